@@ -1,0 +1,62 @@
+"""Expected failures. Each message names the cause and the fix.
+
+StillhouseError
+├── BadInput            a file, setting, prompt or argument needs mending
+├── HomeBusy            another process is writing
+├── DamagedState        the stored state cannot be trusted or written
+├── EmbedderChanged     stored vectors belong to another embedder
+├── ModelUnavailable    no call can succeed for now, so work stops
+└── CallFailed          this call failed, and another may succeed
+    └── TooLong         the request or its reply did not fit, so split it
+"""
+
+from collections.abc import Callable
+
+from pydantic import ValidationError
+
+Notify = Callable[[str], None]
+"""Tells the owner of something that did not stop the work."""
+
+
+class StillhouseError(Exception):
+    """The base of every failure that Stillhouse expects."""
+
+
+class BadInput(StillhouseError):
+    pass
+
+
+class HomeBusy(StillhouseError):
+    pass
+
+
+class DamagedState(StillhouseError):
+    pass
+
+
+class EmbedderChanged(StillhouseError):
+    def __init__(self, how: str) -> None:
+        super().__init__(
+            f"The embedder is not the one that made the stored vectors: {how}. "
+            "Run `stillhouse reindex` to embed the patterns again, or go back to the old embedder."
+        )
+
+
+class ModelUnavailable(StillhouseError):
+    pass
+
+
+class CallFailed(StillhouseError):
+    pass
+
+
+class TooLong(CallFailed):
+    pass
+
+
+def first_problem(error: ValidationError) -> str:
+    """Name the field and what is wrong with it. The value is left out, since it may be an outsider's text."""
+    problem = error.errors()[0]
+    field = ".".join(map(str, problem["loc"]))
+    message = problem["msg"].removeprefix("Value error, ")
+    return f"{field}: {message}" if field else message

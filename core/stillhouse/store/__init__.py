@@ -1,0 +1,1 @@
+"""The home folder, its settings, its lock and its database."""

@@ -1,0 +1,136 @@
+"""The SQLite database: opening it, migrating it, and transactions."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from stillhouse.errors import DamagedState
+from stillhouse.store.home import require_known_format
+from stillhouse.store.migrations import MIGRATIONS
+
+
+class Database:
+    def __init__(self, path: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
+        self.path = path
+        self._migrations = migrations
+        if not path.exists():
+            # SQLite gives its WAL files this file's mode. Closing an existing one would drop this process's locks.
+            os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
+        self._connection = sqlite3.connect(path, isolation_level=None, timeout=30)
+        self._connection.row_factory = sqlite3.Row
+        try:
+            for pragma in ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON"):
+                self.execute(f"PRAGMA {pragma}")
+            require_known_format(path, self.version, len(migrations))
+        except DamagedState:
+            self.close()
+            raise
+
+    def __enter__(self) -> "Database":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    @property
+    def version(self) -> int:
+        return int(self.value("PRAGMA user_version"))
+
+    @property
+    def is_current(self) -> bool:
+        return self.version == len(self._migrations)
+
+    def migrate(self) -> None:
+        """Apply the missing migrations, each whole or not at all. The caller holds the writer's lock."""
+        require_known_format(self.path, self.version, len(self._migrations))
+        if self.version == 0:
+            self.execute("PRAGMA page_size = 16384")  # Five 768-dimension vectors fill a page with little waste.
+            self.execute("PRAGMA journal_mode = WAL")
+        for number in range(self.version, len(self._migrations)):
+            with self._translated():
+                try:
+                    script = f"BEGIN; {self._migrations[number]}; PRAGMA user_version = {number + 1}; COMMIT"
+                    self._connection.executescript(script)
+                finally:
+                    self._connection.rollback()
+
+    @contextmanager
+    def transaction(self, *, read_only: bool = False) -> Iterator[None]:
+        """Commit at the end of the block, or roll back if it raises. An inner block joins the outer one."""
+        if self._connection.in_transaction:
+            yield
+            return
+        self.execute("BEGIN" if read_only else "BEGIN IMMEDIATE")
+        try:
+            with self._translated():
+                yield
+            self.execute("COMMIT")
+        finally:
+            self._connection.rollback()
+
+    def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
+        with self._translated():
+            return self._connection.execute(sql, parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with self._translated():
+            self._connection.executemany(sql, rows)
+
+    def insert(self, table: str, **columns: object) -> int:
+        """Add a row and return its rowid. The names come from our code, never from input."""
+        sql = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        return self.execute(sql, *columns.values()).lastrowid or 0
+
+    def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
+        with self._translated():
+            return self._connection.execute(sql, parameters).fetchall()
+
+    def column(self, sql: str, *parameters: object) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        """The first column of the first row, or None."""
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def fact(self, name: str) -> str | None:
+        value: str | None = self.value("SELECT value FROM facts WHERE name = ?", name)
+        return value
+
+    def set_fact(self, name: str, value: str) -> None:
+        self.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value)
+
+    def count(self, amounts: Mapping[str, int], *, run: str = "") -> None:
+        """Add to the counts that show the owner how often each mechanism has fired."""
+        self.execute_many(
+            "INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET amount = amount + excluded.amount",
+            [(run, name, amount) for name, amount in amounts.items() if amount],
+        )
+
+    def counts(self, *, run: str | None = None) -> dict[str, int]:
+        """One run's counts, or the home's lifetime totals."""
+        rows = self.rows("SELECT name, sum(amount) FROM counts WHERE run = coalesce(?, run) GROUP BY name", run)
+        return {name: amount for name, amount in rows}
+
+    @contextmanager
+    def _translated(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise DamagedState(f"{self.path} is damaged ({error}). Restore it from a backup.") from error
+            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+                raise DamagedState(f"{self.path}: {error}. Check the free space and the permissions.") from error
+            raise
+
+
+def as_list(values: Iterable[object]) -> str:
+    """A parameter for `IN (SELECT value FROM json_each(?))`, which has no limit on its length."""
+    return json.dumps(list(values))

@@ -1,0 +1,66 @@
+"""Files that are private, survive a crash, and read the same however they were saved."""
+
+import codecs
+import json
+import os
+from pathlib import Path
+
+from stillhouse.errors import BadInput
+
+MAX_EDITABLE_BYTES = 1_000_000
+
+
+def private_opener(path: str, flags: int) -> int:
+    """For `open(opener=...)`: a new file is readable by its owner alone."""
+    return os.open(path, flags, 0o600)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a new or renamed entry in `folder` durable."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def write_atomically(path: Path, content: str | bytes) -> None:
+    """After a crash the file holds either its old content or the new."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    with open(draft, "wb", opener=private_opener) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+    sync_folder(path.parent)
+
+
+def encoding_of(start: bytes) -> str:
+    """UTF-8, -16 or -32, told apart by the byte-order mark or by where the zero bytes fall."""
+    return json.detect_encoding(start[:4])
+
+
+def decode_western(raw: bytes) -> str | None:
+    """Read bytes that are not UTF-8 as Windows-1252, unless they look like another script or damaged UTF-8."""
+    foreign = sum(byte > 127 for byte in raw)
+    if foreign > len(raw) * 0.1 + 2 or not codecs.decode(raw, "utf-8", "ignore").isascii():
+        return None
+    try:
+        return raw.decode("cp1252")
+    except UnicodeDecodeError:
+        return None
+
+
+def read_editable(path: Path) -> str:
+    """The text of a file that the owner may have saved with any editor."""
+    if path.stat().st_size > MAX_EDITABLE_BYTES:
+        raise BadInput(f"{path} is larger than {MAX_EDITABLE_BYTES:,} bytes. Shorten it.")
+    raw = path.read_bytes()
+    try:
+        text: str | None = raw.decode(encoding_of(raw))
+    except UnicodeDecodeError:
+        text = decode_western(raw)
+    if text is None:
+        raise BadInput(f"{path} is in an encoding that cannot be recognised. Save it as UTF-8.")
+    return text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,39 @@
+"""One writer at a time. The kernel frees the lock when its holder dies, so it is never stale."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from stillhouse.errors import HomeBusy
+from stillhouse.store.files import private_opener
+from stillhouse.store.records import utc_now
+
+WAIT_SECONDS = 3.0
+
+
+@contextmanager
+def writer_lock(state: Path, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
+    with open(state / "lock", "a+", opener=private_opener, encoding="utf-8", errors="replace") as file:
+        deadline = time.monotonic() + wait
+        while not _acquire(file):
+            if time.monotonic() >= deadline:
+                file.seek(0)
+                holder = file.read(200) or "another process"
+                raise HomeBusy(f"This home is being written by {holder}. Wait for it to finish, or stop it.")
+            time.sleep(0.05)
+        file.truncate(0)
+        file.write(f"`{purpose}` (process {os.getpid()}, since {utc_now():%Y-%m-%d %H:%M:%S} UTC)")
+        file.flush()
+        yield
+
+
+def _acquire(file: IO[str]) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

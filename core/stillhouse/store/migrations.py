@@ -1,0 +1,69 @@
+"""The database schema, as steps. A released step never changes: add another. The format version is their number."""
+
+_FIRST = """
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+CREATE TABLE counts (run TEXT NOT NULL, name TEXT NOT NULL, amount INTEGER NOT NULL, PRIMARY KEY (run, name));
+CREATE TABLE edges (child TEXT NOT NULL, parent TEXT NOT NULL, PRIMARY KEY (parent, child)) WITHOUT ROWID;
+CREATE INDEX edges_by_child ON edges (child);
+
+CREATE TABLE runs (
+    id TEXT PRIMARY KEY, kind TEXT NOT NULL, version INTEGER NOT NULL, seed TEXT NOT NULL, clock TEXT NOT NULL,
+    status TEXT NOT NULL
+);
+CREATE TABLE blobs (hash TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE TABLE snapshots (
+    run TEXT NOT NULL REFERENCES runs, name TEXT NOT NULL, content TEXT NOT NULL, PRIMARY KEY (run, name)
+);
+CREATE TABLE journal (
+    run TEXT NOT NULL REFERENCES runs, request TEXT NOT NULL, attempt INTEGER NOT NULL, kind TEXT NOT NULL,
+    failed INTEGER NOT NULL, answer TEXT NOT NULL,
+    prompt_tokens INTEGER NOT NULL, reply_tokens INTEGER NOT NULL, seconds REAL NOT NULL,
+    PRIMARY KEY (run, request, attempt)
+);
+CREATE TABLE commits (
+    run TEXT NOT NULL REFERENCES runs, number INTEGER NOT NULL, hash TEXT NOT NULL, PRIMARY KEY (run, number)
+);
+
+-- An index of the log, which alone holds the text. `unread` is NULL once an episode is done.
+CREATE TABLE episodes (
+    id TEXT PRIMARY KEY, seq INTEGER NOT NULL, hash TEXT NOT NULL, file TEXT NOT NULL, offset INTEGER NOT NULL,
+    use TEXT NOT NULL, at TEXT NOT NULL, characters INTEGER NOT NULL,
+    unread TEXT, failures INTEGER NOT NULL DEFAULT 0, failure TEXT
+);
+CREATE INDEX episodes_by_use ON episodes (use);
+CREATE INDEX unread_episodes ON episodes (seq) WHERE unread IS NOT NULL;
+
+-- Sources, patterns, supports and history are only ever added to.
+CREATE TABLE sources (id TEXT PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE patterns (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, text TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    source TEXT NOT NULL REFERENCES sources, source_type TEXT NOT NULL,
+    valid_from TEXT NOT NULL, learned_at TEXT NOT NULL
+);
+CREATE INDEX patterns_by_fingerprint ON patterns (fingerprint);
+CREATE TABLE supports (
+    pattern INTEGER NOT NULL REFERENCES patterns, source TEXT NOT NULL REFERENCES sources, episodes TEXT NOT NULL,
+    PRIMARY KEY (pattern, source)
+);
+CREATE TABLE history (
+    number INTEGER PRIMARY KEY, pattern INTEGER NOT NULL REFERENCES patterns, at TEXT NOT NULL,
+    state TEXT NOT NULL, valid_until TEXT
+);
+CREATE INDEX history_by_pattern ON history (pattern);
+
+-- What follows from the tables above, kept so that queries are quick.
+CREATE TABLE standing (
+    pattern INTEGER PRIMARY KEY REFERENCES patterns, state TEXT NOT NULL, valid_until TEXT,
+    trust_score REAL NOT NULL, usable INTEGER NOT NULL, support INTEGER NOT NULL
+);
+CREATE VIRTUAL TABLE keywords USING fts5 (terms, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
+CREATE TABLE term_counts (term TEXT PRIMARY KEY, patterns INTEGER NOT NULL) WITHOUT ROWID;
+
+CREATE TABLE spaces (number INTEGER PRIMARY KEY AUTOINCREMENT, record TEXT NOT NULL, active INTEGER NOT NULL);
+CREATE TABLE vectors (
+    number INTEGER PRIMARY KEY, space INTEGER NOT NULL REFERENCES spaces,
+    pattern INTEGER NOT NULL REFERENCES patterns, vector BLOB NOT NULL, UNIQUE (space, pattern)
+)
+"""
+
+MIGRATIONS = (_FIRST,)

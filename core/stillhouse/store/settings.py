@@ -1,0 +1,106 @@
+"""Settings: the environment first, then `stillhouse.toml`, then the defaults here."""
+
+import difflib
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from stillhouse.errors import BadInput, first_problem
+from stillhouse.store.files import read_editable
+from stillhouse.store.records import Record, canonical
+
+SHORTEST_SECRET = 8
+
+
+class Table(Record):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class ModelSettings(Table):
+    base_url: str = Field("http://127.0.0.1:11434", description="Where Ollama listens (OLLAMA_BASE_URL).")
+    trusted_hosts: tuple[str, ...] = Field((), description="Hosts allowed besides loopback (OLLAMA_TRUSTED_HOSTS).")
+    chat: str = Field("qwen3.5:9b", min_length=1, description="The model that reads and writes (OLLAMA_MODEL).")
+    embedding: str = Field(
+        "nomic-embed-text",
+        min_length=1,
+        description="The embedder (OLLAMA_EMBEDDING_MODEL). After a change, run `stillhouse reindex`.",
+    )
+    context_tokens: int = Field(16384, ge=2048, description="The window of every call, or the model's own if less.")
+    timeout_seconds: float = Field(900, gt=0, le=86400, description="The longest wait for one reply.")
+    retries: int = Field(2, ge=0, le=10, description="Further tries after a time-out, a lost connection or a 5xx.")
+
+
+class Sampling(Table):
+    """Every value is sent, because a model's own defaults may not suit the task."""
+
+    temperature: float = Field(0.3, ge=0, le=2)
+    top_p: float = Field(0.9, gt=0, le=1)
+    top_k: int = Field(20, ge=1)
+    presence_penalty: float = Field(0, ge=-2, le=2)
+    reply_tokens: int = Field(2048, ge=64, description="The longest reply, up to a third of the window.")
+
+
+class DistillSettings(Sampling):
+    batch_characters: int = Field(16000, ge=500, description="The most episode text in one call.")
+    batch_episodes: int = Field(10, ge=1, le=50, description="The most episodes in one call.")
+
+
+class Settings(Table):
+    model: ModelSettings = ModelSettings()
+    distill: DistillSettings = DistillSettings()
+
+
+def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:
+    try:
+        values = tomllib.loads(read_editable(path)) if path.exists() else {}
+        _refuse_unknown_names(path, values, Settings)
+        settings = Settings.model_validate(values)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid TOML: {error}. Mend that line.") from error
+    except ValidationError as error:
+        raise BadInput(f"{path}: {first_problem(error)}. Mend or remove that setting.") from error
+    return settings.model_copy(update={"model": settings.model.model_copy(update=_model_overrides(environment))})
+
+
+def secret_values(environment: Mapping[str, str]) -> tuple[str, ...]:
+    """The secrets that this process was given, so that they can be recognised by value."""
+    values = [value for name, value in environment.items() if name in ("STILLHOUSE_TOKEN", "MOLTBOOK_API_KEY")]
+    if "@" in (redis := environment.get("REDIS_URL", "")):
+        values.append(urlsplit(redis).password or "")
+    return tuple(value.strip() for value in values if len(value.strip()) >= SHORTEST_SECRET)
+
+
+def default_settings_file() -> str:
+    """Every setting, commented out, so that those the owner leaves alone follow later releases."""
+    lines = ["# Stillhouse settings, shown at their defaults. To change one, remove the # before its name."]
+    for name, table in Settings():
+        lines += ["", f"[{name}]"]
+        for key, field in type(table).model_fields.items():
+            remark = f"  # {field.description}" if field.description else ""
+            lines.append(f"# {key} = {canonical(getattr(table, key)).decode()}{remark}")
+    return "\n".join(lines) + "\n"
+
+
+def _model_overrides(environment: Mapping[str, str]) -> dict[str, object]:
+    names = {"OLLAMA_BASE_URL": "base_url", "OLLAMA_MODEL": "chat", "OLLAMA_EMBEDDING_MODEL": "embedding"}
+    overrides: dict[str, object] = {
+        key: value for name, key in names.items() if (value := environment.get(name, "").strip())
+    }
+    if hosts := environment.get("OLLAMA_TRUSTED_HOSTS", "").replace(",", " ").split():
+        overrides["trusted_hosts"] = tuple(hosts)
+    return overrides
+
+
+def _refuse_unknown_names(path: Path, values: dict[str, Any], table: type[BaseModel], prefix: str = "") -> None:
+    for key, value in values.items():
+        if key not in table.model_fields:
+            known = [f"{name}.{field}" for name, section in Settings() for field in type(section).model_fields]
+            likely = difflib.get_close_matches(f"{prefix}{key}".lower(), [*Settings.model_fields, *known], 1, 0.5)
+            fix = f"Did you mean `{likely[0]}`?" if likely else "Remove it."
+            raise BadInput(f"{path}: there is no setting `{prefix}{key}`. {fix}")
+        if isinstance(value, dict) and isinstance(inner := table.model_fields[key].default, BaseModel):
+            _refuse_unknown_names(path, value, type(inner), f"{key}.")

@@ -1,0 +1,1 @@
+"""Plain text handling that every layer shares. No I/O."""

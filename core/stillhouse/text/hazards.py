@@ -1,0 +1,70 @@
+"""Things that must not travel inside text: control tokens, secrets and links."""
+
+import re
+from collections.abc import Iterable
+
+from stillhouse.text.clean import plain
+
+FENCE_TAG = "data-"
+
+CONTROL_TOKEN = re.compile(
+    r"<\s?[|｜][^<>\n]{0,60}>|<[^<>\s]{1,60}[|｜]>"
+    r"|</?\s?(?:s|think|thinking|tool_call|tool_response|start_of_turn|end_of_turn|bos|eos)\s?>"
+    r"|<</?SYS>>|\[/?(?:INST|SYSTEM_PROMPT|TOOL_CALLS|TOOL_RESULTS|AVAILABLE_TOOLS)\]"
+    rf"|</?{FENCE_TAG}[0-9a-f]+>?",
+    re.IGNORECASE,
+)
+
+_SECRET_SHAPES = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY"
+    r"|\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"
+    r"|\bAIza[\w-]{30,}"
+    r"|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"
+    r"|\b(?:gh[pousr]|github_pat|hf|npm|[sr]k_live|[sr]k_test)_[A-Za-z0-9_]{20,}"
+    r"|\b(?:sk|xox[abprs]|glpat)-(?=[\w-]{0,80}[0-9A-Z])[\w-]{16,}"
+    r"|://[^\s/:@]{0,100}:[^\s/@]{1,200}@",
+    re.ASCII,
+)
+# A label alone is an ordinary word. It takes a value with letters and digits to make a secret.
+_LABELLED_SECRET = re.compile(
+    r"(?:\bbearer\s+(?=\S{16})|(?:password|passwd|passphrase|secret|token|api[ _-]?key)[\"']?(?:\s*[:=]\s*|\s+is\s+))"
+    r"(?![\w-]{0,40}-[a-z]{3,}\b(?!-))(?=\S{0,80}\d)(?=\S{0,80}[a-z])[!-~]{7,}[a-z0-9]",
+    re.IGNORECASE,
+)
+_LONG_TOKEN = re.compile(r"(?P<prefix>[A-Za-z]_)?(?P<body>[A-Za-z0-9]{24,})")
+
+_LINK = re.compile(
+    r"[a-z]://|\bwww\.\w|\b(?:mailto|javascript):\S|\bdata:\w+/|\]\(\S"
+    r"|\b\d{1,3}(?:\.\d{1,3}){3}[:/]\w"
+    r"|[a-z0-9](?:\.|\[\.\])(?:com|org|net|io|ai|dev|app|co|xyz|info|biz|me|ly|gg|ru|cn|uk|de|top|site|online|link"
+    r"|gov|edu|example|onion)\b"
+    r"|[a-z0-9]\.(?!(?:js|ts|py|md|txt|json|toml|yaml)/)[a-z]{2,12}/\w",
+    re.IGNORECASE | re.ASCII,
+)
+
+
+def has_control_token(text: str) -> bool:
+    return CONTROL_TOKEN.search(plain(text)) is not None
+
+
+def has_link(text: str) -> bool:
+    return _LINK.search(plain(text)) is not None
+
+
+def has_secret(text: str, known_values: Iterable[str] = ()) -> bool:
+    """Find secrets by shape and by value, never by a word such as "password"."""
+    text = plain(text)
+    return bool(
+        any(value in text for value in known_values)
+        or _SECRET_SHAPES.search(text)
+        or _LABELLED_SECRET.search(text)
+        or any(map(_looks_generated, _LONG_TOKEN.finditer(text)))
+    )
+
+
+def _looks_generated(token: re.Match[str]) -> bool:
+    body = token["body"]
+    if token["prefix"] and re.search(r"\d", body):
+        return True
+    # Bare hexadecimal is usually a commit or a checksum, and a long identifier has few digits.
+    return len(re.findall(r"\d+", body)) >= 3 and body not in (body.lower(), body.upper())

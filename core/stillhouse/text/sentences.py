@@ -1,0 +1,36 @@
+"""Where text can be divided without breaking a sentence."""
+
+import re
+
+_CLOSERS = "\"'”’»)\\]」』）*"
+_SENTENCE_END = re.compile(
+    rf"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?…؟।][{_CLOSERS}]*(?=\s|$)|[。！？][{_CLOSERS}]*", re.IGNORECASE
+)
+_BREAKS = (re.compile(r"\n\s*\n"), _SENTENCE_END, re.compile(r"\s"))
+
+
+def whole_sentences(text: str, limit: int) -> str:
+    """The complete sentences within the first `limit` characters, if there are any."""
+    ends = [match.end() for match in _SENTENCE_END.finditer(text) if match.end() <= limit]
+    return text[: ends[-1]] if ends else ""
+
+
+def break_before(text: str, limit: int) -> int:
+    """The best place to divide `text` at or before `limit`: a paragraph's end, a sentence's, or a word's."""
+    if len(text) <= limit:
+        return len(text)
+    for pattern in _BREAKS:
+        ends = [match.end() for match in pattern.finditer(text, limit // 2, limit + 1) if match.end() <= limit]
+        if ends:
+            return ends[-1]
+    return limit
+
+
+def divide(text: str, limit: int) -> list[str]:
+    """Parts of at most `limit` characters that add up to `text`."""
+    parts, start = [], 0
+    while start < len(text):
+        end = start + break_before(text[start : start + limit + 1], limit)
+        parts.append(text[start:end])
+        start = end
+    return parts

@@ -1,0 +1,58 @@
+"""Words, in scripts with and without spaces."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from stillhouse.text.clean import plain
+
+# Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul (whose particles are joined to the word).
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+)
+_EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+_LETTER = f"[^\\W_{UNSPACED}]"
+_WORD = re.compile(f"[{UNSPACED}]|{_LETTER}+")
+_TERM = re.compile(f"([{UNSPACED}]+)|([{_EMOJI}])|{_LETTER}+")
+_UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
+
+
+def words(text: str) -> list[str]:
+    """Lower-case words. In a script without spaces each character stands alone."""
+    return _WORD.findall(plain(text).casefold())
+
+
+def word_count(tokens: Sequence[str]) -> float:
+    """How many words the output of `words` amounts to. Unspaced words average two characters."""
+    return sum(map(_weight, tokens))
+
+
+def runs_of(tokens: Sequence[str], length: int) -> Iterator[tuple[str, ...]]:
+    """Every stretch of `tokens` that amounts to `length` words."""
+    end, total = 0, 0.0
+    for start, token in enumerate(tokens):
+        while total < length and end < len(tokens):
+            total += _weight(tokens[end])
+            end += 1
+        if total < length:
+            return
+        yield tuple(tokens[start:end])
+        total -= _weight(token)
+
+
+def search_terms(text: str, *, single_characters: bool) -> list[str]:
+    """Keyword terms. Unspaced text becomes overlapping pairs of characters, which needs no dictionary."""
+    terms: list[str] = []
+    for match in _TERM.finditer(plain(text).casefold()):
+        if run := match[1]:
+            terms += [run[i : i + 2] for i in range(len(run) - 1)]
+            if single_characters or len(run) == 1:
+                terms += run
+        elif emoji := match[2]:
+            terms.append(f"emoji{ord(emoji):x}")
+        else:
+            terms.append(match[0])
+    return terms
+
+
+def _weight(token: str) -> float:
+    return 0.5 if _UNSPACED_LETTER.match(token) else 1.0
