@@ -1,0 +1,176 @@
+"""Ollama's chat and embed API as a ModelServer."""
+
+import re
+from typing import TypeVar
+
+from pydantic import JsonValue, ValidationError
+
+from stillhouse.backends.transport import Answer, Transport
+from stillhouse.errors import BadInput, CallFailed, EmbedderChanged, ModelUnavailable, StillhouseError, TooLong
+from stillhouse.llm import vectors
+from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, ModelInfo
+from stillhouse.store.records import Record
+from stillhouse.store.settings import ModelSettings
+from stillhouse.text.clean import one_line
+
+HOW_TO_START = "Start Ollama with `ollama serve`, or set OLLAMA_BASE_URL to where it runs."
+QWEN_MINIMUM_VERSION = (0, 31, 2)  # Before it, qwen3.5 ignores the schema when thinking is off.
+
+_OVERFLOW = re.compile(r"context (length|size|window)|too (long|large)|exceeds? .*context", re.IGNORECASE)
+
+
+class _Body(Record):
+    error: str | None = None
+
+
+class _Version(_Body):
+    version: str
+
+
+class _Tag(Record):
+    name: str
+    digest: str = ""
+    size: int = 0
+    remote_host: str | None = None
+
+
+class _Tags(_Body):
+    models: list[_Tag] | None
+
+
+class _Shown(_Body):
+    capabilities: tuple[str, ...] | None = None
+    model_info: dict[str, JsonValue] | None = None
+
+
+class _Message(Record):
+    content: str | None = None
+    thinking: str | None = None
+
+
+class _Chatted(_Body):
+    message: _Message
+    done: bool = False
+    done_reason: str | None = None
+    prompt_eval_count: int = 0
+    eval_count: int = 0
+
+
+class _Embedded(_Body):
+    embeddings: list[list[float]]
+    prompt_eval_count: int = 0
+
+
+Body = TypeVar("Body", bound=_Body)
+
+
+class Ollama:
+    def __init__(self, settings: ModelSettings) -> None:
+        self._transport = Transport(settings, how_to_start=HOW_TO_START)
+        self._described: dict[str, ModelInfo] = {}
+        self.url = self._transport.url
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def version(self) -> str:
+        return self._look_up("/api/version", _Version).version
+
+    def describe(self, model: str) -> ModelInfo:
+        tag = self._tag(model)
+        shown = self._look_up("/api/show", _Shown, model)
+        windows = [value for key, value in (shown.model_info or {}).items() if key.endswith(".context_length")]
+        self._described[model] = ModelInfo(
+            name=model,
+            digest=tag.digest,
+            size_bytes=tag.size,
+            context_tokens=next((window for window in windows if isinstance(window, int)), None),
+            capabilities=shown.capabilities,
+        )
+        return self._described[model]
+
+    def chat(self, request: ChatRequest) -> ChatReply:
+        info = self._described.get(request.model) or self.describe(request.model)
+        if info.lacks("completion"):
+            raise ModelUnavailable(f"{request.model} cannot chat. Set OLLAMA_MODEL to a chat model.")
+        options = request.options
+        body = {
+            "model": request.model,
+            "messages": [message.model_dump() for message in request.messages],
+            "format": request.reply_schema,
+            "stream": False,
+            # Without these two, an overlong prompt silently loses its beginning, which is the system prompt.
+            "truncate": False,
+            "shift": False,
+            **({} if info.lacks("thinking") else {"think": False}),
+            "options": {
+                "num_ctx": options.context_tokens,
+                "num_predict": options.reply_tokens,
+                **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
+            },
+        }
+        reply = self._read(self._transport.send("/api/chat", body, slow=True), _Chatted, request.model)
+        return ChatReply(
+            content=reply.message.content or "",
+            complete=reply.done and reply.done_reason == "stop",
+            thought=bool(reply.message.thinking),
+            prompt_tokens=reply.prompt_eval_count,
+            reply_tokens=reply.eval_count,
+        )
+
+    def embed(self, request: EmbedRequest) -> EmbedReply:
+        if self._tag(request.model).digest != request.digest:
+            raise EmbedderChanged(f"{request.model} has other weights")
+        body = {"model": request.model, "input": request.texts, "truncate": False}
+        reply = self._read(self._transport.send("/api/embed", body, slow=True), _Embedded, request.model)
+        if len(reply.embeddings) != len(request.texts):
+            raise CallFailed(f"Ollama gave {len(reply.embeddings)} vectors for {len(request.texts)} texts.")
+        return EmbedReply(vectors=tuple(map(vectors.encode, reply.embeddings)), prompt_tokens=reply.prompt_eval_count)
+
+    def _tag(self, model: str) -> _Tag:
+        tags = self._look_up("/api/tags", _Tags).models or []
+        tag = next((tag for tag in tags if tag.name.lower() in (model.lower(), f"{model.lower()}:latest")), None)
+        if tag is None:
+            raise _not_pulled(model)
+        if tag.remote_host:
+            raise BadInput(f"{model} is a cloud model, and would send your episodes away. Choose a local one.")
+        return tag
+
+    def _look_up(self, path: str, body_type: type[Body], model: str = "") -> Body:
+        try:
+            return self._read(self._transport.send(path, {"model": model} if model else None), body_type, model)
+        except CallFailed as error:
+            raise ModelUnavailable(f"{self.url} does not answer as Ollama should: {error} {HOW_TO_START}") from error
+
+    def _read(self, answer: Answer, body_type: type[Body], model: str) -> Body:
+        try:
+            if answer.status == 200 and not (body := body_type.model_validate_json(answer.body)).error:
+                return body
+        except ValidationError:
+            pass
+        raise _failure(answer, model)
+
+
+def outdated_for(model: str, version: str) -> bool:
+    numbers = tuple(int(number) for number in re.findall(r"\d+", version)[:3])
+    return "qwen3.5" in model.lower() and (0, 0, 0) < numbers < QWEN_MINIMUM_VERSION  # Source builds say 0.0.0.
+
+
+def _failure(answer: Answer, model: str) -> StillhouseError:
+    try:
+        reason = one_line(_Body.model_validate_json(answer.body).error or "an unexpected reply")[:300]
+    except ValidationError:
+        reason = "an unreadable reply"
+    if answer.status == 404 and model:
+        return _not_pulled(model)
+    if _OVERFLOW.search(reason):
+        return TooLong(f"Ollama refused the input as too long ({reason}). Raise model.context_tokens.")
+    if answer.status == 400 and "think" in reason.lower():
+        return ModelUnavailable(f"{model} refuses `think: false` ({reason}). Update Ollama, or choose another model.")
+    if answer.status in (401, 403, 429, 501, 502, 503, 504) or re.search("does not support|system memory", reason):
+        return ModelUnavailable(f"Ollama cannot serve {model or 'us'} (HTTP {answer.status}: {reason}). Check its log.")
+    return CallFailed(f"Ollama failed (HTTP {answer.status}: {reason}). Check its log.")
+
+
+def _not_pulled(model: str) -> ModelUnavailable:
+    return ModelUnavailable(f"Ollama does not have the model {model}. Run `ollama pull {model}`.")

@@ -1,0 +1,1 @@
+"""How we talk to a model: the protocol, prompts, fencing, the budget and validated replies."""

@@ -1,0 +1,104 @@
+"""One question to the model: budgeted, held to a schema, and repaired at most once."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from stillhouse.errors import CallFailed, TooLong
+from stillhouse.llm.budget import Section, fit
+from stillhouse.llm.prompts import fill
+from stillhouse.llm.protocol import ChatOptions, ChatRequest, Message, Model, ModelInfo
+from stillhouse.llm.schema import Constraints, InvalidReply, Reply, parse_reply, schema_of
+from stillhouse.store.records import Record, digest
+from stillhouse.store.settings import ModelSettings, Sampling
+
+TEMPLATE_TOKENS = 64  # What the server's chat template adds around the messages.
+
+
+class ChatModel(Record):
+    name: str
+    digest: str
+    context_tokens: int
+    """The same for every call, because another value makes Ollama reload the model."""
+
+    @classmethod
+    def of(cls, info: ModelInfo, settings: ModelSettings) -> "ChatModel":
+        window = min(settings.context_tokens, info.context_tokens or settings.context_tokens)
+        return cls(name=info.name, digest=info.digest, context_tokens=window)
+
+
+class Task(Record):
+    """All that a step needs in order to call the model."""
+
+    model: ChatModel
+    sampling: Sampling
+    prompts: dict[str, str]
+    seed: str
+
+    @property
+    def reply_tokens(self) -> int:
+        return min(self.sampling.reply_tokens, self.model.context_tokens // 3)
+
+    @property
+    def prompt_tokens(self) -> int:
+        return self.model.context_tokens - self.reply_tokens - TEMPLATE_TOKENS
+
+
+@dataclass
+class Chat:
+    model: Model
+    task: Task
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def ask(self, sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints) -> Reply:
+        try:
+            return self._attempt(sections, reply_type, constraints)
+        except InvalidReply as problem:
+            self.counts["repairs"] += 1
+            # The bad reply is not shown again: it may repeat an outsider's words, now unfenced.
+            note = Section("user", fill(self.task.prompts["repair"], problem=problem))
+        try:
+            return self._attempt([*sections, note], reply_type, constraints)
+        except InvalidReply as problem:
+            raise CallFailed(
+                f"The model's reply was invalid, also after a repair attempt ({problem}). "
+                "Update Ollama, or choose another model."
+            ) from problem
+
+    def _attempt(self, sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints) -> Reply:
+        kept = fit(sections, self.task.prompt_tokens)
+        self.counts["sections_dropped"] += len(sections) - len(kept)
+        reply = self.model.chat(
+            ChatRequest(
+                model=self.task.model.name,
+                messages=_messages(kept),
+                reply_schema=schema_of(reply_type, constraints),
+                options=self._options(),
+            )
+        )
+        if reply.thought and not reply.content.strip():
+            raise CallFailed("The model only thought, and gave no answer. Update Ollama, or choose another model.")
+        if not reply.complete:
+            raise TooLong("The model's reply was cut off. Raise reply_tokens in the settings, or choose another model.")
+        if not reply.content.strip():
+            raise CallFailed("The model's reply was empty with thinking off. Update Ollama, or choose another model.")
+        return parse_reply(reply.content, reply_type)
+
+    def _options(self) -> ChatOptions:
+        task, sampling = self.task, self.task.sampling
+        return ChatOptions(
+            context_tokens=task.model.context_tokens,
+            reply_tokens=task.reply_tokens,
+            temperature=sampling.temperature,
+            top_p=sampling.top_p,
+            top_k=sampling.top_k,
+            presence_penalty=sampling.presence_penalty,
+            seed=int(digest([task.seed, "sampling"])[:7], 16),
+        )
+
+
+def _messages(sections: Sequence[Section]) -> tuple[Message, ...]:
+    return tuple(
+        Message(role=role, content="\n\n".join(section.text for section in sections if section.role == role))
+        for role in dict.fromkeys(section.role for section in sections)
+    )

@@ -1,0 +1,18 @@
+"""Marks text as data, with a delimiter that its author could not have guessed."""
+
+from stillhouse.store.records import digest
+from stillhouse.text.clean import visible
+from stillhouse.text.hazards import CONTROL_TOKEN, FENCE_TAG
+
+# Brackets are swapped rather than tokens removed: removal would let the halves of a nested token meet.
+_HARMLESS_BRACKETS = str.maketrans("<>[]", "‹›⟦⟧")
+
+
+class Fence:
+    def __init__(self, seed: str) -> None:
+        self.code = digest([seed, "fence"])[:16]
+        self.tag = FENCE_TAG + self.code
+
+    def around(self, text: str) -> str:
+        defused = CONTROL_TOKEN.sub(lambda token: token[0].translate(_HARMLESS_BRACKETS), visible(text))
+        return f"<{self.tag}>\n{defused.replace('<|', '‹|')}\n</{self.tag}>"

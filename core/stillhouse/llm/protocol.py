@@ -1,0 +1,78 @@
+"""All that Stillhouse needs from a model server."""
+
+from typing import Literal, Protocol
+
+from pydantic import JsonValue
+
+from stillhouse.store.records import Record
+
+
+class ModelInfo(Record):
+    name: str
+    digest: str
+    size_bytes: int = 0
+    context_tokens: int | None = None
+    capabilities: tuple[str, ...] | None = None
+    """None if the server does not say."""
+
+    def lacks(self, capability: str) -> bool:
+        return self.capabilities is not None and capability not in self.capabilities
+
+
+class Message(Record):
+    role: Literal["system", "user"]
+    content: str
+
+
+class ChatOptions(Record):
+    context_tokens: int
+    reply_tokens: int
+    temperature: float
+    top_p: float
+    top_k: int
+    presence_penalty: float
+    seed: int
+
+
+class ChatRequest(Record):
+    model: str
+    messages: tuple[Message, ...]
+    reply_schema: dict[str, JsonValue]
+    options: ChatOptions
+
+
+class Usage(Record):
+    prompt_tokens: int = 0
+    reply_tokens: int = 0
+
+
+class ChatReply(Usage):
+    content: str
+    complete: bool
+    """Whether the model ended the reply itself."""
+    thought: bool = False
+    """Whether it wrote a thinking trace. The trace itself is never kept."""
+
+
+class EmbedRequest(Record):
+    model: str
+    digest: str
+    """The weights that must answer. A model can be replaced under its name at any moment."""
+    texts: tuple[str, ...]
+
+
+class EmbedReply(Usage):
+    vectors: tuple[str, ...]
+    """One for each text, packed by `vectors.encode`."""
+
+
+class Model(Protocol):
+    """Both calls raise TooLong rather than cut their input; else CallFailed or ModelUnavailable."""
+
+    def chat(self, request: ChatRequest) -> ChatReply: ...
+
+    def embed(self, request: EmbedRequest) -> EmbedReply: ...
+
+
+class ModelServer(Model, Protocol):
+    def describe(self, model: str) -> ModelInfo: ...

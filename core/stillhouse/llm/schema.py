@@ -1,0 +1,66 @@
+"""JSON schemas for replies, and reading a reply that should match one."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, JsonValue, ValidationError
+
+from stillhouse.errors import first_problem
+
+Reply = TypeVar("Reply", bound=BaseModel)
+Constraints = Mapping[str, Mapping[str, JsonValue]]
+"""Schema keywords to add, by field name."""
+
+_OBJECT_START = re.compile(r'\{\s*"')
+_THINKING = re.compile(r"\A(?!\s*[{`]).*?</think(?:ing)?>|\A\s*<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
+
+
+class InvalidReply(ValueError):
+    pass
+
+
+def schema_of(reply_type: type[BaseModel], constraints: Constraints) -> dict[str, JsonValue]:
+    """A flat schema, without references or prose.
+
+    The constraints steer decoding but are not validated on return, so that the caller can drop the one item that
+    breaks them and keep the rest.
+    """
+    root = reply_type.model_json_schema()
+
+    def flatten(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            node = root["$defs"][node["$ref"].rpartition("/")[2]]
+        flat = {key: value for key, value in node.items() if key not in ("$defs", "title", "description", "default")}
+        if "items" in flat:
+            flat["items"] = flatten(flat["items"])
+        if "properties" in flat:
+            fields = flat["properties"]
+            flat["properties"] = {name: {**flatten(fields[name]), **constraints.get(name, {})} for name in fields}
+            flat["required"] = list(fields)
+        return flat
+
+    return flatten(root)
+
+
+def parse_reply(content: str, reply_type: type[Reply]) -> Reply:
+    """Find the one valid object in a reply, whatever chatter, code fence or thinking trace surrounds it."""
+    text = _THINKING.sub("", content, count=1)
+    found: list[Reply] = []
+    problem, position = "it holds no JSON object", 0
+    while start := _OBJECT_START.search(text, position):
+        try:
+            _, position = json.JSONDecoder().raw_decode(text, start.start())
+            found.append(reply_type.model_validate_json(text[start.start() : position]))
+        except ValidationError as error:
+            problem = first_problem(error)
+        except RecursionError:
+            break
+        except ValueError as error:
+            position = max(start.end(), getattr(error, "pos", 0))
+    if not found:
+        raise InvalidReply(problem)
+    if any(other != found[0] for other in found):
+        raise InvalidReply("it holds several different answers")
+    return found[0]

@@ -1,0 +1,23 @@
+"""JSON stored under its hash, so that equal content is stored once."""
+
+import hashlib
+import zlib
+
+from stillhouse.errors import DamagedState
+from stillhouse.store.database import Database
+
+
+def put_blob(database: Database, content: bytes) -> str:
+    name = hashlib.sha256(content).hexdigest()
+    database.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", name, zlib.compress(content))
+    return name
+
+
+def get_blob(database: Database, name: str) -> bytes:
+    try:
+        content = zlib.decompress(database.value("SELECT content FROM blobs WHERE hash = ?", name) or b"")
+    except zlib.error:
+        content = b""
+    if hashlib.sha256(content).hexdigest() != name:
+        raise DamagedState(f"A run's record ({name[:12]}) in {database.path} is damaged. Restore it from a backup.")
+    return content

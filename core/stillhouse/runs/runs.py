@@ -1,0 +1,72 @@
+"""The record of each run: its snapshot, how far it has committed, and how it ended."""
+
+import json
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Literal, TypeVar
+
+from stillhouse.runs.blobs import get_blob, put_blob
+from stillhouse.store.database import Database
+from stillhouse.store.records import Record, canonical, digest, make_id, stamp
+
+Status = Literal["unfinished", "finished", "failed", "abandoned"]
+Snapshot = TypeVar("Snapshot", bound=Record)
+
+
+class Run(Record):
+    id: str
+    kind: str
+    version: int
+    """The pipeline's version. It changes whenever the same journal would give another result."""
+    seed: str
+    clock: datetime
+    status: Status
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def begin(self, kind: str, version: int, snapshot: Record, clock: datetime) -> Run:
+        database = self._database
+        with database.transaction():
+            # Outsiders cannot know the secret, and a copy of a home repeats the original's runs exactly.
+            seed = digest([database.fact("secret"), database.value("SELECT count(*) FROM runs"), snapshot])
+            run = Run(id=make_id("run", seed), kind=kind, version=version, seed=seed, clock=clock, status="unfinished")
+            database.insert("runs", **run.model_dump() | {"clock": stamp(clock)})
+            for name, part in snapshot:
+                database.insert("snapshots", run=run.id, name=name, content=put_blob(database, canonical(part)))
+        return run
+
+    def ensure_secret(self) -> None:
+        if self._database.fact("secret") is None:
+            self._database.set_fact("secret", secrets.token_hex(32))
+
+    def unfinished(self, kind: str) -> Run | None:
+        rows = self._database.rows("SELECT * FROM runs WHERE kind = ? AND status = 'unfinished'", kind)
+        return Run(**rows[0]) if rows else None
+
+    def latest(self, limit: int) -> list[Run]:
+        return [Run(**row) for row in self._database.rows("SELECT * FROM runs ORDER BY rowid DESC LIMIT ?", limit)]
+
+    def snapshot(self, run: Run, snapshot_type: type[Snapshot]) -> Snapshot:
+        parts = self._database.rows("SELECT name, content FROM snapshots WHERE run = ?", run.id)
+        return snapshot_type.model_validate(
+            {part["name"]: json.loads(get_blob(self._database, part["content"])) for part in parts}
+        )
+
+    def commits(self, run: Run) -> list[str]:
+        """The hash of each result that the run has committed, in plan order."""
+        return self._database.column("SELECT hash FROM commits WHERE run = ? ORDER BY number", run.id)
+
+    @contextmanager
+    def committing(self, run: Run, number: int, result: Record) -> Iterator[None]:
+        """What the block writes is stored together with the fact that this result is committed."""
+        with self._database.transaction():
+            self._database.insert("commits", run=run.id, number=number, hash=digest(result))
+            yield
+
+    def end(self, run: Run, status: Status) -> None:
+        self._database.execute("UPDATE runs SET status = ? WHERE id = ?", status, run.id)
