@@ -1,0 +1,154 @@
+"""Checks the home, the model server and the machine. Every finding that needs a fix names it."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from pathlib import Path
+from typing import Literal
+
+from stillhouse.backends.ollama import QWEN_MINIMUM_VERSION, Ollama, outdated_for
+from stillhouse.errors import StillhouseError
+from stillhouse.llm.budget import Section
+from stillhouse.llm.chat import Chat, ChatModel, Task
+from stillhouse.llm.prompts import Prompts, fill
+from stillhouse.llm.protocol import ModelInfo
+from stillhouse.memory.verify import verify
+from stillhouse.store.files import read_editable
+from stillhouse.store.home import Home
+from stillhouse.store.packaged import PACKAGED
+from stillhouse.store.records import Record, utc_now
+from stillhouse.store.settings import Sampling, Settings, load_settings
+from stillhouse.workspace import Workspace
+
+GIGABYTE = 10**9
+MEMORY_BESIDE_WEIGHTS = 2 * GIGABYTE  # The context's cache, the runner and the system.
+
+Level = Literal["ok", "note", "warning", "problem"]
+
+
+class Finding(Record):
+    subject: str
+    level: Level
+    message: str
+
+
+class _Probe(Record):
+    colour: str
+
+
+def examine(home: Home, environment: Mapping[str, str]) -> list[Finding]:
+    findings = _guarded("home", lambda: _home(home, environment))
+    try:
+        settings = load_settings(home.settings_file, environment)
+    except (StillhouseError, OSError):
+        return findings  # The home's finding names the setting, and without settings there is no server to ask.
+    findings += _guarded("ollama", lambda: _server(settings))
+    isolation = "Embedded mode has no process isolation: any program that you run can read or change this home."
+    return [*findings, Finding(subject="isolation", level="note", message=isolation)]
+
+
+def machine_memory() -> int:
+    total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    container_limit = Path("/sys/fs/cgroup/memory.max")
+    if container_limit.exists() and (limit := container_limit.read_text().strip()).isdigit():
+        return min(total, int(limit))
+    return total
+
+
+def _guarded(subject: str, check: Callable[[], Iterator[Finding]]) -> list[Finding]:
+    findings: list[Finding] = []
+    try:
+        findings.extend(check())
+    except (StillhouseError, OSError) as error:
+        findings.append(Finding(subject=subject, level="problem", message=str(error)))
+    return findings
+
+
+def _finding(subject: str, level: Level, message: str) -> Finding:
+    return Finding(subject=subject, level=level, message=message)
+
+
+def _home(home: Home, environment: Mapping[str, str]) -> Iterator[Finding]:
+    notices: list[str] = []
+    with closing(Workspace(home, environment, notices.append, utc_now)) as workspace:
+        yield _finding("home", "ok", str(home.root))
+        yield from (_finding("home", "warning", notice) for notice in notices)
+        yield from _guarded("prompts", lambda: _prompts(workspace.prompts()))
+        yield from _state(workspace)
+        yield from _guarded("vectors", lambda: _vectors(workspace))
+
+
+def _prompts(prompts: Prompts) -> Iterator[Finding]:
+    yield from (_finding("prompts", "problem", error) for error in prompts.errors)
+    yield from (_finding("prompts", "warning", warning) for warning in prompts.warnings)
+    if not prompts.errors and not prompts.warnings:
+        yield _finding("prompts", "ok", f"All {len(prompts.texts)} have their slots.")
+
+
+def _state(workspace: Workspace) -> Iterator[Finding]:
+    state, episodes = workspace.home.state, workspace.memory.episodes
+    if (checked := verify(workspace.database, episodes)).ok:
+        yield _finding("log", "ok", f"{checked.records} record(s), all intact.")
+    else:
+        yield _finding("log", "problem", f"{checked.problems[0]} Run `stillhouse verify`, and restore from a backup.")
+    if exposed := [path for path in (state, *state.rglob("*")) if path.exists() and path.stat().st_mode & 0o077]:
+        yield _finding("permissions", "problem", f"Others may read {exposed[0]}. Run `chmod -R go-rwx {state}`.")
+    if (free := shutil.disk_usage(state).free) < GIGABYTE:
+        yield _finding("disk", "warning", f"Only {free // 10**6} MB is free for {state}. Free some space.")
+    for reason, count in episodes.failures().items():
+        yield _finding("episodes", "warning", f"{count} could not be distilled. {reason}")
+
+
+def _vectors(workspace: Workspace) -> Iterator[Finding]:
+    if waiting := len(workspace.memory.vectors.lacking()):
+        yield _finding("vectors", "warning", f"{waiting} pattern(s) have no vector yet. Run `stillhouse distill`.")
+    try:
+        workspace.server.describe(workspace.settings.model.embedding)
+    except StillhouseError:
+        return  # The server's own findings say why.
+    if embedder := workspace.stored_embedder():
+        embedder.queries(["probe"])
+        yield _finding("vectors", "ok", f"Made by {embedder.space.model}, in {embedder.space.dimensions} dimensions.")
+
+
+def _server(settings: Settings) -> Iterator[Finding]:
+    with closing(Ollama(settings.model)) as server:
+        version = server.version()
+        if outdated_for(settings.model.chat, version):
+            minimum = ".".join(map(str, QWEN_MINIMUM_VERSION))
+            message = f"Version {version} lets qwen3.5 ignore the reply schema. Update Ollama to {minimum} or later."
+            yield _finding("ollama", "problem", message)
+        else:
+            yield _finding("ollama", "ok", f"Version {version} at {server.url}.")
+        found: list[ModelInfo] = []
+        yield from _guarded("embedder", lambda: _embedder(server, settings, found))
+        yield from _guarded("model", lambda: _chat_model(server, settings, found))
+        yield _memory(found)
+
+
+def _embedder(server: Ollama, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
+    found.append(info := server.describe(settings.model.embedding))
+    if info.lacks("embedding"):
+        yield _finding("embedder", "problem", f"{info.name} is not an embedder. Set OLLAMA_EMBEDDING_MODEL to one.")
+    else:
+        yield _finding("embedder", "ok", f"{info.name} ({info.digest[:12]}).")
+
+
+def _chat_model(server: Ollama, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
+    found.append(info := server.describe(settings.model.chat))
+    model = ChatModel.of(info, settings.model)
+    # The packaged prompts, so that the server can be checked when the home cannot.
+    prompts = {"probe": read_editable(PACKAGED / "probe.md"), "repair": read_editable(PACKAGED / "pipeline/repair.md")}
+    task = Task(model=model, sampling=Sampling(reply_tokens=128), prompts=prompts, seed="doctor")
+    Chat(server, task).ask([Section("user", fill(prompts["probe"]))], _Probe, {"colour": {"maxLength": 30}})
+    thinking = "it does not think" if info.lacks("thinking") else "thinking is off"
+    yield _finding("model", "ok", f"{info.name} keeps to a schema; {thinking}; window {model.context_tokens} tokens.")
+
+
+def _memory(models: list[ModelInfo]) -> Finding:
+    total, needed = machine_memory(), sum(model.size_bytes for model in models) + MEMORY_BESIDE_WEIGHTS
+    message = f"This machine has {total / GIGABYTE:.1f} GB; the installed models need about {needed / GIGABYTE:.1f} GB."
+    if needed <= total:
+        return _finding("memory", "ok", message)
+    return _finding("memory", "warning", f"{message} If Ollama runs here, set OLLAMA_MODEL to a smaller model.")

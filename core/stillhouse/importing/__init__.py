@@ -1,0 +1,1 @@
+"""Reads the files that `import` accepts, and turns their records into episodes."""

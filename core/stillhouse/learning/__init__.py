@@ -1,0 +1,1 @@
+"""The pipelines that turn experience into knowledge."""

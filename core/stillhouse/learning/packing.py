@@ -1,0 +1,89 @@
+"""Divides the unread text into pieces, and packs the pieces into calls."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from stillhouse.llm.budget import estimate_tokens
+from stillhouse.memory.episode import Circle, Episode, Span, circle_of
+from stillhouse.memory.episodes import Logged, Unread
+from stillhouse.store.records import Record
+from stillhouse.text.sentences import break_before
+
+FAILURES_BEFORE_ISOLATION = 2
+FRAME_TOKENS = 50  # The label and delimiters around one passage; hexadecimal takes many tokens.
+
+
+class Piece(Record):
+    """A stretch of one episode. Only a long episode has more than one."""
+
+    logged: Logged
+    span: Span
+
+    @property
+    def characters(self) -> int:
+        return self.span[1] - self.span[0]
+
+    @property
+    def tokens(self) -> int:
+        return _tokens(self.logged.episode, self.span)
+
+    def halves(self) -> list["Piece"]:
+        start, end = self.span
+        middle = start + break_before(self.logged.episode.text[start:end], self.characters * 3 // 5)
+        return [Piece(logged=self.logged, span=span) for span in ((start, middle), (middle, end))]
+
+
+@dataclass(frozen=True)
+class Room:
+    """What one call can take."""
+
+    characters: int
+    tokens: int
+    episodes: int
+
+
+@dataclass
+class _Batch:
+    pieces: list[Piece] = field(default_factory=list)
+    characters: int = 0
+    tokens: int = 0
+
+    def take(self, piece: Piece, room: Room) -> bool:
+        characters, tokens = self.characters + piece.characters, self.tokens + piece.tokens
+        if self.pieces and (characters > room.characters or tokens > room.tokens or len(self.pieces) == room.episodes):
+            return False
+        self.pieces.append(piece)
+        self.characters, self.tokens = characters, tokens
+        return True
+
+
+def pack(unread: Iterable[tuple[Logged, Unread]], room: Room) -> list[list[Piece]]:
+    """Fill calls in order. A call never mixes the owner's, the agent's own and outside episodes."""
+    batches: list[list[Piece]] = []
+    filling: dict[Circle, _Batch] = {}
+    for logged, item in unread:
+        circle = circle_of(logged.episode.source_type)
+        for piece in (piece for span in item.spans for piece in _pieces(logged, span, room)):
+            if item.failures >= FAILURES_BEFORE_ISOLATION:  # It may be what spoils its call.
+                batches.append([piece])
+            elif circle not in filling or not filling[circle].take(piece, room):
+                filling[circle] = _Batch()
+                filling[circle].take(piece, room)
+                batches.append(filling[circle].pieces)
+    return batches
+
+
+def _pieces(logged: Logged, span: Span, room: Room) -> Iterator[Piece]:
+    text, (start, end) = logged.episode.text, span
+    while start < end:
+        limit = min(room.characters, end - start)
+        while limit > 1 and _tokens(logged.episode, (start, start + limit)) > room.tokens:
+            limit = limit * 9 // 10
+        stop = start + break_before(text[start : min(start + limit + 1, end)], limit)
+        yield Piece(logged=logged, span=(start, stop))
+        start = stop
+
+
+def _tokens(episode: Episode, span: Span) -> int:
+    texts = [*(passage.text for passage in episode.within(span)), *episode.authors]
+    return sum(estimate_tokens(text) + FRAME_TOKENS for text in texts)

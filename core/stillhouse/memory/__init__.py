@@ -1,0 +1,1 @@
+"""Episodes, the patterns drawn from them, and search."""

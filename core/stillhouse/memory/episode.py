@@ -1,0 +1,75 @@
+"""An episode: one thing that happened, and whose words are in it."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Literal
+
+from pydantic import Field
+
+from stillhouse.store.records import Record, make_id
+from stillhouse.text.clean import one_line, plain
+
+SourceType = Literal["owner", "own", "external", "mixed", "unknown"]
+Circle = Literal["owner", "own", "outside"]
+"""Source types that may share a call."""
+Span = tuple[int, int]
+"""A range of characters in an episode's passages, counted as if they were joined."""
+
+ANONYMOUS = "anonymous"
+MAX_NAME_CHARACTERS = 100
+_LABEL = r"^[a-z][a-z_ ]{0,39}$"  # Labels reach prompts unfenced, so they cannot be free text.
+
+
+class Passage(Record):
+    role: str = Field(pattern=_LABEL)
+    voice: Literal["owner", "own", "external"]
+    text: str
+
+
+class Episode(Record):
+    kind: str = Field(pattern=_LABEL)
+    use: Literal["experience", "event", "statement"] = "experience"
+    """An experience is distilled. An event is only kept. A statement is a pattern as it stands."""
+    source_type: SourceType
+    authors: tuple[str, ...] = ()
+    """The outsiders who touched it."""
+    occurred_at: datetime | None = None
+    witnessed: bool = False
+    """Whether an agent's own clock gave that time. A time that is only claimed earns no trust."""
+    passages: tuple[Passage, ...] = ()
+    details: dict[str, str] = {}
+
+    @property
+    def id(self) -> str:
+        """From the content, so that the same episode is stored once. Defaults are left out to allow new fields."""
+        return make_id("ep", self.model_dump(mode="json", exclude_defaults=True))
+
+    @property
+    def characters(self) -> int:
+        return sum(len(passage.text) for passage in self.passages)
+
+    @property
+    def text(self) -> str:
+        return "".join(passage.text for passage in self.passages)
+
+    def within(self, span: Span) -> tuple[Passage, ...]:
+        found, position = [], 0
+        for passage in self.passages:
+            if text := passage.text[max(span[0] - position, 0) : max(span[1] - position, 0)]:
+                found.append(passage.model_copy(update={"text": text}))
+            position += len(passage.text)
+        return tuple(found)
+
+
+def author_name(name: str | None) -> str:
+    """One spelling for each author. All who give no name count as one."""
+    return one_line(plain(name or "")).casefold().lstrip("@ ")[:MAX_NAME_CHARACTERS].strip() or ANONYMOUS
+
+
+def circle_of(source_type: SourceType) -> Circle:
+    return source_type if source_type in ("owner", "own") else "outside"
+
+
+def without(spans: Iterable[Span], removed: Span) -> list[Span]:
+    sides = [side for start, end in spans for side in ((start, min(end, removed[0])), (max(start, removed[1]), end))]
+    return [(start, end) for start, end in sides if start < end]

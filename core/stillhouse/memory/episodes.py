@@ -1,0 +1,112 @@
+"""The index of the log: where each episode is, and how much of it is still unread."""
+
+import json
+from collections.abc import Iterable
+from datetime import date, datetime
+
+from stillhouse.memory.episode import Episode, Span, without
+from stillhouse.memory.log import Entry, EpisodeLog, Head, Line
+from stillhouse.store.database import Database, as_list
+from stillhouse.store.lineage import author_node, link
+from stillhouse.store.records import Record, stamp
+
+
+class Logged(Record):
+    """An episode with what the log adds to it."""
+
+    id: str
+    recorded_at: datetime
+    episode: Episode
+
+    @classmethod
+    def of(cls, entry: Entry) -> "Logged":
+        episode = Episode.model_validate(entry.payload)
+        return cls(id=entry.id, recorded_at=datetime.fromisoformat(entry.recorded_at), episode=episode)
+
+    @property
+    def at(self) -> datetime:
+        return min(self.episode.occurred_at or self.recorded_at, self.recorded_at)
+
+    @property
+    def day(self) -> date:
+        """The day that counts towards trust."""
+        return (self.at if self.episode.witnessed else self.recorded_at).date()
+
+
+class Unread(Record):
+    episode: str
+    spans: list[Span]
+    failures: int
+
+
+class Episodes:
+    def __init__(self, database: Database, log: EpisodeLog) -> None:
+        self._database = database
+        self.log = log
+
+    def head(self) -> Head:
+        return Head.model_validate_json(self._database.fact("head") or "{}")
+
+    def set_head(self, head: Head) -> None:
+        self._database.set_fact("head", head.model_dump_json())
+
+    def has(self, episode_id: str) -> bool:
+        return self._database.value("SELECT 1 FROM episodes WHERE id = ?", episode_id) is not None
+
+    def index(self, line: Line, entry: Entry) -> Logged:
+        logged = Logged.of(entry)
+        episode = logged.episode
+        self._database.insert(
+            "episodes",
+            id=entry.id,
+            seq=entry.seq,
+            hash=entry.hash,
+            file=line.file,
+            offset=line.offset,
+            use=episode.use,
+            at=stamp(logged.at),
+            characters=episode.characters,
+            unread=as_list([(0, episode.characters)]) if episode.use == "experience" else None,
+        )
+        link(self._database, entry.id, map(author_node, episode.authors))
+        return logged
+
+    def load(self, episode_id: str) -> Logged | None:
+        """None if the record is missing or was altered."""
+        for row in self._database.rows("SELECT file, offset, hash FROM episodes WHERE id = ?", episode_id):
+            if entry := self.log.find(*row):
+                return Logged.of(entry)
+        return None
+
+    def unread(self, *, since: datetime | None = None) -> list[Unread]:
+        """Oldest first, but those that have failed go last, so that they cannot block the others."""
+        rows = self._database.rows(
+            "SELECT id, unread, failures FROM episodes WHERE unread IS NOT NULL AND at >= ? ORDER BY failures, at, seq",
+            stamp(since) if since else "",
+        )
+        return [Unread(episode=row["id"], spans=json.loads(row["unread"]), failures=row["failures"]) for row in rows]
+
+    def set_read(self, episode_id: str, read: Iterable[Span]) -> bool:
+        """Record all that has been read of an episode. Return whether that is the whole of it."""
+        unread = [(0, self._database.value("SELECT characters FROM episodes WHERE id = ?", episode_id))]
+        for span in read:
+            unread = without(unread, span)
+        self._database.execute(
+            "UPDATE episodes SET unread = ? WHERE id = ?", as_list(unread) if unread else None, episode_id
+        )
+        return not unread
+
+    def mark_failed(self, episode_id: str, reason: str) -> None:
+        self._database.execute(
+            "UPDATE episodes SET failures = failures + 1, failure = ? WHERE id = ?", reason, episode_id
+        )
+
+    def count(self, use: str) -> int:
+        return int(self._database.value("SELECT count(*) FROM episodes WHERE use = ?", use))
+
+    def failures(self) -> dict[str, int]:
+        """How many unread episodes have failed, by their last reason."""
+        rows = self._database.rows(
+            "SELECT failure, count(*) FROM episodes WHERE unread IS NOT NULL AND failures > 0 GROUP BY failure"
+        )
+        return {reason: count for reason, count in rows}

@@ -1,0 +1,59 @@
+"""BM25 over the patterns, in SQLite's FTS5."""
+
+from collections.abc import Collection
+
+from stillhouse.store.database import Database, as_list
+from stillhouse.text.words import search_terms
+
+MAX_QUERY_TERMS = 8
+
+_STOP_WORDS = frozenset(
+    """a about am an and are as at be been but by can could d did do does for from had has have he her him his how i if
+    in into is it its ll m me my of on or our re s she should so t than that the their them there these they this those
+    to us ve was we were what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
+)
+
+
+class Keywords:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, number: int, text: str) -> None:
+        terms = search_terms(text, single_characters=True)
+        self._database.insert("keywords", rowid=number, terms=" ".join(terms))
+        self._database.execute_many(
+            "INSERT INTO term_counts VALUES (?, 1) ON CONFLICT DO UPDATE SET patterns = patterns + 1",
+            [(term,) for term in set(terms)],
+        )
+
+    def best(self, query: str, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
+        """BM25 scores by pattern number, best first: of the live patterns, or of those in `among`."""
+        if not (terms := self._terms(query)):
+            return {}
+        # Terms hold only letters and digits, and are quoted, so nothing that is typed can be FTS syntax.
+        match = " OR ".join(f'"{term}"' for term in terms)
+        if among is None:
+            scope, parameters = "(SELECT state FROM standing WHERE pattern = keywords.rowid) = 'live'", []
+        else:
+            scope, parameters = "+rowid IN (SELECT value FROM json_each(?))", [as_list(among)]
+        rows = self._database.rows(
+            f"SELECT rowid, -bm25(keywords) AS score FROM keywords WHERE keywords MATCH ? AND {scope} "
+            "ORDER BY score DESC, rowid LIMIT ?",
+            match,
+            *parameters,
+            limit,
+        )
+        return {number: score for number, score in rows}
+
+    def _terms(self, query: str) -> list[str]:
+        typed = list(dict.fromkeys(search_terms(query, single_characters=False)))
+        terms = [term for term in typed if term not in _STOP_WORDS] or typed
+        if len(terms) <= MAX_QUERY_TERMS:
+            return terms
+        # A long query is searched by its rarest terms: the common ones cost the most time and tell the least.
+        return self._database.column(
+            "SELECT term FROM term_counts WHERE term IN (SELECT value FROM json_each(?)) "
+            "ORDER BY patterns, term LIMIT ?",
+            as_list(terms),
+            MAX_QUERY_TERMS,
+        )

@@ -1,0 +1,169 @@
+"""The episode log: append-only daily JSON Lines, each record chained to the one before."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from pydantic import ConfigDict, JsonValue, ValidationError
+
+from stillhouse.memory.episode import Episode
+from stillhouse.store.files import private_opener, sync_folder, write_atomically
+from stillhouse.store.home import require_known_format
+from stillhouse.store.records import Record, canonical, digest, stamp
+
+LOG_FORMAT = 1
+
+
+class _Versioned(Record):
+    format: int
+
+
+class Entry(_Versioned):
+    model_config = ConfigDict(extra="forbid")
+
+    seq: int
+    id: str
+    recorded_at: str
+    previous: str
+    payload_hash: str
+    hash: str
+    payload: dict[str, JsonValue]
+
+    @property
+    def true_hash(self) -> str:
+        """It covers the payload only through the payload's hash, so that a payload can be erased."""
+        return digest(self.model_dump(exclude={"hash", "payload"}))
+
+    @property
+    def is_intact(self) -> bool:
+        return self.hash == self.true_hash and self.payload_hash == digest(self.payload)
+
+
+class Head(Record):
+    """The last record that the database knows, and where it ends."""
+
+    seq: int = 0
+    hash: str = "0" * 64
+    file: str = ""
+    size: int = 0
+
+
+@dataclass(frozen=True)
+class Line:
+    file: str
+    offset: int
+    content: bytes
+    entry: Entry | None
+    """None if the line is not a record."""
+
+    @property
+    def end(self) -> int:
+        return self.offset + len(self.content)
+
+
+@dataclass(frozen=True)
+class EpisodeLog:
+    folder: Path
+
+    def files(self) -> list[Path]:
+        return sorted(self.folder.glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].jsonl"))
+
+    def append(self, head: Head, episodes: Sequence[Episode], now: datetime) -> list[Line]:
+        """Return once the records are on the disk."""
+        # A clock that is set back must not put a record into an earlier file.
+        name = max(f"{stamp(now)[:10]}.jsonl", head.file)
+        self.folder.mkdir(mode=0o700, exist_ok=True)
+        lines, previous = [], head.hash
+        with open(self.folder / name, "ab", opener=private_opener) as file:
+            for seq, episode in enumerate(episodes, head.seq + 1):
+                entry = _chain(episode, seq, previous, now)
+                lines.append(Line(name, file.tell(), canonical(entry) + b"\n", entry))
+                file.write(lines[-1].content)
+                previous = entry.hash
+            file.flush()
+            os.fsync(file.fileno())
+        if name != head.file:
+            sync_folder(self.folder)
+            sync_folder(self.folder.parent)
+        return lines
+
+    def lines(self, path: Path, offset: int = 0) -> Iterator[Line]:
+        with path.open("rb") as file:
+            file.seek(offset)
+            for content in file:
+                yield Line(path.name, offset, content, _parse(content))
+                offset += len(content)
+
+    def find(self, file: str, offset: int, entry_hash: str) -> Entry | None:
+        path = self.folder / file
+        if path.exists():
+            for start in (offset, 0):  # Damage to an earlier line moves this one, so look from the top too.
+                for line in self.lines(path, start):
+                    if line.entry and line.entry.hash == entry_hash:
+                        return line.entry if line.entry.is_intact else None
+        return None
+
+    def ends_at(self, head: Head) -> bool:
+        last = self.files()[-1:]
+        return not last or (last[0].name, last[0].stat().st_size) == (head.file, head.size)
+
+    def after(self, head: Head) -> Iterator[Line]:
+        """The intact records that were written but never reached the database."""
+        for path in self.files():
+            if path.name >= head.file:
+                for line in self.lines(path):
+                    _refuse_newer_format(path, line)
+                    if line.entry and line.entry.seq > head.seq and line.entry.is_intact:
+                        yield line
+
+    def repair(self) -> str | None:
+        """Mend a last line that a crash tore, and say what was done."""
+        for path in self.files()[-1:]:
+            with path.open("r+b") as file:
+                if (size := file.seek(0, os.SEEK_END)) == 0 or os.pread(file.fileno(), 1, size - 1) == b"\n":
+                    break
+                last = max(self.lines(path), key=lambda line: line.offset)
+                if last.entry:
+                    file.write(b"\n")
+                    outcome = "Its record was whole, and is kept."
+                else:
+                    aside = path.with_name(f"{path.stem}.torn-{last.offset}-{digest(last.content.hex())[:8]}")
+                    write_atomically(aside, last.content)
+                    file.truncate(last.offset)
+                    outcome = f"Its {len(last.content)} bytes are now in {aside.name}."
+                file.flush()
+                os.fsync(file.fileno())
+            return f"Repaired a torn last line in {path}. {outcome}"
+        return None
+
+
+def _chain(episode: Episode, seq: int, previous: str, now: datetime) -> Entry:
+    payload = episode.model_dump(mode="json", exclude_defaults=True)
+    entry = Entry(
+        format=LOG_FORMAT,
+        seq=seq,
+        id=episode.id,
+        recorded_at=stamp(now),
+        previous=previous,
+        payload_hash=digest(payload),
+        hash="",
+        payload=payload,
+    )
+    return entry.model_copy(update={"hash": entry.true_hash})
+
+
+def _parse(content: bytes) -> Entry | None:
+    try:
+        return Entry.model_validate_json(content)
+    except ValidationError:
+        return None
+
+
+def _refuse_newer_format(path: Path, line: Line) -> None:
+    try:
+        record = line.entry or _Versioned.model_validate_json(line.content)
+    except ValidationError:
+        return
+    require_known_format(path, record.format, LOG_FORMAT)

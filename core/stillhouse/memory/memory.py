@@ -1,0 +1,95 @@
+"""The stores of one home, and the writes that span several of them."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import islice
+
+from stillhouse.errors import Notify
+from stillhouse.memory.episode import Episode
+from stillhouse.memory.episodes import Episodes, Logged
+from stillhouse.memory.keywords import Keywords
+from stillhouse.memory.log import EpisodeLog, Head, Line
+from stillhouse.memory.patterns import NewPattern, Patterns
+from stillhouse.memory.sources import Source, Sources
+from stillhouse.memory.vector_table import VectorIndex, VectorTable
+from stillhouse.store.database import Database
+from stillhouse.store.records import make_id
+
+CATCH_UP_BATCH = 500
+
+
+class Memory:
+    """Whoever calls a method that writes holds the writer's lock."""
+
+    def __init__(self, database: Database, log: EpisodeLog, index: VectorIndex) -> None:
+        self.database = database
+        self.episodes = Episodes(database, log)
+        self.sources = Sources(database)
+        self.keywords = Keywords(database)
+        self.patterns = Patterns(database, self.sources, self.keywords)
+        self.vectors = VectorTable(database)
+        self.index = index
+
+    def record(self, episodes: Iterable[Episode], now: datetime) -> list[Logged]:
+        """Store the episodes that are new: in the log first, then in the database."""
+        by_id = {episode.id: episode for episode in episodes}
+        new = [episode for episode_id, episode in by_id.items() if not self.episodes.has(episode_id)]
+        return self._index(self.episodes.log.append(self.episodes.head(), new, now)) if new else []
+
+    def is_behind_log(self) -> bool:
+        return not self.episodes.log.ends_at(self.episodes.head())
+
+    def catch_up(self, notify: Notify) -> None:
+        """Finish what a crash left between the log and the database."""
+        if not self.is_behind_log():
+            return
+        if repair := self.episodes.log.repair():
+            notify(repair)
+            self.database.count({"torn_lines_repaired": 1})
+        lines, recovered = self.episodes.log.after(self.episodes.head()), 0
+        while batch := list(islice(lines, CATCH_UP_BATCH)):
+            recovered += len(self._index(batch))
+        if recovered:
+            notify(f"Recovered {recovered} record(s) that were in the episode log but not in the database.")
+            self.database.count({"records_recovered": recovered})
+        head = self.episodes.head()
+        path = self.episodes.log.folder / head.file
+        if head.seq and not (path.exists() and path.stat().st_size >= head.size):
+            notify(f"{path} is shorter than what was written to it. Run `stillhouse verify`.")
+
+    def add_reading(self, source: Source) -> int:
+        """Store a call's source, and mark what it saw as read. Return how many episodes that completes."""
+        self.sources.add(source)
+        return sum(map(self._update_unread, source.episodes))
+
+    def _update_unread(self, episode_id: str) -> bool:
+        sources = self.sources.that_saw(episode_id)
+        read = [span for source in sources for seen, span in source.seen if seen == episode_id]
+        return self.episodes.set_read(episode_id, read)
+
+    def _index(self, lines: Sequence[Line]) -> list[Logged]:
+        indexed = []
+        with self.database.transaction():
+            for line in lines:
+                assert line.entry
+                if not self.episodes.has(line.entry.id):
+                    indexed.append(logged := self.episodes.index(line, line.entry))
+                    if logged.episode.use == "statement":
+                        self._state(logged)
+                self.episodes.set_head(Head(seq=line.entry.seq, hash=line.entry.hash, file=line.file, size=line.end))
+        return indexed
+
+    def _state(self, statement: Logged) -> None:
+        """Turn a statement into a pattern. It happens while indexing, so that the log alone can restore it."""
+        episode = statement.episode
+        seen = [(statement, (0, episode.characters))]
+        source = Source.of(make_id("src", statement.id), seen, statement.recorded_at, run_id=None)
+        self.sources.add(source)
+        for number in self.patterns.live_with_text(episode.text):
+            if self.patterns.get(number).source_type == source.source_type:
+                self.patterns.support(number, source, [statement.id])
+                return
+        pattern = NewPattern(
+            id=make_id("pat", statement.id), text=episode.text, episodes=(statement.id,), valid_from=statement.at
+        )
+        self.patterns.add(pattern, source)

@@ -1,0 +1,116 @@
+"""Commands that make, fill and check a home."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, opened
+from stillhouse_cli.terminal import listed, progress_bar, show, table, warn
+
+
+@app.command()
+def init(
+    template: Annotated[str | None, typer.Option(help="The character. Default: contemplative.")] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a home: settings, prompts and a character. Files that exist are kept."""
+    from stillhouse import Agent
+
+    with expected_failures():
+        root = Agent.init(home, template=template)
+    lines = [
+        f"The home is ready at {root}.",
+        "Next: `stillhouse doctor`, `stillhouse import PATH`, `stillhouse distill`.",
+    ]
+    show({"home": root}, lines, as_json=as_json)
+
+
+@app.command()
+def doctor(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Check the home, Ollama, the models and the memory, and say how to mend each fault."""
+    from stillhouse.doctor import examine
+    from stillhouse.store.home import Home
+
+    with expected_failures():
+        findings = examine(Home.locate(home, os.environ), os.environ)
+    problems = sum(finding.level == "problem" for finding in findings)
+    lines = (f"{finding.level:<8} {finding.subject:<11} {finding.message}" for finding in findings)
+    show({"ok": not problems, "findings": findings}, lines, as_json=as_json)
+    if problems:
+        fail(f"{problems} problem(s) found. Each line names its fix.")
+
+
+@app.command()
+def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Show what the home holds, and how often each mechanism has fired."""
+    with opened(home) as agent:
+        state = agent.status()
+    usable = f", {state.usable_patterns / state.patterns:.0%} usable without review" if state.patterns else ""
+    waiting = f", {state.unembedded_patterns:,} waiting for a vector" if state.unembedded_patterns else ""
+    run = state.last_run
+    rows = {
+        "Home": state.home,
+        "Models": f"{state.model} and {state.embedder}",
+        "Episodes": f"{state.episodes:,} ({state.undistilled:,} undistilled), and {state.events:,} events",
+        "Patterns": f"{state.patterns:,}{usable}{waiting}",
+        "Last run": f"{run.id}, {run.started_at:%Y-%m-%d %H:%M} UTC, {run.status}" if run else "none",
+    }
+    lines = [*table(rows), *(f"{count} episode(s) failed: {reason}" for reason, count in state.failures.items())]
+    if state.counts:
+        lines += ["", "Totals", *table({f"  {name}": f"{count:,}" for name, count in state.counts.items()})]
+    show(state, lines, as_json=as_json)
+
+
+@app.command("import")
+def import_(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, or folders of them.")],
+    as_owner: Annotated[bool, typer.Option("--as-owner", help='The "text" records are your own words.')] = False,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Store episodes from contemplative-agent logs, or from JSON Lines of {"text": ...}."""
+    with opened(home) as agent:
+        report = agent.import_paths(*paths, as_owner=as_owner)
+    for problem in report.problems:
+        warn(f"{problem.file}:{problem.line}: {problem.reason}")
+    if report.bad_lines > len(report.problems):
+        warn(f"... and {report.bad_lines - len(report.problems):,} more bad lines.")
+    if report.skipped_files:
+        warn(f"Passed over {len(report.skipped_files)} other file(s), such as {report.skipped_files[0]}.")
+    others = {
+        "already stored": report.duplicates,
+        "companion records": report.companions,
+        "events with nothing to read": report.events,
+        "bad lines": report.bad_lines,
+    }
+    lines = [f"Imported {report.episodes:,} episode(s) from {report.files} file(s)."]
+    if any(others.values()):
+        lines.append(f"Also: {listed({name: count for name, count in others.items() if count})}.")
+    show(report, lines, as_json=as_json)
+    if report.bad_lines and not (report.episodes or report.events or report.duplicates):
+        fail("No line could be read. Mend the lines above, and import again.")
+
+
+@app.command()
+def verify(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Look for edited, removed or reordered records in the episode log."""
+    with opened(home) as agent:
+        result = agent.verify()
+    intact = f"All {result.records:,} record(s) are intact. The chain's head is {result.head}."
+    show(result, result.problems or [intact], as_json=as_json)
+    if not result.ok:
+        fail("The state is not as it was written. Restore the files named from a backup.")
+
+
+@app.command()
+def reindex(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Embed every pattern again, with the embedder that is now configured."""
+    with opened(home) as agent, progress_bar() as progress:
+        report = agent.reindex(progress=progress)
+    if report.unembedded_patterns:
+        warn(f"The embedder refused {report.unembedded_patterns} pattern(s). Keywords still find them.")
+    line = f"{report.patterns:,} pattern(s) now use {report.embedder} ({report.dimensions} dimensions)."
+    show(report, [line], as_json=as_json)

@@ -1,0 +1,95 @@
+"""All output goes through here, so that no stored text can drive the terminal."""
+
+import json
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import TextIO
+
+
+def show(result: object, lines: Iterable[str], *, as_json: bool) -> None:
+    from pydantic_core import to_jsonable_python
+
+    for line in [json.dumps(to_jsonable_python(result), indent=2)] if as_json else lines:
+        _write(line, sys.stdout)
+
+
+def warn(message: str) -> None:
+    _write(message, sys.stderr)
+
+
+def listed(counts: Mapping[str, int]) -> str:
+    return (
+        ", ".join(f"{name.replace('_', ' ').replace('.', ': ')} {count:,}" for name, count in counts.items()) or "none"
+    )
+
+
+def table(rows: Mapping[str, object]) -> Iterator[str]:
+    width = max(map(len, rows), default=0)
+    return (f"{name:<{width}}  {value}" for name, value in rows.items())
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """A bar with the time left on a terminal, and plain lines in a log."""
+    if not sys.stderr.isatty():
+        yield _ProgressLines()
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}"),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.fields[left]}"),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), redirect_stdout=False, refresh_per_second=2) as bars:
+        tasks: dict[str, progress.TaskID] = {}
+        estimate = _TimeLeft()
+
+        def update(stage: str, done: int, total: int) -> None:
+            if stage not in tasks:
+                tasks[stage] = bars.add_task(stage, left="")
+            bars.update(tasks[stage], completed=done, total=total, left=estimate(done, total))
+
+        yield update
+
+
+class _TimeLeft:
+    INSTANT_SECONDS = 0.2
+
+    def __init__(self) -> None:
+        self._started, self._first = time.monotonic(), 0
+
+    def __call__(self, done: int, total: int) -> str:
+        elapsed = time.monotonic() - self._started
+        # A resumed run races through the steps that it had finished, and those say nothing about the rest.
+        if done <= self._first or elapsed < self.INSTANT_SECONDS:
+            self._started, self._first = time.monotonic(), done
+            return ""
+        left = timedelta(seconds=round(elapsed / (done - self._first) * (total - done)))
+        return f"about {left} left" if done < total else ""
+
+
+class _ProgressLines:
+    SECONDS_BETWEEN_LINES = 5
+
+    def __init__(self) -> None:
+        self._estimate, self._printed = _TimeLeft(), 0.0
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        left = self._estimate(done, total)
+        if done in (0, total) or time.monotonic() - self._printed >= self.SECONDS_BETWEEN_LINES:
+            self._printed = time.monotonic()
+            warn(f"{stage}: {done}/{total}  {left}".strip())
+
+
+def _write(text: str, stream: TextIO) -> None:
+    from stillhouse.text.clean import inert
+
+    encoding = stream.encoding or "utf-8"
+    print(inert(text).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
