@@ -1,0 +1,158 @@
+"""`make demo`: imports episodes into a fresh home, distills them on a real model, and searches the result."""
+
+import argparse
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import httpx
+
+from deploy import local_ollama, small_models
+from deploy.local_ollama import SetupFailed, say
+from stillhouse import StillhouseError
+from stillhouse.backends.ollama import Ollama, outdated_for
+from stillhouse.doctor import GIGABYTE, machine_memory
+from stillhouse.errors import ModelUnavailable
+from stillhouse.store.records import Record
+from stillhouse.store.settings import ModelSettings, load_settings
+from stillhouse_cli.terminal import progress_bar
+
+CHECKOUT = Path(__file__).resolve().parent.parent
+HOME = CHECKOUT / ".demo"
+SAMPLE = CHECKOUT / "deploy" / "sample-episodes.jsonl"
+SAMPLE_QUESTIONS = ("How do I know that a backup works?", "sourdough", "giving feedback to a beginner")
+GENERAL_QUESTION = "What matters most, and what goes wrong?"
+DEFAULT_MODEL_MEMORY = 12 * GIGABYTE
+DEFAULT_MODEL_DISK = 8 * GIGABYTE
+
+# The small model mixes up episodes that share a call, and on a CPU it reads short prompts much faster.
+SMALL_SETTINGS = """\
+[model]
+chat = "{chat}"
+embedding = "{embedding}"
+context_tokens = 4096
+
+[distill]
+batch_characters = 5000
+batch_episodes = 1
+"""
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--small", action="store_true", help="go straight to the small models")
+    parser.add_argument("--episodes", type=Path, help="a file or folder to use instead of the sample")
+    arguments = parser.parse_args()
+    local_ollama.exit_on_signals()
+    try:
+        with ExitStack() as stack:
+            return demo(stack, small=arguments.small, episodes=arguments.episodes)
+    except (SetupFailed, StillhouseError) as error:
+        say(str(error))
+        return 1
+    except subprocess.CalledProcessError as error:
+        return error.returncode
+    except KeyboardInterrupt:
+        return 130
+
+
+def demo(stack: ExitStack, *, small: bool, episodes: Path | None) -> int:
+    if episodes and not episodes.expanduser().exists():
+        raise SetupFailed(f"EPISODES={episodes} does not exist. Check the path.")
+    # The demo has its own home and state, whatever the shell says.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("STILLHOUSE_")}
+    shutil.rmtree(HOME, ignore_errors=True)
+    stillhouse(environment, "init")
+    settings = load_settings(HOME / "stillhouse.toml", environment).model
+
+    is_private = not is_running(settings)
+    if is_private:
+        settings = settings.model_copy(update={"base_url": stack.enter_context(local_ollama.serving())})
+    server = stack.enter_context(closing(Ollama(settings)))
+    environment["OLLAMA_BASE_URL"] = server.url
+    say(f"Using {'a private' if is_private else 'the running'} Ollama {server.version()} at {server.url}.")
+
+    if obstacle := "SMALL=1 was given" if small else obstacle_to_models(server, settings):
+        say(f"Using the small models instead of {settings.chat}, because {obstacle}.")
+        say("They show that the machinery works. Their lessons are mostly copied sentences, far below a 9B model's.")
+        small_models.ensure(server.url, small_models.CHAT, small_models.EMBEDDER)
+        names = {"chat": small_models.CHAT.name, "embedding": small_models.EMBEDDER.name}
+        (HOME / "stillhouse.toml").write_text(SMALL_SETTINGS.format(**names))
+        for name in ("OLLAMA_MODEL", "OLLAMA_EMBEDDING_MODEL"):
+            environment.pop(name, None)
+
+    stillhouse(environment, "import", str(episodes or SAMPLE))
+    distilled = stillhouse(environment, "distill", check=False)  # What a partly failed run learned is still shown.
+    for question in [GENERAL_QUESTION] if episodes else SAMPLE_QUESTIONS:
+        stillhouse(environment, "search", question, "--limit", "8" if episodes else "3")
+    stillhouse(environment, "status")
+
+    say(f"\nThe home stays in {HOME.name}. Try: .venv/bin/stillhouse search WORDS --home {HOME.name}")
+    if is_private:
+        say("The private Ollama stops now, so that search goes by keyword only. `make ollama` starts it again.")
+    return distilled
+
+
+def is_running(settings: ModelSettings) -> bool:
+    with closing(Ollama(settings.model_copy(update={"retries": 0}))) as server:
+        try:
+            server.version()
+        except ModelUnavailable:
+            return False
+    return True
+
+
+def obstacle_to_models(server: Ollama, settings: ModelSettings) -> str | None:
+    """Get the configured models ready, or say why that cannot be done."""
+    is_default = settings.chat == ModelSettings().chat
+    if outdated_for(settings.chat, version := server.version()):
+        return f"Ollama {version} is too old to hold it to a schema (install a current one from ollama.com)"
+    if is_default and machine_memory() < DEFAULT_MODEL_MEMORY:
+        return f"this machine has less than {DEFAULT_MODEL_MEMORY // GIGABYTE} GB of memory"
+    for model in (settings.embedding, settings.chat):
+        try:
+            server.describe(model)
+        except ModelUnavailable:
+            if is_default and shutil.disk_usage(CHECKOUT).free < DEFAULT_MODEL_DISK:
+                return f"less than {DEFAULT_MODEL_DISK // GIGABYTE} GB of disk is free"
+            if failure := pull(server.url, model):
+                return f"{model} could not be downloaded ({failure})"
+    return None
+
+
+class PullUpdate(Record):
+    status: str = ""
+    error: str | None = None
+    total: int = 0
+    completed: int = 0
+
+
+def pull(url: str, model: str) -> str | None:
+    """Have Ollama download a model. Return the reason if it cannot."""
+    try:
+        with (
+            httpx.stream("POST", f"{url}/api/pull", json={"model": model}, timeout=120, trust_env=False) as response,
+            progress_bar() as progress,
+        ):
+            for update in map(PullUpdate.model_validate_json, response.iter_lines()):
+                if update.error or update.status == "success":
+                    return update.error
+                if update.completed >= 10**6:
+                    progress(f"Downloading {model} (MB)", update.completed // 10**6, update.total // 10**6)
+    except (httpx.HTTPError, ValueError) as error:
+        return str(error)
+    return "the download ended early"
+
+
+def stillhouse(environment: dict[str, str], *arguments: str, check: bool = True) -> int:
+    print(f"\n$ stillhouse {shlex.join(arguments)}", flush=True)
+    command = [str(Path(sys.executable).with_name("stillhouse")), *arguments, "--home", str(HOME)]
+    return subprocess.run(command, env=environment, check=check).returncode
+
+
+if __name__ == "__main__":
+    sys.exit(main())

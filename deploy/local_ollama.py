@@ -1,0 +1,120 @@
+"""A private Ollama: conda-forge's build, installed into the checkout and run on loopback."""
+
+import asyncio
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import rattler
+
+STACK = Path(__file__).resolve().parent.parent / ".stack"
+START_SECONDS = 60
+USUAL_PORT = 11434
+
+
+class SetupFailed(Exception):
+    """Set-up cannot go on; the message says why."""
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def answers(url: str) -> bool:
+    try:
+        return httpx.get(f"{url}/api/version", timeout=3, trust_env=False).is_success
+    except httpx.HTTPError:
+        return False
+
+
+def install() -> Path:
+    """Return the path of the Ollama program, installing it first if it is missing."""
+    prefix = STACK / "ollama"
+    installed = prefix / "installed"
+    if not installed.exists():
+        say(f"Installing Ollama from conda-forge into {prefix} ...")
+        try:
+            asyncio.run(_install_into(prefix))
+        except Exception as error:  # rattler's errors share no base class
+            raise SetupFailed(f"Could not install Ollama ({error}). Install and start it yourself.") from error
+        installed.touch()
+    return prefix / "bin" / "ollama"
+
+
+async def _install_into(prefix: Path) -> None:
+    # On Linux the solver would otherwise choose a CUDA build of several gigabytes.
+    spec = "ollama >=0.24 cpu*" if sys.platform == "linux" else "ollama >=0.24"
+    records = await rattler.solve(
+        ["conda-forge"],
+        [spec],
+        gateway=rattler.Gateway(cache_dir=STACK / "cache" / "index"),
+        virtual_packages=rattler.VirtualPackage.detect(),
+    )
+    await rattler.install(records, prefix, cache_dir=STACK / "cache" / "packages", show_progress=False)
+
+
+@contextmanager
+def serving(port: int | None = None) -> Iterator[str]:
+    """Run the private Ollama on loopback, by default on a free port, and yield its URL. It stops with the block."""
+    program = install()
+    address = f"127.0.0.1:{port or _free_port()}"
+    environment = os.environ | {
+        "HOME": str(STACK),  # Ollama writes a key pair into the home folder.
+        "OLLAMA_HOST": address,
+        "OLLAMA_MODELS": str(STACK / "models"),
+        "OLLAMA_NO_CLOUD": "1",
+    }
+    if sys.platform == "linux":
+        environment["OLLAMA_FLASH_ATTENTION"] = "0"  # The CPU build reads long prompts faster without it.
+    log_path = STACK / "ollama.log"
+    with log_path.open("ab") as log:
+        server = subprocess.Popen(
+            [program, "serve"], env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0
+        )
+    try:
+        deadline = time.monotonic() + START_SECONDS
+        while not answers(f"http://{address}"):
+            if server.poll() is not None or time.monotonic() > deadline:
+                raise SetupFailed(f"Ollama did not start. See {log_path}.")
+            time.sleep(0.2)
+        yield f"http://{address}"
+    finally:
+        server.terminate()
+        with suppress(subprocess.TimeoutExpired):
+            server.wait(10)
+        with suppress(ProcessLookupError, PermissionError):  # The group also holds Ollama's model runners.
+            os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+
+
+def _free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+def main() -> None:
+    """`make ollama`: serve on Ollama's usual port until interrupted."""
+    if answers(f"http://127.0.0.1:{USUAL_PORT}"):
+        sys.exit(f"An Ollama already answers on port {USUAL_PORT}.")
+    exit_on_signals()
+    with suppress(KeyboardInterrupt), serving(USUAL_PORT) as url:
+        say(f"Ollama is at {url}. Press Ctrl-C to stop it.")
+        signal.pause()
+
+
+def exit_on_signals() -> None:
+    """Make a kill or a closed terminal leave through the `with` blocks, which stop our Ollama."""
+    for ending in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+
+
+if __name__ == "__main__":
+    main()
