@@ -22,7 +22,6 @@ from stillhouse.store.settings import ModelSettings, load_settings
 from stillhouse_cli.terminal import progress_bar
 
 CHECKOUT = Path(__file__).resolve().parent.parent
-HOME = CHECKOUT / ".demo"
 SAMPLE = CHECKOUT / "deploy" / "sample-episodes.jsonl"
 SAMPLE_QUESTIONS = ("How do I know that a backup works?", "sourdough", "giving feedback to a beginner")
 GENERAL_QUESTION = "What matters most, and what goes wrong?"
@@ -46,11 +45,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--small", action="store_true", help="go straight to the small models")
     parser.add_argument("--episodes", type=Path, help="a file or folder to use instead of the sample")
+    parser.add_argument("--home", type=Path, help="a new folder to use as the home, instead of replacing .demo")
     arguments = parser.parse_args()
     local_ollama.exit_on_signals()
     try:
         with ExitStack() as stack:
-            return demo(stack, small=arguments.small, episodes=arguments.episodes)
+            return demo(stack, arguments.home or fresh_demo_home(), small=arguments.small, episodes=arguments.episodes)
     except (SetupFailed, StillhouseError) as error:
         say(str(error))
         return 1
@@ -60,14 +60,21 @@ def main() -> int:
         return 130
 
 
-def demo(stack: ExitStack, *, small: bool, episodes: Path | None) -> int:
+def fresh_demo_home() -> Path:
+    shutil.rmtree(CHECKOUT / ".demo", ignore_errors=True)
+    return Path(os.path.relpath(CHECKOUT / ".demo"))
+
+
+def demo(stack: ExitStack, home: Path, *, small: bool, episodes: Path | None) -> int:
     if episodes and not episodes.expanduser().exists():
         raise SetupFailed(f"EPISODES={episodes} does not exist. Check the path.")
+    if home.exists():
+        raise SetupFailed(f"{home} exists, and the demo would change its settings. Name a new folder.")
     # The demo has its own home and state, whatever the shell says.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("STILLHOUSE_")}
-    shutil.rmtree(HOME, ignore_errors=True)
+    environment["STILLHOUSE_HOME"] = str(home)
     stillhouse(environment, "init")
-    settings = load_settings(HOME / "stillhouse.toml", environment).model
+    settings = load_settings(home / "stillhouse.toml", environment).model
 
     is_private = not is_running(settings)
     if is_private:
@@ -81,7 +88,7 @@ def demo(stack: ExitStack, *, small: bool, episodes: Path | None) -> int:
         say("They show that the machinery works. Their lessons are mostly copied sentences, far below a 9B model's.")
         small_models.ensure(server.url, small_models.CHAT, small_models.EMBEDDER)
         names = {"chat": small_models.CHAT.name, "embedding": small_models.EMBEDDER.name}
-        (HOME / "stillhouse.toml").write_text(SMALL_SETTINGS.format(**names))
+        (home / "stillhouse.toml").write_text(SMALL_SETTINGS.format(**names))
         for name in ("OLLAMA_MODEL", "OLLAMA_EMBEDDING_MODEL"):
             environment.pop(name, None)
 
@@ -91,7 +98,7 @@ def demo(stack: ExitStack, *, small: bool, episodes: Path | None) -> int:
         stillhouse(environment, "search", question, "--limit", "8" if episodes else "3")
     stillhouse(environment, "status")
 
-    say(f"\nThe home stays in {HOME.name}. Try: .venv/bin/stillhouse search WORDS --home {HOME.name}")
+    say(f"\nThe home stays in {home}. Try: .venv/bin/stillhouse search WORDS --home {home}")
     if is_private:
         say("The private Ollama stops now, so that search goes by keyword only. `make ollama` starts it again.")
     return distilled
@@ -150,7 +157,7 @@ def pull(url: str, model: str) -> str | None:
 
 def stillhouse(environment: dict[str, str], *arguments: str, check: bool = True) -> int:
     print(f"\n$ stillhouse {shlex.join(arguments)}", flush=True)
-    command = [str(Path(sys.executable).with_name("stillhouse")), *arguments, "--home", str(HOME)]
+    command = [str(Path(sys.executable).with_name("stillhouse")), *arguments]
     return subprocess.run(command, env=environment, check=check).returncode
 
 

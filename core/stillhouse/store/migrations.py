@@ -3,8 +3,8 @@
 _FIRST = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 CREATE TABLE counts (run TEXT NOT NULL, name TEXT NOT NULL, amount INTEGER NOT NULL, PRIMARY KEY (run, name));
-CREATE TABLE edges (child TEXT NOT NULL, parent TEXT NOT NULL, PRIMARY KEY (parent, child)) WITHOUT ROWID;
-CREATE INDEX edges_by_child ON edges (child);
+CREATE TABLE edges (child TEXT NOT NULL, parent TEXT NOT NULL, PRIMARY KEY (child, parent)) WITHOUT ROWID;
+CREATE INDEX edges_by_parent ON edges (parent);
 
 CREATE TABLE runs (
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, version INTEGER NOT NULL, seed TEXT NOT NULL, clock TEXT NOT NULL,

@@ -22,6 +22,7 @@ _SECRET_SHAPES = re.compile(
     r"|\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,}"
     r"|\b(?:gh[pousr]|github_pat|hf|npm|[sr]k_live|[sr]k_test)_[A-Za-z0-9_]{20,}"
     r"|\b(?:sk|xox[abprs]|glpat)-(?=[\w-]{0,80}[0-9A-Z])[\w-]{16,}"
+    r"|_sk_[\w-]{16,}"
     r"|://[^\s/:@]{0,100}:[^\s/@]{1,200}@",
     re.ASCII,
 )
