@@ -1,0 +1,54 @@
+"""What distilling a file of contemplative-agent episodes costs, counted by a stand-in model server."""
+
+import argparse
+import json
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from stillhouse import Agent
+from tests.scripted_ollama import ScriptedOllama, episodes_in, prompt_of
+
+TEXT_FIELDS = ("content", "internal_note", "title", "original_post", "their_comment")
+
+
+def one_lesson_each(request):
+    """The stand-in model: the last 300 characters of each episode are its lesson."""
+    found = episodes_in(request).items()
+    return {"lessons": [{"text": texts[-1].strip()[-300:], "episodes": [label]} for label, texts in found]}
+
+
+def texts_in(path):
+    records = [json.loads(line) for line in path.read_text().splitlines()]
+    activities = [record["data"] for record in records if record["type"] == "activity"]
+    return [text for data in activities for field in TEXT_FIELDS if (text := data.get(field))]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("episodes", type=Path)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, closing(ScriptedOllama()) as server:
+        server.script = one_lesson_each
+        environment = {"OLLAMA_BASE_URL": server.url}
+        with Agent.open(Agent.init(folder, environment=environment), environment=environment) as agent:
+            agent.import_paths(arguments.episodes)
+            report = agent.distill()
+            calls, server.requests = server.chats, []
+            agent.distill()
+        sent, texts = "".join(map(prompt_of, calls)), texts_in(arguments.episodes)
+        figures = {
+            "episodes": report.episodes,
+            "chat calls": len(calls),
+            "prompt characters": len(sent),
+            "characters of text in the file": sum(map(len, texts)),
+            "of those, found whole in a prompt": sum(len(text) for text in texts if text in sent),
+            "patterns added": report.patterns_added,
+            "requests in a second distill": len(server.requests),
+        }
+    for name, figure in figures.items():
+        print(f"{name:<36}{figure:>9,}")
+
+
+if __name__ == "__main__":
+    main()

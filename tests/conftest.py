@@ -1,0 +1,112 @@
+import itertools
+import json
+import os
+import socket
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from stillhouse import Agent
+from stillhouse.backends import transport
+from stillhouse_cli import app
+from tests.samples import write_lines
+from tests.scripted_ollama import ScriptedOllama
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+class FakeClock:
+    def __init__(self):
+        self.now = datetime(2026, 3, 20, 12, tzinfo=UTC)
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **amount):
+        self.now += timedelta(**amount)
+
+
+@pytest.fixture
+def dead_url():
+    """A port that this test holds and nothing listens on."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{holder.getsockname()[1]}"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, dead_url):
+    """No test can reach the developer's own home or Ollama."""
+    for name in [name for name in os.environ if name.startswith(("STILLHOUSE_", "OLLAMA_", "MOLTBOOK_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("STILLHOUSE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("OLLAMA_BASE_URL", dead_url)
+    monkeypatch.setattr(transport, "FIRST_BACK_OFF_SECONDS", 0.001)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def ollama(monkeypatch):
+    server = ScriptedOllama()
+    monkeypatch.setenv("OLLAMA_BASE_URL", server.url)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def clock():
+    return FakeClock()
+
+
+@pytest.fixture
+def notices():
+    return []
+
+
+@pytest.fixture
+def open_agent(home, ollama, clock, notices):
+    """Opens the home anew, as the next command would; `settings` replaces its settings file."""
+    Agent.init()
+    with ExitStack() as stack:
+
+        def open_(settings=None, **environment):
+            if settings is not None:
+                (home / "stillhouse.toml").write_text(settings)
+            agent = Agent.open(environment=os.environ | environment, notify=notices.append, clock=clock)
+            return stack.enter_context(agent)
+
+        yield open_
+
+
+@pytest.fixture
+def agent(open_agent):
+    return open_agent()
+
+
+@pytest.fixture
+def file_of(tmp_path):
+    numbers = itertools.count()
+    return lambda *records: write_lines(tmp_path / f"input-{next(numbers)}.jsonl", records)
+
+
+@pytest.fixture
+def learn(agent, file_of):
+    def import_and_distill(*records, **options):
+        agent.import_paths(file_of(*records), **options)
+        return agent.distill()
+
+    return import_and_distill
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments):
+        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        result.json = json.loads(result.stdout) if "--json" in arguments and result.stdout else None
+        return result
+
+    return run

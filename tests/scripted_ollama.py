@@ -1,0 +1,147 @@
+"""A stand-in for Ollama: a real HTTP server on loopback, which gives scripted replies and keeps each request."""
+
+import json
+import re
+import threading
+import zlib
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+
+CHAT_MODEL, EMBEDDING_MODEL = "qwen3.5:9b", "nomic-embed-text"
+FILLER_WORDS = {"a", "an", "and", "the", "is", "in", "of", "on", "to", "it", "when", "so", "i"}
+
+
+@dataclass
+class Http:
+    """A reply other than a normal chat answer."""
+
+    status: int
+    body: object
+    headers: dict = field(default_factory=dict)
+
+
+def chat_reply(content, *, thinking=None, **fields):
+    message = {"role": "assistant", "content": content, "thinking": thinking}
+    usage = {"prompt_eval_count": 100, "eval_count": 10}
+    return Http(200, {"message": message, "done": True, "done_reason": "stop", **usage, **fields})
+
+
+def lessons(*texts, cite=("E1",)):
+    return {"lessons": [{"text": text, "episodes": list(cite)} for text in texts]}
+
+
+def prompt_of(request):
+    return "\n".join(message["content"] for message in request["messages"])
+
+
+def episodes_in(request):
+    """The fenced texts of each episode in a distill prompt, by label."""
+    prompt = request["messages"][-1]["content"]
+    tag = re.search(r"data-[0-9a-f]{16}", prompt)[0]
+    found, label = {}, None
+    for heading, text in re.findall(rf"^## (E\d+) |<{tag}>\n(.*?)\n</{tag}>", prompt, re.DOTALL | re.MULTILINE):
+        if heading:
+            found[label := heading] = []
+        else:
+            found[label].append(text)
+    return found
+
+
+def marked_lessons(request):
+    """The default script: the rest of each line that begins with "Lesson:" is a lesson of its episode."""
+    found = [
+        lessons(lesson, cite=[label])["lessons"][0]
+        for label, texts in episodes_in(request).items()
+        for lesson in re.findall(r"^Lesson: (.+)", "\n".join(texts), re.MULTILINE)
+    ]
+    return {"lessons": found}
+
+
+def bag_of_words(text, dimensions):
+    """Texts are alike as far as they share words."""
+    vector = np.zeros(dimensions)
+    for word in set(re.findall(r"\w+", re.sub(r"^search_\w+: ", "", text).lower())) - FILLER_WORDS or {""}:
+        vector += np.random.default_rng(zlib.crc32(word.encode())).standard_normal(dimensions)
+    return (vector / np.linalg.norm(vector)).round(5).tolist()
+
+
+class ScriptedOllama:
+    def __init__(self):
+        self.version = "0.32.15"
+        self.digests = {CHAT_MODEL: "chat-1", f"{EMBEDDING_MODEL}:latest": "embed-1"}
+        self.capabilities = ["completion", "thinking"]
+        self.context_length = 262144
+        self.model_size = 1000
+        self.dimensions = 256
+        self.tag_extras = {}
+        self.replies = []
+        """Used up first, one for each chat call. A reply is an Http, a string, a JSON value or a function."""
+        self.script = marked_lessons
+        self.embed = lambda text: bag_of_words(text, self.dimensions)
+        self.refuse_embedding = lambda text: None
+        self.requests = []
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    @property
+    def chats(self):
+        return [body for path, body in self.requests if path == "/api/chat"]
+
+    @property
+    def embedded(self):
+        return [text for path, body in self.requests if path == "/api/embed" for text in body["input"]]
+
+    def answer(self, path, body):
+        self.requests.append((path, body))
+        if path == "/api/version":
+            return Http(200, {"version": self.version})
+        if path == "/api/tags":
+            tags = [
+                {"name": n, "digest": d, "size": self.model_size} | self.tag_extras for n, d in self.digests.items()
+            ]
+            return Http(200, {"models": tags})
+        if path == "/api/show":
+            chats = body["model"] == CHAT_MODEL
+            info = {"any.context_length": self.context_length if chats else 8192}
+            return Http(200, {"capabilities": self.capabilities if chats else ["embedding"], "model_info": info})
+        if path == "/api/embed":
+            refusal = next(filter(None, map(self.refuse_embedding, body["input"])), None)
+            return refusal or Http(200, {"embeddings": [self.embed(text) for text in body["input"]]})
+        if path != "/api/chat":
+            return Http(404, {"error": "the stand-in has no such route"})
+        reply = self.replies.pop(0) if self.replies else self.script
+        reply = reply(body) if callable(reply) else reply
+        if isinstance(reply, Http):
+            return reply
+        return chat_reply(reply if isinstance(reply, str) else json.dumps(reply))
+
+
+def _handler(server):
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            reply = server.answer(self.path, json.loads(raw) if raw else None)
+            content = json.dumps(reply.body).encode()
+            try:
+                self.send_response(reply.status)
+                for name, value in {"Content-Length": len(content), **reply.headers}.items():
+                    self.send_header(name, str(value))
+                self.end_headers()
+                self.wfile.write(content)
+            except ConnectionError:
+                pass  # The test has killed the client, or let it time out.
+
+        def do_POST(self):
+            self.do_GET()
+
+        def log_message(self, *_):
+            pass
+
+    return Handler

@@ -1,0 +1,105 @@
+"""Dangerous capabilities are absent from the code that a user installs."""
+
+import ast
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+CHECKOUT = Path(__file__).parent.parent
+
+# A list of what is allowed, so that a new way to run code or open a socket fails without our having foreseen it.
+ALLOWED_MODULES = set(
+    """base64 codecs collections contextlib dataclasses datetime difflib fcntl functools hashlib ipaddress itertools
+    json logging math numpy os pathlib pydantic pydantic_core re rich secrets shutil sqlite3 stillhouse stillhouse_cli
+    sys time tomllib typer typing unicodedata urllib.parse zlib""".split()  # noqa: SIM905
+)
+NETWORK_CODE = {"stillhouse/backends/transport.py": {"httpx"}}
+ALLOWED_FROM_OS = set(
+    "O_CREAT O_RDONLY O_RDWR SEEK_END close environ fsync getpid open pread sysconf".split()  # noqa: SIM905
+)
+BANNED_NAMES = {"eval", "exec", "compile", "__import__", "__builtins__", "breakpoint", "globals"}
+BANNED_ATTRIBUTES = {"load_extension", "enable_load_extension", "launch", "edit", "modules", "ctypeslib", "handlers"}
+NUMPY_LOADERS = {"load", "loadtxt", "genfromtxt", "lib"}
+
+
+def violations(name, source):
+    allowed = ALLOWED_MODULES | NETWORK_CODE.get(name, set())
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Import(names=aliases):
+                modules = [alias.name for alias in aliases]
+                yield from (alias.name for alias in aliases if alias.name == "os" and alias.asname)
+            case ast.ImportFrom(module=module, names=aliases):
+                modules = [module]
+                if module in ("os", "numpy") or {alias.name for alias in aliases} & BANNED_ATTRIBUTES:
+                    yield f"from {module}"
+            case _:
+                modules = []
+        for module in modules:
+            if not {module, module.partition(".")[0]} & allowed or module.endswith(tuple(BANNED_ATTRIBUTES)):
+                yield module
+        match node:
+            case ast.Name(id=word) if word in BANNED_NAMES:
+                yield word
+            case ast.Attribute(value=ast.Name(id="os"), attr=word) if word not in ALLOWED_FROM_OS:
+                yield f"os.{word}"
+            case ast.Attribute(value=ast.Name(id="np"), attr=word) if word in NUMPY_LOADERS:
+                yield f"np.{word}"
+            case ast.Attribute(attr=word) if word in BANNED_ATTRIBUTES:
+                yield word
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """The wheel, unpacked."""
+    folder = tmp_path_factory.mktemp("wheel")
+    build = [sys.executable, "-m", "hatchling", "build", "--target", "wheel", "--directory", folder]
+    subprocess.run(build, cwd=CHECKOUT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(folder / "site")
+    return folder / "site"
+
+
+def test_the_installed_source_has_no_shell_eval_pickle_or_stray_network_code(installed):
+    sources = {str(path.relative_to(installed)): path.read_text() for path in installed.rglob("*.py")}
+    assert {"stillhouse/agent.py", "stillhouse_cli/app.py", *NETWORK_CODE} <= sources.keys()
+    assert [(name, found) for name, source in sources.items() for found in violations(name, source)] == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import subprocess",
+        "from pickle import loads",
+        "import os\nos.system('ls')",
+        "from os import popen",
+        "import os as system",
+        "run = eval",
+        "import importlib",
+        "import socket",
+        "import httpx",
+        "from urllib.request import urlopen",
+        "from logging import handlers",
+        "np.load('file', allow_pickle=True)",
+        "typer.launch('file')",
+    ],
+)
+def test_the_check_notices(source):
+    assert list(violations("stillhouse/memory/search.py", source))
+
+
+def test_the_wheel_makes_a_home_from_its_own_prompts(installed, tmp_path, home):
+    script = "import stillhouse; stillhouse.Agent.init(); print(stillhouse.__file__)"
+    result = subprocess.run([sys.executable, "-c", script], cwd=installed, check=True, capture_output=True, text=True)
+    assert result.stdout.startswith(str(installed))
+    assert (home / "prompts" / "distill.md").read_text() == (CHECKOUT / "prompts/pipeline/distill.md").read_text()
+    assert not (installed / "deploy").exists()
+
+
+def test_the_public_names_are_deliberate():
+    import stillhouse
+
+    assert stillhouse.__all__ == ["Agent", "StillhouseError"]

@@ -1,0 +1,41 @@
+"""How the demo chooses its models."""
+
+from contextlib import closing
+
+import pytest
+
+from deploy import demo
+from stillhouse.backends.ollama import Ollama
+from stillhouse.store.settings import ModelSettings
+from tests.scripted_ollama import Http
+
+
+@pytest.fixture
+def obstacle(ollama, monkeypatch):
+    monkeypatch.setattr(demo, "DEFAULT_MODEL_MEMORY", 0)
+    monkeypatch.setattr(demo, "DEFAULT_MODEL_DISK", 0)
+    settings = ModelSettings(base_url=ollama.url)
+    with closing(Ollama(settings)) as server:
+        yield lambda: demo.obstacle_to_models(server, settings)
+
+
+def test_the_default_models_are_used_when_they_are_there(obstacle):
+    assert obstacle() is None
+
+
+def test_missing_models_are_pulled(obstacle, ollama):
+    pulled, answer = [], ollama.answer
+    ollama.digests = {}
+    ollama.answer = lambda path, body: (
+        pulled.append(body["model"]) or Http(200, {"status": "success"}) if path == "/api/pull" else answer(path, body)
+    )
+    assert (obstacle(), pulled) == (None, ["nomic-embed-text", "qwen3.5:9b"])
+
+
+def test_each_obstacle_is_named(obstacle, ollama, monkeypatch):
+    ollama.digests = {}
+    assert "could not be downloaded" in obstacle()
+    monkeypatch.setattr(demo, "DEFAULT_MODEL_MEMORY", 10**15)
+    assert "of memory" in obstacle()
+    ollama.version = "0.24.0"
+    assert "too old" in obstacle()

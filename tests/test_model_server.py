@@ -1,0 +1,236 @@
+"""What a model server can do wrong, and the right result each time."""
+
+import json
+import threading
+
+import pytest
+
+from stillhouse import StillhouseError
+from stillhouse.backends import transport
+from stillhouse.backends.transport import trusted_url
+from stillhouse.llm.budget import estimate_tokens
+from tests.samples import TOPICS, comment, prose, teachings
+from tests.scripted_ollama import CHAT_MODEL, Http, ScriptedOllama, chat_reply, episodes_in, lessons, prompt_of
+from tests.scripted_ollama import marked_lessons as normal_reply
+
+GOOD = json.dumps(lessons(TOPICS[0]))
+OVERFLOW = Http(400, {"error": "the input length exceeds the context length"})
+
+
+def stored(agent):
+    return sorted(hit.text for hit in agent.search("anything", limit=100))
+
+
+def test_every_call_has_a_schema_one_window_explicit_sampling_and_no_thinking(open_agent, file_of, ollama):
+    agent = open_agent("[distill]\ntemperature = 0.7\nbatch_episodes = 1")
+    agent.import_paths(file_of(*teachings(2)))
+    agent.distill()
+    assert len(ollama.chats) == 2
+    for call in ollama.chats:
+        assert [call[flag] for flag in ("stream", "think", "truncate", "shift")] == [False] * 4
+        assert call["format"]["required"] == ["lessons"]
+        assert call["options"].items() >= {"num_ctx": 16384, "temperature": 0.7, "presence_penalty": 0}.items()
+        assert call["options"].keys() >= {"num_predict", "top_p", "top_k", "seed"}
+
+
+@pytest.mark.parametrize("reply", [chat_reply("", thinking=GOOD), chat_reply(" ")])
+def test_an_empty_answer_is_a_failed_call_not_nothing_learned(learn, agent, ollama, reply):
+    ollama.script = reply
+    report = learn(*teachings(2))
+    assert (report.episodes, sum(report.failures.values()), agent.status().undistilled) == (0, 2, 2)
+    assert "nothing_learned" not in report.counts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"Sure, here it is: {GOOD} Hope that helps {{you}}!",
+        f"```json\n{GOOD}\n```",
+        f'<think>Perhaps {{"lessons": []}}?</think>\n{GOOD}',
+        f'Perhaps {{"lessons": []}}?</think>{GOOD}',
+    ],
+)
+def test_wrapped_json_is_parsed_and_the_wrapping_never_stored(learn, agent, ollama, content):
+    ollama.script = content
+    assert learn(*teachings(1)).model_calls == 1
+    assert stored(agent) == [TOPICS[0]]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        lambda request: request["format"],
+        {"$defs": {}, "properties": {"lessons": []}},
+        {"lessons": None},
+        {"lessons": [{"text": None, "episodes": ["E1"]}]},
+        f"<think>never closed {GOOD}",
+        f'{{"lessons": []}} or rather {GOOD}',
+        '{"a":' * 5000,
+    ],
+    ids=range(7),
+)
+def test_an_invalid_reply_gets_one_repair_then_fails_visibly(cli, agent, file_of, ollama, reply):
+    agent.import_paths(file_of(*teachings(2)))
+    ollama.script = reply
+    result = cli("distill")
+    assert (result.exit_code, len(ollama.chats)) == (1, 2)
+    assert "2 episode(s) stay undistilled" in result.stderr
+    assert (agent.status().undistilled, agent.status().last_run.status) == (2, "failed")
+
+
+def test_a_repair_names_the_problem_and_can_succeed(learn, ollama):
+    ollama.replies = [{"lessons": None}]
+    report = learn(*teachings(1))
+    assert (report.patterns_added, report.counts["repairs"]) == (1, 1)
+    assert "could not be used (lessons:" in prompt_of(ollama.chats[1])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        chat_reply(json.dumps(lessons("This came from a cut reply.")), done_reason="length"),
+        chat_reply(json.dumps(lessons("This came from a cut reply.")), done=False, done_reason=None),
+        OVERFLOW,
+    ],
+)
+def test_a_cut_off_or_overlong_call_stores_nothing_and_is_split(learn, agent, ollama, reply):
+    ollama.replies = [reply]
+    report = learn(*teachings(4))
+    assert [len(episodes_in(call)) for call in ollama.chats] == [4, 2, 2]
+    assert len({call["messages"][0]["content"] for call in ollama.chats}) == 1
+    assert (stored(agent), report.counts["splits"]) == (sorted(TOPICS[:4]), 1)
+
+
+def test_one_episode_that_overflows_is_split_and_read_whole(learn, ollama):
+    read = []
+
+    def small_window(request):
+        if len(prompt_of(request)) > 5000:
+            return OVERFLOW
+        read.append(episodes_in(request)["E1"][-1])
+        return lessons()
+
+    ollama.script = small_window
+    assert learn(comment(text := prose(9000))).episodes == 1
+    assert len(read) > 2
+    assert "".join(read) == text
+
+
+def test_a_model_that_is_always_cut_off_fails_after_few_calls(learn, agent, ollama):
+    ollama.script = chat_reply(GOOD, done_reason="length")
+    report = learn(*teachings(4))
+    assert (report.model_calls, agent.status().patterns, agent.status().undistilled) == (7, 0, 4)
+
+
+def test_calls_are_budgeted_to_a_models_smaller_window(learn, ollama):
+    ollama.context_length = 2048
+    report = learn(comment(prose(8000)), comment("日本語の長い文章です。" * 400, minute=1))
+    assert (report.episodes, report.failures) == (2, {})
+    for call in ollama.chats:
+        assert estimate_tokens(prompt_of(call)) + call["options"]["num_predict"] <= call["options"]["num_ctx"] == 2048
+
+
+def test_the_budget_drops_the_example_before_any_episode_text(open_agent, file_of, home, ollama):
+    (home / "prompts/distill-example.md").write_text("EXAMPLE " * 400)
+    agent = open_agent("[model]\ncontext_tokens = 3000")
+    agent.import_paths(file_of(comment(text := prose(3000)), comment(prose(1200, seed=1), minute=1)))
+    assert agent.distill().counts["sections_dropped"] >= 1
+    assert text in prompt_of(ollama.chats[0])
+    assert "EXAMPLE" not in prompt_of(ollama.chats[0])
+
+
+def test_a_string_stopped_at_max_length_is_cut_back_or_dropped(learn, agent, ollama):
+    def at_the_limit(request):
+        limit = request["format"]["properties"]["lessons"]["items"]["properties"]["text"]["maxLength"]
+        return lessons((f"{TOPICS[0]} Then " + "rambling " * 99)[:limit], ("endless " * 99)[:limit])
+
+    ollama.script = at_the_limit
+    report = learn(*teachings(1))
+    assert (stored(agent), report.dropped, report.counts["lessons_trimmed"]) == ([TOPICS[0]], {"cut_off": 1}, 1)
+
+
+def test_an_example_from_the_prompt_is_dropped(learn, ollama, home):
+    example = (home / "prompts/distill-example.md").read_text().split("Right: ")[1].strip()
+    ollama.script = lessons(example, example.replace("Bees", "Honeybees").upper(), TOPICS[0])
+    report = learn(*teachings(1))
+    assert (report.patterns_added, report.dropped) == (1, {"copied_prompt": 2})
+
+
+@pytest.mark.parametrize("cite", [["E9"], ["E1", "E9"], []])
+def test_a_lesson_that_cites_what_was_not_shown_is_dropped_alone(learn, agent, ollama, cite):
+    ollama.script = {"lessons": lessons(TOPICS[1], cite=cite)["lessons"] + lessons(TOPICS[0])["lessons"]}
+    assert learn(*teachings(1)).dropped == {"bad_citation": 1}
+    assert stored(agent) == [TOPICS[0]]
+
+
+def test_think_is_not_sent_to_a_model_without_that_capability(learn, ollama):
+    ollama.capabilities = ["completion"]
+    ollama.script = lambda request: Http(400, {"error": "no think"}) if "think" in request else normal_reply(request)
+    assert learn(*teachings(1)).patterns_added == 1
+
+
+def test_a_model_that_is_not_pulled_gives_the_command(learn, ollama):
+    ollama.script = Http(404, {"error": "model not found"})
+    with pytest.raises(StillhouseError, match=f"`ollama pull {CHAT_MODEL}`"):
+        learn(*teachings(1))
+    del ollama.digests["nomic-embed-text:latest"]
+    with pytest.raises(StillhouseError, match="`ollama pull nomic-embed-text`"):
+        learn()
+
+
+def test_with_ollama_stopped_the_error_says_how_to_start_it(cli, agent, file_of, dead_url, monkeypatch):
+    agent.import_paths(file_of(*teachings(2)))
+    monkeypatch.setenv("OLLAMA_BASE_URL", dead_url)
+    result = cli("distill")
+    assert (result.exit_code, result.stdout, agent.status().undistilled) == (1, "", 2)
+    assert "`ollama serve`" in result.stderr
+
+
+def test_a_busy_server_is_retried_with_growing_pauses(learn, ollama, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(transport.time, "sleep", pauses.append)
+    ollama.replies = [Http(503, {"error": "busy"}), Http(500, {"error": "runner died"})]
+    assert learn(*teachings(1)).patterns_added == 1
+    assert pauses == [0.001, 0.002]
+
+
+def test_a_silent_server_times_out(open_agent, file_of, ollama):
+    released = threading.Event()
+    ollama.script = lambda _: released.wait()
+    agent = open_agent("[model]\ntimeout_seconds = 1\nretries = 0")
+    agent.import_paths(file_of(*teachings(1)))
+    with pytest.raises(StillhouseError, match=r"timed out.*timeout_seconds"):
+        agent.distill()
+    released.set()
+
+
+def test_redirects_and_proxy_variables_are_not_followed(learn, ollama, monkeypatch):
+    elsewhere = ScriptedOllama()
+    for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY"):
+        monkeypatch.setenv(name, elsewhere.url)
+    ollama.script = Http(307, {}, {"Location": f"{elsewhere.url}/api/chat"})
+    with pytest.raises(StillhouseError, match="redirect"):
+        learn(*teachings(1))
+    elsewhere.close()
+    assert (len(ollama.chats), elsewhere.requests) == (1, [])
+
+
+@pytest.mark.parametrize(
+    "address",
+    ["http://box.invalid", "http://localhost.box.invalid", "http://localhost@box.invalid", "file:///x", "http://[", ""],
+)
+def test_an_untrusted_or_malformed_address_is_refused(address):
+    with pytest.raises(StillhouseError, match=r"OLLAMA_TRUSTED_HOSTS|plain address"):
+        trusted_url(address, ["other.invalid"])
+
+
+@pytest.mark.parametrize("address", ["http://localhost:1/", "127.0.0.2:1", "http://[::1]:1", "http://BOX.invalid:1"])
+def test_loopback_and_trusted_hosts_are_accepted(address):
+    assert trusted_url(address, ["Box.invalid"]).endswith(":1")
+
+
+def test_a_cloud_model_is_refused(learn, ollama):
+    ollama.tag_extras = {"remote_host": "https://cloud.invalid"}
+    with pytest.raises(StillhouseError, match="cloud model"):
+        learn(*teachings(1))
+    assert not ollama.chats
