@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, TypeAdapter, ValidationError, model_validator
 
 from stillhouse.store.records import Record
-from stillhouse.text.clean import well_formed
+from stillhouse.text.clean import plain, well_formed
 
 _DATETIME = TypeAdapter(datetime)
 
@@ -35,7 +35,7 @@ def parse_time(value: object) -> datetime:
 
 
 Text = Annotated[str, BeforeValidator(_text)]
-Word = Annotated[Text, AfterValidator(lambda text: text.strip().lower())]
+Word = Annotated[Text, AfterValidator(lambda text: plain(text).strip(" .").lower())]
 Time = Annotated[datetime, BeforeValidator(parse_time)]
 OptionalTime = Annotated[Time | None, BeforeValidator(lambda value: value or None)]
 
