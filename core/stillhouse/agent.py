@@ -3,30 +3,32 @@
 import logging
 import os
 from collections.abc import Callable, Mapping
-from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Self
 
-from stillhouse.errors import BadInput, CallFailed, ModelUnavailable, Notify
-from stillhouse.importing.importer import Importer, ImportReport
-from stillhouse.learning.distill import KIND, Conditions, make_task, plan
-from stillhouse.learning.distiller import Distiller, DistillReport, load
-from stillhouse.learning.reading import PROMPTS
-from stillhouse.llm.chat import ChatModel
+from stillhouse.errors import BadInput, Notify
+from stillhouse.importing.importer import ImportReport
+from stillhouse.learning.distiller import DistillReport
+from stillhouse.learning.replay import Replay
 from stillhouse.llm.embedding import Embedder
-from stillhouse.memory.episode import Episode, Passage
+from stillhouse.memory.grounds import Action
+from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
-from stillhouse.memory.search import Hit, search
+from stillhouse.memory.revocation import Revocation, revoke
+from stillhouse.memory.search import Hit
 from stillhouse.memory.verify import Verification, verify
+from stillhouse.operations import learning
+from stillhouse.operations.learning import DistillPlan
+from stillhouse.operations.searching import Filters, find, moment
+from stillhouse.operations.status import RunSummary, Status, run_summaries, status_of
+from stillhouse.operations.viewing import ViewReport, view_reports
+from stillhouse.operations.why import EpisodeOffspring, PatternTrace, why
 from stillhouse.runs.progress import Progress, no_progress
-from stillhouse.runs.runs import Runs
-from stillhouse.status import Status, status_of
 from stillhouse.store.home import Home
 from stillhouse.store.packaged import DEFAULT_CHARACTER
 from stillhouse.store.records import Record, utc_now
 from stillhouse.text.clean import visible
-from stillhouse.text.hazards import has_control_token, has_secret
 from stillhouse.workspace import Workspace, create_home
 
 MAX_TYPED_CHARACTERS = 100_000
@@ -34,12 +36,6 @@ MAX_HITS = 10_000
 MAX_DAYS = 36_500
 
 _log = logging.getLogger("stillhouse")
-
-
-class DistillPlan(Record):
-    episodes: int
-    characters: int
-    planned_calls: int
 
 
 class ReindexReport(Record):
@@ -92,88 +88,83 @@ class Agent:
     def close(self) -> None:
         self._workspace.close()
 
-    def import_paths(self, *paths: str | Path, as_owner: bool = False) -> ImportReport:
-        """Store the episodes in these files and folders. `as_owner` declares plain text to be the owner's words."""
-        with self._workspace.writing("import"):
-            return Importer(self._memory, self._workspace.clock, as_owner).run(Path(p).expanduser() for p in paths)
+    def import_paths(
+        self, *paths: str | Path, as_owner: bool = False, progress: Progress = no_progress
+    ) -> ImportReport:
+        """Store what these files and folders hold. `as_owner` declares plain text to be the owner's words."""
+        return learning.import_paths(self._workspace, [Path(path).expanduser() for path in paths], as_owner, progress)
 
     def remember(self, text: str) -> Pattern:
-        """Store an owner's note as a pattern, in the owner's words."""
-        workspace, text = self._workspace, _typed(text, "note")
-        if not text:
-            raise BadInput("The note is empty. Give the text to remember.")
-        if has_secret(text, workspace.secrets):
-            raise BadInput("The note seems to hold a secret, and patterns reach prompts. Take the key or password out.")
-        if has_control_token(text):
-            raise BadInput("The note holds a model's control token, such as <|im_end|>. Take it out.")
-        passages = (Passage(role="note", voice="owner", text=text),)
-        with workspace.writing("remember"):
-            now = workspace.clock()
-            note = Episode(
-                kind="note", use="statement", source_type="owner", occurred_at=now, witnessed=True, passages=passages
-            )
-            with suppress(ModelUnavailable):  # The note is stored all the same. Only a changed embedder stops us.
-                workspace.stored_embedder()
-            self._memory.record([note], now)
-            try:
-                workspace.embed_patterns(no_progress)
-            except (ModelUnavailable, CallFailed) as error:
-                workspace.notify(f"The note is stored, but only keywords find it until the next `distill`. {error}")
-            patterns = map(self._memory.patterns.get, self._memory.patterns.live_with_text(text))
-            return next(pattern for pattern in patterns if note.id in pattern.episodes)
+        """Store an owner's note as a pattern, in the owner's words. It may close a pattern that it corrects."""
+        return learning.remember(self._workspace, _typed(text, "note"))
 
     def distill(self, *, days: int | None = None, progress: Progress = no_progress) -> DistillReport:
         """Draw patterns from every undistilled episode, or from those of the last `days` days."""
-        workspace, since = self._workspace, self._since(days)
-        with workspace.writing("distill"):
-            prompts = self._distill_prompts()
-            if not self._memory.episodes.unread(since=since) and not Runs(workspace.database).unfinished(KIND):
-                if self._memory.vectors.lacking():
-                    workspace.embed_patterns(progress)
-                return DistillReport()
-            conditions = Conditions(
-                model=workspace.chat_model(),
-                space=workspace.embed_patterns(progress).space,
-                settings=workspace.settings.distill,
-                prompts=prompts,
-            )
-            distiller = Distiller(
-                self._memory,
-                workspace.server,
-                conditions,
-                workspace.secrets,
-                workspace.clock,
-                workspace.notify,
-                progress,
-            )
-            return distiller.distill(since)
+        return learning.distill(self._workspace, self._since(days), progress)
 
     def plan_distill(self, *, days: int | None = None) -> DistillPlan:
-        """What `distill` would read, worked out from the settings alone. It calls no model and writes nothing."""
-        settings, inputs = self._workspace.settings, self._memory.episodes.unread(since=self._since(days))
-        episodes = load(self._memory, inputs)
-        model = ChatModel(name=settings.model.chat, digest="", context_tokens=settings.model.context_tokens)
-        task = make_task(model, settings.distill, self._distill_prompts())
-        batches = plan(task, settings.distill, [item for item in inputs if item.episode in episodes], episodes)
-        characters = sum(piece.characters for pieces in batches for piece in pieces)
-        return DistillPlan(episodes=len(episodes), characters=characters, planned_calls=len(batches))
+        """What `distill` would read before any sifting, from the settings alone. It calls no model."""
+        return learning.plan(self._workspace, self._since(days))
 
-    def search(self, query: str, *, limit: int = 10) -> list[Hit]:
-        """The patterns that best match by meaning and by keyword. Without a model server, by keyword alone."""
-        if not 1 <= limit <= MAX_HITS:
-            raise BadInput(f"The limit must be from 1 to {MAX_HITS:,}.")
-        if not (query := _typed(query, "query")):
-            return []
-        vector = None
-        try:
-            if embedder := self._workspace.stored_embedder():
-                [vector] = embedder.queries([query])
-                if vector is None:
-                    self._workspace.notify("Searching by keyword only: the embedder refused this query.")
-        except ModelUnavailable as error:
-            self._workspace.notify(f"Searching by keyword only. {error}")
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        view: str | None = None,
+        entity: str | None = None,
+        as_of: datetime | date | str | None = None,
+        known_by: datetime | date | str | None = None,
+        archived: bool = False,
+    ) -> list[Hit]:
+        """The patterns that best match by meaning and by keyword. Without a model server, by keyword alone.
+
+        `as_of` asks what held at a time, and `known_by` uses only what had been learned by a time.
+        """
+        filters = Filters(view=view, entity=entity, as_of=moment(as_of), known_by=moment(known_by), archived=archived)
+        limit, query = _limit(limit), _typed(query, "query")
+        return find(self._workspace, query, limit, filters) if query else []
+
+    def views(self) -> list[ViewReport]:
+        return view_reports(self._workspace)
+
+    def noise(self) -> list[Gated]:
+        """The episodes that the noise gate holds, newest first."""
+        return self._memory.noise.contents()
+
+    def admit(self, episode_id: str) -> None:
+        """Let an episode out of the noise pile, for good."""
+        with self._workspace.writing("noise"):
+            self._memory.noise.admit_for_good(_typed(episode_id, "id"), self._workspace.clock())
+
+    def why(self, item_id: str, *, raw: bool = False) -> PatternTrace | EpisodeOffspring:
+        """The lineage of a pattern or an episode. Episodes' text is included only if `raw`."""
         with self._workspace.database.transaction(read_only=True):
-            return search(self._memory, query, vector, limit)
+            return why(self._memory, _typed(item_id, "id"), self._workspace.clock(), raw=raw)
+
+    def vouch(self, pattern_id: str) -> Pattern:
+        """Give a pattern the owner's trust. It no longer fades, and survives its authors' revocation."""
+        return self._decide(pattern_id, "vouch")
+
+    def retract(self, pattern_id: str) -> Pattern:
+        """Take a pattern out of use, reopen what it had closed, and refuse to learn it again."""
+        return self._decide(pattern_id, "retract")
+
+    def reinstate(self, pattern_id: str) -> Pattern:
+        """Undo a vouch or a retraction, or bring back a pattern that was archived, closed or merged."""
+        return self._decide(pattern_id, "reinstate")
+
+    def revoke(self, author: str, *, undo: bool = False, apply: bool = False) -> Revocation:
+        """Withdraw what came from calls that saw an author. Without `apply` it is only a preview."""
+        with self._workspace.writing("revoke"):
+            return revoke(self._memory, author, self._workspace.clock(), undo=undo, apply=apply)
+
+    def runs(self, *, limit: int = 20) -> list[RunSummary]:
+        return run_summaries(self._workspace, _limit(limit))
+
+    def replay(self, run_id: str, *, live: bool = False, progress: Progress = no_progress) -> Replay:
+        """Run a pipeline again from its journal or, if `live`, on today's model and prompts. It changes nothing."""
+        return learning.replay(self._workspace, _typed(run_id, "id"), live, progress)
 
     def reindex(self, *, progress: Progress = no_progress) -> ReindexReport:
         """Embed every pattern with the configured embedder. The old vectors stay until the new ones are complete."""
@@ -186,7 +177,7 @@ class Agent:
             return ReindexReport(
                 embedder=space.model,
                 dimensions=space.dimensions,
-                patterns=self._memory.patterns.count_live(),
+                patterns=sum(self._memory.patterns.count_by_state().values()),
                 unembedded_patterns=len(vectors.lacking()),
             )
 
@@ -197,9 +188,11 @@ class Agent:
         """Look for edited, removed or reordered records in the episode log."""
         return verify(self._workspace.database, self._memory.episodes)
 
-    def _distill_prompts(self) -> dict[str, str]:
-        texts = self._workspace.prompts().checked(self._workspace.notify)
-        return {name: texts[name] for name in PROMPTS}
+    def _decide(self, pattern_id: str, action: Action) -> Pattern:
+        patterns, now, pattern_id = self._memory.patterns, self._workspace.clock(), _typed(pattern_id, "id")
+        with self._workspace.writing(action):
+            patterns.decide(pattern_id, action, now)
+            return patterns.get(patterns.number_of(pattern_id), now)
 
     def _since(self, days: int | None) -> datetime | None:
         if days is not None and not 1 <= days <= MAX_DAYS:
@@ -211,3 +204,9 @@ def _typed(text: str, what: str) -> str:
     if len(text) > MAX_TYPED_CHARACTERS:
         raise BadInput(f"The {what} is longer than {MAX_TYPED_CHARACTERS:,} characters. Shorten it.")
     return visible(text).strip()
+
+
+def _limit(limit: int) -> int:
+    if not 1 <= limit <= MAX_HITS:
+        raise BadInput(f"The limit must be from 1 to {MAX_HITS:,}.")
+    return limit

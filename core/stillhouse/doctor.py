@@ -13,7 +13,9 @@ from stillhouse.llm.budget import Section
 from stillhouse.llm.chat import Chat, ChatModel, Task
 from stillhouse.llm.prompts import Prompts, fill
 from stillhouse.llm.protocol import ModelInfo
+from stillhouse.memory.noise import share_warning
 from stillhouse.memory.verify import verify
+from stillhouse.operations.viewing import seeds
 from stillhouse.store.files import read_editable
 from stillhouse.store.home import Home
 from stillhouse.store.packaged import PACKAGED
@@ -75,6 +77,7 @@ def _home(home: Home, environment: Mapping[str, str]) -> Iterator[Finding]:
         yield _finding("home", "ok", str(home.root))
         yield from (_finding("home", "warning", notice) for notice in notices)
         yield from _guarded("prompts", lambda: _prompts(workspace.prompts()))
+        yield from _guarded("views", lambda: _views(workspace))
         yield from _state(workspace)
         yield from _guarded("vectors", lambda: _vectors(workspace))
 
@@ -84,6 +87,13 @@ def _prompts(prompts: Prompts) -> Iterator[Finding]:
     yield from (_finding("prompts", "warning", warning) for warning in prompts.warnings)
     if not prompts.errors and not prompts.warnings:
         yield _finding("prompts", "ok", f"All {len(prompts.texts)} have their slots.")
+
+
+def _views(workspace: Workspace) -> Iterator[Finding]:
+    yield _finding("views", "ok", f"All {len(seeds(workspace))} seeds can be read.")
+    memory = workspace.memory
+    if warning := share_warning(len(memory.noise.contents()), memory.episodes.count("experience")):
+        yield _finding("noise", "warning", warning)
 
 
 def _state(workspace: Workspace) -> Iterator[Finding]:

@@ -16,10 +16,10 @@ from stillhouse.memory.memory import Memory
 from stillhouse.runs.progress import Progress
 from stillhouse.runs.runs import Runs
 from stillhouse.store.database import Database
-from stillhouse.store.files import read_editable, write_atomically
+from stillhouse.store.files import write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.lock import WAIT_SECONDS, writer_lock
-from stillhouse.store.packaged import PACKAGED, character_folder, copies, copy_character, follow_package
+from stillhouse.store.packaged import character_folder, copies, copy_character, follow_package, unrelated_sentences
 from stillhouse.store.settings import default_settings_file, load_settings, secret_values
 
 
@@ -48,6 +48,7 @@ class Workspace:
         self.home = home
         self.notify = notify
         self.clock = clock
+        self._holds_lock = False
         self.settings = load_settings(home.settings_file, environment)
         self.secrets = secret_values(environment)
         self.database = Database(home.database_file)
@@ -68,8 +69,22 @@ class Workspace:
         return Ollama(self.settings.model)
 
     @contextmanager
-    def writing(self, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
+    def locked(self, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
+        """Hold the writer's lock, unless this workspace holds it already."""
+        if self._holds_lock:
+            yield
+            return
         with writer_lock(self.home.state, purpose, wait=wait):
+            self._holds_lock = True
+            try:
+                yield
+            finally:
+                self._holds_lock = False
+
+    @contextmanager
+    def writing(self, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
+        """Hold the lock, and first bring the state and the packaged files up to date."""
+        with self.locked(purpose, wait=wait):
             _migrate(self.database)
             self.memory.catch_up(self.notify)
             with suppress(BadInput):  # An unreadable prompt is reported by whatever needs it.
@@ -110,7 +125,7 @@ class Workspace:
         info = self.server.describe(self.settings.model.embedding)
         if info.lacks("embedding"):
             raise ModelUnavailable(f"{info.name} is not an embedder. Set OLLAMA_EMBEDDING_MODEL to one.")
-        return measure_space(self.server, info, read_editable(PACKAGED / "calibration.md").splitlines())
+        return measure_space(self.server, info, unrelated_sentences())
 
     def _recover(self) -> None:
         if not self.database.is_current:

@@ -54,8 +54,14 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
     rows = {
         "Home": state.home,
         "Models": f"{state.model} and {state.embedder}",
-        "Episodes": f"{state.episodes:,} ({state.undistilled:,} undistilled), and {state.events:,} events",
+        "Episodes": f"{state.episodes:,} ({state.undistilled:,} undistilled, {state.noise:,} noise)",
+        "Events": f"{state.events:,}",
         "Patterns": f"{state.patterns:,}{usable}{waiting}",
+        "To compare": f"{state.unjudged_patterns:,} pattern(s)",
+        "No longer live": listed(state.past_patterns),
+        "Revoked": f"{', '.join(state.revoked_authors)} ({state.ignored:,} episodes)"
+        if state.revoked_authors
+        else "nobody",
         "Last run": f"{run.id}, {run.started_at:%Y-%m-%d %H:%M} UTC, {run.status}" if run else "none",
     }
     lines = [*table(rows), *(f"{count} episode(s) failed: {reason}" for reason, count in state.failures.items())]
@@ -71,9 +77,9 @@ def import_(
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Store episodes from contemplative-agent logs, or from JSON Lines of {"text": ...}."""
-    with opened(home) as agent:
-        report = agent.import_paths(*paths, as_owner=as_owner)
+    """Store contemplative-agent's logs or knowledge.json, or JSON Lines of {"text": ...}."""
+    with opened(home) as agent, progress_bar() as progress:
+        report = agent.import_paths(*paths, as_owner=as_owner, progress=progress)
     for problem in report.problems:
         warn(f"{problem.file}:{problem.line}: {problem.reason}")
     if report.bad_lines > len(report.problems):
@@ -86,11 +92,12 @@ def import_(
         "events with nothing to read": report.events,
         "bad lines": report.bad_lines,
     }
-    lines = [f"Imported {report.episodes:,} episode(s) from {report.files} file(s)."]
+    patterns = f" and {report.patterns:,} pattern(s)" if report.patterns else ""
+    lines = [f"Imported {report.episodes:,} episode(s){patterns} from {report.files} file(s)."]
     if any(others.values()):
         lines.append(f"Also: {listed({name: count for name, count in others.items() if count})}.")
     show(report, lines, as_json=as_json)
-    if report.bad_lines and not (report.episodes or report.events or report.duplicates):
+    if report.bad_lines and not (report.episodes or report.patterns or report.events or report.duplicates):
         fail("No line could be read. Mend the lines above, and import again.")
 
 

@@ -1,53 +1,36 @@
 """Commands that add to memory and look into it."""
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, fail, opened
-from stillhouse_cli.terminal import listed, progress_bar, show, table, warn
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, opened
+from stillhouse_cli.lines import pattern_lines
+from stillhouse_cli.terminal import show, warn
 
-if TYPE_CHECKING:
-    from stillhouse.learning.distiller import DistillReport
-    from stillhouse.memory.search import Hit
-
-
-@app.command()
-def distill(
-    days: Annotated[int | None, typer.Option(help="Only episodes from the last N days. Default: all.")] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan; call no model, change nothing.")] = False,
-    home: HomeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Draw patterns from the episodes that have not been read yet."""
-    if dry_run:
-        with opened(home) as agent:
-            plan = agent.plan_distill(days=days)
-        line = (
-            f"Would read {plan.episodes:,} episode(s), {plan.characters:,} characters, in {plan.planned_calls} call(s)."
-        )
-        show({"run_id": None, "model_calls": 0, "patterns_added": 0} | dict(plan), [line], as_json=as_json)
-        return
-    with opened(home) as agent, progress_bar() as progress:
-        report = agent.distill(days=days, progress=progress)
-    show(report, _distill_lines(report), as_json=as_json)
-    if report.failures:
-        reasons = (f"{count} episode(s) stay undistilled. {reason}" for reason, count in report.failures.items())
-        fail("\n".join([*reasons, "`stillhouse distill` tries them again."]))
+NOISE_LINES = 50
 
 
 @app.command(context_settings=FREE_TEXT)
 def search(
     query: Annotated[str, typer.Argument(help="A word, a question or a whole text.")],
     limit: Annotated[int, typer.Option(help="The most patterns to show.")] = 10,
+    view: Annotated[str | None, typer.Option(help="Only patterns in this view.")] = None,
+    entity: Annotated[str | None, typer.Option(help="Only patterns about this person, thing or relation.")] = None,
+    as_of: Annotated[str | None, typer.Option(metavar="DATE", help="What held then.")] = None,
+    known_by: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Use only what had been learned by then.")
+    ] = None,
+    archived: Annotated[bool, typer.Option("--archived", help="Search the faded patterns instead.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Find patterns by meaning and by keyword."""
     with opened(home) as agent:
-        hits = agent.search(query, limit=limit)
-    show(hits, (line for hit in hits for line in _hit_lines(hit)), as_json=as_json)
+        hits = agent.search(
+            query, limit=limit, view=view, entity=entity, as_of=as_of, known_by=known_by, archived=archived
+        )
+    show(hits, (line for hit in hits for line in pattern_lines(hit, f"{hit.score:.2f}  ")), as_json=as_json)
     if not hits and not as_json:
         warn("No pattern matches.")
 
@@ -60,29 +43,40 @@ def remember(
 ) -> None:
     """Store a note of yours as a pattern."""
     with opened(home) as agent:
-        pattern = agent.remember(text)
-    show(pattern, [f"{'Already known' if pattern.support > 1 else 'Remembered'} as {pattern.id}."], as_json=as_json)
+        note = agent.remember(text)
+    lines = [f"Remembered as {note.id}."]
+    if note.successor:
+        lines.append(f"It was judged a rewording of {note.successor}. To keep both: `stillhouse reinstate {note.id}`.")
+    lines += [f"It replaces {old}. To keep both: `stillhouse reinstate {old}`." for old in note.replaces]
+    show(note, lines, as_json=as_json)
 
 
-def _distill_lines(report: "DistillReport") -> Iterator[str]:
-    if report.run_id is None:
-        yield "Nothing to distill."
-        return
-    reused = f", and {report.calls_reused} answered from the journal" if report.calls_reused else ""
-    yield from table(
-        {
-            "Run": report.run_id,
-            "Episodes": f"{report.episodes:,} distilled",
-            "Calls": f"{report.model_calls:,}{reused}",
-            "Tokens": f"{report.prompt_tokens:,} read, {report.reply_tokens:,} written",
-            "Patterns": f"{report.patterns_added:,} added, {report.patterns_supported:,} supported",
-            "Dropped": listed(report.dropped),
-            "Also": listed(report.counts),
-        }
-    )
+@app.command()
+def views(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Show each view's pass rate, and the spread of the patterns' scores."""
+    with opened(home) as agent:
+        reports = agent.views()
+    lines = [f"{'View':<18}{'Pass':>8}{'Rate':>7}{'Threshold':>11}    Min    P10 Median    P90    Max"]
+    lines += [
+        f"{view.name:<18}{view.passed:>8,}{view.pass_rate:>7.0%}{view.threshold:>11.1f}"
+        + "".join(f"{score:>7.1f}" for score in view.spread.values())
+        for view in reports
+    ]
+    show(reports, lines, as_json=as_json)
 
 
-def _hit_lines(hit: "Hit") -> Iterator[str]:
-    cited = ", ".join(hit.episodes[:3]) + (f" and {len(hit.episodes) - 3} more" if len(hit.episodes) > 3 else "")
-    yield f"{hit.score:.2f}  {' '.join(hit.text.split())}"
-    yield f"      {hit.id}  {hit.source_type}, trust {hit.trust_score:.2f}, support {hit.support}; cites {cited}"
+@app.command()
+def noise(
+    admit: Annotated[str | None, typer.Option(metavar="ID", help="Let this episode through, for good.")] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the episodes that the noise gate has set aside."""
+    with opened(home) as agent:
+        if admit:
+            agent.admit(admit)
+            warn(f"The next `stillhouse distill` reads {admit}.")
+        pile, total = agent.noise(), agent.status().episodes
+    lines = [f"{item.id}  {item.at:%Y-%m-%d %H:%M}  score {item.noise_score:.1f}" for item in pile[:NOISE_LINES]]
+    lines.append(f"{len(pile):,} of {total:,} episodes are set aside. `stillhouse why ID --raw` shows one.")
+    show(pile, lines, as_json=as_json)

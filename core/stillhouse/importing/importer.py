@@ -1,7 +1,7 @@
 """`import`: finds the files, reads each record, and stores the new episodes."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -12,6 +12,7 @@ from stillhouse.errors import BadInput, first_problem
 from stillhouse.importing.contemplative import AgentRecord, Engagement
 from stillhouse.importing.fields import Imported, OptionalTime, Text, fold_names
 from stillhouse.importing.json_files import Unreadable, read_values
+from stillhouse.importing.knowledge import KnowledgeRow
 from stillhouse.memory.episode import Episode, Passage, author_name
 from stillhouse.memory.memory import Memory
 from stillhouse.store.records import Record
@@ -35,6 +36,8 @@ class ImportReport:
     files: int = 0
     episodes: int = 0
     """New episodes that `distill` will read."""
+    patterns: int = 0
+    """New rows of a knowledge file."""
     events: int = 0
     """New records with nothing to read, such as an upvote. They are kept, and cost no model time."""
     companions: int = 0
@@ -69,6 +72,7 @@ class Importer:
     memory: Memory
     clock: Callable[[], datetime]
     as_owner: bool
+    secrets: Sequence[str]
     report: ImportReport = field(default_factory=ImportReport)
 
     def run(self, paths: Iterable[Path]) -> ImportReport:
@@ -77,6 +81,7 @@ class Importer:
             for batch in _batches(self._episodes(file)):
                 uses = [logged.episode.use for logged in self.memory.record(batch, self.clock())]
                 self.report.episodes += uses.count("experience")
+                self.report.patterns += uses.count("statement")
                 self.report.events += uses.count("event")
                 self.report.duplicates += len(batch) - len(uses)
         self.memory.database.count({"import.bad_lines": self.report.bad_lines})
@@ -104,10 +109,8 @@ class Importer:
             try:
                 if isinstance(item, Unreadable):
                     raise ValueError(item.reason)
-                record = _record(item.value)
-                episode = (
-                    record.episode(as_owner=self.as_owner) if isinstance(record, PlainRecord) else record.episode()
-                )
+                record = _record(item.value, in_document=file.suffix.lower() == ".json")
+                episode = self._episode(record)
                 if episode.characters > MAX_EPISODE_CHARACTERS:
                     raise ValueError(f"over {MAX_EPISODE_CHARACTERS:,} characters of text; split it into several")
             except ValueError as error:
@@ -125,6 +128,15 @@ class Importer:
             else:
                 yield episode
 
+    def _episode(self, record: PlainRecord | AgentRecord | KnowledgeRow) -> Episode:
+        match record:
+            case PlainRecord():
+                return record.episode(as_owner=self.as_owner)
+            case KnowledgeRow():
+                return record.episode(self.secrets)
+            case AgentRecord():
+                return record.episode()
+
     def _bad_line(self, file: Path, line: int, error: ValueError) -> None:
         self.report.bad_lines += 1
         if len(self.report.problems) < MAX_LISTED_PROBLEMS:
@@ -132,10 +144,14 @@ class Importer:
             self.report.problems.append(BadLine(file=str(file), line=line, reason=reason))
 
 
-def _record(value: object) -> PlainRecord | AgentRecord:
+def _record(value: object, *, in_document: bool) -> PlainRecord | AgentRecord | KnowledgeRow:
+    if in_document and isinstance(value, str):  # The oldest knowledge files are arrays of strings.
+        return KnowledgeRow(pattern=value)
     names = fold_names(value).keys() if isinstance(value, dict) else set()
     if "text" in names:
         return PlainRecord.model_validate(value)
+    if "pattern" in names:
+        return KnowledgeRow.model_validate(value)
     if "type" in names or "data" in names:
         return AgentRecord.model_validate(value)
     raise ValueError('not an episode; write {"text": ...}, or a record with "ts", "type" and "data"')

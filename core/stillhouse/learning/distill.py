@@ -1,11 +1,16 @@
-"""The distill pipeline. Given a snapshot and a journal it always yields the same results, in the same order."""
+"""The distill pipeline: sift, read, evolve. A snapshot and a journal always give the same results, in one order."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
+from stillhouse.learning.echoes import EchoFinder, blanked
+from stillhouse.learning.evolution import Judged, JudgeStep, judge, room_for_pairs, weigh
 from stillhouse.learning.extraction import Extracted, Extractor, Unlearned
-from stillhouse.learning.packing import Piece, pack
+from stillhouse.learning.packing import pack
+from stillhouse.learning.pairing import Agenda, make_agenda
 from stillhouse.learning.reading import ReadStep, read, room_in
+from stillhouse.learning.sifting import Gate, Sifted, sift
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder, Space
 from stillhouse.memory.episodes import Logged, Unread
@@ -13,12 +18,13 @@ from stillhouse.memory.memory import Memory
 from stillhouse.runs.journal import Journal
 from stillhouse.runs.progress import Progress
 from stillhouse.runs.runs import Run
-from stillhouse.store.records import Record, digest
-from stillhouse.store.settings import DistillSettings, Sampling
+from stillhouse.store.records import Record
+from stillhouse.store.settings import DistillSettings, EvolveSettings
+from stillhouse.text.sentences import sentences
 
-KIND = "distill"
 VERSION = 1
 FAILED_STEPS_BEFORE_STOPPING = 5
+SIFT_BATCH = 50
 
 
 class Conditions(Record):
@@ -27,56 +33,103 @@ class Conditions(Record):
     model: ChatModel
     space: Space
     settings: DistillSettings
+    evolve: EvolveSettings
     prompts: dict[str, str]
+    persona: dict[str, str]
+    """Only to recognise its echoes: the model reads episodes without the character's values."""
+    gate: Gate
+    revoked: list[str]
 
 
 class Snapshot(Conditions):
     inputs: list[Unread]
+    only_pattern: int | None = None
+    """Evolve this pattern, and not the whole queue."""
 
 
 class Counted(Record):
     counts: dict[str, int]
+    judged: list[int] = []
 
     def apply(self, memory: Memory) -> Counter[str]:
+        memory.patterns.mark_judged(self.judged)
         return Counter(self.counts)
 
 
-Result = Extracted | Unlearned | Counted
+Result = Sifted | Extracted | Unlearned | Judged | Counted
 
 
-def make_task(model: ChatModel, sampling: Sampling, prompts: dict[str, str], seed: str = "") -> Task:
-    only_sampling = Sampling(**sampling.model_dump(include=set(Sampling.model_fields)))
-    return Task(model=model, sampling=only_sampling, prompts=prompts, seed=seed)
+@dataclass
+class Pipeline:
+    """It reads `memory` only through the journal."""
 
+    run: Run
+    snapshot: Snapshot
+    journal: Journal
+    memory: Memory
+    episodes: Mapping[str, Logged]
+    secrets: Sequence[str]
+    progress: Progress
 
-def plan(
-    task: Task, settings: DistillSettings, inputs: Sequence[Unread], episodes: Mapping[str, Logged]
-) -> list[list[Piece]]:
-    return pack(((episodes[item.episode], item) for item in inputs), room_in(task, settings))
+    def results(self) -> Iterator[Result]:
+        """Each result is committed before the next is worked out, so later steps see what earlier ones learned."""
+        readable = dict(self.episodes)
+        for sifted in self._sift():
+            yield sifted
+            readable |= {name: blanked(readable[name], spans) for name, spans in sifted.echo_spans.items()}
+            for name in (*sifted.echoes, *sifted.noise):
+                del readable[name]
+        yield from self._read(readable)
+        if self.snapshot.evolve.calls:
+            yield from self._evolve()
 
+    def _sift(self) -> Iterator[Sifted]:
+        snapshot, inputs = self.snapshot, self.snapshot.inputs
+        own_words = [s for text in (*snapshot.prompts.values(), *snapshot.persona.values()) for s in sentences(text)]
+        finder, embedder = EchoFinder(self.memory.patterns, own_words), Embedder(self.journal, snapshot.space)
+        for start in self._counted("Sifting episodes", range(0, len(inputs), SIFT_BATCH)):
+            batch = inputs[start : start + SIFT_BATCH]
+            yield sift(batch, self.episodes, snapshot.gate, finder, self.journal, embedder, self.run.clock)
 
-def pipeline(
-    run: Run,
-    snapshot: Snapshot,
-    journal: Journal,
-    memory: Memory,
-    episodes: Mapping[str, Logged],
-    secrets: Sequence[str],
-    progress: Progress,
-) -> Iterator[Result]:
-    """Each result is committed before the next is worked out, so later steps see what earlier ones learned."""
-    task = make_task(snapshot.model, snapshot.settings, snapshot.prompts)
-    extractor = Extractor(run, journal, memory, Embedder(journal, snapshot.space), episodes, secrets)
-    batches, failed_in_a_row = plan(task, snapshot.settings, snapshot.inputs, episodes), 0
-    for number, pieces in enumerate(batches):
-        progress("Reading episodes", number, len(batches))
-        if failed_in_a_row == FAILED_STEPS_BEFORE_STOPPING:  # The model is at fault, so spare the hours.
-            yield Counted(counts={"steps_not_tried": len(batches) - number})
-            return
-        step = ReadStep(task=task.model_copy(update={"seed": digest([run.seed, number])}), pieces=pieces)
-        result = read(step, journal)
-        yield Counted(counts=result.counts)
-        for reading in result.readings:
-            yield extractor.extract(reading, step.task)
-        failed_in_a_row = failed_in_a_row + 1 if all(reading.failure for reading in result.readings) else 0
-    progress("Reading episodes", len(batches), len(batches))
+    def _read(self, readable: Mapping[str, Logged]) -> Iterator[Result]:
+        snapshot, journal = self.snapshot, self.journal
+        task = Task.of(snapshot.model, snapshot.settings, snapshot.prompts)
+        extractor = Extractor(self.run, journal, self.memory, Embedder(journal, snapshot.space), readable, self.secrets)
+        unread = ((readable[item.episode], item) for item in snapshot.inputs if item.episode in readable)
+        batches, failed_in_a_row = pack(unread, room_in(task, snapshot.settings)), 0
+        for number in self._counted("Reading episodes", range(len(batches))):
+            if failed_in_a_row == FAILED_STEPS_BEFORE_STOPPING:  # The model is at fault, so spare the hours.
+                yield Counted(counts={"steps_not_tried": len(batches) - number})
+                return
+            step = ReadStep(task=task.seeded(self.run.seed, "read", number), pieces=batches[number])
+            result = read(step, journal)
+            yield Counted(counts=result.counts)
+            for reading in result.readings:
+                yield extractor.extract(reading, step.task)
+            failed_in_a_row = failed_in_a_row + 1 if all(reading.failure for reading in result.readings) else 0
+
+    def _evolve(self) -> Iterator[Result]:
+        snapshot, now = self.snapshot, self.run.clock
+        task = Task.of(snapshot.model, snapshot.evolve, snapshot.prompts)
+
+        def plan() -> Agenda:
+            queue = [snapshot.only_pattern] if snapshot.only_pattern else self.memory.patterns.unjudged()
+            return make_agenda(self.memory, snapshot.space, queue, snapshot.evolve.calls, room_for_pairs(task), now)
+
+        agenda, answered = self.journal.read("agenda", Agenda, plan), set[str]()
+        for number in self._counted("Comparing patterns", range(len(agenda.calls))):
+            step = JudgeStep(task=task.seeded(self.run.seed, "judge", number), pairs=agenda.calls[number])
+            result = judge(step, self.journal)
+            yield Counted(counts=result.counts)
+            for judgement in result.judgements:
+                yield weigh(judgement, step.task, snapshot.space, now)
+                answered.update(pair.key for pair in judgement.pairs if not judgement.failure)
+        judged = [number for number, pairs in agenda.awaited.items() if answered.issuperset(pairs)]
+        yield Counted(counts=agenda.counts, judged=judged)
+
+    def _counted(self, stage: str, steps: range) -> Iterator[int]:
+        for done, step in enumerate(steps):
+            self.progress(stage, done, len(steps))
+            yield step
+        if steps:
+            self.progress(stage, len(steps), len(steps))

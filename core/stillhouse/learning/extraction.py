@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from stillhouse.learning.likeness import is_duplicate
 from stillhouse.learning.reading import Reading
@@ -34,19 +35,23 @@ class Learned(Record):
 
 class Extracted(Record):
     source: Source
+    seed: str
+    lessons: list[str]
+    """All that passed the screen, for a live replay to compare with."""
     learned: list[Learned]
     counts: dict[str, int]
 
     def apply(self, memory: Memory) -> Counter[str]:
         counts = Counter(self.counts | {"episodes": memory.add_reading(self.source)})
         for item in self.learned:
-            if item.repeats and (number := memory.patterns.number_of(item.repeats)):
-                memory.patterns.support(number, self.source, item.pattern.episodes)
+            if item.repeats:
+                memory.patterns.support(memory.patterns.number_of(item.repeats), self.source, item.pattern.episodes)
                 counts["patterns_supported"] += 1
                 continue
             number = memory.patterns.add(item.pattern, self.source)
             if item.vector:
                 memory.vectors.put(number, vectors.decode(item.vector))
+            memory.patterns.queue_for_judging([number])
             counts["patterns_added"] += 1
         return counts
 
@@ -64,8 +69,8 @@ class Unlearned(Record):
 
 
 class _Lookup(Record):
-    holds_secret: bool
-    repeats: str | None
+    refused: str | None = None
+    repeats: str | None = None
 
 
 @dataclass
@@ -87,24 +92,27 @@ class Extractor:
         accepted = [verdict for verdict in verdicts if isinstance(verdict, Accepted)]
         counts = Counter(f"dropped.{verdict.reason}" for verdict in verdicts if isinstance(verdict, Dropped))
         counts.update(nothing_learned=int(not verdicts), lessons_trimmed=sum(lesson.trimmed for lesson in accepted))
+        counts.update(entities_dropped=sum(lesson.entities_dropped for lesson in accepted))
 
         distinct = self._distinct(accepted)
         counts["dropped.repeated_in_call"] = len(accepted) - len(distinct)
         learned = []
         for lesson, vector in distinct:
-            found = self._look_up(lesson.text, vector, source)
-            if found.holds_secret:
-                counts["dropped.secret"] += 1
+            found = self.journal.read([source.id, lesson.text], _Lookup, partial(self._look_up, lesson, vector, source))
+            if found.refused:
+                counts[f"dropped.{found.refused}"] += 1
                 continue
             pattern = NewPattern(
                 id=make_id("pat", source.id, lesson.text),
                 text=lesson.text,
                 episodes=tuple(dict.fromkeys(logged.id for logged in lesson.cited)),
+                entities=lesson.entities,
                 valid_from=min(logged.at for logged in lesson.cited),
             )
             encoded = None if vector is None else vectors.encode(vector)
             learned.append(Learned(pattern=pattern, vector=encoded, repeats=found.repeats))
-        return Extracted(source=source, learned=learned, counts=+counts)
+        texts = [lesson.text for lesson in accepted]
+        return Extracted(source=source, seed=task.seed, lessons=texts, learned=learned, counts=+counts)
 
     def _distinct(self, lessons: list[Accepted]) -> list[tuple[Accepted, Vector | None]]:
         """Embed the lessons. One that repeats an earlier one gives it its citations, and goes."""
@@ -119,23 +127,23 @@ class Extractor:
                 kept.append((lesson, vector))
         return kept
 
-    def _look_up(self, text: str, vector: Vector | None, source: Source) -> _Lookup:
-        def fetch() -> _Lookup:
-            near = dict.fromkeys(self.memory.patterns.live_with_text(text), 1.0)
-            if vector is not None:
-                near |= self.memory.index.nearest(vector, NEIGHBOURS_CHECKED)
-            stored = ((self.memory.patterns.get(number), cosine) for number, cosine in near.items())
+    def _look_up(self, lesson: Accepted, vector: Vector | None, source: Source) -> _Lookup:
+        # Known secrets are checked here so that the journal holds the verdict, and no snapshot needs their values.
+        if any(has_secret(text, self.secrets) for text in (lesson.text, *(entity.name for entity in lesson.entities))):
+            return _Lookup(refused="secret")
+        patterns, index = self.memory.patterns, self.memory.index
+        near = dict.fromkeys(patterns.live_with_text(lesson.text), 1.0)
+        if vector is not None:
+            near |= index.nearest(vector, NEIGHBOURS_CHECKED)
+            near |= index.nearest(vector, NEIGHBOURS_CHECKED, patterns.in_state("retracted"))
+        stored = ((patterns.get(number, self.run.clock), cosine) for number, cosine in near.items())
+        for pattern in (pattern for pattern, cosine in stored if self._same(lesson.text, pattern.text, cosine)):
+            if pattern.state == "retracted" and source.source_type != "owner":
+                return _Lookup(refused="retracted")
             # What the owner or the agent found out is not filed under an outsider's wording.
-            repeated = (
-                pattern.id
-                for pattern, cosine in stored
-                if rank_of(pattern.source_type) >= rank_of(source.source_type)
-                and self._same(text, pattern.text, cosine)
-            )
-            # The secrets are checked here so that the journal holds the verdict, and no snapshot needs their values.
-            return _Lookup(holds_secret=has_secret(text, self.secrets), repeats=next(repeated, None))
-
-        return self.journal.read([source.id, text], _Lookup, fetch)
+            if pattern.state == "live" and rank_of(pattern.source_type) >= rank_of(source.source_type):
+                return _Lookup(repeats=pattern.id)
+        return _Lookup()
 
     def _same(self, first: str, second: str, cosine: float) -> bool:
         return fingerprint(first) == fingerprint(second) or is_duplicate(first, second, cosine, self.embedder.space)

@@ -6,6 +6,7 @@ from stillhouse.llm.embedding import Space
 from stillhouse.text.clean import plain
 
 DUPLICATE_LIKENESS = 0.85
+REWORDING_LIKENESS = 0.65
 
 _NEGATION = re.compile(
     r"\b(?:no|not|never|cannot|without|avoid\w*|stop)\b|n['’]t\b|[不没别別]|ない|ません", re.IGNORECASE
@@ -20,6 +21,11 @@ _NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+")
 
 def is_duplicate(first: str, second: str, cosine: float, space: Space) -> bool:
     return cosine >= space.cosine_at(DUPLICATE_LIKENESS) and agree_in_particulars(first, second)
+
+
+def is_rewording(first: str, second: str, cosine: float, space: Space) -> bool:
+    """Whether a model that calls the two the same may be believed."""
+    return cosine >= space.cosine_at(REWORDING_LIKENESS) and agree_in_particulars(first, second)
 
 
 def agree_in_particulars(first: str, second: str) -> bool:

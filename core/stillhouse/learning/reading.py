@@ -11,20 +11,28 @@ from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Model
 from stillhouse.llm.schema import Constraints
 from stillhouse.memory.episode import ANONYMOUS, Span
+from stillhouse.memory.patterns import ENTITY_KINDS
 from stillhouse.store.records import Record
 from stillhouse.store.settings import DistillSettings
 
-PROMPTS = ("distill", "distill-example", "distill-episode", "distill-request", "repair")
 MAX_LESSON_CHARACTERS = 400
+MAX_ENTITIES = 4
+MAX_ENTITY_CHARACTERS = 50
 CHARACTERS_PER_LESSON = 2500
 SMALLEST_DIVISIBLE_PIECE = 1000
 SMALLEST_ROOM_TOKENS = 400
+
+
+class Named(Record):
+    name: str
+    kind: str
 
 
 class Lesson(Record):
     # The lesson comes first, so that a model which has nothing to say has not yet committed to a citation.
     text: str
     episodes: list[str]
+    entities: list[Named] = []
 
 
 class Lessons(Record):
@@ -110,6 +118,9 @@ def _constraints(pieces: Sequence[Piece]) -> Constraints:
         # Without a ceiling a weak model loops until its reply is cut off.
         "lessons": {"maxItems": max(3, len(pieces), characters // CHARACTERS_PER_LESSON)},
         "text": {"maxLength": MAX_LESSON_CHARACTERS},
+        "entities": {"maxItems": MAX_ENTITIES},
+        "name": {"maxLength": MAX_ENTITY_CHARACTERS},
+        "kind": {"enum": list(ENTITY_KINDS)},
         "episodes": {
             "items": {"type": "string", "enum": list(labels(len(pieces)))},
             "minItems": 1,

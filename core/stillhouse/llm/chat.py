@@ -35,6 +35,14 @@ class Task(Record):
     prompts: dict[str, str]
     seed: str
 
+    @classmethod
+    def of(cls, model: ChatModel, settings: Sampling, prompts: dict[str, str]) -> "Task":
+        sampling = Sampling(**settings.model_dump(include=set(Sampling.model_fields)))
+        return cls(model=model, sampling=sampling, prompts=prompts, seed="")
+
+    def seeded(self, *sources: object) -> "Task":
+        return self.model_copy(update={"seed": digest(sources)})
+
     @property
     def reply_tokens(self) -> int:
         return min(self.sampling.reply_tokens, self.model.context_tokens // 3)

@@ -27,4 +27,5 @@ def decode(encoded: str) -> Vector:
 
 
 def unit(vector: Vector) -> Vector:
-    return (vector / np.linalg.norm(vector)).astype(np.float32)
+    precise = vector.astype(np.float64)  # So that the result does not depend on how this processor sums.
+    return (precise / np.linalg.norm(precise)).astype(np.float32)

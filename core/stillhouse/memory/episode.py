@@ -1,12 +1,13 @@
 """An episode: one thing that happened, and whose words are in it."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
 
-from stillhouse.store.records import Record, make_id
+from stillhouse.store.records import Record, digest, make_id
 from stillhouse.text.clean import one_line, plain
 
 SourceType = Literal["owner", "own", "external", "mixed", "unknown"]
@@ -17,6 +18,7 @@ Span = tuple[int, int]
 
 ANONYMOUS = "anonymous"
 MAX_NAME_CHARACTERS = 100
+_PLAIN_NAME = re.compile(r"[\w.@'-]+(?: [\w.'-]+){0,2}")
 _LABEL = r"^[a-z][a-z_ ]{0,39}$"  # Labels reach prompts unfenced, so they cannot be free text.
 
 
@@ -64,6 +66,11 @@ class Episode(Record):
 def author_name(name: str | None) -> str:
     """One spelling for each author. All who give no name count as one."""
     return one_line(plain(name or "")).casefold().lstrip("@ ")[:MAX_NAME_CHARACTERS].strip() or ANONYMOUS
+
+
+def shown_name(author: str) -> str:
+    """A name is outside text. One that could pass for an instruction is shown as an alias, which commands accept."""
+    return author if len(author) <= 40 and _PLAIN_NAME.fullmatch(author) else f"author-{digest(author)[:8]}"
 
 
 def circle_of(source_type: SourceType) -> Circle:

@@ -10,6 +10,8 @@ from stillhouse.store.database import Database, as_list
 from stillhouse.store.lineage import author_node, link
 from stillhouse.store.records import Record, stamp
 
+_BY_REVOKED_AUTHOR = "EXISTS (SELECT 1 FROM edges JOIN revoked ON parent = author WHERE child = episodes.id)"
+
 
 class Logged(Record):
     """An episode with what the log adds to it."""
@@ -37,6 +39,9 @@ class Unread(Record):
     episode: str
     spans: list[Span]
     failures: int
+    gated: bool
+    admitted: bool
+    """Whether the owner has let it past the noise gate."""
 
 
 class Episodes:
@@ -78,13 +83,31 @@ class Episodes:
                 return Logged.of(entry)
         return None
 
-    def unread(self, *, since: datetime | None = None) -> list[Unread]:
-        """Oldest first, but those that have failed go last, so that they cannot block the others."""
+    def unread(self, *, since: datetime | None = None, gate: str | None = None) -> list[Unread]:
+        """Oldest first, but those that have failed go last, so that they cannot block the others.
+
+        Noise is left out, unless `gate` is given and differs from the gate that set it aside.
+        """
         rows = self._database.rows(
-            "SELECT id, unread, failures FROM episodes WHERE unread IS NOT NULL AND at >= ? ORDER BY failures, at, seq",
+            f"SELECT * FROM episodes WHERE unread IS NOT NULL AND NOT {_BY_REVOKED_AUTHOR} AND at >= ? "
+            "AND (gated_by IS NULL OR gated_by != ?) ORDER BY failures, at, seq",
             stamp(since) if since else "",
+            gate,
         )
-        return [Unread(episode=row["id"], spans=json.loads(row["unread"]), failures=row["failures"]) for row in rows]
+        return [
+            Unread(
+                episode=row["id"],
+                spans=json.loads(row["unread"]),
+                failures=row["failures"],
+                gated=row["gated_by"] is not None,
+                admitted=row["admitted"],
+            )
+            for row in rows
+        ]
+
+    def count_ignored(self) -> int:
+        sql = f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND {_BY_REVOKED_AUTHOR}"
+        return int(self._database.value(sql))
 
     def set_read(self, episode_id: str, read: Iterable[Span]) -> bool:
         """Record all that has been read of an episode. Return whether that is the whole of it."""
@@ -107,6 +130,7 @@ class Episodes:
     def failures(self) -> dict[str, int]:
         """How many unread episodes have failed, by their last reason."""
         rows = self._database.rows(
-            "SELECT failure, count(*) FROM episodes WHERE unread IS NOT NULL AND failures > 0 GROUP BY failure"
+            "SELECT failure, count(*) FROM episodes WHERE unread IS NOT NULL AND failures > 0 AND gated_by IS NULL "
+            f"AND NOT {_BY_REVOKED_AUTHOR} GROUP BY failure"
         )
         return {reason: count for reason, count in rows}

@@ -45,6 +45,10 @@ class Keywords:
         )
         return {number: score for number, score in rows}
 
+    def with_phrase(self, phrase: str) -> list[int]:
+        terms = " ".join(search_terms(phrase, single_characters=False))
+        return self._database.column("SELECT rowid FROM keywords WHERE keywords MATCH ?", f'"{terms}"')
+
     def _terms(self, query: str) -> list[str]:
         typed = list(dict.fromkeys(search_terms(query, single_characters=False)))
         terms = [term for term in typed if term not in _STOP_WORDS] or typed

@@ -7,10 +7,13 @@ from itertools import islice
 from stillhouse.errors import Notify
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.episodes import Episodes, Logged
+from stillhouse.memory.grounds import Grounds
 from stillhouse.memory.keywords import Keywords
 from stillhouse.memory.log import EpisodeLog, Head, Line
+from stillhouse.memory.noise import NoisePile
 from stillhouse.memory.patterns import NewPattern, Patterns
 from stillhouse.memory.sources import Source, Sources
+from stillhouse.memory.standing import Standings
 from stillhouse.memory.vector_table import VectorIndex, VectorTable
 from stillhouse.store.database import Database
 from stillhouse.store.records import make_id
@@ -26,7 +29,10 @@ class Memory:
         self.episodes = Episodes(database, log)
         self.sources = Sources(database)
         self.keywords = Keywords(database)
-        self.patterns = Patterns(database, self.sources, self.keywords)
+        self.grounds = Grounds(database, self.sources)
+        self.standings = Standings(database, self.grounds)
+        self.patterns = Patterns(database, self.grounds, self.standings, self.keywords)
+        self.noise = NoisePile(database, log.folder.with_name("noise"))
         self.vectors = VectorTable(database)
         self.index = index
 
@@ -60,10 +66,10 @@ class Memory:
     def add_reading(self, source: Source) -> int:
         """Store a call's source, and mark what it saw as read. Return how many episodes that completes."""
         self.sources.add(source)
-        return sum(map(self._update_unread, source.episodes))
+        return sum(map(self.update_unread, source.episodes))
 
-    def _update_unread(self, episode_id: str) -> bool:
-        sources = self.sources.that_saw(episode_id)
+    def update_unread(self, episode_id: str) -> bool:
+        sources = self.sources.that_read(episode_id)
         read = [span for source in sources for seen, span in source.seen if seen == episode_id]
         return self.episodes.set_read(episode_id, read)
 
@@ -85,11 +91,20 @@ class Memory:
         seen = [(statement, (0, episode.characters))]
         source = Source.of(make_id("src", statement.id), seen, statement.recorded_at, run_id=None)
         self.sources.add(source)
-        for number in self.patterns.live_with_text(episode.text):
-            if self.patterns.get(number).source_type == source.source_type:
-                self.patterns.support(number, source, [statement.id])
-                return
+        closed_at = episode.details.get("valid_until")
         pattern = NewPattern(
-            id=make_id("pat", statement.id), text=episode.text, episodes=(statement.id,), valid_from=statement.at
+            id=make_id("pat", statement.id),
+            text=episode.text,
+            episodes=(statement.id,),
+            valid_from=statement.at,
+            came_closed_at=datetime.fromisoformat(closed_at) if closed_at else None,
+            came_archived="archived" in episode.details,
         )
-        self.patterns.add(pattern, source)
+        if not (pattern.came_closed_at or pattern.came_archived):
+            for number in self.patterns.live_with_text(episode.text):
+                if self.patterns.source_type(number) == source.source_type:
+                    self.patterns.support(number, source, [statement.id])
+                    return
+        number = self.patterns.add(pattern, source)
+        if source.source_type == "owner":  # Imported knowledge is not compared with itself: that would take weeks.
+            self.patterns.queue_for_judging([number])

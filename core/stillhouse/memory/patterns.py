@@ -1,17 +1,28 @@
 """Patterns: short lessons, each with the sources that support it."""
 
-import json
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from stillhouse.memory.episode import SourceType
+from stillhouse.errors import BadInput
+from stillhouse.memory.episode import SourceType, shown_name
+from stillhouse.memory.grounds import Action, Grounds
 from stillhouse.memory.keywords import Keywords
-from stillhouse.memory.sources import Source, Sources
-from stillhouse.memory.trust import trust_of
+from stillhouse.memory.sources import Source
+from stillhouse.memory.standing import Standings, State
+from stillhouse.memory.strength import strength_at
 from stillhouse.store.database import Database, as_list
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, digest, stamp
 from stillhouse.text.clean import one_line
+from stillhouse.text.words import runs_of, words
+
+ENTITY_KINDS = ("person", "thing", "relation")
+OPENING_WORDS = 4
+
+
+class Entity(Record):
+    name: str
+    kind: str
 
 
 class NewPattern(Record):
@@ -19,36 +30,44 @@ class NewPattern(Record):
     text: str
     episodes: tuple[str, ...]
     valid_from: datetime
-
-
-class Support(Record):
-    source: Source
-    episodes: tuple[str, ...]
+    entities: tuple[Entity, ...] = ()
+    came_closed_at: datetime | None = None
+    came_archived: bool = False
+    """These two carry over what another system knew of an imported pattern."""
 
 
 class Pattern(Record):
     id: str
     text: str
+    state: State
     source_type: SourceType
     authors: tuple[str, ...]
     """Every outsider whom the call that wrote it had seen."""
     trust_score: float
+    usable: bool
     support: int
     """How many sources have said it."""
+    strength: float | None
+    """None if it never fades."""
     episodes: tuple[str, ...]
     """The episodes that its sources cite."""
+    entities: tuple[Entity, ...]
     run_id: str | None
     valid_from: datetime
     valid_until: datetime | None
     learned_at: datetime
+    successor: str | None
+    replaces: tuple[str, ...]
+    disputes: tuple[str, ...]
 
 
 class Patterns:
     """Within the store a pattern goes by its number, which is dense and so can index a matrix."""
 
-    def __init__(self, database: Database, sources: Sources, keywords: Keywords) -> None:
+    def __init__(self, database: Database, grounds: Grounds, standings: Standings, keywords: Keywords) -> None:
         self._database = database
-        self._sources = sources
+        self._grounds = grounds
+        self._standings = standings
         self._keywords = keywords
 
     def add(self, pattern: NewPattern, source: Source) -> int:
@@ -57,12 +76,18 @@ class Patterns:
             id=pattern.id,
             text=pattern.text,
             fingerprint=fingerprint(pattern.text),
+            opening=" ".join(next(runs_of(words(pattern.text), OPENING_WORDS), ())),
             source=source.id,
             source_type=source.source_type,
             valid_from=stamp(pattern.valid_from),
             learned_at=stamp(source.learned_at),
+            came_closed_at=pattern.came_closed_at and stamp(pattern.came_closed_at),
+            came_archived=pattern.came_archived,
         )
-        self._database.insert("history", pattern=number, at=stamp(source.learned_at), state="live")
+        self._database.execute_many(
+            "INSERT OR IGNORE INTO entities VALUES (?, ?, ?, ?)",
+            [(number, entity_key(entity.name), entity.name, entity.kind) for entity in pattern.entities],
+        )
         self._keywords.add(number, pattern.text)
         link(self._database, pattern.id, [source.id])
         self.support(number, source, pattern.episodes)
@@ -70,49 +95,105 @@ class Patterns:
 
     def support(self, number: int, source: Source, episodes: Sequence[str]) -> None:
         self._database.execute("INSERT OR IGNORE INTO supports VALUES (?, ?, ?)", number, source.id, as_list(episodes))
-        sources = [support.source for support in self.supports(number)]
-        trust = trust_of(sources[0].source_type, sources)
-        self._database.execute(
-            "INSERT OR REPLACE INTO standing VALUES (?, 'live', NULL, ?, ?, ?)",
-            number,
-            trust.score,
-            trust.usable,
-            len(sources),
+        self._standings.settle([number], source.learned_at)
+
+    def use(self, pattern_ids: Iterable[str], now: datetime) -> None:
+        """Count a use, at most once a day for each pattern."""
+        sql = "INSERT OR IGNORE INTO uses VALUES (?, ?)"
+        with self._database.transaction():
+            numbers = [
+                n for n in map(self.number_of, pattern_ids) if self._database.execute(sql, n, stamp(now)[:10]).rowcount
+            ]
+            self._standings.settle(numbers, now)
+            self._database.count({"patterns_used": len(numbers)})
+
+    def decide(self, pattern_id: str, action: Action, now: datetime) -> None:
+        with self._database.transaction():
+            number = self.number_of(pattern_id)
+            self._grounds.add_decision(pattern_id, action, now)
+            self._standings.settle([number], now)
+            self._database.count({f"decisions.{action}": 1})
+
+    def queue_for_judging(self, numbers: Iterable[int]) -> None:
+        self._database.execute_many("INSERT OR IGNORE INTO unjudged VALUES (?)", [(number,) for number in numbers])
+
+    def mark_judged(self, numbers: Iterable[int]) -> None:
+        self._database.execute_many("DELETE FROM unjudged WHERE pattern = ?", [(number,) for number in numbers])
+
+    def unjudged(self) -> list[int]:
+        """The live patterns that wait to be compared with their neighbours: the most trusted first, then the oldest."""
+        return self._database.column(
+            "SELECT pattern FROM unjudged CROSS JOIN standing USING (pattern) WHERE state = 'live' "
+            "ORDER BY trust_score DESC, pattern"
         )
 
-    def supports(self, number: int) -> list[Support]:
-        """In the order of learning, so the first is the one that wrote it."""
-        rows = self._database.rows("SELECT source, episodes FROM supports WHERE pattern = ? ORDER BY rowid", number)
-        return [Support(source=self._sources.get(source), episodes=json.loads(cited)) for source, cited in rows]
+    def number_of(self, pattern_id: str) -> int:
+        if (number := self._database.value("SELECT number FROM patterns WHERE id = ?", pattern_id)) is None:
+            raise BadInput(f"There is no pattern {pattern_id}. `stillhouse search` shows the ids.")
+        return int(number)
 
-    def number_of(self, pattern_id: str) -> int | None:
-        number: int | None = self._database.value("SELECT number FROM patterns WHERE id = ?", pattern_id)
-        return number
+    def id_of(self, number: int) -> str:
+        return str(self._database.value("SELECT id FROM patterns WHERE number = ?", number))
+
+    def source_type(self, number: int) -> str:
+        return str(self._database.value("SELECT source_type FROM patterns WHERE number = ?", number))
+
+    def citing(self, episode: str) -> list[int]:
+        return self._database.column(
+            "SELECT DISTINCT pattern FROM edges JOIN supports ON source = child "
+            "WHERE parent = ? AND ? IN (SELECT value FROM json_each(episodes)) ORDER BY pattern",
+            episode,
+            episode,
+        )
 
     def live_with_text(self, text: str) -> list[int]:
         return self._database.column(
-            "SELECT number FROM patterns JOIN standing ON pattern = number WHERE fingerprint = ? AND state = 'live'",
+            "SELECT number FROM patterns CROSS JOIN standing ON pattern = number "
+            "WHERE fingerprint = ? AND state = 'live'",
             fingerprint(text),
         )
 
-    def get(self, number: int) -> Pattern:
-        [row] = self._database.rows("SELECT * FROM patterns JOIN standing ON pattern = number WHERE number = ?", number)
-        supports = self.supports(number)
-        return Pattern(
-            **row,
-            authors=supports[0].source.authors,
-            run_id=supports[0].source.run_id,
-            episodes=_distinct(episode for support in supports for episode in support.episodes),
+    def texts_opening_with(self, openings: Iterable[str]) -> list[str]:
+        """Withdrawn patterns are left out, so that their episodes can be learned from again."""
+        return self._database.column(
+            "SELECT text FROM patterns CROSS JOIN standing ON pattern = number "
+            "WHERE opening IN (SELECT value FROM json_each(?)) AND state != 'withdrawn' ORDER BY number",
+            as_list(openings),
         )
 
-    def count_live(self, *, usable_only: bool = False) -> int:
-        sql = "SELECT count(*) FROM standing WHERE state = 'live' AND usable >= ?"
-        return int(self._database.value(sql, usable_only))
+    def in_state(self, state: State, *, least_trust: float = 0) -> list[int]:
+        sql = "SELECT pattern FROM standing WHERE state = ? AND trust_score >= ?"
+        return self._database.column(sql, state, least_trust)
+
+    def get(self, number: int, now: datetime) -> Pattern:
+        database, grounds = self._database, self._grounds
+        [row] = database.rows("SELECT * FROM patterns JOIN standing ON pattern = number WHERE number = ?", number)
+        origin = grounds.origin(number)
+        others = grounds.supports(number) if row["support"] > 1 else []
+        replaced = (
+            "SELECT DISTINCT object FROM verdicts JOIN standing ON pattern = object WHERE subject = ? AND successor = ?"
+        )
+        return Pattern(
+            **row,
+            authors=tuple(map(shown_name, origin.source.authors)),
+            run_id=origin.source.run_id,
+            strength=strength_at(now, datetime.fromisoformat(row["fades_at"])) if row["fades_at"] else None,
+            episodes=tuple(dict.fromkeys(episode for support in (origin, *others) for episode in support.episodes)),
+            entities=tuple(Entity(**e) for e in database.rows("SELECT * FROM entities WHERE pattern = ?", number)),
+            replaces=tuple(map(self.id_of, database.column(replaced, number, row["id"]))),
+            disputes=tuple(map(self.id_of, grounds.disputes(number))),
+        )
+
+    def count_by_state(self) -> dict[str, int]:
+        return {state: count for state, count in self._database.rows("SELECT state, count(*) FROM standing GROUP BY 1")}
+
+    def count_usable(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM standing WHERE state = 'live' AND usable"))
 
 
 def fingerprint(text: str) -> str:
     return digest(one_line(text).casefold().rstrip(".!。"))[:16]
 
 
-def _distinct(values: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(values))
+def entity_key(name: str) -> str:
+    return " ".join(words(name))

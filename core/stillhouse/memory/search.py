@@ -1,6 +1,7 @@
 """Hybrid search: candidates by meaning and by keyword, merged."""
 
 from collections.abc import Collection
+from datetime import datetime
 
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.memory import Memory
@@ -15,7 +16,7 @@ class Hit(Pattern):
 
 
 def search(
-    memory: Memory, query: str, vector: Vector | None, limit: int, among: Collection[int] | None = None
+    memory: Memory, query: str, vector: Vector | None, limit: int, now: datetime, among: Collection[int] | None = None
 ) -> list[Hit]:
     """Without a vector, keywords alone decide."""
     pool = max(limit, CANDIDATES)
@@ -26,7 +27,7 @@ def search(
         by_meaning |= memory.index.nearest(vector, pool, by_keyword.keys() - by_meaning.keys())
     scores = _merge(by_meaning, by_keyword)
     best = sorted(scores, key=lambda number: (-scores[number], number not in by_keyword, number))[:limit]
-    return [Hit(**dict(memory.patterns.get(number)), score=round(scores[number], 4)) for number in best]
+    return [Hit(**dict(memory.patterns.get(number, now)), score=round(scores[number], 4)) for number in best]
 
 
 def _merge(cosines: dict[int, float], keyword_scores: dict[int, float]) -> dict[int, float]:

@@ -53,8 +53,9 @@ class Sources:
     def get(self, source_id: str) -> Source:
         return Source.model_validate_json(self._database.value("SELECT record FROM sources WHERE id = ?", source_id))
 
-    def that_saw(self, episode_id: str) -> list[Source]:
+    def that_read(self, episode_id: str) -> list[Source]:
+        """The sources that saw an episode and still count."""
         records = self._database.column(
-            "SELECT record FROM edges JOIN sources ON sources.id = edges.child WHERE parent = ?", episode_id
+            "SELECT record FROM edges JOIN sources ON id = child WHERE parent = ? AND id NOT IN tainted", episode_id
         )
         return [Source.model_validate_json(record) for record in records]

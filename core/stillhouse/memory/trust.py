@@ -19,6 +19,12 @@ class Trust:
     usable: bool
     """Whether it may enter a prompt whose output can be published unreviewed."""
 
+    def may_close(self, other: "Trust") -> bool:
+        return self.usable and self.score >= other.score
+
+
+OWNERS_WORD = Trust(BASE_TRUST["owner"], usable=True)
+
 
 def trust_of(source_type: SourceType, sources: Iterable[Source]) -> Trust:
     if circle_of(source_type) != "outside":

@@ -44,6 +44,10 @@ class VectorTable:
             vectors.pack(vector),
         )
 
+    def get(self, pattern: int) -> Vector | None:
+        sql = "SELECT vector FROM vectors WHERE pattern = ? AND space = (SELECT number FROM spaces WHERE active)"
+        return vectors.unpack(packed) if (packed := self._database.value(sql, pattern)) else None
+
     def added_since(self, space: int, row: int) -> Iterator[tuple[int, int, bytes]]:
         """Row number, pattern number and packed vector."""
         sql = "SELECT number, pattern, vector FROM vectors WHERE number > ? AND +space = ? ORDER BY number"

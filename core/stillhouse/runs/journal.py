@@ -18,15 +18,22 @@ from stillhouse.store.records import Record, canonical, digest
 Answer = TypeVar("Answer", bound=Record)
 
 
+class NotRecorded(Exception):
+    """A replay has left the path that its run took."""
+
+
 class _Failure(Record):
     message: str
     too_long: bool
 
 
 class Journal:
-    """A Model that records its answers. A failed call is an answer too; an absent server is not."""
+    """A Model that records its answers. A failed call is an answer too; an absent server is not.
 
-    def __init__(self, database: Database, run_id: str, model: Model) -> None:
+    With no model it only replays: it writes nothing, and raises NotRecorded for a request that it has not seen.
+    """
+
+    def __init__(self, database: Database, run_id: str, model: Model | None) -> None:
         self._database = database
         self._run_id = run_id
         self._model = model
@@ -35,16 +42,16 @@ class Journal:
         """What this execution has used, by the names that reports give it."""
 
     def chat(self, request: ChatRequest) -> ChatReply:
-        return self._answer("chat", request, ChatReply, lambda: self._model.chat(request))
+        return self._answer("chat", request, ChatReply, lambda model: model.chat(request))
 
     def embed(self, request: EmbedRequest) -> EmbedReply:
-        return self._answer("embed", request, EmbedReply, lambda: self._model.embed(request))
+        return self._answer("embed", request, EmbedReply, lambda model: model.embed(request))
 
     def read(self, request: object, answer_type: type[Answer], fetch: Callable[[], Answer]) -> Answer:
         """Read from the store, or recall what was read at this point of the run."""
-        return self._answer("read", request, answer_type, fetch)
+        return self._answer("read", request, answer_type, lambda _: fetch())
 
-    def _answer(self, kind: str, request: object, answer_type: type[Answer], ask: Callable[[], Answer]) -> Answer:
+    def _answer(self, kind: str, request: object, answer_type: type[Answer], ask: Callable[[Model], Answer]) -> Answer:
         key = digest([kind, request])
         self._attempts[key] += 1
         entries = self._database.rows(
@@ -53,22 +60,22 @@ class Journal:
             key,
             self._attempts[key],
         )
-        answer: Answer | _Failure
-        if entries:
-            self.spent["calls_reused"] += kind == "chat"
-            content = get_blob(self._database, entries[0]["answer"])
-            answer = (_Failure if entries[0]["failed"] else answer_type).model_validate_json(content)
-        else:
-            answer = self._ask_anew(kind, key, ask)
-        if isinstance(answer, _Failure):
-            raise (TooLong if answer.too_long else CallFailed)(answer.message)
-        return answer
+        self.spent["calls_reused"] += bool(entries) and kind == "chat"
+        failed, blob = entries[0] if entries else self._ask_anew(kind, key, ask)
+        # A fresh answer is read back too, so that the first execution sees exactly what a replay will.
+        content = get_blob(self._database, blob)
+        if failed:
+            failure = _Failure.model_validate_json(content)
+            raise (TooLong if failure.too_long else CallFailed)(failure.message)
+        return answer_type.model_validate_json(content)
 
-    def _ask_anew(self, kind: str, key: str, ask: Callable[[], Answer]) -> Answer | _Failure:
+    def _ask_anew(self, kind: str, key: str, ask: Callable[[Model], Answer]) -> tuple[bool, str]:
+        if self._model is None:
+            raise NotRecorded(kind)
         started = time.monotonic()
         answer: Answer | _Failure
         try:
-            answer = ask()
+            answer = ask(self._model)
         except CallFailed as error:
             answer = _Failure(message=str(error), too_long=isinstance(error, TooLong))
         usage = answer if isinstance(answer, Usage) else Usage()
@@ -77,18 +84,19 @@ class Journal:
             "embed": {"embedding_calls": 1},
         }.get(kind, {})
         with self._database.transaction():
+            failed, blob = isinstance(answer, _Failure), put_blob(self._database, canonical(answer))
             self._database.insert(
                 "journal",
                 run=self._run_id,
                 request=key,
                 attempt=self._attempts[key],
                 kind=kind,
-                failed=isinstance(answer, _Failure),
-                answer=put_blob(self._database, canonical(answer)),
+                failed=failed,
+                answer=blob,
                 prompt_tokens=usage.prompt_tokens,
                 reply_tokens=usage.reply_tokens,
                 seconds=time.monotonic() - started,
             )
             self._database.count(spent, run=self._run_id)
         self.spent.update(spent)
-        return answer
+        return failed, blob

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal, TypeVar
 
+from stillhouse.errors import BadInput
 from stillhouse.runs.blobs import get_blob, put_blob
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, canonical, digest, make_id, stamp
@@ -23,6 +24,7 @@ class Run(Record):
     seed: str
     clock: datetime
     status: Status
+    has_journal: bool = True
 
 
 class Runs:
@@ -48,6 +50,11 @@ class Runs:
         rows = self._database.rows("SELECT * FROM runs WHERE kind = ? AND status = 'unfinished'", kind)
         return Run(**rows[0]) if rows else None
 
+    def get(self, run_id: str) -> Run:
+        for row in self._database.rows("SELECT * FROM runs WHERE id = ?", run_id):
+            return Run(**row)
+        raise BadInput(f"There is no run {run_id}. `stillhouse runs` lists them.")
+
     def latest(self, limit: int) -> list[Run]:
         return [Run(**row) for row in self._database.rows("SELECT * FROM runs ORDER BY rowid DESC LIMIT ?", limit)]
 
@@ -70,3 +77,15 @@ class Runs:
 
     def end(self, run: Run, status: Status) -> None:
         self._database.execute("UPDATE runs SET status = ? WHERE id = ?", status, run.id)
+
+    def prune_journals(self, before: datetime) -> None:
+        """Drop the journals of runs that ended long ago. Their snapshots and counts stay."""
+        database = self._database
+        expired = "SELECT id FROM runs WHERE has_journal AND status != 'unfinished' AND clock < ?"
+        with database.transaction():
+            if runs := database.column(expired, stamp(before)):
+                database.execute(f"DELETE FROM journal WHERE run IN ({expired})", stamp(before))
+                database.execute(f"UPDATE runs SET has_journal = 0 WHERE id IN ({expired})", stamp(before))
+                in_use = "SELECT answer FROM journal UNION SELECT content FROM snapshots"
+                database.execute(f"DELETE FROM blobs WHERE hash NOT IN ({in_use})")
+                database.count({"journals_pruned": len(runs)})

@@ -62,8 +62,8 @@ class Database:
                     self._connection.rollback()
 
     @contextmanager
-    def transaction(self, *, read_only: bool = False) -> Iterator[None]:
-        """Commit at the end of the block, or roll back if it raises. An inner block joins the outer one."""
+    def transaction(self, *, read_only: bool = False, keep: bool = True) -> Iterator[None]:
+        """Commit at the end of the block, unless it raises or `keep` is false. An inner block joins the outer one."""
         if self._connection.in_transaction:
             yield
             return
@@ -71,7 +71,7 @@ class Database:
         try:
             with self._translated():
                 yield
-            self.execute("COMMIT")
+            self.execute("COMMIT" if keep else "ROLLBACK")
         finally:
             self._connection.rollback()
 

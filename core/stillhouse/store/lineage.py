@@ -1,8 +1,8 @@
-"""What came from what: authors → episodes → sources → patterns, and whatever is later built on patterns."""
+"""What came from what: authors → episodes → sources → patterns, and whatever is built on patterns."""
 
 from collections.abc import Iterable
 
-from stillhouse.store.database import Database
+from stillhouse.store.database import Database, as_list
 
 
 def author_node(name: str) -> str:
@@ -11,3 +11,19 @@ def author_node(name: str) -> str:
 
 def link(database: Database, child: str, parents: Iterable[str]) -> None:
     database.execute_many("INSERT OR IGNORE INTO edges VALUES (?, ?)", [(child, parent) for parent in parents])
+
+
+def descendants(database: Database, nodes: Iterable[str]) -> set[str]:
+    """Everything that came from these nodes, however indirectly."""
+    return set(
+        database.column(
+            "WITH RECURSIVE below (node) AS (SELECT child FROM edges WHERE parent IN (SELECT value FROM json_each(?)) "
+            "UNION SELECT child FROM edges JOIN below ON parent = node) SELECT node FROM below",
+            as_list(nodes),
+        )
+    )
+
+
+def known_authors(database: Database) -> list[str]:
+    nodes = database.column("SELECT DISTINCT parent FROM edges WHERE parent GLOB 'author:*'")
+    return [node.removeprefix(author_node("")) for node in nodes]

@@ -8,7 +8,7 @@ CREATE INDEX edges_by_parent ON edges (parent);
 
 CREATE TABLE runs (
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, version INTEGER NOT NULL, seed TEXT NOT NULL, clock TEXT NOT NULL,
-    status TEXT NOT NULL
+    status TEXT NOT NULL, has_journal INTEGER NOT NULL
 );
 CREATE TABLE blobs (hash TEXT PRIMARY KEY, content BLOB NOT NULL);
 CREATE TABLE snapshots (
@@ -28,34 +28,60 @@ CREATE TABLE commits (
 CREATE TABLE episodes (
     id TEXT PRIMARY KEY, seq INTEGER NOT NULL, hash TEXT NOT NULL, file TEXT NOT NULL, offset INTEGER NOT NULL,
     use TEXT NOT NULL, at TEXT NOT NULL, characters INTEGER NOT NULL,
-    unread TEXT, failures INTEGER NOT NULL DEFAULT 0, failure TEXT
+    unread TEXT, failures INTEGER NOT NULL DEFAULT 0, failure TEXT,
+    gated_by TEXT, noise_score REAL, admitted INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX episodes_by_use ON episodes (use);
 CREATE INDEX unread_episodes ON episodes (seq) WHERE unread IS NOT NULL;
 
--- Sources, patterns, supports and history are only ever added to.
+-- From here to `history`, rows are only ever added.
 CREATE TABLE sources (id TEXT PRIMARY KEY, record TEXT NOT NULL);
 CREATE TABLE patterns (
     number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, text TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    opening TEXT NOT NULL, came_closed_at TEXT, came_archived INTEGER NOT NULL,
     source TEXT NOT NULL REFERENCES sources, source_type TEXT NOT NULL,
     valid_from TEXT NOT NULL, learned_at TEXT NOT NULL
 );
 CREATE INDEX patterns_by_fingerprint ON patterns (fingerprint);
+CREATE INDEX patterns_by_opening ON patterns (opening);
+CREATE TABLE entities (
+    pattern INTEGER NOT NULL REFERENCES patterns, key TEXT NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL,
+    PRIMARY KEY (pattern, key)
+);
+CREATE INDEX entities_by_key ON entities (key);
+CREATE TABLE verdicts (
+    number INTEGER PRIMARY KEY, call TEXT NOT NULL, relation TEXT NOT NULL,
+    subject INTEGER NOT NULL REFERENCES patterns, object INTEGER NOT NULL REFERENCES patterns
+);
+CREATE INDEX verdicts_by_subject ON verdicts (subject);
+CREATE INDEX verdicts_by_object ON verdicts (object);
+CREATE TABLE decisions (
+    number INTEGER PRIMARY KEY, about TEXT NOT NULL, action TEXT NOT NULL, at TEXT NOT NULL,
+    last_verdict INTEGER NOT NULL
+);
+CREATE INDEX decisions_by_about ON decisions (about);
+CREATE TABLE uses (pattern INTEGER NOT NULL REFERENCES patterns, day TEXT NOT NULL, PRIMARY KEY (pattern, day));
 CREATE TABLE supports (
     pattern INTEGER NOT NULL REFERENCES patterns, source TEXT NOT NULL REFERENCES sources, episodes TEXT NOT NULL,
     PRIMARY KEY (pattern, source)
 );
+CREATE INDEX supports_by_source ON supports (source);
 CREATE TABLE history (
     number INTEGER PRIMARY KEY, pattern INTEGER NOT NULL REFERENCES patterns, at TEXT NOT NULL,
-    state TEXT NOT NULL, valid_until TEXT
+    state TEXT NOT NULL, valid_until TEXT, successor TEXT
 );
 CREATE INDEX history_by_pattern ON history (pattern);
 
 -- What follows from the tables above, kept so that queries are quick.
 CREATE TABLE standing (
     pattern INTEGER PRIMARY KEY REFERENCES patterns, state TEXT NOT NULL, valid_until TEXT,
-    trust_score REAL NOT NULL, usable INTEGER NOT NULL, support INTEGER NOT NULL
+    successor TEXT, trust_score REAL NOT NULL, usable INTEGER NOT NULL, support INTEGER NOT NULL, fades_at TEXT
 );
+CREATE INDEX standing_by_state ON standing (state, trust_score);
+CREATE TABLE revoked (author TEXT PRIMARY KEY);
+CREATE TABLE tainted (node TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE unjudged (pattern INTEGER PRIMARY KEY REFERENCES patterns);
+CREATE TABLE view_cache (name TEXT PRIMARY KEY, key TEXT NOT NULL, record TEXT NOT NULL);
 CREATE VIRTUAL TABLE keywords USING fts5 (terms, content = '', tokenize = 'porter unicode61 remove_diacritics 2');
 CREATE TABLE term_counts (term TEXT PRIMARY KEY, patterns INTEGER NOT NULL) WITHOUT ROWID;
 

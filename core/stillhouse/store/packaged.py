@@ -70,3 +70,15 @@ def copy_character(home: Home, character: Path) -> None:
         if not (target := home.root / source.relative_to(character)).exists():
             write_atomically(target, source.read_bytes())
     write_atomically(identity, (character / "identity.md").read_bytes())  # Last: it marks the copy as complete.
+
+
+def persona_texts(home: Home) -> dict[str, str]:
+    """The character's files as they stand, by their paths in the home."""
+    patterns = ("identity.md", "constitution/[!.]*.md", "rules/[!.]*.md", "skills/*/SKILL.md")
+    paths = [path for pattern in patterns for path in sorted(home.root.glob(pattern))]
+    return {path.relative_to(home.root).as_posix(): read_editable(path) for path in paths}
+
+
+def unrelated_sentences() -> list[str]:
+    """For calibration: no two of them have anything in common."""
+    return read_editable(PACKAGED / "calibration.md").splitlines()

@@ -47,11 +47,25 @@ class Sampling(Table):
 class DistillSettings(Sampling):
     batch_characters: int = Field(16000, ge=500, description="The most episode text in one call.")
     batch_episodes: int = Field(10, ge=1, le=50, description="The most episodes in one call.")
+    noise_gate: bool = Field(True, description="Set aside the episodes that match views/noise.md.")
+
+
+class EvolveSettings(Sampling):
+    temperature: float = Field(0, ge=0, le=2)
+    reply_tokens: int = Field(768, ge=64, description="The longest reply, up to a third of the window.")
+    calls: int = Field(12, ge=0, description="The most calls in one run; the rest carry over. 0 switches it off.")
+
+
+class MemorySettings(Table):
+    archive_faded: bool = Field(True, description="Archive patterns whose strength has faded.")
+    journal_days: int = Field(90, ge=0, le=36500, description="How long a run can be replayed. 0 means for ever.")
 
 
 class Settings(Table):
     model: ModelSettings = ModelSettings()
     distill: DistillSettings = DistillSettings()
+    evolve: EvolveSettings = EvolveSettings()
+    memory: MemorySettings = MemorySettings()
 
 
 def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:

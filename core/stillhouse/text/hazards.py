@@ -63,6 +63,15 @@ def has_secret(text: str, known_values: Iterable[str] = ()) -> bool:
     )
 
 
+def hazard_in(text: str, known_secrets: Iterable[str] = (), *, outside: bool) -> str | None:
+    """What forbids this text to be stored as a pattern, if anything."""
+    if has_control_token(text):
+        return "control_token"
+    if has_secret(text, known_secrets):
+        return "secret"
+    return "link" if outside and has_link(text) else None
+
+
 def _looks_generated(token: re.Match[str]) -> bool:
     body = token["body"]
     if token["prefix"] and re.search(r"\d", body):

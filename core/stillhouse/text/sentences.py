@@ -15,6 +15,12 @@ def whole_sentences(text: str, limit: int) -> str:
     return text[: ends[-1]] if ends else ""
 
 
+def sentences(text: str) -> list[str]:
+    """A line break ends a sentence too."""
+    parts = _SENTENCE_END.sub(lambda end: end[0] + "\n", text).splitlines()
+    return [part.strip() for part in parts if part.strip()]
+
+
 def break_before(text: str, limit: int) -> int:
     """The best place to divide `text` at or before `limit`: a paragraph's end, a sentence's, or a word's."""
     if len(text) <= limit:

@@ -1,0 +1,46 @@
+"""Rows of contemplative-agent's `knowledge.json`. Their vectors are not taken: the embedder is not recorded there."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from stillhouse.importing.fields import Imported, OptionalTime, Text, Word, parse_time
+from stillhouse.memory.episode import Episode, Passage
+from stillhouse.text.clean import one_line
+from stillhouse.text.hazards import hazard_in
+
+
+class KnowledgeRow(Imported):
+    pattern: Text
+    valid_from: Text = ""
+    distilled: Text = ""
+    source: Text = ""
+    valid_until: OptionalTime = None
+    gated: bool | None = False
+    category: Word = ""
+
+    def episode(self, secrets: Sequence[str]) -> Episode:
+        if not (text := one_line(self.pattern)):
+            raise ValueError('"pattern" is empty; fill it in or remove the row')
+        if hazard := hazard_in(text, secrets, outside=True):
+            raise ValueError(f"the pattern holds a {hazard.replace('_', ' ')}; take that out and import again")
+        details = {"valid_until": self.valid_until.isoformat()} if self.valid_until else {}
+        if self.gated or self.category == "noise":
+            details["archived"] = "as noise"
+        return Episode(
+            kind="knowledge",
+            use="statement",
+            # These files label nearly every row as the agent's own reflection, even one drawn from a stranger's post.
+            source_type="unknown",
+            occurred_at=self._time(),
+            witnessed=True,
+            passages=(Passage(role="pattern", voice="external", text=text),),
+            details=details,
+        )
+
+    def _time(self) -> datetime | None:
+        # `distilled` may be "unknown" or even prose, and `source` a range of two dates in either order.
+        for written in (self.valid_from, self.distilled, min(self.source.split("~"))):
+            with suppress(ValueError):
+                return parse_time(written)
+        return None

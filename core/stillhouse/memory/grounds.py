@@ -1,0 +1,134 @@
+"""The recorded facts about a pattern, and what follows from them.
+
+Nothing here is overwritten: sources, a model's verdicts and the owner's decisions are only added. A pattern's state is
+worked out from them, so undoing something needs no inverse operation, only one more decision.
+"""
+
+import json
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+
+from stillhouse.memory.sources import Source, Sources
+from stillhouse.memory.trust import OWNERS_WORD, Trust, trust_of
+from stillhouse.store.database import Database
+from stillhouse.store.records import Record, stamp
+
+Relation = Literal["same", "refines", "contradicts"]
+Action = Literal["vouch", "retract", "reinstate"]
+
+
+class Support(Record):
+    source: Source
+    episodes: tuple[str, ...]
+
+
+class Decision(Record):
+    action: str
+    at: datetime
+    last_verdict: int
+    """A decision on a pattern overrules the verdicts against it up to this one."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The subject would take the object's place: it refines it, contradicts it, or says the same and is kept."""
+
+    number: int
+    subject: int
+    relation: Relation
+    object: int
+
+
+class Grounds:
+    def __init__(self, database: Database, sources: Sources) -> None:
+        self._database = database
+        self._sources = sources
+
+    def add_verdict(self, call: str, subject: int, relation: Relation, object_: int) -> None:
+        self._database.insert("verdicts", call=call, subject=subject, relation=relation, object=object_)
+
+    def add_decision(self, about: str, action: str, now: datetime) -> None:
+        last_verdict = self._database.value("SELECT coalesce(max(number), 0) FROM verdicts")
+        self._database.insert("decisions", about=about, action=action, at=stamp(now), last_verdict=last_verdict)
+
+    def decisions(self, number: int) -> list[Decision]:
+        sql = "SELECT decisions.* FROM patterns JOIN decisions ON about = id WHERE patterns.number = ? ORDER BY 1"
+        return [Decision(**row) for row in self._database.rows(sql, number)]
+
+    def last_action(self, number: int) -> str | None:
+        return next((decision.action for decision in reversed(self.decisions(number))), None)
+
+    def removal(self, number: int) -> Literal["retracted", "withdrawn"] | None:
+        """A removed pattern has no effect on any other."""
+        action = self.last_action(number)
+        if action == "retract":
+            return "retracted"
+        is_tainted = self._database.value("SELECT id IN tainted FROM patterns WHERE number = ?", number)
+        return "withdrawn" if is_tainted and action != "vouch" else None
+
+    def verdicts(self, number: int) -> list[Verdict]:
+        """Those in force that involve a pattern: the latest on each pair, from calls that saw no revoked author."""
+        rows = self._database.rows(
+            "SELECT number, subject, relation, object FROM verdicts "
+            "WHERE (subject = ? OR object = ?) AND call NOT IN tainted ORDER BY number",
+            number,
+            number,
+        )
+        latest = {frozenset((row["subject"], row["object"])): Verdict(*row) for row in rows}
+        return [verdict for verdict in latest.values() if self._stands(verdict)]
+
+    def keeper(self, number: int) -> int | None:
+        """The pattern of which this one is a mere rewording."""
+        return next((v.subject for v in self.verdicts(number) if v.relation == "same" and v.object == number), None)
+
+    def closers(self, number: int) -> list[int]:
+        against = [v.subject for v in self.verdicts(number) if v.relation != "same" and v.object == number]
+        return [subject for subject in against if self.trust(subject).may_close(self.trust(number))]
+
+    def disputes(self, number: int) -> list[int]:
+        """The patterns that contradict this one, or that it contradicts, without the strength to close."""
+        return [
+            verdict.object if verdict.subject == number else verdict.subject
+            for verdict in self.verdicts(number)
+            if verdict.relation == "contradicts" and verdict.subject not in self.closers(verdict.object)
+        ]
+
+    def origin(self, number: int) -> Support:
+        """The source that wrote the pattern, whether or not it still counts."""
+        [row] = self._database.rows(
+            "SELECT source, episodes FROM patterns JOIN supports USING (source) WHERE number = ? AND pattern = number",
+            number,
+        )
+        return self._support(*row)
+
+    def supports(self, number: int) -> list[Support]:
+        """The sources that count for a pattern and for its rewordings, in the order of learning."""
+        family = [number]
+        for member in family:
+            reworded = (v.object for v in self.verdicts(member) if v.relation == "same" and v.subject == member)
+            family += [other for other in reworded if other not in family and self.keeper(other) == member]
+        rows = self._database.rows(
+            "SELECT source, episodes FROM supports WHERE pattern IN (SELECT value FROM json_each(?)) "
+            "AND source NOT IN tainted ORDER BY rowid",
+            json.dumps(family),
+        )
+        cited: dict[str, list[str]] = {}
+        for source, episodes in rows:
+            cited.setdefault(source, []).extend(json.loads(episodes))
+        return [Support(source=self._sources.get(source), episodes=tuple(cited[source])) for source in cited]
+
+    def trust(self, number: int) -> Trust:
+        if self.last_action(number) == "vouch":
+            return OWNERS_WORD
+        source_type = self._database.value("SELECT source_type FROM patterns WHERE number = ?", number)
+        return trust_of(source_type, (support.source for support in self.supports(number)))
+
+    def _stands(self, verdict: Verdict) -> bool:
+        overruled = any(
+            d.action != "retract" and d.last_verdict >= verdict.number for d in self.decisions(verdict.object)
+        )
+        return not (overruled or self.removal(verdict.subject) or self.removal(verdict.object))
+
+    def _support(self, source: str, episodes: str) -> Support:
+        return Support(source=self._sources.get(source), episodes=json.loads(episodes))

@@ -1,0 +1,111 @@
+"""`revoke`: takes back all that came from calls which saw an author, and can give it back."""
+
+import difflib
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+
+from stillhouse.errors import BadInput
+from stillhouse.memory.episode import author_name, shown_name
+from stillhouse.memory.memory import Memory
+from stillhouse.store.database import Database, as_list
+from stillhouse.store.lineage import author_node, descendants, known_authors
+from stillhouse.store.records import Record
+
+
+class Affected(Record):
+    id: str
+    text: str
+
+
+class Revocation(Record):
+    author: str
+    applied: bool
+    withdrawn: list[Affected]
+    reopened: list[Affected]
+    """Live again: what a withdrawn pattern had closed or absorbed, or after an undo, what was withdrawn."""
+    also_changed: list[Affected]
+    """Their support, trust or state changed in some other way."""
+    kept: list[Affected]
+    """They came from this author's calls, but the owner has vouched for them."""
+    requeued_episodes: int
+    """Other authors' episodes that were in those calls, and will be read again."""
+    ignored_episodes: int
+    """All episodes by revoked authors."""
+
+
+def revoked_authors(database: Database) -> list[str]:
+    nodes = database.column("SELECT author FROM revoked ORDER BY 1")
+    return [node.removeprefix(author_node("")) for node in nodes]
+
+
+def revoke(memory: Memory, typed_name: str, now: datetime, *, undo: bool, apply: bool) -> Revocation:
+    """A preview does the same work and rolls it back, so it cannot differ from the real thing."""
+    database, author = memory.database, _find_author(memory.database, typed_name)
+    if undo != (author in revoked_authors(database)):
+        problem = "is not revoked, so there is nothing to undo" if undo else "is revoked already. `--undo` reverses it"
+        raise BadInput(f"{shown_name(author)} {problem}.")
+    with database.transaction(keep=apply):
+        before, unread_before = _standings(database), {item.episode for item in memory.episodes.unread()}
+        memory.grounds.add_decision(author_node(author), "unrevoke" if undo else "revoke", now)
+        sql = "DELETE FROM revoked WHERE author = ?" if undo else "INSERT INTO revoked VALUES (?)"
+        database.execute(sql, author_node(author))
+        nodes = _retaint(database)
+        for episode in _column(
+            database, "SELECT DISTINCT parent FROM sources JOIN edges ON child = id WHERE id", nodes
+        ):
+            memory.update_unread(episode)
+        judged = _column(database, "SELECT subject FROM verdicts WHERE call", nodes)
+        supported = _column(database, "SELECT pattern FROM supports WHERE source", nodes)
+        states = memory.standings.settle([*judged, *supported], now)
+        reopened = [number for number, state in states.items() if state == "live"]
+        withdrawn = [number for number, state in states.items() if state == "withdrawn"]
+        memory.patterns.queue_for_judging([*judged, *reopened])
+        changed = {row[0] for row in _standings(database) - before} - {*reopened, *withdrawn}
+        written = _column(database, "SELECT number FROM patterns WHERE id", nodes)
+        kept = [] if undo else [number for number in written if memory.grounds.last_action(number) == "vouch"]
+        database.count({"decisions.unrevoke" if undo else "decisions.revoke": 1})
+        return Revocation(
+            author=shown_name(author),
+            applied=apply,
+            withdrawn=_described(database, withdrawn),
+            reopened=_described(database, reopened),
+            also_changed=_described(database, changed - set(kept)),
+            kept=_described(database, kept),
+            requeued_episodes=len({item.episode for item in memory.episodes.unread()} - unread_before),
+            ignored_episodes=memory.episodes.count_ignored(),
+        )
+
+
+def _retaint(database: Database) -> set[str]:
+    """Mark all that descends from the revoked authors. Return the nodes whose mark changed."""
+    before = set(database.column("SELECT node FROM tainted"))
+    after = descendants(database, database.column("SELECT author FROM revoked"))
+    database.execute("DELETE FROM tainted")
+    database.execute_many("INSERT INTO tainted VALUES (?)", [(node,) for node in after])
+    return before ^ after
+
+
+def _find_author(database: Database, typed: str) -> str:
+    by_shown_name = {shown_name(author): author for author in known_authors(database)}
+    name = author_name(typed)
+    if name in by_shown_name.values():
+        return name
+    if name in by_shown_name:
+        return by_shown_name[name]
+    likely = difflib.get_close_matches(name, by_shown_name, 1)
+    fix = f"Did you mean {likely[0]}?" if likely else "`stillhouse why ID` shows a pattern's authors."
+    raise BadInput(f"No episode has the author {name}. {fix}")
+
+
+def _standings(database: Database) -> set[tuple[int, str, float, int]]:
+    return set(map(tuple, database.rows("SELECT pattern, state, trust_score, support FROM standing")))
+
+
+def _column(database: Database, select_where: str, among: Iterable[str]) -> list[Any]:
+    return database.column(f"{select_where} IN (SELECT value FROM json_each(?))", as_list(among))
+
+
+def _described(database: Database, numbers: Iterable[int]) -> list[Affected]:
+    sql = "SELECT id, text FROM patterns WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
+    return [Affected(**row) for row in database.rows(sql, as_list(numbers))]

@@ -1,0 +1,83 @@
+"""Views: a Markdown seed names a topic, and a text belongs to it if it is near enough. Membership is never stored."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import yaml
+from pydantic import Field, ValidationError
+
+from stillhouse.errors import BadInput, ModelUnavailable, first_problem
+from stillhouse.llm import vectors
+from stillhouse.llm.embedding import Embedder
+from stillhouse.llm.vectors import Vector
+from stillhouse.store.records import Record
+from stillhouse.store.settings import Table
+
+NOISE = "noise"
+LEAST_SPREAD = 0.01
+
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_PART_BREAK = re.compile(r"\n\s*\n|^\s*(?:[-*+•]|\d+[.)])\s+|^#+ .*$", re.MULTILINE)
+
+
+class _Options(Table):
+    strictness: float = Field(2.0, ge=0, le=20)
+    draws_on: Literal["constitution"] | None = None
+
+
+class Seed(Record):
+    name: str
+    strictness: float
+    parts: tuple[str, ...]
+    """Each paragraph and each example. All weigh the same."""
+
+
+class View(Record):
+    """A seed as one embedder sees it."""
+
+    name: str
+    strictness: float
+    centroid: str
+    mean: float
+    spread: float
+    """Of the cosines between the centroid and sentences on other topics."""
+
+    def score(self, cosine: float) -> float:
+        """How many standard deviations nearer the seed a text is than sentences on other topics."""
+        return round((cosine - self.mean) / self.spread, 3)
+
+    def cosine_with(self, vector: Vector) -> float:
+        return float(vectors.decode(self.centroid).astype(np.float64) @ vector)
+
+
+def parse_seed(path: Path, text: str, constitution: str = "") -> Seed:
+    options = _Options()
+    if front := _FRONT_MATTER.match(text):
+        try:
+            options = _Options.model_validate(yaml.safe_load(front[1]) or {})
+        except (yaml.YAMLError, RecursionError, ValueError) as error:
+            problem = first_problem(error) if isinstance(error, ValidationError) else "it is not valid YAML"
+            raise BadInput(f"{path}, front matter: {problem}. It may set `strictness` and `draws_on`.") from error
+        text = text[front.end() :]
+    if options.draws_on:
+        text += "\n\n" + constitution
+    if not (parts := tuple(" ".join(part.split()) for part in _PART_BREAK.split(text) if part.strip())):
+        raise BadInput(f"{path} is empty. Describe the view, or list examples of what belongs in it.")
+    return Seed(name=path.stem, strictness=options.strictness, parts=parts)
+
+
+def calibrate(seed: Seed, other_topics: Sequence[Vector], embedder: Embedder) -> View:
+    if not (found := [vector for vector in embedder.documents(seed.parts) if vector is not None]) or not other_topics:
+        raise ModelUnavailable(f"The embedder refused the seed of the view {seed.name}. Check Ollama's log.")
+    centroid = vectors.unit(np.mean(found, axis=0))
+    cosines = np.stack(other_topics) @ centroid
+    return View(
+        name=seed.name,
+        strictness=seed.strictness,
+        centroid=vectors.encode(centroid),
+        mean=round(float(cosines.mean()), 4),
+        spread=round(max(float(cosines.std()), LEAST_SPREAD), 4),
+    )

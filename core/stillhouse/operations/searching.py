@@ -1,0 +1,84 @@
+"""`search`: embeds the query, applies the filters, and counts the use."""
+
+from contextlib import suppress
+from datetime import UTC, date, datetime, time
+
+from stillhouse.errors import BadInput, HomeBusy, ModelUnavailable
+from stillhouse.importing.fields import parse_time
+from stillhouse.llm.vectors import Vector
+from stillhouse.memory import selection
+from stillhouse.memory.search import Hit, search
+from stillhouse.operations.viewing import calibrated, scores_under, seed_named
+from stillhouse.store.records import Record
+from stillhouse.workspace import Workspace
+
+HITS_THAT_COUNT_AS_USED = 3
+LEAST_SCORE_OF_A_USE = 0.6  # More than one channel can give, so that the best of nothing relevant does not count.
+
+
+class Filters(Record):
+    view: str | None = None
+    entity: str | None = None
+    as_of: datetime | None = None
+    known_by: datetime | None = None
+    archived: bool = False
+
+
+def moment(value: datetime | date | str | None) -> datetime | None:
+    """A bare date means the end of that day, in UTC."""
+    if value is None:
+        return None
+    written = value if isinstance(value, str) else value.isoformat()
+    try:
+        parsed = parse_time(written) if len(written.strip()) >= 8 else None
+    except ValueError:
+        parsed = None
+    if parsed is None:
+        raise BadInput(f"{written!r} is not a date. Write it like 2026-07-20 or 2026-07-20T09:30:00Z.")
+    is_bare_date = ":" not in written and parsed.time() == time.min
+    return datetime.combine(parsed, time.max, UTC) if is_bare_date else parsed
+
+
+def find(workspace: Workspace, query: str, limit: int, filters: Filters) -> list[Hit]:
+    vector, now = _embed(workspace, query), workspace.clock()
+    among = _candidates(workspace, filters)
+    with workspace.database.transaction(read_only=True):
+        hits = search(workspace.memory, query, vector, limit, now, among)
+    used = [hit.id for hit in hits[:HITS_THAT_COUNT_AS_USED] if hit.score >= LEAST_SCORE_OF_A_USE and hit.strength]
+    if used and not (filters.as_of or filters.known_by or filters.archived):
+        with suppress(HomeBusy), workspace.locked("search", wait=0):  # A search never waits for a writer.
+            workspace.memory.patterns.use(used, now)
+    return hits
+
+
+def _embed(workspace: Workspace, query: str) -> Vector | None:
+    try:
+        if embedder := workspace.stored_embedder():
+            [vector] = embedder.queries([query])
+            if vector is None:
+                workspace.notify("Searching by keyword only: the embedder refused this query.")
+            return vector
+    except ModelUnavailable as error:
+        workspace.notify(f"Searching by keyword only. {error}")
+    return None
+
+
+def _candidates(workspace: Workspace, filters: Filters) -> set[int] | None:
+    memory = workspace.memory
+    if filters == Filters():
+        return None
+    if when := filters.as_of or filters.known_by:
+        if filters.archived:
+            raise BadInput("The archive cannot be searched as of a date. Leave out one of the two.")
+        among = selection.held_at(memory, when, filters.known_by)
+    else:
+        among = set(memory.patterns.in_state("archived" if filters.archived else "live"))
+    if filters.entity is not None:
+        among &= selection.concerning(memory, filters.entity)
+    if filters.view is not None:
+        seed = seed_named(workspace, filters.view)
+        if (embedder := workspace.stored_embedder()) is None:
+            return set()
+        [view] = calibrated(workspace, [seed], embedder)
+        among = {number for number, score in scores_under(workspace, view, among).items() if score >= view.strictness}
+    return among
