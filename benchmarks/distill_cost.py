@@ -6,16 +6,25 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+
 from stillhouse import Agent
-from tests.scripted_ollama import ScriptedOllama, episodes_in, prompt_of
+from stillhouse.store.packaged import unrelated_sentences
+from tests.scripted_ollama import ScriptedOllama, compares, fenced, prompt_of
 
 TEXT_FIELDS = ("content", "internal_note", "title", "original_post", "their_comment")
 
 
 def one_lesson_each(request):
     """The stand-in model: the last 300 characters of each episode are its lesson."""
-    found = episodes_in(request).items()
+    found = fenced(request).items()
     return {"lessons": [{"text": texts[-1].strip()[-300:], "episodes": [label]} for label, texts in found]}
+
+
+def all_neighbours(embed):
+    """Moves every text but the calibration sentences towards one point."""
+    common, spared = np.array(embed("common")), tuple(unrelated_sentences())
+    return lambda text: embed(text) if text.endswith(spared) else (np.array(embed(text)) + 1.1 * common).tolist()
 
 
 def texts_in(path):
@@ -27,12 +36,16 @@ def texts_in(path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("episodes", type=Path)
+    parser.add_argument("--knowledge", type=Path, help="a knowledge.json that the home holds beforehand")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, closing(ScriptedOllama()) as server:
         server.script = one_lesson_each
+        if arguments.knowledge:
+            # The worst case for evolution: every pattern has near neighbours, and none is a duplicate.
+            server.embed = all_neighbours(server.embed)
         environment = {"OLLAMA_BASE_URL": server.url}
         with Agent.open(Agent.init(folder, environment=environment), environment=environment) as agent:
-            agent.import_paths(arguments.episodes)
+            agent.import_paths(*filter(None, [arguments.knowledge, arguments.episodes]))
             report = agent.distill()
             calls, server.requests = server.chats, []
             agent.distill()
@@ -40,6 +53,8 @@ def main():
         figures = {
             "episodes": report.episodes,
             "chat calls": len(calls),
+            "of those, for evolution": sum(map(compares, calls)),
+            "patterns carried over": report.carried_over,
             "prompt characters": len(sent),
             "characters of text in the file": sum(map(len, texts)),
             "of those, found whole in a prompt": sum(len(text) for text in texts if text in sent),

@@ -103,6 +103,12 @@ def learn(agent, file_of):
 
 
 @pytest.fixture
+def pattern(agent):
+    """Looks a pattern up afresh."""
+    return lambda found: agent.why(found.id).pattern
+
+
+@pytest.fixture
 def cli():
     def run(*arguments):
         result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)

@@ -36,12 +36,16 @@ def prompt_of(request):
     return "\n".join(message["content"] for message in request["messages"])
 
 
-def episodes_in(request):
-    """The fenced texts of each episode in a distill prompt, by label."""
+def compares(request):
+    return "verdicts" in request["format"]["properties"]
+
+
+def fenced(request):
+    """The fenced texts of each episode or pair in a prompt, by label."""
     prompt = request["messages"][-1]["content"]
     tag = re.search(r"data-[0-9a-f]{16}", prompt)[0]
     found, label = {}, None
-    for heading, text in re.findall(rf"^## (E\d+) |<{tag}>\n(.*?)\n</{tag}>", prompt, re.DOTALL | re.MULTILINE):
+    for heading, text in re.findall(rf"^## ([EP]\d+)\b|<{tag}>\n(.*?)\n</{tag}>", prompt, re.DOTALL | re.MULTILINE):
         if heading:
             found[label := heading] = []
         else:
@@ -53,7 +57,7 @@ def marked_lessons(request):
     """The default script: the rest of each line that begins with "Lesson:" is a lesson of its episode."""
     found = [
         lessons(lesson, cite=[label])["lessons"][0]
-        for label, texts in episodes_in(request).items()
+        for label, texts in fenced(request).items()
         for lesson in re.findall(r"^Lesson: (.+)", "\n".join(texts), re.MULTILINE)
     ]
     return {"lessons": found}
@@ -79,6 +83,11 @@ class ScriptedOllama:
         self.replies = []
         """Used up first, one for each chat call. A reply is an Http, a string, a JSON value or a function."""
         self.script = marked_lessons
+        self.relate = lambda earlier, later: "unrelated"
+        """Answers each pair in a call that compares patterns, unless `judge` is set to a whole reply."""
+        self.judge = lambda request: {
+            "verdicts": [{"pair": label, "relation": self.relate(*texts)} for label, texts in fenced(request).items()]
+        }
         self.embed = lambda text: bag_of_words(text, self.dimensions)
         self.refuse_embedding = lambda text: None
         self.requests = []
@@ -93,6 +102,10 @@ class ScriptedOllama:
     @property
     def chats(self):
         return [body for path, body in self.requests if path == "/api/chat"]
+
+    @property
+    def comparisons(self):
+        return list(filter(compares, self.chats))
 
     @property
     def embedded(self):
@@ -116,7 +129,7 @@ class ScriptedOllama:
             return refusal or Http(200, {"embeddings": [self.embed(text) for text in body["input"]]})
         if path != "/api/chat":
             return Http(404, {"error": "the stand-in has no such route"})
-        reply = self.replies.pop(0) if self.replies else self.script
+        reply = self.judge if compares(body) else self.replies.pop(0) if self.replies else self.script
         reply = reply(body) if callable(reply) else reply
         if isinstance(reply, Http):
             return reply

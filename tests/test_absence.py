@@ -14,7 +14,7 @@ CHECKOUT = Path(__file__).parent.parent
 ALLOWED_MODULES = set(
     """base64 codecs collections contextlib dataclasses datetime difflib fcntl functools hashlib ipaddress itertools
     json logging math numpy os pathlib pydantic pydantic_core re rich secrets shutil sqlite3 stillhouse stillhouse_cli
-    sys time tomllib typer typing unicodedata urllib.parse zlib""".split()  # noqa: SIM905
+    sys time tomllib typer typing unicodedata urllib.parse yaml zlib""".split()  # noqa: SIM905
 )
 NETWORK_CODE = {"stillhouse/backends/transport.py": {"httpx"}}
 ALLOWED_FROM_OS = set(
@@ -34,7 +34,7 @@ def violations(name, source):
                 yield from (alias.name for alias in aliases if alias.name == "os" and alias.asname)
             case ast.ImportFrom(module=module, names=aliases):
                 modules = [module]
-                if module in ("os", "numpy") or {alias.name for alias in aliases} & BANNED_ATTRIBUTES:
+                if module in ("os", "numpy", "yaml") or {alias.name for alias in aliases} & BANNED_ATTRIBUTES:
                     yield f"from {module}"
             case _:
                 modules = []
@@ -48,6 +48,8 @@ def violations(name, source):
                 yield f"os.{word}"
             case ast.Attribute(value=ast.Name(id="np"), attr=word) if word in NUMPY_LOADERS:
                 yield f"np.{word}"
+            case ast.Attribute(value=ast.Name(id="yaml"), attr=word) if word not in ("safe_load", "YAMLError"):
+                yield f"yaml.{word}"
             case ast.Attribute(attr=word) if word in BANNED_ATTRIBUTES:
                 yield word
 
@@ -80,6 +82,7 @@ def test_the_installed_source_has_no_shell_eval_pickle_or_stray_network_code(ins
         "run = eval",
         "import importlib",
         "import socket",
+        "yaml.unsafe_load(text)",
         "import httpx",
         "from urllib.request import urlopen",
         "from logging import handlers",

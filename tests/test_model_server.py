@@ -10,7 +10,7 @@ from stillhouse.backends import transport
 from stillhouse.backends.transport import trusted_url
 from stillhouse.llm.budget import estimate_tokens
 from tests.samples import TOPICS, comment, prose, teachings
-from tests.scripted_ollama import CHAT_MODEL, Http, ScriptedOllama, chat_reply, episodes_in, lessons, prompt_of
+from tests.scripted_ollama import CHAT_MODEL, Http, ScriptedOllama, chat_reply, fenced, lessons, prompt_of
 from tests.scripted_ollama import marked_lessons as normal_reply
 
 GOOD = json.dumps(lessons(TOPICS[0]))
@@ -96,7 +96,7 @@ def test_a_repair_names_the_problem_and_can_succeed(learn, ollama):
 def test_a_cut_off_or_overlong_call_stores_nothing_and_is_split(learn, agent, ollama, reply):
     ollama.replies = [reply]
     report = learn(*teachings(4))
-    assert [len(episodes_in(call)) for call in ollama.chats] == [4, 2, 2]
+    assert [len(fenced(call)) for call in ollama.chats] == [4, 2, 2]
     assert len({call["messages"][0]["content"] for call in ollama.chats}) == 1
     assert (stored(agent), report.counts["splits"]) == (sorted(TOPICS[:4]), 1)
 
@@ -107,7 +107,7 @@ def test_one_episode_that_overflows_is_split_and_read_whole(learn, ollama):
     def small_window(request):
         if len(prompt_of(request)) > 5000:
             return OVERFLOW
-        read.append(episodes_in(request)["E1"][-1])
+        read.append(fenced(request)["E1"][-1])
         return lessons()
 
     ollama.script = small_window
