@@ -17,7 +17,9 @@ import numpy as np
 from stillhouse import Agent
 from stillhouse.importing.importer import Importer
 from stillhouse.llm.embedding import Space
+from stillhouse.memory.patterns import fingerprint
 from stillhouse.memory.search import search
+from stillhouse.text.hazards import hazard_in
 
 DIMENSIONS = 768
 QUERIES = 200
@@ -31,10 +33,12 @@ def unit_vectors(count, seed):
 def build(home, knowledge, size):
     """Each pattern joins the first half of one real pattern to the second half of another."""
     rng, real = random.Random(0), [row["pattern"].split() for row in json.loads(knowledge.read_text())]
-    rows = set()
-    while len(rows) < size * 1.02:
+    rows = {}
+    while len(rows) < size:
         first, second = rng.sample(real, 2)
-        rows.add(" ".join(first[: len(first) // 2] + second[len(second) // 2 :]))
+        text = " ".join(first[: len(first) // 2] + second[len(second) // 2 :])
+        if not hazard_in(text, outside=True):
+            rows[fingerprint(text)] = text
     space = Space(
         model="random",
         digest="",
@@ -46,7 +50,7 @@ def build(home, knowledge, size):
     )
     with Agent.open(Agent.init(home, environment={}), environment={}) as agent:
         workspace = agent._workspace  # Below the public interface, so that no embedder is needed.
-        (home / "rows.json").write_text(json.dumps(rng.sample(sorted(rows), size)))
+        (home / "rows.json").write_text(json.dumps(list(rows.values())))
         with workspace.writing("benchmark"):
             Importer(workspace.memory, workspace.clock, False, ()).run([home / "rows.json"])
             table = workspace.memory.vectors

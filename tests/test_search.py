@@ -3,7 +3,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from stillhouse import StillhouseError
-from tests.samples import TOPICS, prose, teaching
+from tests.samples import TOPICS, prose, teaching, write_lines
 
 
 @pytest.fixture
@@ -109,3 +109,18 @@ def test_without_ollama_a_note_is_stored_and_found_by_keyword(agent, open_agent,
     assert ["ollama serve" in notice for notice in notices] == [True, True]
     agent.distill()
     assert agent.status().unembedded_patterns == 0
+
+
+@pytest.mark.parametrize(("between", "lifted"), [([], True), ([TOPICS[0]], False)])
+def test_a_note_that_continues_a_top_hit_is_lifted(agent, between, lifted):
+    sequel, elsewhere = "Kiln shelves crack when they cool fast.", "Kiln doors jam."
+    for note in [elsewhere, *TOPICS[1:4], "Raku kiln shelves cool outdoors.", *between, sequel]:
+        agent.remember(note)
+    ranked = [hit.text for hit in agent.search("raku kiln")]
+    assert (ranked.index(sequel) < ranked.index(elsewhere)) == lifted
+
+
+def test_live_matches_are_found_behind_any_number_of_dead_ones(agent, open_agent, tmp_path, dead_url):
+    rows = [{"pattern": f"Kiln {number}.", "gated": True} for number in range(120)]
+    agent.import_paths(write_lines(tmp_path / "knowledge.jsonl", [*rows, {"pattern": f"A kiln. {prose(200)}"}]))
+    assert len(open_agent(OLLAMA_BASE_URL=dead_url).search("kiln")) == 1

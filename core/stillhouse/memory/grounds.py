@@ -96,11 +96,12 @@ class Grounds:
 
     def origin(self, number: int) -> Support:
         """The source that wrote the pattern, whether or not it still counts."""
-        [row] = self._database.rows(
-            "SELECT source, episodes FROM patterns JOIN supports USING (source) WHERE number = ? AND pattern = number",
+        [(record, episodes)] = self._database.rows(
+            "SELECT record, episodes FROM patterns JOIN supports USING (source) JOIN sources ON sources.id = source "
+            "WHERE number = ? AND pattern = number",
             number,
         )
-        return self._support(*row)
+        return Support(source=Source.model_validate_json(record), episodes=json.loads(episodes))
 
     def supports(self, number: int) -> list[Support]:
         """The sources that count for a pattern and for its rewordings, in the order of learning."""
@@ -129,6 +130,3 @@ class Grounds:
             d.action != "retract" and d.last_verdict >= verdict.number for d in self.decisions(verdict.object)
         )
         return not (overruled or self.removal(verdict.subject) or self.removal(verdict.object))
-
-    def _support(self, source: str, episodes: str) -> Support:
-        return Support(source=self._sources.get(source), episodes=json.loads(episodes))

@@ -32,22 +32,27 @@ class Keywords:
             return {}
         # Terms hold only letters and digits, and are quoted, so nothing that is typed can be FTS syntax.
         match = " OR ".join(f'"{term}"' for term in terms)
-        if among is None:
-            scope, parameters = "(SELECT state FROM standing WHERE pattern = keywords.rowid) = 'live'", []
-        else:
-            scope, parameters = "+rowid IN (SELECT value FROM json_each(?))", [as_list(among)]
-        rows = self._database.rows(
-            f"SELECT rowid, -bm25(keywords) AS score FROM keywords WHERE keywords MATCH ? AND {scope} "
-            "ORDER BY score DESC, rowid LIMIT ?",
-            match,
-            *parameters,
-            limit,
-        )
-        return {number: score for number, score in rows}
+        if among is not None:
+            return self._ranked(match, limit, "+rowid IN (SELECT value FROM json_each(?))", as_list(among))
+        # Looking up the state of every match costs as much as ranking it, and the best are usually live.
+        best = self._ranked(match, limit * 2, "1")
+        sql = "SELECT pattern FROM json_each(?) CROSS JOIN standing ON pattern = value WHERE state = 'live' LIMIT ?"
+        live = self._database.column(sql, as_list(best), limit)
+        if len(live) == limit or len(best) < limit * 2:
+            return {number: best[number] for number in live}
+        return self._ranked(match, limit, "(SELECT state FROM standing WHERE pattern = keywords.rowid) = 'live'")
 
     def with_phrase(self, phrase: str) -> list[int]:
         terms = " ".join(search_terms(phrase, single_characters=False))
         return self._database.column("SELECT rowid FROM keywords WHERE keywords MATCH ?", f'"{terms}"')
+
+    def _ranked(self, match: str, limit: int, scope: str, *parameters: object) -> dict[int, float]:
+        rows = self._database.rows(
+            f"SELECT rowid, -bm25(keywords) AS score FROM keywords WHERE keywords MATCH ? AND {scope} "
+            "ORDER BY score DESC, rowid LIMIT ?",
+            *(match, *parameters, limit),
+        )
+        return {number: score for number, score in rows}
 
     def _terms(self, query: str) -> list[str]:
         typed = list(dict.fromkeys(search_terms(query, single_characters=False)))

@@ -167,21 +167,25 @@ class Patterns:
 
     def get(self, number: int, now: datetime) -> Pattern:
         database, grounds = self._database, self._grounds
-        [row] = database.rows("SELECT * FROM patterns JOIN standing ON pattern = number WHERE number = ?", number)
+        [row] = database.rows(
+            "SELECT *, EXISTS (SELECT 1 FROM verdicts WHERE subject = pattern OR object = pattern) AS is_judged "
+            "FROM patterns JOIN standing ON pattern = number WHERE number = ?",
+            number,
+        )
         origin = grounds.origin(number)
         others = grounds.supports(number) if row["support"] > 1 else []
         replaced = (
             "SELECT DISTINCT object FROM verdicts JOIN standing ON pattern = object WHERE subject = ? AND successor = ?"
         )
         return Pattern(
-            **row,
+            **dict(zip(row.keys(), row, strict=True)),
             authors=tuple(map(shown_name, origin.source.authors)),
             run_id=origin.source.run_id,
             strength=strength_at(now, datetime.fromisoformat(row["fades_at"])) if row["fades_at"] else None,
             episodes=tuple(dict.fromkeys(episode for support in (origin, *others) for episode in support.episodes)),
             entities=tuple(Entity(**e) for e in database.rows("SELECT * FROM entities WHERE pattern = ?", number)),
-            replaces=tuple(map(self.id_of, database.column(replaced, number, row["id"]))),
-            disputes=tuple(map(self.id_of, grounds.disputes(number))),
+            replaces=tuple(map(self.id_of, database.column(replaced, number, row["id"]))) if row["is_judged"] else (),
+            disputes=tuple(map(self.id_of, grounds.disputes(number))) if row["is_judged"] else (),
         )
 
     def count_by_state(self) -> dict[str, int]:

@@ -20,10 +20,12 @@ class Database:
         if not path.exists():
             # SQLite gives its WAL files this file's mode. Closing an existing one would drop this process's locks.
             os.close(os.open(path, os.O_CREAT | os.O_RDWR, 0o600))
-        self._connection = sqlite3.connect(path, isolation_level=None, timeout=30)
+        self._translating = _Translating(path)
+        with self._translating:
+            self._connection = sqlite3.connect(path, isolation_level=None, timeout=30)
         self._connection.row_factory = sqlite3.Row
         try:
-            for pragma in ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON"):
+            for pragma in ("synchronous = FULL", "fullfsync = ON", "foreign_keys = ON", "cache_size = -32000"):
                 self.execute(f"PRAGMA {pragma}")
             require_known_format(path, self.version, len(migrations))
         except DamagedState:
@@ -54,7 +56,7 @@ class Database:
             self.execute("PRAGMA page_size = 16384")  # Five 768-dimension vectors fill a page with little waste.
             self.execute("PRAGMA journal_mode = WAL")
         for number in range(self.version, len(self._migrations)):
-            with self._translated():
+            with self._translating:
                 try:
                     script = f"BEGIN; {self._migrations[number]}; PRAGMA user_version = {number + 1}; COMMIT"
                     self._connection.executescript(script)
@@ -69,18 +71,18 @@ class Database:
             return
         self.execute("BEGIN" if read_only else "BEGIN IMMEDIATE")
         try:
-            with self._translated():
+            with self._translating:
                 yield
             self.execute("COMMIT" if keep else "ROLLBACK")
         finally:
             self._connection.rollback()
 
     def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
-        with self._translated():
+        with self._translating:
             return self._connection.execute(sql, parameters)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        with self._translated():
+        with self._translating:
             self._connection.executemany(sql, rows)
 
     def insert(self, table: str, **columns: object) -> int:
@@ -89,7 +91,7 @@ class Database:
         return self.execute(sql, *columns.values()).lastrowid or 0
 
     def rows(self, sql: str, *parameters: object) -> list[sqlite3.Row]:
-        with self._translated():
+        with self._translating:
             return self._connection.execute(sql, parameters).fetchall()
 
     def column(self, sql: str, *parameters: object) -> list[Any]:
@@ -118,17 +120,24 @@ class Database:
         rows = self.rows("SELECT name, sum(amount) FROM counts WHERE run = coalesce(?, run) GROUP BY name", run)
         return {name: amount for name, amount in rows}
 
-    @contextmanager
-    def _translated(self) -> Iterator[None]:
-        try:
-            yield
-        except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                raise DamagedState(f"{self.path} is damaged ({error}). Restore it from a backup.") from error
-            if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
-                raise DamagedState(f"{self.path}: {error}. Check the free space and the permissions.") from error
-            raise
+
+class _Translating:
+    """Turns SQLite's reports of a damaged or unwritable file into ours. A class, since every query enters it."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
+        if error is None:
+            return
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise DamagedState(f"{self._path} is damaged ({error}). Restore it from a backup.") from error
+        if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
+            raise DamagedState(f"{self._path}: {error}. Check the free space and the permissions.") from error
 
 
 def as_list(values: Iterable[object]) -> str:
