@@ -53,6 +53,15 @@ def test_what_is_used_outlasts_what_is_not_and_notes_never_fade(learn, agent, cl
     assert [hit.id for hit in agent.search("unrelated")] == [note.id]
 
 
+def test_what_a_wrong_clock_archived_comes_back_with_the_right_time(learn, agent, clock):
+    learn(*teachings(2))
+    clock.advance(days=3650)
+    assert agent.distill().archived == 2
+    clock.advance(days=-3650)
+    agent.distill()
+    assert agent.status().patterns == 2
+
+
 def test_archiving_can_be_switched_off(learn, open_agent, clock):
     learn(*teachings(1))
     clock.advance(days=999)

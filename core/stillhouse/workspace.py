@@ -7,7 +7,7 @@ from functools import cached_property
 
 from stillhouse.backends.numpy_index import NumpyIndex
 from stillhouse.backends.ollama import Ollama
-from stillhouse.errors import BadInput, EmbedderChanged, HomeBusy, ModelUnavailable, Notify
+from stillhouse.errors import BadInput, DamagedState, EmbedderChanged, HomeBusy, ModelUnavailable, Notify
 from stillhouse.llm.chat import ChatModel
 from stillhouse.llm.embedding import Embedder, Space, measure_space
 from stillhouse.llm.prompts import Prompts, slot_problem
@@ -69,7 +69,7 @@ class Workspace:
         return Ollama(self.settings.model)
 
     @contextmanager
-    def locked(self, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
+    def _locked(self, purpose: str, wait: float) -> Iterator[None]:
         """Hold the writer's lock, unless this workspace holds it already."""
         if self._holds_lock:
             yield
@@ -81,10 +81,15 @@ class Workspace:
             finally:
                 self._holds_lock = False
 
+    def write_if_free(self, purpose: str, write: Callable[[], None]) -> None:
+        """For a reader's bookkeeping, which must neither wait for a writer nor fail on a full or read-only disk."""
+        with suppress(HomeBusy, OSError, DamagedState), self._locked(purpose, 0), self.database.transaction():
+            write()
+
     @contextmanager
     def writing(self, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
         """Hold the lock, and first bring the state and the packaged files up to date."""
-        with self.locked(purpose, wait=wait):
+        with self._locked(purpose, wait):
             _migrate(self.database)
             self.memory.catch_up(self.notify)
             with suppress(BadInput):  # An unreadable prompt is reported by whatever needs it.

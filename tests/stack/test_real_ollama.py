@@ -24,7 +24,8 @@ def test_the_demo_learns_patterns_that_cite_its_episodes(ollama, home):
     logged = {json.loads(line)["id"] for log in home.glob("state/episodes/*") for line in log.read_text().splitlines()}
     with Agent.open() as agent:
         hits = agent.search("backups")
-        assert (agent.status().undistilled, agent.distill().model_calls) == (0, 0)
+        assert agent.status().undistilled == 0
+        assert agent.replay(hits[0].run_id).identical
         assert agent.status().counts["prompt_tokens"] > 1000
     assert hits
     assert all(hit.episodes and set(hit.episodes) <= logged for hit in hits)
@@ -34,6 +35,29 @@ def test_search_finds_a_meaning_with_no_shared_word(agent):
     for note in TOPICS:
         agent.remember(note)
     assert agent.search("bike maintenance")[0].text == TOPICS[5]
+
+
+def test_the_shipped_views_sort_plain_cases(agent):
+    cases = {
+        "technical": "The server crashed because the database connection pool leaked under load.",
+        "self_reflection": "I notice that I get defensive whenever my answers are questioned.",
+    }
+    for text in [*cases.values(), TOPICS[1]]:
+        agent.remember(text)
+    for view, text in cases.items():
+        assert [hit.text for hit in agent.search("anything", view=view)] == [text]
+
+
+def test_a_bare_greeting_is_gated_without_a_chat_call(learn):
+    report = learn({"text": "Hey all, good morning!"})
+    assert (report.counts["noise.gated"], report.model_calls) == (1, 0)
+
+
+def test_a_corrected_note_is_put_to_the_model_with_the_old_one(agent):
+    agent.remember("The review is on Mondays.")
+    agent.remember("The review has moved to Thursdays.")
+    [run] = agent.runs()  # What a model this small answers is not asserted.
+    assert (run.status, run.counts["model_calls"], agent.replay(run.id).identical) == ("finished", 1, True)
 
 
 def test_text_beyond_the_embedders_window_gets_a_vector(agent):

@@ -36,7 +36,11 @@ class Standings:
 
     def archive_faded(self, now: datetime) -> int:
         self._database.set_fact("archived_up_to", stamp(now))
-        faded = self._database.column("SELECT pattern FROM standing WHERE state = 'live' AND fades_at <= ?", stamp(now))
+        # The second case undoes the work of a clock that had jumped ahead.
+        sql = (
+            "SELECT pattern FROM standing WHERE state = 'live' AND fades_at <= ? OR state = 'archived' AND fades_at > ?"
+        )
+        faded = self._database.column(sql, stamp(now), stamp(now))
         return list(self.settle(faded, now).values()).count("archived")
 
     def history(self, number: int) -> list[Change]:

@@ -1,9 +1,8 @@
 """`search`: embeds the query, applies the filters, and counts the use."""
 
-from contextlib import suppress
 from datetime import UTC, date, datetime, time
 
-from stillhouse.errors import BadInput, HomeBusy, ModelUnavailable
+from stillhouse.errors import BadInput, ModelUnavailable
 from stillhouse.importing.fields import parse_time
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory import selection
@@ -46,8 +45,7 @@ def find(workspace: Workspace, query: str, limit: int, filters: Filters) -> list
         hits = search(workspace.memory, query, vector, limit, now, among)
     used = [hit.id for hit in hits[:HITS_THAT_COUNT_AS_USED] if hit.score >= LEAST_SCORE_OF_A_USE and hit.strength]
     if used and not (filters.as_of or filters.known_by or filters.archived):
-        with suppress(HomeBusy), workspace.locked("search", wait=0):  # A search never waits for a writer.
-            workspace.memory.patterns.use(used, now)
+        workspace.write_if_free("search", lambda: workspace.memory.patterns.use(used, now))
     return hits
 
 

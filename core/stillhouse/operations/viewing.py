@@ -1,12 +1,11 @@
 """A home's views: their seeds, calibrated for its embedder, and how the patterns fall under them."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from stillhouse.errors import BadInput, HomeBusy
+from stillhouse.errors import BadInput
 from stillhouse.llm import vectors
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.views import Seed, View, calibrate, parse_seed
@@ -45,8 +44,8 @@ def calibrated(workspace: Workspace, wanted: Sequence[Seed], embedder: Embedder)
             other_topics = [vector for (topic, _), vector in embedded if topic != seed.name and vector is not None]
             cached[keys[seed.name]] = calibrate(seed, other_topics, embedder)
         rows = [(seed.name, keys[seed.name], cached[keys[seed.name]].model_dump_json()) for seed in stale]
-        with suppress(HomeBusy), workspace.locked("views", wait=0), database.transaction():
-            database.execute_many("INSERT OR REPLACE INTO view_cache VALUES (?, ?, ?)", rows)
+        sql = "INSERT OR REPLACE INTO view_cache VALUES (?, ?, ?)"
+        workspace.write_if_free("views", lambda: database.execute_many(sql, rows))
     return [cached[keys[seed.name]] for seed in wanted]
 
 
