@@ -23,8 +23,8 @@ from stillhouse_cli.terminal import progress_bar
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SAMPLE = CHECKOUT / "deploy" / "sample-episodes.jsonl"
-SAMPLE_QUESTIONS = ("How do I know that a backup works?", "sourdough", "giving feedback to a beginner")
-GENERAL_QUESTION = "What matters most, and what goes wrong?"
+GENERAL_QUESTION = "What goes wrong, and what helps?"
+SAMPLE_QUESTION = "Why is my bread dense?"
 DEFAULT_MODEL_MEMORY = 12 * GIGABYTE
 DEFAULT_MODEL_DISK = 8 * GIGABYTE
 
@@ -38,6 +38,9 @@ context_tokens = 4096
 [distill]
 batch_characters = 5000
 batch_episodes = 1
+
+[evolve]
+calls = 2
 """
 
 
@@ -94,8 +97,9 @@ def demo(stack: ExitStack, home: Path, *, small: bool, episodes: Path | None) ->
 
     stillhouse(environment, "import", str(episodes or SAMPLE))
     distilled = stillhouse(environment, "distill", check=False)  # What a partly failed run learned is still shown.
-    for question in [GENERAL_QUESTION] if episodes else SAMPLE_QUESTIONS:
-        stillhouse(environment, "search", question, "--limit", "8" if episodes else "3")
+    stillhouse(environment, "search", GENERAL_QUESTION)
+    if not episodes:
+        stillhouse(environment, "search", SAMPLE_QUESTION, "--limit", "1")
     stillhouse(environment, "status")
 
     say(f"\nThe home stays in {home}. Try: .venv/bin/stillhouse search WORDS --home {home}")
