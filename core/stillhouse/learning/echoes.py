@@ -43,9 +43,10 @@ class EchoFinder:
 
 
 def blanked(logged: Logged, spans: Iterable[Span]) -> Logged:
-    text, passages, offset = logged.episode.text, [], 0
+    characters, passages, offset = list(logged.episode.text), [], 0
     for start, end in spans:
-        text = text[:start] + _BLANK * (end - start) + text[end:]
+        characters[start:end] = _BLANK * (end - start)
+    text = "".join(characters)
     for passage in logged.episode.passages:
         passages.append(passage.model_copy(update={"text": text[offset : offset + len(passage.text)]}))
         offset += len(passage.text)

@@ -24,7 +24,7 @@ _PART_BREAK = re.compile(r"\n\s*\n|^\s*(?:[-*+•]|\d+[.)])\s+|^#+ .*$", re.MULT
 
 
 class _Options(Table):
-    strictness: float = Field(2.0, ge=0, le=20)
+    strictness: float = Field(1.5, ge=0, le=20)
     draws_on: Literal["constitution"] | None = None
 
 
