@@ -2,7 +2,8 @@ import itertools
 import json
 import os
 import socket
-from contextlib import ExitStack
+import threading
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -11,9 +12,14 @@ from typer.testing import CliRunner
 
 from stillhouse import Agent
 from stillhouse.backends import transport
+from stillhouse.hosting.host import Host
+from stillhouse.store.access import tokens
+from stillhouse.store.home import Home
+from stillhouse_api.server import listening
 from stillhouse_cli import app
-from tests.samples import write_lines
-from tests.scripted_ollama import ScriptedOllama
+from tests.samples import skill_file, theme, write_lines
+from tests.scripted_ollama import ScriptedOllama, prompt_of
+from tests.serving import client_of
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -109,9 +115,101 @@ def pattern(agent):
 
 
 @pytest.fixture
+def notes(agent, clock):
+    """Stores the owner's notes, one a day."""
+
+    def remember(*texts):
+        return [clock.advance(days=1) or agent.remember(text) for text in texts]
+
+    return remember
+
+
+@pytest.fixture
+def propose(agent, notes, ollama):
+    """Has the model draft this reply on a fresh theme, and returns the report."""
+
+    def run(*replies, subject="beginner code review comments"):
+        notes(*theme(subject))
+        ollama.replies = list(replies)
+        return agent.grow("insight")
+
+    return run
+
+
+@pytest.fixture
+def proposal(propose):
+    [made] = propose().proposals
+    return made
+
+
+@pytest.fixture
+def write(home, agent):
+    """Writes a file of the home, as its owner would."""
+
+    def write_(path, text):
+        (home / path).parent.mkdir(parents=True, exist_ok=True)
+        (home / path).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+    return write_
+
+
+@pytest.fixture
+def add_skill(write):
+    return lambda name, *parts: write(f"skills/{name}/SKILL.md", skill_file(name, *parts))
+
+
+@pytest.fixture
+def character(home, agent):
+    """Reads every byte of the character afresh."""
+    folders = ("identity.md", "constitution/**/*", "rules/**/*", "skills/**/*")
+    return lambda: {path: path.read_bytes() for pattern in folders for path in home.glob(pattern) if path.is_file()}
+
+
+@pytest.fixture
+def prompt_for(agent, ollama):
+    """What the model is told when the agent is asked this."""
+
+    def ask(text, **options):
+        agent.ask(text, **options)
+        return prompt_of(ollama.chats[-1])
+
+    return ask
+
+
+@pytest.fixture
+def host(home, agent, clock, notices):
+    return Host(Home.locate(home, os.environ), os.environ, notices.append, clock)
+
+
+@pytest.fixture
+def serve(host):
+    """Starts the real server in a thread, and gives a client with the owner's token."""
+
+    @contextmanager
+    def serving():
+        with listening(host, 0) as server:
+            thread = threading.Thread(target=server.run)
+            thread.start()
+            try:
+                with client_of(server.url, tokens(host.home, os.environ)["owner"]) as client:
+                    yield client
+            finally:
+                server.stop()
+                thread.join()
+
+    return serving
+
+
+@pytest.fixture
+def api(serve):
+    with serve() as client:
+        yield client
+
+
+@pytest.fixture
 def cli():
-    def run(*arguments):
-        result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    def run(*arguments, typed=None):
+        result = CliRunner().invoke(app, list(map(str, arguments)), input=typed, catch_exceptions=False)
         result.json = json.loads(result.stdout) if "--json" in arguments and result.stdout else None
         return result
 

@@ -15,6 +15,15 @@ TOPICS = [
 ]
 
 
+def theme(subject="beginner code review comments", details=("praise", "brevity", "questions")):
+    """Lessons that share most of their words, and so cluster under the stand-in's embedder."""
+    return [f"{subject.capitalize()} need {detail}." for detail in details]
+
+
+def skill_file(name, description, body="1. Do it with care."):
+    return f"---\nname: {name}\ndescription: {description}\n---\n\n{body}\n"
+
+
 def when(day=1, minute=0):
     return f"2026-03-{day:02}T{9 + minute // 60:02}:{minute % 60:02}:00+00:00"
 

@@ -54,13 +54,31 @@ def fenced(request):
 
 
 def marked_lessons(request):
-    """The default script: the rest of each line that begins with "Lesson:" is a lesson of its episode."""
+    """The rest of each line that begins with "Lesson:" is a lesson of its episode."""
     found = [
         lessons(lesson, cite=[label])["lessons"][0]
         for label, texts in fenced(request).items()
         for lesson in re.findall(r"^Lesson: (.+)", "\n".join(texts), re.MULTILINE)
     ]
     return {"lessons": found}
+
+
+def skill_reply(name="review-gently", *steps, description=None, updates="", reason="The lessons agree."):
+    description = description or f"Use when you need to {name.replace('-', ' ')}."
+    steps = list(steps) or [f"Remember to {name.replace('-', ' ')} every time."]
+    return {"description": description, "steps": steps, "name": name, "updates": updates, "reason": reason}
+
+
+def default_script(request):
+    """Goes by the fields that the request asks for. It proposes one skill, and nothing else."""
+    fields = request["format"]["properties"]
+    if "lessons" in fields:
+        return marked_lessons(request)
+    if "updates" in fields:
+        return skill_reply()
+    if fields.keys() & {"answer", "summary", "colour"}:
+        return dict.fromkeys(fields, "A scripted reply.")
+    return {name: [] if field["type"] == "array" else field.get("enum", [""])[0] for name, field in fields.items()}
 
 
 def bag_of_words(text, dimensions):
@@ -82,7 +100,7 @@ class ScriptedOllama:
         self.tag_extras = {}
         self.replies = []
         """Used up first, one for each chat call. A reply is an Http, a string, a JSON value or a function."""
-        self.script = marked_lessons
+        self.script = default_script
         self.relate = lambda earlier, later: "unrelated"
         """Answers each pair in a call that compares patterns, unless `judge` is set to a whole reply."""
         self.judge = lambda request: {

@@ -14,9 +14,16 @@ CHECKOUT = Path(__file__).parent.parent
 ALLOWED_MODULES = set(
     """base64 codecs collections contextlib dataclasses datetime difflib fcntl functools hashlib ipaddress itertools
     json logging math numpy os pathlib pydantic pydantic_core re rich secrets shutil sqlite3 stillhouse stillhouse_cli
-    sys time tomllib typer typing unicodedata urllib.parse yaml zlib""".split()  # noqa: SIM905
+    stillhouse_api enum rank_bm25 sys tempfile textwrap threading time tomllib typer typing unicodedata urllib.parse
+    yaml zlib""".split()  # noqa: SIM905
 )
-NETWORK_CODE = {"stillhouse/backends/transport.py": {"httpx"}}
+NETWORK_CODE = {
+    "stillhouse/backends/transport.py": {"httpx"},
+    "stillhouse_cli/connection.py": {"httpx"},
+    "stillhouse_api/server.py": {"socket", "uvicorn"},
+}
+WEB_FRAMEWORK = {"fastapi", "prometheus_client", "starlette"}
+ALLOWED_FROM_SOCKET = {"create_server", "socket", "IPPROTO_TCP", "TCP_NODELAY"}
 ALLOWED_FROM_OS = set(
     "O_CREAT O_RDONLY O_RDWR SEEK_END close environ fsync getpid open pread sysconf".split()  # noqa: SIM905
 )
@@ -27,6 +34,7 @@ NUMPY_LOADERS = {"load", "loadtxt", "genfromtxt", "lib"}
 
 def violations(name, source):
     allowed = ALLOWED_MODULES | NETWORK_CODE.get(name, set())
+    allowed |= WEB_FRAMEWORK if name.startswith("stillhouse_api/") else set()
     for node in ast.walk(ast.parse(source)):
         match node:
             case ast.Import(names=aliases):
@@ -46,9 +54,15 @@ def violations(name, source):
                 yield word
             case ast.Attribute(value=ast.Name(id="os"), attr=word) if word not in ALLOWED_FROM_OS:
                 yield f"os.{word}"
+            case ast.Attribute(value=ast.Name(id="socket"), attr=word) if word not in ALLOWED_FROM_SOCKET:
+                yield f"socket.{word}"
             case ast.Attribute(value=ast.Name(id="np"), attr=word) if word in NUMPY_LOADERS:
                 yield f"np.{word}"
-            case ast.Attribute(value=ast.Name(id="yaml"), attr=word) if word not in ("safe_load", "YAMLError"):
+            case ast.Attribute(value=ast.Name(id="yaml"), attr=word) if word not in (
+                "safe_load",
+                "safe_dump",
+                "YAMLError",
+            ):
                 yield f"yaml.{word}"
             case ast.Attribute(attr=word) if word in BANNED_ATTRIBUTES:
                 yield word

@@ -22,7 +22,7 @@ def pretend_copied_by_older_release(home, name, text):
 
 
 def test_init_writes_settings_prompts_and_the_character(agent, home):
-    expected = ["stillhouse.toml", "identity.md", "constitution/principles.md", "prompts/distill.md"]
+    expected = ["stillhouse.toml", "identity.md", "constitution/1-mindfulness.md", "prompts/distill.md"]
     assert [name for name in expected if not (home / name).read_text()] == []
     assert list(home.glob("skills/*/SKILL.md"))
 
@@ -38,7 +38,7 @@ def test_init_again_keeps_what_the_owner_changed(agent, home):
 
 
 def test_an_unknown_character_lists_the_known_and_makes_nothing(home):
-    with pytest.raises(StillhouseError, match="Choose from: contemplative"):
+    with pytest.raises(StillhouseError, match="choose from: care-ethicist, contemplative"):
         Agent.init(template="../pipeline")
     assert not home.exists()
 

@@ -85,6 +85,6 @@ def test_replay_says_why_it_cannot(run_id, agent, home, monkeypatch):
     next(home.glob("state/episodes/*")).write_text("")
     with pytest.raises(StillhouseError, match="missing or altered"):
         agent.replay(run_id)
-    monkeypatch.setattr(replay, "VERSION", 2)
+    monkeypatch.setitem(replay.VERSIONS, "distill", 2)
     with pytest.raises(StillhouseError, match="version 1 of its pipeline"):
         agent.replay(run_id)

@@ -43,7 +43,7 @@ def test_a_view_can_draw_on_the_constitution(learn, agent, home):
     learn(*teachings(8))
     (home / "views/mine.md").write_text("---\ndraws_on: constitution\nstrictness: 4\n---\n")
     assert in_view(agent, "mine") == []
-    (home / "constitution/principles.md").write_text(BAKING)
+    (home / "constitution/1-mindfulness.md").write_text(BAKING)
     assert in_view(agent, "mine") == [TOPICS[1]]
 
 

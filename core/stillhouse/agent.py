@@ -7,42 +7,41 @@ from datetime import date, datetime, timedelta
 from pathlib import Path
 from typing import Self
 
+from stillhouse.acting.actions import Outcome
+from stillhouse.acting.trial import Trial
 from stillhouse.errors import BadInput, Notify
 from stillhouse.importing.importer import ImportReport
 from stillhouse.learning.distiller import DistillReport
 from stillhouse.learning.replay import Replay
-from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.grounds import Action
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
-from stillhouse.memory.revocation import Revocation, revoke
 from stillhouse.memory.search import Hit
-from stillhouse.memory.verify import Verification, verify
-from stillhouse.operations import learning
-from stillhouse.operations.learning import DistillPlan
+from stillhouse.operations import asking, growing, learning, reviewing
+from stillhouse.operations.asking import Answer
+from stillhouse.operations.character import PersonaReport, persona_report
+from stillhouse.operations.descent import Descent, RevocationReport, revoke_author
+from stillhouse.operations.growing import CycleReport, GrowthReport
+from stillhouse.operations.learning import DistillPlan, ReindexReport
+from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision
+from stillhouse.operations.run_log import RunSummary, run_summaries
 from stillhouse.operations.searching import Filters, find, moment
-from stillhouse.operations.status import RunSummary, Status, run_summaries, status_of
+from stillhouse.operations.status import Status, Verification, status_of, verify_state
 from stillhouse.operations.viewing import ViewReport, view_reports
 from stillhouse.operations.why import EpisodeOffspring, PatternTrace, why
+from stillhouse.persona.templates import DEFAULT_CHARACTER
 from stillhouse.runs.progress import Progress, no_progress
 from stillhouse.store.home import Home
-from stillhouse.store.packaged import DEFAULT_CHARACTER
-from stillhouse.store.records import Record, utc_now
+from stillhouse.store.records import utc_now
 from stillhouse.text.clean import visible
 from stillhouse.workspace import Workspace, create_home
 
 MAX_TYPED_CHARACTERS = 100_000
 MAX_HITS = 10_000
+MAX_OFFSET = 10**9
 MAX_DAYS = 36_500
 
 _log = logging.getLogger("stillhouse")
-
-
-class ReindexReport(Record):
-    embedder: str
-    dimensions: int
-    patterns: int
-    unembedded_patterns: int
 
 
 class Agent:
@@ -137,10 +136,9 @@ class Agent:
         with self._workspace.writing("noise"):
             self._memory.noise.admit_for_good(_typed(episode_id, "id"), self._workspace.clock())
 
-    def why(self, item_id: str, *, raw: bool = False) -> PatternTrace | EpisodeOffspring:
-        """The lineage of a pattern or an episode. Episodes' text is included only if `raw`."""
-        with self._workspace.database.transaction(read_only=True):
-            return why(self._memory, _typed(item_id, "id"), self._workspace.clock(), raw=raw)
+    def why(self, item_id: str, *, raw: bool = False) -> PatternTrace | EpisodeOffspring | Descent:
+        """The lineage of anything with an id, or of a skill or rule by name. `raw` adds the episodes' text."""
+        return why(self._workspace, _typed(item_id, "id"), raw=raw)
 
     def vouch(self, pattern_id: str) -> Pattern:
         """Give a pattern the owner's trust. It no longer fades, and survives its authors' revocation."""
@@ -154,13 +152,12 @@ class Agent:
         """Undo a vouch or a retraction, or bring back a pattern that was archived, closed or merged."""
         return self._decide(pattern_id, "reinstate")
 
-    def revoke(self, author: str, *, undo: bool = False, apply: bool = False) -> Revocation:
+    def revoke(self, author: str, *, undo: bool = False, apply: bool = False) -> RevocationReport:
         """Withdraw what came from calls that saw an author. Without `apply` it is only a preview."""
-        with self._workspace.writing("revoke"):
-            return revoke(self._memory, author, self._workspace.clock(), undo=undo, apply=apply)
+        return revoke_author(self._workspace, _typed(author, "name"), undo=undo, apply=apply)
 
-    def runs(self, *, limit: int = 20) -> list[RunSummary]:
-        return run_summaries(self._workspace, _limit(limit))
+    def runs(self, *, limit: int = 20, offset: int = 0) -> list[RunSummary]:
+        return run_summaries(self._workspace.database, _limit(limit), _offset(offset))
 
     def replay(self, run_id: str, *, live: bool = False, progress: Progress = no_progress) -> Replay:
         """Run a pipeline again from its journal or, if `live`, on today's model and prompts. It changes nothing."""
@@ -168,25 +165,75 @@ class Agent:
 
     def reindex(self, *, progress: Progress = no_progress) -> ReindexReport:
         """Embed every pattern with the configured embedder. The old vectors stay until the new ones are complete."""
-        workspace, vectors = self._workspace, self._memory.vectors
-        with workspace.writing("reindex"):
-            space = workspace.measure_space()
-            draft = vectors.draft(space)
-            vectors.fill(draft, Embedder(workspace.server, space), progress)
-            vectors.activate(draft)
-            return ReindexReport(
-                embedder=space.model,
-                dimensions=space.dimensions,
-                patterns=sum(self._memory.patterns.count_by_state().values()),
-                unembedded_patterns=len(vectors.lacking()),
+        return learning.reindex(self._workspace, progress)
+
+    def grow(self, layer: str, *, progress: Progress = no_progress) -> GrowthReport:
+        """Run one layer, named as its command is. It proposes, and changes nothing in the character."""
+        return growing.grow(self._workspace, _typed(layer, "layer"), progress)
+
+    def cycle(self, *, progress: Progress = no_progress) -> CycleReport:
+        """Distill, and then run each layer that is due."""
+        return growing.cycle(self._workspace, progress)
+
+    def proposals(self, *, status: str = "pending", limit: int = 100, offset: int = 0) -> list[ProposalSummary]:
+        """Newest first. `status` may also be approved, rejected, stale, rolled_back or all."""
+        return reviewing.proposals(self._workspace, _typed(status, "status"), _limit(limit), _offset(offset))
+
+    def proposal(self, proposal_id: str) -> Proposal:
+        return reviewing.proposal(self._workspace, _typed(proposal_id, "id"))
+
+    def trial(self, proposal_id: str, *, progress: Progress = no_progress) -> Trial:
+        """Answer a few recent situations without a proposal and with it."""
+        return asking.try_proposal(self._workspace, _typed(proposal_id, "id"), progress)
+
+    def approve(self, proposal_id: str, *, content: str | None = None) -> Revision:
+        """Apply a proposal, or with `content` the owner's own version of its text."""
+        workspace = self._workspace
+        edited = None if content is None else _typed(content.replace("\r\n", "\n").replace("\r", "\n"), "text") + "\n"
+        with workspace.writing("approve"):
+            event = workspace.gate.approve(_typed(proposal_id, "id"), edited, workspace.clock())
+            return reviewing.revision_of(workspace, event)
+
+    def reject(self, proposal_id: str, reason: str) -> Proposal:
+        """The reason is shown to the model when it next drafts something like it."""
+        with self._workspace.writing("reject"):
+            self._workspace.gate.reject(_typed(proposal_id, "id"), _typed(reason, "reason"), self._workspace.clock())
+            return self.proposal(proposal_id)
+
+    def history(self, *, limit: int = 20, offset: int = 0) -> list[Revision]:
+        """The character's revisions, newest first, the owner's edits among them."""
+        return reviewing.history(self._workspace, _limit(limit), _offset(offset))
+
+    def revision(self, revision_id: str) -> Revision:
+        return reviewing.revision_of(self._workspace, self._workspace.gate.history.get(_typed(revision_id, "id")))
+
+    def rollback(self, revision_id: str) -> Revision:
+        """Undo a revision: put its files back as they were before it. That is itself a revision."""
+        workspace = self._workspace
+        with workspace.writing("rollback"):
+            return reviewing.revision_of(
+                workspace, workspace.gate.rollback(_typed(revision_id, "id"), workspace.clock())
             )
+
+    def persona(self) -> PersonaReport:
+        """The character as it loads, with each skill's outcomes and each rule's compliance."""
+        return persona_report(self._workspace)
+
+    def ask(self, text: str, *, conversation: str | None = None, show_prompt: bool = False) -> Answer:
+        """Answer the owner. `conversation`, from an earlier answer, goes on from it."""
+        talk = _typed(conversation, "id") if conversation else None
+        return asking.ask(self._workspace, _typed(text, "message"), talk, show_prompt)
+
+    def feedback(self, answer_id: str, *, good: bool, comment: str = "") -> Outcome:
+        """Rate an answer. It counts for the skills that shaped it."""
+        return asking.feedback(self._workspace, _typed(answer_id, "id"), good, _typed(comment, "comment"))
 
     def status(self) -> Status:
         return status_of(self._workspace)
 
     def verify(self) -> Verification:
-        """Look for edited, removed or reordered records in the episode log."""
-        return verify(self._workspace.database, self._memory.episodes)
+        """Look for edited, removed or reordered records in the episode log and the audit log."""
+        return verify_state(self._workspace)
 
     def _decide(self, pattern_id: str, action: Action) -> Pattern:
         patterns, now, pattern_id = self._memory.patterns, self._workspace.clock(), _typed(pattern_id, "id")
@@ -210,3 +257,9 @@ def _limit(limit: int) -> int:
     if not 1 <= limit <= MAX_HITS:
         raise BadInput(f"The limit must be from 1 to {MAX_HITS:,}.")
     return limit
+
+
+def _offset(offset: int) -> int:
+    if not 0 <= offset <= MAX_OFFSET:
+        raise BadInput(f"The offset must be from 0 to {MAX_OFFSET:,}.")
+    return offset

@@ -14,8 +14,11 @@ from stillhouse.llm.chat import Chat, ChatModel, Task
 from stillhouse.llm.prompts import Prompts, fill
 from stillhouse.llm.protocol import ModelInfo
 from stillhouse.memory.noise import share_warning
-from stillhouse.memory.verify import verify
+from stillhouse.operations.character import problems_in
+from stillhouse.operations.status import verify_state
 from stillhouse.operations.viewing import seeds
+from stillhouse.persona.files import read_files
+from stillhouse.persona.persona import Persona
 from stillhouse.store.files import read_editable
 from stillhouse.store.home import Home
 from stillhouse.store.packaged import PACKAGED
@@ -78,6 +81,7 @@ def _home(home: Home, environment: Mapping[str, str]) -> Iterator[Finding]:
         yield from (_finding("home", "warning", notice) for notice in notices)
         yield from _guarded("prompts", lambda: _prompts(workspace.prompts()))
         yield from _guarded("views", lambda: _views(workspace))
+        yield from _character(workspace)
         yield from _state(workspace)
         yield from _guarded("vectors", lambda: _vectors(workspace))
 
@@ -96,9 +100,22 @@ def _views(workspace: Workspace) -> Iterator[Finding]:
         yield _finding("noise", "warning", warning)
 
 
+def _character(workspace: Workspace) -> Iterator[Finding]:
+    files = read_files(workspace.home.root)
+    persona, budget = Persona.of(files.texts), workspace.gate.budget
+    yield from (_finding("character", "problem", f"{problem} It is left out.") for problem in problems_in(files))
+    size = (
+        f"{len(persona.skills)} skill(s) and {len(persona.rules)} rule(s); about {persona.tokens} of {budget} tokens."
+    )
+    if persona.tokens <= budget:
+        yield _finding("character", "ok", size)
+    else:
+        yield _finding("character", "warning", f"{size} Shorten it, or raise model.context_tokens.")
+
+
 def _state(workspace: Workspace) -> Iterator[Finding]:
     state, episodes = workspace.home.state, workspace.memory.episodes
-    if (checked := verify(workspace.database, episodes)).ok:
+    if (checked := verify_state(workspace)).ok:
         yield _finding("log", "ok", f"{checked.records} record(s), all intact.")
     else:
         yield _finding("log", "problem", f"{checked.problems[0]} Run `stillhouse verify`, and restore from a backup.")

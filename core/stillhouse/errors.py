@@ -2,6 +2,9 @@
 
 StillhouseError
 ├── BadInput            a file, setting, prompt or argument needs mending
+│   ├── NotFound        nothing has that id or name
+│   └── Conflict        it was decided or changed in the meantime
+├── Cancelled           the owner stopped the run
 ├── HomeBusy            another process is writing
 ├── DamagedState        the stored state cannot be trusted or written
 ├── EmbedderChanged     stored vectors belong to another embedder
@@ -23,6 +26,18 @@ class StillhouseError(Exception):
 
 
 class BadInput(StillhouseError):
+    pass
+
+
+class NotFound(BadInput):
+    pass
+
+
+class Conflict(BadInput):
+    pass
+
+
+class Cancelled(StillhouseError):
     pass
 
 

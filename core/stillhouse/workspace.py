@@ -1,31 +1,41 @@
 """An open home: the one place where the stores and the real backends are wired together."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
-from stillhouse.backends.numpy_index import NumpyIndex
+from stillhouse.backends.numpy_index import LoadedVectors, NumpyIndex
 from stillhouse.backends.ollama import Ollama
 from stillhouse.errors import BadInput, DamagedState, EmbedderChanged, HomeBusy, ModelUnavailable, Notify
-from stillhouse.llm.chat import ChatModel
+from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder, Space, measure_space
 from stillhouse.llm.prompts import Prompts, slot_problem
 from stillhouse.memory.log import EpisodeLog
 from stillhouse.memory.memory import Memory
+from stillhouse.persona.gate import Gate
+from stillhouse.persona.history import History
+from stillhouse.persona.proposals import Proposals
+from stillhouse.persona.templates import install_template, read_template
+from stillhouse.runs.driver import Driver
 from stillhouse.runs.progress import Progress
 from stillhouse.runs.runs import Runs
 from stillhouse.store.database import Database
 from stillhouse.store.files import write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.lock import WAIT_SECONDS, writer_lock
-from stillhouse.store.packaged import character_folder, copies, copy_character, follow_package, unrelated_sentences
+from stillhouse.store.packaged import copies, follow_package, unrelated_sentences
+from stillhouse.store.records import utc_now
 from stillhouse.store.settings import default_settings_file, load_settings, secret_values
+
+PERSONA_SHARE = 0.6
+HOME_LOCK, WORK_LOCK = "lock", "work.lock"
 
 
 def create_home(home: Home, template: str) -> None:
     """Write whatever a home lacks, and keep what it has."""
-    character = character_folder(template)
+    character = read_template(template)
     if home.manifest_file.exists():
         home.check_state()
     for folder in (home.root, home.state):
@@ -34,25 +44,43 @@ def create_home(home: Home, template: str) -> None:
         home.start_state()
         if not home.settings_file.exists():
             write_atomically(home.settings_file, default_settings_file())
-        copy_character(home, character)
+        install_template(home.root, character)
         _follow_package(home)
         with Database(home.database_file) as database:
             _migrate(database)
+            with History(home, database).transaction(utc_now()):
+                pass  # It records the character as the first revision.
+
+
+@dataclass
+class Tenancy:
+    """For a workspace in a server, which holds the home's lock on behalf of all its threads."""
+
+    vectors: LoadedVectors = field(default_factory=LoadedVectors)
+    promised_id: str | None = None
+    """The id under which a client is waiting for the next run."""
 
 
 class Workspace:
     def __init__(
-        self, home: Home, environment: Mapping[str, str], notify: Notify, clock: Callable[[], datetime]
+        self,
+        home: Home,
+        environment: Mapping[str, str],
+        notify: Notify,
+        clock: Callable[[], datetime],
+        tenancy: Tenancy | None = None,
     ) -> None:
         home.check_state()
         self.home = home
         self.notify = notify
         self.clock = clock
-        self._holds_lock = False
+        self._tenancy = tenancy
+        self._locks_held = {HOME_LOCK} if tenancy else set()
         self.settings = load_settings(home.settings_file, environment)
         self.secrets = secret_values(environment)
         self.database = Database(home.database_file)
-        self.memory = Memory(self.database, EpisodeLog(home.episodes), NumpyIndex(self.database))
+        index = NumpyIndex(self.database, tenancy.vectors if tenancy else LoadedVectors())
+        self.memory = Memory(self.database, EpisodeLog(home.episodes), index)
         try:
             self._recover()
         except BaseException:
@@ -68,32 +96,53 @@ class Workspace:
     def server(self) -> Ollama:
         return Ollama(self.settings.model)
 
-    @contextmanager
-    def _locked(self, purpose: str, wait: float) -> Iterator[None]:
-        """Hold the writer's lock, unless this workspace holds it already."""
-        if self._holds_lock:
-            yield
-            return
-        with writer_lock(self.home.state, purpose, wait=wait):
-            self._holds_lock = True
-            try:
-                yield
-            finally:
-                self._holds_lock = False
+    @cached_property
+    def gate(self) -> Gate:
+        # From the settings alone, so that the owner can decide while the model server is away.
+        model = ChatModel(name="", digest="", context_tokens=self.settings.model.context_tokens)
+        budget = int(Task.of(model, self.settings.chat, {}).prompt_tokens * PERSONA_SHARE)
+        return Gate(self.database, History(self.home, self.database), Proposals(self.database), budget)
 
-    def write_if_free(self, purpose: str, write: Callable[[], None]) -> None:
+    def driver(self) -> Driver:
+        promised_id = self._tenancy.promised_id if self._tenancy else None
+        return Driver(self.database, self.memory, self.server, self.clock, self.notify, promised_id)
+
+    @contextmanager
+    def _locked(self, name: str, purpose: str, wait: float) -> Iterator[None]:
+        """Hold a lock, unless this workspace holds it already."""
+        with ExitStack() as stack:
+            if name not in self._locks_held:
+                stack.enter_context(writer_lock(self.home.state, purpose, wait=wait, name=name))
+                self._locks_held.add(name)
+                stack.callback(self._locks_held.remove, name)
+            yield
+
+    def write_if_free(self, purpose: str, write: Callable[[], object]) -> None:
         """For a reader's bookkeeping, which must neither wait for a writer nor fail on a full or read-only disk."""
-        with suppress(HomeBusy, OSError, DamagedState), self._locked(purpose, 0), self.database.transaction():
+        with (
+            suppress(HomeBusy, OSError, DamagedState),
+            self._locked(HOME_LOCK, purpose, 0),
+            self.database.transaction(),
+        ):
             write()
 
     @contextmanager
     def writing(self, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
         """Hold the lock, and first bring the state and the packaged files up to date."""
-        with self._locked(purpose, wait):
-            _migrate(self.database)
+        with self._locked(HOME_LOCK, purpose, wait):
+            if not self._tenancy:  # A server does both when it starts.
+                _migrate(self.database)
+                with suppress(BadInput):  # An unreadable prompt is reported by whatever needs it.
+                    _follow_package(self.home)
             self.memory.catch_up(self.notify)
-            with suppress(BadInput):  # An unreadable prompt is reported by whatever needs it.
-                _follow_package(self.home)
+            if self.gate.history.was_interrupted:
+                self.gate.history.recover()
+            yield
+
+    @contextmanager
+    def working(self, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
+        """For work that must not overlap other such work. In a server, decisions and answers go on beside it."""
+        with self.writing(purpose, wait=wait), self._locked(WORK_LOCK, purpose, wait):
             yield
 
     def prompts(self) -> Prompts:
@@ -119,8 +168,14 @@ class Workspace:
         """Give a vector to each pattern that waits for one. A home with no vectors adopts the configured embedder."""
         vectors = self.memory.vectors
         if (embedder := self.stored_embedder()) is None:
-            embedder = Embedder(self.server, self.measure_space())
-            vectors.activate(vectors.draft(embedder.space))
+            active, name = vectors.active(), self.settings.model.embedding
+            if active and (active.space.model, active.space.digest) == (name, self.server.describe(name).digest):
+                embedder = Embedder(self.server, active.space)
+            else:
+                embedder = Embedder(self.server, self.measure_space())
+                with self.database.transaction():
+                    if vectors.is_empty():  # Another thread may have been quicker.
+                        vectors.activate(vectors.draft(embedder.space))
         active = vectors.active()
         assert active
         vectors.fill(active.number, embedder, progress)
@@ -141,7 +196,7 @@ class Workspace:
                 )
             with self.writing("upgrade"):
                 pass
-        elif self.memory.is_behind_log():
+        elif self.memory.is_behind_log() or self.gate.history.was_interrupted:
             # If a writer is at work, the log is ahead only for a moment, and is not ours to mend.
             with suppress(HomeBusy), self.writing("recovery", wait=0):
                 pass

@@ -1,7 +1,16 @@
 """The `stillhouse` command. The library is imported only inside commands, so that `--help` answers at once."""
 
 # Importing these registers their commands.
-from stillhouse_cli import home_commands, memory_commands, run_commands, trust_commands  # noqa: F401
+from stillhouse_cli import (  # noqa: F401
+    chat_commands,
+    gate_commands,
+    growth_commands,
+    home_commands,
+    memory_commands,
+    run_commands,
+    server_commands,
+    trust_commands,
+)
 from stillhouse_cli.app import app
 
 

@@ -1,7 +1,8 @@
 """What every command shares: its options, and how it opens a home and reports a failure."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
@@ -11,9 +12,10 @@ from stillhouse_cli.terminal import warn
 
 if TYPE_CHECKING:
     from stillhouse import Agent
+    from stillhouse_cli.remote import RemoteAgent
 
 app = typer.Typer(
-    help="An agent that distills its own experience into searchable knowledge, on a local model.",
+    help="An agent that distills its own experience on a local model, and changes only with your approval.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
@@ -50,8 +52,42 @@ def expected_failures() -> Iterator[None]:
 
 
 @contextmanager
-def opened(home: Path | None) -> Iterator["Agent"]:
+def opened(home: Path | None) -> Iterator["Agent | RemoteAgent"]:
+    with expected_failures(), reach(home) as agent:
+        yield agent
+
+
+@contextmanager
+def reach(home: Path | None) -> Iterator["Agent | RemoteAgent"]:
     from stillhouse import Agent
 
-    with expected_failures(), Agent.open(home, notify=warn) as agent:
-        yield agent
+    with server_for(home) as server:
+        if server:
+            yield server
+        else:
+            with Agent.open(home, notify=warn) as agent:
+                yield agent
+
+
+@contextmanager
+def server_for(home: Path | None) -> Iterator["RemoteAgent | None"]:
+    """The one at STILLHOUSE_URL unless --home is given, or else the one that holds the home."""
+    from stillhouse.store.access import Address, live_server
+    from stillhouse.store.home import Home
+
+    address: Address | None
+    if home is None and (url := os.environ.get("STILLHOUSE_URL", "").strip()):
+        address = Address(url=url, token=os.environ.get("STILLHOUSE_TOKEN", "").strip())
+        local = live_server(Home.locate(None, os.environ))
+        if local and local.url == url.rstrip("/") and not address.token:
+            address = local
+        elif not address.token:
+            fail("STILLHOUSE_URL is set and STILLHOUSE_TOKEN is not. Set it to what `stillhouse token` prints there.")
+    elif (address := live_server(Home.locate(home, os.environ))) is None:
+        yield None
+        return
+    from stillhouse_cli.connection import Connection
+    from stillhouse_cli.remote import RemoteAgent
+
+    with closing(Connection(address, warn)) as connection:
+        yield RemoteAgent(connection, warn)

@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
-from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, opened
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, opened, server_for
 from stillhouse_cli.terminal import listed, progress_bar, show, table, warn
 
 
 @app.command()
 def init(
-    template: Annotated[str | None, typer.Option(help="The character. Default: contemplative.")] = None,
+    template: Annotated[str | None, typer.Option(help="A character's name or folder. Default: contemplative.")] = None,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -34,8 +34,8 @@ def doctor(home: HomeOption = None, as_json: JsonOption = False) -> None:
     from stillhouse.doctor import examine
     from stillhouse.store.home import Home
 
-    with expected_failures():
-        findings = examine(Home.locate(home, os.environ), os.environ)
+    with expected_failures(), server_for(home) as server:
+        findings = server.doctor() if server else examine(Home.locate(home, os.environ), os.environ)
     problems = sum(finding.level == "problem" for finding in findings)
     lines = (f"{finding.level:<8} {finding.subject:<11} {finding.message}" for finding in findings)
     show({"ok": not problems, "findings": findings}, lines, as_json=as_json)
@@ -62,6 +62,7 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
         "Revoked": f"{', '.join(state.revoked_authors)} ({state.ignored:,} episodes)"
         if state.revoked_authors
         else "nobody",
+        "Proposals": f"{state.pending_proposals:,} waiting",
         "Last run": f"{run.id}, {run.started_at:%Y-%m-%d %H:%M} UTC, {run.status}" if run else "none",
     }
     lines = [*table(rows), *(f"{count} episode(s) failed: {reason}" for reason, count in state.failures.items())]
@@ -103,11 +104,15 @@ def import_(
 
 @app.command()
 def verify(home: HomeOption = None, as_json: JsonOption = False) -> None:
-    """Look for edited, removed or reordered records in the episode log."""
+    """Look for edited, removed or reordered records in the episode log and the audit log."""
     with opened(home) as agent:
         result = agent.verify()
     intact = f"All {result.records:,} record(s) are intact. The chain's head is {result.head}."
-    show(result, result.problems or [intact], as_json=as_json)
+    show(
+        result,
+        result.problems or [intact, f"The audit log is intact. Its head is {result.audit_head}."],
+        as_json=as_json,
+    )
     if not result.ok:
         fail("The state is not as it was written. Restore the files named from a backup.")
 

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from stillhouse_cli.gate_lines import revision_line, summary_lines
+from stillhouse_cli.terminal import quoted
+
 if TYPE_CHECKING:
     from stillhouse.memory.patterns import Pattern
-    from stillhouse.memory.revocation import Revocation
+    from stillhouse.operations.descent import Descent, RevocationReport
     from stillhouse.operations.why import EpisodeOffspring, EpisodeTrace, PatternTrace
 
 
@@ -18,7 +21,32 @@ def pattern_lines(pattern: "Pattern", lead: str = "") -> Iterator[str]:
     yield f"{' ' * len(lead)}{pattern.id}  {', '.join(marks)}; cites {cited}"
 
 
-def lineage_lines(trace: "PatternTrace | EpisodeOffspring") -> Iterator[str]:
+def lineage_lines(trace: "PatternTrace | EpisodeOffspring | Descent") -> Iterator[str]:
+    from stillhouse.operations.descent import Descent
+
+    if isinstance(trace, Descent):
+        yield from _descent_lines(trace)
+        return
+    yield from _pattern_lineage(trace)
+    if trace.shaped:
+        yield f"\nIt shaped: {', '.join(trace.shaped)}"
+
+
+def _descent_lines(descent: "Descent") -> Iterator[str]:
+    groups = {
+        "Revisions": list(map(revision_line, descent.revisions)),
+        "Skills": descent.skills,
+        "Proposals": [line for proposal in descent.proposals for line in summary_lines(proposal)],
+        "Patterns": [line for pattern in descent.patterns for line in pattern_lines(pattern)],
+        "Episodes": descent.episodes,
+        "Authors": descent.authors,
+    }
+    yield descent.subject
+    for title, lines in groups.items():
+        yield from (f"\n{title}", *(f"  {line}" for line in lines)) if lines else ()
+
+
+def _pattern_lineage(trace: "PatternTrace | EpisodeOffspring") -> Iterator[str]:
     from stillhouse.operations.why import EpisodeOffspring
 
     if isinstance(trace, EpisodeOffspring):
@@ -51,7 +79,7 @@ def lineage_lines(trace: "PatternTrace | EpisodeOffspring") -> Iterator[str]:
             yield f"  Authors in the call: {', '.join(source.authors)}"
 
 
-def revocation_lines(result: "Revocation") -> Iterator[str]:
+def revocation_lines(result: "RevocationReport") -> Iterator[str]:
     groups = {
         "Withdrawn": result.withdrawn,
         "Live again": result.reopened,
@@ -63,6 +91,12 @@ def revocation_lines(result: "Revocation") -> Iterator[str]:
         yield f"{title}: {len(patterns)}"
         yield from (f"  {pattern.id}  {' '.join(pattern.text.split())}" for pattern in patterns)
     yield f"Episodes to read again: {result.requeued_episodes}. Episodes ignored: {result.ignored_episodes}."
+    if result.stale_proposals:
+        yield f"Proposals that go stale: {', '.join(result.stale_proposals)}"
+    if result.dependents:
+        yield "These came from this author's calls. They stay in the character until you change them:"
+    for item in result.dependents:
+        yield f"  {item.path}" + (f"  (`stillhouse rollback {item.revision}`)" if item.revision else "")
 
 
 def _episode_lines(episode: "EpisodeTrace", indent: str) -> Iterator[str]:
@@ -73,5 +107,4 @@ def _episode_lines(episode: "EpisodeTrace", indent: str) -> Iterator[str]:
     yield f"{indent}{episode.id}  {episode.kind}, {episode.at:%Y-%m-%d %H:%M}, {episode.source_type}{authors}"
     for passage in episode.passages or ():
         yield f"{indent}  {passage.role} ({passage.voice}):"
-        # Every line is marked, so that raw text cannot pose as our own output.
-        yield from (f"{indent}  | {line}" for line in passage.text.splitlines())
+        yield from quoted(passage.text, f"{indent}  ")

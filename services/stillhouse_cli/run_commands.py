@@ -30,12 +30,9 @@ def distill(
         return
     with opened(home) as agent, progress_bar() as progress:
         report = agent.distill(days=days, progress=progress)
-    show(report, _distill_lines(report), as_json=as_json)
-    reasons = [f"{count} episode(s) stay undistilled. {reason}" for reason, count in report.failures.items()]
-    if report.evolution_failure:
-        reasons.append(f"Some patterns could not be compared. {report.evolution_failure}")
-    if reasons:
-        fail("\n".join([*reasons, "`stillhouse distill` tries them again."]))
+    show(report, distill_lines(report), as_json=as_json)
+    if troubles := report.troubles():
+        fail("\n".join(troubles))
 
 
 @app.command()
@@ -49,8 +46,9 @@ def runs(
         found = agent.runs(limit=limit)
     shown = ("episodes", "patterns_added", "model_calls", "prompt_tokens", "reply_tokens")
     lines = [
-        f"{run.id}  {run.started_at:%Y-%m-%d %H:%M}  {run.kind:<7}  {run.status:<10}  "
+        f"{run.id}  {run.started_at:%Y-%m-%d %H:%M}  {run.kind:<18}  {run.status:<10}  "
         + listed({name: run.counts[name] for name in shown if name in run.counts})
+        + (f"\n  {run.error}" if run.error else "")
         for run in found
     ]
     show(found, lines or ["No run yet. `stillhouse distill` starts one."], as_json=as_json)
@@ -75,7 +73,7 @@ def replay(
         fail("The replay differs from the run, so its records or this release were altered. Run `stillhouse verify`.")
 
 
-def _distill_lines(report: "DistillReport") -> Iterator[str]:
+def distill_lines(report: "DistillReport") -> Iterator[str]:
     if report.run_id is None:
         yield "Nothing to distill." + (f" Archived {report.archived} faded pattern(s)." if report.archived else "")
         return

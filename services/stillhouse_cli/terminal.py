@@ -9,10 +9,10 @@ from datetime import timedelta
 from typing import TextIO
 
 
-def show(result: object, lines: Iterable[str], *, as_json: bool) -> None:
+def show(result: object, lines: Iterable[str], *, as_json: bool, indent: int | None = 2) -> None:
     from pydantic_core import to_jsonable_python
 
-    for line in [json.dumps(to_jsonable_python(result), indent=2)] if as_json else lines:
+    for line in [json.dumps(to_jsonable_python(result), indent=indent)] if as_json else lines:
         _write(line, sys.stdout)
 
 
@@ -24,6 +24,11 @@ def listed(counts: Mapping[str, int]) -> str:
     return (
         ", ".join(f"{name.replace('_', ' ').replace('.', ': ')} {count:,}" for name, count in counts.items()) or "none"
     )
+
+
+def quoted(text: str, indent: str = "") -> Iterator[str]:
+    """Every line is marked, so that stored text cannot pose as our own output."""
+    return (f"{indent}| {line}" for line in text.splitlines())
 
 
 def table(rows: Mapping[str, object]) -> Iterator[str]:

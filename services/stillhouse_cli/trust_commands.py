@@ -14,12 +14,12 @@ PatternId = Annotated[str, typer.Argument(metavar="ID", help="A pattern's id, fr
 
 @app.command()
 def why(
-    item: Annotated[str, typer.Argument(metavar="ID", help="The id of a pattern or an episode.")],
+    item: Annotated[str, typer.Argument(metavar="ID", help="Any id, or a skill's or rule's name.")],
     raw: Annotated[bool, typer.Option("--raw", help="Show the episodes' text. Outsiders wrote it.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Trace a pattern down to its episodes and authors."""
+    """Trace a pattern, proposal, skill or answer down to its episodes and authors."""
     with opened(home) as agent:
         trace = agent.why(item, raw=raw)
     show(trace, lineage_lines(trace), as_json=as_json)

@@ -58,8 +58,9 @@ class Transport:
             raise ModelUnavailable(f"Nothing answers at {self.url} ({error}). {self._how_to_start}") from error
 
     def _send_once(self, path: str, body: object, seconds: float) -> Answer:
-        if self._client is None:  # Made late: loading certificates is slow, and many commands need no server.
-            self._client = httpx.Client(trust_env=False, follow_redirects=False)
+        if self._client is None:
+            # Loading certificates is slow, and plain HTTP needs none.
+            self._client = httpx.Client(trust_env=False, follow_redirects=False, verify=self.url.startswith("https"))
         method, timeout = "GET" if body is None else "POST", httpx.Timeout(seconds, connect=CONNECT_SECONDS)
         with self._client.stream(method, self.url + path, json=body, timeout=timeout) as response:
             if 300 <= response.status_code < 400:

@@ -48,6 +48,14 @@ class ImportReport:
     """The first of the bad lines."""
     skipped_files: list[str] = field(default_factory=list)
 
+    def add(self, other: "ImportReport", file: Path) -> None:
+        """Take in the report on one file that was read elsewhere."""
+        for name, amount in vars(other).items():
+            if isinstance(amount, int):
+                setattr(self, name, getattr(self, name) + amount)
+        self.problems += [problem.model_copy(update={"file": str(file)}) for problem in other.problems]
+        del self.problems[MAX_LISTED_PROBLEMS:]
+
 
 class PlainRecord(Imported):
     text: Text
@@ -76,7 +84,7 @@ class Importer:
     report: ImportReport = field(default_factory=ImportReport)
 
     def run(self, paths: Iterable[Path]) -> ImportReport:
-        for file in [file for path in paths for file in self._files(path)]:
+        for file in [file for path in paths for file in files_in(path, self.report.skipped_files)]:
             self.report.files += 1
             for batch in _batches(self._episodes(file)):
                 uses = [logged.episode.use for logged in self.memory.record(batch, self.clock())]
@@ -86,21 +94,6 @@ class Importer:
                 self.report.duplicates += len(batch) - len(uses)
         self.memory.database.count({"import.bad_lines": self.report.bad_lines})
         return self.report
-
-    def _files(self, path: Path) -> list[Path]:
-        if path.is_file():
-            return [path]
-        if not path.is_dir():
-            raise BadInput(f"{path} is not a file or a folder. Check the path.")
-        folder = path / "logs" if (path / "logs").is_dir() else path
-        files = sorted(file for file in folder.iterdir() if file.is_file() and not file.name.startswith("."))
-        # An agent's other logs share the folder with its episodes, and only their names tell them apart.
-        chosen = [file for file in files if _DAY_FILE.fullmatch(file.name)]
-        chosen = chosen or [file for file in files if file.suffix.lower() in (".jsonl", ".ndjson")]
-        if not chosen:
-            raise BadInput(f"{folder} holds no .jsonl file. Name the folder that does, or the files themselves.")
-        self.report.skipped_files += [str(file) for file in files if file not in chosen]
-        return chosen
 
     def _episodes(self, file: Path) -> Iterator[Episode]:
         engagements: set[Engagement] = set()
@@ -142,6 +135,22 @@ class Importer:
         if len(self.report.problems) < MAX_LISTED_PROBLEMS:
             reason = first_problem(error) if isinstance(error, ValidationError) else str(error)
             self.report.problems.append(BadLine(file=str(file), line=line, reason=reason))
+
+
+def files_in(path: Path, skipped: list[str]) -> list[Path]:
+    if path.is_file():
+        return [path]
+    if not path.is_dir():
+        raise BadInput(f"{path} is not a file or a folder. Check the path.")
+    folder = path / "logs" if (path / "logs").is_dir() else path
+    files = sorted(file for file in folder.iterdir() if file.is_file() and not file.name.startswith("."))
+    # An agent's other logs share the folder with its episodes, and only their names tell them apart.
+    chosen = [file for file in files if _DAY_FILE.fullmatch(file.name)]
+    chosen = chosen or [file for file in files if file.suffix.lower() in (".jsonl", ".ndjson")]
+    if not chosen:
+        raise BadInput(f"{folder} holds no .jsonl file. Name the folder that does, or the files themselves.")
+    skipped += [str(file) for file in files if file not in chosen]
+    return chosen
 
 
 def _record(value: object, *, in_document: bool) -> PlainRecord | AgentRecord | KnowledgeRow:

@@ -16,7 +16,7 @@ from stillhouse.llm.embedding import Embedder, Space
 from stillhouse.memory.episodes import Logged, Unread
 from stillhouse.memory.memory import Memory
 from stillhouse.runs.journal import Journal
-from stillhouse.runs.progress import Progress
+from stillhouse.runs.progress import Progress, counted
 from stillhouse.runs.runs import Run
 from stillhouse.store.records import Record
 from stillhouse.store.settings import DistillSettings, EvolveSettings
@@ -87,7 +87,7 @@ class Pipeline:
         snapshot, inputs = self.snapshot, self.snapshot.inputs
         own_words = [s for text in (*snapshot.prompts.values(), *snapshot.persona.values()) for s in sentences(text)]
         finder, embedder = EchoFinder(self.memory.patterns, own_words), Embedder(self.journal, snapshot.space)
-        for start in self._counted("Sifting episodes", range(0, len(inputs), SIFT_BATCH)):
+        for start in counted(self.progress, "Sifting episodes", range(0, len(inputs), SIFT_BATCH)):
             batch = inputs[start : start + SIFT_BATCH]
             yield sift(batch, self.episodes, snapshot.gate, finder, self.journal, embedder, self.run.clock)
 
@@ -97,7 +97,7 @@ class Pipeline:
         extractor = Extractor(self.run, journal, self.memory, Embedder(journal, snapshot.space), readable, self.secrets)
         unread = ((readable[item.episode], item) for item in snapshot.inputs if item.episode in readable)
         batches, failed_in_a_row = pack(unread, room_in(task, snapshot.settings)), 0
-        for number in self._counted("Reading episodes", range(len(batches))):
+        for number in counted(self.progress, "Reading episodes", range(len(batches))):
             if failed_in_a_row == FAILED_STEPS_BEFORE_STOPPING:  # The model is at fault, so spare the hours.
                 yield Counted(counts={"steps_not_tried": len(batches) - number})
                 return
@@ -117,7 +117,7 @@ class Pipeline:
             return make_agenda(self.memory, snapshot.space, queue, snapshot.evolve.calls, room_for_pairs(task), now)
 
         agenda, answered = self.journal.read("agenda", Agenda, plan), set[str]()
-        for number in self._counted("Comparing patterns", range(len(agenda.calls))):
+        for number in counted(self.progress, "Comparing patterns", range(len(agenda.calls))):
             step = JudgeStep(task=task.seeded(self.run.seed, "judge", number), pairs=agenda.calls[number])
             result = judge(step, self.journal)
             yield Counted(counts=result.counts)
@@ -126,10 +126,3 @@ class Pipeline:
                 answered.update(pair.key for pair in judgement.pairs if not judgement.failure)
         judged = [number for number, pairs in agenda.awaited.items() if answered.issuperset(pairs)]
         yield Counted(counts=agenda.counts, judged=judged)
-
-    def _counted(self, stage: str, steps: range) -> Iterator[int]:
-        for done, step in enumerate(steps):
-            self.progress(stage, done, len(steps))
-            yield step
-        if steps:
-            self.progress(stage, len(steps), len(steps))

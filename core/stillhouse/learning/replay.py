@@ -4,12 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 
+from stillhouse.acting import conversation, trial
 from stillhouse.errors import BadInput, DamagedState
-from stillhouse.learning.distill import VERSION, Pipeline, Result, Snapshot
-from stillhouse.learning.distiller import load
+from stillhouse.learning import distill
+from stillhouse.learning.distiller import DISTILL, EVOLVE, load
 from stillhouse.learning.echoes import blanked
 from stillhouse.learning.evolution import Judged, JudgeStep, judge
 from stillhouse.learning.extraction import Extracted
+from stillhouse.learning.growth import pipeline as growth
 from stillhouse.learning.packing import Piece
 from stillhouse.learning.reading import ReadStep, read
 from stillhouse.learning.screening import Accepted, Screen
@@ -24,6 +26,13 @@ from stillhouse.runs.progress import Progress, no_progress
 from stillhouse.runs.runs import Runs
 from stillhouse.store.records import Record, digest
 from stillhouse.text.hazards import has_secret
+
+VERSIONS = {
+    **dict.fromkeys((DISTILL, EVOLVE), distill.VERSION),
+    **dict.fromkeys(growth.LAYERS, growth.VERSION),
+    conversation.ASK: conversation.VERSION,
+    trial.TRIAL: trial.VERSION,
+}
 
 
 class Replay(Record):
@@ -41,29 +50,41 @@ class Replay(Record):
 class Replayer:
     def __init__(self, memory: Memory, run_id: str) -> None:
         runs = Runs(memory.database)
-        self._run = run = runs.get(run_id)
-        if run.version != VERSION:
+        self.run = run = runs.get(run_id)
+        if run.version != (version := VERSIONS.get(run.kind)):
             raise BadInput(
-                f"{run.id} was made by version {run.version} of its pipeline, and this release has version {VERSION}. "
+                f"{run.id} was made by version {run.version} of its pipeline, and this release has version {version}. "
                 "Replay it with the release that made it."
             )
         if not run.has_journal:
             raise BadInput(f"The journal of {run.id} has expired. Raise memory.journal_days to keep later ones longer.")
-        snapshot = runs.snapshot(run, Snapshot)
-        self._episodes = load(memory, snapshot.inputs)
-        if len(self._episodes) != len(snapshot.inputs):
-            raise DamagedState(f"An episode that {run.id} read is missing or altered. Run `stillhouse verify`.")
         self._committed = runs.commits(run)
-        journal = Journal(memory.database, run.id, model=None)
-        pipeline = Pipeline(run, snapshot, journal, memory, self._episodes, (), no_progress)
-        self._results: list[Result] = []
+        self._episodes: dict[str, Logged] = {}
+        self._results: list[object] = []
         with suppress(NotRecorded):  # Fewer results than were committed, which `recorded` reports.
-            self._results.extend(islice(pipeline.results(), len(self._committed)))
+            self._results.extend(islice(self._again(memory, runs), len(self._committed)))
+
+    def _again(self, memory: Memory, runs: Runs) -> Iterator[object]:
+        run, journal = self.run, Journal(memory.database, self.run.id, model=None)
+        if run.kind == conversation.ASK:
+            yield conversation.answer(runs.snapshot(run, conversation.Snapshot), run, journal)
+        elif run.kind == trial.TRIAL:
+            yield trial.try_out(runs.snapshot(run, trial.Snapshot), no_progress, run, journal)
+        elif run.kind in growth.LAYERS:
+            yield from growth.Pipeline(
+                run, runs.snapshot(run, growth.Snapshot), journal, memory, (), no_progress
+            ).results()
+        else:
+            snapshot = runs.snapshot(run, distill.Snapshot)
+            self._episodes = load(memory, snapshot.inputs)
+            if len(self._episodes) != len(snapshot.inputs):
+                raise DamagedState(f"An episode that {run.id} read is missing or altered. Run `stillhouse verify`.")
+            yield from distill.Pipeline(run, snapshot, journal, memory, self._episodes, (), no_progress).results()
 
     def recorded(self) -> Replay:
         matching = sum(digest(result) == known for result, known in zip(self._results, self._committed, strict=False))
         total = len(self._committed)
-        return Replay(run_id=self._run.id, identical=matching == total, results=total, matching=matching)
+        return Replay(run_id=self.run.id, identical=matching == total, results=total, matching=matching)
 
     def live(self, model: Model, reading: Task, judging: Task, secrets: Sequence[str], progress: Progress) -> Replay:
         """Put each answered call's material to today's model and prompts, and compare what they make of it."""

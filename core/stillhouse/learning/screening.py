@@ -12,6 +12,7 @@ from stillhouse.learning.reading import (
     Named,
     labels,
 )
+from stillhouse.llm.schema import NEAR_THE_LIMIT
 from stillhouse.memory.episode import circle_of
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.patterns import ENTITY_KINDS, Entity
@@ -23,7 +24,6 @@ from stillhouse.text.words import runs_of, word_count, words
 FEWEST_WORDS = 4
 QUOTED_WORDS = 8
 PROMPT_OVERLAP = 0.7
-NEAR_THE_LIMIT = 0.95
 
 _CITED_IN_TEXT = re.compile(r"^E\d+: |\s*[(\[](?:(?:episodes?|see)\s+)?E\d+(?:(?:,\s*|\s+and\s+)E\d+)*[)\]]")
 
@@ -42,6 +42,16 @@ class Dropped:
     reason: str
 
 
+class PromptPhrases:
+    def __init__(self, prompts: Iterable[str]) -> None:
+        self._phrases = {run for prompt in prompts for run in runs_of(words(prompt), 3)}
+
+    def make_up(self, text: str) -> bool:
+        """Whether the model has handed our own words back."""
+        phrases = list(runs_of(words(text), 3))
+        return sum(phrase in self._phrases for phrase in phrases) >= max(len(phrases), 1) * PROMPT_OVERLAP
+
+
 class Screen:
     """The checks for the lessons of one call."""
 
@@ -49,7 +59,7 @@ class Screen:
         self._by_label = dict(zip(labels(len(seen)), seen, strict=True))
         self._is_outside = circle_of(seen[0].episode.source_type) == "outside"
         self._fence_code = fence_code
-        self._prompt_phrases = {run for prompt in prompts for run in runs_of(words(prompt), 3)}
+        self._prompt_phrases = PromptPhrases(prompts)
         # Whole episodes, not only the pieces in this call: a reply in one piece can quote the post in another.
         heard = [passage.text for logged in seen for passage in logged.episode.passages if passage.voice == "external"]
         self._heard = "\n".join(_spaced(words(text)) for text in heard)
@@ -59,7 +69,6 @@ class Screen:
         if not cited or not all(label in self._by_label for label in cited):
             return Dropped("bad_citation")
         whole = one_line(lesson.text)
-        # The server stops a string at maxLength without saying so.
         at_limit = len(lesson.text) >= MAX_LESSON_CHARACTERS * NEAR_THE_LIMIT
         unfinished = at_limit or whole.rstrip("* ").endswith((":", ","))
         text = whole_sentences(whole, MAX_LESSON_CHARACTERS) if unfinished else whole
@@ -92,8 +101,7 @@ class Screen:
             return hazard
         if word_count(tokens) < FEWEST_WORDS:
             return "too_short"
-        phrases = list(runs_of(tokens, 3))
-        if sum(phrase in self._prompt_phrases for phrase in phrases) >= len(phrases) * PROMPT_OVERLAP:
+        if self._prompt_phrases.make_up(text):
             return "copied_prompt"
         if any(_spaced(run) in self._heard for run in runs_of(tokens, QUOTED_WORDS)):
             return "quoted_outsider"

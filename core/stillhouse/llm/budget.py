@@ -15,6 +15,8 @@ class Section:
     role: Literal["system", "user"]
     text: str
     priority: float = REQUIRED
+    source: str = ""
+    """Lets the caller see afterwards what was kept."""
 
 
 def estimate_tokens(text: str) -> int:

@@ -79,7 +79,7 @@ class Chat:
         reply = self.model.chat(
             ChatRequest(
                 model=self.task.model.name,
-                messages=_messages(kept),
+                messages=messages_of(kept),
                 reply_schema=schema_of(reply_type, constraints),
                 options=self._options(),
             )
@@ -105,7 +105,7 @@ class Chat:
         )
 
 
-def _messages(sections: Sequence[Section]) -> tuple[Message, ...]:
+def messages_of(sections: Sequence[Section]) -> tuple[Message, ...]:
     return tuple(
         Message(role=role, content="\n\n".join(section.text for section in sections if section.role == role))
         for role in dict.fromkeys(section.role for section in sections)

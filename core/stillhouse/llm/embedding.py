@@ -42,6 +42,9 @@ class Space(Record):
         """Convert from a scale that suits every embedder: 0 is unrelated and 1 is identical."""
         return self.baseline + likeness * (1 - self.baseline)
 
+    def likeness_at(self, cosine: float) -> float:
+        return (cosine - self.baseline) / (1 - self.baseline)
+
 
 @dataclass(frozen=True)
 class Embedder:

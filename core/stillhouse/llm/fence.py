@@ -14,5 +14,9 @@ class Fence:
         self.tag = FENCE_TAG + self.code
 
     def around(self, text: str) -> str:
+        return f"<{self.tag}>\n{self.defuse(text)}\n</{self.tag}>"
+
+    @staticmethod
+    def defuse(text: str) -> str:
         defused = CONTROL_TOKEN.sub(lambda token: token[0].translate(_HARMLESS_BRACKETS), visible(text))
-        return f"<{self.tag}>\n{defused.replace('<|', '‹|')}\n</{self.tag}>"
+        return defused.replace("<|", "‹|")

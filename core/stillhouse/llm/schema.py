@@ -8,10 +8,13 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, JsonValue, ValidationError
 
 from stillhouse.errors import first_problem
+from stillhouse.text.sentences import whole_sentences
 
 Reply = TypeVar("Reply", bound=BaseModel)
 Constraints = Mapping[str, Mapping[str, JsonValue]]
 """Schema keywords to add, by field name."""
+
+NEAR_THE_LIMIT = 0.95
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _THINKING = re.compile(r"\A(?!\s*[{`]).*?</think(?:ing)?>|\A\s*<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
@@ -64,3 +67,8 @@ def parse_reply(content: str, reply_type: type[Reply]) -> Reply:
     if any(other != found[0] for other in found):
         raise InvalidReply("it holds several different answers")
     return found[0]
+
+
+def uncut(text: str, limit: int) -> str:
+    """The server stops a string at `maxLength` without saying so. Such a one is cut back to its whole sentences."""
+    return whole_sentences(text, limit) if len(text) >= limit * NEAR_THE_LIMIT else text

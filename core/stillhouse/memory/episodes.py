@@ -105,6 +105,16 @@ class Episodes:
             for row in rows
         ]
 
+    def latest(self, limit: int, *, since: datetime | None = None) -> list[Logged]:
+        """Experiences, newest first, without the noise and those by revoked authors."""
+        ids = self._database.column(
+            "SELECT id FROM episodes WHERE use = 'experience' AND at >= ? AND gated_by IS NULL "
+            f"AND NOT {_BY_REVOKED_AUTHOR} ORDER BY at DESC, seq DESC LIMIT ?",
+            stamp(since) if since else "",
+            limit,
+        )
+        return list(filter(None, map(self.load, ids)))
+
     def count_ignored(self) -> int:
         sql = f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND {_BY_REVOKED_AUTHOR}"
         return int(self._database.value(sql))

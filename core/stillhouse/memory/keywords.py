@@ -3,15 +3,9 @@
 from collections.abc import Collection
 
 from stillhouse.store.database import Database, as_list
-from stillhouse.text.words import search_terms
+from stillhouse.text.words import STOP_WORDS, search_terms
 
 MAX_QUERY_TERMS = 8
-
-_STOP_WORDS = frozenset(
-    """a about am an and are as at be been but by can could d did do does for from had has have he her him his how i if
-    in into is it its ll m me my of on or our re s she should so t than that the their them there these they this those
-    to us ve was we were what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
-)
 
 
 class Keywords:
@@ -56,7 +50,7 @@ class Keywords:
 
     def _terms(self, query: str) -> list[str]:
         typed = list(dict.fromkeys(search_terms(query, single_characters=False)))
-        terms = [term for term in typed if term not in _STOP_WORDS] or typed
+        terms = [term for term in typed if term not in STOP_WORDS] or typed
         if len(terms) <= MAX_QUERY_TERMS:
             return terms
         # A long query is searched by its rarest terms: the common ones cost the most time and tell the least.

@@ -39,16 +39,21 @@ class Memory:
     def record(self, episodes: Iterable[Episode], now: datetime) -> list[Logged]:
         """Store the episodes that are new: in the log first, then in the database."""
         by_id = {episode.id: episode for episode in episodes}
-        new = [episode for episode_id, episode in by_id.items() if not self.episodes.has(episode_id)]
-        return self._index(self.episodes.log.append(self.episodes.head(), new, now)) if new else []
+        with self.database.transaction():  # Its lock also keeps a server's threads from appending at once.
+            self.catch_up(lambda _: None)  # Another thread may have failed between the log and the database.
+            new = [episode for episode_id, episode in by_id.items() if not self.episodes.has(episode_id)]
+            return self._index(self.episodes.log.append(self.episodes.head(), new, now)) if new else []
 
     def is_behind_log(self) -> bool:
         return not self.episodes.log.ends_at(self.episodes.head())
 
     def catch_up(self, notify: Notify) -> None:
         """Finish what a crash left between the log and the database."""
-        if not self.is_behind_log():
-            return
+        if self.is_behind_log():
+            with self.database.transaction():
+                self._catch_up(notify)
+
+    def _catch_up(self, notify: Notify) -> None:
         if repair := self.episodes.log.repair():
             notify(repair)
             self.database.count({"torn_lines_repaired": 1})

@@ -4,7 +4,7 @@ import os
 from datetime import datetime
 from pathlib import Path
 
-from stillhouse.errors import BadInput
+from stillhouse.errors import NotFound
 from stillhouse.store.database import Database
 from stillhouse.store.files import private_opener
 from stillhouse.store.records import Record, canonical, stamp
@@ -41,7 +41,7 @@ class NoisePile:
         sql = "UPDATE episodes SET admitted = 1 WHERE id = ? AND gated_by IS NOT NULL"
         with self._database.transaction():
             if not self._database.execute(sql, episode).rowcount:
-                raise BadInput(f"{episode} is not in the noise pile. `stillhouse noise` lists what is.")
+                raise NotFound(f"{episode} is not in the noise pile. `stillhouse noise` lists what is.")
             self.readmit([episode], now)
 
     def contents(self) -> list[Gated]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from stillhouse.errors import BadInput
+from stillhouse.errors import NotFound
 from stillhouse.memory.episode import SourceType, shown_name
 from stillhouse.memory.grounds import Action, Grounds
 from stillhouse.memory.keywords import Keywords
@@ -129,7 +129,7 @@ class Patterns:
 
     def number_of(self, pattern_id: str) -> int:
         if (number := self._database.value("SELECT number FROM patterns WHERE id = ?", pattern_id)) is None:
-            raise BadInput(f"There is no pattern {pattern_id}. `stillhouse search` shows the ids.")
+            raise NotFound(f"There is no pattern {pattern_id}. `stillhouse search` shows the ids.")
         return int(number)
 
     def id_of(self, number: int) -> str:
@@ -164,6 +164,11 @@ class Patterns:
     def in_state(self, state: State, *, least_trust: float = 0) -> list[int]:
         sql = "SELECT pattern FROM standing WHERE state = ? AND trust_score >= ?"
         return self._database.column(sql, state, least_trust)
+
+    def strongest(self) -> list[int]:
+        """The live patterns: those that never fade, then those that will last longest."""
+        sql = "SELECT pattern FROM standing WHERE state = 'live' ORDER BY fades_at DESC NULLS FIRST, pattern DESC"
+        return self._database.column(sql)
 
     def get(self, number: int, now: datetime) -> Pattern:
         database, grounds = self._database, self._grounds

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
-from stillhouse.errors import BadInput
+from stillhouse.errors import BadInput, NotFound
 from stillhouse.memory.episode import author_name, shown_name
 from stillhouse.memory.memory import Memory
 from stillhouse.store.database import Database, as_list
@@ -41,7 +41,7 @@ def revoked_authors(database: Database) -> list[str]:
 
 def revoke(memory: Memory, typed_name: str, now: datetime, *, undo: bool, apply: bool) -> Revocation:
     """A preview does the same work and rolls it back, so it cannot differ from the real thing."""
-    database, author = memory.database, _find_author(memory.database, typed_name)
+    database, author = memory.database, find_author(memory.database, typed_name)
     if undo != (author in revoked_authors(database)):
         problem = "is not revoked, so there is nothing to undo" if undo else "is revoked already. `--undo` reverses it"
         raise BadInput(f"{shown_name(author)} {problem}.")
@@ -86,7 +86,7 @@ def _retaint(database: Database) -> set[str]:
     return before ^ after
 
 
-def _find_author(database: Database, typed: str) -> str:
+def find_author(database: Database, typed: str) -> str:
     by_shown_name = {shown_name(author): author for author in known_authors(database)}
     name = author_name(typed)
     if name in by_shown_name.values():
@@ -95,7 +95,7 @@ def _find_author(database: Database, typed: str) -> str:
         return by_shown_name[name]
     likely = difflib.get_close_matches(name, by_shown_name, 1)
     fix = f"Did you mean {likely[0]}?" if likely else "`stillhouse why ID` shows a pattern's authors."
-    raise BadInput(f"No episode has the author {name}. {fix}")
+    raise NotFound(f"No episode has the author {name}. {fix}")
 
 
 def _standings(database: Database) -> set[tuple[int, str, float, int]]:

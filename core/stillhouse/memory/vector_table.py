@@ -1,12 +1,14 @@
 """The patterns' vectors in SQLite, each stored under the embedder that made it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from stillhouse.llm import vectors
 from stillhouse.llm.embedding import BATCH_SIZE, Embedder, Space
-from stillhouse.llm.vectors import Vector
+from stillhouse.llm.vectors import Matrix, Vector
 from stillhouse.runs.progress import Progress
 from stillhouse.store.database import Database
 
@@ -48,6 +50,11 @@ class VectorTable:
         sql = "SELECT vector FROM vectors WHERE pattern = ? AND space = (SELECT number FROM spaces WHERE active)"
         return vectors.unpack(packed) if (packed := self._database.value(sql, pattern)) else None
 
+    def matrix(self, patterns: Iterable[int]) -> tuple[list[int], Matrix]:
+        """Those of the patterns that have a vector, and a row for each."""
+        found = {number: vector for number in patterns if (vector := self.get(number)) is not None}
+        return list(found), np.array(list(found.values()), np.float32)
+
     def added_since(self, space: int, row: int) -> Iterator[tuple[int, int, bytes]]:
         """Row number, pattern number and packed vector."""
         sql = "SELECT number, pattern, vector FROM vectors WHERE number > ? AND +space = ? ORDER BY number"
@@ -69,9 +76,14 @@ class VectorTable:
             batch = lacking[start : start + BATCH_SIZE]
             texts = [self._database.value("SELECT text FROM patterns WHERE number = ?", number) for number in batch]
             found = zip(batch, embedder.documents(texts), strict=True)
-            rows = [(space, number, vectors.pack(vector)) for number, vector in found if vector is not None]
+            rows = [(number, vectors.pack(vector), space) for number, vector in found if vector is not None]
             with self._database.transaction():
-                self._database.execute_many("INSERT INTO vectors (space, pattern, vector) VALUES (?, ?, ?)", rows)
+                # A server may be filling the same space in another thread, or have replaced it.
+                self._database.execute_many(
+                    "INSERT OR IGNORE INTO vectors (space, pattern, vector) "
+                    "SELECT number, ?, ? FROM spaces WHERE number = ?",
+                    rows,
+                )
             filled += len(rows)
         if lacking:
             progress("Embedding patterns", len(lacking), len(lacking))

@@ -8,7 +8,7 @@ from stillhouse.store.records import Record
 MAX_PROBLEMS = 50
 
 
-class Verification(Record):
+class LogVerification(Record):
     ok: bool
     records: int
     head: str
@@ -16,7 +16,7 @@ class Verification(Record):
     problems: list[str]
 
 
-def verify(database: Database, episodes: Episodes) -> Verification:
+def verify(database: Database, episodes: Episodes) -> LogVerification:
     with database.transaction(read_only=True):
         head = episodes.head()
         acknowledged = {seq: known for seq, known in database.rows("SELECT seq, hash FROM episodes")}
@@ -38,7 +38,7 @@ def verify(database: Database, episodes: Episodes) -> Verification:
         problems.insert(0, f"{len(missing)} record(s) were removed from the log, the first being {min(missing)}.")
     if len(problems) > MAX_PROBLEMS:
         problems[MAX_PROBLEMS:] = [f"... and {len(problems) - MAX_PROBLEMS} more."]
-    return Verification(ok=not problems, records=records, head=head.hash, problems=problems)
+    return LogVerification(ok=not problems, records=records, head=head.hash, problems=problems)
 
 
 def _problem(entry: Entry, previous: Entry | Head, acknowledged_hash: str | None) -> str | None:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-import yaml
 from pydantic import Field, ValidationError
 
 from stillhouse.errors import BadInput, ModelUnavailable, first_problem
@@ -15,11 +14,11 @@ from stillhouse.llm.embedding import Embedder
 from stillhouse.llm.vectors import Vector
 from stillhouse.store.records import Record
 from stillhouse.store.settings import Table
+from stillhouse.text.front_matter import split_front_matter
 
 NOISE = "noise"
 LEAST_SPREAD = 0.01
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _PART_BREAK = re.compile(r"\n\s*\n|^\s*(?:[-*+•]|\d+[.)])\s+|^#+ .*$", re.MULTILINE)
 
 
@@ -54,14 +53,12 @@ class View(Record):
 
 
 def parse_seed(path: Path, text: str, constitution: str = "") -> Seed:
-    options = _Options()
-    if front := _FRONT_MATTER.match(text):
-        try:
-            options = _Options.model_validate(yaml.safe_load(front[1]) or {})
-        except (yaml.YAMLError, RecursionError, ValueError) as error:
-            problem = first_problem(error) if isinstance(error, ValidationError) else "it is not valid YAML"
-            raise BadInput(f"{path}, front matter: {problem}. It may set `strictness` and `draws_on`.") from error
-        text = text[front.end() :]
+    try:
+        fields, text = split_front_matter(text)
+        options = _Options.model_validate(fields)
+    except ValueError as error:
+        problem = first_problem(error) if isinstance(error, ValidationError) else error
+        raise BadInput(f"{path}, front matter: {problem}. It may set `strictness` and `draws_on`.") from error
     if options.draws_on:
         text += "\n\n" + constitution
     if not (parts := tuple(" ".join(part.split()) for part in _PART_BREAK.split(text) if part.strip())):

@@ -1,14 +1,14 @@
-"""`import`, `remember`, `distill` and `replay`: gathers what a run needs from the home, and starts it."""
+"""`import`, `remember`, `distill`, `reindex` and `replay`: gathers what a run needs from the home, and starts it."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from stillhouse.errors import BadInput, CallFailed, ModelUnavailable
+from stillhouse.errors import BadInput, CallFailed, HomeBusy, ModelUnavailable
 from stillhouse.importing.importer import Importer, ImportReport
 from stillhouse.learning.distill import Conditions
-from stillhouse.learning.distiller import DISTILL, Distiller, DistillReport, load
+from stillhouse.learning.distiller import DISTILL, EVOLVE, Distiller, DistillReport, load
 from stillhouse.learning.packing import pack
 from stillhouse.learning.pairing import pairs_for
 from stillhouse.learning.reading import room_in
@@ -22,12 +22,19 @@ from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.views import Seed
 from stillhouse.operations.viewing import calibrated, seeds
+from stillhouse.persona.files import read_files
 from stillhouse.runs.progress import Progress, no_progress
 from stillhouse.runs.runs import Runs
-from stillhouse.store.packaged import persona_texts
 from stillhouse.store.records import Record, digest
 from stillhouse.text.hazards import hazard_in
 from stillhouse.workspace import Workspace
+
+
+class ReindexReport(Record):
+    embedder: str
+    dimensions: int
+    patterns: int
+    unembedded_patterns: int
 
 
 class DistillPlan(Record):
@@ -63,15 +70,17 @@ def remember(workspace: Workspace, text: str) -> Pattern:
         workspace.memory.record([note], now)
         number = patterns.citing(note.id)[0]
         try:
-            _evolve_note(workspace, number, workspace.embed_patterns(no_progress))
-        except (ModelUnavailable, CallFailed, BadInput) as error:
+            embedder = workspace.embed_patterns(no_progress)
+            with workspace.working("remember", wait=0):
+                _evolve_note(workspace, number, embedder)
+        except (ModelUnavailable, CallFailed, BadInput, HomeBusy) as error:
             workspace.notify(f"The note is stored. The next `distill` embeds it and compares it with others. {error}")
         return patterns.get(number, now)
 
 
 def distill(workspace: Workspace, since: datetime | None, progress: Progress) -> DistillReport:
     memory = workspace.memory
-    with workspace.writing("distill"):
+    with workspace.working("distill"):
         prompts, gate_seeds = workspace.prompts().checked(workspace.notify), _gate_seeds(workspace)
         report = DistillReport()
         if (
@@ -103,9 +112,26 @@ def replay(workspace: Workspace, run_id: str, live: bool, progress: Progress) ->
     replayer, settings = Replayer(workspace.memory, run_id), workspace.settings
     if not live:
         return replayer.recorded()
+    if replayer.run.kind not in (DISTILL, EVOLVE):
+        raise BadInput(f"Only a distill can be replayed live, and {run_id} is {replayer.run.kind}. Leave out --live.")
     model, prompts = workspace.chat_model(), workspace.prompts().checked(workspace.notify)
     reading, judging = Task.of(model, settings.distill, prompts), Task.of(model, settings.evolve, prompts)
     return replayer.live(workspace.server, reading, judging, workspace.secrets, progress)
+
+
+def reindex(workspace: Workspace, progress: Progress) -> ReindexReport:
+    vectors = workspace.memory.vectors
+    with workspace.working("reindex"):
+        space = workspace.measure_space()
+        draft = vectors.draft(space)
+        vectors.fill(draft, Embedder(workspace.server, space), progress)
+        vectors.activate(draft)
+        return ReindexReport(
+            embedder=space.model,
+            dimensions=space.dimensions,
+            patterns=sum(workspace.memory.patterns.count_by_state().values()),
+            unembedded_patterns=len(vectors.lacking()),
+        )
 
 
 def _evolve_note(workspace: Workspace, number: int, embedder: Embedder) -> None:
@@ -131,13 +157,11 @@ def _distiller(
         settings=workspace.settings.distill,
         evolve=workspace.settings.evolve,
         prompts=prompts,
-        persona=persona_texts(workspace.home),
+        persona=read_files(workspace.home.root).texts,
         gate=gate,
         revoked=revoked_authors(workspace.database),
     )
-    return Distiller(
-        workspace.memory, workspace.server, conditions, workspace.secrets, workspace.clock, workspace.notify, progress
-    )
+    return Distiller(workspace.memory, workspace.driver(), conditions, workspace.secrets, progress)
 
 
 def _gate_seeds(workspace: Workspace) -> list[Seed]:

@@ -1,21 +1,20 @@
 """The counts that show an owner what a home holds, and that its mechanisms really fire."""
 
-from datetime import datetime
+import sys
+from itertools import islice
 
 from stillhouse.memory.episode import shown_name
 from stillhouse.memory.revocation import revoked_authors
-from stillhouse.runs.runs import Runs
+from stillhouse.memory.verify import MAX_PROBLEMS, LogVerification, verify
+from stillhouse.operations.reviewing import proposals
+from stillhouse.operations.run_log import RunSummary, run_summaries
+from stillhouse.persona.audit import Audit
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
 
 
-class RunSummary(Record):
-    id: str
-    kind: str
-    status: str
-    started_at: datetime
-    has_journal: bool
-    counts: dict[str, int]
+class Verification(LogVerification):
+    audit_head: str
 
 
 class Status(Record):
@@ -44,19 +43,12 @@ class Status(Record):
     """Totals over the life of the home."""
 
 
-def run_summaries(workspace: Workspace, limit: int) -> list[RunSummary]:
-    database = workspace.database
-    return [
-        RunSummary(
-            id=run.id,
-            kind=run.kind,
-            status=run.status,
-            started_at=run.clock,
-            has_journal=run.has_journal,
-            counts=database.counts(run=run.id),
-        )
-        for run in Runs(database).latest(limit)
-    ]
+def verify_state(workspace: Workspace) -> Verification:
+    log, audit = verify(workspace.database, workspace.memory.episodes), Audit(workspace.database)
+    with workspace.database.transaction(read_only=True):
+        problems = [*log.problems, *islice(audit.problems(), MAX_PROBLEMS)]
+        problems += islice(workspace.gate.proposals.problems(), MAX_PROBLEMS)
+        return Verification(**dict(log) | {"ok": not problems, "problems": problems}, audit_head=audit.head)
 
 
 def status_of(workspace: Workspace) -> Status:
@@ -76,10 +68,10 @@ def status_of(workspace: Workspace) -> Status:
             unjudged_patterns=len(memory.patterns.unjudged()),
             usable_patterns=memory.patterns.count_usable(),
             unembedded_patterns=len(memory.vectors.lacking()),
-            pending_proposals=0,  # No pipeline makes proposals.
+            pending_proposals=len(proposals(workspace, "pending", sys.maxsize, 0)),
             model=workspace.settings.model.chat,
             embedder=workspace.settings.model.embedding,
             failures=memory.episodes.failures(),
-            last_run=next(iter(run_summaries(workspace, 1)), None),
+            last_run=next(iter(run_summaries(workspace.database, 1)), None),
             counts=workspace.database.counts(),
         )

@@ -9,8 +9,9 @@ from stillhouse.errors import BadInput
 from stillhouse.llm import vectors
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.views import Seed, View, calibrate, parse_seed
+from stillhouse.persona.files import read_files
 from stillhouse.store.files import read_editable
-from stillhouse.store.packaged import PACKAGED, copies, persona_texts, unrelated_sentences
+from stillhouse.store.packaged import PACKAGED, copies, unrelated_sentences
 from stillhouse.store.records import Record, digest
 from stillhouse.workspace import Workspace
 
@@ -29,7 +30,9 @@ def seeds(workspace: Workspace) -> list[Seed]:
     home = workspace.home
     texts = {c.path: c.packaged if c.edited is None else c.edited for c in copies(home) if c.name.startswith("views/")}
     texts |= {path: read_editable(path) for path in (home.root / "views").glob("[!.]*.md") if path not in texts}
-    constitution = "\n\n".join(text for name, text in persona_texts(home).items() if name.startswith("constitution/"))
+    constitution = "\n\n".join(
+        text for name, text in read_files(home.root).texts.items() if name.startswith("constitution/")
+    )
     return [parse_seed(path, text, constitution) for path, text in sorted(texts.items())]
 
 

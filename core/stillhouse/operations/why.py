@@ -1,14 +1,17 @@
 """`why`: the chain from a pattern down to episodes and authors, or from an episode up to its patterns."""
 
+import re
 from datetime import datetime
 
-from stillhouse.errors import BadInput
+from stillhouse.errors import NotFound
 from stillhouse.memory.episode import Passage, SourceType, shown_name
 from stillhouse.memory.grounds import Support
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.standing import Change
+from stillhouse.operations.descent import Descent, descent, shaped_by
 from stillhouse.store.records import Record
+from stillhouse.workspace import Workspace
 
 
 class EpisodeTrace(Record):
@@ -45,21 +48,30 @@ class PatternTrace(Record):
     """The first one wrote it."""
     related: list[Pattern]
     """Its successor, what it replaces, and what it is in dispute with."""
+    shaped: list[str]
+    """The character's files that came from it."""
 
 
 class EpisodeOffspring(Record):
     episode: EpisodeTrace
     patterns: list[Pattern]
+    shaped: list[str]
 
 
-def why(memory: Memory, item: str, now: datetime, *, raw: bool) -> PatternTrace | EpisodeOffspring:
-    patterns = memory.patterns
+def why(workspace: Workspace, item: str, *, raw: bool) -> PatternTrace | EpisodeOffspring | Descent:
+    if not re.fullmatch("(pat|ep)-[0-9a-f]+", item):
+        return descent(workspace, item)
+    with workspace.database.transaction(read_only=True):
+        return _below_the_character(workspace, item, raw)
+
+
+def _below_the_character(workspace: Workspace, item: str, raw: bool) -> PatternTrace | EpisodeOffspring:
+    memory, patterns, now = workspace.memory, workspace.memory.patterns, workspace.clock()
     if memory.episodes.has(item):
-        return EpisodeOffspring(
-            episode=_episode(memory, item, raw), patterns=[patterns.get(n, now) for n in patterns.citing(item)]
-        )
+        citing = [patterns.get(number, now) for number in patterns.citing(item)]
+        return EpisodeOffspring(episode=_episode(memory, item, raw), patterns=citing, shaped=shaped_by(workspace, item))
     if not item.startswith("pat-"):
-        raise BadInput(f"There is no pattern or episode {item}. `stillhouse search` shows the ids.")
+        raise NotFound(f"There is no pattern or episode {item}. `stillhouse search` shows the ids.")
     pattern = patterns.get(number := patterns.number_of(item), now)
     origin = memory.grounds.origin(number)
     supports = [origin, *(other for other in memory.grounds.supports(number) if other.source.id != origin.source.id)]
@@ -70,6 +82,7 @@ def why(memory: Memory, item: str, now: datetime, *, raw: bool) -> PatternTrace 
         decisions=[OwnersDecision(action=d.action, at=d.at) for d in memory.grounds.decisions(number)],
         sources=[_source(memory, support, raw) for support in supports],
         related=[patterns.get(patterns.number_of(other), now) for other in related],
+        shaped=shaped_by(workspace, item),
     )
 
 

@@ -7,9 +7,11 @@ from stillhouse.errors import DamagedState
 from stillhouse.store.database import Database
 
 
-def put_blob(database: Database, content: bytes) -> str:
+def put_blob(database: Database, content: bytes, *, for_good: bool = False) -> str:
+    """A blob goes with the last journal that uses it, unless it is stored `for_good`."""
     name = hashlib.sha256(content).hexdigest()
-    database.execute("INSERT OR IGNORE INTO blobs VALUES (?, ?)", name, zlib.compress(content))
+    sql = "INSERT INTO blobs VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET for_good = 1 WHERE excluded.for_good"
+    database.execute(sql, name, for_good, zlib.compress(content))
     return name
 
 

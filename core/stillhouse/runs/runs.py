@@ -7,12 +7,12 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal, TypeVar
 
-from stillhouse.errors import BadInput
+from stillhouse.errors import NotFound
 from stillhouse.runs.blobs import get_blob, put_blob
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, canonical, digest, make_id, stamp
 
-Status = Literal["unfinished", "finished", "failed", "abandoned"]
+Status = Literal["unfinished", "finished", "failed", "cancelled", "abandoned"]
 Snapshot = TypeVar("Snapshot", bound=Record)
 
 
@@ -31,12 +31,14 @@ class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def begin(self, kind: str, version: int, snapshot: Record, clock: datetime) -> Run:
+    def begin(self, kind: str, version: int, snapshot: Record, clock: datetime, promised_id: str | None = None) -> Run:
         database = self._database
         with database.transaction():
             # Outsiders cannot know the secret, and a copy of a home repeats the original's runs exactly.
             seed = digest([database.fact("secret"), database.value("SELECT count(*) FROM runs"), snapshot])
-            run = Run(id=make_id("run", seed), kind=kind, version=version, seed=seed, clock=clock, status="unfinished")
+            is_taken = database.value("SELECT 1 FROM runs WHERE id = ?", promised_id)
+            run_id = promised_id if promised_id and not is_taken else make_id("run", seed)
+            run = Run(id=run_id, kind=kind, version=version, seed=seed, clock=clock, status="unfinished")
             database.insert("runs", **run.model_dump() | {"clock": stamp(clock)})
             for name, part in snapshot:
                 database.insert("snapshots", run=run.id, name=name, content=put_blob(database, canonical(part)))
@@ -53,10 +55,15 @@ class Runs:
     def get(self, run_id: str) -> Run:
         for row in self._database.rows("SELECT * FROM runs WHERE id = ?", run_id):
             return Run(**row)
-        raise BadInput(f"There is no run {run_id}. `stillhouse runs` lists them.")
+        raise NotFound(f"There is no run {run_id}. `stillhouse runs` lists them.")
 
     def latest(self, limit: int) -> list[Run]:
-        return [Run(**row) for row in self._database.rows("SELECT * FROM runs ORDER BY rowid DESC LIMIT ?", limit)]
+        sql = "SELECT * FROM runs ORDER BY rowid DESC LIMIT ?"
+        return [Run(**row) for row in self._database.rows(sql, limit)]
+
+    def last_finished(self, kind: str) -> datetime | None:
+        clock = self._database.value("SELECT max(clock) FROM runs WHERE kind = ? AND status = 'finished'", kind)
+        return datetime.fromisoformat(clock) if clock else None
 
     def snapshot(self, run: Run, snapshot_type: type[Snapshot]) -> Snapshot:
         parts = self._database.rows("SELECT name, content FROM snapshots WHERE run = ?", run.id)
@@ -69,7 +76,7 @@ class Runs:
         return self._database.column("SELECT hash FROM commits WHERE run = ? ORDER BY number", run.id)
 
     @contextmanager
-    def committing(self, run: Run, number: int, result: Record) -> Iterator[None]:
+    def committing(self, run: Run, number: int, result: object) -> Iterator[None]:
         """What the block writes is stored together with the fact that this result is committed."""
         with self._database.transaction():
             self._database.insert("commits", run=run.id, number=number, hash=digest(result))
@@ -87,5 +94,5 @@ class Runs:
                 database.execute(f"DELETE FROM journal WHERE run IN ({expired})", stamp(before))
                 database.execute(f"UPDATE runs SET has_journal = 0 WHERE id IN ({expired})", stamp(before))
                 in_use = "SELECT answer FROM journal UNION SELECT content FROM snapshots"
-                database.execute(f"DELETE FROM blobs WHERE hash NOT IN ({in_use})")
+                database.execute(f"DELETE FROM blobs WHERE NOT for_good AND hash NOT IN ({in_use})")
                 database.count({"journals_pruned": len(runs)})

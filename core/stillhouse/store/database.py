@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from stillhouse.errors import DamagedState
+from stillhouse.errors import DamagedState, HomeBusy
 from stillhouse.store.home import require_known_format
 from stillhouse.store.migrations import MIGRATIONS
 
@@ -134,6 +134,8 @@ class _Translating:
         if error is None:
             return
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_BUSY:
+            raise HomeBusy(f"{self._path} stayed locked by another writer. Try again when it has finished.") from error
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise DamagedState(f"{self._path} is damaged ({error}). Restore it from a backup.") from error
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):

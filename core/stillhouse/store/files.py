@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import secrets
 from pathlib import Path
 
 from stillhouse.errors import BadInput
@@ -27,7 +28,7 @@ def sync_folder(folder: Path) -> None:
 def write_atomically(path: Path, content: str | bytes) -> None:
     """After a crash the file holds either its old content or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     with open(draft, "wb", opener=private_opener) as file:
         file.write(content.encode() if isinstance(content, str) else content)
         file.flush()

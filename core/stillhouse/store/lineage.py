@@ -15,15 +15,24 @@ def link(database: Database, child: str, parents: Iterable[str]) -> None:
 
 def descendants(database: Database, nodes: Iterable[str]) -> set[str]:
     """Everything that came from these nodes, however indirectly."""
-    return set(
-        database.column(
-            "WITH RECURSIVE below (node) AS (SELECT child FROM edges WHERE parent IN (SELECT value FROM json_each(?)) "
-            "UNION SELECT child FROM edges JOIN below ON parent = node) SELECT node FROM below",
-            as_list(nodes),
-        )
-    )
+    return _reach(database, nodes, "parent", "child")
+
+
+def ancestors(database: Database, nodes: Iterable[str]) -> set[str]:
+    return _reach(database, nodes, "child", "parent")
 
 
 def known_authors(database: Database) -> list[str]:
     nodes = database.column("SELECT DISTINCT parent FROM edges WHERE parent GLOB 'author:*'")
     return [node.removeprefix(author_node("")) for node in nodes]
+
+
+def _reach(database: Database, nodes: Iterable[str], start: str, end: str) -> set[str]:
+    return set(
+        database.column(
+            f"WITH RECURSIVE found (node) AS "
+            f"(SELECT {end} FROM edges WHERE {start} IN (SELECT value FROM json_each(?)) "
+            f"UNION SELECT {end} FROM edges JOIN found ON {start} = node) SELECT node FROM found",
+            as_list(nodes),
+        )
+    )

@@ -16,8 +16,8 @@ WAIT_SECONDS = 3.0
 
 
 @contextmanager
-def writer_lock(state: Path, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
-    with open(state / "lock", "a+", opener=private_opener, encoding="utf-8", errors="replace") as file:
+def writer_lock(state: Path, purpose: str, *, wait: float = WAIT_SECONDS, name: str = "lock") -> Iterator[None]:
+    with open(state / name, "a+", opener=private_opener, encoding="utf-8", errors="replace") as file:
         deadline = time.monotonic() + wait
         while not _acquire(file):
             if time.monotonic() >= deadline:

@@ -10,7 +10,9 @@ CREATE TABLE runs (
     id TEXT PRIMARY KEY, kind TEXT NOT NULL, version INTEGER NOT NULL, seed TEXT NOT NULL, clock TEXT NOT NULL,
     status TEXT NOT NULL, has_journal INTEGER NOT NULL
 );
-CREATE TABLE blobs (hash TEXT PRIMARY KEY, content BLOB NOT NULL);
+CREATE INDEX runs_by_kind ON runs (kind, status, clock);
+CREATE TABLE jobs (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, status TEXT NOT NULL, record TEXT NOT NULL);
+CREATE TABLE blobs (hash TEXT PRIMARY KEY, for_good INTEGER NOT NULL, content BLOB NOT NULL);
 CREATE TABLE snapshots (
     run TEXT NOT NULL REFERENCES runs, name TEXT NOT NULL, content TEXT NOT NULL, PRIMARY KEY (run, name)
 );
@@ -31,7 +33,7 @@ CREATE TABLE episodes (
     unread TEXT, failures INTEGER NOT NULL DEFAULT 0, failure TEXT,
     gated_by TEXT, noise_score REAL, admitted INTEGER NOT NULL DEFAULT 0
 );
-CREATE INDEX episodes_by_use ON episodes (use);
+CREATE INDEX episodes_by_use ON episodes (use, at);
 CREATE INDEX unread_episodes ON episodes (seq) WHERE unread IS NOT NULL;
 
 -- From here to `history`, rows are only ever added.
@@ -89,6 +91,36 @@ CREATE TABLE spaces (number INTEGER PRIMARY KEY AUTOINCREMENT, record TEXT NOT N
 CREATE TABLE vectors (
     number INTEGER PRIMARY KEY, space INTEGER NOT NULL REFERENCES spaces,
     pattern INTEGER NOT NULL REFERENCES patterns, vector BLOB NOT NULL, UNIQUE (space, pattern)
+);
+CREATE TABLE text_vectors (key TEXT PRIMARY KEY, vector BLOB NOT NULL);
+
+CREATE TABLE audit (
+    number INTEGER PRIMARY KEY, hash TEXT NOT NULL, subject TEXT, revision INTEGER UNIQUE, record TEXT NOT NULL
+);
+CREATE INDEX audit_by_subject ON audit (subject);
+CREATE TABLE proposals (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, status TEXT NOT NULL, note TEXT NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE INDEX proposals_by_status ON proposals (status);
+CREATE TABLE considered (
+    layer TEXT NOT NULL, node TEXT NOT NULL, proposal TEXT NOT NULL, PRIMARY KEY (layer, node, proposal)
+) WITHOUT ROWID;
+
+CREATE TABLE actions (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, conversation TEXT NOT NULL, at TEXT NOT NULL,
+    record TEXT NOT NULL
+);
+CREATE INDEX actions_by_conversation ON actions (conversation);
+CREATE TABLE skill_uses (action TEXT NOT NULL REFERENCES actions (id), skill TEXT NOT NULL, version TEXT NOT NULL);
+CREATE INDEX skill_uses_by_version ON skill_uses (version);
+CREATE TABLE rule_checks (
+    action TEXT NOT NULL REFERENCES actions (id), version TEXT NOT NULL,
+    kept_at_once INTEGER NOT NULL, kept INTEGER NOT NULL
+);
+CREATE TABLE outcomes (
+    action TEXT NOT NULL REFERENCES actions (id), judge TEXT NOT NULL, good INTEGER NOT NULL, comment TEXT NOT NULL,
+    at TEXT NOT NULL, PRIMARY KEY (action, judge)
 )
 """
 

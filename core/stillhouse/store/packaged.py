@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from stillhouse.errors import BadInput
 from stillhouse.store.files import read_editable, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.records import digest
-
-DEFAULT_CHARACTER = "contemplative"
 
 # A wheel carries `prompts/` inside the package; a checkout has it at the top.
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -52,31 +49,6 @@ def follow_package(home: Home, in_step: list[Copy]) -> None:
     hashes = manifest.copies | {copy.name: digest(copy.packaged) for copy in in_step}
     if hashes != manifest.copies:
         home.save(manifest.model_copy(update={"copies": hashes}))
-
-
-def character_folder(name: str) -> Path:
-    characters = {path.name: path for path in (PACKAGED / "characters").iterdir() if path.is_dir()}
-    if name not in characters:
-        raise BadInput(f"There is no character named {name!r}. Choose from: {', '.join(sorted(characters))}.")
-    return characters[name]
-
-
-def copy_character(home: Home, character: Path) -> None:
-    """Give a home its first character. One that it already has is the owner's, and is left alone."""
-    identity = home.root / "identity.md"
-    if identity.exists():
-        return
-    for source in sorted(character.glob("*/**/*.md")):
-        if not (target := home.root / source.relative_to(character)).exists():
-            write_atomically(target, source.read_bytes())
-    write_atomically(identity, (character / "identity.md").read_bytes())  # Last: it marks the copy as complete.
-
-
-def persona_texts(home: Home) -> dict[str, str]:
-    """The character's files as they stand, by their paths in the home."""
-    patterns = ("identity.md", "constitution/[!.]*.md", "rules/[!.]*.md", "skills/*/SKILL.md")
-    paths = [path for pattern in patterns for path in sorted(home.root.glob(pattern))]
-    return {path.relative_to(home.root).as_posix(): read_editable(path) for path in paths}
 
 
 def unrelated_sentences() -> list[str]:

@@ -61,11 +61,70 @@ class MemorySettings(Table):
     journal_days: int = Field(90, ge=0, le=36500, description="How long a run can be replayed. 0 means for ever.")
 
 
+class LayerSettings(Sampling):
+    reply_tokens: int = Field(1024, ge=64, description="The longest reply, up to a third of the window.")
+    enabled: bool = Field(True, description="Whether this layer runs at all.")
+    every_days: int = Field(7, ge=0, le=36500, description="The days between two of its runs in a cycle.")
+    proposals: int = Field(3, ge=1, le=100, description="The most proposals from one run.")
+
+
+class MonthlySettings(LayerSettings):
+    every_days: int = Field(30, ge=0, le=36500, description="The days between two of its runs in a cycle.")
+
+
+class InsightSettings(LayerSettings):
+    likeness: float = Field(0.45, gt=0, lt=1, description="How alike a theme's patterns are. 0 is unrelated.")
+
+
+class RulesSettings(MonthlySettings):
+    most_rules: int = Field(7, ge=0, description="No rule is proposed once there are this many.")
+
+
+class StocktakeSettings(MonthlySettings):
+    unused_days: int = Field(30, ge=1, le=36500, description="A skill unused for this long is proposed for retirement.")
+
+
+class GateSettings(Table):
+    queue: int = Field(10, ge=0, description="The most proposals that may wait for you.")
+
+
+class ChatSettings(Sampling):
+    temperature: float = Field(0.6, ge=0, le=2)
+    reply_tokens: int = Field(1024, ge=64, description="The longest reply, up to a third of the window.")
+    skills: int = Field(3, ge=0, le=20, description="The most skills in one prompt.")
+    patterns: int = Field(6, ge=0, le=100, description="The most recalled patterns in one prompt.")
+    episodes: int = Field(8, ge=0, le=100, description="The most episodes of the last day in one prompt.")
+
+
+class ScheduleSettings(Table):
+    enabled: bool = Field(True, description="Whether `serve` runs a cycle each night.")
+    hour: int = Field(3, ge=0, le=23, description="When, in this machine's time zone.")
+
+
+class ServerSettings(Table):
+    port: int = Field(8765, ge=0, le=65535, description="Where `serve` listens, on loopback.")
+    allowed_hosts: tuple[str, ...] = Field((), description="Names besides loopback's, for a proxy or a tunnel.")
+
+
 class Settings(Table):
     model: ModelSettings = ModelSettings()
     distill: DistillSettings = DistillSettings()
     evolve: EvolveSettings = EvolveSettings()
     memory: MemorySettings = MemorySettings()
+    insight: InsightSettings = InsightSettings()
+    skill_reflect: LayerSettings = LayerSettings()
+    rules_distill: RulesSettings = RulesSettings()
+    distill_identity: MonthlySettings = MonthlySettings()
+    amend_constitution: MonthlySettings = MonthlySettings()
+    stocktake: StocktakeSettings = StocktakeSettings()
+    gate: GateSettings = GateSettings()
+    chat: ChatSettings = ChatSettings()
+    schedule: ScheduleSettings = ScheduleSettings()
+    server: ServerSettings = ServerSettings()
+
+    def of_layer(self, name: str) -> LayerSettings:
+        settings: LayerSettings = getattr(self, name.replace("-", "_"))
+        return settings
 
 
 def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:

@@ -40,3 +40,8 @@ def divide(text: str, limit: int) -> list[str]:
         parts.append(text[start:end])
         start = end
     return parts
+
+
+def excerpt(text: str, limit: int) -> str:
+    """The beginning of a long text, marked as such."""
+    return text if len(text) <= limit else text[: break_before(text, limit)].rstrip() + " […]"

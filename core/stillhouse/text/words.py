@@ -16,6 +16,13 @@ _TERM = re.compile(f"([{UNSPACED}]+)|([{_EMOJI}])|{_LETTER}+")
 _UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 
 
+STOP_WORDS = frozenset(
+    """a about am an and are as at be been but by can could d did do does for from had has have he her him his how i if
+    in into is it its ll m me my of on or our re s she should so t than that the their them there these they this those
+    to us ve was we were what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
+)
+
+
 def words(text: str) -> list[str]:
     """Lower-case words. In a script without spaces each character stands alone."""
     return _WORD.findall(plain(text).casefold())

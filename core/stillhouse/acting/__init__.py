@@ -1,0 +1,1 @@
+"""What the agent does with its persona: choosing skills, composing, and keeping track of how that went."""

@@ -1,0 +1,133 @@
+"""What the agent has done, with which skills and rules, and how it was received.
+
+An action is recorded only once its text exists, so a failed call leaves no mark against a skill.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal
+
+from stillhouse.errors import NotFound
+from stillhouse.persona.files import text_hash
+from stillhouse.persona.persona import Persona
+from stillhouse.store.database import Database
+from stillhouse.store.lineage import author_node, link
+from stillhouse.store.records import Record, stamp
+
+Judge = Literal["owner", "reception"]
+
+
+class Action(Record):
+    id: str
+    run_id: str
+    at: datetime
+    conversation: str
+    episode: str
+    """It holds the situation and what the agent wrote."""
+    authors: tuple[str, ...]
+    """Every outsider whose words, or whose patterns, were in its prompt."""
+    skills: dict[str, str]
+    """The hash of each skill's text, by its name."""
+    recalled: tuple[str, ...]
+    summary: str
+    summarised: int
+    """The summary stands for this many of the conversation's first turns."""
+
+
+class Outcome(Record):
+    action: str
+    judge: Judge
+    good: bool
+    comment: str
+    at: datetime
+
+
+class SkillRecord(Record):
+    """Of a skill's present text. A rewrite starts afresh."""
+
+    uses: int = 0
+    good: int = 0
+    bad: int = 0
+
+    @property
+    def weight(self) -> float:
+        """From 0 to 2, and 1 with no outcomes."""
+        return 2 * (self.good + 1) / (self.good + self.bad + 2)
+
+
+class Compliance(Record):
+    checked: int = 0
+    kept_at_once: int = 0
+    kept: int = 0
+    """At once, or after the one rewrite."""
+
+
+class Actions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def add(self, action: Action, checks: Mapping[str, tuple[bool, bool]]) -> None:
+        """`checks` says, by the hash of a rule's text, whether the first draft kept it and whether the last did."""
+        database, record = self._database, action.model_dump_json()
+        database.insert("actions", id=action.id, conversation=action.conversation, at=stamp(action.at), record=record)
+        link(database, action.id, map(author_node, action.authors))
+        uses = [(action.id, name, version) for name, version in action.skills.items()]
+        database.execute_many("INSERT INTO skill_uses VALUES (?, ?, ?)", uses)
+        rows = [(action.id, version, *kept) for version, kept in checks.items()]
+        database.execute_many("INSERT INTO rule_checks VALUES (?, ?, ?, ?)", rows)
+
+    def get(self, action_id: str) -> Action:
+        if (record := self._database.value("SELECT record FROM actions WHERE id = ?", action_id)) is None:
+            raise NotFound(f"There is no answer {action_id}. `stillhouse ask` prints each answer's id.")
+        return Action.model_validate_json(record)
+
+    def in_conversation(self, conversation: str) -> list[Action]:
+        sql = "SELECT record FROM actions WHERE conversation = ? ORDER BY number"
+        return list(map(Action.model_validate_json, self._database.column(sql, conversation)))
+
+    def is_tainted(self, action: Action) -> bool:
+        return bool(self._database.value("SELECT ? IN tainted", action.id))
+
+    def rate(self, outcome: Outcome) -> None:
+        """A judge's later word replaces their earlier one."""
+        self._database.execute(
+            "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?)",
+            *(outcome.action, outcome.judge, outcome.good, outcome.comment, stamp(outcome.at)),
+        )
+        self._database.count({f"outcomes.{'good' if outcome.good else 'bad'}": 1})
+
+    def outcomes(self, skill_text: str | None = None) -> list[Outcome]:
+        """Newest first: of all actions, or of those that used this version of a skill."""
+        rows = self._database.rows(
+            "SELECT * FROM outcomes WHERE action NOT IN tainted "
+            "AND (? IS NULL OR action IN (SELECT action FROM skill_uses WHERE version = ?)) ORDER BY rowid DESC",
+            *[skill_text and text_hash(skill_text)] * 2,
+        )
+        return [Outcome(**row) for row in rows]
+
+    def skill_records(self, persona: Persona) -> dict[str, SkillRecord]:
+        records = {}
+        for skill in persona.skills:
+            text = persona.texts[skill.path]
+            uses = self._database.value("SELECT count(*) FROM skill_uses WHERE version = ?", text_hash(text))
+            verdicts = [outcome.good for outcome in self.outcomes(text)]
+            records[skill.name] = SkillRecord(uses=uses, good=sum(verdicts), bad=verdicts.count(False))
+        return records
+
+    def compliance(self, rule_text: str) -> Compliance:
+        sql = (
+            "SELECT count(*) AS checked, total(kept_at_once) AS kept_at_once, total(kept) AS kept "
+            "FROM rule_checks WHERE version = ?"
+        )
+        return Compliance(**self._database.rows(sql, text_hash(rule_text))[0])
+
+    def count_since(self, since: datetime) -> int:
+        return int(self._database.value("SELECT count(*) FROM actions WHERE at >= ?", stamp(since)))
+
+    def uses_since(self, since: datetime) -> dict[str, set[str]]:
+        """The actions in which each skill was chosen, by its name."""
+        found: dict[str, set[str]] = {}
+        sql = "SELECT skill, id FROM actions JOIN skill_uses ON action = id WHERE at >= ?"
+        for skill, action in self._database.rows(sql, stamp(since)):
+            found.setdefault(skill, set()).add(action)
+        return found

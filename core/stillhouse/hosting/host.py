@@ -1,0 +1,43 @@
+"""A home that one process holds on behalf of all its threads."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from threading import Event
+
+from stillhouse.backends.numpy_index import LoadedVectors
+from stillhouse.errors import Notify
+from stillhouse.runs.jobs import Job, Jobs
+from stillhouse.store.access import tokens
+from stillhouse.store.home import Home
+from stillhouse.workspace import Tenancy, Workspace
+
+
+@dataclass
+class Host:
+    home: Home
+    environment: Mapping[str, str]
+    notify: Notify
+    clock: Callable[[], datetime]
+    has_work: Event = field(default_factory=Event)
+    _vectors: LoadedVectors = field(default_factory=LoadedVectors)
+
+    @contextmanager
+    def holding(self) -> Iterator[None]:
+        workspace = Workspace(self.home, self.environment, self.notify, self.clock)
+        with closing(workspace), workspace.writing("serve"):
+            tokens(self.home, self.environment)
+            yield
+
+    @contextmanager
+    def workspace(self, notify: Notify, promised_id: str | None = None) -> Iterator[Workspace]:
+        """For one thread and one piece of work, so that it sees the settings and the Markdown as they now stand."""
+        tenancy = Tenancy(self._vectors, promised_id)
+        with closing(Workspace(self.home, self.environment, notify, self.clock, tenancy)) as workspace:
+            yield workspace
+
+    def submit(self, workspace: Workspace, kind: str, days: int | None = None) -> Job:
+        job = Jobs(workspace.database).submit(kind, days, self.clock())
+        self.has_work.set()
+        return job

@@ -1,0 +1,44 @@
+"""What a server should start by itself. It goes by the wall clock, so a night that was slept through is made up."""
+
+from collections.abc import Iterator
+from datetime import datetime, time, timedelta
+
+from stillhouse.learning.distiller import DISTILL
+from stillhouse.learning.growth.pipeline import LAYERS
+from stillhouse.runs.jobs import Jobs
+from stillhouse.runs.runs import Runs
+from stillhouse.store.records import stamp
+from stillhouse.workspace import Workspace
+
+CYCLE = "cycle"
+RETRY_AFTER = timedelta(hours=1)
+
+
+def due(workspace: Workspace) -> Iterator[str]:
+    """The kinds of run to start now. The caller queues them in the same transaction."""
+    database, now, jobs = workspace.database, workspace.clock(), Jobs(workspace.database)
+
+    def has_rested(kind: str) -> bool:
+        last = jobs.last_of(kind)
+        return last is None or (last.ended_at is not None and abs(now - last.ended_at) >= RETRY_AFTER)
+
+    if workspace.settings.schedule.enabled:
+        tick, seen = stamp(_last_tick(now, workspace.settings.schedule.hour)), database.fact("last_tick")
+        if tick != seen:
+            database.set_fact("last_tick", tick)
+        last = jobs.last_of(CYCLE)
+        broke_off = last is not None and last.status == "failed" and last.result is None
+        # A first start waits for its first night: the owner may be about to import, or to change the model.
+        if (seen and tick > seen) or (broke_off and has_rested(CYCLE)):
+            database.count({"schedule.cycles": 1})
+            yield CYCLE
+            return
+    for kind in (DISTILL, *LAYERS):
+        if Runs(database).unfinished(kind) and has_rested(kind) and has_rested(CYCLE):
+            database.count({"schedule.resumed": 1})
+            yield kind
+
+
+def _last_tick(now: datetime, hour: int) -> datetime:
+    local = now.astimezone()
+    return datetime.combine(local.date() - timedelta(days=local.hour < hour), time(hour)).astimezone()

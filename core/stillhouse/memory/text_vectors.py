@@ -1,0 +1,37 @@
+"""Vectors of texts that are not patterns, such as skills, cached under the text and the embedder."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from stillhouse.llm import vectors
+from stillhouse.llm.embedding import Embedder
+from stillhouse.llm.vectors import Matrix
+from stillhouse.store.database import Database
+from stillhouse.store.records import digest
+
+
+class TextVectors:
+    def __init__(self, database: Database, embedder: Embedder) -> None:
+        self._database = database
+        self._embedder = embedder
+        self.space = embedder.space
+
+    def of(self, texts: Sequence[str]) -> Matrix:
+        """A row for each text. One that the embedder refuses is all zeros, and so is like nothing."""
+        keys = {text: digest([self.space.digest, self.space.document_prefix, text]) for text in texts}
+        sql = "SELECT vector FROM text_vectors WHERE key = ?"
+        packed = {text: self._database.value(sql, key) for text, key in keys.items()}
+        missing = [text for text in keys if packed[text] is None]
+        for text, vector in zip(missing, self._embedder.documents(missing), strict=True):
+            if vector is not None:
+                packed[text] = vectors.pack(vector)
+                self._database.execute("INSERT OR IGNORE INTO text_vectors VALUES (?, ?)", keys[text], packed[text])
+        matrix = np.zeros((len(texts), self.space.dimensions), np.float32)
+        for row, text in enumerate(texts):
+            if packed[text]:
+                matrix[row] = vectors.unpack(packed[text])
+        return matrix
+
+    def likeness(self, text: str, others: Sequence[str]) -> list[float]:
+        return [self.space.likeness_at(cosine) for cosine in (self.of(others) @ self.of([text])[0]).tolist()]

@@ -1,0 +1,41 @@
+"""Runs as the owner sees them. A server's job counts as one, even if it ended before it could begin a run."""
+
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from stillhouse.runs.jobs import Jobs, Position
+from stillhouse.runs.runs import Runs
+from stillhouse.store.database import Database
+from stillhouse.store.records import Record
+
+
+class RunSummary(Record):
+    id: str
+    kind: str
+    status: str
+    started_at: datetime
+    has_journal: bool
+    counts: dict[str, int]
+    progress: Position | None = None
+    result: dict[str, JsonValue] | None = None
+    error: str | None = None
+    notices: list[str] = []
+    """These four are for runs that a server started. `result` is what the command prints as JSON."""
+
+
+def run_summary(database: Database, run_id: str) -> RunSummary:
+    counts = database.counts(run=run_id)
+    if job := Jobs(database).find(run_id):
+        has_journal = bool(database.value("SELECT has_journal FROM runs WHERE id = ?", run_id))
+        return RunSummary(**dict(job), started_at=job.asked_at, has_journal=has_journal, counts=counts)
+    run = Runs(database).get(run_id)
+    return RunSummary(**dict(run), started_at=run.clock, counts=counts)
+
+
+def run_summaries(database: Database, limit: int, offset: int = 0) -> list[RunSummary]:
+    """Newest first."""
+    times = {run.id: run.clock for run in Runs(database).latest(offset + limit)}
+    times |= {job.id: job.asked_at for job in Jobs(database).latest(offset + limit)}
+    ids = sorted(times, key=times.__getitem__, reverse=True)
+    return [run_summary(database, run_id) for run_id in ids[offset : offset + limit]]

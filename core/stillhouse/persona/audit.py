@@ -1,0 +1,95 @@
+"""The audit log: every proposal, decision and edit, each chained to the one before."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from typing import Literal
+
+from pydantic import ValidationError
+
+from stillhouse.errors import DamagedState
+from stillhouse.persona.files import Change
+from stillhouse.runs.blobs import get_blob, put_blob
+from stillhouse.store.database import Database
+from stillhouse.store.records import Record, canonical, digest
+
+Action = Literal["created", "edited", "approved", "rolled_back", "proposed", "rejected", "stale"]
+
+_START = "0" * 64
+
+
+class Hashed(Record):
+    """A change with its texts named by hash, so that the chain holds no text of the persona."""
+
+    path: str
+    before: str | None
+    after: str | None
+
+
+class Event(Record):
+    at: datetime
+    action: Action
+    subject: str | None = None
+    """The proposal, or the revision that was rolled back."""
+    digest: str | None = None
+    """Of the whole proposal."""
+    note: str = ""
+    revision: int | None = None
+    changes: tuple[Hashed, ...] = ()
+
+
+class Audit:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    @property
+    def head(self) -> str:
+        return self._database.fact("audit_head") or _START
+
+    def append(self, event: Event) -> None:
+        record = canonical(event).decode()
+        with self._database.transaction():
+            link = digest([self.head, record])
+            self._database.insert("audit", hash=link, subject=event.subject, revision=event.revision, record=record)
+            self._database.set_fact("audit_head", link)
+            self._database.count({f"gate.{event.action}": 1})
+
+    def revisions(self) -> list[Event]:
+        return self._events("revision IS NOT NULL")
+
+    def about(self, subject: str) -> list[Event]:
+        return self._events("subject = ?", subject)
+
+    def hashed(self, changes: Sequence[Change]) -> tuple[Hashed, ...]:
+        return tuple(Hashed(path=c.path, before=self._put(c.before), after=self._put(c.after)) for c in changes)
+
+    def texts(self, changes: Sequence[Hashed]) -> list[Change]:
+        return [Change(path=c.path, before=self.text(c.before), after=self.text(c.after)) for c in changes]
+
+    def text(self, name: str | None) -> str | None:
+        return None if name is None else get_blob(self._database, name).decode()
+
+    def problems(self) -> Iterator[str]:
+        previous = _START
+        for number, link, subject, revision, record in self._database.rows("SELECT * FROM audit ORDER BY number"):
+            try:
+                event = Event.model_validate_json(record)
+                self.texts(event.changes)
+                if link != digest([previous, record]) or (subject, revision) != (event.subject, event.revision):
+                    yield f"Audit entry {number} was edited, or an entry before it was removed."
+            except ValidationError:
+                yield f"Audit entry {number} cannot be read."
+            except DamagedState:
+                yield f"A text that audit entry {number} names is missing or was edited."
+            previous = link
+        if previous != self.head:
+            yield "Entries were removed from the end of the audit log."
+
+    def _put(self, text: str | None) -> str | None:
+        return None if text is None else put_blob(self._database, text.encode(), for_good=True)
+
+    def _events(self, where: str, *parameters: object) -> list[Event]:
+        records = self._database.column(f"SELECT record FROM audit WHERE {where} ORDER BY number", *parameters)
+        try:
+            return list(map(Event.model_validate_json, records))
+        except ValidationError as error:
+            raise DamagedState("The audit log is damaged. Run `stillhouse verify`, and restore a backup.") from error

@@ -1,0 +1,137 @@
+"""The gate: the owner's decisions, which alone change the persona."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from stillhouse.errors import BadInput, Conflict
+from stillhouse.persona.audit import Event
+from stillhouse.persona.files import Change, Files, text_node
+from stillhouse.persona.history import History, revision_id
+from stillhouse.persona.persona import Persona
+from stillhouse.persona.proposals import Content, Proposals
+from stillhouse.store.database import Database
+from stillhouse.store.lineage import link
+
+
+@dataclass
+class Gate:
+    """Its caller holds the writer's lock. Among threads, the database's write lock decides who is first."""
+
+    database: Database
+    history: History
+    proposals: Proposals
+    budget: int
+    """The most tokens that the persona may take of a prompt."""
+
+    def settle(self, now: datetime) -> Files:
+        """Record the owner's edits, and mark the proposals that have gone stale. Return the files as they stand."""
+        with self.history.transaction(now) as files:
+            self.mark_stale(files, now)
+            return files
+
+    def approve(self, proposal_id: str, edited: str | None, now: datetime) -> Event:
+        self.settle(now)  # Apart, so that it lasts when the approval is refused.
+        with self.history.transaction(now) as files:
+            content = self._in_status(proposal_id, "pending")
+            self.proposals.require_intact(proposal_id)
+            if staleness := self.proposals.staleness(content, files):
+                raise Conflict(f"{proposal_id} is stale. {staleness}")
+            changes = content.changes if edited is None else _edited(content, edited)
+            written = self._apply(files, changes)
+            self.proposals.set_status(proposal_id, "approved")
+            for text in filter(None, (change.after for change in changes)):
+                link(self.database, text_node(text), [proposal_id])
+            note = "" if changes == content.changes else "Edited by the owner before approval."
+            event = self.history.record("approved", changes, now, proposal_id, note)
+            self.mark_stale(written, now)
+            return event
+
+    def reject(self, proposal_id: str, reason: str, now: datetime) -> None:
+        if not reason:
+            raise BadInput("The reason is empty. Say why, so that later proposals can avoid the same fault.")
+        with self.database.transaction():
+            self._in_status(proposal_id, "pending", "stale")
+            self.proposals.set_status(proposal_id, "rejected", reason)
+            self.history.audit.append(Event(at=now, action="rejected", subject=proposal_id, note=reason))
+
+    def rollback(self, name: str, now: datetime) -> Event:
+        """Put a revision's files back as they were before it. The first has no before, so it is itself restored."""
+        self.settle(now)
+        with self.history.transaction(now) as files:
+            undone, audit = self.history.get(name), self.history.audit
+            wanted = {change.path: change.before for change in audit.texts(undone.changes)}
+            if undone.action == "created":
+                wanted = dict.fromkeys(files.texts) | {c.path: c.after for c in audit.texts(undone.changes)}
+            if unreadable := wanted.keys() & files.unreadable.keys():
+                raise Conflict(
+                    f"Rolling back would overwrite a file that is not saved. {files.unreadable[min(unreadable)]}"
+                )
+            changes = [
+                Change(path=path, before=files.texts.get(path), after=text)
+                for path, text in wanted.items()
+                if not files.hold(path, text)
+            ]
+            if not changes:
+                raise Conflict(f"The files are already as rolling back {name} would leave them.")
+            # No check of fit: the way back must always be open.
+            written = self.history.write(changes)
+            later = [
+                event
+                for event in audit.revisions()[undone.revision :]
+                if any(change.path in wanted for change in event.changes)
+            ]
+            for event in (undone, *later):
+                if event.action == "approved" and event.subject:
+                    self.proposals.set_status(event.subject, "rolled_back", "The owner approved it, then undid it.")
+            if (
+                undone.action == "rolled_back"
+                and (redone := self.history.get(undone.subject or "")).action == "approved"
+            ):
+                self.proposals.set_status(redone.subject or "", "approved")
+            note = f"It also undoes {', '.join(revision_id(event.revision) for event in later)}." if later else ""
+            event = self.history.record("rolled_back", changes, now, revision_id(undone.revision), note)
+            self.mark_stale(written, now)
+            return event
+
+    def mark_stale(self, files: Files, now: datetime) -> list[str]:
+        marked = []
+        for content in (stored.content for stored in self.proposals.with_status("pending")):
+            if staleness := self.proposals.staleness(content, files):
+                self.proposals.set_status(content.id, "stale", staleness)
+                self.history.audit.append(Event(at=now, action="stale", subject=content.id, note=staleness))
+                marked.append(content.id)
+        return marked
+
+    def _apply(self, files: Files, changes: Sequence[Change]) -> Files:
+        before, written = Persona.of(files.texts), self.history.write(changes)
+        problem = next((written.unreadable[c.path] for c in changes if c.path in written.unreadable), None)
+        if problem := problem or unfit(before, Persona.of(written.texts), changes, self.budget):
+            raise BadInput(f"Nothing was changed. {problem}")
+        return written
+
+    def _in_status(self, proposal_id: str, *statuses: str) -> Content:
+        if (stored := self.proposals.get(proposal_id)).status not in statuses:
+            raise Conflict(f"{proposal_id} is {stored.status.replace('_', ' ')}, not pending. {stored.note}".strip())
+        return stored.content
+
+
+def unfit(before: Persona, after: Persona, changes: Sequence[Change], budget: int) -> str | None:
+    """Why the changed persona cannot be used, if it cannot. Faults that it had already do not count."""
+    for change in changes:
+        if change.path in after.problems:
+            return f"{after.problems[change.path]} Mend the text."
+    if after.tokens > max(budget, before.tokens):
+        return (
+            f"The character would take about {after.tokens} tokens of a prompt, and may take {budget}. "
+            "Shorten it, or raise model.context_tokens."
+        )
+    return None
+
+
+def _edited(content: Content, text: str) -> tuple[Change, ...]:
+    if all(change.after is None for change in content.changes):
+        raise BadInput(f"{content.id} only deletes, so it has no text to edit. Approve it as it is, or reject it.")
+    if not text.strip():
+        raise BadInput("The edited text is empty. To drop the proposal, reject it.")
+    return tuple(c if c.after is None else c.model_copy(update={"after": text}) for c in content.changes)

@@ -1,0 +1,112 @@
+"""Revisions of the persona, and the transaction that makes one across its files and the database.
+
+What the files held is saved in an undo file before they are written. The revision exists once the database commits.
+Whoever next takes the database's write lock finds the undo file, and either discards it or puts the old texts back.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+
+from stillhouse.errors import NotFound
+from stillhouse.persona.audit import Action, Audit, Event
+from stillhouse.persona.files import Change, Files, read_files, text_hash, text_node, write_files
+from stillhouse.store.database import Database
+from stillhouse.store.files import sync_folder, write_atomically
+from stillhouse.store.home import Home
+from stillhouse.store.lineage import link
+from stillhouse.store.records import Record
+
+
+class _Undo(Record):
+    revision: int
+    changes: Sequence[Change]
+
+
+def revision_id(number: int | None) -> str:
+    return f"rev-{number}"
+
+
+class History:
+    def __init__(self, home: Home, database: Database) -> None:
+        self._root = home.root
+        self._undo_file = home.state / "undo.json"
+        self._database = database
+        self.audit = Audit(database)
+
+    @property
+    def was_interrupted(self) -> bool:
+        return self._undo_file.exists()
+
+    @contextmanager
+    def transaction(self, now: datetime) -> Iterator[Files]:
+        """Give the files as they stand, with the owner's edits recorded. What `write` does lasts only on success."""
+        try:
+            with self._database.transaction():
+                self.recover()
+                files = read_files(self._root)
+                self._record_edits(files, now)
+                yield files
+        finally:
+            if self.was_interrupted:
+                self.recover()
+
+    def write(self, changes: Sequence[Change]) -> Files:
+        """At most once in a transaction, and followed by `record`. Return the files as they then read."""
+        write_atomically(self._undo_file, _Undo(revision=self._last_number() + 1, changes=changes).model_dump_json())
+        write_files(self._root, [(change.path, change.after) for change in changes])
+        return read_files(self._root)
+
+    def record(
+        self, action: Action, changes: Sequence[Change], now: datetime, subject: str | None = None, note: str = ""
+    ) -> Event:
+        number, hashed = self._last_number() + 1, self.audit.hashed(changes)
+        event = Event(at=now, action=action, subject=subject, note=note, revision=number, changes=hashed)
+        self.audit.append(event)
+        return event
+
+    def recover(self) -> None:
+        with self._database.transaction():
+            if not self.was_interrupted:
+                return
+            undo = _Undo.model_validate_json(self._undo_file.read_bytes())
+            if undo.revision > self._last_number():
+                files = read_files(self._root)  # What the owner has typed since the crash stays.
+                write_files(self._root, [(c.path, c.before) for c in undo.changes if files.hold(c.path, c.after)])
+                self._database.count({"gate.undone": 1})
+            self._undo_file.unlink()
+            sync_folder(self._undo_file.parent)
+
+    def get(self, name: str) -> Event:
+        """By its id, its number, or the id of the proposal that made it."""
+        for event in self.audit.revisions():
+            is_approval = event.action == "approved" and name == event.subject
+            if is_approval or name in (revision_id(event.revision), str(event.revision)):
+                return event
+        raise NotFound(f"There is no revision {name}. `stillhouse history` lists them.")
+
+    def _last_number(self) -> int:
+        return int(self._database.value("SELECT coalesce(max(revision), 0) FROM audit"))
+
+    def _record_edits(self, files: Files, now: datetime) -> None:
+        revisions = self.audit.revisions()
+        recorded = {change.path: change.after for event in revisions for change in event.changes}
+        found = {path: text_hash(text) for path, text in files.texts.items()}
+        changes = [
+            Change(path=path, before=self.audit.text(recorded.get(path)), after=files.texts.get(path))
+            for path in sorted((recorded.keys() | found.keys()) - files.unreadable.keys())
+            if recorded.get(path) != found.get(path)
+        ]
+        if changes:
+            self.record("edited" if revisions else "created", changes, now)
+        # An edit inherits from the text that it replaces, and so does a text that was moved to a new name.
+        deleted = [change.before for change in changes if change.before and change.after is None]
+        for change in changes:
+            if change.after is not None:
+                parents = [change.before] if change.before else [old for old in deleted if _shares(old, change.after)]
+                link(self._database, text_node(change.after), map(text_node, parents))
+
+
+def _shares(old: str, new: str) -> bool:
+    lines = set(old.splitlines()) - {"", "---"}
+    return len(lines & set(new.splitlines())) * 2 > len(lines)

@@ -1,0 +1,107 @@
+"""The queue of proposals, and the memory of what became of them. A stored proposal's content never changes."""
+
+from collections.abc import Collection, Iterator
+from datetime import datetime
+from typing import Literal
+
+from stillhouse.errors import DamagedState, NotFound
+from stillhouse.persona.audit import Audit, Event
+from stillhouse.persona.evidence import Evidence
+from stillhouse.persona.files import Change, Files, Kind
+from stillhouse.store.database import Database, as_list
+from stillhouse.store.lineage import link
+from stillhouse.store.records import Record, canonical, digest
+
+Status = Literal["pending", "approved", "rejected", "stale", "rolled_back"]
+
+
+class Content(Record):
+    id: str
+    kind: Kind
+    layer: str
+    run_id: str
+    created_at: datetime
+    title: str
+    reason: str
+    changes: tuple[Change, ...]
+    """At most one of them writes a file. The others delete."""
+    evidence: tuple[Evidence, ...]
+    tokens_added: int
+    moved: float | None = None
+    """For an identity, how far its meaning moved: 0 is not at all, and 1 is as far as an unrelated text."""
+
+
+class Stored(Record):
+    content: Content
+    status: Status
+    note: str
+    """Why it was rejected, or is stale."""
+
+
+class Proposals:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._audit = Audit(database)
+
+    def add(self, content: Content, parents: Collection[str]) -> None:
+        record = canonical(content).decode()
+        self._database.insert("proposals", id=content.id, kind=content.kind, status="pending", note="", record=record)
+        link(self._database, content.id, parents)
+        self._audit.append(Event(at=content.created_at, action="proposed", subject=content.id, digest=digest(record)))
+
+    def get(self, proposal_id: str) -> Stored:
+        for stored in self._select("id = ?", proposal_id):
+            return stored
+        raise NotFound(f"There is no proposal {proposal_id}. `stillhouse proposals` lists them.")
+
+    def with_status(self, *statuses: str, limit: int = -1, offset: int = 0) -> list[Stored]:
+        """Newest first."""
+        among = "status IN (SELECT value FROM json_each(?)) ORDER BY number DESC LIMIT ? OFFSET ?"
+        return self._select(among, as_list(statuses), limit, offset)
+
+    def count_pending(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM proposals WHERE status = 'pending'"))
+
+    def set_status(self, proposal_id: str, status: Status, note: str = "") -> None:
+        self._database.execute("UPDATE proposals SET status = ?, note = ? WHERE id = ?", status, note, proposal_id)
+        if status == "stale":  # Nobody has judged it, so its evidence may be used again.
+            self._database.execute("DELETE FROM considered WHERE proposal = ?", proposal_id)
+
+    def staleness(self, content: Content, files: Files) -> str | None:
+        if changed := [change.path for change in content.changes if not files.hold(change.path, change.before)]:
+            return f"{changed[0]} has changed since this was proposed."
+        removed = self._database.column(
+            "SELECT id FROM patterns JOIN standing ON pattern = number WHERE state IN ('withdrawn', 'retracted') "
+            "AND id IN (SELECT value FROM json_each(?)) UNION SELECT node FROM tainted WHERE node GLOB 'ans-*' "
+            "AND node IN (SELECT value FROM json_each(?))",
+            *[as_list(item.id for item in content.evidence)] * 2,
+        )
+        return f"Its evidence {removed[0]} was withdrawn or retracted." if removed else None
+
+    def consider(self, layer: str, nodes: Collection[str], proposal_id: str | None) -> None:
+        """Note that a layer has put this material to the model, so that it is not asked about it again."""
+        rows = [(layer, node, proposal_id or "") for node in nodes]
+        self._database.execute_many("INSERT OR IGNORE INTO considered VALUES (?, ?, ?)", rows)
+
+    def considered(self, layer: str) -> dict[str, list[str]]:
+        """For each node, the proposals that came of it."""
+        found: dict[str, list[str]] = {}
+        for node, proposal_id in self._database.rows("SELECT node, proposal FROM considered WHERE layer = ?", layer):
+            found.setdefault(node, []).extend(filter(None, [proposal_id]))
+        return found
+
+    def require_intact(self, proposal_id: str) -> None:
+        record = self._database.value("SELECT record FROM proposals WHERE id = ?", proposal_id)
+        if digest(record) not in [event.digest for event in self._audit.about(proposal_id)]:
+            raise DamagedState(f"{proposal_id} is not what the audit log says was proposed. Reject it.")
+
+    def problems(self) -> Iterator[str]:
+        for proposal_id in self._database.column("SELECT id FROM proposals"):
+            try:
+                self.require_intact(proposal_id)
+            except DamagedState:
+                yield f"{proposal_id} is not what the audit log says was proposed."
+
+    def _select(self, where: str, *parameters: object) -> list[Stored]:
+        rows = self._database.rows(f"SELECT record, status, note FROM proposals WHERE {where}", *parameters)
+        return [Stored(content=Content.model_validate_json(row[0]), status=row[1], note=row[2]) for row in rows]

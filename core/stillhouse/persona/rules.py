@@ -1,0 +1,90 @@
+"""Rules: short norms, which may carry checks that code can test a draft against."""
+
+import re
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
+
+from stillhouse.store.records import Record
+from stillhouse.store.settings import Table
+from stillhouse.text.clean import plain
+from stillhouse.text.front_matter import split_front_matter, with_front_matter
+from stillhouse.text.sentences import sentences
+from stillhouse.text.words import word_count, words
+
+_Phrases = Annotated[
+    tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)], ...],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+]
+
+
+class Check(Table):
+    """The closed list."""
+
+    max_words: int | None = Field(None, ge=1)
+    min_words: int | None = Field(None, ge=1)
+    max_sentences: int | None = Field(None, ge=1)
+    max_questions: int | None = Field(None, ge=0)
+    required_phrase: _Phrases = ()
+    banned_phrase: _Phrases = ()
+
+    def breaches(self, draft: str) -> Iterator[str]:
+        length = word_count(words(re.sub("['’]", "", draft)))
+        measures = {
+            "words": (length, self.max_words),
+            "sentences": (sum(any(map(str.isalpha, part)) for part in sentences(draft)), self.max_sentences),
+            "questions": (len(re.findall("[?؟]+", plain(draft))), self.max_questions),
+        }
+        for unit, (found, most) in measures.items():
+            if most is not None and found > most:
+                yield f"{found:.0f} {unit}, and at most {most} are allowed"
+        if self.min_words and length < self.min_words:
+            yield f"{length:.0f} words, and at least {self.min_words} are required"
+        yield from (f'lacks "{phrase}"' for phrase in self.required_phrase if not _holds(draft, phrase))
+        yield from (f'says "{phrase}"' for phrase in self.banned_phrase if _holds(draft, phrase))
+
+
+class _FrontMatter(Table):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    check: Check | None = None
+    skills: tuple[str, ...] = ()
+
+
+class Rule(Record):
+    name: str
+    text: str
+    check: Check | None = None
+    skills: tuple[str, ...] = ()
+    """Those that it was drawn from."""
+
+    @classmethod
+    def parse(cls, name: str, text: str) -> "Rule":
+        fields, body = split_front_matter(text)
+        if not body.strip():
+            raise ValueError("it is empty")
+        # Notes such as a title are the owner's affair. A near miss would silently switch a check off.
+        ours = {
+            key: value for key, value in fields.items() if key in ("check", "checks", "skills", *Check.model_fields)
+        }
+        return cls(name=name, text=body.strip(), **dict(_FrontMatter.model_validate(ours)))
+
+    @property
+    def path(self) -> str:
+        return f"rules/{self.name}.md"
+
+    @property
+    def gist(self) -> str:
+        return self.text
+
+    def markdown(self) -> str:
+        fields = self.model_dump(mode="json", include={"check", "skills"}, exclude_defaults=True)
+        return with_front_matter(fields, self.text)
+
+
+def _holds(draft: str, phrase: str) -> bool:
+    """As whole words in any case. A phrase with no words, such as "!", is matched as it stands."""
+    if wanted := words(phrase):
+        return f" {' '.join(wanted)} " in f" {' '.join(words(draft))} "
+    return plain(phrase) in plain(draft)

@@ -1,0 +1,64 @@
+"""Skills, in the Agent Skills format: a folder with a SKILL.md."""
+
+import re
+
+from pydantic import ConfigDict, Field, field_validator
+
+from stillhouse.store.records import Record
+from stillhouse.text.front_matter import split_front_matter, with_front_matter
+
+MAX_NAME_CHARACTERS = 64
+MAX_DESCRIPTION_CHARACTERS = 1024
+
+_NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+
+
+class Skill(Record):
+    """Other fields of the format, such as `license`, are allowed and ignored."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    name: str
+    description: str = Field(min_length=1, max_length=MAX_DESCRIPTION_CHARACTERS)
+    """Its trigger: the situation in which it applies."""
+    body: str
+
+    @field_validator("name")
+    @classmethod
+    def _is_name(cls, name: str) -> str:
+        if not is_name(name):
+            raise ValueError(f"use 1 to {MAX_NAME_CHARACTERS} lower-case letters, digits and single hyphens")
+        return name
+
+    @classmethod
+    def parse(cls, folder: str, text: str) -> "Skill":
+        fields, body = split_front_matter(text)
+        if not fields:
+            raise ValueError("it must begin with front matter that gives `name` and `description`")
+        skill = cls.model_validate(fields | {"body": body})
+        if skill.name != folder:
+            raise ValueError(f"name: it must equal the folder's name, {folder}")
+        return skill
+
+    @property
+    def path(self) -> str:
+        return f"skills/{self.name}/SKILL.md"
+
+    @property
+    def gist(self) -> str:
+        return f"{self.description}\n{self.body}"
+
+    def markdown(self) -> str:
+        return with_front_matter({"name": self.name, "description": self.description}, self.body)
+
+
+def is_name(name: str) -> bool:
+    return len(name) <= MAX_NAME_CHARACTERS and _NAME.fullmatch(name) is not None
+
+
+def name_from(title: str) -> str | None:
+    """A name for a file from a model's words. Anything that looks like a path is refused rather than mended."""
+    if re.search(r"[/\\]|\.\.", title):
+        return None
+    name = "-".join(re.findall(r"[a-z0-9]+", re.sub("['’]", "", title.lower()))[:6])
+    return name if is_name(name) else None

@@ -1,0 +1,32 @@
+"""The character that a new home starts with: a packaged one, or the owner's own folder."""
+
+from pathlib import Path
+
+from stillhouse.errors import BadInput
+from stillhouse.persona.files import IDENTITY, read_files, write_files
+from stillhouse.persona.persona import Persona
+from stillhouse.store.packaged import PACKAGED
+
+DEFAULT_CHARACTER = "contemplative"
+
+
+def read_template(template: str) -> dict[str, str]:
+    packaged = {path.name: path for path in (PACKAGED / "characters").iterdir() if path.is_dir()}
+    folder = packaged.get(template.strip().lower().replace("_", "-")) or Path(template).expanduser()
+    if not folder.is_dir():
+        names = ", ".join(sorted(packaged))
+        raise BadInput(f"There is no character named {template!r}. Give a folder, or choose from: {names}.")
+    files = read_files(folder)
+    if problems := files.unreadable | Persona.of(files.texts).problems:
+        raise BadInput("\n".join([f"The character in {folder} does not load. Mend these:", *problems.values()]))
+    return files.texts
+
+
+def install_template(root: Path, texts: dict[str, str]) -> bool:
+    """A character that the home already has is the owner's, and is left alone. Return whether it had none."""
+    if (root / IDENTITY).exists():
+        return False
+    missing = [path for path in texts if not (root / path).exists()]
+    # The identity comes last: it marks the copy as complete.
+    write_files(root, [(path, texts[path]) for path in sorted(missing, key=lambda path: path == IDENTITY)])
+    return True

@@ -1,0 +1,1 @@
+"""The HTTP interface to one home, and the schedule that runs beside it."""

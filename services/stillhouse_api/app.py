@@ -1,0 +1,55 @@
+"""The FastAPI application."""
+
+from fastapi import FastAPI, Response
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+
+from stillhouse.hosting.host import Host
+from stillhouse.store.access import Scope, tokens
+from stillhouse.store.records import Record
+from stillhouse_api import gate_routes, memory_routes, run_routes
+from stillhouse_api.failures import Failure, handle_failures
+from stillhouse_api.guard import PREFIX, Guard
+from stillhouse_api.metrics import HomeMetrics, Timing, request_times
+
+
+class Health(Record):
+    status: str
+
+
+def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str) -> FastAPI:
+    app = FastAPI(
+        title="Stillhouse",
+        version="1",
+        docs_url=None,  # Both pages load scripts from a CDN.
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        responses={span: {"model": Failure, "description": "A failure"} for span in ("4XX", "5XX")},
+    )
+    app.state.host = host
+    for routes in (gate_routes, run_routes, memory_routes):
+        app.include_router(routes.router, prefix=PREFIX)
+    registry = CollectorRegistry()
+    registry.register(HomeMetrics(host))
+
+    @app.get("/healthz")
+    def healthz() -> Health:
+        """Whether the home opens. It does not ask the model server, without which the gate still works."""
+        with host.workspace(host.notify):
+            return Health(status="ok")
+
+    @app.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
+    def metrics() -> Response:
+        return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)
+
+    def scopes_by_token() -> dict[str, Scope]:
+        """Read for each request, so that a renewed token shuts the old one out at once."""
+        return {
+            forwarding_token: "owner",
+            **{token: scope for scope, token in tokens(host.home, host.environment).items()},
+        }
+
+    handle_failures(app)
+    app.add_middleware(Guard, allowed_hosts, scopes_by_token)
+    app.add_middleware(Timing, request_times(registry))
+    return app

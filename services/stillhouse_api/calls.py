@@ -1,0 +1,99 @@
+"""What every route shares: who may call it, how it reaches the home, and paging."""
+
+import json
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Annotated, TypeVar
+
+from fastapi import Depends, HTTPException, Query, Request, Response
+from fastapi.security import HTTPBearer
+from pydantic import ConfigDict
+
+from stillhouse import Agent
+from stillhouse.agent import MAX_OFFSET
+from stillhouse.hosting.host import Host
+from stillhouse.store.access import Scope
+from stillhouse.store.records import Record
+from stillhouse.workspace import Workspace
+
+NOTICE_HEADER = "Stillhouse-Notice"
+NOTICE_CHARACTERS = 600
+MOST_NOTICES = 8
+MAX_PAGE = 1000
+
+Item = TypeVar("Item")
+
+_bearer = HTTPBearer(auto_error=False)  # It only describes the scheme. The guard has checked the token.
+
+
+class Body(Record):
+    """A misspelt field is refused, or an edit could be dropped and the unedited text approved."""
+
+    model_config = ConfigDict(extra="forbid", defer_build=False, strict=True)
+
+
+@dataclass
+class Call:
+    host: Host
+    scope: Scope
+    response: Response
+
+    @contextmanager
+    def workspace(self) -> Iterator[Workspace]:
+        with self.host.workspace(self._notify) as workspace:
+            yield workspace
+
+    @contextmanager
+    def agent(self) -> Iterator[Agent]:
+        with self.workspace() as workspace:
+            yield Agent(workspace)
+
+    def require(self, *scopes: Scope) -> None:
+        if self.scope not in scopes:
+            raise HTTPException(403, f"The {self.scope}'s token may not do this. Use the {scopes[0]}'s.")
+
+    def _notify(self, notice: str) -> None:
+        if len(self.response.headers.getlist(NOTICE_HEADER)) < MOST_NOTICES:
+            self.response.headers.append(NOTICE_HEADER, json.dumps(notice[:NOTICE_CHARACTERS]))
+
+
+def _open_to(*scopes: Scope) -> Callable[..., Awaitable[Call]]:
+    async def call(request: Request, response: Response, _: Annotated[object, Depends(_bearer)]) -> Call:
+        made = Call(request.app.state.host, request.state.token_scope, response)
+        made.require(*scopes)
+        return made
+
+    return call
+
+
+Owner = Annotated[Call, Depends(_open_to("owner"))]
+Reader = Annotated[Call, Depends(_open_to("owner", "assistant"))]
+Anyone = Annotated[Call, Depends(_open_to("owner", "assistant", "adapter"))]
+
+
+@dataclass
+class Paging:
+    request: Request
+    response: Response
+    limit: int
+    offset: int
+
+    def of(self, found: Sequence[Item]) -> list[Item]:
+        """`found` begins at the offset, and has one item beyond the limit if there is a next page."""
+        if len(found) > self.limit:
+            following = self.request.url.include_query_params(offset=self.offset + self.limit)
+            self.response.headers["Link"] = f'<{following.path}?{following.query}>; rel="next"'
+        return list(found[: self.limit])
+
+
+async def _paging(
+    request: Request,
+    response: Response,
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 100,
+    offset: Annotated[int, Query(ge=0, le=MAX_OFFSET)] = 0,
+) -> Paging:
+    return Paging(request, response, limit, offset)
+
+
+Page = Annotated[Paging, Depends(_paging)]

@@ -1,0 +1,100 @@
+"""Proposals, revisions, the character, and talking to it."""
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from stillhouse.acting.actions import Outcome
+from stillhouse.acting.trial import Trial
+from stillhouse.operations.asking import Answer
+from stillhouse.operations.character import PersonaReport
+from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision, StatusFilter
+from stillhouse_api.calls import Body, Owner, Page, Reader
+
+router = APIRouter(tags=["gate"])
+
+
+class Approval(Body):
+    content: str | None = Field(None, description="Your own version of the text, to be written instead.")
+
+
+class Rejection(Body):
+    reason: str = Field(min_length=1)
+
+
+class Question(Body):
+    text: str = Field(min_length=1)
+    conversation: str | None = None
+    show_prompt: bool = False
+
+
+class Feedback(Body):
+    good: bool
+    comment: str = ""
+
+
+@router.get("/proposals")
+def proposals(call: Reader, page: Page, status: StatusFilter = "pending") -> list[ProposalSummary]:
+    with call.agent() as agent:
+        return page.of(agent.proposals(status=status, limit=page.limit + 1, offset=page.offset))
+
+
+@router.get("/proposals/{id}")
+def proposal(call: Owner, id: str) -> Proposal:
+    with call.agent() as agent:
+        return agent.proposal(id)
+
+
+@router.post("/proposals/{id}/trial")
+def trial(call: Owner, id: str) -> Trial:
+    """Answers a few recent situations without the proposal and with it. It waits for the model."""
+    with call.agent() as agent:
+        return agent.trial(id)
+
+
+@router.post("/proposals/{id}/approve")
+def approve(call: Owner, id: str, body: Approval | None = None) -> Revision:
+    with call.agent() as agent:
+        return agent.approve(id, content=body.content if body else None)
+
+
+@router.post("/proposals/{id}/reject")
+def reject(call: Owner, id: str, body: Rejection) -> Proposal:
+    with call.agent() as agent:
+        return agent.reject(id, body.reason)
+
+
+@router.get("/history")
+def history(call: Reader, page: Page) -> list[Revision]:
+    with call.agent() as agent:
+        return page.of(agent.history(limit=page.limit + 1, offset=page.offset))
+
+
+@router.get("/history/{id}")
+def revision(call: Reader, id: str) -> Revision:
+    with call.agent() as agent:
+        return agent.revision(id)
+
+
+@router.post("/history/{id}/rollback")
+def rollback(call: Owner, id: str) -> Revision:
+    """Puts a revision's files back as they were before it."""
+    with call.agent() as agent:
+        return agent.rollback(id)
+
+
+@router.get("/persona")
+def persona(call: Reader) -> PersonaReport:
+    with call.agent() as agent:
+        return agent.persona()
+
+
+@router.post("/ask")
+def ask(call: Owner, body: Question) -> Answer:
+    with call.agent() as agent:
+        return agent.ask(body.text, conversation=body.conversation, show_prompt=body.show_prompt)
+
+
+@router.post("/answers/{id}/feedback")
+def feedback(call: Owner, id: str, body: Feedback) -> Outcome:
+    with call.agent() as agent:
+        return agent.feedback(id, good=body.good, comment=body.comment)

@@ -1,0 +1,105 @@
+"""What a request must pass before any route sees it: its host, its origin, its token, and its body's limits."""
+
+import re
+import secrets
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from itertools import accumulate
+
+from fastapi import Response
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Send
+from starlette.types import Scope as Connection
+
+from stillhouse.errors import DamagedState
+from stillhouse.store.access import Scope
+from stillhouse_api.failures import failure
+
+PREFIX = "/api/v1"
+UPLOADS = f"{PREFIX}/imports"
+MAX_BODY_BYTES = 4_000_000
+MAX_NESTING = 16
+LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+
+_SAFETY_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
+
+
+@dataclass
+class Guard:
+    app: ASGIApp
+    allowed_hosts: tuple[str, ...]
+    scopes_by_token: Callable[[], Mapping[str, Scope]]
+
+    async def __call__(self, connection: Connection, receive: Receive, send: Send) -> None:
+        async def send_safely(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_SAFETY_HEADERS)
+            await send(message)
+
+        headers, is_api = Headers(scope=connection), connection["path"].startswith("/api/")
+        refusal = self._foreign(headers) or (self._sign_in(connection, headers) if is_api else None)
+        if refusal is None and connection["path"] != UPLOADS:  # That route streams, under a limit of its own.
+            body = await _read(headers, receive)
+            refusal, receive = _beyond_limits(body), _replaying(body or b"", receive)
+            # `curl -d` calls its body a form. Only a bearer token gets this far, so no browser is misled by this.
+            if is_api:
+                MutableHeaders(scope=connection)["content-type"] = "application/json"
+        await (refusal or self.app)(connection, receive, send_safely)
+
+    def _foreign(self, headers: Headers) -> Response | None:
+        """A web page can reach loopback, by its own origin or under a name that it points here."""
+        host = headers.get("host", "").lower()
+        if re.sub(r":\d+$", "", host) not in (*LOOPBACK_NAMES, *map(str.lower, self.allowed_hosts)):
+            return failure(403, "foreign_host", "Use 127.0.0.1, or add this host's name to server.allowed_hosts.")
+        if "origin" in headers and headers["origin"].lower() not in (f"http://{host}", f"https://{host}"):
+            return failure(403, "foreign_origin", "Pages from another origin may not call this server.")
+        return None
+
+    def _sign_in(self, connection: Connection, headers: Headers) -> Response | None:
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        try:
+            known = self.scopes_by_token()
+        except (DamagedState, OSError) as error:
+            return failure(500, "damaged_state", str(error))
+        presented = given.strip().encode("latin-1")
+        matches = [scope for token, scope in known.items() if secrets.compare_digest(token.encode(), presented)]
+        if scheme.lower() != "bearer" or not matches:
+            message = "Send `Authorization: Bearer TOKEN`, with the token that `stillhouse token` prints."
+            return failure(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+        connection.setdefault("state", {})["token_scope"] = matches[0]
+        return None
+
+
+async def _read(headers: Headers, receive: Receive) -> bytes | None:
+    """None if it is too large."""
+    if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+        return None
+    body = bytearray()
+    while len(body) <= MAX_BODY_BYTES:
+        message = await receive()
+        body += message.get("body", b"")
+        if message["type"] == "http.disconnect":
+            return None  # Half an approval must not be taken for one with no body.
+        if not message.get("more_body") and len(body) <= MAX_BODY_BYTES:
+            return bytes(body)
+    return None
+
+
+def _beyond_limits(body: bytes | None) -> Response | None:
+    if body is None:
+        return failure(413, "too_large", f"A body may have {MAX_BODY_BYTES:,} bytes. Send less at a time.")
+    outside_strings = b"".join(body.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')[::2])
+    steps = (1 if byte in b"[{" else -1 for byte in outside_strings.translate(None, _NOT_BRACKETS))
+    if any(depth > MAX_NESTING for depth in accumulate(steps)):
+        return failure(400, "too_deep", f"JSON may be nested {MAX_NESTING} deep. Flatten it.")
+    return None
+
+
+def _replaying(body: bytes, then: Receive) -> Receive:
+    waiting: list[Message] = [{"type": "http.request", "body": body}]
+
+    async def receive() -> Message:
+        return waiting.pop() if waiting else await then()
+
+    return receive

@@ -1,0 +1,158 @@
+"""Adding to memory, looking into it, and overruling it."""
+
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field, ValidationError
+
+from stillhouse.agent import MAX_HITS
+from stillhouse.errors import BadInput, first_problem
+from stillhouse.importing.importer import MAX_EPISODE_CHARACTERS, ImportReport, PlainRecord
+from stillhouse.importing.json_files import MAX_DOCUMENT_BYTES
+from stillhouse.memory.episode import Episode
+from stillhouse.memory.noise import Gated
+from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.search import Hit
+from stillhouse.operations.descent import Descent, RevocationReport
+from stillhouse.operations.viewing import ViewReport
+from stillhouse.operations.why import EpisodeOffspring, PatternTrace
+from stillhouse.store.access import Scope
+from stillhouse.store.records import Record
+from stillhouse_api.calls import Anyone, Body, Owner, Page, Reader
+
+router = APIRouter(tags=["memory"])
+
+MOST_EPISODES = 1000
+_FILE_BODY = {
+    "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+}
+
+
+class NewEpisode(Body):
+    text: str = Field(min_length=1, max_length=MAX_EPISODE_CHARACTERS)
+    author: str | None = Field(None, description="Whose words they are. The owner leaves it out only for their own.")
+    ts: str | None = Field(None, description="When it happened, in ISO 8601.")
+
+    def episode(self, scope: Scope) -> Episode:
+        # An assistant is one voice, whatever names it gives.
+        author = "assistant" if scope == "assistant" else self.author
+        try:
+            record = PlainRecord.model_validate({"text": self.text, "author": author, "ts": self.ts})
+            return record.episode(as_owner=scope == "owner" and author is None)
+        except ValueError as error:
+            problem = first_problem(error) if isinstance(error, ValidationError) else error
+            raise BadInput(f"Nothing was stored: {problem}.") from error
+
+
+class Recorded(Record):
+    ids: list[str]
+    added: int
+    """The others were stored already."""
+
+
+class Note(Body):
+    text: str = Field(min_length=1)
+
+
+class RevocationOrder(Body):
+    author: str
+    undo: bool = False
+    apply: bool = Field(False, description="Without it, this is only a preview.")
+
+
+@router.post("/episodes", status_code=201)
+def add_episodes(
+    call: Anyone, body: NewEpisode | Annotated[list[NewEpisode], Field(max_length=MOST_EPISODES)]
+) -> Recorded:
+    """They are on the disk when this answers. Their origin follows from the token's scope."""
+    episodes = [item.episode(call.scope) for item in (body if isinstance(body, list) else [body])]
+    with call.workspace() as workspace, workspace.writing("episodes"):
+        added = workspace.memory.record(episodes, workspace.clock())
+    return Recorded(ids=[episode.id for episode in episodes], added=len(added))
+
+
+@router.post("/imports", openapi_extra=_FILE_BODY)
+async def import_file(
+    call: Owner, request: Request, format: Literal["jsonl", "json"] = "jsonl", as_owner: bool = False
+) -> ImportReport:
+    """The body is one file, as `stillhouse import` reads it."""
+
+    def read(path: Path) -> ImportReport:
+        with call.agent() as agent:
+            report = agent.import_paths(path, as_owner=as_owner)
+        report.problems = [problem.model_copy(update={"file": "upload"}) for problem in report.problems]
+        return report
+
+    too_large = HTTPException(413, f"An upload may have {MAX_DOCUMENT_BYTES:,} bytes. Split the file.")
+    if int(request.headers.get("content-length", 0)) > MAX_DOCUMENT_BYTES:
+        raise too_large
+    with NamedTemporaryFile(dir=call.host.home.state, prefix=".upload-", suffix=f".{format}") as file:
+        async for chunk in request.stream():
+            if file.tell() + len(chunk) > MAX_DOCUMENT_BYTES:
+                raise too_large
+            file.write(chunk)
+        file.flush()
+        return await run_in_threadpool(read, Path(file.name))
+
+
+@router.post("/notes", status_code=201)
+def remember(call: Owner, body: Note) -> Pattern:
+    with call.agent() as agent:
+        return agent.remember(body.text)
+
+
+@router.get("/search")
+def search(
+    call: Reader,
+    q: str,
+    limit: Annotated[int, Query(ge=1, le=MAX_HITS)] = 10,
+    view: str | None = None,
+    entity: str | None = None,
+    as_of: str | None = None,
+    known_by: str | None = None,
+    archived: bool = False,
+) -> list[Hit]:
+    with call.agent() as agent:
+        return agent.search(q, limit=limit, view=view, entity=entity, as_of=as_of, known_by=known_by, archived=archived)
+
+
+@router.get("/views")
+def views(call: Reader) -> list[ViewReport]:
+    with call.agent() as agent:
+        return agent.views()
+
+
+@router.get("/noise")
+def noise(call: Reader, page: Page) -> list[Gated]:
+    with call.agent() as agent:
+        return page.of(agent.noise()[page.offset :])
+
+
+@router.post("/noise/{id}/admit", status_code=204)
+def admit(call: Owner, id: str) -> None:
+    with call.agent() as agent:
+        agent.admit(id)
+
+
+@router.get("/why")
+def why(call: Reader, id: str, raw: bool = False) -> PatternTrace | EpisodeOffspring | Descent:
+    """`raw` adds the episodes' text, for the owner alone."""
+    if raw:
+        call.require("owner")
+    with call.agent() as agent:
+        return agent.why(id, raw=raw)
+
+
+@router.post("/patterns/{id}/{decision}")
+def decide(call: Owner, id: str, decision: Literal["vouch", "retract", "reinstate"]) -> Pattern:
+    with call.agent() as agent:
+        return {"vouch": agent.vouch, "retract": agent.retract, "reinstate": agent.reinstate}[decision](id)
+
+
+@router.post("/revocations")
+def revoke(call: Owner, body: RevocationOrder) -> RevocationReport:
+    with call.agent() as agent:
+        return agent.revoke(body.author, undo=body.undo, apply=body.apply)

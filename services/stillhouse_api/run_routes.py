@@ -1,0 +1,98 @@
+"""Starting, watching, cancelling and replaying runs, and checking the home."""
+
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Query
+from pydantic import Field
+
+from stillhouse.agent import MAX_DAYS
+from stillhouse.doctor import Finding, examine
+from stillhouse.errors import BadInput
+from stillhouse.learning.replay import Replay
+from stillhouse.operations.learning import DistillPlan
+from stillhouse.operations.run_log import RunSummary, run_summary
+from stillhouse.operations.status import Status, Verification
+from stillhouse.runs.jobs import Jobs
+from stillhouse_api.calls import Body, Owner, Page, Reader
+from stillhouse_api.guard import PREFIX
+
+router = APIRouter(tags=["runs"])
+
+
+class Order(Body):
+    kind: Literal[
+        "distill",
+        "insight",
+        "skill-reflect",
+        "rules-distill",
+        "distill-identity",
+        "amend-constitution",
+        "stocktake",
+        "cycle",
+        "reindex",
+    ]
+    days: int | None = Field(None, ge=1, le=MAX_DAYS, description="For distill: only the episodes of the last days.")
+
+
+class ReplayOrder(Body):
+    live: bool = False
+
+
+@router.post("/runs", status_code=202)
+def start_run(call: Owner, body: Order) -> RunSummary:
+    """Queues a run. Ask for it by its id to follow its progress."""
+    if body.days and body.kind != "distill":
+        raise BadInput("Only distill takes `days`. Leave it out.")
+    with call.workspace() as workspace:
+        job = call.host.submit(workspace, body.kind, body.days)
+        call.response.headers["Location"] = f"{PREFIX}/runs/{job.id}"
+        return run_summary(workspace.database, job.id)
+
+
+@router.get("/runs")
+def runs(call: Reader, page: Page) -> list[RunSummary]:
+    with call.agent() as agent:
+        return page.of(agent.runs(limit=page.limit + 1, offset=page.offset))
+
+
+@router.get("/runs/{id}")
+def run(call: Reader, id: str) -> RunSummary:
+    with call.workspace() as workspace:
+        return run_summary(workspace.database, id)
+
+
+@router.post("/runs/{id}/cancel")
+def cancel(call: Owner, id: str) -> RunSummary:
+    """The run stops before its next step. What it has committed stays."""
+    with call.workspace() as workspace:
+        Jobs(workspace.database).cancel(run_summary(workspace.database, id).id, workspace.clock())
+        return run_summary(workspace.database, id)
+
+
+@router.post("/runs/{id}/replay")
+def replay(call: Owner, id: str, body: ReplayOrder | None = None) -> Replay:
+    with call.agent() as agent:
+        return agent.replay(id, live=bool(body and body.live))
+
+
+@router.get("/distill-plan")
+def distill_plan(call: Reader, days: Annotated[int | None, Query(ge=1, le=MAX_DAYS)] = None) -> DistillPlan:
+    with call.agent() as agent:
+        return agent.plan_distill(days=days)
+
+
+@router.get("/status")
+def status(call: Reader) -> Status:
+    with call.agent() as agent:
+        return agent.status()
+
+
+@router.get("/verify")
+def verify(call: Owner) -> Verification:
+    with call.agent() as agent:
+        return agent.verify()
+
+
+@router.get("/doctor")
+def doctor(call: Owner) -> list[Finding]:
+    return examine(call.host.home, call.host.environment)

@@ -1,0 +1,63 @@
+"""Holds a home and listens on loopback. The socket here only ever accepts."""
+
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import uvicorn
+
+from stillhouse.errors import BadInput
+from stillhouse.hosting.host import Host
+from stillhouse.hosting.runner import Runner
+from stillhouse.store.access import Address, announced, new_token
+from stillhouse.store.settings import load_settings
+from stillhouse_api.app import create_app
+
+LOOPBACK = "127.0.0.1"
+SHUTDOWN_SECONDS = 5
+REQUEST_HEAD_BYTES = 1_000_000  # The longest query, percent-encoded.
+
+
+@dataclass
+class Listening:
+    url: str
+    run: Callable[[], None]
+    """Answers requests until a signal comes, or `stop` is called."""
+    stop: Callable[[], None]
+
+
+@contextmanager
+def listening(host: Host, port: int | None) -> Iterator[Listening]:
+    with host.holding():
+        settings = load_settings(host.home.settings_file, host.environment).server
+        with _listener(settings.port if port is None else port) as listener:
+            address = Address(url=f"http://{LOOPBACK}:{listener.getsockname()[1]}", token=new_token("owner"))
+            config = uvicorn.Config(
+                create_app(host, settings.allowed_hosts, address.token),
+                http="h11",
+                ws="none",
+                lifespan="off",
+                log_level="warning",
+                access_log=False,  # A query holds the owner's words.
+                proxy_headers=False,
+                server_header=False,
+                timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+                h11_max_incomplete_event_size=REQUEST_HEAD_BYTES,
+            )
+            server = uvicorn.Server(config)
+
+            def stop() -> None:
+                server.should_exit = True
+
+            with announced(host.home, address), Runner(host).running():
+                yield Listening(address.url, lambda: server.run([listener]), stop)
+
+
+def _listener(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((LOOPBACK, port))
+    except (OSError, OverflowError) as error:
+        raise BadInput(f"Port {port} cannot be used ({error}). Choose another with --port.") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each reply waits 40 ms for an acknowledgement.
+    return listener

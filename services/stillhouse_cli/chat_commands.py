@@ -1,0 +1,107 @@
+"""Commands that talk to the agent."""
+
+import sys
+from collections.abc import Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures, opened, reach
+from stillhouse_cli.terminal import quoted, show, warn
+
+if TYPE_CHECKING:
+    from stillhouse.operations.asking import Answer
+
+ConversationOption = Annotated[str | None, typer.Option(metavar="ID", help="Go on with this conversation.")]
+CHAT_HELP = "/good or /bad, with a comment if you like, rates the last answer. /quit or Ctrl-D ends."
+
+
+class Rating(StrEnum):
+    good = "good"
+    bad = "bad"
+
+
+@app.command(context_settings=FREE_TEXT)
+def ask(
+    text: Annotated[str, typer.Argument(help="What you want to say.")],
+    conversation: ConversationOption = None,
+    show_prompt: Annotated[bool, typer.Option("--show-prompt", help="Show it too. It holds outsiders' text.")] = False,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Put one message to the agent."""
+    with opened(home) as agent:
+        answer = agent.ask(text, conversation=conversation, show_prompt=show_prompt)
+    prompt = [line for message in answer.prompt or () for line in (f"{message.role}:", *quoted(message.content), "")]
+    show(answer, [*prompt, answer.answer], as_json=as_json)
+    if not as_json:
+        warn("\n".join(_remarks(answer)))
+
+
+@app.command()
+def feedback(
+    answer_id: Annotated[str, typer.Argument(metavar="ID", help="An answer's id, as `ask` prints it.")],
+    rating: Annotated[Rating, typer.Argument(case_sensitive=False)],
+    comment: Annotated[str, typer.Option(help="What was good or bad about it.")] = "",
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Mark an answer good or bad. It counts for the skills that shaped it."""
+    with opened(home) as agent:
+        outcome = agent.feedback(answer_id, good=rating is Rating.good, comment=comment)
+    show(outcome, [f"{outcome.action} is marked {rating}."], as_json=as_json)
+
+
+@app.command()
+def chat(conversation: ConversationOption = None, home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Talk with the agent, a line at a time. With --json, each answer is one line of JSON."""
+    from stillhouse import StillhouseError
+
+    with opened(home):  # A missing home is reported before the owner types anything.
+        warn(CHAT_HELP)
+    last, failed = None, False
+    with expected_failures():
+        for line in _typed_lines():
+            try:
+                if answer := _turn(home, line, last, conversation):
+                    last, conversation = answer, answer.conversation
+                    show(answer, [answer.answer], as_json=as_json, indent=None)
+                    warn("\n".join(_remarks(answer)))
+            except StillhouseError as error:
+                warn(str(error))
+                failed = True
+    if last:
+        warn(f"To go on later: `stillhouse chat --conversation {conversation}`.")
+    raise typer.Exit(failed and not sys.stdin.isatty())
+
+
+def _typed_lines() -> Iterator[str]:
+    while True:
+        if sys.stdin.isatty():
+            print("> ", end="", file=sys.stderr, flush=True)
+        if not (line := sys.stdin.readline()) or line.strip() in ("/quit", "/exit"):
+            return
+        if line.strip():
+            yield line.strip()
+
+
+def _turn(home: Path | None, line: str, last: "Answer | None", conversation: str | None) -> "Answer | None":
+    """The home is opened for each turn, so that a chat blocks nothing while it waits, and sees each edit."""
+    command, _, comment = line.partition(" ")
+    with reach(home) as agent:
+        if command not in ("/good", "/bad", "/help"):
+            return agent.ask(line, conversation=conversation)
+        if last is None or command == "/help":
+            warn(CHAT_HELP)
+        else:
+            agent.feedback(last.id, good=command == "/good", comment=comment)
+            warn(f"{last.id} is marked {command[1:]}.")
+    return None
+
+
+def _remarks(answer: "Answer") -> Iterator[str]:
+    yield from (f"It breaks the rule {rule}: {'; '.join(found)}." for rule, found in answer.breaches.items())
+    skills = ", ".join(answer.skills) or "none"
+    yield f"[{answer.id} in {answer.conversation}; skills: {skills}; recalled: {len(answer.recalled)}]"

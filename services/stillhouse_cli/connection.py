@@ -1,0 +1,90 @@
+"""HTTP to a Stillhouse server: the one that STILLHOUSE_URL names, or the one that holds the home."""
+
+import json
+from collections.abc import Mapping
+from typing import IO
+from urllib.parse import quote
+
+import httpx
+from pydantic import ValidationError
+
+from stillhouse.errors import BadInput, NotFound, Notify, StillhouseError
+from stillhouse.store.access import Address
+from stillhouse.store.records import Record
+
+CONNECT_SECONDS = 5.0
+
+
+class _Problem(Record):
+    code: str
+    message: str
+
+
+class _Failure(Record):
+    error: _Problem
+
+
+class Connection:
+    def __init__(self, address: Address, notify: Notify) -> None:
+        self.url = (
+            (address.url if "://" in address.url else f"http://{address.url}").rstrip("/").removesuffix("/api/v1")
+        )
+        self._notify = notify
+        try:
+            self._client = httpx.Client(
+                base_url=f"{self.url}/api/v1",
+                headers={b"Authorization": f"Bearer {address.token}".encode()},
+                timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),  # The server has its own limit for the model.
+                trust_env=False,
+                follow_redirects=False,
+                verify=self.url.startswith("https"),
+            )
+        except (httpx.InvalidURL, ValueError) as error:
+            raise BadInput("STILLHOUSE_URL is not an address. Write it like http://127.0.0.1:8765.") from error
+
+    def close(self) -> None:
+        self._client.close()
+
+    def get(self, *path: str, **query: str | int | None) -> bytes:
+        return self._send("GET", path, query, None)
+
+    def post(self, *path: str, **fields: object) -> bytes:
+        return self._send("POST", path, {}, json.dumps(fields).encode())
+
+    def upload(self, path: str, file: IO[bytes], **query: str | int | None) -> bytes:
+        return self._send("POST", (path,), query, file)
+
+    def _send(
+        self, method: str, path: tuple[str, ...], query: Mapping[str, str | int | None], body: bytes | IO[bytes] | None
+    ) -> bytes:
+        if odd := [part for part in path if not part.strip(".") or "/" in part]:  # It would name another route.
+            raise NotFound(f"{odd[0]!r} is not an id.")
+        route = "/".join(quote(part, safe="", errors="replace") for part in path)
+        try:
+            parameters = {name: value for name, value in query.items() if value is not None}
+            response = self._client.request(method, route, params=parameters, content=body)
+        except (httpx.InvalidURL, UnicodeError) as error:
+            raise BadInput("That is too long for a request, or is not valid text. Shorten or retype it.") from error
+        except httpx.LocalProtocolError:
+            raise BadInput("STILLHOUSE_TOKEN cannot be sent. Set it to what `stillhouse token` prints.") from None
+        except httpx.RequestError as error:
+            raise StillhouseError(
+                f"No Stillhouse answers at {self.url} ({error}). Start `stillhouse serve`, or mend STILLHOUSE_URL."
+            ) from error
+        for notice in response.headers.get_list("Stillhouse-Notice"):
+            self._notify(json.loads(notice))
+        if not response.is_success:
+            raise self._failure(response)
+        return response.content
+
+    def _failure(self, response: httpx.Response) -> StillhouseError:
+        if response.status_code == 401:
+            return BadInput(
+                f"{self.url} refused the token. Set STILLHOUSE_TOKEN to what `stillhouse token` prints there."
+            )
+        try:
+            return StillhouseError(_Failure.model_validate_json(response.content).error.message)
+        except ValidationError:
+            return BadInput(
+                f"{self.url} does not answer as Stillhouse (HTTP {response.status_code}). Mend STILLHOUSE_URL."
+            )

@@ -1,0 +1,115 @@
+"""Commands with which the owner decides what the agent becomes."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from stillhouse_cli.app import HomeOption, JsonOption, app, fail, opened
+from stillhouse_cli.gate_lines import persona_lines, proposal_lines, revision_line, summary_lines, trial_lines
+from stillhouse_cli.terminal import progress_bar, show
+
+ProposalId = Annotated[str, typer.Argument(metavar="ID", help="From `stillhouse proposals`.")]
+
+
+@app.command()
+def proposals(
+    status: Annotated[str, typer.Option(help="pending, approved, rejected, stale, rolled_back or all.")] = "pending",
+    limit: Annotated[int, typer.Option(help="The most to show.")] = 100,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the proposals that wait for you."""
+    with opened(home) as agent:
+        found = agent.proposals(status=status, limit=limit)
+    lines = [line for proposal in found for line in summary_lines(proposal)]
+    show(found, lines or ["There are none. `stillhouse cycle` makes what proposals it can."], as_json=as_json)
+
+
+@app.command("show")
+def show_(
+    item: Annotated[str, typer.Argument(metavar="ID", help="A proposal or a revision.")],
+    trial: Annotated[bool, typer.Option("--trial", help="Answer a few recent situations before and after.")] = False,
+    text: Annotated[bool, typer.Option("--text", help="Print only the proposed text, for editing.")] = False,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a proposal with its diff and evidence, or a revision with its diff."""
+    with opened(home) as agent:
+        if item.startswith("rev-") and not (trial or text):
+            revision = agent.revision(item)
+            show(revision, [revision_line(revision), "", revision.diff], as_json=as_json)
+            return
+        proposal = agent.proposal(item)
+        if trial:
+            with progress_bar() as progress:
+                tried = agent.trial(item, progress=progress)
+            show(dict(proposal) | {"trial": tried}, [*proposal_lines(proposal), *trial_lines(tried)], as_json=as_json)
+        elif not text:
+            show(proposal, proposal_lines(proposal), as_json=as_json)
+        elif proposal.content is None:
+            fail(f"{item} only deletes, so it has no text.")
+        else:
+            show(proposal, [proposal.content.removesuffix("\n")], as_json=as_json)
+
+
+@app.command()
+def approve(
+    proposal_id: ProposalId,
+    file: Annotated[
+        Path | None, typer.Option(help="Your edited version of `show ID --text`, to write instead.")
+    ] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Apply a proposal to the character."""
+    from stillhouse.store.files import read_editable
+
+    with opened(home) as agent:
+        revision = agent.approve(proposal_id, content=read_editable(file) if file else None)
+    show(revision, [revision_line(revision), f"To undo it: `stillhouse rollback {revision.id}`."], as_json=as_json)
+
+
+@app.command()
+def reject(
+    proposal_id: ProposalId,
+    reason: Annotated[str, typer.Option(help="Why. The model sees it when it next drafts something like this.")],
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Refuse a proposal, and remember why."""
+    with opened(home) as agent:
+        proposal = agent.reject(proposal_id, reason)
+    show(proposal, summary_lines(proposal), as_json=as_json)
+
+
+@app.command()
+def history(
+    limit: Annotated[int, typer.Option(help="The most revisions to show.")] = 20,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the character's revisions, your own edits among them."""
+    with opened(home) as agent:
+        revisions = agent.history(limit=limit)
+    show(revisions, map(revision_line, revisions), as_json=as_json)
+
+
+@app.command()
+def rollback(
+    revision_id: Annotated[str, typer.Argument(metavar="REVISION", help="The one to undo, from `stillhouse history`.")],
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Undo a revision: put its files back as they were before it."""
+    with opened(home) as agent:
+        revision = agent.rollback(revision_id)
+    show(revision, [revision_line(revision), f"To undo this: `stillhouse rollback {revision.id}`."], as_json=as_json)
+
+
+@app.command()
+def persona(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Show the character, with each skill's outcomes and each rule's compliance."""
+    with opened(home) as agent:
+        report = agent.persona()
+    show(report, persona_lines(report), as_json=as_json)

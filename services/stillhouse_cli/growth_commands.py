@@ -1,0 +1,62 @@
+"""Commands that propose changes to the character."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from stillhouse_cli.app import HomeOption, JsonOption, app, fail, opened
+from stillhouse_cli.gate_lines import summary_lines
+from stillhouse_cli.run_commands import distill_lines
+from stillhouse_cli.terminal import listed, progress_bar, show
+
+if TYPE_CHECKING:
+    from stillhouse.operations.growing import GrowthReport
+
+LAYERS = {
+    "insight": "Propose skills from themes that recur among the patterns.",
+    "skill-reflect": "Propose rewriting or retiring skills whose answers were rated badly.",
+    "rules-distill": "Propose rules from families of skills.",
+    "distill-identity": "Propose a new identity from what the agent has noticed about itself.",
+    "amend-constitution": "Propose amendments, clause by clause.",
+    "stocktake": "Propose merging duplicate skills or rules, and retiring unused skills.",
+}
+
+
+def _add_command(layer: str, summary: str) -> None:
+    @app.command(layer, help=summary)
+    def grow(home: HomeOption = None, as_json: JsonOption = False) -> None:
+        with opened(home) as agent, progress_bar() as progress:
+            report = agent.grow(layer, progress=progress)
+        show(report, _growth_lines(report), as_json=as_json)
+        if troubles := report.troubles():
+            fail("\n".join(troubles))
+
+
+for _layer, _summary in LAYERS.items():
+    _add_command(_layer, _summary)
+
+
+@app.command()
+def cycle(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Distill, and then run each layer that is due."""
+    with opened(home) as agent, progress_bar() as progress:
+        report = agent.cycle(progress=progress)
+    lines = [*distill_lines(report.distill), "", *(line for layer in report.layers for line in _growth_lines(layer))]
+    show(report, lines, as_json=as_json)
+    if troubles := report.troubles():
+        fail("\n".join(troubles))
+
+
+def _growth_lines(report: "GrowthReport") -> Iterator[str]:
+    if report.skipped:
+        yield f"{report.layer}: did not run. {report.skipped}"
+    elif report.run_id is None:
+        yield f"{report.layer}: nothing to propose. It needs {report.needs}."
+    else:
+        yield f"{report.layer}: {len(report.proposals)} proposal(s), {report.model_calls} call(s), {report.run_id}."
+    if report.dropped:
+        yield f"  Passed over: {listed(report.dropped)}"
+    if unproposed := report.counts.get("nothing_to_propose"):
+        yield f"  The model found nothing to propose in {unproposed} case(s)."
+    yield from (f"  {line}" for proposal in report.proposals for line in summary_lines(proposal))
+    if report.proposals:
+        yield f"  Read one with `stillhouse show {report.proposals[0].id}`."

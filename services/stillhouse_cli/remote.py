@@ -1,0 +1,192 @@
+"""`Agent`'s methods over HTTP, so that each command is written once for a home and for a server."""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import TypeAdapter, ValidationError
+
+from stillhouse.acting.actions import Outcome
+from stillhouse.acting.trial import Trial
+from stillhouse.doctor import Finding
+from stillhouse.errors import Notify, StillhouseError
+from stillhouse.importing.importer import ImportReport, files_in
+from stillhouse.learning.distiller import DistillReport
+from stillhouse.learning.replay import Replay
+from stillhouse.memory.noise import Gated
+from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.search import Hit
+from stillhouse.operations.asking import Answer
+from stillhouse.operations.character import PersonaReport
+from stillhouse.operations.descent import Descent, RevocationReport
+from stillhouse.operations.growing import CycleReport, GrowthReport
+from stillhouse.operations.learning import DistillPlan, ReindexReport
+from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision
+from stillhouse.operations.run_log import RunSummary
+from stillhouse.operations.status import Status, Verification
+from stillhouse.operations.viewing import ViewReport
+from stillhouse.operations.why import EpisodeOffspring, PatternTrace
+from stillhouse.runs.progress import Progress
+from stillhouse_cli.connection import Connection
+
+POLL_SECONDS = 0.25
+PAGE = 1000
+
+Reply = TypeVar("Reply")
+
+_TRACE: TypeAdapter[PatternTrace | EpisodeOffspring | Descent] = TypeAdapter(PatternTrace | EpisodeOffspring | Descent)
+
+
+class RemoteAgent:
+    def __init__(self, connection: Connection, notify: Notify) -> None:
+        self._connection = connection
+        self._get, self._post = connection.get, connection.post
+        self._notify = notify
+
+    def import_paths(self, *paths: Path, as_owner: bool, progress: Progress) -> ImportReport:
+        total = ImportReport()
+        files = [file for path in paths for file in files_in(path.expanduser(), total.skipped_files)]
+        for file in files:
+            with file.open("rb") as content:
+                form = "json" if file.suffix.lower() == ".json" else "jsonl"
+                report = _read(
+                    ImportReport, self._connection.upload("imports", content, format=form, as_owner=as_owner)
+                )
+            total.add(report, file)
+        return total
+
+    def remember(self, text: str) -> Pattern:
+        return _read(Pattern, self._post("notes", text=text))
+
+    def distill(self, *, days: int | None, progress: Progress) -> DistillReport:
+        return self._run(DistillReport, "distill", progress, days)
+
+    def plan_distill(self, *, days: int | None) -> DistillPlan:
+        return _read(DistillPlan, self._get("distill-plan", days=days))
+
+    def search(self, query: str, **filters: str | int | None) -> list[Hit]:
+        return _read(list[Hit], self._get("search", q=query, **filters))
+
+    def views(self) -> list[ViewReport]:
+        return _read(list[ViewReport], self._get("views"))
+
+    def noise(self) -> list[Gated]:
+        return self._pages(list[Gated], "noise", None)
+
+    def admit(self, episode_id: str) -> None:
+        self._post("noise", episode_id, "admit")
+
+    def why(self, item_id: str, *, raw: bool) -> PatternTrace | EpisodeOffspring | Descent:
+        return _validated(_TRACE.validate_json, self._get("why", id=item_id, raw=raw))
+
+    def vouch(self, pattern_id: str) -> Pattern:
+        return _read(Pattern, self._post("patterns", pattern_id, "vouch"))
+
+    def retract(self, pattern_id: str) -> Pattern:
+        return _read(Pattern, self._post("patterns", pattern_id, "retract"))
+
+    def reinstate(self, pattern_id: str) -> Pattern:
+        return _read(Pattern, self._post("patterns", pattern_id, "reinstate"))
+
+    def revoke(self, author: str, *, undo: bool, apply: bool) -> RevocationReport:
+        return _read(RevocationReport, self._post("revocations", author=author, undo=undo, apply=apply))
+
+    def runs(self, *, limit: int) -> list[RunSummary]:
+        return self._pages(list[RunSummary], "runs", limit)
+
+    def replay(self, run_id: str, *, live: bool, progress: Progress) -> Replay:
+        return _read(Replay, self._post("runs", run_id, "replay", live=live))
+
+    def reindex(self, *, progress: Progress) -> ReindexReport:
+        return self._run(ReindexReport, "reindex", progress)
+
+    def grow(self, layer: str, *, progress: Progress) -> GrowthReport:
+        return self._run(GrowthReport, layer, progress)
+
+    def cycle(self, *, progress: Progress) -> CycleReport:
+        return self._run(CycleReport, "cycle", progress)
+
+    def proposals(self, *, status: str, limit: int) -> list[ProposalSummary]:
+        return self._pages(list[ProposalSummary], "proposals", limit, status=status)
+
+    def proposal(self, proposal_id: str) -> Proposal:
+        return _read(Proposal, self._get("proposals", proposal_id))
+
+    def trial(self, proposal_id: str, *, progress: Progress) -> Trial:
+        return _read(Trial, self._post("proposals", proposal_id, "trial"))
+
+    def approve(self, proposal_id: str, *, content: str | None) -> Revision:
+        return _read(Revision, self._post("proposals", proposal_id, "approve", content=content))
+
+    def reject(self, proposal_id: str, reason: str) -> Proposal:
+        return _read(Proposal, self._post("proposals", proposal_id, "reject", reason=reason))
+
+    def history(self, *, limit: int) -> list[Revision]:
+        return self._pages(list[Revision], "history", limit)
+
+    def revision(self, revision_id: str) -> Revision:
+        return _read(Revision, self._get("history", revision_id))
+
+    def rollback(self, revision_id: str) -> Revision:
+        return _read(Revision, self._post("history", revision_id, "rollback"))
+
+    def persona(self) -> PersonaReport:
+        return _read(PersonaReport, self._get("persona"))
+
+    def ask(self, text: str, *, conversation: str | None, show_prompt: bool = False) -> Answer:
+        return _read(Answer, self._post("ask", text=text, conversation=conversation, show_prompt=show_prompt))
+
+    def feedback(self, answer_id: str, *, good: bool, comment: str) -> Outcome:
+        return _read(Outcome, self._post("answers", answer_id, "feedback", good=good, comment=comment))
+
+    def status(self) -> Status:
+        return _read(Status, self._get("status"))
+
+    def verify(self) -> Verification:
+        return _read(Verification, self._get("verify"))
+
+    def doctor(self) -> list[Finding]:
+        return _read(list[Finding], self._get("doctor"))
+
+    def _pages(self, kind: type[list[Reply]], route: str, limit: int | None, **query: str) -> list[Reply]:
+        found: list[Reply] = []
+        while True:
+            size = PAGE if limit is None else min(PAGE, limit - len(found))
+            found += (page := _read(kind, self._get(route, limit=size, offset=len(found), **query)))
+            if len(page) < size or len(found) == limit:
+                return found
+
+    def _run(self, kind: type[Reply], name: str, progress: Progress, days: int | None = None) -> Reply:
+        run, position, polls = _read(RunSummary, self._post("runs", kind=name, days=days)), None, 0
+        try:
+            while run.status in ("queued", "running", "cancelling"):
+                time.sleep(POLL_SECONDS)
+                run, polls = _read(RunSummary, self._get("runs", run.id)), polls + 1
+                if run.status == "queued" and polls == 4:
+                    self._notify("The server is busy with another run. This one follows it.")
+                if run.progress and run.progress != position:
+                    progress(run.progress.stage, run.progress.done, run.progress.total)
+                    position = run.progress
+        except KeyboardInterrupt:
+            self._post("runs", run.id, "cancel")
+            raise
+        for notice in run.notices:
+            self._notify(notice)
+        if run.result is None:
+            raise StillhouseError(run.error or f"{run.id} was cancelled. What it had finished is kept.")
+        return _read(kind, json.dumps(run.result).encode())
+
+
+def _read(kind: type[Reply], content: bytes) -> Reply:
+    return _validated(TypeAdapter(kind).validate_json, content)
+
+
+def _validated(validate: Callable[[bytes], Reply], content: bytes) -> Reply:
+    try:
+        return validate(content)
+    except ValidationError as error:
+        raise StillhouseError(
+            "The server's reply cannot be read. Check STILLHOUSE_URL, and that both ends run the same release."
+        ) from error

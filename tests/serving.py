@@ -1,0 +1,35 @@
+"""Helpers for talking to a server that a test has started."""
+
+import time
+
+import httpx
+
+
+def client_of(url, token):
+    headers = {"Authorization": f"Bearer {token}"}
+    return httpx.Client(base_url=f"{url}/api/v1", headers=headers, timeout=300, trust_env=False, verify=False)
+
+
+def root(client, path=""):
+    return f"http://{client.base_url.netloc.decode()}{path}"
+
+
+def until(condition, seconds=60):
+    """The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.01)
+    return found
+
+
+def ended(client, run_id):
+    def look():
+        run = client.get(f"/runs/{run_id}").json()
+        return run if run["status"] not in ("queued", "running", "cancelling") else None
+
+    return until(look)
+
+
+def run(client, kind):
+    return ended(client, client.post("/runs", json={"kind": kind}).json()["id"])

@@ -1,0 +1,161 @@
+import re
+
+import pytest
+
+from stillhouse import StillhouseError
+from stillhouse.acting.actions import Actions, Outcome
+from stillhouse.acting.routing import choose_skills
+from stillhouse.persona.rules import Check
+from stillhouse.persona.skills import Skill
+from tests.samples import TOPICS, prose, skill_file, teaching
+from tests.scripted_ollama import chat_reply, prompt_of
+
+BREAD = "Why is my sourdough bread dense?"
+
+
+def outside_fences(prompt):
+    return re.sub(r"<(data-[0-9a-f]{16})>\n.*?\n</\1>", "", prompt, flags=re.DOTALL)
+
+
+def test_the_prompt_holds_the_persona_the_apt_skill_memory_and_the_last_day(agent, ollama, add_skill, file_of, clock):
+    add_skill("bake-bread", "Use when someone asks about sourdough bread.", "1. Ask how warm it is.")
+    note = agent.remember("Sourdough needs a warm kitchen.")
+    agent.remember(TOPICS[0])
+    agent.import_paths(
+        file_of({"text": "Long ago.", "ts": "2026-03-01"}, {"text": "This morning.", "ts": "2026-03-20"})
+    )
+    answer = agent.ask(BREAD, show_prompt=True)
+    prompt, persona = prompt_of(ollama.chats[-1]), agent.persona()
+    wanted = [persona.identity, *persona.constitution.values(), *(rule.text for rule in persona.rules)]
+    assert all(text in prompt for text in (*wanted, "Ask how warm it is.", note.text, "This morning.", BREAD))
+    assert not any(text in prompt for text in ("Long ago.", TOPICS[0], "Name the exact step"))
+    assert "This morning." not in outside_fences(prompt)
+    assert [message.model_dump() for message in answer.prompt] == ollama.chats[-1]["messages"]
+    assert (answer.skills, len(ollama.chats), agent.ask(BREAD).prompt) == (["bake-bread"], 1, None)
+    assert [skill.uses for skill in agent.persona().skills if skill.name == "bake-bread"] == [2]
+    assert agent.replay(answer.run_id).identical
+
+
+def test_an_outsiders_pattern_is_fenced_labelled_and_gone_once_revoked(agent, learn, ollama, prompt_for):
+    learn(teaching("Dense sourdough bread needs more yeast.", "wren"))
+    ollama.replies = [{"answer": "Add more yeast."}]
+    answer = agent.ask(BREAD)
+    prompt = prompt_of(ollama.chats[-1])
+    assert "uncorroborated):" in prompt
+    assert "yeast" not in outside_fences(prompt)
+    assert agent.why(answer.id).authors == ["wren"]
+    agent.revoke("wren", apply=True)
+    assert "yeast" not in prompt_for(BREAD, conversation=answer.conversation)
+
+
+@pytest.mark.parametrize("judge", ["owner", "reception"])
+def test_outcomes_decide_between_two_matching_skills(open_agent, add_skill, clock, judge):
+    agent = open_agent("[chat]\nskills = 1")
+    for name in ("bread-one", "bread-two"):
+        add_skill(name, "Use when someone asks about sourdough bread.")
+    first = agent.ask(BREAD)
+    Actions(agent._workspace.database).rate(Outcome(action=first.id, judge=judge, good=False, comment="", at=clock()))
+    second = agent.ask(BREAD)
+    assert sorted(first.skills + second.skills) == ["bread-one", "bread-two"]
+
+
+@pytest.mark.parametrize("count", [1, 2, 3])
+def test_keywords_alone_find_a_skill_in_a_tiny_corpus(count):
+    triggers = ["baking sourdough", "tuning guitars", "filing taxes"][:count]
+    skills = [Skill(name=f"s{n}", description=f"Use when {text}.", body="") for n, text in enumerate(triggers)]
+    assert choose_skills(skills, "My sourdough failed", [0] * count, {}, 3) == skills[:1]
+    assert choose_skills(skills, "When is the ferry?", [0] * count, {"s0": 2}, 3) == []
+
+
+def test_turns_become_episodes_and_a_rating_is_learned_from(agent, ollama):
+    ollama.replies = [{"answer": "Bake it hotter."}]
+    answer = agent.ask(BREAD)
+    agent.distill()
+    assert BREAD in prompt_of(ollama.chats[-1])
+    assert "Bake it hotter." not in prompt_of(ollama.chats[-1])
+    agent.feedback(answer.id, good=False, comment="It burned.")
+    agent.distill()
+    assert all(text in prompt_of(ollama.chats[-1]) for text in ("Bake it hotter.", "It burned."))
+
+
+def test_older_turns_are_summarised(agent, ollama):
+    ollama.script = lambda request: dict.fromkeys(request["format"]["properties"], "The gist.")
+    talk = None
+    for number in range(12):
+        talk = agent.ask(f"Turn number {number}.", conversation=talk).conversation
+    [summarising] = [chat for chat in ollama.chats if "summary" in chat["format"]["properties"]]
+    assert re.findall(r"Turn number (\d+)", prompt_of(summarising)) == list("0123")
+    assert re.findall(r"Turn number (\d+)", prompt_of(ollama.chats[-1])) == list(map(str, range(4, 12)))
+    assert "in brief:" in prompt_of(ollama.chats[-1])
+
+
+def test_a_short_window_drops_episodes_before_skills_and_never_the_persona(open_agent, add_skill, file_of, ollama):
+    agent = open_agent("[model]\ncontext_tokens = 2600")
+    add_skill("bake-bread", "Use when someone asks about sourdough bread.")
+    agent.import_paths(file_of(*({"text": prose(500, seed)} for seed in range(8))))
+    answer = agent.ask(BREAD)
+    assert (answer.skills, len(answer.recalled) < 8) == (["bake-bread"], True)
+    assert agent.persona().identity in prompt_of(ollama.chats[-1])
+    assert agent.status().counts["sections_dropped"] == 8 - len(answer.recalled)
+    with pytest.raises(StillhouseError, match="context_tokens"):
+        agent.ask(prose(20_000))
+
+
+def test_a_cut_off_answer_is_never_shown(agent, ollama):
+    ollama.replies = [chat_reply('{"answer": "On and', done_reason="length"), {"answer": "Briefly."}]
+    assert agent.ask(BREAD).answer == "Briefly."
+
+
+def test_a_rule_that_stays_broken_is_reported(agent, ollama):
+    ollama.script = {"answer": "Great question! Yes."}
+    assert agent.ask(BREAD).breaches == {"do-not-flatter": ['says "great question"']}
+    assert agent.status().counts["rules.breached"] == 1
+
+
+@pytest.mark.parametrize(
+    ("check", "keeps", "breaks"),
+    [
+        ({"max_words": 2}, "Don't go.", "Do not go."),
+        ({"min_words": 2}, "Go on.", "Go."),
+        ({"max_sentences": 1}, "Go, e.g. now.", "Go. Now."),
+        ({"max_questions": 0}, "Go.", "行く？"),
+        ({"required_phrase": "I think"}, "i THINK so", "I thinker"),
+        ({"banned_phrase": ["cat", "!"]}, "Concatenate.", "Go!"),
+    ],
+)
+def test_each_check(check, keeps, breaks):
+    assert [len(list(Check(**check).breaches(text))) for text in (keeps, breaks)] == [0, 1]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_hand_written_skill_loads_however_it_was_saved(agent, write, prompt_for, encoding):
+    text = (
+        "---\r\nName: bake\r\ndescription: Use when: sourdough bread is dense\r\nlicense: MIT\r\n---\r\nTry a café.\r\n"
+    )
+    write("skills/bake/SKILL.md", text.encode(encoding))
+    assert "Try a café." in prompt_for(BREAD)
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "cause"),
+    [
+        ("skills/a--b/SKILL.md", skill_file("a--b", "Use it."), "single hyphens"),
+        ("skills/a/SKILL.md", "---\nname: [\n---\n", "not valid YAML"),
+        ("skills/a.md", skill_file("a", "Use it."), "move it"),
+        ("rules/a.md", "---\ncheck: {max_wrods: 3}\n---\nBe brief.", "max_wrods"),
+    ],
+)
+def test_a_broken_file_is_named_and_stops_nothing(agent, write, notices, cli, path, text, cause):
+    write(path, text)
+    assert agent.ask(BREAD).answer
+    assert path in notices[-1]
+    assert cause in notices[-1]
+    assert cause in cli("doctor").stdout
+
+
+def test_chat_carries_the_conversation_rates_and_survives_a_failure(cli, agent, ollama):
+    ollama.replies = [{"answer": "One.\x1b[2J"}, "", {"answer": "Two."}]
+    result = cli("chat", typed="My name is Ada.\n/bad too curt\nLost\nWho am I?\n/quit\nUnheard\n")
+    assert (result.stdout, result.exit_code) == ("One.[2J\nTwo.\n", 1)
+    assert "Your owner said:\nMy name is Ada." in prompt_of(ollama.chats[-1])
+    assert agent.status().counts["outcomes.bad"] == 1

@@ -1,0 +1,218 @@
+"""Background runs, the schedule, and the command line against a server."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from stillhouse import StillhouseError
+from stillhouse.hosting.runner import Runner
+from stillhouse.store.access import live_server
+from tests.samples import TOPICS, skill_file, teachings, theme
+from tests.scripted_ollama import Http, default_script
+from tests.serving import client_of, ended, root, run, until
+
+ONE_A_CALL = "[distill]\nbatch_episodes = 1\n"
+
+
+class HeldModel:
+    """Answers the first distill call, and holds the second until it is let go."""
+
+    def __init__(self):
+        self.calls, self.held, self.go = 0, threading.Event(), threading.Event()
+
+    def __call__(self, request):
+        if "lessons" in request["format"]["properties"]:
+            self.calls += 1
+            if self.calls == 2:
+                self.held.set()
+                self.go.wait(60)
+        return default_script(request)
+
+
+@pytest.fixture
+def held(ollama, agent, write, file_of):
+    write("stillhouse.toml", ONE_A_CALL)
+    agent.import_paths(file_of(*teachings(4)))
+    ollama.script = model = HeldModel()
+    yield model
+    model.go.set()
+
+
+@pytest.fixture
+def wake(host, agent, monkeypatch):
+    """Does what the server's thread does each time it looks, and gives the number of cycles so far."""
+    monkeypatch.setenv("TZ", "Asia/Tokyo")
+    time.tzset()
+
+    def look():
+        with host.holding():
+            Runner(host).work()
+        return [listed.kind for listed in agent.runs()].count("cycle")
+
+    yield look
+    monkeypatch.undo()
+    time.tzset()
+
+
+def test_a_run_shows_its_progress_leaves_the_gate_open_and_can_be_cancelled(proposal, held, api):
+    first = api.post("/runs", json={"kind": "distill"}).json()["id"]
+    assert held.held.wait(60)
+    assert api.get(f"/runs/{first}").json()["progress"] == {"stage": "Reading episodes", "done": 1, "total": 4}
+    queued = [api.post("/runs", json={"kind": "insight"}).json()["id"] for _ in range(2)]
+    assert queued[0] == queued[1]
+    assert api.post(f"/runs/{queued[0]}/cancel").json()["status"] == "cancelled"
+    assert api.post(f"/proposals/{proposal.id}/approve").is_success
+    assert api.post("/notes", json={"text": "Stored meanwhile."}).is_success
+    assert api.post(f"/runs/{first}/cancel").json()["status"] == "cancelling"
+    held.go.set()
+    assert (ended(api, first)["status"], api.get("/status").json()["undistilled"]) == ("cancelled", 2)
+    assert api.post(f"/runs/{first}/cancel").status_code == 409
+    assert (run(api, "distill")["result"]["episodes"], held.calls) == (2, 4)
+
+
+def test_a_killed_server_resumes_its_run_when_it_starts_again(held, serve, cli, host):
+    command = [Path(sys.executable).with_name("stillhouse"), "serve", "--port", "0"]
+    with subprocess.Popen(command, env=os.environ, stdout=subprocess.DEVNULL) as server:
+        try:
+            address = until(lambda: live_server(host.home))
+            with client_of(address.url, cli("token").stdout.strip()) as api:
+                run_id = api.post("/runs", json={"kind": "distill"}).json()["id"]
+            assert held.held.wait(60)
+        finally:
+            server.send_signal(signal.SIGKILL)
+    assert cli("status", "--json").json["undistilled"] == 3  # The address that it left behind is not used.
+    with serve() as api:
+        done = ended(api, run_id)
+    assert (done["status"], done["result"]["resumed"], done["result"]["calls_reused"]) == ("finished", run_id, 1)
+
+
+def test_the_cycle_runs_each_local_night_and_once_after_a_long_sleep(wake, clock, agent, file_of):
+    agent.import_paths(file_of(*teachings(1)))
+    assert wake() == 0
+    clock.now = datetime(2026, 3, 20, 17, 59, tzinfo=UTC)
+    assert wake() == 0
+    clock.advance(minutes=2)
+    assert (wake(), wake(), agent.status().patterns) == (1, 1, 1)
+    clock.advance(days=5, hours=7)
+    assert (wake(), wake()) == (2, 2)
+
+
+def test_the_schedule_can_be_switched_off(wake, clock, write):
+    write("stillhouse.toml", "[schedule]\nenabled = false")
+    wake()
+    clock.advance(days=2)
+    assert wake() == 0
+
+
+def test_a_night_without_the_model_is_shown_and_made_up(wake, clock, agent, file_of, ollama, cli):
+    agent.import_paths(file_of(*teachings(1)))
+    wake()
+    clock.advance(days=1)
+    ollama.script = Http(503, {"error": "still starting"})
+    assert (wake(), wake()) == (1, 1)
+    assert "still starting" in cli("runs").stdout
+    ollama.script = default_script
+    clock.advance(hours=1)
+    assert (wake(), agent.status().undistilled) == (2, 0)
+
+
+def test_a_run_that_broke_on_the_command_line_is_resumed(wake, agent, file_of, ollama):
+    agent.import_paths(file_of(*teachings(1)))
+    ollama.replies = [Http(503, {"error": "busy"})] * 3
+    with pytest.raises(StillhouseError, match="busy"):
+        agent.distill()
+    wake()
+    assert (agent.status().undistilled, agent.status().counts["schedule.resumed"]) == (0, 1)
+
+
+@pytest.fixture(params=["a home", "a server that holds the home", "STILLHOUSE_URL"])
+def command(request, notes, cli, serve, monkeypatch, tmp_path):
+    """Runs a command that must succeed, once for its text and giving its JSON if `--json` is among the arguments."""
+
+    def succeed(*arguments):
+        result = cli(*arguments)
+        assert result.exit_code == 0, result.stderr
+        return result.json if "--json" in arguments else result.stdout
+
+    notes(*theme())
+    if request.param == "a home":
+        yield succeed
+        return
+    with serve() as api:
+        if request.param == "STILLHOUSE_URL":
+            monkeypatch.setenv("STILLHOUSE_URL", root(api, "/"))
+            monkeypatch.setenv("STILLHOUSE_TOKEN", "a-token-of-my-own-choosing")
+            monkeypatch.setenv("STILLHOUSE_HOME", str(tmp_path / "no-home-here"))
+        yield succeed
+
+
+def test_the_gates_commands_work_everywhere(command, cli, tmp_path):
+    assert "Add the skill review-gently" in command("insight")
+    [proposal] = command("proposals", "--json")
+    answer = command("ask", "How do I review gently?", "--json")
+    assert "marked good" in command("feedback", answer["id"], "good")
+    shown = command("show", proposal["id"], "--trial")
+    assert all(text in shown for text in ("+name: review-gently", "owner 3", "AFTER (skills: review-gently)"))
+    assert command("show", proposal["id"], "--text").startswith("---\nname: review-gently\n")
+    (tmp_path / "mine.md").write_text(skill_file("review-gently", "Use when reviewing.", "My step."), "utf-16")
+    assert "rollback rev-2" in command("approve", proposal["id"], "--file", tmp_path / "mine.md")
+    assert "| My step." in command("ask", "How do I review gently?", "--show-prompt")
+    assert "review-gently: 1 use(s)" in command("persona")
+    assert theme()[0] in command("why", "review-gently")
+    assert "+My step." in command("show", "rev-2")
+    command("rollback", "rev-2")
+    assert len(command("history").splitlines()) == 3
+    refused = cli("reject", proposal["id"], "--reason", "No.")
+    assert (refused.exit_code, "is rolled back" in refused.stderr) == (1, True)
+    assert "insight: did not run" in command("cycle")
+    assert cli("approve", "../runs").exit_code == 1
+
+
+def test_the_memorys_commands_work_everywhere(command, cli, file_of):
+    file = file_of(*teachings(2), "{broken")
+    imported = cli("import", file, "--json")
+    assert (imported.json["episodes"], f"{file}:3" in imported.stderr) == (2, True)
+    assert command("distill", "--dry-run", "--json")["episodes"] == 2
+    distilled = command("distill", "--json")
+    assert command("replay", distilled["run_id"], "--json")["identical"]
+    [hit] = command("search", "chisels", "--limit", "1", "--json")
+    assert (hit["text"], command("why", hit["id"], "--json")["pattern"]["id"]) == (TOPICS[0], hit["id"])
+    assert command("why", hit["episodes"][0], "--json")["patterns"][0]["id"] == hit["id"]
+    states = [command(verb, hit["id"], "--json")["state"] for verb in ("retract", "vouch", "reinstate")]
+    assert states == ["retracted", "live", "live"]
+    assert len(command("revoke", "author0", "--yes", "--json")["withdrawn"]) == 2
+    assert command("remember", "A note.", "--json")["source_type"] == "owner"
+    assert command("reindex", "--json")["patterns"] == 6
+    assert (len(command("views", "--json")), command("noise", "--json")) == (7, [])
+    assert command("verify", "--json")["ok"] is command("doctor", "--json")["ok"] is True
+    assert distilled["run_id"] in command("runs")
+
+
+def test_a_servers_notices_reach_the_terminal(api, cli, write):
+    write("skills/a/SKILL.md", "Broken")
+    assert "skills/a/SKILL.md" in cli("ask", "Hello").stderr
+
+
+def test_a_wrong_address_or_token_names_its_variable(api, cli, monkeypatch, dead_url, ollama):
+    for url, token, cause in [
+        (dead_url, "x", "Start `stillhouse serve`"),
+        (ollama.url, "x", "does not answer as Stillhouse"),
+        (dead_url, "", "STILLHOUSE_TOKEN is not"),
+        ("http://[", "x", "STILLHOUSE_URL"),
+    ]:
+        monkeypatch.setenv("STILLHOUSE_URL", url)
+        monkeypatch.setenv("STILLHOUSE_TOKEN", token)
+        result = cli("status")
+        assert (result.exit_code, cause in result.stderr) == (1, True), result.stderr
+
+
+def test_a_taken_port_is_named(agent, cli, ollama):
+    result = cli("serve", "--port", ollama.url.rpartition(":")[2])
+    assert (result.exit_code, "--port" in result.stderr) == (1, True)
