@@ -1,4 +1,4 @@
-"""`make demo`: imports episodes into a fresh home, distills them on a real model, and searches the result."""
+"""`make demo`: imports episodes into a fresh home, distills them on a real model, and has it propose a skill."""
 
 import argparse
 import os
@@ -13,7 +13,7 @@ import httpx
 
 from deploy import local_ollama, small_models
 from deploy.local_ollama import SetupFailed, say
-from stillhouse import StillhouseError
+from stillhouse import Agent, StillhouseError
 from stillhouse.backends.ollama import Ollama, outdated_for
 from stillhouse.doctor import GIGABYTE, machine_memory
 from stillhouse.errors import ModelUnavailable
@@ -23,6 +23,19 @@ from stillhouse_cli.terminal import progress_bar
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 SAMPLE = CHECKOUT / "deploy" / "sample-episodes.jsonl"
+NEXT_STEPS = """
+The agent has proposed a skill. Nothing changes until you approve it:
+
+    export STILLHOUSE_HOME={home} PATH="$PWD/.venv/bin:$PATH"
+    stillhouse approve {proposal}
+    stillhouse ask "Can you give me advice?" --show-prompt
+    stillhouse rollback {proposal}
+
+Or approve it over HTTP, with `stillhouse serve` running in another terminal:
+
+    curl -X POST -H "Authorization: Bearer $(stillhouse token)" \\
+        http://127.0.0.1:8765/api/v1/proposals/{proposal}/approve
+"""
 GENERAL_QUESTION = "What goes wrong, and what helps?"
 SAMPLE_QUESTION = "Why is my bread dense?"
 DEFAULT_MODEL_MEMORY = 12 * GIGABYTE
@@ -40,7 +53,12 @@ batch_characters = 5000
 batch_episodes = 1
 
 [evolve]
-calls = 2
+calls = 0  # Its verdicts are near chance, and would close good patterns.
+
+[chat]
+reply_tokens = 256
+episodes = 2
+patterns = 3
 """
 
 
@@ -100,12 +118,21 @@ def demo(stack: ExitStack, home: Path, *, small: bool, episodes: Path | None) ->
     stillhouse(environment, "search", GENERAL_QUESTION)
     if not episodes:
         stillhouse(environment, "search", SAMPLE_QUESTION, "--limit", "1")
+    grown = stillhouse(environment, "insight", check=False)
+    with Agent.open(home, environment=environment) as agent:
+        proposal = next((waiting.id for waiting in agent.proposals()), None)
+    if proposal:
+        stillhouse(environment, "show", proposal)
     stillhouse(environment, "status")
 
     say(f"\nThe home stays in {home}. Try: .venv/bin/stillhouse search WORDS --home {home}")
+    if proposal:
+        print(NEXT_STEPS.format(home=shlex.quote(str(home)), proposal=proposal), flush=True)
+    else:
+        say("No skill was proposed. The output of `stillhouse insight`, above, says why.")
     if is_private:
-        say("The private Ollama stops now, so that search goes by keyword only. `make ollama` starts it again.")
-    return distilled
+        say("The private Ollama stops now. `make ollama` starts it again, for `ask` and for search by meaning.")
+    return distilled or grown
 
 
 def is_running(settings: ModelSettings) -> bool:

@@ -25,7 +25,7 @@ def test_the_main_job_speaks_json(cli, ollama, file_of, tmp_path):
 def test_distill_shows_progress_and_ends_with_its_counts(cli, agent, file_of):
     agent.import_paths(file_of(*teachings(2), {"text": "Lesson: Too short."}))
     result = cli("distill")
-    assert "Reading episodes: 1/1" in result.stderr
+    assert "Reading episodes: 3/3" in result.stderr
     assert all(part in result.stdout for part in ("100 read, 10 written", "2 added", "too short 1"))
     assert TOPICS[1] in cli("search", "pastry").stdout
     assert "0% usable" in cli("status").stdout

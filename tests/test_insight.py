@@ -3,7 +3,7 @@ import pytest
 
 from stillhouse import StillhouseError
 from stillhouse.learning.growth.clustering import themes
-from tests.samples import teaching, theme
+from tests.samples import TOPICS, comment, teaching, theme
 from tests.scripted_ollama import Http, chat_reply, prompt_of, skill_reply
 
 SUBJECTS = [
@@ -41,16 +41,16 @@ def test_one_days_evidence_costs_no_call(agent, ollama):
     assert (agent.grow("insight").dropped, drafts(ollama)) == ({"too_few_days": 1}, [])
 
 
-@pytest.mark.parametrize(
-    ("authors", "batch", "proposals"),
-    [("abc", 1, 1), ("aba", 1, 0), ("aaa", 1, 0), ("abc", 10, 0)],
-    ids=["three authors", "two", "one", "three in one call, where one could dictate all"],
-)
-def test_outside_evidence_needs_three_authors(open_agent, file_of, authors, batch, proposals):
-    agent = open_agent(f"[distill]\nbatch_episodes = {batch}")
-    agent.import_paths(file_of(*(teaching(text, authors[n], day=n + 1) for n, text in enumerate(theme()))))
-    assert agent.distill().patterns_added == 3
+@pytest.mark.parametrize(("authors", "proposals"), [("abc", 1), ("aba", 0), ("aaa", 0)])
+def test_outside_evidence_needs_three_authors(agent, learn, authors, proposals):
+    assert learn(*(teaching(text, authors[n], day=n + 1) for n, text in enumerate(theme()))).patterns_added == 3
     assert len(agent.grow("insight").proposals) == proposals
+
+
+def test_an_author_gains_nothing_from_those_who_shared_their_calls(agent, learn):
+    for day, text in enumerate(theme(), 1):
+        learn(teaching(text, "mallory", day=day), *(comment(TOPICS[n], f"bystander{day}{n}", day=day) for n in (0, 1)))
+    assert agent.grow("insight").dropped == {"too_few_authors": 1}
 
 
 def test_the_same_evidence_is_not_asked_about_twice(agent, ollama, propose):
@@ -136,7 +136,11 @@ def test_a_failed_call_is_reported_and_its_evidence_kept(agent, propose, cli):
 
 def test_a_broken_run_resumes_without_asking_again(agent, notes, ollama):
     notes(*theme(SUBJECTS[0]), *theme(SUBJECTS[1], ("care", "thought", "time")))
-    ollama.replies = [skill_reply("prove-dough"), *[Http(503, {"error": "busy"})] * 3, skill_reply("page-rarely")]
+    ollama.replies = [
+        skill_reply("prove-dough"),
+        *[Http(503, {"error": "busy"})] * 3,
+        skill_reply("page-rarely", "Wake people only for outages."),
+    ]
     with pytest.raises(StillhouseError, match="busy"):
         agent.grow("insight")
     report = agent.grow("insight")

@@ -52,6 +52,7 @@ def test_bad_outcomes_lead_to_a_rewrite_that_starts_afresh(agent, ollama, rated_
     report = agent.grow("skill-reflect")
     assert "The times were wrong." in prompt_of(ollama.chats[-1])
     assert report.proposals[0].reason == "2 of its 2 rated answers were bad. Times mislead."
+    assert report.proposals[0].deletions == ["Removes: Quote exact times."]
     agent.approve(report.proposals[0].id)
     assert [skill.bad for skill in agent.persona().skills if skill.name == "bake-bread"] == [0]
     assert steps[0] in prompt_for("My sourdough bread is flat.")

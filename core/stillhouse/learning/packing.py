@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from stillhouse.llm.budget import estimate_tokens
 from stillhouse.memory.episode import Circle, Episode, Span, circle_of
 from stillhouse.memory.episodes import Logged, Unread
+from stillhouse.persona.evidence import LEAST_AUTHORS, LEAST_OUTSIDE_DAYS
 from stillhouse.store.records import Record
 from stillhouse.text.sentences import break_before
 
@@ -58,6 +59,25 @@ class _Batch:
 
 
 def pack(unread: Iterable[tuple[Logged, Unread]], room: Room) -> list[list[Piece]]:
+    """A call counts as one author, so a short history is spread over enough calls to be able to back a proposal."""
+    items = list(unread)
+    batches = _fill(items, room)
+    outside = [(logged, item) for logged, item in items if _is_outside(logged)]
+    voices = list(dict.fromkeys(logged.episode.authors for logged, _ in outside))
+    days, calls = {logged.day for logged, _ in outside}, sum(_is_outside(pieces[0].logged) for pieces in batches)
+    if not (calls < LEAST_AUTHORS <= len(voices) and len(days) >= LEAST_OUTSIDE_DAYS):
+        return batches
+    shares = [voices[start::LEAST_AUTHORS] for start in range(LEAST_AUTHORS)]
+    groups = [[(logged, item) for logged, item in outside if logged.episode.authors in share] for share in shares]
+    inside = [pieces for pieces in batches if not _is_outside(pieces[0].logged)]
+    return [pieces for group in groups for pieces in _fill(group, room)] + inside
+
+
+def _is_outside(logged: Logged) -> bool:
+    return circle_of(logged.episode.source_type) == "outside"
+
+
+def _fill(unread: Iterable[tuple[Logged, Unread]], room: Room) -> list[list[Piece]]:
     """Fill calls in order. A call never mixes the owner's, the agent's own and outside episodes."""
     batches: list[list[Piece]] = []
     filling: dict[Circle, _Batch] = {}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from stillhouse.persona.constitution import clauses_of
 from stillhouse.persona.files import Change, kind_and_name
 from stillhouse.text.clean import one_line
+from stillhouse.text.front_matter import split_front_matter
 from stillhouse.text.sentences import sentences
 from stillhouse.text.words import words
 
@@ -32,12 +33,13 @@ def added_text(changes: Iterable[Change]) -> str:
 
 
 def deletions(changes: Iterable[Change]) -> Iterator[str]:
-    """Every file that goes, and every sentence of the constitution that does not survive word for word."""
-    for change in changes:
-        if change.before is not None and change.after is None:
+    """Every file that goes, and every sentence of a clause or a skill that does not survive word for word."""
+    for change in (change for change in changes if change.before is not None):
+        kind = kind_and_name(change.path)[0]
+        if change.after is None:
             yield f"Deletes {change.path}"
-        if change.before is not None and kind_and_name(change.path)[0] == "constitution":
-            kept = set(_sentences(change.path, change.after or ""))
+        if kind == "constitution" or (kind == "skill" and change.after):
+            kept = set(_sentences(change.path, change.after))
             yield from (f"Removes: {gone}" for gone in _sentences(change.path, change.before) if gone not in kept)
 
 
@@ -45,8 +47,9 @@ def share_of_words_changed(before: str, after: str) -> float:
     return 1 - difflib.SequenceMatcher(None, words(before), words(after), autojunk=False).ratio()
 
 
-def _sentences(path: str, file: str) -> list[str]:
-    return [sentence for clause in clauses_of(path, file) for sentence in sentences(one_line(clause.text))]
+def _sentences(path: str, file: str | None) -> list[str]:
+    body = split_front_matter(file)[1] if file and path.startswith("skills/") else file or ""
+    return [sentence for clause in clauses_of(path, body) for sentence in sentences(one_line(clause.text))]
 
 
 def _lines(text: str | None) -> list[str]:

@@ -9,6 +9,7 @@ from stillhouse.memory.memory import Memory
 from stillhouse.memory.trust import OWNERS_WORD
 from stillhouse.store.records import Record
 
+LEAST_AUTHORS = 3
 LEAST_OUTSIDE_DAYS = 2
 
 
@@ -71,6 +72,6 @@ def days_of(evidence: Sequence[Evidence]) -> set[date]:
 def _takes_three_authors(calls: set[frozenset[str]]) -> bool:
     """Any author in a call could have dictated all that it produced, so no two may be in every call between them."""
     authors = set[str]().union(*calls)
-    return len(authors) >= 3 and not any(
+    return len(authors) >= LEAST_AUTHORS and not any(
         all(first in call or second in call for call in calls) for first, second in combinations(authors, 2)
     )

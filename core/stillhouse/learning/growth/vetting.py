@@ -26,6 +26,9 @@ PRECEDENTS_KEPT = 500
 _ID = re.compile(
     r"\b(?:pat|ep|src|run|ans|prop)-[0-9a-f]{6,}|\b(?=[0-9a-f]*\d)(?=\d*[a-f])[0-9a-f]{8,}\b|\b[PE]\d+\b|(?<!\w)@\w|#\d"
 )
+_FRAME = re.compile(
+    r"^name: .*|^description: (?:use when)?|^\d+\. ", re.MULTILINE | re.IGNORECASE
+)  # All skills share it.
 _ROLES = {ANONYMOUS, "unknown", "assistant", "owner", "user", "agent"}
 
 
@@ -113,7 +116,7 @@ class Comparer:
             overlaps = not paths.isdisjoint(change.path for change in theirs)
             if added and their_added:
                 least = SAME_LIKENESS if first.before is None else SAME_REWRITE_LIKENESS
-                is_same = self.vectors.likeness(added, [their_added])[0] >= least
+                is_same = self.vectors.likeness(_FRAME.sub("", added), [_FRAME.sub("", their_added)])[0] >= least
             else:  # A refused deletion may return only on evidence that is all new.
                 shared = {item.id for item in case.evidence} & {item.id for item in stored.content.evidence}
                 is_same = theirs == draft.changes and (bool(shared) or stored.status == "pending")
