@@ -19,6 +19,8 @@ from stillhouse.doctor import GIGABYTE, machine_memory
 from stillhouse.errors import ModelUnavailable
 from stillhouse.store.records import Record
 from stillhouse.store.settings import ModelSettings, load_settings
+from stillhouse.text.front_matter import split_front_matter
+from stillhouse.text.words import words
 from stillhouse_cli.terminal import progress_bar
 
 CHECKOUT = Path(__file__).resolve().parent.parent
@@ -28,7 +30,7 @@ The agent has proposed a skill. Nothing changes until you approve it:
 
     export STILLHOUSE_HOME={home} PATH="$PWD/.venv/bin:$PATH"
     stillhouse approve {proposal}
-    stillhouse ask "Can you give me advice?" --show-prompt
+    stillhouse ask {question} --show-prompt
     stillhouse rollback {proposal}
 
 Or approve it over HTTP, with `stillhouse serve` running in another terminal:
@@ -120,19 +122,26 @@ def demo(stack: ExitStack, home: Path, *, small: bool, episodes: Path | None) ->
         stillhouse(environment, "search", SAMPLE_QUESTION, "--limit", "1")
     grown = stillhouse(environment, "insight", check=False)
     with Agent.open(home, environment=environment) as agent:
-        proposal = next((waiting.id for waiting in agent.proposals()), None)
+        proposal = next((agent.proposal(waiting.id) for waiting in agent.proposals()), None)
     if proposal:
-        stillhouse(environment, "show", proposal)
+        stillhouse(environment, "show", proposal.id)
     stillhouse(environment, "status")
 
     say(f"\nThe home stays in {home}. Try: .venv/bin/stillhouse search WORDS --home {home}")
     if proposal:
-        print(NEXT_STEPS.format(home=shlex.quote(str(home)), proposal=proposal), flush=True)
+        question = shlex.quote(question_for(proposal.content or ""))
+        print(NEXT_STEPS.format(home=shlex.quote(str(home)), proposal=proposal.id, question=question), flush=True)
     else:
         say("No skill was proposed. The output of `stillhouse insight`, above, says why.")
     if is_private:
         say("The private Ollama stops now. `make ollama` starts it again, for `ask` and for search by meaning.")
     return distilled or grown
+
+
+def question_for(skill: str) -> str:
+    """One for which this skill is chosen. A model wrote the trigger, so only its plain words are kept."""
+    trigger = " ".join(words(str(split_front_matter(skill)[0]["description"])))
+    return f"What do you do when {trigger.removeprefix('use when ')}?"
 
 
 def is_running(settings: ModelSettings) -> bool:

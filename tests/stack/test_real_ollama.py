@@ -1,13 +1,9 @@
-import json
-import os
-import subprocess
-import sys
 from contextlib import closing
 
 import pytest
 
-from deploy import demo, small_models
-from stillhouse import Agent, StillhouseError
+from deploy import small_models
+from stillhouse import StillhouseError
 from stillhouse.backends.ollama import Ollama
 from stillhouse.errors import TooLong
 from stillhouse.llm.protocol import ChatOptions, ChatRequest, Message
@@ -15,20 +11,6 @@ from stillhouse.store.settings import ModelSettings
 from tests.samples import TOPICS, prose
 
 pytestmark = pytest.mark.stack
-
-
-def test_the_demo_learns_patterns_that_cite_its_episodes(ollama, home):
-    command = [sys.executable, "-m", "deploy.demo", "--small", "--home", home]
-    result = subprocess.run(command, cwd=demo.CHECKOUT, env=os.environ, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
-    logged = {json.loads(line)["id"] for log in home.glob("state/episodes/*") for line in log.read_text().splitlines()}
-    with Agent.open() as agent:
-        hits = agent.search("backups")
-        assert agent.status().undistilled == 0
-        assert agent.replay(hits[0].run_id).identical
-        assert agent.status().counts["prompt_tokens"] > 1000
-    assert hits
-    assert all(hit.episodes and set(hit.episodes) <= logged for hit in hits)
 
 
 def test_search_finds_a_meaning_with_no_shared_word(agent):

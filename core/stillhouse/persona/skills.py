@@ -61,4 +61,5 @@ def name_from(title: str) -> str | None:
     if re.search(r"[/\\]|\.\.", title):
         return None
     name = "-".join(re.findall(r"[a-z0-9]+", re.sub("['’]", "", title.lower()))[:6])
-    return name if is_name(name) else None
+    is_label = re.fullmatch(r"[pc]\d+", name)  # Copied from the prompt.
+    return name if is_name(name) and not is_label else None
