@@ -2,8 +2,9 @@ PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: setup demo ollama test test-stack lint typecheck lock
+.PHONY: setup demo ollama images-local bundle check-isolation test test-stack test-full lint typecheck lock
 
 setup: .venv/installed
 
@@ -23,10 +24,22 @@ demo: setup
 ollama: setup
 	@$(BIN)/python -m deploy.local_ollama
 
+images-local: setup
+	@$(BIN)/python -m deploy.local_images
+
+bundle:
+	@sh deploy/bundle.sh $(if $(OUT),"$(OUT)")
+
+check-isolation:
+	@python3 deploy/isolation.py
+
 test: setup
 	$(BIN)/pytest
 
 test-stack: setup
+	$(BIN)/pytest -m "stack and not slow"
+
+test-full: setup
 	$(BIN)/pytest -m "stack or not stack"
 
 lint: setup
@@ -38,5 +51,6 @@ typecheck: setup
 	$(BIN)/mypy
 
 lock:
-	uv pip compile --quiet pyproject.toml --group dev --universal --python-version 3.11 --generate-hashes \
-		--no-header --no-annotate --output-file requirements.lock
+	$(LOCK) pyproject.toml --group dev --output-file requirements.lock
+	$(LOCK) pyproject.toml --constraint requirements.lock --output-file deploy/core.lock
+	$(LOCK) --group adapter --constraint requirements.lock --output-file deploy/adapter.lock

@@ -43,9 +43,7 @@ def measure(api):
         seconds.append(time.perf_counter() - started)
         run = api.get(f"/runs/{run['id']}").json()
     median, p95, most = np.percentile(seconds, [50, 95, 100]) * 1000
-    print(
-        f"The distill {run['status']} with {run['counts']['episodes']:,} episodes. {len(seconds):,} lists of {len(listed)}:"
-    )
+    print(f"Distill {run['status']}: {run['counts']['episodes']:,} episodes. {len(seconds):,} lists of {len(listed)}:")
     print(f"median {median:.1f} ms, 95th percentile {p95:.1f} ms, slowest {most:.1f} ms")
 
 

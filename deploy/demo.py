@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 
 from deploy import local_ollama, small_models
-from deploy.local_ollama import SetupFailed, say
+from deploy.conda_forge import SetupFailed, say
 from stillhouse import Agent, StillhouseError
 from stillhouse.backends.ollama import Ollama, outdated_for
 from stillhouse.doctor import GIGABYTE, machine_memory

@@ -1,6 +1,5 @@
 """A private Ollama: conda-forge's build, installed into the checkout and run on loopback."""
 
-import asyncio
 import os
 import signal
 import socket
@@ -12,19 +11,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
-import rattler
 
-STACK = Path(__file__).resolve().parent.parent / ".stack"
+from deploy.conda_forge import STACK, SetupFailed, program, say
+
 START_SECONDS = 60
 USUAL_PORT = 11434
-
-
-class SetupFailed(Exception):
-    """Set-up cannot go on; the message says why."""
-
-
-def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
 
 
 def answers(url: str) -> bool:
@@ -35,36 +26,15 @@ def answers(url: str) -> bool:
 
 
 def install() -> Path:
-    """Return the path of the Ollama program, installing it first if it is missing."""
-    prefix = STACK / "ollama"
-    installed = prefix / "installed"
-    if not installed.exists():
-        say(f"Installing Ollama from conda-forge into {prefix} ...")
-        try:
-            asyncio.run(_install_into(prefix))
-        except Exception as error:  # rattler's errors share no base class
-            raise SetupFailed(f"Could not install Ollama ({error}). Install and start it yourself.") from error
-        installed.touch()
-    return prefix / "bin" / "ollama"
-
-
-async def _install_into(prefix: Path) -> None:
     # On Linux the solver would otherwise choose a CUDA build of several gigabytes.
-    spec = "ollama >=0.24 cpu*" if sys.platform == "linux" else "ollama >=0.24"
-    records = await rattler.solve(
-        ["conda-forge"],
-        [spec],
-        gateway=rattler.Gateway(cache_dir=STACK / "cache" / "index"),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
-    await rattler.install(records, prefix, cache_dir=STACK / "cache" / "packages", show_progress=False)
+    return program("ollama", ">=0.24 cpu*" if sys.platform == "linux" else ">=0.24")
 
 
 @contextmanager
 def serving(port: int | None = None) -> Iterator[str]:
     """Run the private Ollama on loopback, by default on a free port, and yield its URL. It stops with the block."""
-    program = install()
-    address = f"127.0.0.1:{port or _free_port()}"
+    ollama = install()
+    address = f"127.0.0.1:{port or free_port()}"
     environment = os.environ | {
         "HOME": str(STACK),  # Ollama writes a key pair into the home folder.
         "OLLAMA_HOST": address,
@@ -76,7 +46,7 @@ def serving(port: int | None = None) -> Iterator[str]:
     log_path = STACK / "ollama.log"
     with log_path.open("ab") as log:
         server = subprocess.Popen(
-            [program, "serve"], env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0
+            [ollama, "serve"], env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0
         )
     try:
         deadline = time.monotonic() + START_SECONDS
@@ -94,7 +64,7 @@ def serving(port: int | None = None) -> Iterator[str]:
         server.wait()
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return int(probe.getsockname()[1])

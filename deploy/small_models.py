@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import httpx
 
-from deploy.local_ollama import STACK, SetupFailed, say
+from deploy.conda_forge import STACK, SetupFailed, say
 
 CHATML = "{{ range .Messages }}<|im_start|>{{ .Role }}\n{{ .Content }}<|im_end|>\n{{ end }}<|im_start|>assistant\n"
 COMMON_FILES = (

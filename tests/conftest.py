@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 from stillhouse import Agent
 from stillhouse.backends import transport
+from stillhouse.hosting import runner
 from stillhouse.hosting.host import Host
 from stillhouse.store.access import tokens
 from stillhouse.store.home import Home
@@ -21,6 +22,7 @@ from tests.samples import skill_file, theme, write_lines
 from tests.scripted_ollama import ScriptedOllama, prompt_of
 from tests.serving import client_of
 
+pytest.register_assert_rewrite("tests.index_contract")
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -47,20 +49,28 @@ def dead_url():
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch, dead_url):
     """No test can reach the developer's own home or Ollama."""
-    for name in [name for name in os.environ if name.startswith(("STILLHOUSE_", "OLLAMA_", "MOLTBOOK_"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("STILLHOUSE_", "OLLAMA_", "MOLTBOOK_", "REDIS_", "QDRANT_"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("STILLHOUSE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("OLLAMA_BASE_URL", dead_url)
     monkeypatch.setattr(transport, "FIRST_BACK_OFF_SECONDS", 0.001)
+    monkeypatch.setattr(runner, "PATIENCE_SECONDS", 0)
     return tmp_path / "home"
 
 
 @pytest.fixture
-def ollama(monkeypatch):
+def ollama_stand_in(monkeypatch):
     server = ScriptedOllama()
     monkeypatch.setenv("OLLAMA_BASE_URL", server.url)
     yield server
     server.close()
+
+
+@pytest.fixture
+def ollama(ollama_stand_in):
+    return ollama_stand_in
 
 
 @pytest.fixture

@@ -90,7 +90,7 @@ def bag_of_words(text, dimensions):
 
 
 class ScriptedOllama:
-    def __init__(self):
+    def __init__(self, address=("127.0.0.1", 0)):
         self.version = "0.32.15"
         self.digests = {CHAT_MODEL: "chat-1", f"{EMBEDDING_MODEL}:latest": "embed-1"}
         self.capabilities = ["completion", "thinking"]
@@ -109,7 +109,7 @@ class ScriptedOllama:
         self.embed = lambda text: bag_of_words(text, self.dimensions)
         self.refuse_embedding = lambda text: None
         self.requests = []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
+        self._server = ThreadingHTTPServer(address, _handler(self))
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
 
@@ -139,7 +139,7 @@ class ScriptedOllama:
             ]
             return Http(200, {"models": tags})
         if path == "/api/show":
-            chats = body["model"] == CHAT_MODEL
+            chats = body["model"].startswith("qwen")
             info = {"any.context_length": self.context_length if chats else 8192}
             return Http(200, {"capabilities": self.capabilities if chats else ["embedding"], "model_info": info})
         if path == "/api/embed":

@@ -14,12 +14,12 @@ def root(client, path=""):
     return f"http://{client.base_url.netloc.decode()}{path}"
 
 
-def until(condition, seconds=60):
+def until(condition, seconds=60, pause=0.01):
     """The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
+        time.sleep(pause)
     return found
 
 

@@ -50,7 +50,9 @@ def test_every_route_needs_the_token(api, header):
         assert code_of(response) == (401, "unauthorized")
 
 
-@pytest.mark.parametrize(("scope", "allowed"), [("assistant", ASSISTANT_MAY), ("adapter", {"POST /episodes"})])
+@pytest.mark.parametrize(
+    ("scope", "allowed"), [("assistant", ASSISTANT_MAY), ("adapter", {"POST /episodes", "PUT /adapter"})]
+)
 def test_a_narrow_scope_reaches_only_its_routes(api, as_scope, scope, allowed):
     reached = {f"{m} {path}" for m, path in routes(api) if as_scope(scope).request(m, path).status_code != 403}
     assert reached == allowed

@@ -120,6 +120,7 @@ def test_a_rule_that_stays_broken_is_reported(agent, ollama):
         ({"max_sentences": 1}, "Go, e.g. now.", "Go. Now."),
         ({"max_questions": 0}, "Go.", "行く？"),
         ({"required_phrase": "I think"}, "i THINK so", "I thinker"),
+        ({"banned_phrase": "C++"}, "Vitamin C.", "Use c++."),
         ({"banned_phrase": ["cat", "!"]}, "Concatenate.", "Go!"),
     ],
 )
@@ -142,6 +143,12 @@ def test_a_hand_written_skill_loads_however_it_was_saved(agent, write, prompt_fo
         ("skills/a--b/SKILL.md", skill_file("a--b", "Use it."), "single hyphens"),
         ("skills/a/SKILL.md", "---\nname: [\n---\n", "not valid YAML"),
         ("skills/a.md", skill_file("a", "Use it."), "move it"),
+        ("skills/a/Skill.md.txt", skill_file("a", "Use it."), "move it"),
+        ("skills/pack/a/SKILL.md", skill_file("a", "Use it."), "move it"),
+        ("rules/a.txt", "Be brief.", "move it"),
+        ("constitution.md", "Be good.", "move it"),
+        ("rules/a.md", "---\nmax-words: 3\n---\nBe brief.", "max_words"),
+        ("rules/a.md", "---\ncheck: {max_words: 3}\nBe brief.", "no closing"),
         ("rules/a.md", "---\ncheck: {max_wrods: 3}\n---\nBe brief.", "max_wrods"),
     ],
 )
@@ -159,3 +166,28 @@ def test_chat_carries_the_conversation_rates_and_survives_a_failure(cli, agent, 
     assert (result.stdout, result.exit_code) == ("One.[2J\nTwo.\n", 1)
     assert "Your owner said:\nMy name is Ada." in prompt_of(ollama.chats[-1])
     assert agent.status().counts["outcomes.bad"] == 1
+
+
+@pytest.mark.parametrize("description", ["Use when posting in #general", '"Why" questions, mostly', "Use when: asked"])
+def test_a_description_is_read_as_it_was_meant(agent, add_skill, write, description):
+    add_skill("aa", description)
+    write("rules/README.md", "My notes.")
+    persona = agent.persona()
+    assert (persona.skills[0].description, len(persona.rules), persona.problems) == (description, 2, [])
+
+
+def test_a_skill_too_long_for_the_prompt_costs_nothing_else(agent, add_skill, notices):
+    add_skill("bake-bread", "Use when someone asks about sourdough bread.", "word " * 15_000)
+    note = agent.remember("Sourdough needs a warm kitchen.")
+    assert agent.ask(BREAD).recalled == [note.id]
+    assert "bake-bread did not fit" in notices[-1]
+
+
+def test_only_the_last_rating_is_learned(agent, ollama, clock, prompt_for):
+    answer = agent.ask(BREAD)
+    for good, comment in ((True, "Fine."), (False, "Awful."), (True, "Fine.")):
+        clock.advance(minutes=1)
+        agent.feedback(answer.id, good=good, comment=comment)
+    agent.distill()
+    for prompt in ("".join(map(prompt_of, ollama.chats)), prompt_for("Hello")):
+        assert (prompt.count("Fine."), "Awful." in prompt) == (1, False)

@@ -238,3 +238,43 @@ def test_revoking_an_author_makes_a_proposal_stale_and_a_preview_does_not(agent,
     agent.revoke("author1", apply=True)
     with pytest.raises(StillhouseError, match="withdrawn"):
         agent.approve(taught.id)
+
+
+def test_rolling_back_a_skill_undoes_a_later_merge_whole(agent, proposal, ollama, add_skill, home):
+    added = agent.approve(proposal.id)
+    add_skill("zz-mine", "Use when you need to review gently.", f"1. {STEP} Always.")
+    ollama.replies = [{"reason": "Twins.", "description": "Use when reviewing.", "steps": ["Be gentle."]}]
+    merge = agent.approve(agent.grow("stocktake").proposals[0].id)
+    undone = agent.rollback(added.id)
+    assert ((home / SKILL).exists(), (home / "skills/zz-mine/SKILL.md").exists()) == (False, True)
+    assert (merge.id in undone.note, len(agent.proposals(status="rolled_back"))) == (True, 2)
+    redone = agent.rollback(undone.id)
+    assert len(agent.proposals(status="approved")) == 2
+    agent.rollback(redone.id)
+    assert len(agent.proposals(status="rolled_back")) == 2
+
+
+def test_undoing_a_return_to_the_first_character_restores_the_approval(agent, proposal):
+    agent.approve(proposal.id)
+    agent.rollback(agent.rollback("rev-1").id)
+    assert agent.proposal(proposal.id).status == "approved"
+
+
+def test_init_never_mixes_in_another_character(agent, home, character, cli):
+    (home / "identity.md").unlink()
+    before = character()
+    assert "keeps the character" in cli("init", "--template", "cynic").stderr
+    assert character() == before
+
+
+def test_a_link_is_not_cut(agent, write, home, tmp_path):
+    (tmp_path / "mine.md").write_text("I live elsewhere.")
+    (home / "identity.md").unlink()
+    (home / "identity.md").symlink_to(tmp_path / "mine.md")
+    with pytest.raises(StillhouseError, match="is a link"):
+        agent.rollback("rev-1")
+
+
+def test_a_long_skill_blocks_no_other_change(agent, add_skill, propose):
+    add_skill("tome", "Use for tax forms.", "word " * 10_000)
+    assert agent.approve(propose().proposals[0].id)

@@ -6,12 +6,14 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
 from stillhouse import StillhouseError
+from stillhouse.hosting import runner
 from stillhouse.hosting.runner import Runner
 from stillhouse.store.access import live_server
 from tests.samples import TOPICS, skill_file, teachings, theme
@@ -216,3 +218,42 @@ def test_a_wrong_address_or_token_names_its_variable(api, cli, monkeypatch, dead
 def test_a_taken_port_is_named(agent, cli, ollama):
     result = cli("serve", "--port", ollama.url.rpartition(":")[2])
     assert (result.exit_code, "--port" in result.stderr) == (1, True)
+
+
+def test_a_cycle_can_be_cancelled_through_the_run_that_it_is_on(held, api):
+    cycle = api.post("/runs", json={"kind": "cycle"}).json()["id"]
+    assert held.held.wait(60)
+    [inner] = [listed for listed in api.get("/runs").json() if listed["kind"] == "distill"]
+    assert (inner["status"], api.post(f"/runs/{inner['id']}/cancel").status_code) == ("running", 200)
+    held.go.set()
+    assert [ended(api, run_id)["status"] for run_id in (cycle, inner["id"])] == ["cancelled"] * 2
+
+
+def test_a_run_waits_out_a_restart_of_the_model_server(held, ollama, api, monkeypatch):
+    monkeypatch.setattr(runner, "PATIENCE_SECONDS", 60)
+    monkeypatch.setattr(runner, "RETRY_SECONDS", 0)
+    held.go.set()
+    ollama.replies = [default_script, *[Http(503, {"error": "restarting"})] * 7]
+    done = run(api, "distill")
+    assert (done["status"], done["counts"]["patterns_added"], "restarting" in done["notices"][0]) == (
+        "finished",
+        4,
+        True,
+    )
+
+
+def test_chat_goes_ahead_of_the_next_background_step(held, ollama, api, host):
+    answering, answer = threading.Event(), threading.Event()
+    run_id = api.post("/runs", json={"kind": "distill"}).json()["id"]
+    assert held.held.wait(60)
+    ollama.replies = [lambda _: answering.set() or (answer.wait(60) and {"answer": "Here."})]
+    with ThreadPoolExecutor() as pool:
+        asked = pool.submit(api.post, "/ask", json={"text": "Hello"})
+        assert answering.wait(60)
+        held.go.set()
+        until(lambda: api.get(f"/runs/{run_id}").json()["progress"]["done"] == 2)
+        time.sleep(0.2)  # Long enough for a step that was not held back to show itself.
+        assert held.calls == 2
+        answer.set()
+        assert asked.result().is_success
+    assert ended(api, run_id)["counts"]["steps.held_back"] == 1

@@ -4,6 +4,7 @@ import pytest
 
 from stillhouse import Agent, StillhouseError
 from stillhouse.learning.growth.pipeline import LAYERS
+from stillhouse.persona.constitution import clauses_of
 from stillhouse.store.packaged import PACKAGED
 from stillhouse_cli import growth_commands
 from tests.samples import theme
@@ -216,3 +217,10 @@ def test_a_character_can_come_from_a_folder_and_a_broken_one_makes_no_home(tmp_p
     (folder / "skills/x/SKILL.md").unlink()
     with Agent.open(Agent.init(template=str(folder))) as agent:
         assert agent.persona().identity == "I am mine."
+
+
+def test_markup_is_no_clause():
+    file = "---\ntitle: x\n---\nValues\n======\n<!-- a note -->\nBe kind.\n\n- Be true.\n"
+    clauses = clauses_of("constitution/a.md", file)
+    assert [clause.text for clause in clauses] == ["Be kind.", "Be true."]
+    assert clauses[0].rewritten(file, "Be fair.") == file.replace("kind", "fair")

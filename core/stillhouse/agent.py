@@ -33,7 +33,7 @@ from stillhouse.persona.templates import DEFAULT_CHARACTER
 from stillhouse.runs.progress import Progress, no_progress
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
-from stillhouse.text.clean import visible
+from stillhouse.text.clean import visible, well_formed
 from stillhouse.workspace import Workspace, create_home
 
 MAX_TYPED_CHARACTERS = 100_000
@@ -71,11 +71,19 @@ class Agent:
 
     @staticmethod
     def init(
-        home: str | Path | None = None, *, template: str | None = None, environment: Mapping[str, str] = os.environ
+        home: str | Path | None = None,
+        *,
+        template: str | None = None,
+        environment: Mapping[str, str] = os.environ,
+        notify: Notify = _log.warning,
     ) -> Path:
         """Make a home, or complete one. Files that exist are kept."""
         located = Home.locate(home, environment)
-        create_home(located, template or environment.get("STILLHOUSE_TEMPLATE") or DEFAULT_CHARACTER)
+        if (
+            not create_home(located, template or environment.get("STILLHOUSE_TEMPLATE") or DEFAULT_CHARACTER)
+            and template
+        ):
+            notify(f"The home keeps the character that it has. For {template}, make another home with --home.")
         return located.root
 
     def __enter__(self) -> Self:
@@ -189,7 +197,7 @@ class Agent:
     def approve(self, proposal_id: str, *, content: str | None = None) -> Revision:
         """Apply a proposal, or with `content` the owner's own version of its text."""
         workspace = self._workspace
-        edited = None if content is None else _typed(content.replace("\r\n", "\n").replace("\r", "\n"), "text") + "\n"
+        edited = None if content is None else _as_file(content)
         with workspace.writing("approve"):
             event = workspace.gate.approve(_typed(proposal_id, "id"), edited, workspace.clock())
             return reviewing.revision_of(workspace, event)
@@ -251,6 +259,12 @@ def _typed(text: str, what: str) -> str:
     if len(text) > MAX_TYPED_CHARACTERS:
         raise BadInput(f"The {what} is longer than {MAX_TYPED_CHARACTERS:,} characters. Shorten it.")
     return visible(text).strip()
+
+
+def _as_file(text: str) -> str:
+    """The owner's text as it would be read back from a file. Nothing else in it changes."""
+    _typed(text, "text")
+    return well_formed(text).lstrip("\ufeff").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _limit(limit: int) -> int:

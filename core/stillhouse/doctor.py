@@ -15,6 +15,7 @@ from stillhouse.llm.prompts import Prompts, fill
 from stillhouse.llm.protocol import ModelInfo
 from stillhouse.memory.noise import share_warning
 from stillhouse.operations.character import problems_in
+from stillhouse.operations.deployment import deployment_of
 from stillhouse.operations.status import verify_state
 from stillhouse.operations.viewing import seeds
 from stillhouse.persona.files import read_files
@@ -24,7 +25,7 @@ from stillhouse.store.home import Home
 from stillhouse.store.packaged import PACKAGED
 from stillhouse.store.records import Record, utc_now
 from stillhouse.store.settings import Sampling, Settings, load_settings
-from stillhouse.workspace import Workspace
+from stillhouse.workspace import Shared, Workspace
 
 GIGABYTE = 10**9
 MEMORY_BESIDE_WEIGHTS = 2 * GIGABYTE  # The context's cache, the runner and the system.
@@ -42,14 +43,16 @@ class _Probe(Record):
     colour: str
 
 
-def examine(home: Home, environment: Mapping[str, str]) -> list[Finding]:
-    findings = _guarded("home", lambda: _home(home, environment))
+def examine(home: Home, environment: Mapping[str, str], shared: Shared) -> list[Finding]:
+    findings = _guarded("home", lambda: _home(home, environment, shared))
     try:
         settings = load_settings(home.settings_file, environment)
     except (StillhouseError, OSError):
         return findings  # The home's finding names the setting, and without settings there is no server to ask.
     findings += _guarded("ollama", lambda: _server(settings))
     isolation = "Embedded mode has no process isolation: any program that you run can read or change this home."
+    if environment.get("STILLHOUSE_VARIANT"):
+        isolation = "It runs in Compose. `make check-isolation` shows which container can reach what."
     return [*findings, Finding(subject="isolation", level="note", message=isolation)]
 
 
@@ -74,15 +77,16 @@ def _finding(subject: str, level: Level, message: str) -> Finding:
     return Finding(subject=subject, level=level, message=message)
 
 
-def _home(home: Home, environment: Mapping[str, str]) -> Iterator[Finding]:
+def _home(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterator[Finding]:
     notices: list[str] = []
-    with closing(Workspace(home, environment, notices.append, utc_now)) as workspace:
+    with closing(Workspace(home, environment, notices.append, utc_now, shared)) as workspace:
         yield _finding("home", "ok", str(home.root))
         yield from (_finding("home", "warning", notice) for notice in notices)
         yield from _guarded("prompts", lambda: _prompts(workspace.prompts()))
         yield from _guarded("views", lambda: _views(workspace))
         yield from _character(workspace)
         yield from _state(workspace)
+        yield from (_finding("services", "problem", problem) for problem in deployment_of(workspace).problems)
         yield from _guarded("vectors", lambda: _vectors(workspace))
 
 

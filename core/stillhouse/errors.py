@@ -8,6 +8,7 @@ StillhouseError
 ├── HomeBusy            another process is writing
 ├── DamagedState        the stored state cannot be trusted or written
 ├── EmbedderChanged     stored vectors belong to another embedder
+├── IndexUnavailable    Qdrant cannot serve, so the exact scan does
 ├── ModelUnavailable    no call can succeed for now, so work stops
 └── CallFailed          this call failed, and another may succeed
     └── TooLong         the request or its reply did not fit, so split it
@@ -55,6 +56,10 @@ class EmbedderChanged(StillhouseError):
             f"The embedder is not the one that made the stored vectors: {how}. "
             "Run `stillhouse reindex` to embed the patterns again, or go back to the old embedder."
         )
+
+
+class IndexUnavailable(StillhouseError):
+    pass
 
 
 class ModelUnavailable(StillhouseError):

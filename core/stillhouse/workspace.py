@@ -5,6 +5,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from threading import Lock
+from typing import TYPE_CHECKING
 
 from stillhouse.backends.numpy_index import LoadedVectors, NumpyIndex
 from stillhouse.backends.ollama import Ollama
@@ -21,6 +23,7 @@ from stillhouse.persona.templates import install_template, read_template
 from stillhouse.runs.driver import Driver
 from stillhouse.runs.progress import Progress
 from stillhouse.runs.runs import Runs
+from stillhouse.runs.steps import Admission, Background, Workers
 from stillhouse.store.database import Database
 from stillhouse.store.files import write_atomically
 from stillhouse.store.home import Home
@@ -29,12 +32,15 @@ from stillhouse.store.packaged import copies, follow_package, unrelated_sentence
 from stillhouse.store.records import utc_now
 from stillhouse.store.settings import default_settings_file, load_settings, secret_values
 
+if TYPE_CHECKING:
+    from stillhouse.backends.qdrant import QdrantIndex
+
 PERSONA_SHARE = 0.6
 HOME_LOCK, WORK_LOCK = "lock", "work.lock"
 
 
-def create_home(home: Home, template: str) -> None:
-    """Write whatever a home lacks, and keep what it has."""
+def create_home(home: Home, template: str) -> bool:
+    """Write whatever a home lacks, and keep what it has. Return whether it got the template's character."""
     character = read_template(template)
     if home.manifest_file.exists():
         home.check_state()
@@ -44,19 +50,29 @@ def create_home(home: Home, template: str) -> None:
         home.start_state()
         if not home.settings_file.exists():
             write_atomically(home.settings_file, default_settings_file())
-        install_template(home.root, character)
         _follow_package(home)
         with Database(home.database_file) as database:
             _migrate(database)
-            with History(home, database).transaction(utc_now()):
-                pass  # It records the character as the first revision.
+            history = History(home, database)
+            installed = not history.audit.revisions() and install_template(home.root, character)
+            with history.transaction(utc_now()):  # It records the character as the first revision.
+                return installed
+
+
+@dataclass
+class Shared:
+    """What all the workspaces of one process have in common."""
+
+    workers: Workers | None = None
+    admission: Admission = field(default_factory=Admission)
+    vectors: LoadedVectors = field(default_factory=LoadedVectors)
+    index_lock: Lock = field(default_factory=Lock)
 
 
 @dataclass
 class Tenancy:
     """For a workspace in a server, which holds the home's lock on behalf of all its threads."""
 
-    vectors: LoadedVectors = field(default_factory=LoadedVectors)
     promised_id: str | None = None
     """The id under which a client is waiting for the next run."""
 
@@ -68,10 +84,13 @@ class Workspace:
         environment: Mapping[str, str],
         notify: Notify,
         clock: Callable[[], datetime],
+        shared: Shared | None = None,
         tenancy: Tenancy | None = None,
     ) -> None:
         home.check_state()
         self.home = home
+        self.environment = environment
+        self.shared = shared or Shared()
         self.notify = notify
         self.clock = clock
         self._tenancy = tenancy
@@ -79,7 +98,7 @@ class Workspace:
         self.settings = load_settings(home.settings_file, environment)
         self.secrets = secret_values(environment)
         self.database = Database(home.database_file)
-        index = NumpyIndex(self.database, tenancy.vectors if tenancy else LoadedVectors())
+        index = NumpyIndex(self.database, self.shared.vectors)
         self.memory = Memory(self.database, EpisodeLog(home.episodes), index)
         try:
             self._recover()
@@ -91,10 +110,21 @@ class Workspace:
         self.database.close()
         if "server" in self.__dict__:
             self.server.close()
+        if self.__dict__.get("qdrant") and self.qdrant:
+            self.qdrant.close()
 
     @cached_property
     def server(self) -> Ollama:
         return Ollama(self.settings.model)
+
+    @cached_property
+    def qdrant(self) -> "QdrantIndex | None":
+        if not (url := self.environment.get("QDRANT_URL", "").strip()):
+            return None
+        from stillhouse.backends.qdrant import QdrantIndex  # Its client takes a second to import.
+
+        collection = f"stillhouse-{self.home.manifest().state_id}"
+        return QdrantIndex(url, self.environment.get("QDRANT_API_KEY", "").strip(), collection, self.database)
 
     @cached_property
     def gate(self) -> Gate:
@@ -103,9 +133,11 @@ class Workspace:
         budget = int(Task.of(model, self.settings.chat, {}).prompt_tokens * PERSONA_SHARE)
         return Gate(self.database, History(self.home, self.database), Proposals(self.database), budget)
 
-    def driver(self) -> Driver:
+    def driver(self, *, in_background: bool) -> Driver:
+        shared, seconds = self.shared, self.settings.model.timeout_seconds
+        background = Background(shared.admission, shared.workers, seconds, self.notify) if in_background else None
         promised_id = self._tenancy.promised_id if self._tenancy else None
-        return Driver(self.database, self.memory, self.server, self.clock, self.notify, promised_id)
+        return Driver(self.database, self.memory, self.server, self.clock, self.notify, background, promised_id)
 
     @contextmanager
     def _locked(self, name: str, purpose: str, wait: float) -> Iterator[None]:

@@ -32,6 +32,7 @@ def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str
     registry = CollectorRegistry()
     registry.register(HomeMetrics(host))
 
+    @app.head("/healthz", include_in_schema=False)
     @app.get("/healthz")
     def healthz() -> Health:
         """Whether the home opens. It does not ask the model server, without which the gate still works."""

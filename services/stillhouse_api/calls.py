@@ -69,6 +69,7 @@ def _open_to(*scopes: Scope) -> Callable[..., Awaitable[Call]]:
 
 Owner = Annotated[Call, Depends(_open_to("owner"))]
 Reader = Annotated[Call, Depends(_open_to("owner", "assistant"))]
+Adapter = Annotated[Call, Depends(_open_to("owner", "adapter"))]
 Anyone = Annotated[Call, Depends(_open_to("owner", "assistant", "adapter"))]
 
 

@@ -47,12 +47,16 @@ def handle_failures(app: FastAPI) -> None:
 
 async def _respond(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        problem = error.errors()[0]
+        problem = max(
+            error.errors(), key=lambda problem: len(problem["loc"])
+        )  # Of a union, the branch that came nearest.
         where = "body" if problem["type"] == "json_invalid" else ".".join(map(str, problem["loc"]))[:200]
         return failure(422, "invalid_request", f"{where}: {problem['msg']}. /openapi.json describes the request.")
     if isinstance(error, HTTPException):
         code = _CODES.get(error.status_code, "bad_input")
         return failure(error.status_code, code, _HINTS.get(error.status_code, error.detail), dict(error.headers or {}))
+    if not request.url.path.startswith("/api/"):  # No token was asked for, so the cause is not told.
+        return failure(503, "unhealthy", "The home does not open. Run `stillhouse doctor`.")
     for kind, (status, code) in _STATUSES.items():
         if isinstance(error, kind):
             return failure(status, code, str(error))

@@ -27,6 +27,7 @@ class HomeMetrics(Collector):
             "patterns": ("Live patterns.", status.patterns),
             "usable_patterns": ("Live patterns that need no review.", status.usable_patterns),
             "pending_proposals": ("Proposals that wait for the owner.", status.pending_proposals),
+            "workers": ("Workers that are connected.", status.deployment.workers or 0),
             "open_runs": ("Runs that are queued or running.", open_runs),
         }
         yield from (GaugeMetricFamily(f"stillhouse_{name}", text, value) for name, (text, value) in gauges.items())

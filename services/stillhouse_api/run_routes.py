@@ -9,11 +9,13 @@ from stillhouse.agent import MAX_DAYS
 from stillhouse.doctor import Finding, examine
 from stillhouse.errors import BadInput
 from stillhouse.learning.replay import Replay
+from stillhouse.operations.deployment import AdapterState, note_adapter
 from stillhouse.operations.learning import DistillPlan
-from stillhouse.operations.run_log import RunSummary, run_summary
+from stillhouse.operations.run_log import RunSummary, job_behind, run_summary
 from stillhouse.operations.status import Status, Verification
 from stillhouse.runs.jobs import Jobs
-from stillhouse_api.calls import Body, Owner, Page, Reader
+from stillhouse.text.clean import one_line
+from stillhouse_api.calls import Adapter, Body, Owner, Page, Reader
 from stillhouse_api.guard import PREFIX
 
 router = APIRouter(tags=["runs"])
@@ -32,6 +34,11 @@ class Order(Body):
         "reindex",
     ]
     days: int | None = Field(None, ge=1, le=MAX_DAYS, description="For distill: only the episodes of the last days.")
+
+
+class AdapterReport(Body):
+    state: str = Field(pattern="^[a-z_]{1,30}$")
+    detail: str = Field("", max_length=300)
 
 
 class ReplayOrder(Body):
@@ -65,7 +72,8 @@ def run(call: Reader, id: str) -> RunSummary:
 def cancel(call: Owner, id: str) -> RunSummary:
     """The run stops before its next step. What it has committed stays."""
     with call.workspace() as workspace:
-        Jobs(workspace.database).cancel(run_summary(workspace.database, id).id, workspace.clock())
+        job = job_behind(workspace.database, id)
+        Jobs(workspace.database).cancel(job.id if job else id, workspace.clock())
         return run_summary(workspace.database, id)
 
 
@@ -87,6 +95,13 @@ def status(call: Reader) -> Status:
         return agent.status()
 
 
+@router.put("/adapter")
+def report_adapter(call: Adapter, body: AdapterReport) -> AdapterState:
+    """The adapter says how it is, for `status` to show."""
+    with call.workspace() as workspace:
+        return note_adapter(workspace, body.state, one_line(body.detail))
+
+
 @router.get("/verify")
 def verify(call: Owner) -> Verification:
     with call.agent() as agent:
@@ -95,4 +110,4 @@ def verify(call: Owner) -> Verification:
 
 @router.get("/doctor")
 def doctor(call: Owner) -> list[Finding]:
-    return examine(call.host.home, call.host.environment)
+    return examine(call.host.home, call.host.environment, call.host.shared)

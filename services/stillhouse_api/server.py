@@ -1,4 +1,4 @@
-"""Holds a home and listens on loopback. The socket here only ever accepts."""
+"""Holds a home and listens, by default on loopback. The socket here only ever accepts."""
 
 import socket
 from collections.abc import Callable, Iterator
@@ -28,13 +28,17 @@ class Listening:
 
 
 @contextmanager
-def listening(host: Host, port: int | None) -> Iterator[Listening]:
+def listening(host: Host, port: int | None, interface: str = LOOPBACK) -> Iterator[Listening]:
     with host.holding():
         settings = load_settings(host.home.settings_file, host.environment).server
-        with _listener(settings.port if port is None else port) as listener:
+        allowed_hosts = (
+            *settings.allowed_hosts,
+            *host.environment.get("STILLHOUSE_ALLOWED_HOSTS", "").replace(",", " ").split(),
+        )
+        with _listener(interface, settings.port if port is None else port) as listener:
             address = Address(url=f"http://{LOOPBACK}:{listener.getsockname()[1]}", token=new_token("owner"))
             config = uvicorn.Config(
-                create_app(host, settings.allowed_hosts, address.token),
+                create_app(host, allowed_hosts, address.token),
                 http="h11",
                 ws="none",
                 lifespan="off",
@@ -54,9 +58,9 @@ def listening(host: Host, port: int | None) -> Iterator[Listening]:
                 yield Listening(address.url, lambda: server.run([listener]), stop)
 
 
-def _listener(port: int) -> socket.socket:
+def _listener(interface: str, port: int) -> socket.socket:
     try:
-        listener = socket.create_server((LOOPBACK, port))
+        listener = socket.create_server((interface, port))
     except (OSError, OverflowError) as error:
         raise BadInput(f"Port {port} cannot be used ({error}). Choose another with --port.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each reply waits 40 ms for an acknowledgement.

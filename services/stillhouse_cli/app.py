@@ -12,6 +12,7 @@ from stillhouse_cli.terminal import warn
 
 if TYPE_CHECKING:
     from stillhouse import Agent
+    from stillhouse.workspace import Shared
     from stillhouse_cli.remote import RemoteAgent
 
 app = typer.Typer(
@@ -60,13 +61,27 @@ def opened(home: Path | None) -> Iterator["Agent | RemoteAgent"]:
 @contextmanager
 def reach(home: Path | None) -> Iterator["Agent | RemoteAgent"]:
     from stillhouse import Agent
+    from stillhouse.store.home import Home
+    from stillhouse.store.records import utc_now
+    from stillhouse.workspace import Workspace
 
     with server_for(home) as server:
         if server:
             yield server
         else:
-            with Agent.open(home, notify=warn) as agent:
+            with Agent(Workspace(Home.locate(home, os.environ), os.environ, warn, utc_now, shared())) as agent:
                 yield agent
+
+
+def shared() -> "Shared":
+    from stillhouse.workspace import Shared
+
+    if not (url := os.environ.get("REDIS_URL", "").strip()):
+        return Shared()
+    from stillhouse_worker.dispatcher import RedisWorkers
+
+    with expected_failures():
+        return Shared(RedisWorkers(url))
 
 
 @contextmanager

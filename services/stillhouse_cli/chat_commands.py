@@ -81,7 +81,10 @@ def _typed_lines() -> Iterator[str]:
     while True:
         if sys.stdin.isatty():
             print("> ", end="", file=sys.stderr, flush=True)
-        if not (line := sys.stdin.readline()) or line.strip() in ("/quit", "/exit"):
+        if not (line := sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")) or line.strip().lower() in (
+            "/quit",
+            "/exit",
+        ):
             return
         if line.strip():
             yield line.strip()
@@ -90,6 +93,7 @@ def _typed_lines() -> Iterator[str]:
 def _turn(home: Path | None, line: str, last: "Answer | None", conversation: str | None) -> "Answer | None":
     """The home is opened for each turn, so that a chat blocks nothing while it waits, and sees each edit."""
     command, _, comment = line.partition(" ")
+    command = command.lower()
     with reach(home) as agent:
         if command not in ("/good", "/bad", "/help"):
             return agent.ask(line, conversation=conversation)

@@ -1,12 +1,15 @@
 """Commands that make, fill and check a home."""
 
 import os
+import shutil
+import sys
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
-from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, opened, server_for
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, opened, server_for, shared
 from stillhouse_cli.terminal import listed, progress_bar, show, table, warn
 
 
@@ -20,7 +23,7 @@ def init(
     from stillhouse import Agent
 
     with expected_failures():
-        root = Agent.init(home, template=template)
+        root = Agent.init(home, template=template, notify=warn)
     lines = [
         f"The home is ready at {root}.",
         "Next: `stillhouse doctor`, `stillhouse import PATH`, `stillhouse distill`.",
@@ -35,7 +38,7 @@ def doctor(home: HomeOption = None, as_json: JsonOption = False) -> None:
     from stillhouse.store.home import Home
 
     with expected_failures(), server_for(home) as server:
-        findings = server.doctor() if server else examine(Home.locate(home, os.environ), os.environ)
+        findings = server.doctor() if server else examine(Home.locate(home, os.environ), os.environ, shared())
     problems = sum(finding.level == "problem" for finding in findings)
     lines = (f"{finding.level:<8} {finding.subject:<11} {finding.message}" for finding in findings)
     show({"ok": not problems, "findings": findings}, lines, as_json=as_json)
@@ -50,9 +53,13 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
         state = agent.status()
     usable = f", {state.usable_patterns / state.patterns:.0%} usable without review" if state.patterns else ""
     waiting = f", {state.unembedded_patterns:,} waiting for a vector" if state.unembedded_patterns else ""
-    run = state.last_run
+    run, deployment, adapter = state.last_run, state.deployment, state.deployment.adapter
     rows = {
         "Home": state.home,
+        "Variant": deployment.variant,
+        "Steps": "in this process" if deployment.workers is None else f"{deployment.workers} worker(s)",
+        "Index": deployment.index,
+        "Adapter": f"{adapter.state}. {adapter.detail}" if adapter else "none",
         "Models": f"{state.model} and {state.embedder}",
         "Episodes": f"{state.episodes:,} ({state.undistilled:,} undistilled, {state.noise:,} noise)",
         "Events": f"{state.events:,}",
@@ -65,7 +72,11 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
         "Proposals": f"{state.pending_proposals:,} waiting",
         "Last run": f"{run.id}, {run.started_at:%Y-%m-%d %H:%M} UTC, {run.status}" if run else "none",
     }
-    lines = [*table(rows), *(f"{count} episode(s) failed: {reason}" for reason, count in state.failures.items())]
+    lines = [
+        *table(rows),
+        *deployment.problems,
+        *(f"{count} episode(s) failed: {reason}" for reason, count in state.failures.items()),
+    ]
     if state.counts:
         lines += ["", "Totals", *table({f"  {name}": f"{count:,}" for name, count in state.counts.items()})]
     show(state, lines, as_json=as_json)
@@ -73,16 +84,19 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
 
 @app.command("import")
 def import_(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files, or folders of them.")],
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Files, folders of them, or - for standard input.")
+    ],
     as_owner: Annotated[bool, typer.Option("--as-owner", help='The "text" records are your own words.')] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Store contemplative-agent's logs or knowledge.json, or JSON Lines of {"text": ...}."""
-    with opened(home) as agent, progress_bar() as progress:
-        report = agent.import_paths(*paths, as_owner=as_owner, progress=progress)
+    with opened(home) as agent, progress_bar() as progress, TemporaryDirectory() as scratch:
+        files = [_saved_input(Path(scratch)) if str(path) == "-" else path for path in paths]
+        report = agent.import_paths(*files, as_owner=as_owner, progress=progress)
     for problem in report.problems:
-        warn(f"{problem.file}:{problem.line}: {problem.reason}")
+        warn(f"{problem.file.removeprefix(f'{scratch}/')}:{problem.line}: {problem.reason}")
     if report.bad_lines > len(report.problems):
         warn(f"... and {report.bad_lines - len(report.problems):,} more bad lines.")
     if report.skipped_files:
@@ -100,6 +114,15 @@ def import_(
     show(report, lines, as_json=as_json)
     if report.bad_lines and not (report.episodes or report.patterns or report.events or report.duplicates):
         fail("No line could be read. Mend the lines above, and import again.")
+
+
+def _saved_input(folder: Path) -> Path:
+    start = sys.stdin.buffer.read(4096)
+    path = folder / ("input.json" if start.lstrip(b" \t\r\n\0\xef\xbb\xbf\xfe\xff").startswith(b"[") else "input.jsonl")
+    with path.open("wb") as file:
+        file.write(start)
+        shutil.copyfileobj(sys.stdin.buffer, file)
+    return path
 
 
 @app.command()

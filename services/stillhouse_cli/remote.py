@@ -159,21 +159,22 @@ class RemoteAgent:
                 return found
 
     def _run(self, kind: type[Reply], name: str, progress: Progress, days: int | None = None) -> Reply:
-        run, position, polls = _read(RunSummary, self._post("runs", kind=name, days=days)), None, 0
+        run, position, polls, said = _read(RunSummary, self._post("runs", kind=name, days=days)), None, 0, 0
         try:
-            while run.status in ("queued", "running", "cancelling"):
+            while not polls or run.status in ("queued", "running", "cancelling"):
                 time.sleep(POLL_SECONDS)
                 run, polls = _read(RunSummary, self._get("runs", run.id)), polls + 1
                 if run.status == "queued" and polls == 4:
                     self._notify("The server is busy with another run. This one follows it.")
+                for notice in run.notices[said:]:
+                    self._notify(notice)
+                said = len(run.notices)
                 if run.progress and run.progress != position:
                     progress(run.progress.stage, run.progress.done, run.progress.total)
                     position = run.progress
         except KeyboardInterrupt:
             self._post("runs", run.id, "cancel")
             raise
-        for notice in run.notices:
-            self._notify(notice)
         if run.result is None:
             raise StillhouseError(run.error or f"{run.id} was cancelled. What it had finished is kept.")
         return _read(kind, json.dumps(run.result).encode())

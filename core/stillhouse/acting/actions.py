@@ -96,6 +96,10 @@ class Actions:
         )
         self._database.count({f"outcomes.{'good' if outcome.good else 'bad'}": 1})
 
+    def outcomes_of(self, action_id: str, judge: Judge) -> list[Outcome]:
+        sql = "SELECT * FROM outcomes WHERE action = ? AND judge = ?"
+        return [Outcome(**row) for row in self._database.rows(sql, action_id, judge)]
+
     def outcomes(self, skill_text: str | None = None) -> list[Outcome]:
         """Newest first: of all actions, or of those that used this version of a skill."""
         rows = self._database.rows(

@@ -106,13 +106,22 @@ def give_feedback(memory: Memory, outcome: Outcome) -> None:
     actions = Actions(memory.database)
     if (logged := memory.episodes.load(actions.get(outcome.action).episode)) is None:
         raise DamagedState(f"The log's record of {outcome.action} is missing or altered. Run `stillhouse verify`.")
+    with memory.database.transaction():
+        for earlier in actions.outcomes_of(outcome.action, outcome.judge):  # A corrected rating is not learned.
+            superseded = _rated(logged.episode, earlier)
+            if memory.episodes.has(superseded.id):
+                memory.episodes.set_read(superseded.id, [(0, superseded.characters)])
+        memory.record([_rated(logged.episode, outcome)], outcome.at)
+        actions.rate(outcome)
+
+
+def _rated(answer: Episode, outcome: Outcome) -> Episode:
     verdict = Passage(role="rating", voice="owner", text="good" if outcome.good else "bad")
     comment = [Passage(role="comment", voice="owner", text=outcome.comment)] if outcome.comment else []
-    passages = (*logged.episode.passages, verdict, *comment)
-    with memory.database.transaction():
-        rated = logged.episode.model_copy(update={"kind": "feedback", "use": "experience", "passages": passages})
-        memory.record([rated], outcome.at)
-        actions.rate(outcome)
+    passages = (*answer.passages, verdict, *comment)
+    return answer.model_copy(
+        update={"kind": "feedback", "use": "experience", "occurred_at": outcome.at, "passages": passages}
+    )
 
 
 def _folded(scene: Scene, chat: Chat) -> Scene:

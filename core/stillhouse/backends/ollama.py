@@ -76,6 +76,9 @@ class Ollama:
     def version(self) -> str:
         return self._look_up("/api/version", _Version).version
 
+    def digests(self) -> list[str]:
+        return sorted({tag.digest for tag in self._look_up("/api/tags", _Tags).models or [] if not tag.remote_host})
+
     def describe(self, model: str) -> ModelInfo:
         tag = self._tag(model)
         shown = self._look_up("/api/show", _Shown, model)

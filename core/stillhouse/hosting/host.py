@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from threading import Event
 
-from stillhouse.backends.numpy_index import LoadedVectors
 from stillhouse.errors import Notify
 from stillhouse.runs.jobs import Job, Jobs
 from stillhouse.store.access import tokens
 from stillhouse.store.home import Home
-from stillhouse.workspace import Tenancy, Workspace
+from stillhouse.workspace import Shared, Tenancy, Workspace
 
 
 @dataclass
@@ -20,8 +19,8 @@ class Host:
     environment: Mapping[str, str]
     notify: Notify
     clock: Callable[[], datetime]
+    shared: Shared = field(default_factory=Shared)
     has_work: Event = field(default_factory=Event)
-    _vectors: LoadedVectors = field(default_factory=LoadedVectors)
 
     @contextmanager
     def holding(self) -> Iterator[None]:
@@ -33,8 +32,8 @@ class Host:
     @contextmanager
     def workspace(self, notify: Notify, promised_id: str | None = None) -> Iterator[Workspace]:
         """For one thread and one piece of work, so that it sees the settings and the Markdown as they now stand."""
-        tenancy = Tenancy(self._vectors, promised_id)
-        with closing(Workspace(self.home, self.environment, notify, self.clock, tenancy)) as workspace:
+        tenancy = Tenancy(promised_id)
+        with closing(Workspace(self.home, self.environment, notify, self.clock, self.shared, tenancy)) as workspace:
             yield workspace
 
     def submit(self, workspace: Workspace, kind: str, days: int | None = None) -> Job:

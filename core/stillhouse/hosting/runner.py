@@ -1,24 +1,32 @@
 """The thread that works through a server's jobs, one at a time, since the model serves one request at a time."""
 
 import logging
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from threading import Event, Thread
 
 from stillhouse.agent import Agent
-from stillhouse.errors import Cancelled, StillhouseError
+from stillhouse.errors import Cancelled, ModelUnavailable, StillhouseError
 from stillhouse.hosting.host import Host
-from stillhouse.hosting.schedule import CYCLE, due
+from stillhouse.hosting.schedule import CYCLE, broken_runs, due
 from stillhouse.learning.distiller import DISTILL, DistillReport
 from stillhouse.operations.growing import CycleReport, GrowthReport
+from stillhouse.operations.indexing import CATCHING_UP, index_problem
 from stillhouse.operations.learning import ReindexReport
 from stillhouse.runs.jobs import Job, Jobs, Position
 from stillhouse.runs.progress import Progress
+from stillhouse.runs.runs import Runs
+from stillhouse.workspace import Workspace
 
 REINDEX = "reindex"
 LOOK_SECONDS = 30.0
 STOP_SECONDS = 2.0
+PATIENCE_SECONDS = 600.0
+RETRY_SECONDS = 3.0
+
+Report = DistillReport | GrowthReport | CycleReport | ReindexReport
 
 _log = logging.getLogger("stillhouse")
 
@@ -55,10 +63,17 @@ class Runner:
                 self.host.has_work.clear()
                 try:
                     self.work()
+                    self._tend_index()
                 except (StillhouseError, OSError) as error:
                     self.host.notify(f"No run can start. {error}")
                 if not self._stopping.is_set():
                     self.host.has_work.wait(LOOK_SECONDS)
+
+    def _tend_index(self) -> None:
+        with self.host.workspace(self.host.notify) as workspace:
+            problem = index_problem(workspace, thorough=True)
+            while problem == CATCHING_UP and not self.host.has_work.is_set():
+                problem = index_problem(workspace)
 
     def _next(self) -> Job | None:
         with self.host.workspace(self.host.notify) as workspace, workspace.database.transaction():
@@ -71,34 +86,57 @@ class Runner:
 
     def _run(self, job: Job) -> None:
         notices: list[str] = []
-        with self.host.workspace(notices.append, None if job.kind == CYCLE else job.id) as workspace:
+
+        with self.host.workspace(self.host.notify, None if job.kind == CYCLE else job.id) as workspace:
             jobs = Jobs(workspace.database)
+
+            def notify(notice: str) -> None:
+                if notice not in notices:
+                    notices.append(notice)
+                    jobs.update(job.id, notices=notices)
 
             def progress(stage: str, done: int, total: int) -> None:
                 if self._stopping.is_set():
                     raise _Stopping
-                position = Position(stage=stage, done=done, total=total)
-                if jobs.update(job.id, progress=position, notices=notices).status == "cancelling":
+                if jobs.update(job.id, progress=Position(stage=stage, done=done, total=total)).status == "cancelling":
                     raise Cancelled
 
+            workspace.notify = notify
             result, error = None, None
             try:
-                report = _perform(Agent(workspace), job, progress)
+                report = self._patiently(workspace, job, progress)
                 result = report.model_dump(mode="json")
                 error = None if isinstance(report, ReindexReport) else "\n".join(report.troubles()) or None
                 status = "failed" if error else "finished"
             except Cancelled:
+                for broken in broken_runs(workspace, job.kind):
+                    Runs(workspace.database).end(broken, "cancelled")  # Or the schedule would resume it.
                 status = "cancelled"
             except (StillhouseError, OSError) as failure:
                 status, error = "failed", str(failure)
             except Exception:
                 _log.exception("%s failed", job.id)
                 status, error = "failed", "Stillhouse has a fault. The server's log has the details; please report it."
-            jobs.update(job.id, status=status, result=result, error=error, notices=notices, ended_at=workspace.clock())
+            jobs.update(job.id, status=status, result=result, error=error, ended_at=workspace.clock())
         self.host.notify(f"{job.kind} {job.id}: {status}. {error or ''}".strip())
 
+    def _patiently(self, workspace: Workspace, job: Job, progress: Progress) -> Report:
+        """A run that has begun waits out a restart of the model server, the queue or the workers."""
+        deadline, calls = 0.0, None
+        while True:
+            try:
+                return _perform(Agent(workspace), job, progress)
+            except ModelUnavailable as error:
+                if calls != (calls := workspace.database.counts().get("model_calls", 0)):
+                    deadline = time.monotonic() + PATIENCE_SECONDS
+                if not broken_runs(workspace, job.kind) or time.monotonic() >= deadline:
+                    raise
+                workspace.notify(f"Waiting. {error}")
+                self._stopping.wait(RETRY_SECONDS)
+                progress("Waiting for the model", 0, 1)
 
-def _perform(agent: Agent, job: Job, progress: Progress) -> DistillReport | GrowthReport | CycleReport | ReindexReport:
+
+def _perform(agent: Agent, job: Job, progress: Progress) -> Report:
     if job.kind == DISTILL:
         return agent.distill(days=job.days, progress=progress)
     if job.kind == CYCLE:

@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from stillhouse.learning.distiller import DISTILL
 from stillhouse.learning.growth.pipeline import LAYERS
 from stillhouse.runs.jobs import Jobs
-from stillhouse.runs.runs import Runs
+from stillhouse.runs.runs import Run, Runs
 from stillhouse.store.records import stamp
 from stillhouse.workspace import Workspace
 
@@ -33,10 +33,15 @@ def due(workspace: Workspace) -> Iterator[str]:
             database.count({"schedule.cycles": 1})
             yield CYCLE
             return
-    for kind in (DISTILL, *LAYERS):
-        if Runs(database).unfinished(kind) and has_rested(kind) and has_rested(CYCLE):
+    for run in broken_runs(workspace, CYCLE):
+        if has_rested(run.kind) and has_rested(CYCLE):
             database.count({"schedule.resumed": 1})
-            yield kind
+            yield run.kind
+
+
+def broken_runs(workspace: Workspace, kind: str) -> list[Run]:
+    """Those that a job of this kind would resume."""
+    return list(filter(None, map(Runs(workspace.database).unfinished, (DISTILL, *LAYERS) if kind == CYCLE else [kind])))
 
 
 def _last_tick(now: datetime, hour: int) -> datetime:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 
 from stillhouse.learning.echoes import EchoFinder, blanked
@@ -97,16 +98,17 @@ class Pipeline:
         extractor = Extractor(self.run, journal, self.memory, Embedder(journal, snapshot.space), readable, self.secrets)
         unread = ((readable[item.episode], item) for item in snapshot.inputs if item.episode in readable)
         batches, failed_in_a_row = pack(unread, room_in(task, snapshot.settings)), 0
-        for number in counted(self.progress, "Reading episodes", range(len(batches))):
-            if failed_in_a_row == FAILED_STEPS_BEFORE_STOPPING:  # The model is at fault, so spare the hours.
-                yield Counted(counts={"steps_not_tried": len(batches) - number})
-                return
-            step = ReadStep(task=task.seeded(self.run.seed, "read", number), pieces=batches[number])
-            result = read(step, journal)
-            yield Counted(counts=result.counts)
-            for reading in result.readings:
-                yield extractor.extract(reading, step.task)
-            failed_in_a_row = failed_in_a_row + 1 if all(reading.failure for reading in result.readings) else 0
+        steps = [ReadStep(task=task.seeded(self.run.seed, "read", n), pieces=batch) for n, batch in enumerate(batches)]
+        with closing(journal.steps(read, steps)) as results:
+            for number in counted(self.progress, "Reading episodes", range(len(steps))):
+                if failed_in_a_row == FAILED_STEPS_BEFORE_STOPPING:  # The model is at fault, so spare the hours.
+                    yield Counted(counts={"steps_not_tried": len(steps) - number})
+                    return
+                result = next(results)
+                yield Counted(counts=result.counts)
+                for reading in result.readings:
+                    yield extractor.extract(reading, steps[number].task)
+                failed_in_a_row = failed_in_a_row + 1 if all(reading.failure for reading in result.readings) else 0
 
     def _evolve(self) -> Iterator[Result]:
         snapshot, now = self.snapshot, self.run.clock
@@ -117,12 +119,13 @@ class Pipeline:
             return make_agenda(self.memory, snapshot.space, queue, snapshot.evolve.calls, room_for_pairs(task), now)
 
         agenda, answered = self.journal.read("agenda", Agenda, plan), set[str]()
-        for number in counted(self.progress, "Comparing patterns", range(len(agenda.calls))):
-            step = JudgeStep(task=task.seeded(self.run.seed, "judge", number), pairs=agenda.calls[number])
-            result = judge(step, self.journal)
-            yield Counted(counts=result.counts)
-            for judgement in result.judgements:
-                yield weigh(judgement, step.task, snapshot.space, now)
-                answered.update(pair.key for pair in judgement.pairs if not judgement.failure)
+        steps = [JudgeStep(task=task.seeded(self.run.seed, "judge", n), pairs=p) for n, p in enumerate(agenda.calls)]
+        with closing(self.journal.steps(judge, steps)) as results:
+            for number in counted(self.progress, "Comparing patterns", range(len(steps))):
+                result = next(results)
+                yield Counted(counts=result.counts)
+                for judgement in result.judgements:
+                    yield weigh(judgement, steps[number].task, snapshot.space, now)
+                    answered.update(pair.key for pair in judgement.pairs if not judgement.failure)
         judged = [number for number, pairs in agenda.awaited.items() if answered.issuperset(pairs)]
         yield Counted(counts=agenda.counts, judged=judged)

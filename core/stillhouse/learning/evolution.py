@@ -19,6 +19,7 @@ from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Model
 from stillhouse.memory.grounds import Relation
 from stillhouse.memory.memory import Memory
+from stillhouse.runs.steps import Step
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, make_id
 
@@ -35,8 +36,7 @@ class _Answers(Record):
     verdicts: list[_Answer]
 
 
-class JudgeStep(Record):
-    task: Task
+class JudgeStep(Step):
     pairs: list[Pair]
 
 

@@ -12,6 +12,7 @@ from stillhouse.llm.protocol import Model
 from stillhouse.llm.schema import Constraints
 from stillhouse.memory.episode import ANONYMOUS, Span
 from stillhouse.memory.patterns import ENTITY_KINDS
+from stillhouse.runs.steps import Step
 from stillhouse.store.records import Record
 from stillhouse.store.settings import DistillSettings
 
@@ -39,8 +40,7 @@ class Lessons(Record):
     lessons: list[Lesson]
 
 
-class ReadStep(Record):
-    task: Task
+class ReadStep(Step):
     pieces: list[Piece]
 
 

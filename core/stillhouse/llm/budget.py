@@ -26,11 +26,13 @@ def estimate_tokens(text: str) -> int:
 
 
 def fit(sections: Sequence[Section], tokens: int) -> list[Section]:
-    """Drop whole sections, lowest priority first, until the rest fit."""
-    kept = list(sections)
-    while (needed := sum(estimate_tokens(section.text) for section in kept)) > tokens:
-        least = min(kept, key=lambda section: section.priority)
-        if least.priority == REQUIRED:
-            raise TooLong(f"The prompt needs about {needed} tokens and has {tokens}. Raise model.context_tokens.")
-        kept.remove(least)
-    return kept
+    """Take whole sections, highest priority first. One that is too long is left out, and costs the rest nothing."""
+    sizes = [estimate_tokens(section.text) for section in sections]
+    if (needed := sum(size for size, s in zip(sizes, sections, strict=True) if s.priority == REQUIRED)) > tokens:
+        raise TooLong(f"The prompt needs about {needed} tokens and has {tokens}. Raise model.context_tokens.")
+    kept = set()
+    for number in sorted(range(len(sections)), key=lambda number: -sections[number].priority):
+        if sizes[number] <= tokens:
+            kept.add(number)
+            tokens -= sizes[number]
+    return [section for number, section in enumerate(sections) if number in kept]

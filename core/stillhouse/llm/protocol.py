@@ -2,7 +2,7 @@
 
 from typing import Literal, Protocol
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue
 
 from stillhouse.store.records import Record
 
@@ -42,8 +42,8 @@ class ChatRequest(Record):
 
 
 class Usage(Record):
-    prompt_tokens: int = 0
-    reply_tokens: int = 0
+    prompt_tokens: int = Field(0, ge=0, le=10**12)
+    reply_tokens: int = Field(0, ge=0, le=10**12)
 
 
 class ChatReply(Usage):

@@ -6,6 +6,7 @@ from datetime import datetime
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.vector_table import VectorIndex
 
 CANDIDATES = 50
 HITS_WITH_CONTEXT = 5
@@ -19,15 +20,22 @@ class Hit(Pattern):
 
 
 def search(
-    memory: Memory, query: str, vector: Vector | None, limit: int, now: datetime, among: Collection[int] | None = None
+    memory: Memory,
+    query: str,
+    vector: Vector | None,
+    limit: int,
+    now: datetime,
+    among: Collection[int] | None = None,
+    index: VectorIndex | None = None,
 ) -> list[Hit]:
     """Without a vector, keywords alone decide."""
     pool = max(limit, CANDIDATES)
     by_keyword = memory.keywords.best(query, pool, among)
     by_meaning: dict[int, float] = {}
     if vector is not None:
-        by_meaning = memory.index.nearest(vector, pool, among)
-        by_meaning |= memory.index.nearest(vector, pool, by_keyword.keys() - by_meaning.keys())
+        index = index or memory.index
+        by_meaning = index.nearest(vector, pool, among)
+        by_meaning |= index.nearest(vector, pool, by_keyword.keys() - by_meaning.keys())
     scores = _merge(by_meaning, by_keyword)
 
     def ranked() -> list[int]:

@@ -46,7 +46,7 @@ class Answer(Record):
 def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) -> Answer:
     if not text:
         raise BadInput("The message is empty. Give the text to answer.")
-    with workspace.writing("ask"):
+    with workspace.writing("ask"), workspace.shared.admission.urgently():
         actions = Actions(workspace.database)
         earlier = actions.in_conversation(talk) if talk else []
         if talk and not earlier:
@@ -73,8 +73,10 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
             authors=last.authors if last else (),
         )
         work = partial(conversation.answer, snapshot)
-        answered = workspace.driver().once(conversation.ASK, conversation.VERSION, snapshot, work)
+        answered = workspace.driver(in_background=False).once(conversation.ASK, conversation.VERSION, snapshot, work)
     action, composed = answered.action, answered.composed
+    for skill in (name for name in scene.skills if name not in composed.skills):
+        workspace.notify(f"The skill {skill} did not fit the prompt. Shorten it, or raise model.context_tokens.")
     return Answer(
         id=action.id,
         answer=composed.text,
@@ -95,7 +97,7 @@ def feedback(workspace: Workspace, answer_id: str, good: bool, comment: str) -> 
 
 
 def try_proposal(workspace: Workspace, proposal_id: str, progress: Progress) -> Trial:
-    with workspace.writing("trial"):
+    with workspace.writing("trial"), workspace.shared.admission.urgently():
         workspace.gate.settle(workspace.clock())
         if (stored := workspace.gate.proposals.get(proposal_id)).status != "pending":
             raise Conflict(f"{proposal_id} is {stored.status.replace('_', ' ')}, and only a pending one can be tried.")
@@ -106,7 +108,9 @@ def try_proposal(workspace: Workspace, proposal_id: str, progress: Progress) -> 
             scene = partial(stage.scene, situation=passage.text, from_owner=passage.voice == "owner")
             scenes.append((scene(before), scene(after)))
         snapshot = trial.Snapshot(task=task, proposal=proposal_id, scenes=scenes)
-        return workspace.driver().once(trial.TRIAL, trial.VERSION, snapshot, partial(trial.try_out, snapshot, progress))
+        return workspace.driver(in_background=False).once(
+            trial.TRIAL, trial.VERSION, snapshot, partial(trial.try_out, snapshot, progress)
+        )
 
 
 def _prepare(workspace: Workspace) -> tuple[Persona, Task, Stage]:

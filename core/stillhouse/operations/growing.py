@@ -62,7 +62,7 @@ def grow(workspace: Workspace, layer: str, progress: Progress) -> GrowthReport:
             if broken := Runs(workspace.database).unfinished(layer):
                 Runs(workspace.database).end(broken, "abandoned")
             return GrowthReport(layer=layer, skipped=skipped)
-        return _Grower(workspace, layer, workspace.driver(), progress).grow(texts)
+        return _Grower(workspace, layer, workspace.driver(in_background=True), progress).grow(texts)
 
 
 def cycle(workspace: Workspace, progress: Progress) -> CycleReport:

@@ -90,7 +90,11 @@ def distill(workspace: Workspace, since: datetime | None, progress: Progress) ->
         ):
             model, embedder = workspace.chat_model(), workspace.embed_patterns(progress)
             gate = Gate(key=_gate_key(workspace, gate_seeds), views=calibrated(workspace, gate_seeds, embedder))
-            report = _distiller(workspace, model, embedder, prompts, gate, progress).distill(since)
+            conditions, driver = (
+                _conditions(workspace, model, embedder, prompts, gate),
+                workspace.driver(in_background=True),
+            )
+            report = Distiller(memory, driver, conditions, workspace.secrets, progress).distill(since)
         elif memory.vectors.lacking():
             workspace.embed_patterns(progress)
         if warning := share_warning(report.counts.get("noise.gated", 0), report.counts.get("noise.scored", 0)):
@@ -143,15 +147,18 @@ def _evolve_note(workspace: Workspace, number: int, embedder: Embedder) -> None:
         memory.patterns.mark_judged([number])
         return
     prompts, no_gate = workspace.prompts().checked(workspace.notify), Gate(key="", views=[])
-    report = _distiller(workspace, workspace.chat_model(), embedder, prompts, no_gate, no_progress).evolve(number)
+    conditions = _conditions(workspace, workspace.chat_model(), embedder, prompts, no_gate)
+    report = Distiller(
+        memory, workspace.driver(in_background=False), conditions, workspace.secrets, no_progress
+    ).evolve(number)
     if report.evolution_failure:
         raise CallFailed(report.evolution_failure)
 
 
-def _distiller(
-    workspace: Workspace, model: ChatModel, embedder: Embedder, prompts: dict[str, str], gate: Gate, progress: Progress
-) -> Distiller:
-    conditions = Conditions(
+def _conditions(
+    workspace: Workspace, model: ChatModel, embedder: Embedder, prompts: dict[str, str], gate: Gate
+) -> Conditions:
+    return Conditions(
         model=model,
         space=embedder.space,
         settings=workspace.settings.distill,
@@ -161,7 +168,6 @@ def _distiller(
         gate=gate,
         revoked=revoked_authors(workspace.database),
     )
-    return Distiller(workspace.memory, workspace.driver(), conditions, workspace.secrets, progress)
 
 
 def _gate_seeds(workspace: Workspace) -> list[Seed]:

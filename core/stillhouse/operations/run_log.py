@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import JsonValue
 
-from stillhouse.runs.jobs import Jobs, Position
+from stillhouse.runs.jobs import Job, Jobs, Position
 from stillhouse.runs.runs import Runs
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record
@@ -30,7 +30,17 @@ def run_summary(database: Database, run_id: str) -> RunSummary:
         has_journal = bool(database.value("SELECT has_journal FROM runs WHERE id = ?", run_id))
         return RunSummary(**dict(job), started_at=job.asked_at, has_journal=has_journal, counts=counts)
     run = Runs(database).get(run_id)
-    return RunSummary(**dict(run), started_at=run.clock, counts=counts)
+    live = {"status": job.status, "progress": job.progress} if (job := job_behind(database, run_id)) else {}
+    return RunSummary.model_validate(dict(run) | live | {"started_at": run.clock, "counts": counts})
+
+
+def job_behind(database: Database, run_id: str) -> Job | None:
+    """The job with this id, or the one that is now working on this run, as a cycle does."""
+    if job := Jobs(database).find(run_id):
+        return job
+    run = Runs(database).get(run_id)
+    working = (job for job in Jobs(database).open() if job.status != "queued" and job.kind in (run.kind, "cycle"))
+    return next(working, None) if run.status == "unfinished" else None
 
 
 def run_summaries(database: Database, limit: int, offset: int = 0) -> list[RunSummary]:

@@ -14,6 +14,7 @@ from stillhouse.memory.episodes import Logged
 from stillhouse.memory.search import Hit, search
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.memory.trust import OWNERS_WORD
+from stillhouse.operations.indexing import SearchIndex
 from stillhouse.persona.persona import Persona
 from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
@@ -48,7 +49,9 @@ class Stage:
     def recent_episodes(self, without_answers: Collection[str]) -> list[Recalled]:
         most, since = self.workspace.settings.chat.episodes, self.workspace.clock() - RECENT
         found = self.workspace.memory.episodes.latest(most + len(without_answers), since=since)
-        return [_episode(item) for item in found if item.episode.details.get("answer") not in without_answers][:most]
+        # Of a question and its ratings the last says it all.
+        latest = {item.episode.details.get("answer", item.id): item for item in reversed(found)}
+        return [_episode(item) for key, item in reversed(latest.items()) if key not in without_answers][:most]
 
     def _skills(self, persona: Persona, query: str, vector: Vector | None) -> list[str]:
         database, space, skills = self.workspace.database, self.embedder.space, persona.skills
@@ -61,15 +64,18 @@ class Stage:
 
     def _patterns(self, query: str, vector: Vector | None) -> list[Recalled]:
         memory, most = self.workspace.memory, self.workspace.settings.chat.patterns
+        index = SearchIndex.of(self.workspace)
         with memory.database.transaction(read_only=True):
-            hits = search(memory, query, vector, most, self.workspace.clock())
+            hits = search(memory, query, vector, most, self.workspace.clock(), index=index)
             # A search always has a best hit. One that is about something else would only mislead, and gain strength.
             related = set(memory.keywords.best(query, most))
             if vector is not None:
                 least = self.embedder.space.cosine_at(LEAST_RECALL_LIKENESS)
-                near = memory.index.nearest(vector, most, [memory.patterns.number_of(hit.id) for hit in hits])
+                near = index.nearest(vector, most, [memory.patterns.number_of(hit.id) for hit in hits])
                 related |= {number for number, cosine in near.items() if cosine >= least}
-            return [self._pattern(hit) for hit in hits if memory.patterns.number_of(hit.id) in related]
+            recalled = [self._pattern(hit) for hit in hits if memory.patterns.number_of(hit.id) in related]
+        index.report()
+        return recalled
 
     def _pattern(self, hit: Hit) -> Recalled:
         memory, authors = self.workspace.memory, tuple[str, ...]()

@@ -7,6 +7,7 @@ from stillhouse.importing.fields import parse_time
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory import selection
 from stillhouse.memory.search import Hit, search
+from stillhouse.operations.indexing import SearchIndex
 from stillhouse.operations.viewing import calibrated, scores_under, seed_named
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
@@ -40,9 +41,10 @@ def moment(value: datetime | date | str | None) -> datetime | None:
 
 def find(workspace: Workspace, query: str, limit: int, filters: Filters) -> list[Hit]:
     vector, now = _embed(workspace, query), workspace.clock()
-    among = _candidates(workspace, filters)
+    among, index = _candidates(workspace, filters), SearchIndex.of(workspace)
     with workspace.database.transaction(read_only=True):
-        hits = search(workspace.memory, query, vector, limit, now, among)
+        hits = search(workspace.memory, query, vector, limit, now, among, index)
+    index.report()
     used = [hit.id for hit in hits[:HITS_THAT_COUNT_AS_USED] if hit.score >= LEAST_SCORE_OF_A_USE and hit.strength]
     if used and not (filters.as_of or filters.known_by or filters.archived):
         workspace.write_if_free("search", lambda: workspace.memory.patterns.use(used, now))

@@ -6,6 +6,7 @@ from itertools import islice
 from stillhouse.memory.episode import shown_name
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.verify import MAX_PROBLEMS, LogVerification, verify
+from stillhouse.operations.deployment import Deployment, deployment_of
 from stillhouse.operations.reviewing import proposals
 from stillhouse.operations.run_log import RunSummary, run_summaries
 from stillhouse.persona.audit import Audit
@@ -34,6 +35,7 @@ class Status(Record):
     past_patterns: dict[str, int]
     """Those that are no longer live, by state."""
     pending_proposals: int
+    deployment: Deployment
     model: str
     embedder: str
     failures: dict[str, int]
@@ -52,7 +54,7 @@ def verify_state(workspace: Workspace) -> Verification:
 
 
 def status_of(workspace: Workspace) -> Status:
-    memory = workspace.memory
+    memory, deployment = workspace.memory, deployment_of(workspace)
     with workspace.database.transaction(read_only=True):
         states = memory.patterns.count_by_state()
         return Status(
@@ -69,6 +71,7 @@ def status_of(workspace: Workspace) -> Status:
             usable_patterns=memory.patterns.count_usable(),
             unembedded_patterns=len(memory.vectors.lacking()),
             pending_proposals=len(proposals(workspace, "pending", sys.maxsize, 0)),
+            deployment=deployment,
             model=workspace.settings.model.chat,
             embedder=workspace.settings.model.embedding,
             failures=memory.episodes.failures(),

@@ -12,6 +12,10 @@ _BLOCK = re.compile(
 )
 
 
+# Front matter, comments and underlined headings.
+_MARKUP = re.compile(r"\A---\n(?s:.*?)\n---$|<!--(?s:.*?)(?:-->|\Z)|^.+\n(?:===+|---+)[ \t]*$", re.MULTILINE)
+
+
 class Clause(Record):
     path: str
     title: str
@@ -30,7 +34,7 @@ class Clause(Record):
 
 
 def clauses_of(path: str, file: str) -> list[Clause]:
-    blocks, clauses, title = list(_BLOCK.finditer(file)), [], ""
+    blocks, clauses, title = list(_BLOCK.finditer(_MARKUP.sub(_blank, file))), [], ""
     for number, block in enumerate(blocks):
         if block["heading"]:
             title = block["heading"].strip("# \t")
@@ -41,3 +45,7 @@ def clauses_of(path: str, file: str) -> list[Clause]:
             extent = ((blocks[number - 1] if is_alone else block).start(), block.end())
             clauses.append(Clause(path=path, title=title, text=block["text"], span=block.span("text"), extent=extent))
     return clauses
+
+
+def _blank(match: re.Match[str]) -> str:
+    return "\n" * len(match[0])  # Of the same length, so that every span still fits the file.

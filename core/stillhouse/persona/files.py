@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -63,6 +63,8 @@ def read_files(root: Path) -> Files:
     files = Files()
     for pattern in (IDENTITY, "constitution/[!.]*.md", "rules/[!.]*.md", "skills/[!.]*/SKILL.md"):
         for path in sorted(root.glob(pattern)):
+            if path.name.lower() == "readme.md":
+                continue
             name = path.relative_to(root).as_posix()
             try:
                 name.encode()
@@ -73,10 +75,26 @@ def read_files(root: Path) -> Files:
                 files.unreadable[name] = str(error)
             except OSError as error:
                 files.unreadable[name] = f"{path}: {error.strerror}. Check the file and its permissions."
-    for stray in sorted((*root.glob("skills/[!.]*.md"), *root.glob("skills/[!.]*/skill.md"))):
-        if stray.name.lower() != "readme.md" and not stray.with_name("SKILL.md").exists():
-            files.unreadable[stray.relative_to(root).as_posix()] = f"{stray}: move it to skills/NAME/SKILL.md."
+    for stray, place in _strays(root):
+        if (name := stray.relative_to(root).as_posix()) not in files.texts and name.isprintable():
+            files.unreadable.setdefault(name, f"{stray}: it is not read from there, so move it to {place}.")
     return files
+
+
+def _strays(root: Path) -> Iterator[tuple[Path, str]]:
+    """Text files that were probably meant to be part of the character. A skill's own folder may hold anything."""
+    patterns = {
+        "constitution/NAME.md": ("constitution.md", "constitution/**/*"),
+        "rules/NAME.md": ("rules.md", "rules/**/*"),
+        "skills/NAME/SKILL.md": ("skills/*", "skills/*/[sS][kK][iI][lL][lL].*", "skills/*/*/SKILL.md"),
+    }
+    for place, globs in patterns.items():
+        for path in sorted(path for pattern in globs for path in root.glob(pattern)):
+            parts = path.relative_to(root).parts
+            is_aside = path.stem.lower() == "readme" or any(part.startswith(".") for part in parts)
+            in_a_skill = len(parts) > 2 and (root / parts[0] / parts[1] / "SKILL.md").exists()
+            if path.suffix.lower() in (".md", ".markdown", ".txt") and not (is_aside or in_a_skill):
+                yield path, place
 
 
 def write_files(root: Path, texts: Iterable[tuple[str, str | None]]) -> None:

@@ -10,6 +10,7 @@ from stillhouse.persona.files import Change, Files, text_node
 from stillhouse.persona.history import History, revision_id
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Content, Proposals
+from stillhouse.persona.undoing import in_effect, reach_of
 from stillhouse.store.database import Database
 from stillhouse.store.lineage import link
 
@@ -60,9 +61,12 @@ class Gate:
         self.settle(now)
         with self.history.transaction(now) as files:
             undone, audit = self.history.get(name), self.history.audit
-            wanted = {change.path: change.before for change in audit.texts(undone.changes)}
+            revisions = audit.revisions()
             if undone.action == "created":
                 wanted = dict.fromkeys(files.texts) | {c.path: c.after for c in audit.texts(undone.changes)}
+            else:
+                reach = reach_of(undone, revisions)
+                wanted = {path: audit.text(c.before) for path, e in reach.items() for c in e.changes if c.path == path}
             if unreadable := wanted.keys() & files.unreadable.keys():
                 raise Conflict(
                     f"Rolling back would overwrite a file that is not saved. {files.unreadable[min(unreadable)]}"
@@ -74,23 +78,20 @@ class Gate:
             ]
             if not changes:
                 raise Conflict(f"The files are already as rolling back {name} would leave them.")
-            # No check of fit: the way back must always be open.
-            written = self.history.write(changes)
+            written = self.history.write(changes)  # No check of fit: the way back must always be open.
             later = [
-                event
-                for event in audit.revisions()[undone.revision :]
-                if any(change.path in wanted for change in event.changes)
+                revision_id(e.revision)
+                for e in revisions[undone.revision :]
+                if any(c.path in wanted for c in e.changes)
             ]
-            for event in (undone, *later):
-                if event.action == "approved" and event.subject:
-                    self.proposals.set_status(event.subject, "rolled_back", "The owner approved it, then undid it.")
-            if (
-                undone.action == "rolled_back"
-                and (redone := self.history.get(undone.subject or "")).action == "approved"
-            ):
-                self.proposals.set_status(redone.subject or "", "approved")
-            note = f"It also undoes {', '.join(revision_id(event.revision) for event in later)}." if later else ""
+            note = f"It also undoes what {', '.join(later)} did to these files." if later else ""
             event = self.history.record("rolled_back", changes, now, revision_id(undone.revision), note)
+            effective = in_effect([*revisions, event])
+            for proposal in (e.subject for e in revisions if e.action == "approved" and e.subject):
+                if proposal in effective:
+                    self.proposals.set_status(proposal, "approved")
+                else:
+                    self.proposals.set_status(proposal, "rolled_back", "The owner approved it, then undid it.")
             self.mark_stale(written, now)
             return event
 
@@ -121,9 +122,11 @@ def unfit(before: Persona, after: Persona, changes: Sequence[Change], budget: in
     for change in changes:
         if change.path in after.problems:
             return f"{after.problems[change.path]} Mend the text."
-    if after.tokens > max(budget, before.tokens):
+    # A long skill that this change does not touch is no reason to refuse it.
+    paths = [change.path for change in changes]
+    if after.tokens_with(paths) > max(budget, before.tokens_with(paths)):
         return (
-            f"The character would take about {after.tokens} tokens of a prompt, and may take {budget}. "
+            f"The character would take about {after.tokens_with(paths)} tokens of a prompt, and may take {budget}. "
             "Shorten it, or raise model.context_tokens."
         )
     return None

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
-from stillhouse.errors import NotFound
+from stillhouse.errors import Conflict, NotFound
 from stillhouse.persona.audit import Action, Audit, Event
 from stillhouse.persona.files import Change, Files, read_files, text_hash, text_node, write_files
 from stillhouse.store.database import Database
@@ -53,6 +53,8 @@ class History:
 
     def write(self, changes: Sequence[Change]) -> Files:
         """At most once in a transaction, and followed by `record`. Return the files as they then read."""
+        if links := [change.path for change in changes if (self._root / change.path).is_symlink()]:
+            raise Conflict(f"{links[0]} is a link, which this would cut. Replace it with a copy, or link its folder.")
         write_atomically(self._undo_file, _Undo(revision=self._last_number() + 1, changes=changes).model_dump_json())
         write_files(self._root, [(change.path, change.after) for change in changes])
         return read_files(self._root)

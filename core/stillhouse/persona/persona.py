@@ -32,7 +32,7 @@ class Persona:
                 problem = first_problem(error) if isinstance(error, ValidationError) else error
                 persona.problems[path] = f"{path}: {problem}."
         if not persona.identity:
-            persona.problems[IDENTITY] = f"{IDENTITY}: it is missing or empty."
+            persona.problems[IDENTITY] = f"{IDENTITY}: it is missing or empty. Write one, or roll back its removal."
         return persona
 
     def changed(self, changes: Iterable[Change]) -> "Persona":
@@ -52,9 +52,13 @@ class Persona:
     @property
     def tokens(self) -> int:
         """All that is in every prompt, and the longest skill."""
+        return self.tokens_with(self.texts)
+
+    def tokens_with(self, paths: Iterable[str]) -> int:
+        """All that is in every prompt, and the longest skill among these files."""
         by_path = self.tokens_by_path()
-        skills = [by_path.pop(skill.path) for skill in self.skills]
-        return sum(by_path.values()) + max(skills, default=0)
+        skills = {skill.path: by_path.pop(skill.path) for skill in self.skills}
+        return sum(by_path.values()) + max((skills.get(path, 0) for path in paths), default=0)
 
     def _load(self, path: str, text: str) -> None:
         match kind_and_name(path):

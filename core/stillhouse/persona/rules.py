@@ -65,9 +65,8 @@ class Rule(Record):
         if not body.strip():
             raise ValueError("it is empty")
         # Notes such as a title are the owner's affair. A near miss would silently switch a check off.
-        ours = {
-            key: value for key, value in fields.items() if key in ("check", "checks", "skills", *Check.model_fields)
-        }
+        fields = _respelt(fields)
+        ours = {key: fields[key] for key in ("check", "checks", "skills", *Check.model_fields) if key in fields}
         return cls(name=name, text=body.strip(), **dict(_FrontMatter.model_validate(ours)))
 
     @property
@@ -83,8 +82,16 @@ class Rule(Record):
         return with_front_matter(fields, self.text)
 
 
+def _respelt(fields: dict[str, object]) -> dict[str, object]:
+    """`Max words` and `max-words` mean `max_words`."""
+    return {
+        "_".join(words(str(key))): _respelt(value) if isinstance(value, dict) and key == "check" else value
+        for key, value in fields.items()
+    }
+
+
 def _holds(draft: str, phrase: str) -> bool:
-    """As whole words in any case. A phrase with no words, such as "!", is matched as it stands."""
-    if wanted := words(phrase):
+    """As whole words in any case. A phrase with symbols, such as "!" or "C++", is matched as it stands."""
+    if (wanted := words(phrase)) and not re.search(r"[^\w\s'’,.-]", phrase):
         return f" {' '.join(wanted)} " in f" {' '.join(words(draft))} "
-    return plain(phrase) in plain(draft)
+    return plain(phrase).casefold() in plain(draft).casefold()

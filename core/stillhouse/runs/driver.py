@@ -10,6 +10,7 @@ from stillhouse.errors import Cancelled, Notify
 from stillhouse.llm.protocol import Model
 from stillhouse.runs.journal import Journal
 from stillhouse.runs.runs import Run, Runs, Snapshot
+from stillhouse.runs.steps import Background
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record
 
@@ -33,6 +34,8 @@ class Driver:
     model: Model
     clock: Callable[[], datetime]
     notify: Notify
+    background: Background | None
+    """None if someone is waiting."""
     promised_id: str | None = None
     """For the first new run, where a client was given an id before the run could be planned."""
     counts: Counter[str] = field(default_factory=Counter)
@@ -62,7 +65,7 @@ class Driver:
 
     def execute(self, run: Run, pipeline: Callable[[Journal], Iterable[Result]]) -> None:
         """A run has failed if it counts a failed call. If the pipeline raises, the run stays to be resumed."""
-        runs, journal = self.runs, Journal(self.database, run.id, self.model)
+        runs, journal = self.runs, Journal(self.database, run.id, self.model, self.background)
         committed = len(runs.commits(run))
         try:
             for number, result in enumerate(pipeline(journal)):

@@ -6,25 +6,23 @@ answers each request that it has seen before.
 
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Mapping, Sequence
+from contextlib import closing
 from typing import TypeVar
 
-from stillhouse.errors import CallFailed, TooLong
+from stillhouse.errors import CallFailed
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, Model, Usage
 from stillhouse.runs.blobs import get_blob, put_blob
+from stillhouse.runs.steps import Background, Failure, Step, Transcript, Workers
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, canonical, digest
 
 Answer = TypeVar("Answer", bound=Record)
+AnyStep = TypeVar("AnyStep", bound=Step)
 
 
 class NotRecorded(Exception):
     """A replay has left the path that its run took."""
-
-
-class _Failure(Record):
-    message: str
-    too_long: bool
 
 
 class Journal:
@@ -33,10 +31,14 @@ class Journal:
     With no model it only replays: it writes nothing, and raises NotRecorded for a request that it has not seen.
     """
 
-    def __init__(self, database: Database, run_id: str, model: Model | None) -> None:
+    def __init__(
+        self, database: Database, run_id: str, model: Model | None, background: Background | None = None
+    ) -> None:
         self._database = database
         self._run_id = run_id
         self._model = model
+        self._background = background
+        self._transcript: Transcript | None = None
         self._attempts: Counter[str] = Counter()
         self.spent: Counter[str] = Counter()
         """What this execution has used, by the names that reports give it."""
@@ -51,6 +53,48 @@ class Journal:
         """Read from the store, or recall what was read at this point of the run."""
         return self._answer("read", request, answer_type, lambda _: fetch())
 
+    def steps(self, function: Callable[[AnyStep, Model], Answer], steps: Sequence[AnyStep]) -> Generator[Answer]:
+        """Each step's result, in order. Workers may run ahead, since no step depends on another."""
+        background = self._background
+        if background and background.workers:
+            yield from self._by_workers(function, steps, background, background.workers)
+            return
+        for step in steps:
+            if background and background.admission.wait_until_clear():
+                self._count({"steps.held_back": 1})
+            yield function(step, self)
+
+    def _by_workers(
+        self,
+        function: Callable[[AnyStep, Model], Answer],
+        steps: Sequence[AnyStep],
+        background: Background,
+        workers: Workers,
+    ) -> Generator[Answer]:
+        recorded = [self._has_recorded(function, step) for step in steps]
+        new = [step for step, is_recorded in zip(steps, recorded, strict=True) if not is_recorded]
+        with closing(workers.transcripts(function.__name__, new, background)) as transcripts:
+            for step, is_recorded in zip(steps, recorded, strict=True):
+                self._transcript = None if is_recorded else next(transcripts)
+                with self._database.transaction():  # Half a transcript would not match the next worker's.
+                    result = function(step, self)
+                    self._count(self._transcript.counts if self._transcript else {})
+                self._transcript = None
+                if not is_recorded and step is new[-1]:
+                    next(transcripts, None)  # Lets the workers' copy of the last one go.
+                yield result
+
+    def _has_recorded(self, function: Callable[[AnyStep, Model], object], step: AnyStep) -> bool:
+        try:
+            function(step, Journal(self._database, self._run_id, None))
+        except NotRecorded:
+            return False
+        return True
+
+    def _count(self, amounts: Mapping[str, int]) -> None:
+        self._database.count(amounts, run=self._run_id)
+        self.spent.update(amounts)
+
     def _answer(self, kind: str, request: object, answer_type: type[Answer], ask: Callable[[Model], Answer]) -> Answer:
         key = digest([kind, request])
         self._attempts[key] += 1
@@ -61,30 +105,33 @@ class Journal:
             self._attempts[key],
         )
         self.spent["calls_reused"] += bool(entries) and kind == "chat"
-        failed, blob = entries[0] if entries else self._ask_anew(kind, key, ask)
+        failed, blob = entries[0] if entries else self._ask_anew(kind, key, request, ask)
         # A fresh answer is read back too, so that the first execution sees exactly what a replay will.
         content = get_blob(self._database, blob)
         if failed:
-            failure = _Failure.model_validate_json(content)
-            raise (TooLong if failure.too_long else CallFailed)(failure.message)
+            raise Failure.model_validate_json(content).error()
         return answer_type.model_validate_json(content)
 
-    def _ask_anew(self, kind: str, key: str, ask: Callable[[Model], Answer]) -> tuple[bool, str]:
+    def _ask_anew(self, kind: str, key: str, request: object, ask: Callable[[Model], Answer]) -> tuple[bool, str]:
         if self._model is None:
             raise NotRecorded(kind)
         started = time.monotonic()
-        answer: Answer | _Failure
-        try:
-            answer = ask(self._model)
-        except CallFailed as error:
-            answer = _Failure(message=str(error), too_long=isinstance(error, TooLong))
+        answer: Record
+        if self._transcript and isinstance(request, ChatRequest):
+            call = self._transcript.answer_to(request, self._attempts[key])
+            answer, started = call.answer, started - call.seconds
+        else:
+            try:
+                answer = ask(self._model)
+            except CallFailed as error:
+                answer = Failure.of(error)
         usage = answer if isinstance(answer, Usage) else Usage()
         spent = {
             "chat": {"model_calls": 1, "prompt_tokens": usage.prompt_tokens, "reply_tokens": usage.reply_tokens},
             "embed": {"embedding_calls": 1},
         }.get(kind, {})
         with self._database.transaction():
-            failed, blob = isinstance(answer, _Failure), put_blob(self._database, canonical(answer))
+            failed, blob = isinstance(answer, Failure), put_blob(self._database, canonical(answer))
             self._database.insert(
                 "journal",
                 run=self._run_id,
@@ -97,6 +144,5 @@ class Journal:
                 reply_tokens=usage.reply_tokens,
                 seconds=time.monotonic() - started,
             )
-            self._database.count(spent, run=self._run_id)
-        self.spent.update(spent)
+            self._count(spent)
         return failed, blob

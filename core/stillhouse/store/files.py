@@ -29,7 +29,9 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     """After a crash the file holds either its old content or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    with open(draft, "wb", opener=private_opener) as file:
+    # A set-group-id folder that its group may write is shared on purpose, as Compose shares a home with its owner.
+    mode = 0o660 if path.parent.stat().st_mode & 0o2020 == 0o2020 else 0o600
+    with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
         file.write(content.encode() if isinstance(content, str) else content)
         file.flush()
         os.fsync(file.fileno())

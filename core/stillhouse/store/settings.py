@@ -136,12 +136,20 @@ def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:
         raise BadInput(f"{path} is not valid TOML: {error}. Mend that line.") from error
     except ValidationError as error:
         raise BadInput(f"{path}: {first_problem(error)}. Mend or remove that setting.") from error
-    return settings.model_copy(update={"model": settings.model.model_copy(update=_model_overrides(environment))})
+    return settings.model_copy(update={"model": with_environment(settings.model, environment)})
+
+
+def with_environment(settings: ModelSettings, environment: Mapping[str, str]) -> ModelSettings:
+    return settings.model_copy(update=_model_overrides(environment))
 
 
 def secret_values(environment: Mapping[str, str]) -> tuple[str, ...]:
     """The secrets that this process was given, so that they can be recognised by value."""
-    values = [value for name, value in environment.items() if name in ("STILLHOUSE_TOKEN", "MOLTBOOK_API_KEY")]
+    values = [
+        value
+        for name, value in environment.items()
+        if name in ("STILLHOUSE_TOKEN", "MOLTBOOK_API_KEY", "QDRANT_API_KEY")
+    ]
     if "@" in (redis := environment.get("REDIS_URL", "")):
         values.append(urlsplit(redis).password or "")
     return tuple(value.strip() for value in values if len(value.strip()) >= SHORTEST_SECRET)

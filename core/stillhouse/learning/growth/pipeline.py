@@ -21,6 +21,7 @@ from stillhouse.persona.proposals import Content, Proposals
 from stillhouse.runs.journal import Journal
 from stillhouse.runs.progress import Progress, counted
 from stillhouse.runs.runs import Run
+from stillhouse.runs.steps import Step
 from stillhouse.store.records import Record, make_id
 
 VERSION = 1
@@ -49,8 +50,7 @@ class Snapshot(Conditions):
     """What planning passed over."""
 
 
-class DraftStep(Record):
-    task: Task
+class DraftStep(Step):
     layer: str
     case: Case
     persona: dict[str, str]
@@ -151,8 +151,10 @@ class Pipeline:
                 proposals.append(verdict)
         counts.update(failed_calls=bool(result.failure), nothing_to_propose=not (verdicts or result.failure))
         texts, case = self.snapshot.persona, step.case
-        # It is asked again later if the call failed, or if only a waiting proposal stood in the way.
-        is_settled = proposals or not (result.failure or counts["dropped.already_waiting"])
+        # It is asked again later if the call failed, or if what stood in the way can pass.
+        is_settled = proposals or not (
+            result.failure or counts["dropped.already_waiting"] or counts["dropped.does_not_fit"]
+        )
         return Decided(
             layer=step.layer,
             queue=self.snapshot.queue,
@@ -164,7 +166,7 @@ class Pipeline:
         )
 
     def _attempt(self, step: DraftStep, counts: Counter[str]) -> tuple[DraftResult, list[Content | Objection]]:
-        result = draft(step, self.journal)
+        [result] = self.journal.steps(draft, [step])
         counts.update(result.counts)
         return result, [item if isinstance(item, Objection) else self._vet(item, step) for item in result.drafts]
 

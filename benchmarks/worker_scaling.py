@@ -1,0 +1,64 @@
+"""Throughput by the number of workers: real workers and Redis, each worker with a fixed-latency stand-in model."""
+
+import argparse
+import shutil
+import tempfile
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from stillhouse import Agent
+from stillhouse.store.home import Home
+from stillhouse.store.records import digest, utc_now
+from stillhouse.workspace import Shared, Workspace
+from stillhouse_worker.dispatcher import RedisWorkers
+from tests import queueing
+from tests.samples import prose, teaching, write_lines
+from tests.scripted_ollama import ScriptedOllama, default_script
+from tests.serving import until
+
+
+def distill(home, count, seconds, now):
+    with ExitStack() as stack:
+        url = stack.enter_context(queueing.redis_server())
+        embedder, *servers = (stack.enter_context(closing(ScriptedOllama())) for _ in range(count + 1))
+        for server in servers:
+            server.script = lambda request: time.sleep(seconds) or default_script(request)
+            stack.enter_context(queueing.worker(url, server.url))
+        workers = stack.enter_context(closing(RedisWorkers(url)))
+        until(lambda: workers.count() == count)
+        environment = {"OLLAMA_BASE_URL": embedder.url}
+        workspace = Workspace(Home.locate(home, {}), environment, print, lambda: now, Shared(workers))
+        with Agent(workspace) as agent:
+            started = time.perf_counter()
+            report = agent.distill()
+            elapsed = time.perf_counter() - started
+            return elapsed, report, digest(workspace.database.column("SELECT hash FROM commits ORDER BY number"))
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=48, help="of ten episodes each")
+    parser.add_argument("--model-seconds", type=float, default=4)
+    arguments, now = parser.parse_args(), utc_now()
+    with tempfile.TemporaryDirectory() as scratch:
+        original = Agent.init(Path(scratch, "original"), environment={})
+        records = (
+            teaching(prose(90, n), f"author{n}", post=prose(600, n + 10**6)) for n in range(arguments.steps * 10)
+        )
+        with Agent.open(original, environment={}, clock=lambda: now) as agent:
+            agent.import_paths(write_lines(Path(scratch, "episodes.jsonl"), records))
+        alone = None
+        for count in (1, 4, 8):
+            home = shutil.copytree(original, Path(scratch, str(count)))
+            elapsed, report, results = distill(home, count, arguments.model_seconds, now)
+            alone = alone or (elapsed, results)
+            print(
+                f"{count} worker(s): {elapsed:.1f} s, {alone[0] / elapsed:.2f} times; {report.model_calls} calls, "
+                f"{report.patterns_added} patterns, identical: {results == alone[1]}",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,129 @@
+"""Steps that run elsewhere. A worker sends back only what the model said, and the home works out the result itself.
+
+So a worker's answer is validated exactly as the model's own would be, and the journal is the same either way.
+"""
+
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from threading import Condition
+from typing import Protocol
+
+from pydantic import Field
+
+from stillhouse.errors import CallFailed, Notify, TooLong
+from stillhouse.llm.chat import Task
+from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, Model
+from stillhouse.store.records import Record, digest
+
+
+class Step(Record):
+    task: Task
+
+
+class Failure(Record):
+    message: str
+    too_long: bool = False
+
+    @classmethod
+    def of(cls, error: CallFailed) -> "Failure":
+        return cls(message=str(error), too_long=isinstance(error, TooLong))
+
+    def error(self) -> CallFailed:
+        return (TooLong if self.too_long else CallFailed)(self.message)
+
+
+class Call(Record):
+    request: str
+    answer: ChatReply | Failure
+    seconds: float = Field(ge=0)
+
+
+class Transcript(Record):
+    model_digest: str
+    calls: list[Call] = []
+    failure: str | None = None
+    """Why the step has no more calls than these."""
+    counts: dict[str, int] = {}
+    """What it took to get it."""
+
+    def answer_to(self, request: ChatRequest, attempt: int) -> Call:
+        key = digest(request)
+        if found := [call for call in self.calls if call.request == key][attempt - 1 :]:
+            return found[0]
+        reason = self.failure or "A worker asked the model something else. Give every worker this release."
+        return Call(request=key, answer=Failure(message=reason), seconds=0)
+
+
+@dataclass
+class Recorder:
+    """A Model that keeps a transcript."""
+
+    model: Model
+    calls: list[Call] = field(default_factory=list)
+
+    def chat(self, request: ChatRequest) -> ChatReply:
+        started = time.monotonic()
+        answer: ChatReply | Failure
+        try:
+            answer = self.model.chat(request)
+        except CallFailed as error:
+            answer = Failure.of(error)
+        self.calls.append(Call(request=digest(request), answer=answer, seconds=time.monotonic() - started))
+        if isinstance(answer, Failure):
+            raise answer.error()
+        return answer
+
+    def embed(self, request: EmbedRequest) -> EmbedReply:
+        raise CallFailed("A step cannot embed: only the home knows which embedder made its vectors.")
+
+
+class Admission:
+    """The model serves one request at a time, so background work holds back while someone waits for an answer."""
+
+    def __init__(self) -> None:
+        self._changed = Condition()
+        self._urgent = 0
+
+    @property
+    def is_clear(self) -> bool:
+        return not self._urgent
+
+    def wait_until_clear(self) -> bool:
+        """Return whether it had to wait."""
+        with self._changed:
+            waited = not self.is_clear
+            self._changed.wait_for(lambda: self.is_clear)
+            return waited
+
+    @contextmanager
+    def urgently(self) -> Iterator[None]:
+        with self._changed:
+            self._urgent += 1
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._urgent -= 1
+                self._changed.notify_all()
+
+
+@dataclass(frozen=True)
+class Background:
+    """How the steps of a run that nobody is waiting for reach the model."""
+
+    admission: Admission
+    workers: "Workers | None"
+    timeout_seconds: float
+    notify: Notify
+
+
+class Workers(Protocol):
+    def transcripts(self, name: str, steps: Sequence[Step], background: Background) -> Generator[Transcript]:
+        """One for each step, in order. Raises ModelUnavailable if no worker can be had."""
+        ...
+
+    def count(self) -> int | None:
+        """How many are connected. None if the queue does not answer."""
+        ...

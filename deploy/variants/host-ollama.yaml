@@ -1,0 +1,23 @@
+# `ollama` becomes a relay to the Ollama on this machine, which can use Metal.
+services:
+  models: !reset null
+  setup:
+    environment: {STILLHOUSE_VARIANT_OLLAMA: host-ollama}
+  api:
+    environment: {STILLHOUSE_VARIANT_OLLAMA: host-ollama}
+  ollama:
+    image: ${HAPROXY_IMAGE:-haproxy:3.2.22}
+    user: "99:99"
+    entrypoint: [haproxy, -db, -f, /config/common.cfg, -f, /config/host-ollama.cfg]
+    environment: !override
+      HOST_OLLAMA: ${HOST_OLLAMA:-host.docker.internal:11434}
+    extra_hosts: ["host.docker.internal:host-gateway"]
+    volumes: !override ["config:/config:ro"]
+    networks: [llm, hostlink]
+    depends_on:
+      models: !reset null
+    healthcheck:
+      test: [CMD, bash, /config/answers.sh, "8404", /]
+
+networks:
+  hostlink: {}

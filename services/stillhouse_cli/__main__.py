@@ -1,0 +1,3 @@
+from stillhouse_cli import main
+
+main()

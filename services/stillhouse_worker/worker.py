@@ -1,0 +1,142 @@
+"""The worker. It has no home: a step comes as JSON, and what the model said goes back."""
+
+import logging
+import secrets
+import time
+from collections.abc import Callable, Mapping
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+from redis import AuthenticationError, RedisError
+from rq.serializers import JSONSerializer
+from rq.worker import SimpleWorker
+
+from stillhouse.backends.ollama import Ollama
+from stillhouse.errors import BadInput, ModelUnavailable, Notify
+from stillhouse.learning.evolution import JudgeStep, judge
+from stillhouse.learning.growth.pipeline import DraftStep, draft
+from stillhouse.learning.reading import ReadStep, read
+from stillhouse.llm.protocol import Model
+from stillhouse.runs.steps import Recorder, Step, Transcript
+from stillhouse.store.settings import ModelSettings
+from stillhouse_worker.queue import ClosedJob, Presence, announce, connect, queue_for
+
+BEAT_SECONDS = 3
+ROUND_SECONDS = 15
+RETRY_SECONDS = 1
+
+STEPS: Mapping[str, tuple[type[Step], Callable[[Any, Model], object]]] = {
+    "read": (ReadStep, read),
+    "judge": (JudgeStep, judge),
+    "draft": (DraftStep, draft),
+}
+
+
+class _Round(SimpleWorker):
+    """Works until it has been idle for a while. It takes no commands through Redis, and leaves signals alone."""
+
+    log_job_description = False
+    max_connection_wait_time = 2.0
+
+    def subscribe(self) -> None:
+        pass
+
+    def _install_signal_handlers(self) -> None:
+        pass
+
+    def end_after_this_job(self) -> None:
+        self._stop_requested = True
+
+
+class StepWorker:
+    def __init__(self, redis_url: str, settings: ModelSettings, notify: Notify, health_file: Path | None) -> None:
+        self._redis = connect(redis_url, reply_seconds=ROUND_SECONDS * 2)
+        self._settings = settings
+        self._notify = notify
+        self._health_file = health_file
+        self._name = secrets.token_hex(6)
+        self._digests: list[str] = []
+        self._round: _Round | None = None
+        self._state = ""
+
+    def run(self) -> None:
+        """Until the process is ended. That is safe at any moment, since the home sends a lost step again."""
+        functions_ = {name: partial(self._perform, name) for name in STEPS}
+
+        class StepJob(ClosedJob):
+            functions = functions_
+
+        logging.getLogger("rq").setLevel(logging.WARNING)
+        Ollama(self._settings)  # An address that is not trusted is refused now, rather than waited for.
+        Thread(target=self._beat, daemon=True).start()
+        while True:
+            try:
+                self._work(StepJob)
+            except AuthenticationError as error:
+                raise BadInput("Redis refused the password. Check REDIS_URL.") from error
+            except (RedisError, ModelUnavailable) as error:
+                self._say(f"Waiting. {error}")
+                time.sleep(RETRY_SECONDS)
+
+    def _work(self, job_class: type[ClosedJob]) -> None:
+        self._redis.ping()
+        self._look_at_models()
+        announce(self._redis, self._name, Presence(digests=self._digests))
+        self._say(f"Ready for steps, with the {len(self._digests)} model(s) at {self._settings.base_url}.")
+        self._round = _Round(
+            [queue_for(digest, self._redis, job_class) for digest in self._digests],
+            name=f"{self._name}-{secrets.token_hex(4)}",
+            connection=self._redis,
+            serializer=JSONSerializer,
+            job_class=job_class,
+            worker_ttl=ROUND_SECONDS * 2,
+            log_job_description=False,
+        )
+        self._round.work(max_idle_time=ROUND_SECONDS, logging_level="WARNING")
+
+    def _look_at_models(self) -> None:
+        found: list[str] = []
+        try:
+            with closing(Ollama(self._settings.model_copy(update={"retries": 0}))) as server:
+                found = server.digests()
+        finally:
+            self._digests = found
+        if not found:
+            raise ModelUnavailable("Ollama has no model yet. Pull the one that the home uses.")
+
+    def _perform(self, name: str, step_json: str, timeout_seconds: float) -> str | None:
+        """None gives the step back untried."""
+        step_type, function = STEPS[name]
+        step = step_type.model_validate_json(step_json)
+        with closing(Ollama(self._settings.model_copy(update={"timeout_seconds": timeout_seconds}))) as server:
+            try:
+                digest = server.describe(step.task.model.name).digest
+                if digest == step.task.model.digest:
+                    function(step, recorder := Recorder(server))
+                    self._notify(f"Finished a {name} step.")
+                    return Transcript(model_digest=digest, calls=recorder.calls).model_dump_json()
+                return Transcript(model_digest=digest).model_dump_json()
+            except ModelUnavailable as error:
+                with suppress(ModelUnavailable):
+                    self._look_at_models()  # If the server answers this, the step itself is the trouble.
+                    return Transcript(model_digest=step.task.model.digest, failure=str(error)).model_dump_json()
+        announce(self._redis, self._name, Presence(digests=[]))
+        if self._round:
+            self._round.end_after_this_job()
+        return None
+
+    def _beat(self) -> None:
+        while True:
+            with suppress(RedisError, OSError):
+                announce(self._redis, self._name, Presence(digests=self._digests))
+                if self._health_file:
+                    self._health_file.touch()
+            time.sleep(BEAT_SECONDS)
+
+    def _say(self, state: str) -> None:
+        if state != self._state:
+            self._notify(state)
+        self._state = state

@@ -1,0 +1,68 @@
+"""What Compose's `setup` decides."""
+
+import pytest
+
+from deploy import first_start
+from stillhouse import Agent, StillhouseError
+from stillhouse.store.home import Home
+from stillhouse.store.settings import load_settings
+
+SMALL, LARGE = 8 * 10**9, 12 * 10**9
+
+
+@pytest.fixture
+def fit(home):
+    located = Home.locate(Agent.init(), {})
+
+    def run(memory, **environment):
+        notice = first_start.fit_model(located, environment, memory)
+        return load_settings(located.settings_file, environment).model.chat, notice
+
+    return run
+
+
+def test_too_little_memory_takes_the_smaller_model_and_says_how_to_get_the_larger(fit, home):
+    before = (home / "stillhouse.toml").read_text()
+    model, notice = fit(SMALL)
+    assert (model, "8.0 GB" in notice, "host-ollama" in notice) == ("qwen3.5:4b", True, True)
+    assert fit(SMALL) == (model, notice)
+    assert fit(LARGE, STILLHOUSE_VARIANT="air-gapped") == (model, None)
+    assert (fit(LARGE), (home / "stillhouse.toml").read_text()) == (("qwen3.5:9b", None), before)
+
+
+@pytest.mark.parametrize("environment", [{"OLLAMA_MODEL": "qwen3.5:9b"}, {"STILLHOUSE_VARIANT_OLLAMA": "host-ollama"}])
+def test_a_named_model_or_the_hosts_ollama_is_not_overruled(fit, environment):
+    fit(SMALL)
+    assert fit(SMALL, **environment) == ("qwen3.5:9b", None)
+
+
+@pytest.mark.parametrize(
+    ("settings", "model"),
+    [
+        ('[model]\nchat = "mine"', "mine"),
+        ('model = {chat = "mine"}', "mine"),
+        ("", "qwen3.5:4b"),
+        ("[model]", "qwen3.5:4b"),
+        ("[model]\r\nretries = 1\r\n[chat]\r\nskills = 1", "qwen3.5:4b"),
+    ],
+)
+def test_the_owners_settings_stay_valid(fit, home, settings, model):
+    (home / "stillhouse.toml").write_text(settings)
+    assert fit(SMALL)[0] == model
+
+
+def test_a_model_written_below_the_fallback_wins(fit, home):
+    fit(SMALL)
+    path = home / "stillhouse.toml"
+    path.write_text(path.read_text().replace('# chat = "qwen3.5:9b"', 'chat = "mine"'))
+    assert fit(SMALL) == ("mine", None)
+
+
+@pytest.mark.parametrize("chosen", ["", "sealed", "air-gapped,nvidia"])
+def test_only_a_choice_opens_an_air_gap(tmp_path, chosen):
+    mark = tmp_path / "mark"
+    first_start.keep_air_gap(mark, {"STILLHOUSE_VARIANT": "air-gapped"})
+    with pytest.raises(StillhouseError, match="is air-gapped"):
+        first_start.keep_air_gap(mark, {"STILLHOUSE_VARIANT": "standard", "STILLHOUSE_CHOSEN": chosen})
+    first_start.keep_air_gap(mark, {"STILLHOUSE_VARIANT": "standard", "STILLHOUSE_CHOSEN": "standard"})
+    assert not mark.exists()
