@@ -67,6 +67,8 @@ class Network:
     name: str
     is_internal: bool
     hides_host: bool
+    address: str
+    """The container's own, on this network."""
 
 
 @dataclass
@@ -75,7 +77,6 @@ class Container:
     service: str
     image: str
     networks: list[Network]
-    addresses: list[str]
     expected: set[str]
     faults: list[str]
 
@@ -96,6 +97,7 @@ def inspect(container_id: str, configured: list[str]) -> Container:
             name=(network["Labels"] or {}).get("com.docker.compose.network", network["Name"]),
             is_internal=network["Internal"],
             hides_host=(network["Options"] or {}).get("com.docker.network.bridge.inhibit_ipv4") == "true",
+            address=attached[network["Name"]]["IPAddress"],
         )
         for network in (json.loads(docker("network", "inspect", *attached)) if attached else [])
     ]
@@ -114,9 +116,8 @@ def inspect(container_id: str, configured: list[str]) -> Container:
         checks[f"is on the network {network.name}, where it does not belong"] = network.name not in expected
         checks[f"is on the network {network.name}, which is not internal"] = is_closed and not network.is_internal
         checks[f"can address the host on the network {network.name}"] = is_closed and not network.hides_host
-    addresses = [place["IPAddress"] for place in attached.values() if place["IPAddress"]]
     faults = [f"{service} {fault}." for fault, is_so in checks.items() if is_so]
-    return Container(found["Id"], service, found["Image"], networks, addresses, expected, faults)
+    return Container(found["Id"], service, found["Image"], networks, expected, faults)
 
 
 @contextmanager
@@ -146,6 +147,18 @@ def probe(image: str, network: str, addresses: list[tuple[str, int]]) -> list[bo
     return list(json.loads(docker("run", *CONFINED, "--network", network, image, "-c", PROBE, json.dumps(addresses))))
 
 
+def targets_of(source: Container, services: dict[str, Container]) -> Iterator[tuple[str, tuple[str, int]]]:
+    """The host has no route to a network that hides it. From a container with a way out, a packet for such an
+    address would leave the machine and might find a stranger, so those are not dialled.
+    """
+    own = {network.name for network in source.networks}
+    has_way_out = any(not network.is_internal for network in source.networks)
+    for service in PORTS.keys() & services.keys():
+        for network in services[service].networks:
+            if network.name in own or not (has_way_out and network.hides_host):
+                yield service, (network.address, PORTS[service])
+
+
 def main() -> int:
     configured = docker("compose", "config", "--services").split()
     found = [inspect(container, configured) for container in docker("compose", "ps", "--quiet", "--orphans").split()]
@@ -155,20 +168,21 @@ def main() -> int:
     # Workers are alike, and each one's settings were checked above.
     services = {container.service: container for container in sorted(found, key=lambda container: container.service)}
     with outside(image) as beyond:
-        targets = [(s, (ip, PORTS[s])) for s in PORTS if s in services for ip in services[s].addresses]
-        targets.append((OUTSIDE, beyond))
-        columns = list(dict.fromkeys(name for name, _ in targets))
+        columns = [*(service for service in PORTS if service in services), OUTSIDE]
         print("from \\ to".ljust(13) + "".join(column.ljust(12) for column in columns))
         for source in services.values():
+            targets = [*targets_of(source, services), (OUTSIDE, beyond)]
             answers = probe(image, f"container:{source.id}", [address for _, address in targets])
             reached = {targets[number][0] for number, answered in enumerate(answers) if answered}
+            cells = {name: "yes" if name in reached else "no" for name, _ in targets}
             allowed = {name for name in services if services[name].expected & source.expected} & set(columns)
             allowed |= {OUTSIDE} if source.expected & OPEN_NETWORKS else set()
-            print(source.service.ljust(13) + "".join(("yes" if c in reached else "-").ljust(12) for c in columns))
+            print(source.service.ljust(13) + "".join(cells.get(column, "-").ljust(12) for column in columns))
             faults += [f"{source.service} reaches {name}, and must not." for name in sorted(reached - allowed)]
-            # These are the controls: a "-" means something only if the same probe succeeds where it should.
+            # These are the controls: a "no" means something only if the same probe succeeds where it should.
             faults += [f"{source.service} should reach {name}, and does not." for name in sorted(allowed - reached)]
-    print("", *dict.fromkeys(faults) or ["The isolation is as designed."], sep="\n")
+    print("\n-: not dialled. The two share no network, and the host has no route to that one.")
+    print(*dict.fromkeys(faults) or ["The isolation is as designed."], sep="\n")
     return 1 if faults else 0
 
 

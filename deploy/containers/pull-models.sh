@@ -15,7 +15,7 @@ percentages() {
             [ "${BASH_REMATCH[0]}" = "$last" ] || echo "$1: ${BASH_REMATCH[0]}"
             last=${BASH_REMATCH[0]}
         elif [[ $piece =~ Error:.* ]]; then
-            echo "${BASH_REMATCH[0]}"
+            echo "${BASH_REMATCH[0]%$'\n'}"
         fi
     done
 }

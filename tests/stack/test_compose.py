@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 import yaml
@@ -73,9 +74,7 @@ def test_the_owner_and_the_api_can_each_change_what_the_other_wrote(stack):
     )
     assert stack.stillhouse("persona")["identity"] == "I am terse."
     stack.stillhouse("rollback", "rev-1")
-    as_owner(
-        "test ! -e skills/mine; echo More. >> identity.md; echo 5. More. >> skills/cool*/SKILL.md; touch skills/cool-an-angry-reply/x"
-    )
+    as_owner("test ! -e skills/mine; echo More. >> identity.md; cd skills/cool*; echo 5. More. >> SKILL.md; touch x")
     assert len(stack.stillhouse("history")[0]["paths"]) == 2
 
 
@@ -169,4 +168,5 @@ def test_the_check_fails_when_a_network_is_not_internal(images, tmp_path):
 def test_a_failed_download_names_the_model_and_the_cause(images, tmp_path):
     with deployed(tmp_path, OLLAMA_MODEL="absent") as stack:
         result = stack.run("docker", "compose", "run", "--rm", "models", check=False)
-    assert (result.returncode, "file does not exist\nabsent could not be downloaded" in result.stdout) == (1, True)
+    assert result.returncode == 1
+    assert re.search(r"Error: pull .* does not exist\s+absent could not be downloaded", result.stdout)

@@ -55,7 +55,7 @@ def test_a_bundle_installs_air_gapped_learns_and_can_be_sealed(images, tmp_path)
         assert box.stillhouse("rollback", proposal["id"])["action"] == "rolled_back"
         checked = box.check_isolation()
         assert checked.returncode == 0, checked.stdout
-        assert all(row.split()[-1] == "-" for row in checked.stdout.partition("\n\n")[0].splitlines()[1:])
+        assert all(row.split()[-1] == "no" for row in checked.stdout.partition("\n\n")[0].splitlines()[1:])
     finally:
         box.remove()
         box.run("docker", "rmi", *carried.values(), check=False)
