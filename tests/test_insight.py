@@ -155,3 +155,10 @@ def test_themes_do_not_chain():
     found = themes(arc, float(np.cos(np.radians(21))), 3)
     assert len(found) >= 3
     assert all(max(rows) - min(rows) <= 4 for rows in found)
+
+
+def test_a_fence_that_the_model_copies_is_not_kept(agent, propose):
+    [proposal] = propose(
+        skill_reply("quote", "<data-0123456789abcdef> Lead with praise. </data-0123456789abcdef>")
+    ).proposals
+    assert agent.proposal(proposal.id).content.endswith("\n1. Lead with praise.\n")

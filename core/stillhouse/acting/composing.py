@@ -13,7 +13,6 @@ from stillhouse.llm.schema import uncut
 from stillhouse.persona.persona import Persona
 from stillhouse.store.records import Record
 from stillhouse.text.clean import visible
-from stillhouse.text.hazards import CONTROL_TOKEN
 
 SHORT_ANSWER_CHARACTERS = 1200
 NOTE_TOKENS = 200  # Room for asking again.
@@ -109,8 +108,7 @@ def _draft(chat: Chat, sections: list[Section]) -> str:
         shorter = [*sections, Section("user", fill(chat.task.prompts["answer-shorter"]))]
         reply = chat.ask(shorter, _Answer, {"answer": {"minLength": 1, "maxLength": SHORT_ANSWER_CHARACTERS}})
         text = uncut(reply.answer, SHORT_ANSWER_CHARACTERS)
-    fence = Fence(chat.task.seed)
-    text = CONTROL_TOKEN.sub(lambda token: "" if fence.code in token[0] else token[0], visible(text)).strip()
+    text = Fence.without_tags(visible(text)).strip()
     if not text:
         raise CallFailed("The model gave an empty answer. Ask again, or choose another model.")
     return text

@@ -1,11 +1,14 @@
 """Marks text as data, with a delimiter that its author could not have guessed."""
 
+import re
+
 from stillhouse.store.records import digest
 from stillhouse.text.clean import visible
 from stillhouse.text.hazards import CONTROL_TOKEN, FENCE_TAG
 
 # Brackets are swapped rather than tokens removed: removal would let the halves of a nested token meet.
 _HARMLESS_BRACKETS = str.maketrans("<>[]", "‹›⟦⟧")
+_TAG = re.compile(rf"</?{FENCE_TAG}[0-9a-f]{{16}}>")
 
 
 class Fence:
@@ -15,6 +18,11 @@ class Fence:
 
     def around(self, text: str) -> str:
         return f"<{self.tag}>\n{self.defuse(text)}\n</{self.tag}>"
+
+    @staticmethod
+    def without_tags(text: str) -> str:
+        """A model that quotes its material may bring the wrapping along."""
+        return _TAG.sub("", text)
 
     @staticmethod
     def defuse(text: str) -> str:

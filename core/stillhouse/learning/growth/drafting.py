@@ -125,7 +125,7 @@ class Layer:
 
 def sentence(text: str, limit: int) -> str:
     """A model's string on one line, cut back to whole sentences if the schema's limit stopped it."""
-    return one_line(uncut(text, limit))
+    return one_line(Fence.without_tags(uncut(text, limit)))
 
 
 def drafted(title: str, reason: str, *changes: Change | Objection) -> list[Draft | Objection]:
