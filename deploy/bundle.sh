@@ -11,11 +11,7 @@ in_setup() { docker compose run --rm --no-deps -T --volume "$out:/bundle" --entr
 
 docker compose build setup
 if docker compose config --services | grep -qx models; then docker compose run --rm models; fi
-in_setup sh setup -c '[ -n "$(find /volumes/models/manifests -type f 2>/dev/null)" ]' || {
-    echo "This deployment holds no models. Run 'deploy/variant.sh standard' first, which downloads them." >&2
-    rm -r "$out"
-    exit 1
-}
+in_setup python3 setup -m deploy.first_start --check-models || { rm -r "$out"; exit 1; }
 echo "Packing the models ..."
 in_setup tar setup -C /volumes/models -cf /bundle/models.tar .
 
@@ -40,7 +36,7 @@ docker version --format '{{.Server.Arch}}' >"$out/architecture"
 
 echo "Taking checksums ..."
 cd "$out"
-if command -v sha256sum >/dev/null; then sum=sha256sum; else sum="shasum -a 256"; fi
+if [ "$(uname)" = Darwin ]; then sum="shasum -a 256"; else sum=sha256sum; fi
 # shellcheck disable=SC2086
 find . -type f ! -name SHA256SUMS -exec $sum {} + >SHA256SUMS
 echo "Carry $out across, and run 'sh load.sh' in it. The checksum of its SHA256SUMS is:"

@@ -42,6 +42,8 @@ user stillhouse on >{password} ~rq:* ~stillhouse:* +@all -@dangerous +info
 
 def main() -> int:
     home = Home.locate(None, os.environ)
+    if sys.argv[1:] == ["--check-models"]:
+        return int(not has_models(VOLUMES))
     try:
         keep_air_gap(VOLUMES / "config" / "air-gapped", os.environ)
         make_home(home)
@@ -57,6 +59,8 @@ def main() -> int:
     for folder in (home.state, VOLUMES / "models", VOLUMES / "moltbook"):
         give(folder, OUR_USER)
     give(VOLUMES / "index", QDRANT_USER)
+    if os.environ["STILLHOUSE_VARIANT"] == "air-gapped" and not _uses_hosts_ollama(os.environ):
+        has_models(VOLUMES)  # Only a warning: the owner can still decide proposals.
     print("The home is in ./home, and is yours to edit.")
     return 0
 
@@ -97,7 +101,7 @@ def make_home(home: Home) -> None:
 def fit_model(home: Home, environment: Mapping[str, str], memory: int) -> str | None:
     """The choice is a marked line in the settings, where the owner sees it. It goes again once the default fits."""
     elsewhere, text = environment.get("STILLHOUSE_VARIANT_OLLAMA"), read_editable(home.settings_file)
-    if environment.get("STILLHOUSE_VARIANT") == "air-gapped" and not elsewhere:
+    if environment.get("STILLHOUSE_VARIANT") == "air-gapped" and not _uses_hosts_ollama(environment):
         return None  # No other model could be fetched.
     own = text.replace(FALLBACK_LINE, "")
     try:
@@ -112,6 +116,28 @@ def fit_model(home: Home, environment: Mapping[str, str], memory: int) -> str | 
         write_atomically(home.settings_file, own)
     names = {"default": ModelSettings().chat, "smaller": SMALLER_MODEL}
     return FALLBACK_NOTICE.format(memory=memory / GIGABYTE, **names) if falls_back else None
+
+
+def _uses_hosts_ollama(environment: Mapping[str, str]) -> bool:
+    return environment.get("STILLHOUSE_VARIANT_OLLAMA") == "host-ollama"
+
+
+def has_models(volumes: Path) -> bool:
+    """Whether the volume holds the models that the home is to use. It names any that it lacks."""
+    held = [path.as_posix().lower() for path in (volumes / "models" / "manifests").rglob("*")]
+    listed = volumes / "config" / "models"
+    wanted = listed.read_text().split() if listed.exists() else [ModelSettings().chat]
+    endings = {
+        model: "/" + (model if ":" in model else f"{model}:latest").replace(":", "/").lower() for model in wanted
+    }
+    missing = [model for model, ending in endings.items() if not any(path.endswith(ending) for path in held)]
+    for model in missing:
+        print(
+            f"This deployment does not hold {model}. Download it with `deploy/variant.sh standard` on a connected "
+            "machine, or name a model that it holds with OLLAMA_MODEL in .env.",
+            file=sys.stderr,
+        )
+    return not missing
 
 
 def write_config(models: ModelSettings) -> None:

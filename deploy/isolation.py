@@ -121,8 +121,11 @@ def inspect(container_id: str, configured: list[str]) -> Container:
 
 
 @contextmanager
-def outside(image: str) -> Iterator[tuple[str, int]]:
-    """A listener on Docker's host. Whatever has a route out passes the host first, so no public address is needed."""
+def outside(image: str) -> Iterator[tuple[str, int] | None]:
+    """A listener on Docker's host. Whatever has a route out passes the host first, so no public address is needed.
+
+    None if even an ordinary container cannot reach it.
+    """
     name = f"stillhouse-check-{secrets.token_hex(4)}"
     docker("network", "create", name)
     try:
@@ -132,11 +135,7 @@ def outside(image: str) -> Iterator[tuple[str, int]]:
             try:
                 assert listener.stdout
                 address = gateway, int(listener.stdout.readline() or sys.exit("The listener did not start."))
-                if probe(image, name, [address]) != [True]:
-                    sys.exit(
-                        "A firewall hides the check's own listener, so a way out would not show. Nothing was proved."
-                    )
-                yield address
+                yield address if probe(image, name, [address]) == [True] else None
             finally:
                 subprocess.run(["docker", "kill", name], capture_output=True)
     finally:
@@ -167,16 +166,20 @@ def main() -> int:
     faults = [fault for container in found for fault in container.faults]
     # Workers are alike, and each one's settings were checked above.
     services = {container.service: container for container in sorted(found, key=lambda container: container.service)}
+    stopped = sorted((NETWORKS.keys() & configured) - services.keys())
+    faults += [f"{service} is not running, so it was not checked." for service in stopped]
     with outside(image) as beyond:
-        columns = [*(service for service in PORTS if service in services), OUTSIDE]
+        outward = [(OUTSIDE, beyond)] if beyond else []
+        faults += [] if beyond else ["A firewall hides the check's own listener, so the ways out were not tried."]
+        columns = [*(service for service in PORTS if service in services), *(name for name, _ in outward)]
         print("from \\ to".ljust(13) + "".join(column.ljust(12) for column in columns))
         for source in services.values():
-            targets = [*targets_of(source, services), (OUTSIDE, beyond)]
+            targets = [*targets_of(source, services), *outward]
             answers = probe(image, f"container:{source.id}", [address for _, address in targets])
             reached = {targets[number][0] for number, answered in enumerate(answers) if answered}
             cells = {name: "yes" if name in reached else "no" for name, _ in targets}
             allowed = {name for name in services if services[name].expected & source.expected} & set(columns)
-            allowed |= {OUTSIDE} if source.expected & OPEN_NETWORKS else set()
+            allowed |= {OUTSIDE} if beyond and source.expected & OPEN_NETWORKS else set()
             print(source.service.ljust(13) + "".join(cells.get(column, "-").ljust(12) for column in columns))
             faults += [f"{source.service} reaches {name}, and must not." for name in sorted(reached - allowed)]
             # These are the controls: a "no" means something only if the same probe succeeds where it should.

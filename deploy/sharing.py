@@ -3,6 +3,7 @@
 import os
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 # The tags of Linux's ACL attribute, which has no interface in the standard library.
@@ -13,7 +14,8 @@ _NOBODY = 0xFFFFFFFF
 def give(folder: Path, user: int) -> None:
     """To one container's user alone."""
     for path in _within(folder):
-        os.lchown(path, user, user)
+        with suppress(FileNotFoundError):  # A running container's temporary file.
+            os.lchown(path, user, user)
     folder.chmod(0o700)
 
 
@@ -24,23 +26,25 @@ def share(folder: Path, container_user: int, owner: os.stat_result) -> None:
     write. A Mac needs neither, since its file sharing shows each side the files as its own.
     """
     for path in _within(folder):
-        is_folder = path.is_dir()
-        access = 0o7 if is_folder or path.stat().st_mode & 0o100 else 0o6
-        users = sorted({container_user, owner.st_uid})
-        entries = [(_OWNER, access, _NOBODY), *((_USER, access, user) for user in users)]
-        entries += [(_GROUP, 0, _NOBODY), (_MASK, access, _NOBODY), (_OTHER, 0, _NOBODY)]
-        acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
-        try:
-            for kind in ("access", "default") if is_folder else ("access",):
-                os.setxattr(path, f"system.posix_acl_{kind}", acl, follow_symlinks=False)
-            user = owner.st_uid
-        except OSError:
-            user = container_user
-        try:
-            os.lchown(path, user, owner.st_gid)
-            path.chmod(access * 0o110 | (0o2000 if is_folder else 0))
-        except PermissionError:
-            continue  # A file system that fakes ownership.
+        with suppress(OSError):  # A file that has just gone, or a file system that fakes ownership.
+            _share_one(path, container_user, owner)
+
+
+def _share_one(path: Path, container_user: int, owner: os.stat_result) -> None:
+    is_folder = path.is_dir()
+    access = 0o7 if is_folder or path.stat().st_mode & 0o100 else 0o6
+    users = sorted({container_user, owner.st_uid})
+    entries = [(_OWNER, access, _NOBODY), *((_USER, access, user) for user in users)]
+    entries += [(_GROUP, 0, _NOBODY), (_MASK, access, _NOBODY), (_OTHER, 0, _NOBODY)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
+    try:
+        for kind in ("access", "default") if is_folder else ("access",):
+            os.setxattr(path, f"system.posix_acl_{kind}", acl, follow_symlinks=False)
+        user = owner.st_uid
+    except OSError:
+        user = container_user
+    os.lchown(path, user, owner.st_gid)
+    path.chmod(access * 0o110 | (0o2000 if is_folder else 0))
 
 
 def _within(folder: Path) -> Iterator[Path]:

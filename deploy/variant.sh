@@ -19,6 +19,7 @@ has sealed && chosen="air-gapped $chosen"
 grep -qs '^QDRANT_IMAGE=none' .env && chosen="$chosen no-qdrant"
 
 files=compose.yaml
+[ ! -f compose.override.yaml ] || files=$files:compose.override.yaml  # Before the variants, which have the last word.
 for name in $names; do
     [ "$name" != standard ] && has "$name" && files="$files:deploy/variants/$name.yaml"
 done
@@ -36,5 +37,8 @@ umask 077
 mv .env.new .env
 
 trap 'docker compose logs --no-log-prefix --tail 20 setup; docker compose logs --no-log-prefix --tail 3 api' EXIT
-case $files in *air-gapped* | *host-ollama*) ;; *) docker compose run --rm models ;; esac  # To show its progress.
+case $files in
+    *air-gapped* | *host-ollama*) ;;
+    *) docker compose create setup && docker compose run --rm models ;;  # Apart, to show the download's progress.
+esac
 docker compose up --detach --wait --remove-orphans

@@ -27,6 +27,7 @@ def test_too_little_memory_takes_the_smaller_model_and_says_how_to_get_the_large
     assert (model, "8.0 GB" in notice, "host-ollama" in notice) == ("qwen3.5:4b", True, True)
     assert fit(SMALL) == (model, notice)
     assert fit(LARGE, STILLHOUSE_VARIANT="air-gapped") == (model, None)
+    assert fit(SMALL, STILLHOUSE_VARIANT="air-gapped", STILLHOUSE_VARIANT_OLLAMA="nvidia") == (model, None)
     assert (fit(LARGE), (home / "stillhouse.toml").read_text()) == (("qwen3.5:9b", None), before)
 
 
@@ -66,3 +67,13 @@ def test_only_a_choice_opens_an_air_gap(tmp_path, chosen):
         first_start.keep_air_gap(mark, {"STILLHOUSE_VARIANT": "standard", "STILLHOUSE_CHOSEN": chosen})
     first_start.keep_air_gap(mark, {"STILLHOUSE_VARIANT": "standard", "STILLHOUSE_CHOSEN": "standard"})
     assert not mark.exists()
+
+
+def test_a_model_that_the_volume_lacks_is_named(tmp_path, capsys):
+    for held in ("nomic-embed-text/latest", "qwen3.5/4b"):
+        (manifest := tmp_path / "models/manifests/registry/library" / held).parent.mkdir(parents=True)
+        manifest.touch()
+    (tmp_path / "config").mkdir()
+    for chat, is_held in (("qwen3.5:4b", True), ("qwen3.5:9b", False)):
+        (tmp_path / "config/models").write_text(f"nomic-embed-text\n{chat}\n")
+        assert (first_start.has_models(tmp_path), chat not in capsys.readouterr().err) == (is_held, is_held)

@@ -11,6 +11,7 @@ services:
     entrypoint: [haproxy, -db, -f, /config/common.cfg, -f, /config/host-ollama.cfg]
     environment: !override
       HOST_OLLAMA: ${HOST_OLLAMA:-host.docker.internal:11434}
+    dns: !reset []
     extra_hosts: ["host.docker.internal:host-gateway"]
     volumes: !override ["config:/config:ro"]
     networks: [llm, hostlink]

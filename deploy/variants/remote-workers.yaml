@@ -7,6 +7,8 @@ services:
     environment: {TARGET: redis, PORT: "6379"}
     ports: !override ["127.0.0.1:${STILLHOUSE_REDIS_PORT:-6379}:6379"]
     networks: !override [queue, tunnel]
+    depends_on:
+      setup: {condition: service_completed_successfully}
 
 networks:
   tunnel: {}

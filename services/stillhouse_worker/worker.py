@@ -118,7 +118,7 @@ class StepWorker:
                     function(step, recorder := Recorder(server))
                     self._notify(f"Finished a {name} step.")
                     return Transcript(model_digest=digest, calls=recorder.calls).model_dump_json()
-                return Transcript(model_digest=digest).model_dump_json()
+                self._digests = []  # The model was replaced since this round began. The next one looks again.
             except ModelUnavailable as error:
                 with suppress(ModelUnavailable):
                     self._look_at_models()  # If the server answers this, the step itself is the trouble.

@@ -51,6 +51,7 @@ def test_a_bundle_installs_air_gapped_learns_and_can_be_sealed(images, tmp_path)
         assert (box.services(), (box.folder / "home/skills/review-gently/SKILL.md").exists()) == (AIR_GAPPED, True)
 
         box.run("deploy/variant.sh", "sealed")
+        box.run("sh", "load.sh")  # An upgrade must not open it again.
         assert box.services() == AIR_GAPPED - {"ingress"}
         assert box.stillhouse("rollback", proposal["id"])["action"] == "rolled_back"
         checked = box.check_isolation()

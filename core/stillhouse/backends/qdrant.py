@@ -125,7 +125,8 @@ class QdrantIndex:
     def _set_mark(self, space: StoredSpace, last_vector: int, last_change: int, points: int) -> _Mark:
         proof = self._proof(space, last_vector, last_change)
         mark = _Mark(last_vector=last_vector, last_change=last_change, proof=proof, points=points)
-        point = models.PointStruct(id=MARK_ID, vector=[1.0] * space.space.dimensions, payload=mark.model_dump())
+        # All zeros, so that it is nobody's neighbour in Qdrant's graph.
+        point = models.PointStruct(id=MARK_ID, vector=[0.0] * space.space.dimensions, payload=mark.model_dump())
         self._client.upsert(self._collection, [point])
         return mark
 
