@@ -112,6 +112,8 @@ def demo(stack: ExitStack, home: Path, *, small: bool, episodes: Path | None) ->
         small_models.ensure(server.url, small_models.CHAT, small_models.EMBEDDER)
         names = {"chat": small_models.CHAT.name, "embedding": small_models.EMBEDDER.name}
         (home / "stillhouse.toml").write_text(SMALL_SETTINGS.format(**names))
+        say("The starter skills are left out, since a model this small copies a skill that it is shown.")
+        shutil.rmtree(home / "skills")
         for name in ("OLLAMA_MODEL", "OLLAMA_EMBEDDING_MODEL"):
             environment.pop(name, None)
 

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import yaml
@@ -117,9 +118,10 @@ def test_only_the_adapter_reaches_moltbook_and_only_by_its_name(stack):
         wrong = ["egress other.test", "egress www.moltbook.com.other.test", "egress -"]
         command = ["exec", "-T", "adapter", "python3", "-c", DIAL, "www.moltbook.com www.moltbook.com", *wrong, *direct]
         assert json.loads(stack.compose(*command)) == ["stand-in", *["refused"] * 3, *["unreachable"] * 3]
-        for service in ("api", "worker", "redis", "qdrant", "ollama"):
-            targets = [direct[0], *(f"{address} www.moltbook.com" for address in proxy)]
-            assert dial(f"container:{stack.inspect(service)['Id']}", *targets) == ["unreachable"] * 3, service
+        targets = [direct[0], *(f"{address} www.moltbook.com" for address in proxy)]
+        inner = [f"container:{stack.inspect(name)['Id']}" for name in ("api", "worker", "redis", "qdrant", "ollama")]
+        with ThreadPoolExecutor(5) as pool:
+            assert list(pool.map(lambda network: dial(network, *targets), inner)) == [["unreachable"] * 3] * 5
 
 
 def test_the_reachability_matrix_is_as_designed(stack):

@@ -19,7 +19,9 @@ def test_episodes_become_a_proposal_that_the_host_approves(images, small_models_
         for r in records
         if "advice" in r["data"]["content"]
     ]
-    with deployed(tmp_path, OLLAMA_IMAGE=local_images.NAMES["OLLAMA_IMAGE"]) as stack:
+    with deployed(
+        tmp_path, OLLAMA_IMAGE=local_images.NAMES["OLLAMA_IMAGE"], STILLHOUSE_TEMPLATE="tabula-rasa"
+    ) as stack:
         (tmp_path / "home").mkdir()
         (tmp_path / "home/stillhouse.toml").write_text(demo.SMALL_SETTINGS.format(**names))
         (tmp_path / "compose.override.yaml").write_text(

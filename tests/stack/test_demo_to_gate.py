@@ -15,17 +15,21 @@ from stillhouse import Agent
 pytestmark = pytest.mark.stack
 
 
-def test_the_demo_proposes_a_skill_that_curl_approves_and_rollback_takes_back(ollama, home, cli):
+@pytest.mark.parametrize("whole_sample", [False, pytest.param(True, marks=pytest.mark.slow)])
+def test_the_demo_proposes_a_skill_that_curl_approves_and_rollback_takes_back(ollama, home, cli, file_of, whole_sample):
     command = [sys.executable, "-m", "deploy.demo", "--small", "--home", home]
+    if not whole_sample:
+        command += ["--episodes", file_of(*(line for line in demo.SAMPLE.read_text().splitlines() if "advice" in line))]
     result = subprocess.run(command, cwd=demo.CHECKOUT, env=os.environ, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     logged = {json.loads(line)["id"] for log in home.glob("state/episodes/*") for line in log.read_text().splitlines()}
     with Agent.open() as agent:
-        hits = agent.search("backups")
+        hits = agent.search("advice")
         assert hits
         assert all(hit.episodes and set(hit.episodes) <= logged for hit in hits)
         assert (agent.status().undistilled, agent.status().counts["prompt_tokens"] > 1000) == (0, True)
         assert [agent.replay(run.id).identical for run in agent.runs()] == [True, True]
+        assert "stillhouse approve" in result.stdout, result.stdout
         proposal = agent.proposal(re.search(r"stillhouse approve (\S+)", result.stdout)[1])
     question = re.search(r"stillhouse ask '(.+)' --show-prompt", result.stdout)[1]
     steps = proposal.content.partition("---\n\n")[2].strip()

@@ -17,6 +17,7 @@ from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line
 from stillhouse.text.front_matter import split_front_matter, with_front_matter
 from stillhouse.text.sentences import excerpt
+from stillhouse.text.words import words
 
 REASON_CHARACTERS = 400
 TRIGGER_CHARACTERS = 300
@@ -28,7 +29,7 @@ SKILL_LIMITS: Constraints = {
     "steps": {"maxItems": MOST_STEPS, "items": {"type": "string", "maxLength": STEP_CHARACTERS}},
 }
 
-_NUMBERING = re.compile(r"^(?:(?:step )?\d+[.):]|[-*•])\s+", re.IGNORECASE)
+_NUMBERING = re.compile(r"^(?:(?:step )?\d+[.):]\s+|[-*•]\s+|P\d+(?::\s*|$))", re.IGNORECASE)
 
 
 class Draft(Record):
@@ -104,7 +105,7 @@ class Sitting:
         """A rewrite keeps the other fields of a hand-written skill, such as its licence."""
         trigger = sentence(description, TRIGGER_CHARACTERS)
         kept = dict.fromkeys(filter(None, (_NUMBERING.sub("", sentence(step, STEP_CHARACTERS)) for step in steps)))
-        if not (trigger and kept):
+        if not kept or words(trigger) in ([], ["use", "when"]):
             return Objection(name="incomplete", hint="a skill needs a short description and short, whole steps")
         path = f"skills/{name}/SKILL.md"
         fields = split_front_matter(self.persona.texts[path])[0] if path in self.case.files else {}

@@ -4,10 +4,18 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from stillhouse.learning.growth.clustering import themes
-from stillhouse.learning.growth.drafting import SKILL_LIMITS, Draft, Layer, Objection, Sitting, drafted
+from stillhouse.learning.growth.drafting import (
+    SKILL_LIMITS,
+    TRIGGER_CHARACTERS,
+    Draft,
+    Layer,
+    Objection,
+    Sitting,
+    drafted,
+)
 from stillhouse.learning.growth.planning import LEAST_PATTERNS, Case, Survey
 from stillhouse.llm.schema import Constraints
-from stillhouse.persona.skills import MAX_NAME_CHARACTERS, name_from
+from stillhouse.persona.skills import name_from
 from stillhouse.store.records import Record
 
 MOST_PATTERNS = 10_000
@@ -66,7 +74,12 @@ def _draft(sitting: Sitting) -> Sequence[Draft | Objection]:
     case = sitting.case
     shown = [sitting.skill(path).name for path in case.files]
     allowed = shown if case.target else [*shown, ""]
-    limits: Constraints = {**SKILL_LIMITS, "name": {"maxLength": MAX_NAME_CHARACTERS}, "updates": {"enum": [*allowed]}}
+    limits: Constraints = {
+        **SKILL_LIMITS,
+        "description": {"minLength": 24, "maxLength": TRIGGER_CHARACTERS},
+        "name": {"pattern": "^[a-z]{1,15}(-[a-z]{1,15}){1,3}$"},
+        "updates": {"enum": [*allowed]},
+    }
     instruction = "insight-update" if case.target else "insight"
     reply = sitting.ask(instruction, [*sitting.evidence(), *sitting.files()], _Reply, limits)
     if not reply.steps:
