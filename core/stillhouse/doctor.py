@@ -107,7 +107,9 @@ def _views(workspace: Workspace) -> Iterator[Finding]:
 def _character(workspace: Workspace) -> Iterator[Finding]:
     files = read_files(workspace.home.root)
     persona, budget = Persona.of(files.texts), workspace.gate.budget
-    yield from (_finding("character", "problem", f"{problem} It is left out.") for problem in problems_in(files))
+    yield from (
+        _finding("character", "problem", f"{problem} It is left out.") for problem in problems_in(persona, files)
+    )
     size = (
         f"{len(persona.skills)} skill(s) and {len(persona.rules)} rule(s); about {persona.tokens} of {budget} tokens."
     )

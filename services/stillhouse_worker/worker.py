@@ -38,7 +38,6 @@ STEPS: Mapping[str, tuple[type[Step], Callable[[Any, Model], object]]] = {
 class _Round(SimpleWorker):
     """Works until it has been idle for a while. It takes no commands through Redis, and leaves signals alone."""
 
-    log_job_description = False
     max_connection_wait_time = 2.0
 
     def subscribe(self) -> None:

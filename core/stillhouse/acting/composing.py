@@ -58,6 +58,10 @@ class Composed(Record):
     """By the name of each rule that has a check."""
     prompt: tuple[Message, ...]
 
+    @property
+    def broken_rules(self) -> dict[str, list[str]]:
+        return {rule: found for rule, found in self.breaches.items() if found}
+
 
 class _Answer(Record):
     answer: str

@@ -27,8 +27,7 @@ class Side(Record):
 
     @classmethod
     def of(cls, composed: Composed) -> "Side":
-        breaches = {rule: found for rule, found in composed.breaches.items() if found}
-        return cls(answer=composed.text, skills=composed.skills, breaches=breaches)
+        return cls(answer=composed.text, skills=composed.skills, breaches=composed.broken_rules)
 
 
 class Comparison(Record):

@@ -72,11 +72,10 @@ class Distiller:
         return self._report(run, None)
 
     def _resume(self) -> tuple[Run | None, set[str]]:
-        def still_holds(snapshot: Snapshot) -> bool:
-            unchanged = all(getattr(snapshot, name) == value for name, value in self.conditions)
-            return unchanged and len(load(self.memory, snapshot.inputs)) == len(snapshot.inputs)
+        def has_inputs(snapshot: Snapshot) -> bool:
+            return len(load(self.memory, snapshot.inputs)) == len(snapshot.inputs)
 
-        if (broken := self.driver.resumable(DISTILL, VERSION, Snapshot, still_holds)) is None:
+        if (broken := self.driver.resumable(DISTILL, VERSION, Snapshot, self.conditions, has_inputs)) is None:
             return None, set()
         run, snapshot = broken
         self._execute(run, snapshot, episodes := load(self.memory, snapshot.inputs))

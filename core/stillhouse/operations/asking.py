@@ -14,6 +14,7 @@ from stillhouse.llm.protocol import Message
 from stillhouse.memory.episode import Passage
 from stillhouse.operations.character import problems_in
 from stillhouse.operations.scenes import Stage
+from stillhouse.persona.files import Files
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Content
 from stillhouse.runs.progress import Progress, no_progress
@@ -51,7 +52,7 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
         earlier = actions.in_conversation(talk) if talk else []
         if talk and not earlier:
             raise NotFound(f"There is no conversation {talk}. Leave it out to begin a new one.")
-        persona, task, stage = _prepare(workspace)
+        persona, task, stage = _prepare(workspace, workspace.gate.settle(workspace.clock()))
         # A revoked author's words may be in a turn, in every later one, and in their summary.
         kept = {number: action for number, action in enumerate(earlier, 1) if not actions.is_tainted(action)}
         last = kept[max(kept)] if kept else None
@@ -84,7 +85,7 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
         run_id=action.run_id,
         skills=composed.skills,
         recalled=list(action.recalled),
-        breaches={rule: found for rule, found in composed.breaches.items() if found},
+        breaches=composed.broken_rules,
         prompt=list(composed.prompt) if show_prompt else None,
     )
 
@@ -98,10 +99,10 @@ def feedback(workspace: Workspace, answer_id: str, good: bool, comment: str) -> 
 
 def try_proposal(workspace: Workspace, proposal_id: str, progress: Progress) -> Trial:
     with workspace.writing("trial"), workspace.shared.admission.urgently():
-        workspace.gate.settle(workspace.clock())
+        files = workspace.gate.settle(workspace.clock())
         if (stored := workspace.gate.proposals.get(proposal_id)).status != "pending":
             raise Conflict(f"{proposal_id} is {stored.status.replace('_', ' ')}, and only a pending one can be tried.")
-        before, task, stage = _prepare(workspace)
+        before, task, stage = _prepare(workspace, files)
         after = before.changed(stored.content.changes)
         scenes = []
         for passage in _situations(workspace, stored.content, stage.embedder):
@@ -113,12 +114,12 @@ def try_proposal(workspace: Workspace, proposal_id: str, progress: Progress) -> 
         )
 
 
-def _prepare(workspace: Workspace) -> tuple[Persona, Task, Stage]:
-    files = workspace.gate.settle(workspace.clock())
-    for problem in problems_in(files):
+def _prepare(workspace: Workspace, files: Files) -> tuple[Persona, Task, Stage]:
+    persona = Persona.of(files.texts)
+    for problem in problems_in(persona, files):
         workspace.notify(f"Left out of the prompt: {problem}")
     task = Task.of(workspace.chat_model(), workspace.settings.chat, workspace.prompts().checked(workspace.notify))
-    return Persona.of(files.texts), task, Stage(workspace, workspace.embed_patterns(no_progress))
+    return persona, task, Stage(workspace, workspace.embed_patterns(no_progress))
 
 
 def _exchange(workspace: Workspace, action: Action) -> Exchange | None:

@@ -34,8 +34,8 @@ class PersonaReport(Record):
     """The files that are left out."""
 
 
-def problems_in(files: Files) -> list[str]:
-    return list((Persona.of(files.texts).problems | files.unreadable).values())
+def problems_in(persona: Persona, files: Files) -> list[str]:
+    return list((persona.problems | files.unreadable).values())
 
 
 def persona_report(workspace: Workspace) -> PersonaReport:
@@ -56,5 +56,5 @@ def persona_report(workspace: Workspace) -> PersonaReport:
         skills=[SkillReport(**dict(s), **dict(records[s.name]), tokens=tokens[s.path]) for s in persona.skills],
         tokens=persona.tokens,
         budget=workspace.gate.budget,
-        problems=problems_in(files),
+        problems=problems_in(persona, files),
     )

@@ -113,9 +113,7 @@ class _Grower:
             queue=workspace.settings.gate.queue,
             budget=workspace.gate.budget,
         )
-        broken = driver.resumable(
-            self.layer, VERSION, Snapshot, lambda old: all(getattr(old, name) == value for name, value in conditions)
-        )
+        broken = driver.resumable(self.layer, VERSION, Snapshot, conditions)
         run, snapshot = broken or (None, self._plan(conditions, embedder))
         if snapshot.cases:
             run = run or driver.begin(self.layer, VERSION, snapshot)

@@ -5,7 +5,7 @@ import re
 from pydantic import ConfigDict, Field, field_validator
 
 from stillhouse.store.records import Record
-from stillhouse.text.front_matter import split_front_matter, with_front_matter
+from stillhouse.text.front_matter import split_front_matter
 
 MAX_NAME_CHARACTERS = 64
 MAX_DESCRIPTION_CHARACTERS = 1024
@@ -47,9 +47,6 @@ class Skill(Record):
     @property
     def gist(self) -> str:
         return f"{self.description}\n{self.body}"
-
-    def markdown(self) -> str:
-        return with_front_matter({"name": self.name, "description": self.description}, self.body)
 
 
 def is_name(name: str) -> bool:

@@ -48,14 +48,21 @@ class Driver:
         return self.runs.begin(kind, version, snapshot, self.clock(), self.promised_id)
 
     def resumable(
-        self, kind: str, version: int, snapshot_type: type[Snapshot], still_holds: Callable[[Snapshot], bool]
+        self,
+        kind: str,
+        version: int,
+        snapshot_type: type[Snapshot],
+        conditions: Record,
+        has_inputs: Callable[[Snapshot], bool] = lambda _: True,
     ) -> tuple[Run, Snapshot] | None:
         """The broken run of this kind. It is abandoned if the world has moved on, or a bad setting would bind us."""
         if (run := self.runs.unfinished(kind)) is None:
             return None
-        if run.version == version and still_holds(snapshot := self.runs.snapshot(run, snapshot_type)):
-            self.notify(f"Resuming {run.id}, which was interrupted.")
-            return run, snapshot
+        if run.version == version:
+            snapshot = self.runs.snapshot(run, snapshot_type)
+            if all(getattr(snapshot, name) == value for name, value in conditions) and has_inputs(snapshot):
+                self.notify(f"Resuming {run.id}, which was interrupted.")
+                return run, snapshot
         self.runs.end(run, "abandoned")
         self.notify(
             f"{run.id} was interrupted, and its models, settings, Markdown or episodes have changed since. "
