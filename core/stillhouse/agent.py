@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from stillhouse.acting.actions import Outcome
+from stillhouse.acting.outward.outbox import Draft
 from stillhouse.acting.trial import Trial
 from stillhouse.errors import BadInput, Notify
 from stillhouse.importing.importer import ImportReport
@@ -23,6 +24,9 @@ from stillhouse.operations.character import PersonaReport, persona_report
 from stillhouse.operations.descent import Descent, RevocationReport, revoke_author
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.learning import DistillPlan, ReindexReport
+from stillhouse.operations.outward import deciding
+from stillhouse.operations.outward.deciding import Activity, DraftInContext
+from stillhouse.operations.reporting import ActivityReport, write_report
 from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision
 from stillhouse.operations.run_log import RunSummary, run_summaries
 from stillhouse.operations.searching import Filters, find, moment
@@ -235,6 +239,34 @@ class Agent:
     def feedback(self, answer_id: str, *, good: bool, comment: str = "") -> Outcome:
         """Rate an answer. It counts for the skills that shaped it."""
         return asking.feedback(self._workspace, _typed(answer_id, "id"), good, _typed(comment, "comment"))
+
+    def outbox(self, *, status: str = "open", limit: int = 100, offset: int = 0) -> list[Draft]:
+        """Newest first: what has yet to go out or lately ended as unknown, those with one status, or `all`."""
+        return deciding.drafts(self._workspace, _typed(status, "status"), _limit(limit), _offset(offset))
+
+    def draft(self, draft_id: str) -> DraftInContext:
+        """With what it answers, which outsiders wrote."""
+        return deciding.draft_in_context(self._workspace, _typed(draft_id, "id"))
+
+    def approve_drafts(self, *draft_ids: str, content: str | None = None) -> list[Draft]:
+        """Release them all, or none. `content` is the owner's version of one; a post's first line is its title."""
+        edited = None if content is None else _typed(_as_file(content), "text")
+        return deciding.approve(self._workspace, [_typed(name, "id") for name in draft_ids], edited)
+
+    def reject_drafts(self, *draft_ids: str, reason: str) -> list[Draft]:
+        """It counts against the skills that shaped them, and the reason is distilled."""
+        return deciding.reject(self._workspace, [_typed(name, "id") for name in draft_ids], _typed(reason, "reason"))
+
+    def pause(self) -> Activity:
+        """Stop all outward action, until `resume`."""
+        return deciding.set_paused(self._workspace, True)
+
+    def resume(self) -> Activity:
+        return deciding.set_paused(self._workspace, False)
+
+    def report(self, *, day: date | None = None, weekly: bool = False) -> ActivityReport:
+        """Write the report of a day, or of the week that ends with it, into the home's `reports/`."""
+        return write_report(self._workspace, day, weekly=weekly)
 
     def status(self) -> Status:
         return status_of(self._workspace)

@@ -20,17 +20,18 @@ from stillhouse.persona.gate import Gate
 from stillhouse.persona.history import History
 from stillhouse.persona.proposals import Proposals
 from stillhouse.persona.templates import install_template, read_template
+from stillhouse.runs.admission import Admission
 from stillhouse.runs.driver import Driver
 from stillhouse.runs.progress import Progress
 from stillhouse.runs.runs import Runs
-from stillhouse.runs.steps import Admission, Background, Workers
+from stillhouse.runs.steps import Background, Workers
 from stillhouse.store.database import Database
 from stillhouse.store.files import write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.lock import WAIT_SECONDS, writer_lock
 from stillhouse.store.packaged import copies, follow_package, unrelated_sentences
 from stillhouse.store.records import utc_now
-from stillhouse.store.settings import default_settings_file, load_settings, secret_values
+from stillhouse.store.settings import Sampling, default_settings_file, load_settings, secret_values
 
 if TYPE_CHECKING:
     from stillhouse.backends.qdrant import QdrantIndex
@@ -182,6 +183,9 @@ class Workspace:
 
     def chat_model(self) -> ChatModel:
         return ChatModel.of(self.server.describe(self.settings.model.chat), self.settings.model)
+
+    def task(self, sampling: Sampling) -> Task:
+        return Task.of(self.chat_model(), sampling, self.prompts().checked(self.notify))
 
     def stored_embedder(self) -> Embedder | None:
         """The embedder that made the stored vectors, if there are any. It has to be the configured one."""

@@ -16,6 +16,7 @@ from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
 from stillhouse.errors import BadInput, ModelUnavailable
+from stillhouse.runs.admission import Priority
 from stillhouse.runs.steps import Background, Step, Transcript
 from stillhouse.store.records import digest
 from stillhouse.text.clean import one_line
@@ -68,7 +69,7 @@ class _Order:
     transcript: Transcript | None = None
 
 
-@dataclass
+@dataclass(eq=False)
 class _Dispatch:
     redis: Redis
     name: str
@@ -96,6 +97,7 @@ class _Dispatch:
             raise BadInput("Redis refused the password. Check REDIS_URL.") from error
         except RedisError:
             self._note_stall("Redis does not answer. Start it, or check REDIS_URL.")
+        self.background.admission.note(self, in_flight=bool(self.sent))
 
     def forget(self, order: _Order) -> None:
         with suppress(RedisError):
@@ -104,13 +106,14 @@ class _Dispatch:
 
     def withdraw(self) -> None:
         """Steps that have begun are left, for a resumed run to collect."""
+        self.background.admission.note(self, in_flight=False)
         with suppress(RedisError):
             for job in filter(None, map(self._job, self.sent)):
                 if job.get_status(refresh=False) == JobStatus.QUEUED:
                     job.delete()
 
     def _is_admitted(self) -> bool:
-        if not (is_clear := self.background.admission.is_clear):
+        if not (is_clear := self.background.admission.is_clear(Priority.BACKGROUND)):
             self.waiting[0].counts["steps.held_back"] = 1
         return is_clear
 

@@ -8,13 +8,16 @@ from datetime import datetime
 from typing import Literal
 
 from stillhouse.errors import NotFound
+from stillhouse.memory.episode import Episode
+from stillhouse.memory.memory import Memory
 from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
 from stillhouse.store.database import Database
 from stillhouse.store.lineage import author_node, link
 from stillhouse.store.records import Record, stamp
 
-Judge = Literal["owner", "reception"]
+Judge = Literal["owner", "approval", "reception"]
+"""A plain approval of a draft is often routine, so it stands only until the owner or the audience says more."""
 
 
 class Action(Record):
@@ -67,7 +70,6 @@ class Actions:
         self._database = database
 
     def add(self, action: Action, checks: Mapping[str, tuple[bool, bool]]) -> None:
-        """`checks` says, by the hash of a rule's text, whether the first draft kept it and whether the last did."""
         database, record = self._database, action.model_dump_json()
         database.insert("actions", id=action.id, conversation=action.conversation, at=stamp(action.at), record=record)
         link(database, action.id, map(author_node, action.authors))
@@ -85,16 +87,21 @@ class Actions:
         sql = "SELECT record FROM actions WHERE conversation = ? ORDER BY number"
         return list(map(Action.model_validate_json, self._database.column(sql, conversation)))
 
-    def is_tainted(self, action: Action) -> bool:
-        return bool(self._database.value("SELECT ? IN tainted", action.id))
+    def follow_up(self, memory: Memory, action_id: str, episode: Episode, now: datetime) -> None:
+        """Store an experience that repeats an action's words. It is ignored if anyone behind them is revoked."""
+        episode = episode.model_copy(update={"use": "experience", "occurred_at": now})
+        memory.record([episode], now)
+        link(self._database, episode.id, map(author_node, self.get(action_id).authors))
 
     def rate(self, outcome: Outcome) -> None:
         """A judge's later word replaces their earlier one."""
+        is_news = [earlier.good for earlier in self.outcomes_of(outcome.action, outcome.judge)] != [outcome.good]
+        self._database.execute("DELETE FROM outcomes WHERE action = ? AND judge = 'approval'", outcome.action)
         self._database.execute(
             "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?)",
             *(outcome.action, outcome.judge, outcome.good, outcome.comment, stamp(outcome.at)),
         )
-        self._database.count({f"outcomes.{'good' if outcome.good else 'bad'}": 1})
+        self._database.count({f"outcomes.{'good' if outcome.good else 'bad'}": is_news})
 
     def outcomes_of(self, action_id: str, judge: Judge) -> list[Outcome]:
         sql = "SELECT * FROM outcomes WHERE action = ? AND judge = ?"

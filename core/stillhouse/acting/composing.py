@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import Literal
 
 from stillhouse.errors import CallFailed, TooLong
 from stillhouse.llm.budget import Section, estimate_tokens, fit
@@ -10,7 +11,9 @@ from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Message
 from stillhouse.llm.schema import uncut
+from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
+from stillhouse.persona.skills import skill_path
 from stillhouse.store.records import Record
 from stillhouse.text.clean import visible
 
@@ -46,6 +49,9 @@ class Scene(Record):
     episodes: list[Recalled] = []
     summary: str = ""
     turns: list[Exchange] = []
+    publishing: Literal["comment", "reply", "post"] | None = None
+    thread: list[str] = []
+    """What led up to the situation in public, from the post down."""
 
 
 class Composed(Record):
@@ -61,6 +67,18 @@ class Composed(Record):
     @property
     def broken_rules(self) -> dict[str, list[str]]:
         return {rule: found for rule, found in self.breaches.items() if found}
+
+
+def skill_versions(scene: Scene, composed: Composed) -> dict[str, str]:
+    return {name: text_hash(scene.persona[skill_path(name)]) for name in composed.skills}
+
+
+def rule_checks(scene: Scene, composed: Composed) -> dict[str, tuple[bool, bool]]:
+    """By the hash of a rule's text, whether the first draft kept it and whether the last did."""
+    return {
+        text_hash(scene.persona[f"rules/{name}.md"]): (not composed.first_breaches[name], not breaches)
+        for name, breaches in composed.breaches.items()
+    }
 
 
 class _Answer(Record):
@@ -126,6 +144,8 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
     if persona.rules:
         yield Section("system", fill(prompts["answer-rules"], rules="\n\n".join(rule.text for rule in persona.rules)))
     yield Section("system", fill(prompts["answer"]))
+    if scene.publishing:
+        yield Section("system", fill(prompts["outward"]))
     skills = {skill.name: skill for skill in persona.skills}
     for rank, name in enumerate(scene.skills):
         text = fill(prompts["answer-skill"], name=name, trigger=skills[name].description, steps=skills[name].body)
@@ -139,7 +159,11 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
     for number, turn in enumerate(scene.turns, 1):
         priority = LAST_TURN if number == len(scene.turns) else TURNS + number
         yield Section("user", exchange_text(turn, prompts, fence), priority)
+    for number, said in enumerate(scene.thread, 1):
+        priority = LAST_TURN if number in (1, len(scene.thread)) else TURNS + number
+        yield Section("user", fill(prompts["outward-thread"], text=fence.around(said)), priority)
     if scene.from_owner:
         yield Section("user", fill(prompts["answer-request"], tag=fence.tag, message=fence.defuse(scene.situation)))
     else:
-        yield Section("user", fill(prompts["answer-outsider"], tag=fence.tag, message=fence.around(scene.situation)))
+        request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
+        yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))

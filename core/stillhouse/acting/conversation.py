@@ -3,7 +3,7 @@
 from collections import Counter
 
 from stillhouse.acting.actions import Action, Actions, Outcome
-from stillhouse.acting.composing import Composed, Scene, compose, exchange_text, tokens_in
+from stillhouse.acting.composing import Composed, Scene, compose, exchange_text, rule_checks, skill_versions, tokens_in
 from stillhouse.errors import CallFailed, DamagedState
 from stillhouse.llm.budget import Section
 from stillhouse.llm.chat import Chat, Task
@@ -12,7 +12,6 @@ from stillhouse.llm.prompts import fill
 from stillhouse.llm.schema import uncut
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
-from stillhouse.persona.files import text_hash
 from stillhouse.runs.journal import Journal
 from stillhouse.runs.runs import Run
 from stillhouse.store.records import Record, make_id
@@ -87,15 +86,12 @@ def answer(snapshot: Snapshot, run: Run, journal: Journal) -> Answered:
         conversation=snapshot.conversation or make_id("talk", run.seed),
         episode=answered.id,
         authors=authors,
-        skills={name: text_hash(scene.persona[f"skills/{name}/SKILL.md"]) for name in composed.skills},
+        skills=skill_versions(scene, composed),
         recalled=tuple(item.id for item in composed.recalled),
         summary=scene.summary,
         summarised=snapshot.turn_numbers[folded - 1] if folded else snapshot.summarised,
     )
-    checks = {
-        text_hash(scene.persona[f"rules/{name}.md"]): (not composed.first_breaches[name], not breaches)
-        for name, breaches in composed.breaches.items()
-    }
+    checks = rule_checks(scene, composed)
     chat.counts.update({"answers": 1, "skills.chosen": len(action.skills), "turns_summarised": folded})
     chat.counts["rules.breached"] = sum(not kept for _, kept in checks.values())
     return Answered(action=action, composed=composed, episodes=(asked, answered), checks=checks, counts=+chat.counts)
@@ -111,7 +107,7 @@ def give_feedback(memory: Memory, outcome: Outcome) -> None:
             superseded = _rated(logged.episode, earlier)
             if memory.episodes.has(superseded.id):
                 memory.episodes.set_read(superseded.id, [(0, superseded.characters)])
-        memory.record([_rated(logged.episode, outcome)], outcome.at)
+        actions.follow_up(memory, outcome.action, _rated(logged.episode, outcome), outcome.at)
         actions.rate(outcome)
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from stillhouse.acting.composing import Composed, Scene, compose
 from stillhouse.llm.chat import Chat, Task
 from stillhouse.memory.memory import Memory
+from stillhouse.persona.skills import skill_path
 from stillhouse.runs.journal import Journal
 from stillhouse.runs.progress import Progress, counted
 from stillhouse.runs.runs import Run
@@ -68,4 +69,4 @@ def try_out(snapshot: Snapshot, progress: Progress, run: Run, journal: Journal) 
 
 def _in_prompt(scene: Scene) -> list[str]:
     always = [text for path, text in scene.persona.items() if not path.startswith("skills/")]
-    return always + [scene.persona[f"skills/{name}/SKILL.md"] for name in scene.skills]
+    return always + [scene.persona[skill_path(name)] for name in scene.skills]

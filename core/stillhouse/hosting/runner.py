@@ -15,6 +15,7 @@ from stillhouse.learning.distiller import DISTILL, DistillReport
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.indexing import CATCHING_UP, index_problem
 from stillhouse.operations.learning import ReindexReport
+from stillhouse.operations.reporting import report_yesterday
 from stillhouse.runs.jobs import Job, Jobs, Position
 from stillhouse.runs.progress import Progress
 from stillhouse.runs.runs import Runs
@@ -63,14 +64,15 @@ class Runner:
                 self.host.has_work.clear()
                 try:
                     self.work()
-                    self._tend_index()
+                    self._tend()
                 except (StillhouseError, OSError) as error:
                     self.host.notify(f"No run can start. {error}")
                 if not self._stopping.is_set():
                     self.host.has_work.wait(LOOK_SECONDS)
 
-    def _tend_index(self) -> None:
+    def _tend(self) -> None:
         with self.host.workspace(self.host.notify) as workspace:
+            report_yesterday(workspace)
             problem = index_problem(workspace, thorough=True)
             while problem == CATCHING_UP and not self.host.has_work.is_set():
                 problem = index_problem(workspace)

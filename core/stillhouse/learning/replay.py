@@ -1,10 +1,12 @@
 """`replay`: runs a pipeline again from its snapshot and journal. Nothing here writes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 from stillhouse.acting import conversation, trial
+from stillhouse.acting.outward import puzzles, relevance, writing
 from stillhouse.errors import BadInput, DamagedState
 from stillhouse.learning import distill
 from stillhouse.learning.distiller import DISTILL, EVOLVE, load
@@ -23,7 +25,7 @@ from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
 from stillhouse.runs.journal import Journal, NotRecorded
 from stillhouse.runs.progress import Progress, no_progress
-from stillhouse.runs.runs import Runs
+from stillhouse.runs.runs import Run, Runs
 from stillhouse.store.records import Record, digest
 from stillhouse.text.hazards import has_secret
 
@@ -32,6 +34,15 @@ VERSIONS = {
     **dict.fromkeys(growth.LAYERS, growth.VERSION),
     conversation.ASK: conversation.VERSION,
     trial.TRIAL: trial.VERSION,
+    relevance.RELEVANCE: relevance.VERSION,
+    writing.WRITE: writing.VERSION,
+    puzzles.PUZZLE: puzzles.VERSION,
+}
+_SINGLE_STEPS: Mapping[str, tuple[type[Record], Callable[[Any, Run, Journal], object]]] = {
+    conversation.ASK: (conversation.Snapshot, conversation.answer),
+    relevance.RELEVANCE: (relevance.Snapshot, relevance.score),
+    writing.WRITE: (writing.Snapshot, writing.write),
+    puzzles.PUZZLE: (puzzles.Snapshot, puzzles.solve),
 }
 
 
@@ -66,8 +77,9 @@ class Replayer:
 
     def _again(self, memory: Memory, runs: Runs) -> Iterator[object]:
         run, journal = self.run, Journal(memory.database, self.run.id, model=None)
-        if run.kind == conversation.ASK:
-            yield conversation.answer(runs.snapshot(run, conversation.Snapshot), run, journal)
+        if run.kind in _SINGLE_STEPS:
+            snapshot_type, work = _SINGLE_STEPS[run.kind]
+            yield work(runs.snapshot(run, snapshot_type), run, journal)
         elif run.kind == trial.TRIAL:
             yield trial.try_out(runs.snapshot(run, trial.Snapshot), no_progress, run, journal)
         elif run.kind in growth.LAYERS:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from stillhouse.errors import TooLong
+from stillhouse.text.sentences import excerpt
 
 REQUIRED = math.inf
 
@@ -23,6 +24,14 @@ def estimate_tokens(text: str) -> int:
     """A cautious guess: 3.5 characters a token, and more for other scripts. The server has the last word."""
     extra_bytes = len(text.encode()) - len(text)
     return math.ceil(len(text) / 3.5 + extra_bytes / 2.5)
+
+
+def within(text: str, tokens: int) -> str:
+    """The text, or as much of its beginning as fits, marked as such."""
+    length = min(len(text), tokens * 4)
+    while length > 1 and estimate_tokens(text[:length]) > tokens:
+        length = length * 9 // 10
+    return excerpt(text, length)
 
 
 def fit(sections: Sequence[Section], tokens: int) -> list[Section]:

@@ -8,16 +8,14 @@ from stillhouse.acting.actions import Action, Actions, Outcome
 from stillhouse.acting.composing import Exchange
 from stillhouse.acting.trial import Trial
 from stillhouse.errors import BadInput, Conflict, NotFound
-from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
 from stillhouse.llm.protocol import Message
 from stillhouse.memory.episode import Passage
-from stillhouse.operations.character import problems_in
-from stillhouse.operations.scenes import Stage
-from stillhouse.persona.files import Files
-from stillhouse.persona.persona import Persona
+from stillhouse.operations.scenes import prepare
 from stillhouse.persona.proposals import Content
-from stillhouse.runs.progress import Progress, no_progress
+from stillhouse.runs.admission import Priority
+from stillhouse.runs.progress import Progress
+from stillhouse.store.lineage import is_tainted
 from stillhouse.store.records import Record
 from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
@@ -47,14 +45,16 @@ class Answer(Record):
 def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) -> Answer:
     if not text:
         raise BadInput("The message is empty. Give the text to answer.")
-    with workspace.writing("ask"), workspace.shared.admission.urgently():
+    with workspace.writing("ask"), workspace.shared.admission.turn(Priority.CHAT):
         actions = Actions(workspace.database)
         earlier = actions.in_conversation(talk) if talk else []
         if talk and not earlier:
             raise NotFound(f"There is no conversation {talk}. Leave it out to begin a new one.")
-        persona, task, stage = _prepare(workspace, workspace.gate.settle(workspace.clock()))
+        persona, task, stage = prepare(workspace, workspace.gate.settle(workspace.clock()), workspace.settings.chat)
         # A revoked author's words may be in a turn, in every later one, and in their summary.
-        kept = {number: action for number, action in enumerate(earlier, 1) if not actions.is_tainted(action)}
+        kept = {
+            number: action for number, action in enumerate(earlier, 1) if not is_tainted(workspace.database, action.id)
+        }
         last = kept[max(kept)] if kept else None
         summarised = last.summarised if last else 0
         turns = {n: turn for n, action in kept.items() if n > summarised and (turn := _exchange(workspace, action))}
@@ -98,11 +98,11 @@ def feedback(workspace: Workspace, answer_id: str, good: bool, comment: str) -> 
 
 
 def try_proposal(workspace: Workspace, proposal_id: str, progress: Progress) -> Trial:
-    with workspace.writing("trial"), workspace.shared.admission.urgently():
+    with workspace.writing("trial"), workspace.shared.admission.turn(Priority.CHAT):
         files = workspace.gate.settle(workspace.clock())
         if (stored := workspace.gate.proposals.get(proposal_id)).status != "pending":
             raise Conflict(f"{proposal_id} is {stored.status.replace('_', ' ')}, and only a pending one can be tried.")
-        before, task, stage = _prepare(workspace, files)
+        before, task, stage = prepare(workspace, files, workspace.settings.chat)
         after = before.changed(stored.content.changes)
         scenes = []
         for passage in _situations(workspace, stored.content, stage.embedder):
@@ -112,14 +112,6 @@ def try_proposal(workspace: Workspace, proposal_id: str, progress: Progress) -> 
         return workspace.driver(in_background=False).once(
             trial.TRIAL, trial.VERSION, snapshot, partial(trial.try_out, snapshot, progress)
         )
-
-
-def _prepare(workspace: Workspace, files: Files) -> tuple[Persona, Task, Stage]:
-    persona = Persona.of(files.texts)
-    for problem in problems_in(persona, files):
-        workspace.notify(f"Left out of the prompt: {problem}")
-    task = Task.of(workspace.chat_model(), workspace.settings.chat, workspace.prompts().checked(workspace.notify))
-    return persona, task, Stage(workspace, workspace.embed_patterns(no_progress))
 
 
 def _exchange(workspace: Workspace, action: Action) -> Exchange | None:

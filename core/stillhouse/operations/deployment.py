@@ -1,19 +1,11 @@
 """How a home is being run, and the state of the services around it."""
 
-from datetime import datetime, timedelta
-
 from stillhouse.operations.indexing import index_problem
+from stillhouse.operations.outward.attachment import AdapterState, adapter_state
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
 
 EMBEDDED = "embedded"
-SILENT_AFTER = timedelta(minutes=3)
-
-
-class AdapterState(Record):
-    state: str
-    detail: str
-    seen_at: datetime
 
 
 class Deployment(Record):
@@ -23,13 +15,6 @@ class Deployment(Record):
     index: str
     adapter: AdapterState | None
     problems: list[str]
-
-
-def note_adapter(workspace: Workspace, state: str, detail: str) -> AdapterState:
-    noted = AdapterState(state=state, detail=detail, seen_at=workspace.clock())
-    with workspace.writing("adapter"):
-        workspace.database.set_fact("adapter", noted.model_dump_json())
-    return noted
 
 
 def deployment_of(workspace: Workspace) -> Deployment:
@@ -47,15 +32,6 @@ def deployment_of(workspace: Workspace) -> Deployment:
         variant=" + ".join(filter(None, parts)) or EMBEDDED,
         workers=workers,
         index="qdrant" if workspace.qdrant else "exact scan",
-        adapter=None if {"air-gapped", "sealed"}.intersection(parts) else _adapter(workspace),
+        adapter=None if {"air-gapped", "sealed"}.intersection(parts) else adapter_state(workspace),
         problems=list(filter(None, problems)),
     )
-
-
-def _adapter(workspace: Workspace) -> AdapterState | None:
-    if (record := workspace.database.fact("adapter")) is None:
-        return None
-    last = AdapterState.model_validate_json(record)
-    if workspace.clock() - last.seen_at < SILENT_AFTER:
-        return last
-    return last.model_copy(update={"state": "silent", "detail": "It has stopped reporting. Check its log."})

@@ -1,6 +1,7 @@
 """Lineage above the patterns: what the character came from, and what in it depends on an author or a pattern."""
 
 from stillhouse.acting.actions import Actions
+from stillhouse.acting.outward.outbox import Outbox
 from stillhouse.errors import NotFound
 from stillhouse.memory.episode import shown_name
 from stillhouse.memory.patterns import Pattern
@@ -38,7 +39,7 @@ class RevocationReport(Revocation):
 
 
 def descent(workspace: Workspace, item: str) -> Descent:
-    """Of a proposal, a revision, an answer, or a file of the character by its path or its name."""
+    """Of a proposal, a revision, an answer, a draft, or a file of the character by its path or its name."""
     files, database, audit = settle_if_free(workspace), workspace.database, Audit(workspace.database)
     events, skills = [], []
     if paths := [
@@ -53,7 +54,9 @@ def descent(workspace: Workspace, item: str) -> Descent:
         events = [event := workspace.gate.history.get(item)]
         nodes = [text_node(change.after) for change in audit.texts(event.changes) if change.after]
         nodes += [event.subject] if event.action == "approved" and event.subject else []
-    elif item.startswith("ans-"):
+    elif item.startswith("out-") and not Outbox(database).get(item).text:
+        nodes = [item]
+    elif item.startswith(("ans-", "out-")):
         action = Actions(database).get(item)
         nodes, skills = [action.id, action.episode, *action.recalled], list(action.skills)
     else:

@@ -9,7 +9,6 @@ from stillhouse.errors import BadInput
 from stillhouse.learning.distiller import DistillReport
 from stillhouse.learning.growth.pipeline import LAYERS, VERSION, Conditions, Decided, Pipeline, Snapshot
 from stillhouse.learning.growth.planning import Survey
-from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.text_vectors import TextVectors
@@ -102,7 +101,7 @@ class _Grower:
 
     def grow(self, texts: dict[str, str]) -> GrowthReport:
         workspace, driver, settings = self.workspace, self.driver, self.workspace.settings.of_layer(self.layer)
-        task = Task.of(workspace.chat_model(), settings, workspace.prompts().checked(workspace.notify))
+        task = workspace.task(settings)
         embedder = workspace.embed_patterns(self.progress)
         conditions = Conditions(
             task=task,

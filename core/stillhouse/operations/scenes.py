@@ -7,6 +7,7 @@ from datetime import timedelta
 from stillhouse.acting.actions import Actions
 from stillhouse.acting.composing import Recalled, Scene
 from stillhouse.acting.routing import choose_skills
+from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.episode import ANONYMOUS, circle_of
@@ -14,8 +15,13 @@ from stillhouse.memory.episodes import Logged
 from stillhouse.memory.search import Hit, search
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.memory.trust import OWNERS_WORD
+from stillhouse.operations.character import problems_in
 from stillhouse.operations.indexing import SearchIndex
+from stillhouse.persona.files import Files
 from stillhouse.persona.persona import Persona
+from stillhouse.persona.skills import skill_path
+from stillhouse.runs.progress import no_progress
+from stillhouse.store.settings import Sampling
 from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
 
@@ -29,13 +35,14 @@ LEAST_RECALL_LIKENESS = 0.15
 class Stage:
     workspace: Workspace
     embedder: Embedder
+    is_public: bool = False
 
     def scene(self, persona: Persona, situation: str, *, from_owner: bool = True, cue: str = "") -> Scene:
         """`cue` is what was said just before: "and then?" finds nothing by itself."""
         query = f"{cue}\n{situation}".strip()
         [vector] = self.embedder.queries([query])
         skills = self._skills(persona, query, vector)
-        wanted = {f"skills/{name}/SKILL.md" for name in skills}
+        wanted = {skill_path(name) for name in skills}
         return Scene(
             situation=situation,
             from_owner=from_owner,
@@ -66,7 +73,7 @@ class Stage:
         memory, most = self.workspace.memory, self.workspace.settings.chat.patterns
         index = SearchIndex.of(self.workspace)
         with memory.database.transaction(read_only=True):
-            hits = search(memory, query, vector, most, self.workspace.clock(), index=index)
+            hits = search(memory, query, vector, most, self.workspace.clock(), self._recallable(), index)
             # A search always has a best hit. One that is about something else would only mislead, and gain strength.
             related = set(memory.keywords.best(query, most))
             if vector is not None:
@@ -76,6 +83,16 @@ class Stage:
             recalled = [self._pattern(hit) for hit in hits if memory.patterns.number_of(hit.id) in related]
         index.report()
         return recalled
+
+    def _recallable(self) -> list[int] | None:
+        """An uncorroborated claim stays out even of a reviewed text: said in public, it would gain a witness."""
+        if not self.is_public:
+            return None
+        return self.workspace.database.column(
+            "SELECT pattern FROM standing JOIN patterns ON number = pattern "
+            "WHERE state = 'live' AND usable AND (? OR source_type != 'owner')",
+            self.workspace.settings.outward.recall_your_words,
+        )
 
     def _pattern(self, hit: Hit) -> Recalled:
         memory, authors = self.workspace.memory, tuple[str, ...]()
@@ -88,6 +105,15 @@ class Stage:
             authors = memory.grounds.origin(memory.patterns.number_of(hit.id)).source.authors or (ANONYMOUS,)
         label += ", disputed" if hit.disputes else ""
         return Recalled(id=hit.id, label=label, text=excerpt(hit.text, PATTERN_CHARACTERS), authors=authors)
+
+
+def prepare(
+    workspace: Workspace, files: Files, sampling: Sampling, *, is_public: bool = False
+) -> tuple[Persona, Task, Stage]:
+    persona = Persona.of(files.texts)
+    for problem in problems_in(persona, files):
+        workspace.notify(f"Left out of the prompt: {problem}")
+    return persona, workspace.task(sampling), Stage(workspace, workspace.embed_patterns(no_progress), is_public)
 
 
 def _episode(logged: Logged) -> Recalled:

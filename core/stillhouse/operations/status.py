@@ -7,6 +7,7 @@ from stillhouse.memory.episode import shown_name
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.verify import MAX_PROBLEMS, LogVerification, verify
 from stillhouse.operations.deployment import Deployment, deployment_of
+from stillhouse.operations.outward.deciding import Activity, activity
 from stillhouse.operations.reviewing import proposals
 from stillhouse.operations.run_log import RunSummary, run_summaries
 from stillhouse.persona.audit import Audit
@@ -35,6 +36,7 @@ class Status(Record):
     past_patterns: dict[str, int]
     """Those that are no longer live, by state."""
     pending_proposals: int
+    activity: Activity
     deployment: Deployment
     model: str
     embedder: str
@@ -54,7 +56,7 @@ def verify_state(workspace: Workspace) -> Verification:
 
 
 def status_of(workspace: Workspace) -> Status:
-    memory, deployment = workspace.memory, deployment_of(workspace)
+    memory, deployment, outward = workspace.memory, deployment_of(workspace), activity(workspace)
     with workspace.database.transaction(read_only=True):
         states = memory.patterns.count_by_state()
         return Status(
@@ -71,6 +73,7 @@ def status_of(workspace: Workspace) -> Status:
             usable_patterns=memory.patterns.count_usable(),
             unembedded_patterns=len(memory.vectors.lacking()),
             pending_proposals=len(proposals(workspace, "pending", sys.maxsize, 0)),
+            activity=outward,
             deployment=deployment,
             model=workspace.settings.model.chat,
             embedder=workspace.settings.model.embedding,

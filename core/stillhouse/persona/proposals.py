@@ -72,8 +72,9 @@ class Proposals:
             return f"{changed[0]} has changed since this was proposed."
         removed = self._database.column(
             "SELECT id FROM patterns JOIN standing ON pattern = number WHERE state IN ('withdrawn', 'retracted') "
-            "AND id IN (SELECT value FROM json_each(?)) UNION SELECT node FROM tainted WHERE node GLOB 'ans-*' "
-            "AND node IN (SELECT value FROM json_each(?))",
+            "AND id IN (SELECT value FROM json_each(?)) "
+            "UNION SELECT node FROM tainted JOIN actions ON id = node "
+            "WHERE node IN (SELECT value FROM json_each(?))",
             *[as_list(item.id for item in content.evidence)] * 2,
         )
         return f"Its evidence {removed[0]} was withdrawn or retracted." if removed else None

@@ -42,11 +42,15 @@ class Skill(Record):
 
     @property
     def path(self) -> str:
-        return f"skills/{self.name}/SKILL.md"
+        return skill_path(self.name)
 
     @property
     def gist(self) -> str:
         return f"{self.description}\n{self.body}"
+
+
+def skill_path(name: str) -> str:
+    return f"skills/{name}/SKILL.md"
 
 
 def is_name(name: str) -> bool:

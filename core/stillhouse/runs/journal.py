@@ -7,11 +7,12 @@ answers each request that it has seen before.
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 from typing import TypeVar
 
 from stillhouse.errors import CallFailed
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, Model, Usage
+from stillhouse.runs.admission import Priority
 from stillhouse.runs.blobs import get_blob, put_blob
 from stillhouse.runs.steps import Background, Failure, Step, Transcript, Workers
 from stillhouse.store.database import Database
@@ -60,9 +61,10 @@ class Journal:
             yield from self._by_workers(function, steps, background, background.workers)
             return
         for step in steps:
-            if background and background.admission.wait_until_clear():
-                self._count({"steps.held_back": 1})
-            yield function(step, self)
+            with background.admission.turn(Priority.BACKGROUND) if background else nullcontext(False) as waited:
+                self._count({"steps.held_back": 1} if waited else {})
+                result = function(step, self)
+            yield result
 
     def _by_workers(
         self,

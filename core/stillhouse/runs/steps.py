@@ -4,10 +4,8 @@ So a worker's answer is validated exactly as the model's own would be, and the j
 """
 
 import time
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass, field
-from threading import Condition
 from typing import Protocol
 
 from pydantic import Field
@@ -15,6 +13,7 @@ from pydantic import Field
 from stillhouse.errors import CallFailed, Notify, TooLong
 from stillhouse.llm.chat import Task
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, Model
+from stillhouse.runs.admission import Admission
 from stillhouse.store.records import Record, digest
 
 
@@ -77,36 +76,6 @@ class Recorder:
 
     def embed(self, request: EmbedRequest) -> EmbedReply:
         raise CallFailed("A step cannot embed: only the home knows which embedder made its vectors.")
-
-
-class Admission:
-    """The model serves one request at a time, so background work holds back while someone waits for an answer."""
-
-    def __init__(self) -> None:
-        self._changed = Condition()
-        self._urgent = 0
-
-    @property
-    def is_clear(self) -> bool:
-        return not self._urgent
-
-    def wait_until_clear(self) -> bool:
-        """Return whether it had to wait."""
-        with self._changed:
-            waited = not self.is_clear
-            self._changed.wait_for(lambda: self.is_clear)
-            return waited
-
-    @contextmanager
-    def urgently(self) -> Iterator[None]:
-        with self._changed:
-            self._urgent += 1
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._urgent -= 1
-                self._changed.notify_all()
 
 
 @dataclass(frozen=True)

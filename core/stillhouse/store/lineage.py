@@ -22,6 +22,11 @@ def ancestors(database: Database, nodes: Iterable[str]) -> set[str]:
     return _reach(database, nodes, "child", "parent")
 
 
+def is_tainted(database: Database, node: str) -> bool:
+    """Whether it came from a revoked author."""
+    return bool(database.value("SELECT ? IN tainted", node))
+
+
 def known_authors(database: Database) -> list[str]:
     nodes = database.column("SELECT DISTINCT parent FROM edges WHERE parent GLOB 'author:*'")
     return [node.removeprefix(author_node("")) for node in nodes]

@@ -124,4 +124,22 @@ CREATE TABLE outcomes (
 )
 """
 
-MIGRATIONS = (_FIRST,)
+_OUTBOX = """
+CREATE TABLE seen (
+    platform TEXT NOT NULL, id TEXT NOT NULL, author TEXT NOT NULL, community TEXT NOT NULL, fingerprint TEXT NOT NULL,
+    at TEXT NOT NULL, verdict TEXT NOT NULL, score REAL, episode TEXT, PRIMARY KEY (platform, id)
+) WITHOUT ROWID;
+CREATE INDEX seen_by_fingerprint ON seen (fingerprint);
+CREATE INDEX seen_by_time ON seen (at);
+CREATE INDEX relevant_by_author ON seen (author) WHERE episode NOT NULL;
+CREATE TABLE seeds (episode TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE drafts (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, kind TEXT NOT NULL, status TEXT NOT NULL, author TEXT NOT NULL,
+    created_at TEXT NOT NULL, changed_at TEXT NOT NULL, record TEXT NOT NULL
+);
+CREATE INDEX drafts_by_status ON drafts (status, changed_at);
+CREATE INDEX drafts_by_time ON drafts (created_at);
+CREATE INDEX drafts_by_author ON drafts (author)
+"""
+
+MIGRATIONS = (_FIRST, _OUTBOX)

@@ -4,7 +4,7 @@ import difflib
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
@@ -14,6 +14,10 @@ from stillhouse.store.files import read_editable
 from stillhouse.store.records import Record, canonical
 
 SHORTEST_SECRET = 8
+MAX_PERIOD_MINUTES = 1440
+
+Autonomy = Literal["approve", "guarded", "auto"]
+"""From the least free to the most."""
 
 
 class Table(Record):
@@ -96,6 +100,27 @@ class ChatSettings(Sampling):
     episodes: int = Field(8, ge=0, le=100, description="The most episodes of the last day in one prompt.")
 
 
+class OutwardSettings(Sampling):
+    temperature: float = Field(0.7, ge=0, le=2)
+    reply_tokens: int = Field(1024, ge=64, description="The longest reply, up to a third of the window.")
+    communities: tuple[str, ...] = Field((), max_length=20, description="Those to read and post in, besides the feed.")
+    relevance: float = Field(0.8, ge=0, le=1, description="The score that a post needs against prompts/domain.md.")
+    known_relevance: float = Field(0.6, ge=0, le=1, description="The same, for someone the agent has written to.")
+    comments: int = Field(20, ge=0, description="The most in 24 hours, as are the next five.")
+    replies: int = Field(20, ge=0)
+    posts: int = Field(2, ge=0)
+    upvotes: int = Field(5, ge=0)
+    follows: int = Field(1, ge=0)
+    per_author: int = Field(3, ge=1)
+    queue: int = Field(20, ge=0, description="Drafting stops while this many wait to go out.")
+    expire_hours: int = Field(48, ge=1, le=8760, description="How long a draft may wait.")
+    recall_your_words: bool = Field(True, description="Whether your notes and chats may inform public texts.")
+    scheduled: bool = Field(True, description="Whether an adapter that keeps running gets periods by itself.")
+    minutes: int = Field(60, ge=0, le=MAX_PERIOD_MINUTES, description="The length of a scheduled period.")
+    rest_hours: int = Field(5, ge=1, le=8760, description="The time between two of them.")
+    autonomy: Autonomy = Field("approve", description="Their level: approve, guarded or auto.")
+
+
 class ScheduleSettings(Table):
     enabled: bool = Field(True, description="Whether `serve` runs a cycle each night.")
     hour: int = Field(3, ge=0, le=23, description="When, in this machine's time zone.")
@@ -119,6 +144,7 @@ class Settings(Table):
     stocktake: StocktakeSettings = StocktakeSettings()
     gate: GateSettings = GateSettings()
     chat: ChatSettings = ChatSettings()
+    outward: OutwardSettings = OutwardSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     server: ServerSettings = ServerSettings()
 

@@ -12,7 +12,7 @@ from stillhouse.llm.prompts import fill
 from stillhouse.llm.schema import Constraints, Reply, uncut
 from stillhouse.persona.files import Change
 from stillhouse.persona.persona import Persona
-from stillhouse.persona.skills import Skill
+from stillhouse.persona.skills import Skill, skill_path
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line
 from stillhouse.text.front_matter import split_front_matter, with_front_matter
@@ -107,7 +107,7 @@ class Sitting:
         kept = dict.fromkeys(filter(None, (_NUMBERING.sub("", sentence(step, STEP_CHARACTERS)) for step in steps)))
         if not kept or words(trigger) in ([], ["use", "when"]):
             return Objection(name="incomplete", hint="a skill needs a short description and short, whole steps")
-        path = f"skills/{name}/SKILL.md"
+        path = skill_path(name)
         fields = split_front_matter(self.persona.texts[path])[0] if path in self.case.files else {}
         body = "\n".join(f"{number}. {step}" for number, step in enumerate(list(kept)[:MOST_STEPS], 1))
         return self.change(path, with_front_matter(fields | {"name": name, "description": trigger}, body))

@@ -15,7 +15,7 @@ from stillhouse.learning.growth.drafting import (
 )
 from stillhouse.learning.growth.planning import LEAST_PATTERNS, Case, Survey
 from stillhouse.llm.schema import Constraints
-from stillhouse.persona.skills import name_from
+from stillhouse.persona.skills import name_from, skill_path
 from stillhouse.store.records import Record
 
 MOST_PATTERNS = 10_000
@@ -89,7 +89,7 @@ def _draft(sitting: Sitting) -> Sequence[Draft | Objection]:
         return [Objection(name="bad_citation", hint='"updates" must be empty, or name a skill that was shown')]
     if (name := updates or name_from(reply.name)) is None:
         return [Objection(name="bad_name", hint='"name" must be a few lower-case English words joined by hyphens')]
-    if (path := f"skills/{name}/SKILL.md") in sitting.persona.texts and name not in shown:
+    if (path := skill_path(name)) in sitting.persona.texts and name not in shown:
         return [Objection(name="like_existing", hint=f"the skill {name} exists already", target=path)]
     change = sitting.skill_change(name, reply.description, reply.steps)
     return drafted(f"{'Update' if name in shown else 'Add'} the skill {name}", reply.reason, change)

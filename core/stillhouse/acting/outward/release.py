@@ -1,0 +1,65 @@
+"""The one function that decides whether an action may go out."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import get_args
+
+from stillhouse.acting.outward.guards import EXPLANATIONS, guard_against
+from stillhouse.acting.outward.outbox import QUEUED, WORDED, Draft, Outbox, Status
+from stillhouse.acting.outward.periods import Periods
+from stillhouse.store.database import Database
+from stillhouse.store.lineage import is_tainted
+from stillhouse.store.settings import Autonomy
+
+RIVALS = 300
+UNSETTLED_FOR = timedelta(days=1)
+
+
+@dataclass
+class Release:
+    """Its caller holds a transaction."""
+
+    database: Database
+    lifetime: timedelta
+    secrets: tuple[str, ...]
+    now: datetime
+
+    def rule_on(self, draft: Draft) -> tuple[Status, str]:
+        """A status and its cause. It is asked when a draft is made, when it is approved, and just before it goes."""
+        if self._is_old(draft):
+            return "expired", ""
+        if is_tainted(self.database, draft.id):
+            return "blocked", "revoked_author"
+        if draft.kind in WORDED and (
+            guard := guard_against(draft, Outbox(self.database).rivals(draft, RIVALS), self.secrets)
+        ):
+            return "blocked", guard
+        if draft.approved_at:
+            return "released", ""
+        # A later period can take freedom away from a draft, but never give it more.
+        period = Periods(self.database).latest()
+        autonomy = min(draft.autonomy, period.autonomy if period else "approve", key=get_args(Autonomy).index)
+        if autonomy == "auto" or (autonomy == "guarded" and not draft.objections):
+            return "released", ""
+        return "waiting", draft.objections[0] if autonomy == "guarded" else ""
+
+    def settle(self, draft: Draft) -> Draft:
+        status, cause = self.rule_on(draft)
+        note = "It waited too long." if status == "expired" else EXPLANATIONS.get(cause, "")
+        return Outbox(self.database).move(draft, status, self.now, cause=cause, note=note)
+
+    def overdue(self) -> list[Draft]:
+        drafts = Outbox(self.database).with_status([*QUEUED, "sending"])
+        return [
+            d for d in drafts if (self.now - d.changed_at > UNSETTLED_FOR if d.status == "sending" else self._is_old(d))
+        ]
+
+    def expire(self) -> None:
+        for draft in self.overdue():
+            if draft.status == "sending":
+                Outbox(self.database).move(draft, "unknown", self.now, note="The adapter never said what became of it.")
+            else:
+                self.settle(draft)
+
+    def _is_old(self, draft: Draft) -> bool:
+        return self.now - (draft.approved_at or draft.created_at) > self.lifetime

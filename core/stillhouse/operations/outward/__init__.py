@@ -1,0 +1,1 @@
+"""What the adapter's routes and the owner's outbox commands do."""

@@ -1,0 +1,67 @@
+"""Which adapter a home has accepted, and how that adapter says it is."""
+
+from datetime import datetime, timedelta
+
+from stillhouse.errors import Conflict
+from stillhouse.store.records import Record
+from stillhouse.workspace import Workspace
+
+SILENT_AFTER = timedelta(minutes=3)
+RENEWED_AFTER = timedelta(seconds=20)
+
+
+class AdapterState(Record):
+    state: str
+    detail: str
+    seen_at: datetime
+    attached: bool = False
+    """Whether it has the home's one place for an outward adapter."""
+    left: bool = False
+    """It stopped on purpose, so its silence is no fault."""
+
+
+class _Lease(Record):
+    name: str
+    seen_at: datetime
+
+
+def attach(workspace: Workspace, name: str) -> None:
+    """Take or renew the one place. An adapter that restarts under its name has it back at once."""
+    database, now = workspace.database, workspace.clock()
+    with workspace.writing("adapter"), database.transaction():
+        if (lease := _lease(workspace)) and lease.name != name:
+            raise Conflict(
+                f"This home has an adapter already, for {lease.name.partition('/')[0]}. "
+                "Stop that one, and allow three minutes if it was killed."
+            )
+        if lease is None or now - lease.seen_at >= RENEWED_AFTER:
+            database.set_fact("adapter_lease", _Lease(name=name, seen_at=now).model_dump_json())
+
+
+def note_adapter(workspace: Workspace, state: str, detail: str, name: str | None, *, leaving: bool) -> AdapterState:
+    """A report with no name takes no place, and does not hide the state of the adapter that has it."""
+    database = workspace.database
+    noted = AdapterState(state=state, detail=detail, seen_at=workspace.clock(), attached=bool(name), left=leaving)
+    with workspace.writing("adapter"), database.transaction():
+        if name:
+            attach(workspace, name)
+        if name or not _lease(workspace):
+            database.set_fact("adapter", noted.model_dump_json())
+        if name and leaving:
+            database.set_fact("adapter_lease", "")
+    return noted
+
+
+def adapter_state(workspace: Workspace) -> AdapterState | None:
+    if (record := workspace.database.fact("adapter")) is None:
+        return None
+    last = AdapterState.model_validate_json(record).model_copy(update={"attached": bool(_lease(workspace))})
+    if last.left or workspace.clock() - last.seen_at < SILENT_AFTER:
+        return last
+    return last.model_copy(update={"state": "silent", "detail": "It has stopped reporting. Check its log."})
+
+
+def _lease(workspace: Workspace) -> _Lease | None:
+    record = workspace.database.fact("adapter_lease")
+    lease = _Lease.model_validate_json(record) if record else None
+    return lease if lease and abs(workspace.clock() - lease.seen_at) < SILENT_AFTER else None
