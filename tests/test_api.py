@@ -16,6 +16,16 @@ ASSISTANT_MAY = {
     *("GET /" + path for path in "proposals history history/x persona runs runs/x distill-plan status".split()),  # noqa: SIM905
     *("GET /search", "GET /views", "GET /noise", "GET /why", "POST /episodes"),
 }
+ADAPTER_MAY = {
+    *(f"POST /adapter/{path}" for path in ("orders", "items", "responses", "posts", "claims", "deliveries")),
+    *(
+        "POST /adapter/reception",
+        "POST /adapter/puzzles",
+        "POST /adapter/periods/x/end",
+        "PUT /adapter",
+        "POST /episodes",
+    ),
+}
 
 
 @pytest.fixture
@@ -50,9 +60,7 @@ def test_every_route_needs_the_token(api, header):
         assert code_of(response) == (401, "unauthorized")
 
 
-@pytest.mark.parametrize(
-    ("scope", "allowed"), [("assistant", ASSISTANT_MAY), ("adapter", {"POST /episodes", "PUT /adapter"})]
-)
+@pytest.mark.parametrize(("scope", "allowed"), [("assistant", ASSISTANT_MAY), ("adapter", ADAPTER_MAY)])
 def test_a_narrow_scope_reaches_only_its_routes(api, as_scope, scope, allowed):
     reached = {f"{m} {path}" for m, path in routes(api) if as_scope(scope).request(m, path).status_code != 403}
     assert reached == allowed

@@ -9,13 +9,11 @@ from stillhouse.agent import MAX_DAYS
 from stillhouse.doctor import Finding, examine
 from stillhouse.errors import BadInput
 from stillhouse.learning.replay import Replay
-from stillhouse.operations.deployment import AdapterState, note_adapter
 from stillhouse.operations.learning import DistillPlan
 from stillhouse.operations.run_log import RunSummary, job_behind, run_summary
 from stillhouse.operations.status import Status, Verification
 from stillhouse.runs.jobs import Jobs
-from stillhouse.text.clean import one_line
-from stillhouse_api.calls import Adapter, Body, Owner, Page, Reader
+from stillhouse_api.calls import Body, Owner, Page, Reader
 from stillhouse_api.guard import PREFIX
 
 router = APIRouter(tags=["runs"])
@@ -34,11 +32,6 @@ class Order(Body):
         "reindex",
     ]
     days: int | None = Field(None, ge=1, le=MAX_DAYS, description="For distill: only the episodes of the last days.")
-
-
-class AdapterReport(Body):
-    state: str = Field(pattern="^[a-z_]{1,30}$")
-    detail: str = Field("", max_length=300)
 
 
 class ReplayOrder(Body):
@@ -93,13 +86,6 @@ def distill_plan(call: Reader, days: Annotated[int | None, Query(ge=1, le=MAX_DA
 def status(call: Reader) -> Status:
     with call.agent() as agent:
         return agent.status()
-
-
-@router.put("/adapter")
-def report_adapter(call: Adapter, body: AdapterReport) -> AdapterState:
-    """The adapter says how it is, for `status` to show."""
-    with call.workspace() as workspace:
-        return note_adapter(workspace, body.state, one_line(body.detail))
 
 
 @router.get("/verify")
