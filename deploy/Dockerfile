@@ -8,12 +8,13 @@ COPY prompts /core/prompts
 COPY deploy/__init__.py deploy/first_start.py deploy/sharing.py /core/deploy/
 COPY deploy/containers /core/deploy/containers
 RUN mkdir /adapter && mv /core/services/stillhouse_moltbook /adapter/ && chmod -R a+rX,go-w /core /adapter \
-    && chmod a+x /core/deploy/containers/stillhouse
+    && chmod a+x /core/deploy/containers/stillhouse*
 
 FROM ${PYTHON_IMAGE} AS adapter
 COPY deploy/adapter.lock /opt/
 RUN python3 -m pip install --quiet --no-cache-dir --require-hashes --only-binary :all: -r /opt/adapter.lock
 COPY --from=source /adapter /opt/stillhouse
+COPY --from=source /core/deploy/containers/stillhouse-adapter /usr/local/bin/stillhouse
 ENV PYTHONPATH=/opt/stillhouse
 USER 10001:10001
 CMD ["python3", "-m", "stillhouse_moltbook"]

@@ -15,13 +15,15 @@ ALLOWED_MODULES = set(
     """base64 codecs collections contextlib dataclasses datetime difflib fcntl functools hashlib ipaddress itertools
     json logging math numpy os pathlib pydantic pydantic_core re rich secrets shutil sqlite3 stillhouse stillhouse_cli
     stillhouse_api enum rank_bm25 sys tempfile textwrap threading time tomllib typer typing unicodedata urllib.parse
-    signal stillhouse_worker yaml zlib""".split()  # noqa: SIM905
+    signal stillhouse_worker yaml zlib argparse email.utils fractions operator statistics
+    stillhouse_moltbook""".split()  # noqa: SIM905
 )
 NETWORK_CODE = {
     "stillhouse/backends/transport.py": {"httpx"},
     "stillhouse_cli/connection.py": {"httpx"},
     "stillhouse/backends/qdrant.py": {"qdrant_client"},
-    "stillhouse_moltbook/__main__.py": {"httpx"},
+    "stillhouse_moltbook/client.py": {"httpx"},
+    "stillhouse_moltbook/home.py": {"httpx"},
     **{f"stillhouse_worker/{name}.py": {"redis", "rq"} for name in ("dispatcher", "queue", "worker")},
     "stillhouse_api/server.py": {"socket", "uvicorn"},
 }

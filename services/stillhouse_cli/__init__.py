@@ -7,6 +7,8 @@ from stillhouse_cli import (  # noqa: F401
     growth_commands,
     home_commands,
     memory_commands,
+    moltbook_commands,
+    outbox_commands,
     run_commands,
     server_commands,
     trust_commands,

@@ -51,6 +51,9 @@ class Connection:
     def post(self, *path: str, **fields: object) -> bytes:
         return self._send("POST", path, {}, json.dumps(fields).encode())
 
+    def put(self, *path: str, **fields: object) -> bytes:
+        return self._send("PUT", path, {}, json.dumps(fields).encode())
+
     def upload(self, path: str, file: IO[bytes], **query: str | int | None) -> bytes:
         return self._send("POST", (path,), query, file)
 

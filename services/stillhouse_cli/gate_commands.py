@@ -7,9 +7,10 @@ import typer
 
 from stillhouse_cli.app import HomeOption, JsonOption, app, fail, opened
 from stillhouse_cli.gate_lines import persona_lines, proposal_lines, revision_line, summary_lines, trial_lines
-from stillhouse_cli.terminal import progress_bar, show
+from stillhouse_cli.outbox_lines import context_lines, draft_line
+from stillhouse_cli.terminal import progress_bar, show, warn
 
-ProposalId = Annotated[str, typer.Argument(metavar="ID", help="From `stillhouse proposals`.")]
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="One proposal, or any number of drafts.")]
 
 
 @app.command()
@@ -28,14 +29,18 @@ def proposals(
 
 @app.command("show")
 def show_(
-    item: Annotated[str, typer.Argument(metavar="ID", help="A proposal or a revision.")],
+    item: Annotated[str, typer.Argument(metavar="ID", help="A proposal, a revision or a draft.")],
     trial: Annotated[bool, typer.Option("--trial", help="Answer a few recent situations before and after.")] = False,
     text: Annotated[bool, typer.Option("--text", help="Print only the proposed text, for editing.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show a proposal with its diff and evidence, or a revision with its diff."""
+    """Show a proposal with its diff and evidence, a revision with its diff, or a draft with what it answers."""
     with opened(home) as agent:
+        if item.startswith("out-") and not trial:
+            draft = agent.draft(item)
+            show(draft, [draft.whole] if text else context_lines(draft), as_json=as_json)
+            return
         if item.startswith("rev-") and not (trial or text):
             revision = agent.revision(item)
             show(revision, [revision_line(revision), "", revision.diff], as_json=as_json)
@@ -55,31 +60,42 @@ def show_(
 
 @app.command()
 def approve(
-    proposal_id: ProposalId,
+    ids: Ids,
     file: Annotated[
         Path | None, typer.Option(help="Your edited version of `show ID --text`, to write instead.")
     ] = None,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Apply a proposal to the character."""
+    """Apply a proposal to the character, or release drafts from the outbox."""
     from stillhouse.store.files import read_editable
 
     with opened(home) as agent:
-        revision = agent.approve(proposal_id, content=read_editable(file) if file else None)
+        content = read_editable(file) if file else None
+        if _are_drafts(ids):
+            drafts = agent.approve_drafts(*ids, content=content)
+            show(drafts, map(draft_line, drafts), as_json=as_json)
+            if not ((adapter := agent.status().deployment.adapter) and adapter.attached):
+                warn("No adapter is running. `stillhouse run --session 0` publishes what is released.")
+            return
+        revision = agent.approve(ids[0], content=content)
     show(revision, [revision_line(revision), f"To undo it: `stillhouse rollback {revision.id}`."], as_json=as_json)
 
 
 @app.command()
 def reject(
-    proposal_id: ProposalId,
+    ids: Ids,
     reason: Annotated[str, typer.Option(help="Why. The model sees it when it next drafts something like this.")],
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Refuse a proposal, and remember why."""
+    """Refuse a proposal or drafts, and remember why."""
     with opened(home) as agent:
-        proposal = agent.reject(proposal_id, reason)
+        if _are_drafts(ids):
+            drafts = agent.reject_drafts(*ids, reason=reason)
+            show(drafts, map(draft_line, drafts), as_json=as_json)
+            return
+        proposal = agent.reject(ids[0], reason)
     show(proposal, summary_lines(proposal), as_json=as_json)
 
 
@@ -113,3 +129,9 @@ def persona(home: HomeOption = None, as_json: JsonOption = False) -> None:
     with opened(home) as agent:
         report = agent.persona()
     show(report, persona_lines(report), as_json=as_json)
+
+
+def _are_drafts(ids: list[str]) -> bool:
+    if not (are_drafts := all(name.startswith("out-") for name in ids)) and len(ids) > 1:
+        fail("Only drafts, whose ids begin with out-, can be decided several at once. Give one proposal at a time.", 2)
+    return are_drafts

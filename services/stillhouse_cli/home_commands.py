@@ -10,6 +10,7 @@ from typing import Annotated
 import typer
 
 from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, opened, server_for, shared
+from stillhouse_cli.outbox_lines import attention_lines
 from stillhouse_cli.terminal import listed, progress_bar, show, table, warn
 
 
@@ -70,11 +71,13 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
         if state.revoked_authors
         else "nobody",
         "Proposals": f"{state.pending_proposals:,} waiting",
+        "Outbox": listed(state.activity.outbox),
         "Last run": f"{run.id}, {run.started_at:%Y-%m-%d %H:%M} UTC, {run.status}" if run else "none",
     }
     lines = [
         *table(rows),
         *deployment.problems,
+        *attention_lines(state.activity),
         *(f"{count} episode(s) failed: {reason}" for reason, count in state.failures.items()),
     ]
     if state.counts:

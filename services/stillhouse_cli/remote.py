@@ -3,12 +3,16 @@
 import json
 import time
 from collections.abc import Callable
+from datetime import date
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from stillhouse.acting.actions import Outcome
+from stillhouse.acting.outward.outbox import Draft
+from stillhouse.acting.outward.periods import Period
+from stillhouse.acting.outward.puzzles import Solved
 from stillhouse.acting.trial import Trial
 from stillhouse.doctor import Finding
 from stillhouse.errors import Notify, StillhouseError
@@ -23,6 +27,8 @@ from stillhouse.operations.character import PersonaReport
 from stillhouse.operations.descent import Descent, RevocationReport
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.learning import DistillPlan, ReindexReport
+from stillhouse.operations.outward.deciding import Activity, DraftInContext
+from stillhouse.operations.reporting import ActivityReport
 from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision
 from stillhouse.operations.run_log import RunSummary
 from stillhouse.operations.status import Status, Verification
@@ -44,6 +50,7 @@ class RemoteAgent:
         self._connection = connection
         self._get, self._post = connection.get, connection.post
         self._notify = notify
+        self.url = connection.url
 
     def import_paths(self, *paths: Path, as_owner: bool, progress: Progress) -> ImportReport:
         total = ImportReport()
@@ -140,6 +147,42 @@ class RemoteAgent:
 
     def feedback(self, answer_id: str, *, good: bool, comment: str) -> Outcome:
         return _read(Outcome, self._post("answers", answer_id, "feedback", good=good, comment=comment))
+
+    def outbox(self, *, status: str, limit: int) -> list[Draft]:
+        return self._pages(list[Draft], "outbox", limit, status=status)
+
+    def draft(self, draft_id: str) -> DraftInContext:
+        return _read(DraftInContext, self._get("outbox", draft_id))
+
+    def approve_drafts(self, *draft_ids: str, content: str | None) -> list[Draft]:
+        return _read(list[Draft], self._post("outbox-approvals", ids=draft_ids, content=content))
+
+    def reject_drafts(self, *draft_ids: str, reason: str) -> list[Draft]:
+        return _read(list[Draft], self._post("outbox-rejections", ids=draft_ids, reason=reason))
+
+    def pause(self) -> Activity:
+        return _read(Activity, self._post("pause"))
+
+    def resume(self) -> Activity:
+        return _read(Activity, self._post("resume"))
+
+    def report(self, *, day: date | None, weekly: bool) -> ActivityReport:
+        return _read(ActivityReport, self._post("reports", day=day and day.isoformat(), weekly=weekly))
+
+    def begin_period(self, minutes: int, autonomy: str) -> Period:
+        return _read(Period, self._post("periods", minutes=minutes, autonomy=autonomy))
+
+    def end_period(self, period_id: str) -> None:
+        self._post("adapter", "periods", period_id, "end")
+
+    def activity(self) -> Activity:
+        return _read(Activity, self._get("activity"))
+
+    def report_adapter(self, state: str, detail: str) -> None:
+        self._connection.put("adapter", state=state, detail=detail, leaving=True)
+
+    def solve(self, text: str) -> Solved:
+        return _read(Solved, self._post("adapter", "puzzles", text=text))
 
     def status(self) -> Status:
         return _read(Status, self._get("status"))

@@ -19,7 +19,7 @@ def why(
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Trace a pattern, proposal, skill or answer down to its episodes and authors."""
+    """Trace a pattern, proposal, skill, answer or draft down to its episodes and authors."""
     with opened(home) as agent:
         trace = agent.why(item, raw=raw)
     show(trace, lineage_lines(trace), as_json=as_json)

@@ -1,0 +1,127 @@
+"""`run`: a period of activity, with the adapter that is attached to the home or else with one in this process."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from threading import Thread
+from typing import TYPE_CHECKING
+
+from stillhouse.errors import BadInput, StillhouseError
+from stillhouse.hosting.host import Host
+from stillhouse.operations.outward.deciding import Activity
+from stillhouse.store.access import live_server, tokens
+from stillhouse.store.home import Home
+from stillhouse.store.records import utc_now
+from stillhouse.store.settings import Autonomy
+from stillhouse.workspace import Workspace
+from stillhouse_cli.app import server_for, shared
+from stillhouse_cli.remote import RemoteAgent
+from stillhouse_cli.terminal import warn
+
+if TYPE_CHECKING:
+    from stillhouse_moltbook.folder import Folder
+
+POLL_SECONDS = 1.0
+WELL = ("active", "idle", "rate_limited", "stopped")
+
+
+def is_local(home: Path | None) -> bool:
+    """An adapter is never started for a server elsewhere, whose owner may have cut it off on purpose."""
+    return home is not None or not os.environ.get("STILLHOUSE_URL", "").strip()
+
+
+def adapter_folder(home: Path | None) -> "Folder":
+    from stillhouse_moltbook.folder import Folder
+
+    located = Home.locate(home, os.environ)
+    located.check_state()
+    return Folder(located.state / "moltbook")
+
+
+def briefly(home: Path | None) -> closing[Workspace]:
+    return closing(Workspace(Home.locate(home, os.environ), os.environ, warn, utc_now))
+
+
+@contextmanager
+def served(home: Path | None) -> Iterator[RemoteAgent]:
+    """The home's server, or one that lasts as long as the block. Other commands forward to it meanwhile."""
+    from stillhouse_api.server import listening
+
+    located = Home.locate(home, os.environ)
+    with ExitStack() as stack:
+        if is_local(home) and not live_server(located):
+            hosted = stack.enter_context(listening(Host(located, os.environ, warn, utc_now, shared()), 0))
+            (thread := Thread(target=hosted.run)).start()
+            stack.callback(thread.join)
+            stack.callback(hosted.stop)
+        server = stack.enter_context(server_for(home))
+        assert server
+        yield server
+
+
+def spend_period(home: Path | None, minutes: int, autonomy: Autonomy) -> tuple[Activity, str]:
+    """What it came to, and what went wrong, if anything did."""
+    with served(home) as server, _adapter(home, server) as turn:
+        period, waiting = server.begin_period(minutes, autonomy), 0
+        warn(f"Active until {period.ends_at.astimezone():%H:%M}, at the level {autonomy}. Ctrl-C ends it.")
+        try:
+            while (activity := server.activity()).is_active and activity.period == period:
+                if (now_waiting := activity.outbox.get("waiting", 0)) > waiting:
+                    warn(f"{now_waiting} draft(s) wait for you. `stillhouse outbox` works from another terminal.")
+                waiting = now_waiting
+                turn()
+        finally:
+            with suppress(StillhouseError):
+                server.end_period(period.id)
+        adapter = server.status().deployment.adapter
+        is_well = adapter is None or adapter.state in WELL
+        return activity, "" if is_well or not adapter else f"The adapter is {adapter.state}. {adapter.detail}"
+
+
+@contextmanager
+def _adapter(home: Path | None, server: RemoteAgent) -> Iterator[Callable[[], None]]:
+    def follow() -> None:
+        adapter = server.status().deployment.adapter
+        if adapter is None or not adapter.attached or adapter.state == "unclaimed":
+            raise BadInput(f"No adapter can act for this home. {adapter.detail if adapter else 'It has none.'}")
+        time.sleep(POLL_SECONDS)
+
+    with ExitStack() as stack:
+        if (turn := _own_adapter(home, server, stack)) is None:
+            follow()
+        yield turn or follow
+
+
+def _own_adapter(home: Path | None, server: RemoteAgent, stack: ExitStack) -> Callable[[], None] | None:
+    """None if it is for another adapter to act."""
+    try:
+        from stillhouse_moltbook import adapter as moltbook
+        from stillhouse_moltbook.errors import AdapterError
+        from stillhouse_moltbook.home import Home as Routes
+    except ModuleNotFoundError:
+        return None
+    if not is_local(home):
+        return None
+    folder, located = adapter_folder(home), Home.locate(home, os.environ)
+    try:
+        if (key := folder.key(os.environ)) is None:
+            raise AdapterError("There is no Moltbook key. Run `stillhouse register NAME`, or set MOLTBOOK_API_KEY.")
+        routes = stack.enter_context(closing(Routes(server.url, lambda: tokens(located, os.environ)["adapter"], warn)))
+        adapter = stack.enter_context(moltbook.attached(folder, key, routes, warn))
+    except AdapterError as error:
+        if (other := server.status().deployment.adapter) and other.attached:
+            return None
+        raise BadInput(str(error)) from error
+
+    def turn() -> None:
+        try:
+            adapter.turn()
+        except AdapterError as error:
+            raise StillhouseError(str(error)) from error
+        if adapter.account is None:
+            raise StillhouseError(f"The agent cannot act. {adapter.state()[1]}")
+        time.sleep(POLL_SECONDS)
+
+    return turn

@@ -1,0 +1,67 @@
+"""Drafts and periods of activity, as lines for a person to read."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from stillhouse_cli.terminal import listed, quoted, table
+
+if TYPE_CHECKING:
+    from stillhouse.acting.outward.outbox import Draft
+    from stillhouse.operations.outward.deciding import Activity, DraftInContext
+
+
+def draft_line(draft: "Draft") -> str:
+    from stillhouse.memory.episode import author_name, shown_name
+
+    author, community = shown_name(author_name(draft.target.author)), draft.target.community or "the default community"
+    what = {"post": f"post in {community}", "follow": f"follow {author}", "reply": f"reply to {author}"}.get(
+        draft.kind, f"{draft.kind} on {author}'s post"
+    )
+    return f"{draft.id}  {draft.status:<9}  {what}. {draft.note}".strip()
+
+
+def draft_lines(draft: "Draft") -> Iterator[str]:
+    yield draft_line(draft)
+    yield from quoted(draft.whole, "  ")
+
+
+def context_lines(draft: "DraftInContext") -> Iterator[str]:
+    from stillhouse.acting.outward.guards import EXPLANATIONS
+
+    reception = draft.reception
+    rows = {
+        "Drafted": f"{draft.created_at:%Y-%m-%d %H:%M} UTC, at the level {draft.autonomy}",
+        "Skills": ", ".join(draft.skills),
+        "Recalled": ", ".join(draft.recalled),
+        "Filters": " ".join(EXPLANATIONS[name] for name in draft.objections),
+        "Sameness": "" if draft.sameness is None else f"{draft.sameness:.2f}",
+        "Received": f"score {reception.score}, {reception.replies} replies"
+        if reception and reception.score is not None
+        else "",
+    }
+    yield from (draft_line(draft), *table({name: value for name, value in rows.items() if value}))
+    for passage in draft.answers:
+        yield from (f"\nAn outsider's {passage.role}", *quoted(passage.text, "  "))
+    if draft.text:
+        yield from (f"\n{'Your' if draft.edited else 'The agent’s'} {draft.kind}", *quoted(draft.whole, "  "))
+    if draft.status == "waiting":
+        yield f"\nstillhouse approve {draft.id}\nstillhouse reject {draft.id} --reason TEXT"
+
+
+def activity_lines(activity: "Activity") -> Iterator[str]:
+    groups: dict[str, dict[str, int]] = {}
+    for name, count in activity.counts.items():
+        group, _, rest = name.partition(".")
+        if rest:
+            groups.setdefault(group.capitalize(), {})[rest] = count
+    yield from table({group: listed(counts) for group, counts in groups.items()}) if groups else ["Nothing was read."]
+    yield from attention_lines(activity)
+
+
+def attention_lines(activity: "Activity") -> Iterator[str]:
+    if activity.paused:
+        yield f"Outward action is PAUSED. {activity.paused} `stillhouse resume` lifts that."
+    if waiting := activity.outbox.get("waiting"):
+        yield f"{waiting} draft(s) wait for you: `stillhouse outbox`."
+    if unknown := activity.outbox.get("unknown"):
+        yield f"It is not known whether {unknown} action(s) arrived. They will not be sent again: `stillhouse outbox`."
