@@ -3,8 +3,7 @@ import json
 import os
 import socket
 import threading
-from contextlib import ExitStack, contextmanager
-from datetime import UTC, datetime, timedelta
+from contextlib import ExitStack, closing, contextmanager
 
 import pytest
 from hypothesis import settings
@@ -18,24 +17,16 @@ from stillhouse.store.access import tokens
 from stillhouse.store.home import Home
 from stillhouse_api.server import listening
 from stillhouse_cli import app
+from stillhouse_moltbook import client
+from tests.moltbook_stand_in import MoltbookStandIn
+from tests.outward import Life, Rerouted, Voice
 from tests.samples import skill_file, theme, write_lines
 from tests.scripted_ollama import ScriptedOllama, prompt_of
-from tests.serving import client_of
+from tests.serving import FakeClock, client_of
 
 pytest.register_assert_rewrite("tests.index_contract")
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
-
-
-class FakeClock:
-    def __init__(self):
-        self.now = datetime(2026, 3, 20, 12, tzinfo=UTC)
-
-    def __call__(self):
-        return self.now
-
-    def advance(self, **amount):
-        self.now += timedelta(**amount)
 
 
 @pytest.fixture
@@ -48,7 +39,7 @@ def dead_url():
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch, dead_url):
-    """No test can reach the developer's own home or Ollama."""
+    """No test can reach the developer's own home or Ollama, or Moltbook."""
     for name in [
         name for name in os.environ if name.startswith(("STILLHOUSE_", "OLLAMA_", "MOLTBOOK_", "REDIS_", "QDRANT_"))
     ]:
@@ -56,6 +47,7 @@ def home(tmp_path, monkeypatch, dead_url):
     monkeypatch.setenv("STILLHOUSE_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("OLLAMA_BASE_URL", dead_url)
     monkeypatch.setattr(transport, "FIRST_BACK_OFF_SECONDS", 0.001)
+    monkeypatch.setattr(client, "new_transport", lambda: Rerouted(dead_url))
     monkeypatch.setattr(runner, "PATIENCE_SECONDS", 0)
     return tmp_path / "home"
 
@@ -201,8 +193,8 @@ def serve(host):
             thread = threading.Thread(target=server.run)
             thread.start()
             try:
-                with client_of(server.url, tokens(host.home, os.environ)["owner"]) as client:
-                    yield client
+                with client_of(server.url, tokens(host.home, os.environ)["owner"]) as owner:
+                    yield owner
             finally:
                 server.stop()
                 thread.join()
@@ -212,8 +204,8 @@ def serve(host):
 
 @pytest.fixture
 def api(serve):
-    with serve() as client:
-        yield client
+    with serve() as owner:
+        yield owner
 
 
 @pytest.fixture
@@ -224,3 +216,38 @@ def cli():
         return result
 
     return run
+
+
+@pytest.fixture
+def moltbook(clock, monkeypatch):
+    with closing(MoltbookStandIn(clock)) as stand_in:
+        monkeypatch.setattr(client, "new_transport", lambda: Rerouted(stand_in.url))
+        yield stand_in
+
+
+@pytest.fixture
+def voice(ollama):
+    ollama.script = Voice()
+    return ollama.script
+
+
+@pytest.fixture
+def configure(write):
+    """Sets `[outward]`. Unless a line says otherwise, the agent only comments and replies, and only when told to."""
+
+    def configure_(*lines):
+        settings = {"posts": "0", "upvotes": "0", "follows": "0", "scheduled": "false"}
+        settings |= dict(line.split(" = ") for line in lines)
+        table = "\n".join(f"{name} = {value}" for name, value in settings.items())
+        write("stillhouse.toml", f"[schedule]\nenabled = false\n[outward]\n{table}")
+
+    configure_()
+    return configure_
+
+
+@pytest.fixture
+def life(configure, api, host, moltbook, voice, clock):
+    with closing(
+        Life(api, tokens(host.home, os.environ)["adapter"], moltbook, host.home.state / "moltbook", clock)
+    ) as it:
+        yield it

@@ -76,6 +76,10 @@ def default_script(request):
         return marked_lessons(request)
     if "updates" in fields:
         return skill_reply()
+    if "first" in fields:
+        return {"first": 1, "steps": [{"operation": "add", "number": 1}]}
+    if "scores" in fields:
+        return {"scores": dict.fromkeys(fields["scores"]["properties"], 0.8)}
     if fields.keys() & {"answer", "summary", "colour"}:
         return dict.fromkeys(fields, "A scripted reply.")
     return {name: [] if field["type"] == "array" else field.get("enum", [""])[0] for name, field in fields.items()}

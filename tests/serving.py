@@ -1,8 +1,20 @@
 """Helpers for talking to a server that a test has started."""
 
 import time
+from datetime import UTC, datetime, timedelta
 
 import httpx
+
+
+class FakeClock:
+    def __init__(self):
+        self.now = datetime(2026, 3, 20, 12, tzinfo=UTC)
+
+    def __call__(self):
+        return self.now
+
+    def advance(self, **amount):
+        self.now += timedelta(**amount)
 
 
 def client_of(url, token):

@@ -20,7 +20,13 @@ STAND_INS = TESTS / "stack" / "stand_ins"
 SCRIPTED = {"OLLAMA_IMAGE": "stillhouse-test/stand-ins", "QDRANT_IMAGE": "stillhouse-test/stand-ins"}
 
 # The proxy's look-ups stay among the test's containers, so it can never find the real Moltbook.
-SAFETY = "services:\n  egress:\n    dns: [127.0.0.1]\n"
+SAFETY = """\
+services:
+  egress: {dns: [127.0.0.1]}
+  adapter:
+    environment: {SSL_CERT_FILE: /stand-in.pem}
+    volumes: ["./stand-in.pem:/stand-in.pem:ro"]
+"""
 
 
 def build_images():
@@ -92,6 +98,21 @@ class Deployment:
         finally:
             self.run("docker", "rm", "--force", container, check=False)
 
+    @contextmanager
+    def moltbook(self, *arguments):
+        """The stand-in, where the proxy looks for Moltbook. Yields a function that gives what it has printed."""
+        name = f"{self.project}-moltbook"
+        options = ["--name", name, "--network-alias", "www.moltbook.com", "--volume", f"{self.folder}:/test:ro"]
+        options += ["--volume", f"{TESTS / 'moltbook_stand_in'}:/moltbook_stand_in:ro", "--workdir", "/"]
+        command = ["python3", "-m", "moltbook_stand_in", "--cert", "/test/stand-in.pem", "--key", "/test/stand-in.key"]
+
+        def printed():
+            return self.run("docker", "logs", name).stdout
+
+        with self.beside("wan", *options, local_images.BASE, *command, *arguments):
+            until(lambda: "listening" in printed(), pause=0.2)
+            yield printed
+
     def remove(self):
         self.run(
             "docker",
@@ -116,6 +137,21 @@ def deployed(folder, **variables):
     if os.geteuid() == 0:
         os.chown(folder / "compose.yaml", 1234, 1234)  # Root could edit anything, which would prove nothing.
     deployment = Deployment(folder)
+    name = ["-subj", "/CN=stand-in", "-addext", "subjectAltName=DNS:www.moltbook.com"]
+    deployment.run(
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "ed25519",
+        "-nodes",
+        *name,
+        "-keyout",
+        "stand-in.key",
+        "-out",
+        "stand-in.pem",
+    )
+    (folder / "stand-in.pem").chmod(0o644)
     deployment.configure(**(local_images.NAMES | SCRIPTED | variables))
     try:
         yield deployment

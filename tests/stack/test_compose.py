@@ -144,6 +144,19 @@ def test_workers_scale_and_a_second_start_keeps_everything(stack):
     assert stack.compose("logs", "models").count("Downloading nomic-embed-text") == 1
 
 
+def test_the_adapters_container_registers_and_only_it_has_the_key(stack):
+    elsewhere = stack.run("docker", "compose", "exec", "-T", "api", "stillhouse", "register", "Quill", check=False)
+    assert "docker compose exec adapter stillhouse register" in elsewhere.stderr
+    with stack.moltbook(), stack.api() as api:
+        assert "/claim/" in stack.compose("exec", "-T", "adapter", "stillhouse", "register", "Quill")
+        patiently(api, "/status", lambda status: status["deployment"]["adapter"]["state"] == "unclaimed")
+    mode, key = stack.compose(
+        "exec", "-T", "adapter", "sh", "-c", "cd /var/lib/moltbook; stat -c %a key; cat key"
+    ).split()
+    assert (mode, key.startswith("moltbook_sk_"), key in stack.compose("logs")) == ("600", True, False)
+    assert stack.compose("exec", "-T", "adapter", "stillhouse", "solve", "the lobster wonders") == "2.00\n"
+
+
 def test_every_service_is_pinned_watched_and_keeps_short_logs(stack):
     clean = ["env", *(f"--unset={name}" for name in os.environ if name.endswith("_IMAGE"))]
     config = yaml.safe_load(stack.run(*clean, "docker", "compose", "--env-file", os.devnull, "config").stdout)

@@ -14,6 +14,7 @@ from rq.serializers import JSONSerializer
 from rq.webhook import Webhook
 
 from stillhouse import Agent, StillhouseError
+from stillhouse.runs.admission import Priority
 from stillhouse.runs.steps import Transcript
 from stillhouse.store.home import Home
 from stillhouse.workspace import Shared, Workspace
@@ -177,7 +178,7 @@ def test_what_comes_back_is_validated(through_workers, redis, returned, cause):
 def test_steps_are_held_back_while_someone_waits(through_workers, start_worker, shared, agent):
     server = start_worker()
     with ThreadPoolExecutor() as pool:
-        with shared.admission.urgently():
+        with shared.admission.turn(Priority.CHAT):
             report = pool.submit(through_workers)
             until(lambda: agent.status().counts.get("noise.scored"))
             assert not threading.Event().wait(0.5) and server.chats == []

@@ -1,0 +1,40 @@
+"""A served home with the real adapter, the scripted model and the stand-in for Moltbook."""
+
+import tempfile
+import threading
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from unittest.mock import patch
+
+from stillhouse import Agent
+from stillhouse.hosting.host import Host
+from stillhouse.store.access import tokens
+from stillhouse.store.home import Home
+from stillhouse_api.server import listening
+from stillhouse_moltbook import client
+from tests.moltbook_stand_in import MoltbookStandIn
+from tests.outward import Life, Rerouted
+from tests.scripted_ollama import ScriptedOllama
+from tests.serving import FakeClock, client_of
+
+
+@contextmanager
+def living(files, script):
+    """`files` are written into a blank character's home."""
+    with ExitStack() as stack:
+        ollama, clock = stack.enter_context(closing(ScriptedOllama())), FakeClock()
+        ollama.script, environment = script, {"OLLAMA_BASE_URL": ollama.url}
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        home = Home.locate(Agent.init(folder, template="tabula-rasa", environment=environment), environment)
+        for name, text in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(text)
+        moltbook = stack.enter_context(closing(MoltbookStandIn(clock)))
+        stack.enter_context(patch.object(client, "new_transport", lambda: Rerouted(moltbook.url)))
+        server = stack.enter_context(listening(Host(home, environment, lambda _: None, clock), 0))
+        (thread := threading.Thread(target=server.run)).start()
+        stack.callback(thread.join)
+        stack.callback(server.stop)
+        issued = tokens(home, environment)
+        api = stack.enter_context(client_of(server.url, issued["owner"]))
+        yield stack.enter_context(closing(Life(api, issued["adapter"], moltbook, home.state / "moltbook", clock)))
