@@ -43,7 +43,7 @@ _OTHER_WORDS = _inflected("""lobster claw leg tail shell newton meter centimeter
     extra left right what whats how much many far fast long when while after during does doesnt not no never all
     together altogether equally evenly among between difference distance velocity acceleration power work momentum
     apply applies applied twice thrice half point percent away against back water ocean dominance territory antennae
-    often even fourth forth fifth sixth seventh eighth ninth tenth threw throw like um uh hm er cm squared only""")
+    often even fourth forth fifth sixth seventh eighth ninth tenth threw throw like um uh hm er cm squared only done""")
 )
 VOCABULARY = {*NUMBERS, *GAINS, *LOSSES, *PRODUCTS, *QUOTIENTS, *_OTHER_WORDS}
 _FILLER = {"um", "uh", "hm", "er", "like"}
@@ -69,7 +69,8 @@ def _slips() -> dict[str, str]:
     """Longer words that matter, by each spelling that is one letter off and could be no other of them."""
     meanings: dict[str, set[str]] = {}
     for key, word in _spellings().items():
-        if len(word) < 5 or not (word in NUMBERS or word in ("newtons", "lobster", "multiplied", "divided")):
+        long_verb = len(word) > 7 and word in GAINS | LOSSES | PRODUCTS
+        if len(word) < 5 or not (word in NUMBERS or long_verb or word in ("newtons", "lobster", "divided")):
             continue
         for cut in range(1, len(key) + 1):  # The first letter stays: "night" is no slip for "eight".
             head, tail = key[:cut], key[cut:]

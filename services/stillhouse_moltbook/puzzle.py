@@ -30,7 +30,7 @@ _PLAINER = {
     r"\b(speed|pick)\w* up\b": "gains",
     r"\b(gives?|takes?|taking) (away|up)\b": "loses",
     r"\b(the|other|another|each|this|that|new) one\b(?! (hundred|thousand|point|newton|\w*meter))": r"\1",
-    rf"(?<!ty )(?<!point )(?<!hundred )\bone(?= (claw|lobster|of|exerts|has)\b.* (an)?other\b)": "a",
+    r"(?<!ty )(?<!point )(?<!hundred )\bone(?= (claw|lobster|of|exerts|has)\b.* (an)?other\b)": "a",
     r"\b(?<!ty )(has|with|its|the) two claws(?! each)(?=.* (other|right)\b)": r"\1 claws",
     rf"\b({'|'.join(TENS)}) \1\b(?! {_DIGIT})": r"\1",  # A stutter.
 }
@@ -91,6 +91,10 @@ def _verbs(words: str) -> set[str]:
 
 def _implied(left: _Operand, right: _Operand, story: str, question: str) -> tuple[str, bool]:
     """The operation of a story that has no word for it, and whether that is beyond doubt."""
+    if _says("sum", question):
+        return "+", not _says("each|every", story)
+    if _says("work|momentum|power", question):  # Force by distance, mass by speed, force by speed.
+        return "*", left.unit != right.unit and "time" not in (left.unit, right.unit)
     if right.unit == "time" != left.unit:
         if rate := re.match(r"\w+ per (second|minute|hour)", left.after):
             return "*", right.after.startswith(rate[1]) and _says("far|distance|travel|cover|many meters", question)
@@ -105,8 +109,9 @@ def _implied(left: _Operand, right: _Operand, story: str, question: str) -> tupl
     if _says(_REMAINDER, question):
         return "-", False
     # "Total" is asked of losses too, so an unknown verb before the number may mean anything.
-    held = _says(rf"({_HOLDS})( with| at| of| a)?$", right.before) and not _says("but|against|back|away", story)
-    return "+", held and _says(_TOTAL, question) and not _says("work|power|momentum|distance", question)
+    opposed = _says("but", right.before) or _says("against|back|away", story)
+    held = _says(rf"({_HOLDS})( with| at| of| a)?$", right.before) and not opposed
+    return "+", held and _says(_TOTAL, question) and not _says("distance", question)
 
 
 def _operation(left: _Operand, right: _Operand, story: str, question: str) -> tuple[str, bool]:
@@ -116,6 +121,8 @@ def _operation(left: _Operand, right: _Operand, story: str, question: str) -> tu
     verbs = _verbs(right.before) | (_verbs(question) if right.after == question else set())
     if _says("per", story) and right.unit == "time" and verbs <= {"+", "-"}:
         verbs = set()  # Nobody adds seconds to a speed.
+    if verbs == {"/"} and right.unit == left.unit is not None and _says(_TOTAL, question):
+        return "+", False  # One force over another is no total, so "shares" must mean "gives".
     if verbs:
         sign = min(verbs, key=lambda sign: (sign not in _verbs(right.before), "*/-+".index(sign)))
         sure = len(verbs) == 1 and not _says("(to|from|at)$", right.before if sign in "+-" else "")
@@ -126,7 +133,8 @@ def _operation(left: _Operand, right: _Operand, story: str, question: str) -> tu
         sign, sure = _implied(left, right, story, question)
     if sign in "+-":
         alike = left.unit == right.unit or (None in (left.unit, right.unit) and right.unit not in ("time", "count"))
-        sure = sure and alike and not _says("each|every", story)
+        # The stories do add metres to newtons, but only the word "sum" makes that certain.
+        sure = sure and (alike or (sign == "+" and _says("sum", question))) and not _says("each|every", story)
     if sign == "+":
         sure = sure and not _says(f"{_REMAINDER}|difference", question)
     if sign == "*" and _says("(an)?other", right.before) and _says(_TOTAL, question):
@@ -144,7 +152,10 @@ def _may_hide_a_number(story: str) -> bool:
             joins_a_number = before in TENS or after in ONES
             if get_close_matches(word, NUMBERS, cutoff=0.6 if joins_a_number else 0.8):
                 return True
-            if (before in TENS and len(word) < 3) or any(len(name) > 3 and name in word for name in NUMBERS):
+            before_a_unit = _says("newtons?|meters?", after)
+            if before in TENS and (len(word) < 3 or (before_a_unit and not word.startswith(("c", "m", "k")))):
+                return True  # It stands where a digit would, and is no scrap of "centi", "milli" or "kilo".
+            if any(len(name) > 3 and name in word for name in NUMBERS):
                 return True
     return False
 
