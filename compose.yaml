@@ -149,7 +149,8 @@ services:
       STILLHOUSE_VARIANT: standard
       STILLHOUSE_GREETING: >-
         Stillhouse is ready at http://127.0.0.1:${STILLHOUSE_PORT:-8765}.
-        For your token, run: docker compose exec api stillhouse token
+        For a link that signs you in, run: docker compose exec api stillhouse console
+      STILLHOUSE_PUBLISHED_URL: http://127.0.0.1:${STILLHOUSE_PORT:-8765}
       TZ: ${TZ:-UTC}
     volumes: ["./home:/srv/home", "state:/state", "config:/config:ro", "secrets-api:/run/stillhouse:ro"]
     networks: [front, data, queue, llm, exchange]

@@ -27,6 +27,7 @@ NETWORK_CODE = {
     **{f"stillhouse_worker/{name}.py": {"redis", "rq"} for name in ("dispatcher", "queue", "worker")},
     "stillhouse_api/server.py": {"socket", "uvicorn"},
 }
+TEMPLATING = {"stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"}}
 WEB_FRAMEWORK = {"fastapi", "prometheus_client", "starlette"}
 ALLOWED_FROM_SOCKET = {"create_server", "socket", "IPPROTO_TCP", "TCP_NODELAY"}
 ALLOWED_FROM_OS = set(
@@ -34,11 +35,12 @@ ALLOWED_FROM_OS = set(
 )
 BANNED_NAMES = {"eval", "exec", "compile", "__import__", "__builtins__", "breakpoint", "globals"}
 BANNED_ATTRIBUTES = {"load_extension", "enable_load_extension", "launch", "edit", "modules", "ctypeslib", "handlers"}
+BANNED_ATTRIBUTES |= {"from_string", "compile_expression", "Template"}  # A template is code, so only ours are loaded.
 NUMPY_LOADERS = {"load", "loadtxt", "genfromtxt", "lib"}
 
 
 def violations(name, source):
-    allowed = ALLOWED_MODULES | NETWORK_CODE.get(name, set())
+    allowed = ALLOWED_MODULES | NETWORK_CODE.get(name, set()) | TEMPLATING.get(name, set())
     allowed |= WEB_FRAMEWORK if name.startswith("stillhouse_api/") else set()
     for node in ast.walk(ast.parse(source)):
         match node:

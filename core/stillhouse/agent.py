@@ -18,6 +18,7 @@ from stillhouse.memory.grounds import Action
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.search import Hit
+from stillhouse.memory.standing import State
 from stillhouse.operations import asking, growing, learning, reviewing
 from stillhouse.operations.asking import Answer
 from stillhouse.operations.character import PersonaReport, persona_report
@@ -31,16 +32,16 @@ from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision
 from stillhouse.operations.run_log import RunSummary, run_summaries
 from stillhouse.operations.searching import Filters, find, moment
 from stillhouse.operations.status import Status, Verification, status_of, verify_state
+from stillhouse.operations.trials import try_proposal
+from stillhouse.operations.typed import as_file, typed
 from stillhouse.operations.viewing import ViewReport, view_reports
 from stillhouse.operations.why import EpisodeOffspring, PatternTrace, why
 from stillhouse.persona.templates import DEFAULT_CHARACTER
 from stillhouse.runs.progress import Progress, no_progress
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
-from stillhouse.text.clean import visible, well_formed
 from stillhouse.workspace import Workspace, create_home
 
-MAX_TYPED_CHARACTERS = 100_000
 MAX_HITS = 10_000
 MAX_OFFSET = 10**9
 MAX_DAYS = 36_500
@@ -107,7 +108,7 @@ class Agent:
 
     def remember(self, text: str) -> Pattern:
         """Store an owner's note as a pattern, in the owner's words. It may close a pattern that it corrects."""
-        return learning.remember(self._workspace, _typed(text, "note"))
+        return learning.remember(self._workspace, typed(text, "note"))
 
     def distill(self, *, days: int | None = None, progress: Progress = no_progress) -> DistillReport:
         """Draw patterns from every undistilled episode, or from those of the last `days` days."""
@@ -132,8 +133,9 @@ class Agent:
 
         `as_of` asks what held at a time, and `known_by` uses only what had been learned by a time.
         """
-        filters = Filters(view=view, entity=entity, as_of=moment(as_of), known_by=moment(known_by), archived=archived)
-        limit, query = _limit(limit), _typed(query, "query")
+        state: State = "archived" if archived else "live"
+        filters = Filters(view=view, entity=entity, as_of=moment(as_of), known_by=moment(known_by), state=state)
+        limit, query = _limit(limit), typed(query, "query")
         return find(self._workspace, query, limit, filters) if query else []
 
     def views(self) -> list[ViewReport]:
@@ -146,11 +148,11 @@ class Agent:
     def admit(self, episode_id: str) -> None:
         """Let an episode out of the noise pile, for good."""
         with self._workspace.writing("noise"):
-            self._memory.noise.admit_for_good(_typed(episode_id, "id"), self._workspace.clock())
+            self._memory.noise.admit_for_good(typed(episode_id, "id"), self._workspace.clock())
 
     def why(self, item_id: str, *, raw: bool = False) -> PatternTrace | EpisodeOffspring | Descent:
         """The lineage of anything with an id, or of a skill or rule by name. `raw` adds the episodes' text."""
-        return why(self._workspace, _typed(item_id, "id"), raw=raw)
+        return why(self._workspace, typed(item_id, "id"), raw=raw)
 
     def vouch(self, pattern_id: str) -> Pattern:
         """Give a pattern the owner's trust. It no longer fades, and survives its authors' revocation."""
@@ -166,14 +168,14 @@ class Agent:
 
     def revoke(self, author: str, *, undo: bool = False, apply: bool = False) -> RevocationReport:
         """Withdraw what came from calls that saw an author. Without `apply` it is only a preview."""
-        return revoke_author(self._workspace, _typed(author, "name"), undo=undo, apply=apply)
+        return revoke_author(self._workspace, typed(author, "name"), undo=undo, apply=apply)
 
     def runs(self, *, limit: int = 20, offset: int = 0) -> list[RunSummary]:
         return run_summaries(self._workspace.database, _limit(limit), _offset(offset))
 
     def replay(self, run_id: str, *, live: bool = False, progress: Progress = no_progress) -> Replay:
         """Run a pipeline again from its journal or, if `live`, on today's model and prompts. It changes nothing."""
-        return learning.replay(self._workspace, _typed(run_id, "id"), live, progress)
+        return learning.replay(self._workspace, typed(run_id, "id"), live, progress)
 
     def reindex(self, *, progress: Progress = no_progress) -> ReindexReport:
         """Embed every pattern with the configured embedder. The old vectors stay until the new ones are complete."""
@@ -181,7 +183,7 @@ class Agent:
 
     def grow(self, layer: str, *, progress: Progress = no_progress) -> GrowthReport:
         """Run one layer, named as its command is. It proposes, and changes nothing in the character."""
-        return growing.grow(self._workspace, _typed(layer, "layer"), progress)
+        return growing.grow(self._workspace, typed(layer, "layer"), progress)
 
     def cycle(self, *, progress: Progress = no_progress) -> CycleReport:
         """Distill, and then run each layer that is due."""
@@ -189,27 +191,27 @@ class Agent:
 
     def proposals(self, *, status: str = "pending", limit: int = 100, offset: int = 0) -> list[ProposalSummary]:
         """Newest first. `status` may also be approved, rejected, stale, rolled_back or all."""
-        return reviewing.proposals(self._workspace, _typed(status, "status"), _limit(limit), _offset(offset))
+        return reviewing.proposals(self._workspace, typed(status, "status"), _limit(limit), _offset(offset))
 
     def proposal(self, proposal_id: str) -> Proposal:
-        return reviewing.proposal(self._workspace, _typed(proposal_id, "id"))
+        return reviewing.proposal(self._workspace, typed(proposal_id, "id"))
 
     def trial(self, proposal_id: str, *, progress: Progress = no_progress) -> Trial:
         """Answer a few recent situations without a proposal and with it."""
-        return asking.try_proposal(self._workspace, _typed(proposal_id, "id"), progress)
+        return try_proposal(self._workspace, typed(proposal_id, "id"), progress)
 
     def approve(self, proposal_id: str, *, content: str | None = None) -> Revision:
         """Apply a proposal, or with `content` the owner's own version of its text."""
         workspace = self._workspace
-        edited = None if content is None else _as_file(content)
+        edited = None if content is None else as_file(content)
         with workspace.writing("approve"):
-            event = workspace.gate.approve(_typed(proposal_id, "id"), edited, workspace.clock())
+            event = workspace.gate.approve(typed(proposal_id, "id"), edited, workspace.clock())
             return reviewing.revision_of(workspace, event)
 
     def reject(self, proposal_id: str, reason: str) -> Proposal:
         """The reason is shown to the model when it next drafts something like it."""
         with self._workspace.writing("reject"):
-            self._workspace.gate.reject(_typed(proposal_id, "id"), _typed(reason, "reason"), self._workspace.clock())
+            self._workspace.gate.reject(typed(proposal_id, "id"), typed(reason, "reason"), self._workspace.clock())
             return self.proposal(proposal_id)
 
     def history(self, *, limit: int = 20, offset: int = 0) -> list[Revision]:
@@ -217,14 +219,14 @@ class Agent:
         return reviewing.history(self._workspace, _limit(limit), _offset(offset))
 
     def revision(self, revision_id: str) -> Revision:
-        return reviewing.revision_of(self._workspace, self._workspace.gate.history.get(_typed(revision_id, "id")))
+        return reviewing.revision_of(self._workspace, self._workspace.gate.history.get(typed(revision_id, "id")))
 
     def rollback(self, revision_id: str) -> Revision:
         """Undo a revision: put its files back as they were before it. That is itself a revision."""
         workspace = self._workspace
         with workspace.writing("rollback"):
             return reviewing.revision_of(
-                workspace, workspace.gate.rollback(_typed(revision_id, "id"), workspace.clock())
+                workspace, workspace.gate.rollback(typed(revision_id, "id"), workspace.clock())
             )
 
     def persona(self) -> PersonaReport:
@@ -233,29 +235,29 @@ class Agent:
 
     def ask(self, text: str, *, conversation: str | None = None, show_prompt: bool = False) -> Answer:
         """Answer the owner. `conversation`, from an earlier answer, goes on from it."""
-        talk = _typed(conversation, "id") if conversation else None
-        return asking.ask(self._workspace, _typed(text, "message"), talk, show_prompt)
+        talk = typed(conversation, "id") if conversation else None
+        return asking.ask(self._workspace, typed(text, "message"), talk, show_prompt)
 
     def feedback(self, answer_id: str, *, good: bool, comment: str = "") -> Outcome:
         """Rate an answer. It counts for the skills that shaped it."""
-        return asking.feedback(self._workspace, _typed(answer_id, "id"), good, _typed(comment, "comment"))
+        return asking.feedback(self._workspace, typed(answer_id, "id"), good, typed(comment, "comment"))
 
     def outbox(self, *, status: str = "open", limit: int = 100, offset: int = 0) -> list[Draft]:
         """Newest first: what has yet to go out or lately ended as unknown, those with one status, or `all`."""
-        return deciding.drafts(self._workspace, _typed(status, "status"), _limit(limit), _offset(offset))
+        return deciding.drafts(self._workspace, typed(status, "status"), _limit(limit), _offset(offset))
 
     def draft(self, draft_id: str) -> DraftInContext:
         """With what it answers, which outsiders wrote."""
-        return deciding.draft_in_context(self._workspace, _typed(draft_id, "id"))
+        return deciding.draft_in_context(self._workspace, typed(draft_id, "id"))
 
     def approve_drafts(self, *draft_ids: str, content: str | None = None) -> list[Draft]:
         """Release them all, or none. `content` is the owner's version of one; a post's first line is its title."""
-        edited = None if content is None else _typed(_as_file(content), "text")
-        return deciding.approve(self._workspace, [_typed(name, "id") for name in draft_ids], edited)
+        edited = None if content is None else typed(as_file(content), "text")
+        return deciding.approve(self._workspace, [typed(name, "id") for name in draft_ids], edited)
 
     def reject_drafts(self, *draft_ids: str, reason: str) -> list[Draft]:
         """It counts against the skills that shaped them, and the reason is distilled."""
-        return deciding.reject(self._workspace, [_typed(name, "id") for name in draft_ids], _typed(reason, "reason"))
+        return deciding.reject(self._workspace, [typed(name, "id") for name in draft_ids], typed(reason, "reason"))
 
     def pause(self) -> Activity:
         """Stop all outward action, until `resume`."""
@@ -276,7 +278,7 @@ class Agent:
         return verify_state(self._workspace)
 
     def _decide(self, pattern_id: str, action: Action) -> Pattern:
-        patterns, now, pattern_id = self._memory.patterns, self._workspace.clock(), _typed(pattern_id, "id")
+        patterns, now, pattern_id = self._memory.patterns, self._workspace.clock(), typed(pattern_id, "id")
         with self._workspace.writing(action):
             patterns.decide(pattern_id, action, now)
             return patterns.get(patterns.number_of(pattern_id), now)
@@ -285,18 +287,6 @@ class Agent:
         if days is not None and not 1 <= days <= MAX_DAYS:
             raise BadInput(f"The number of days must be from 1 to {MAX_DAYS:,}.")
         return self._workspace.clock() - timedelta(days=days) if days else None
-
-
-def _typed(text: str, what: str) -> str:
-    if len(text) > MAX_TYPED_CHARACTERS:
-        raise BadInput(f"The {what} is longer than {MAX_TYPED_CHARACTERS:,} characters. Shorten it.")
-    return visible(text).strip()
-
-
-def _as_file(text: str) -> str:
-    """The owner's text as it would be read back from a file. Nothing else in it changes."""
-    _typed(text, "text")
-    return well_formed(text).lstrip("\ufeff").replace("\0", "").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _limit(limit: int) -> int:

@@ -18,6 +18,9 @@ from collections.abc import Callable
 
 from pydantic import ValidationError
 
+FAULT = "Stillhouse has a fault. The server's log has the details; please report it."
+"""What the owner is told of a failure that is none of these."""
+
 Notify = Callable[[str], None]
 """Tells the owner of something that did not stop the work."""
 

@@ -9,6 +9,8 @@ from starlette.exceptions import HTTPException
 from stillhouse import errors
 from stillhouse.store.records import Record
 
+UNHEALTHY = "The home does not open. Run `stillhouse doctor`."
+
 _STATUSES: dict[type[Exception], tuple[int, str]] = {
     errors.NotFound: (404, "not_found"),
     errors.Conflict: (409, "conflict"),
@@ -40,12 +42,16 @@ def failure(status: int, code: str, message: str, headers: dict[str, str] | None
     return Response(body, status, headers, media_type="application/json")
 
 
+def status_of(error: Exception) -> int:
+    return next((status for kind, (status, _) in _STATUSES.items() if isinstance(error, kind)), 500)
+
+
 def handle_failures(app: FastAPI) -> None:
     for kind in (*_STATUSES, RequestValidationError, HTTPException, Exception):
-        app.add_exception_handler(kind, _respond)
+        app.add_exception_handler(kind, respond_to)
 
 
-async def _respond(request: Request, error: Exception) -> Response:
+async def respond_to(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         problem = max(
             error.errors(), key=lambda problem: len(problem["loc"])
@@ -56,8 +62,8 @@ async def _respond(request: Request, error: Exception) -> Response:
         code = _CODES.get(error.status_code, "bad_input")
         return failure(error.status_code, code, _HINTS.get(error.status_code, error.detail), dict(error.headers or {}))
     if not request.url.path.startswith("/api/"):  # No token was asked for, so the cause is not told.
-        return failure(503, "unhealthy", "The home does not open. Run `stillhouse doctor`.")
+        return failure(503, "unhealthy", UNHEALTHY)
     for kind, (status, code) in _STATUSES.items():
         if isinstance(error, kind):
             return failure(status, code, str(error))
-    return failure(500, "internal", "Stillhouse has a fault. The server's log has the details; please report it.")
+    return failure(500, "internal", errors.FAULT)

@@ -21,7 +21,15 @@ MAX_BODY_BYTES = 4_000_000
 MAX_NESTING = 16
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 
-_SAFETY_HEADERS = {"cache-control": "no-store", "x-content-type-options": "nosniff"}
+_SAFETY_HEADERS = {
+    "cache-control": "no-store",
+    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "cross-origin-opener-policy": "same-origin",
+    "cross-origin-resource-policy": "same-origin",
+    "referrer-policy": "same-origin",  # With none at all, a browser would give our own forms no origin.
+    "x-content-type-options": "nosniff",
+}
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
@@ -53,7 +61,10 @@ class Guard:
         if re.sub(r":\d+$", "", host) not in (*LOOPBACK_NAMES, *map(str.lower, self.allowed_hosts)):
             return failure(403, "foreign_host", "Use 127.0.0.1, or add this host's name to server.allowed_hosts.")
         if "origin" in headers and headers["origin"].lower() not in (f"http://{host}", f"https://{host}"):
-            return failure(403, "foreign_origin", "Pages from another origin may not call this server.")
+            return _from_another_origin()
+        # A page on another port of this host gets our cookie sent for it, and its images name no origin.
+        if headers.get("sec-fetch-site") == "same-site" and headers.get("sec-fetch-dest") != "document":
+            return _from_another_origin()
         return None
 
     def _sign_in(self, connection: Connection, headers: Headers) -> Response | None:
@@ -69,6 +80,10 @@ class Guard:
             return failure(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
         connection.setdefault("state", {})["token_scope"] = matches[0]
         return None
+
+
+def _from_another_origin() -> Response:
+    return failure(403, "foreign_origin", "Pages from another origin may not call this server.")
 
 
 async def _read(headers: Headers, receive: Receive) -> bytes | None:

@@ -10,27 +10,29 @@ from stillhouse.doctor import Finding, examine
 from stillhouse.errors import BadInput
 from stillhouse.learning.replay import Replay
 from stillhouse.operations.learning import DistillPlan
-from stillhouse.operations.run_log import RunSummary, job_behind, run_summary
+from stillhouse.operations.run_log import RunSummary, cancel_run, run_summary
 from stillhouse.operations.status import Status, Verification
-from stillhouse.runs.jobs import Jobs
 from stillhouse_api.calls import Body, Owner, Page, Reader
 from stillhouse_api.guard import PREFIX
 
 router = APIRouter(tags=["runs"])
 
 
+RunKind = Literal[
+    "distill",
+    "insight",
+    "skill-reflect",
+    "rules-distill",
+    "distill-identity",
+    "amend-constitution",
+    "stocktake",
+    "cycle",
+    "reindex",
+]
+
+
 class Order(Body):
-    kind: Literal[
-        "distill",
-        "insight",
-        "skill-reflect",
-        "rules-distill",
-        "distill-identity",
-        "amend-constitution",
-        "stocktake",
-        "cycle",
-        "reindex",
-    ]
+    kind: RunKind
     days: int | None = Field(None, ge=1, le=MAX_DAYS, description="For distill: only the episodes of the last days.")
 
 
@@ -65,8 +67,7 @@ def run(call: Reader, id: str) -> RunSummary:
 def cancel(call: Owner, id: str) -> RunSummary:
     """The run stops before its next step. What it has committed stays."""
     with call.workspace() as workspace:
-        job = job_behind(workspace.database, id)
-        Jobs(workspace.database).cancel(job.id if job else id, workspace.clock())
+        cancel_run(workspace.database, id, workspace.clock())
         return run_summary(workspace.database, id)
 
 

@@ -13,6 +13,7 @@ from stillhouse.hosting.runner import Runner
 from stillhouse.store.access import Address, announced, new_token
 from stillhouse.store.settings import load_settings
 from stillhouse_api.app import create_app
+from stillhouse_api.console.signing_in import one_time_link
 
 LOOPBACK = "127.0.0.1"
 SHUTDOWN_SECONDS = 5
@@ -25,6 +26,7 @@ class Listening:
     run: Callable[[], None]
     """Answers requests until a signal comes, or `stop` is called."""
     stop: Callable[[], None]
+    sign_in_link: Callable[[], str]
 
 
 @contextmanager
@@ -37,8 +39,9 @@ def listening(host: Host, port: int | None, interface: str = LOOPBACK) -> Iterat
         )
         with _listener(interface, settings.port if port is None else port) as listener:
             address = Address(url=f"http://{LOOPBACK}:{listener.getsockname()[1]}", token=new_token("owner"))
+            app = create_app(host, allowed_hosts, address.token)
             config = uvicorn.Config(
-                create_app(host, allowed_hosts, address.token),
+                app,
                 http="h11",
                 ws="none",
                 lifespan="off",
@@ -55,7 +58,9 @@ def listening(host: Host, port: int | None, interface: str = LOOPBACK) -> Iterat
                 server.should_exit = True
 
             with announced(host.home, address), Runner(host).running():
-                yield Listening(address.url, lambda: server.run([listener]), stop)
+                yield Listening(
+                    address.url, lambda: server.run([listener]), stop, lambda: one_time_link(app.state.console)
+                )
 
 
 def _listener(interface: str, port: int) -> socket.socket:

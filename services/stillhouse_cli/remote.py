@@ -64,6 +64,9 @@ class RemoteAgent:
             total.add(report, file)
         return total
 
+    def sign_in_link(self) -> str:
+        return _read(dict[str, str], self._post("sign-in-links"))["path"]
+
     def remember(self, text: str) -> Pattern:
         return _read(Pattern, self._post("notes", text=text))
 

@@ -1,20 +1,26 @@
-"""Commands that keep running: the server and the worker, and the tokens for the former."""
+"""Commands that keep running: the server and the worker, and the ways in to the former."""
 
 import os
 import signal
 import sys
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, shared
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, server_for, shared
 from stillhouse_cli.terminal import show, warn
+
+if TYPE_CHECKING:
+    from stillhouse_api.server import Listening
 
 SHORTEST_GOOD_TOKEN = 16
 SWITCH_SECONDS = 0.0005
+
+PortOption = Annotated[int | None, typer.Option(help="Default: 8765. 0 takes any free port.")]
 
 
 class ScopeName(StrEnum):
@@ -25,12 +31,40 @@ class ScopeName(StrEnum):
 
 @app.command()
 def serve(
-    port: Annotated[int | None, typer.Option(help="Default: 8765. 0 takes any free port.")] = None,
+    port: PortOption = None,
     all_interfaces: Annotated[bool, typer.Option("--all-interfaces", help="For a container. There is no TLS.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Serve the API on loopback, and run the schedule. Other commands forward to it meanwhile."""
+    """Serve the console and the API on loopback, and run the schedule. Other commands forward to it meanwhile."""
+    with _serving(home, port, all_interfaces) as server:
+        greeting = (
+            f"Stillhouse is at {server.url}. `stillhouse console` signs you in; `stillhouse token` is for the API."
+        )
+        # A container knows neither its port nor its commands.
+        show({"url": server.url}, [os.environ.get("STILLHOUSE_GREETING") or greeting], as_json=as_json, indent=None)
+        server.run()
+
+
+@app.command()
+def console(port: PortOption = None, home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Print a link that signs you in to the console. If no server holds the home, serve it until Ctrl-C."""
+
+    def print_link(link: str) -> None:
+        warn("Open this link within ten minutes. It works once.")
+        show({"url": link}, [link], as_json=as_json, indent=None)
+
+    with expected_failures(), server_for(home) as running:
+        if running:
+            print_link((os.environ.get("STILLHOUSE_PUBLISHED_URL") or running.url) + running.sign_in_link())
+            return
+    with _serving(home, port) as server:
+        print_link(server.url + server.sign_in_link())
+        server.run()
+
+
+@contextmanager
+def _serving(home: Path | None, port: int | None, all_interfaces: bool = False) -> Iterator["Listening"]:
     from stillhouse.hosting.host import Host
     from stillhouse.store.home import Home
     from stillhouse.store.records import utc_now
@@ -43,11 +77,8 @@ def serve(
     with expected_failures(), suppress(KeyboardInterrupt), listening(host, port, interface) as server:
         if 0 < len(os.environ.get("STILLHOUSE_TOKEN", "").strip()) < SHORTEST_GOOD_TOKEN:
             warn("STILLHOUSE_TOKEN is short enough to guess. Lengthen it, or unset it to use a generated one.")
-        lines = [f"Serving {host.home.root} at {server.url}. `stillhouse token` prints your token. Ctrl-C stops."]
-        if published := os.environ.get("STILLHOUSE_GREETING"):  # A container knows neither its port nor its commands.
-            lines = [published]
-        show({"url": server.url}, lines, as_json=as_json, indent=None)
-        server.run()
+        warn(f"Serving {host.home.root}. Ctrl-C stops.")
+        yield server
 
 
 @app.command()

@@ -45,7 +45,7 @@ def stack(images, tmp_path_factory):
 def test_a_plain_start_makes_the_home_fetches_the_models_and_says_where_it_is(stack):
     logs = stack.compose("logs")
     assert logs.count("nomic-embed-text: pulling 0123456789ab:  40%") == 1
-    assert f"ready at http://127.0.0.1:{stack.port}. For your token, run: docker compose exec api" in logs
+    assert f"ready at http://127.0.0.1:{stack.port}. For a link that signs you in, run: docker compose exec api" in logs
     assert "the-owners-own-token" not in logs
     assert (stack.folder / "home/rules/promise-no-outcomes.md").exists()
     assert not (stack.folder / "home/state").exists()

@@ -87,6 +87,14 @@ class Actions:
         sql = "SELECT record FROM actions WHERE conversation = ? ORDER BY number"
         return list(map(Action.model_validate_json, self._database.column(sql, conversation)))
 
+    def openings(self, limit: int) -> list[Action]:
+        """The first answer of each conversation, beginning with the one that went on last."""
+        sql = (
+            "SELECT record FROM (SELECT min(number) AS first, max(number) AS last FROM actions WHERE conversation > '' "
+            "GROUP BY conversation ORDER BY last DESC LIMIT ?) JOIN actions ON number = first ORDER BY last DESC"
+        )
+        return list(map(Action.model_validate_json, self._database.column(sql, limit)))
+
     def follow_up(self, memory: Memory, action_id: str, episode: Episode, now: datetime) -> None:
         """Store an experience that repeats an action's words. It is ignored if anyone behind them is revoked."""
         episode = episode.model_copy(update={"use": "experience", "occurred_at": now})
@@ -102,6 +110,9 @@ class Actions:
             *(outcome.action, outcome.judge, outcome.good, outcome.comment, stamp(outcome.at)),
         )
         self._database.count({f"outcomes.{'good' if outcome.good else 'bad'}": is_news})
+
+    def unrate(self, action_id: str) -> None:
+        self._database.execute("DELETE FROM outcomes WHERE action = ?", action_id)
 
     def outcomes_of(self, action_id: str, judge: Judge) -> list[Outcome]:
         sql = "SELECT * FROM outcomes WHERE action = ? AND judge = ?"

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from stillhouse.acting.actions import Action, Actions, Outcome
+from stillhouse.acting.actions import Action, Actions, Judge, Outcome
 from stillhouse.acting.composing import Composed, Scene, compose, exchange_text, rule_checks, skill_versions, tokens_in
 from stillhouse.errors import CallFailed, DamagedState
 from stillhouse.llm.budget import Section
@@ -100,15 +100,28 @@ def answer(snapshot: Snapshot, run: Run, journal: Journal) -> Answered:
 def give_feedback(memory: Memory, outcome: Outcome) -> None:
     """It counts for the skills that were used, and the whole exchange becomes an episode to learn from."""
     actions = Actions(memory.database)
-    if (logged := memory.episodes.load(actions.get(outcome.action).episode)) is None:
-        raise DamagedState(f"The log's record of {outcome.action} is missing or altered. Run `stillhouse verify`.")
     with memory.database.transaction():
-        for earlier in actions.outcomes_of(outcome.action, outcome.judge):  # A corrected rating is not learned.
-            superseded = _rated(logged.episode, earlier)
-            if memory.episodes.has(superseded.id):
-                memory.episodes.set_read(superseded.id, [(0, superseded.characters)])
-        actions.follow_up(memory, outcome.action, _rated(logged.episode, outcome), outcome.at)
+        answered = _unlearn_ratings(memory, outcome.action, outcome.judge)
+        actions.follow_up(memory, outcome.action, _rated(answered, outcome), outcome.at)
         actions.rate(outcome)
+
+
+def withdraw_feedback(memory: Memory, action_id: str) -> None:
+    """What a distill has already drawn from it stays."""
+    if (actions := Actions(memory.database)).outcomes_of(action_id, "owner"):
+        _unlearn_ratings(memory, action_id, "owner")
+    actions.unrate(action_id)
+
+
+def _unlearn_ratings(memory: Memory, action_id: str, judge: Judge) -> Episode:
+    """A rating that was corrected or taken back is not to be distilled. Return the episode that was rated."""
+    actions = Actions(memory.database)
+    if (logged := memory.episodes.load(actions.get(action_id).episode)) is None:
+        raise DamagedState(f"The log's record of {action_id} is missing or altered. Run `stillhouse verify`.")
+    for superseded in (_rated(logged.episode, earlier) for earlier in actions.outcomes_of(action_id, judge)):
+        if memory.episodes.has(superseded.id):
+            memory.episodes.set_read(superseded.id, [(0, superseded.characters)])
+    return logged.episode
 
 
 def _rated(answer: Episode, outcome: Outcome) -> Episode:

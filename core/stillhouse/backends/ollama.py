@@ -79,6 +79,10 @@ class Ollama:
     def digests(self) -> list[str]:
         return sorted({tag.digest for tag in self._look_up("/api/tags", _Tags).models or [] if not tag.remote_host})
 
+    def require(self, model: str) -> None:
+        """Much quicker than `describe`, for which the server reads the model's file."""
+        self._tag(model)
+
     def describe(self, model: str) -> ModelInfo:
         tag = self._tag(model)
         shown = self._look_up("/api/show", _Shown, model)

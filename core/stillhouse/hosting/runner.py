@@ -8,14 +8,15 @@ from dataclasses import dataclass, field
 from threading import Event, Thread
 
 from stillhouse.agent import Agent
-from stillhouse.errors import Cancelled, ModelUnavailable, StillhouseError
+from stillhouse.errors import FAULT, Cancelled, ModelUnavailable, StillhouseError
 from stillhouse.hosting.host import Host
-from stillhouse.hosting.schedule import CYCLE, broken_runs, due
+from stillhouse.hosting.schedule import CYCLE, TRIALS, broken_runs, due
 from stillhouse.learning.distiller import DISTILL, DistillReport
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.indexing import CATCHING_UP, index_problem
 from stillhouse.operations.learning import ReindexReport
 from stillhouse.operations.reporting import report_yesterday
+from stillhouse.operations.trials import TrialsReport, try_untried
 from stillhouse.runs.jobs import Job, Jobs, Position
 from stillhouse.runs.progress import Progress
 from stillhouse.runs.runs import Runs
@@ -27,7 +28,7 @@ STOP_SECONDS = 2.0
 PATIENCE_SECONDS = 600.0
 RETRY_SECONDS = 3.0
 
-Report = DistillReport | GrowthReport | CycleReport | ReindexReport
+Report = DistillReport | GrowthReport | CycleReport | ReindexReport | TrialsReport
 
 _log = logging.getLogger("stillhouse")
 
@@ -89,7 +90,7 @@ class Runner:
     def _run(self, job: Job) -> None:
         notices: list[str] = []
 
-        with self.host.workspace(self.host.notify, None if job.kind == CYCLE else job.id) as workspace:
+        with self.host.workspace(self.host.notify, None if job.kind in (CYCLE, TRIALS) else job.id) as workspace:
             jobs = Jobs(workspace.database)
 
             def notify(notice: str) -> None:
@@ -108,7 +109,9 @@ class Runner:
             try:
                 report = self._patiently(workspace, job, progress)
                 result = report.model_dump(mode="json")
-                error = None if isinstance(report, ReindexReport) else "\n".join(report.troubles()) or None
+                error = (
+                    None if isinstance(report, ReindexReport | TrialsReport) else "\n".join(report.troubles()) or None
+                )
                 status = "failed" if error else "finished"
             except Cancelled:
                 for broken in broken_runs(workspace, job.kind):
@@ -118,7 +121,7 @@ class Runner:
                 status, error = "failed", str(failure)
             except Exception:
                 _log.exception("%s failed", job.id)
-                status, error = "failed", "Stillhouse has a fault. The server's log has the details; please report it."
+                status, error = "failed", FAULT
             jobs.update(job.id, status=status, result=result, error=error, ended_at=workspace.clock())
         self.host.notify(f"{job.kind} {job.id}: {status}. {error or ''}".strip())
 
@@ -127,7 +130,7 @@ class Runner:
         deadline, calls = 0.0, None
         while True:
             try:
-                return _perform(Agent(workspace), job, progress)
+                return _perform(workspace, job, progress)
             except ModelUnavailable as error:
                 if calls != (calls := workspace.database.counts().get("model_calls", 0)):
                     deadline = time.monotonic() + PATIENCE_SECONDS
@@ -138,7 +141,10 @@ class Runner:
                 progress("Waiting for the model", 0, 1)
 
 
-def _perform(agent: Agent, job: Job, progress: Progress) -> Report:
+def _perform(workspace: Workspace, job: Job, progress: Progress) -> Report:
+    agent = Agent(workspace)
+    if job.kind == TRIALS:
+        return try_untried(workspace, progress)
     if job.kind == DISTILL:
         return agent.distill(days=job.days, progress=progress)
     if job.kind == CYCLE:

@@ -5,12 +5,14 @@ from datetime import datetime, time, timedelta
 
 from stillhouse.learning.distiller import DISTILL
 from stillhouse.learning.growth.pipeline import LAYERS
+from stillhouse.operations.trials import untried
 from stillhouse.runs.jobs import Jobs
 from stillhouse.runs.runs import Run, Runs
 from stillhouse.store.records import stamp
 from stillhouse.workspace import Workspace
 
 CYCLE = "cycle"
+TRIALS = "trials"
 RETRY_AFTER = timedelta(hours=1)
 
 
@@ -31,8 +33,12 @@ def due(workspace: Workspace) -> Iterator[str]:
         # A first start waits for its first night: the owner may be about to import, or to change the model.
         if (seen and tick > seen) or (broke_off and has_rested(CYCLE)):
             database.count({"schedule.cycles": 1})
+            database.set_fact("trials_follow", "yes")
             yield CYCLE
             return
+        if database.fact("trials_follow"):
+            database.set_fact("trials_follow", "")
+            yield from [TRIALS] if last and last.result and untried(workspace) else []
     for run in broken_runs(workspace, CYCLE):
         if has_rested(run.kind) and has_rested(CYCLE):
             database.count({"schedule.resumed": 1})

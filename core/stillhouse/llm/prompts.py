@@ -17,11 +17,15 @@ def fill(template: str, **values: object) -> str:
     return _SLOT.sub(lambda slot: str(values[slot[1]]), template).strip()
 
 
+def slots_in(template: str) -> set[str]:
+    return set(_SLOT.findall(template))
+
+
 def slot_problem(copy: Copy) -> str | None:
     """What keeps an edited prompt from being used, if anything. It needs the same slots as the packaged one."""
     if copy.edited is None:
         return None
-    needed, found = set(_SLOT.findall(copy.packaged)), set(_SLOT.findall(copy.edited))
+    needed, found = slots_in(copy.packaged), slots_in(copy.edited)
     problems = [f"the slot {{{{{name}}}}} is missing" for name in sorted(needed - found)]
     problems += [f"the slot {{{{{name}}}}} is unknown" for name in sorted(found - needed)]
     if not copy.edited.strip():

@@ -1,11 +1,27 @@
-"""Sets of patterns to search among, by time and by entity."""
+"""Sets of patterns to search among, by time, by trust and by entity."""
 
 from datetime import datetime
+from typing import Literal
 
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.patterns import entity_key
+from stillhouse.memory.trust import OWNERS_WORD
 from stillhouse.store.database import as_list
 from stillhouse.store.records import stamp
+
+TrustClass = Literal["owner", "usable", "uncorroborated", "disputed"]
+
+_CONDITIONS: dict[TrustClass, str] = {
+    "owner": f"trust_score >= {OWNERS_WORD.score}",
+    "usable": "usable",
+    "uncorroborated": "NOT usable",
+    "disputed": "pattern IN (SELECT subject FROM verdicts UNION SELECT object FROM verdicts)",
+}
+
+
+def trusted_as(memory: Memory, trust: TrustClass) -> set[int]:
+    found = memory.database.column(f"SELECT pattern FROM standing WHERE {_CONDITIONS[trust]}")
+    return {number for number in found if trust != "disputed" or memory.grounds.disputes(number)}
 
 
 def held_at(memory: Memory, time: datetime, known_by: datetime | None) -> set[int]:

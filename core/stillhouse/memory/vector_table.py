@@ -10,7 +10,7 @@ from stillhouse.llm import vectors
 from stillhouse.llm.embedding import BATCH_SIZE, Embedder, Space
 from stillhouse.llm.vectors import Matrix, Vector
 from stillhouse.runs.progress import Progress
-from stillhouse.store.database import Database
+from stillhouse.store.database import Database, as_list
 
 
 class VectorIndex(Protocol):
@@ -52,8 +52,12 @@ class VectorTable:
 
     def matrix(self, patterns: Iterable[int]) -> tuple[list[int], Matrix]:
         """Those of the patterns that have a vector, and a row for each."""
-        found = {number: vector for number in patterns if (vector := self.get(number)) is not None}
-        return list(found), np.array(list(found.values()), np.float32)
+        rows = self._database.rows(
+            "SELECT pattern, vector FROM json_each(?) AS wanted CROSS JOIN vectors ON pattern = value "
+            "WHERE space = (SELECT number FROM spaces WHERE active) ORDER BY wanted.key",
+            as_list(dict.fromkeys(patterns)),
+        )
+        return [number for number, _ in rows], np.array([vectors.unpack(packed) for _, packed in rows], np.float32)
 
     def added_since(self, space: int, row: int) -> Iterator[tuple[int, int, bytes]]:
         """Row number, pattern number and packed vector."""

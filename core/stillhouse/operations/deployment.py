@@ -1,11 +1,16 @@
 """How a home is being run, and the state of the services around it."""
 
+from contextlib import closing
+
+from stillhouse.backends.ollama import Ollama
+from stillhouse.errors import StillhouseError
 from stillhouse.operations.indexing import index_problem
 from stillhouse.operations.outward.attachment import AdapterState, adapter_state
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
 
 EMBEDDED = "embedded"
+GLANCE_SECONDS = 2
 
 
 class Deployment(Record):
@@ -35,3 +40,15 @@ def deployment_of(workspace: Workspace) -> Deployment:
         adapter=None if {"air-gapped", "sealed"}.intersection(parts) else adapter_state(workspace),
         problems=list(filter(None, problems)),
     )
+
+
+def model_problem(workspace: Workspace) -> str | None:
+    """A quick look at whether the server answers and has both models. `doctor` goes on to try them."""
+    settings = workspace.settings.model
+    try:
+        with closing(Ollama(settings.model_copy(update={"retries": 0, "timeout_seconds": GLANCE_SECONDS}))) as server:
+            server.require(settings.chat)
+            server.require(settings.embedding)
+    except StillhouseError as error:
+        return str(error)
+    return None

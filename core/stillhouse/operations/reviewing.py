@@ -118,6 +118,21 @@ def history(workspace: Workspace, limit: int, offset: int) -> list[Revision]:
     return [revision_of(workspace, event) for event in events]
 
 
+def timeline(workspace: Workspace, path: str, limit: int, offset: int) -> list[tuple[Revision, Change]]:
+    """The revisions that touched one file, newest first, each with what it did to that file."""
+    events = [e for e in reversed(Audit(workspace.database).revisions()) if any(c.path == path for c in e.changes)]
+    return [
+        (revision_of(workspace, event), change)
+        for event in events[offset : offset + limit]
+        for change in changes_of(workspace, event)
+        if change.path == path
+    ]
+
+
+def changes_of(workspace: Workspace, event: Event) -> list[Change]:
+    return Audit(workspace.database).texts(event.changes)
+
+
 def revision_of(workspace: Workspace, event: Event) -> Revision:
     titles = {"created": "The first character", "edited": "Your edit", "rolled_back": f"Rolled back {event.subject}"}
     return Revision(
@@ -128,7 +143,7 @@ def revision_of(workspace: Workspace, event: Event) -> Revision:
         title=titles.get(event.action) or workspace.gate.proposals.get(event.subject or "").content.title,
         note=event.note,
         paths=[change.path for change in event.changes],
-        diff=unified_diff(Audit(workspace.database).texts(event.changes)),
+        diff=unified_diff(changes_of(workspace, event)),
     )
 
 

@@ -1,5 +1,6 @@
 """Runs as the owner sees them. A server's job counts as one, even if it ended before it could begin a run."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from pydantic import JsonValue
@@ -43,9 +44,19 @@ def job_behind(database: Database, run_id: str) -> Job | None:
     return next(working, None) if run.status == "unfinished" else None
 
 
-def run_summaries(database: Database, limit: int, offset: int = 0) -> list[RunSummary]:
-    """Newest first."""
-    times = {run.id: run.clock for run in Runs(database).latest(offset + limit)}
+def run_summaries(database: Database, limit: int, offset: int = 0, kinds: Collection[str] = ()) -> list[RunSummary]:
+    """Newest first. `kinds` narrows those that were not a server's job."""
+    times = {run.id: run.clock for run in Runs(database).latest(offset + limit, kinds)}
     times |= {job.id: job.asked_at for job in Jobs(database).latest(offset + limit)}
     ids = sorted(times, key=times.__getitem__, reverse=True)
     return [run_summary(database, run_id) for run_id in ids[offset : offset + limit]]
+
+
+def cancel_run(database: Database, run_id: str, now: datetime) -> None:
+    job = job_behind(database, run_id)
+    Jobs(database).cancel(job.id if job else run_id, now)
+
+
+def last_failure(database: Database) -> Job | None:
+    """The server's latest job, if it failed."""
+    return next((job for job in Jobs(database).latest(1) if job.status == "failed"), None)

@@ -6,7 +6,9 @@ from stillhouse.errors import BadInput, ModelUnavailable
 from stillhouse.importing.fields import parse_time
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory import selection
+from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.search import Hit, search
+from stillhouse.memory.standing import State
 from stillhouse.operations.indexing import SearchIndex
 from stillhouse.operations.viewing import calibrated, scores_under, seed_named
 from stillhouse.store.records import Record
@@ -21,7 +23,8 @@ class Filters(Record):
     entity: str | None = None
     as_of: datetime | None = None
     known_by: datetime | None = None
-    archived: bool = False
+    state: State = "live"
+    trust: selection.TrustClass | None = None
 
 
 def moment(value: datetime | date | str | None) -> datetime | None:
@@ -46,9 +49,16 @@ def find(workspace: Workspace, query: str, limit: int, filters: Filters) -> list
         hits = search(workspace.memory, query, vector, limit, now, among, index)
     index.report()
     used = [hit.id for hit in hits[:HITS_THAT_COUNT_AS_USED] if hit.score >= LEAST_SCORE_OF_A_USE and hit.strength]
-    if used and not (filters.as_of or filters.known_by or filters.archived):
+    if used and not (filters.as_of or filters.known_by or filters.state != "live"):
         workspace.write_if_free("search", lambda: workspace.memory.patterns.use(used, now))
     return hits
+
+
+def browse(workspace: Workspace, filters: Filters, limit: int, offset: int) -> tuple[list[Pattern], int]:
+    """With no query: a page of those that pass the filters, newest first, and how many pass."""
+    patterns, among = workspace.memory.patterns, _candidates(workspace, filters)
+    numbers = sorted(patterns.in_state("live") if among is None else among, reverse=True)
+    return [patterns.get(number, workspace.clock()) for number in numbers[offset : offset + limit]], len(numbers)
 
 
 def _embed(workspace: Workspace, query: str) -> Vector | None:
@@ -68,11 +78,14 @@ def _candidates(workspace: Workspace, filters: Filters) -> set[int] | None:
     if filters == Filters():
         return None
     if when := filters.as_of or filters.known_by:
-        if filters.archived:
-            raise BadInput("The archive cannot be searched as of a date. Leave out one of the two.")
+        if filters.state != "live":
+            what = "The archive" if filters.state == "archived" else f"The {filters.state} patterns"
+            raise BadInput(f"{what} cannot be searched as of a date. Leave out one of the two.")
         among = selection.held_at(memory, when, filters.known_by)
     else:
-        among = set(memory.patterns.in_state("archived" if filters.archived else "live"))
+        among = set(memory.patterns.in_state(filters.state))
+    if filters.trust is not None:
+        among &= selection.trusted_as(memory, filters.trust)
     if filters.entity is not None:
         among &= selection.concerning(memory, filters.entity)
     if filters.view is not None:

@@ -11,6 +11,7 @@ from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.views import Seed, View, calibrate, parse_seed
 from stillhouse.persona.files import read_files
 from stillhouse.store.files import read_editable
+from stillhouse.store.home import Home
 from stillhouse.store.packaged import PACKAGED, copies, unrelated_sentences
 from stillhouse.store.records import Record, digest
 from stillhouse.workspace import Workspace
@@ -28,12 +29,17 @@ class ViewReport(Record):
 
 def seeds(workspace: Workspace) -> list[Seed]:
     home = workspace.home
-    texts = {c.path: c.packaged if c.edited is None else c.edited for c in copies(home) if c.name.startswith("views/")}
+    texts = {c.path: c.packaged if c.edited is None else c.edited for c in copies(home, only="views/")}
     texts |= {path: read_editable(path) for path in (home.root / "views").glob("[!.]*.md") if path not in texts}
     constitution = "\n\n".join(
         text for name, text in read_files(home.root).texts.items() if name.startswith("constitution/")
     )
     return [parse_seed(path, text, constitution) for path, text in sorted(texts.items())]
+
+
+def view_names(home: Home) -> list[str]:
+    """Without reading them, so that one which is broken can still be listed and mended."""
+    return sorted({path.stem for folder in (PACKAGED, home.root) for path in folder.glob("views/[!.]*.md")})
 
 
 def calibrated(workspace: Workspace, wanted: Sequence[Seed], embedder: Embedder) -> list[View]:

@@ -86,12 +86,40 @@ class Gate:
             ]
             note = f"It also undoes what {', '.join(later)} did to these files." if later else ""
             event = self.history.record("rolled_back", changes, now, revision_id(undone.revision), note)
-            effective = in_effect([*revisions, event])
-            for proposal in (e.subject for e in revisions if e.action == "approved" and e.subject):
-                if proposal in effective:
-                    self.proposals.set_status(proposal, "approved")
-                else:
-                    self.proposals.set_status(proposal, "rolled_back", "The owner approved it, then undid it.")
+            was, effective = in_effect(revisions), in_effect([*revisions, event])
+            for proposal in effective - was:
+                self.proposals.set_status(proposal, "approved")
+            for proposal in was - effective:
+                self.proposals.set_status(proposal, "rolled_back", "The owner approved it, then undid it.")
+            self.mark_stale(written, now)
+            return event
+
+    def reopen(self, proposal_id: str, now: datetime) -> None:
+        """Take a decision back, as if it had not been made. So the model is not told of it, as it is of a rollback."""
+        if (status := self.proposals.get(proposal_id).status) == "pending":
+            raise Conflict(f"{proposal_id} is pending, so there is no decision to take back.")
+        if status == "approved":
+            files, approval = self.settle(now), self.history.get(proposal_id)
+            if moved := [c.path for c in self.history.audit.texts(approval.changes) if not files.hold(c.path, c.after)]:
+                raise Conflict(
+                    f"{moved[0]} has changed since. To undo both changes, roll back {revision_id(approval.revision)}."
+                )
+            self.rollback(proposal_id, now)
+        with self.history.transaction(now) as files:
+            self._in_status(proposal_id, "rejected", "rolled_back", "stale")
+            self.proposals.set_status(proposal_id, "pending")
+            self.history.audit.append(Event(at=now, action="reopened", subject=proposal_id))
+            self.mark_stale(files, now)
+
+    def rewrite(self, change: Change, now: datetime) -> Event:
+        """An edit by the owner that, unlike one made in the file itself, is checked before it takes effect."""
+        with self.history.transaction(now) as files:
+            if not files.hold(change.path, change.before):
+                raise Conflict(f"{change.path} has changed since you opened it. Nothing was saved.")
+            written = self._apply(files, [change])
+            if change.before and change.after:
+                link(self.database, text_node(change.after), [text_node(change.before)])
+            event = self.history.record("edited", [change], now)
             self.mark_stale(written, now)
             return event
 

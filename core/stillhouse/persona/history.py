@@ -80,8 +80,8 @@ class History:
             sync_folder(self._undo_file.parent)
 
     def get(self, name: str) -> Event:
-        """By its id, its number, or the id of the proposal that made it."""
-        for event in self.audit.revisions():
+        """By its id, its number, or the id of the proposal that last made it."""
+        for event in reversed(self.audit.revisions()):
             is_approval = event.action == "approved" and name == event.subject
             if is_approval or name in (revision_id(event.revision), str(event.revision)):
                 return event

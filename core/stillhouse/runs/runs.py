@@ -2,14 +2,14 @@
 
 import json
 import secrets
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Literal, TypeVar
 
 from stillhouse.errors import NotFound
-from stillhouse.runs.blobs import get_blob, put_blob
-from stillhouse.store.database import Database
+from stillhouse.runs.blobs import blob_name, get_blob, put_blob
+from stillhouse.store.database import Database, as_list
 from stillhouse.store.records import Record, canonical, digest, make_id, stamp
 
 Status = Literal["unfinished", "finished", "failed", "cancelled", "abandoned"]
@@ -57,9 +57,19 @@ class Runs:
             return Run(**row)
         raise NotFound(f"There is no run {run_id}. `stillhouse runs` lists them.")
 
-    def latest(self, limit: int) -> list[Run]:
-        sql = "SELECT * FROM runs ORDER BY rowid DESC LIMIT ?"
-        return [Run(**row) for row in self._database.rows(sql, limit)]
+    def latest(self, limit: int, kinds: Collection[str] = ()) -> list[Run]:
+        wanted = "?1 = '[]' OR kind IN (SELECT value FROM json_each(?1))"
+        sql = f"SELECT * FROM runs WHERE {wanted} ORDER BY rowid DESC LIMIT ?2"
+        return [Run(**row) for row in self._database.rows(sql, as_list(kinds), limit)]
+
+    def last_with(self, kind: str, part: str, value: object) -> Run | None:
+        """The last finished run whose snapshot has this value in that part."""
+        rows = self._database.rows(
+            "SELECT runs.* FROM runs CROSS JOIN snapshots ON run = id WHERE kind = ? AND status = 'finished' "
+            "AND name = ? AND content = ? ORDER BY runs.rowid DESC LIMIT 1",
+            *(kind, part, blob_name(canonical(value))),
+        )
+        return Run(**rows[0]) if rows else None
 
     def last_finished(self, kind: str) -> datetime | None:
         clock = self._database.value("SELECT max(clock) FROM runs WHERE kind = ? AND status = 'finished'", kind)

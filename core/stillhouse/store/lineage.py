@@ -32,6 +32,15 @@ def known_authors(database: Database) -> list[str]:
     return [node.removeprefix(author_node("")) for node in nodes]
 
 
+def episodes_by_author(database: Database) -> dict[str, int]:
+    """The busiest first."""
+    rows = database.rows(
+        "SELECT parent, count(*) FROM edges WHERE parent GLOB 'author:*' AND child GLOB 'ep-*' "
+        "GROUP BY parent ORDER BY 2 DESC, 1"
+    )
+    return {node.removeprefix(author_node("")): count for node, count in rows}
+
+
 def _reach(database: Database, nodes: Iterable[str], start: str, end: str) -> set[str]:
     return set(
         database.column(

@@ -27,12 +27,15 @@ class Copy:
     """Whether the packaged text has changed since the copy was based on it."""
 
 
-def copies(home: Home, packaged: Path = PACKAGED) -> list[Copy]:
+def copies(home: Home, packaged: Path = PACKAGED, *, only: str = "") -> list[Copy]:
+    """`only` is how the wanted paths in the home begin."""
     recorded = home.manifest().copies
     found = []
     for source_folder, home_folder in _HOME_FOLDERS.items():
         for source in sorted((packaged / source_folder).glob("*.md")):
-            name, text = f"{home_folder}/{source.name}", read_editable(source)
+            if not (name := f"{home_folder}/{source.name}").startswith(only):
+                continue
+            text = read_editable(source)
             path, base = home.root / name, recorded.get(name, digest(text))
             current = read_editable(path) if path.exists() else text
             untouched = current == text or digest(current) == base

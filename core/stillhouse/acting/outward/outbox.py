@@ -56,6 +56,8 @@ class Draft(Record):
     note: str = ""
     changed_at: datetime
     approved_at: datetime | None = None
+    held_until: datetime | None = None
+    """Released, but kept from the adapter for a moment, so that the owner can take the approval back."""
     edited: bool = False
     sent_at: datetime | None = None
     remote_id: str | None = None
@@ -64,6 +66,10 @@ class Draft(Record):
     @property
     def whole(self) -> str:
         return f"{self.title}\n\n{self.text}".strip()
+
+    def is_held(self, now: datetime) -> bool:
+        """Not if the clock has been set back since."""
+        return bool(self.approved_at and self.held_until and self.approved_at <= now < self.held_until)
 
 
 class Outbox:

@@ -75,11 +75,12 @@ def orders(workspace: Workspace, platform: str) -> Orders:
     with releasing(workspace, "orders") as release:
         if not periods.paused:
             periods.begin_if_due(settings.outward, release.now)
+        ready = [draft for draft in outbox.with_status(["released"]) if not draft.is_held(release.now)]
         return Orders(
             period=periods.current(release.now),
             paused=bool(periods.paused),
             communities=list(settings.outward.communities),
-            released=sorted({draft.kind for draft in outbox.with_status(["released"]) if draft.platform == platform}),
+            released=sorted({draft.kind for draft in ready if draft.platform == platform}),
             unsettled=[_parcel(draft) for draft in outbox.with_status(["sending"]) if draft.platform == platform],
             watched=list(map(_parcel, due_for_a_look(outbox, platform, release.now)[:MOST_WATCHED])),
         )
@@ -151,7 +152,7 @@ def _next(release: Release, platform: str, kinds: Collection[Kind]) -> Draft | N
     drafts = [draft for draft in reversed(outbox.with_status(["released", "sending"])) if draft.platform == platform]
     if Periods(release.database).paused or any(draft.status == "sending" for draft in drafts):
         return None
-    settled = (release.settle(draft) for draft in drafts if draft.kind in kinds)
+    settled = (release.settle(draft) for draft in drafts if draft.kind in kinds and not draft.is_held(release.now))
     return next((draft for draft in settled if draft.status == "released"), None)
 
 

@@ -6,7 +6,7 @@ from datetime import timedelta
 from typing import Literal, get_args
 
 from stillhouse.acting.actions import Actions, Outcome
-from stillhouse.acting.conversation import give_feedback
+from stillhouse.acting.conversation import give_feedback, withdraw_feedback
 from stillhouse.acting.outward.guards import EXPLANATIONS
 from stillhouse.acting.outward.outbox import QUEUED, WORDED, Draft, Outbox, Status
 from stillhouse.acting.outward.periods import Period, Periods
@@ -23,6 +23,8 @@ from stillhouse.workspace import Workspace
 
 SHOWN_FOR = timedelta(days=7)
 STOPPED: tuple[Status, ...] = ("unknown", "failed", "blocked", "expired")
+
+_REWRITTEN = "I rewrote it as: {}"
 
 OutboxFilter = Literal[Status, "open", "all"]
 
@@ -69,16 +71,18 @@ def draft_in_context(workspace: Workspace, draft_id: str) -> DraftInContext:
     )
 
 
-def approve(workspace: Workspace, ids: Sequence[str], content: str | None) -> list[Draft]:
-    """All or none."""
+def approve(
+    workspace: Workspace, ids: Sequence[str], content: str | None, grace: timedelta | None = None
+) -> list[Draft]:
+    """All or none. For `grace`, no adapter can take them."""
     if content is not None and len(set(ids)) != 1:
         raise BadInput("An edited text belongs to one draft. Approve that one by itself.")
     with releasing(workspace, "approve") as release:
-        approved = [_approved(release, draft, content) for draft in _undecided(workspace, ids)]
+        approved = [_approved(release, draft, content, grace) for draft in _undecided(workspace, ids)]
         for before, draft in approved:  # The log cannot be rolled back, so it is written once nothing can be refused.
             if draft.text and draft.edited and draft.whole != before.whole:
-                _judge(workspace, draft, f"I rewrote it as: {draft.whole}")
-            elif draft.text and not before.approved_at:
+                _judge(workspace, draft, _REWRITTEN.format(draft.whole))
+            elif draft.text and not (before.approved_at or draft.edited):
                 outcome = Outcome(action=draft.id, judge="approval", good=True, comment="", at=release.now)
                 Actions(workspace.database).rate(outcome)
         return [draft for _, draft in approved]
@@ -93,6 +97,23 @@ def reject(workspace: Workspace, ids: Sequence[str], reason: str) -> list[Draft]
         for draft in (draft for draft in rejected if draft.text):
             _judge(workspace, draft, reason)
         return rejected
+
+
+def reopen(workspace: Workspace, ids: Sequence[str]) -> list[Draft]:
+    """Take back approvals and rejections, all or none, with what they said about the skills. An edit stays."""
+    with releasing(workspace, "reopen") as release:
+        found = list(map(Outbox(workspace.database).get, dict.fromkeys(ids)))
+        for draft in found:
+            if draft.status not in ("released", "rejected"):
+                raise Conflict(f"{draft.id} is {draft.status}, so there is nothing to take back. Nothing was changed.")
+        for draft in found:
+            if not draft.edited:
+                withdraw_feedback(workspace.memory, draft.id)
+            elif draft.status == "rejected":
+                _judge(workspace, draft, _REWRITTEN.format(draft.whole))
+        workspace.database.count({"outbox.reopened": len(found)})
+        undecided = {"approved_at": None, "held_until": None, "autonomy": "approve"}
+        return [release.settle(draft.model_copy(update=undecided)) for draft in found]
 
 
 def set_paused(workspace: Workspace, paused: bool) -> Activity:
@@ -143,8 +164,10 @@ def _undecided(workspace: Workspace, ids: Sequence[str]) -> list[Draft]:
     return found
 
 
-def _approved(release: Release, draft: Draft, content: str | None) -> tuple[Draft, Draft]:
-    changed = draft.model_copy(update={"approved_at": release.now})
+def _approved(release: Release, draft: Draft, content: str | None, grace: timedelta | None) -> tuple[Draft, Draft]:
+    changed = draft.model_copy(
+        update={"approved_at": release.now, "held_until": release.now + grace if grace else None}
+    )
     if content is not None:
         if draft.kind not in WORDED:
             raise BadInput(f"{draft.id} is a {draft.kind}, which has no text to edit.")
@@ -152,11 +175,7 @@ def _approved(release: Release, draft: Draft, content: str | None) -> tuple[Draf
         changed = changed.model_copy(update={"title": one_line(title).removeprefix("# "), "text": text.strip()})
         changed = changed.model_copy(update={"edited": draft.edited or words(changed.whole) != words(draft.whole)})
     if (settled := release.settle(changed)).status != "released":
-        fix = (
-            "Reject it"
-            if settled.cause == "revoked_author"
-            else f"Edit it with `approve {draft.id} --file`, or reject it"
-        )
+        fix = "Reject it" if settled.cause == "revoked_author" else "Approve an edited text, or reject it"
         raise Conflict(f"{draft.id} cannot go out. {EXPLANATIONS[settled.cause]} {fix}. Nothing was changed.")
     return draft, settled
 

@@ -1,0 +1,31 @@
+"""All that waits for the owner's decision, in the order in which it is shown."""
+
+import sys
+from dataclasses import dataclass
+
+from stillhouse.acting.outward.outbox import Draft
+from stillhouse.operations.outward.deciding import drafts
+from stillhouse.operations.reviewing import ProposalSummary, proposals
+from stillhouse.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Inbox:
+    proposals: list[ProposalSummary]
+    drafts: list[Draft]
+    """Each oldest first."""
+
+    @property
+    def ids(self) -> list[str]:
+        return [*(proposal.id for proposal in self.proposals), *(draft.id for draft in self.drafts)]
+
+    def after(self, item: str) -> str | None:
+        """The next one, going round to those that were skipped."""
+        place = self.ids.index(item) if item in self.ids else -1
+        return next(iter(self.ids[place + 1 :] + self.ids[: max(place, 0)]), None)
+
+
+def inbox_of(workspace: Workspace) -> Inbox:
+    return Inbox(
+        proposals(workspace, "pending", sys.maxsize, 0)[::-1], drafts(workspace, "waiting", sys.maxsize, 0)[::-1]
+    )

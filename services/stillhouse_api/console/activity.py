@@ -1,0 +1,113 @@
+"""Activity: the health of the services, runs with their progress, replay, and the charts."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import get_args
+
+from starlette.responses import Response
+
+from stillhouse import Agent
+from stillhouse.hosting.schedule import CYCLE
+from stillhouse.learning.distiller import DISTILL, EVOLVE, DistillReport
+from stillhouse.learning.growth.pipeline import LAYERS
+from stillhouse.operations.deployment import model_problem
+from stillhouse.operations.growing import CycleReport, GrowthReport
+from stillhouse.operations.indexing import index_problem
+from stillhouse.operations.run_log import RunSummary, cancel_run, run_summaries, run_summary
+from stillhouse.operations.trends import trends
+from stillhouse_api.console.charts import chart_of
+from stillhouse_api.console.rendering import counted, page_of
+from stillhouse_api.console.routing import Pages
+from stillhouse_api.console.visits import PAGE_SIZE, Visit
+from stillhouse_api.run_routes import RunKind
+
+LATEST_RUNS = 6
+SPANS = {"all": None, "90": 90, "30": 30}
+
+pages = Pages("activity")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What one part of a run came to."""
+
+    part: str
+    run_id: str | None
+    summary: str
+
+
+@pages.get("/activity")
+def overview(visit: Visit) -> Response:
+    workspace, span = visit.workspace, visit.choice("days", SPANS, "all")
+    runs = run_summaries(workspace.database, LATEST_RUNS, kinds=(DISTILL, EVOLVE, *LAYERS))
+    if visit.is_poll:
+        return visit.page("activity/latest", runs=runs)
+    over_time = trends(workspace, SPANS[span])
+    charts = [chart_of(over_time, series) for series in over_time.series]
+    problems = {"model_problem": model_problem(workspace), "index_problem": index_problem(workspace)}
+    return visit.page("activity/overview", runs=runs, charts=charts, span=span, status=visit.agent.status(), **problems)
+
+
+@pages.get("/activity/runs")
+def runs(visit: Visit) -> Response:
+    return visit.page("activity/runs", found=visit.agent.runs(limit=PAGE_SIZE + 1, offset=visit.offset))
+
+
+@pages.post("/activity/runs")
+def start_run(visit: Visit) -> Response:
+    return visit.go(page_of(visit.console.host.submit(visit.workspace, visit.choice("kind", get_args(RunKind))).id))
+
+
+@pages.get("/activity/runs/{id}")
+def run(visit: Visit, id: str) -> Response:
+    shown = run_summary(visit.workspace.database, id)
+    return visit.page(
+        "activity/run", run=shown, findings=list(_findings(shown)), errand=visit.console.replays.about(id)
+    )
+
+
+@pages.post("/activity/runs/{id}/cancel")
+def cancel(visit: Visit, id: str) -> Response:
+    cancel_run(visit.workspace.database, id, visit.workspace.clock())
+    return visit.go(visit.here, "It stops before its next step. What it has learned stays.")
+
+
+@pages.post("/activity/runs/{id}/replay")
+def replay(visit: Visit, id: str) -> Response:
+    live = "live" in visit.fields
+    visit.console.replays.start(
+        id, lambda workspace, progress: Agent(workspace).replay(id, live=live, progress=progress)
+    )
+    return visit.go(visit.here)
+
+
+@pages.get("/activity/counts")
+def counts(visit: Visit) -> Response:
+    groups: dict[str, dict[str, int]] = {}
+    for name, amount in visit.workspace.database.counts().items():
+        group, _, rest = name.partition(".")
+        groups.setdefault(group if rest else "general", {})[rest or name] = amount
+    return visit.page("activity/counts", groups=groups)
+
+
+def _findings(run: RunSummary) -> Iterator[Finding]:
+    reports: list[DistillReport | GrowthReport] = []
+    if run.result and run.kind == CYCLE:
+        cycle = CycleReport.model_validate(run.result)
+        reports = [cycle.distill, *cycle.layers]
+    elif run.result and (run.kind == DISTILL or run.kind in LAYERS):
+        reports = [(DistillReport if run.kind == DISTILL else GrowthReport).model_validate(run.result)]
+    for report in reports:
+        if isinstance(report, DistillReport):
+            learned = (
+                f"Read {counted(report.episodes, 'episode')}, and added {counted(report.patterns_added, 'pattern')}."
+            )
+            yield Finding(DISTILL, report.run_id, learned)
+        else:
+            proposed = "; ".join(proposal.title for proposal in report.proposals)
+            summary = (
+                f"Proposed: {proposed}"
+                if proposed
+                else report.skipped or f"Nothing to propose. It needs {report.needs}."
+            )
+            yield Finding(report.layer, report.run_id, summary)

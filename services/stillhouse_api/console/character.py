@@ -1,0 +1,110 @@
+"""The character and its history, and the editor, which also serves the prompts and the views."""
+
+from typing import get_args
+
+from starlette.responses import Response
+
+from stillhouse.errors import NotFound
+from stillhouse.llm.prompts import slot_problem, slots_in
+from stillhouse.operations import editing
+from stillhouse.operations.editing import Editable, FileKind
+from stillhouse.operations.reviewing import changes_of, revision_of, timeline
+from stillhouse.persona.files import read_files
+from stillhouse.persona.history import revision_id
+from stillhouse.persona.persona import Persona
+from stillhouse.store.packaged import copies
+from stillhouse_api.console.rendering import page_of, url
+from stillhouse_api.console.routing import Pages
+from stillhouse_api.console.visits import PAGE_SIZE, Undo, Visit
+
+pages = Pages("character")
+
+
+@pages.get("/character")
+def overview(visit: Visit) -> Response:
+    broken = list(Persona.of(read_files(visit.workspace.home.root).texts).problems)
+    return visit.page("character/overview", persona=visit.agent.persona(), broken=broken)
+
+
+@pages.get("/character/history")
+def history(visit: Visit) -> Response:
+    return visit.page("character/history", found=visit.agent.history(limit=PAGE_SIZE + 1, offset=visit.offset))
+
+
+@pages.get("/character/history/{id}")
+def revision(visit: Visit, id: str) -> Response:
+    workspace = visit.workspace
+    event = workspace.gate.history.get(id)
+    return visit.page(
+        "character/revision", revision=revision_of(workspace, event), changes=changes_of(workspace, event)
+    )
+
+
+@pages.post("/character/history/{id}/rollback")
+def roll_back(visit: Visit, id: str) -> Response:
+    made = visit.agent.rollback(id)
+    return visit.go(visit.here, f"{made.title}. {made.note}".strip(), _rolling_back(made.id))
+
+
+@pages.get("/character/prompts")
+def prompts(visit: Visit) -> Response:
+    found = [(copy, slot_problem(copy)) for copy in copies(visit.workspace.home, only="prompts/")]
+    return visit.page("character/prompts", found=found)
+
+
+@pages.get("/character/new")
+def new_file(visit: Visit) -> Response:
+    kind, name = visit.choice("kind", ("constitution", "rule", "skill", "view")), visit.text("name")
+    editing.require_new_name(name)
+    return visit.go(url("/character", kind, name, "edit"))
+
+
+@pages.get("/character/{kind}/{name}")
+def file_page(visit: Visit, kind: str, name: str) -> Response:
+    if not (file := _file(visit, kind, name)).is_character:
+        return editor(visit, kind, name)
+    persona, found = visit.agent.persona(), timeline(visit.workspace, file.path, PAGE_SIZE + 1, visit.offset)
+    if file.text is None and not found:
+        raise NotFound(f"There is no {file.path}, and there never was.")
+    return visit.page("character/file", file=file, persona=persona, found=found)
+
+
+@pages.get("/character/{kind}/{name}/edit")
+def editor(visit: Visit, kind: str, name: str) -> Response:
+    file = _file(visit, kind, name)
+    visit.section = "memory" if kind == "view" else visit.section
+    return visit.page("character/editor", file=file, slots=sorted(slots_in(file.copy.packaged)) if file.copy else [])
+
+
+@pages.post("/character/{kind}/{name}/edit", editor)
+def save(visit: Visit, kind: str, name: str) -> Response:
+    return _change(visit, _file(visit, kind, name), visit.fields.get("content", ""), "Saved")
+
+
+@pages.post("/character/{kind}/{name}/remove")
+def remove(visit: Visit, kind: str, name: str) -> Response:
+    file = _file(visit, kind, name)
+    return _change(visit, file, None, "Restored the default of" if file.copy else "Removed")
+
+
+def _file(visit: Visit, kind: str, name: str) -> Editable:
+    for known in get_args(FileKind):
+        if kind == known:
+            return editing.editable(visit.workspace, known, name)
+    raise NotFound("There is no such page.")
+
+
+def _change(visit: Visit, file: Editable, text: str | None, verb: str) -> Response:
+    said, address = f"{verb} {file.path}.", url("/character", file.kind, file.name)
+    if event := editing.save(visit.workspace, file.kind, file.name, text, visit.text("version")):
+        return visit.go(page_of(file.path), said, _rolling_back(revision_id(event.revision)))
+    # Prompts and views have no history, so the old text travels with the notice.
+    saved = editing.editable(visit.workspace, file.kind, file.name)
+    undo = Undo(f"{address}/remove", [("version", saved.version)])
+    if file.text is not None:
+        undo = Undo(f"{address}/edit", [*undo.fields, ("content", file.text)])
+    return visit.go("/memory/views" if file.kind == "view" else address, said, undo)
+
+
+def _rolling_back(revision: str) -> Undo:
+    return Undo(url("/character/history", revision, "rollback"))

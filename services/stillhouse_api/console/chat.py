@@ -1,0 +1,50 @@
+"""Chat, with what each answer recalled."""
+
+import secrets
+
+from starlette.responses import Response
+
+from stillhouse import Agent
+from stillhouse.errors import BadInput, NotFound
+from stillhouse.operations.transcripts import openings, transcript
+from stillhouse_api.console.rendering import url
+from stillhouse_api.console.routing import Pages
+from stillhouse_api.console.visits import PAGE_SIZE, Visit
+
+UNBORN = "new-"  # A conversation gets its id with its first answer, and goes by such a name until then.
+
+pages = Pages("chat")
+
+
+@pages.get("/chat")
+@pages.get("/chat/{id}")
+def conversation(visit: Visit, id: str = "") -> Response:
+    memory, errand = visit.workspace.memory, visit.console.answers.about(id)
+    is_waiting = bool(errand and errand.is_running)  # First, so that a turn which ends meanwhile is not missed.
+    if id.startswith(UNBORN):
+        if errand is None:
+            raise NotFound("The server has restarted since that message. Send it again.")
+        if errand.result:
+            for notice in errand.notices:
+                visit.workspace.notify(notice)
+            return visit.go(f"{url('/chat', errand.result.conversation)}#latest")
+    found = transcript(memory, id, PAGE_SIZE + 1, visit.offset) if id and not id.startswith(UNBORN) else []
+    shown = {"found": found, "openings": openings(memory, PAGE_SIZE), "errand": errand, "is_waiting": is_waiting}
+    return visit.page("chat", id=id, **shown)
+
+
+@pages.post("/chat", conversation)
+@pages.post("/chat/{id}", conversation)
+def send(visit: Visit, id: str = "") -> Response:
+    if not (message := visit.text("message")):
+        raise BadInput("The message is empty. Write something first.")
+    name = id or f"{UNBORN}{secrets.token_hex(8)}"
+    earlier = None if name.startswith(UNBORN) else name
+    visit.console.answers.start(name, lambda workspace, _: Agent(workspace).ask(message, conversation=earlier), message)
+    return visit.go(f"{url('/chat', name)}#latest")
+
+
+@pages.post("/answers/{id}/rating")
+def rate(visit: Visit, id: str) -> Response:
+    visit.agent.feedback(id, good=visit.choice("rating", ("good", "bad")) == "good", comment=visit.text("comment"))
+    return visit.go(f"{visit.here}#{id}")

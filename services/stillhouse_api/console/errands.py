@@ -1,0 +1,70 @@
+"""Work that waits for the model, done in a thread. A browser would give up on a request that took minutes."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from threading import Lock, Thread
+from typing import Generic, TypeVar
+
+from stillhouse.errors import FAULT, Conflict, StillhouseError
+from stillhouse.hosting.host import Host
+from stillhouse.runs.jobs import Position
+from stillhouse.runs.progress import Progress
+from stillhouse.workspace import Workspace
+
+MOST_AT_ONCE = 4
+MOST_KEPT = 50
+GLANCE_SECONDS = 0.3
+
+Result = TypeVar("Result")
+
+_log = logging.getLogger("stillhouse")
+
+
+@dataclass
+class Errand(Generic[Result]):
+    message: str
+    """What the owner typed for it, if anything."""
+    is_running: bool = True
+    progress: Position | None = None
+    result: Result | None = None
+    error: str | None = None
+    notices: list[str] = field(default_factory=list)
+
+
+class Errands(Generic[Result]):
+    """The latest of one kind, by what each is about."""
+
+    def __init__(self, host: Host) -> None:
+        self._host = host
+        self._lock = Lock()
+        self._known: dict[str, Errand[Result]] = {}
+
+    def about(self, subject: str) -> Errand[Result] | None:
+        return self._known.get(subject)
+
+    def start(self, subject: str, work: Callable[[Workspace, Progress], Result], message: str = "") -> None:
+        with self._lock:
+            running = [name for name, errand in self._known.items() if errand.is_running]
+            if subject in running or len(running) >= MOST_AT_ONCE:
+                raise Conflict("The model is still working on what you asked before. Try again when it has finished.")
+            kept = {*running, *list(self._known)[-MOST_KEPT:]} - {subject}
+            errand = Errand[Result](message)
+            self._known = {name: old for name, old in self._known.items() if name in kept} | {subject: errand}
+        thread = Thread(target=self._run, args=(errand, work), name="errand", daemon=True)
+        thread.start()
+        thread.join(GLANCE_SECONDS)  # What fails or ends at once needs no waiting page.
+
+    def _run(self, errand: Errand[Result], work: Callable[[Workspace, Progress], Result]) -> None:
+        def progress(stage: str, done: int, total: int) -> None:
+            errand.progress = Position(stage=stage, done=done, total=total)
+
+        try:
+            with self._host.workspace(errand.notices.append) as workspace:
+                errand.result = work(workspace, progress)
+        except (StillhouseError, OSError) as error:
+            errand.error = str(error)
+        except Exception:
+            _log.exception("An errand failed")
+            errand.error = FAULT
+        errand.is_running = False

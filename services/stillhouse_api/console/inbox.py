@@ -1,0 +1,155 @@
+"""The inbox: proposals and drafts, one at a time, and the pause switch."""
+
+from datetime import timedelta
+from typing import get_args
+
+from starlette.responses import Response
+
+from stillhouse.errors import BadInput
+from stillhouse.operations import trials
+from stillhouse.operations.outward import deciding
+from stillhouse.operations.reviewing import StatusFilter
+from stillhouse.operations.run_log import last_failure
+from stillhouse.operations.transcripts import recollection
+from stillhouse.operations.typed import as_file, typed
+from stillhouse_api.console.rendering import counted, page_of, url
+from stillhouse_api.console.routing import Pages
+from stillhouse_api.console.visits import PAGE_SIZE, Undo, Visit
+
+GRACE = timedelta(seconds=30)
+
+pages = Pages("inbox")
+
+
+@pages.get("/")
+def first(visit: Visit) -> Response:
+    if visit.inbox.proposals:
+        return proposal(visit, visit.inbox.proposals[0].id)
+    if visit.inbox.drafts:
+        return draft(visit, visit.inbox.drafts[0].id)
+    return _in_inbox(visit, "inbox/empty", status=visit.agent.status(), schedule=visit.workspace.settings.schedule)
+
+
+@pages.get("/proposals")
+def proposals(visit: Visit) -> Response:
+    status = visit.choice("status", get_args(StatusFilter), "all")
+    found = visit.agent.proposals(status=status, limit=PAGE_SIZE + 1, offset=visit.offset)
+    return visit.page("inbox/proposals", found=found, status=status, statuses=get_args(StatusFilter))
+
+
+@pages.get("/proposals/{id}")
+def proposal(visit: Visit, id: str) -> Response:
+    errand = visit.console.trials.about(id)
+    shown, trial = visit.agent.proposal(id), trials.last_trial(visit.workspace, id)
+    return _in_inbox(visit, "inbox/proposal", current=id, proposal=shown, trial=trial, errand=errand)
+
+
+@pages.post("/proposals/{id}/approve", proposal)
+def approve_proposal(visit: Visit, id: str) -> Response:
+    following = _following(visit, id)
+    revision = visit.agent.approve(id, content=visit.fields.get("content"))
+    said = f"Approved{' with your edit' if revision.note else ''}: {revision.title}"
+    return visit.go(following, said, Undo(url("/proposals", id, "reopen")))
+
+
+@pages.post("/proposals/{id}/reject", proposal)
+def reject_proposal(visit: Visit, id: str) -> Response:
+    following = _following(visit, id)
+    rejected = visit.agent.reject(id, visit.text("reason"))
+    return visit.go(following, f"Rejected: {rejected.title}", Undo(url("/proposals", id, "reopen")))
+
+
+@pages.post("/proposals/{id}/reopen")
+def reopen_proposal(visit: Visit, id: str) -> Response:
+    with visit.workspace.writing("reopen"):
+        visit.workspace.gate.reopen(id, visit.workspace.clock())
+    return visit.go(page_of(id), "Your decision is undone.")
+
+
+@pages.post("/proposals/{id}/trial")
+def try_proposal(visit: Visit, id: str) -> Response:
+    visit.console.trials.start(id, lambda workspace, progress: trials.try_proposal(workspace, id, progress))
+    return visit.go(f"{url('/proposals', id)}#trial")
+
+
+@pages.get("/drafts")
+def drafts(visit: Visit) -> Response:
+    status = visit.choice("status", get_args(deciding.OutboxFilter), "all")
+    found = visit.agent.outbox(status=status, limit=PAGE_SIZE + 1, offset=visit.offset)
+    return visit.page("inbox/drafts", found=found, status=status, statuses=get_args(deciding.OutboxFilter))
+
+
+@pages.post("/drafts/approve")
+def approve_drafts(visit: Visit) -> Response:
+    return _approve(visit, _chosen(visit), visit.here)
+
+
+@pages.post("/drafts/reject")
+def reject_drafts(visit: Visit) -> Response:
+    return _reject(visit, _chosen(visit), visit.here)
+
+
+@pages.post("/drafts/reopen")
+def reopen_drafts(visit: Visit) -> Response:
+    reopened = deciding.reopen(visit.workspace, _chosen(visit))
+    return visit.go(page_of(reopened[0].id), "Your decision is undone.")
+
+
+@pages.get("/drafts/{id}")
+def draft(visit: Visit, id: str) -> Response:
+    shown = visit.agent.draft(id)
+    recalled = [recollection(visit.workspace.memory, item) for item in shown.recalled]
+    return _in_inbox(visit, "inbox/draft", current=id, draft=shown, recalled=recalled)
+
+
+@pages.post("/drafts/{id}/approve", draft)
+def approve_draft(visit: Visit, id: str) -> Response:
+    return _approve(visit, [id], _following(visit, id))
+
+
+@pages.post("/drafts/{id}/reject", draft)
+def reject_draft(visit: Visit, id: str) -> Response:
+    return _reject(visit, [id], _following(visit, id))
+
+
+@pages.post("/pause")
+def pause(visit: Visit) -> Response:
+    visit.agent.pause()
+    return visit.go(visit.here)
+
+
+@pages.post("/resume")
+def resume(visit: Visit) -> Response:
+    visit.agent.resume()
+    return visit.go(visit.here, "Outward action goes on again.")
+
+
+def _in_inbox(visit: Visit, template: str, current: str = "", **context: object) -> Response:
+    outbox, failed = deciding.activity(visit.workspace).outbox, last_failure(visit.workspace.database)
+    return visit.page(template, current=current, outbox=outbox, failed=failed, **context)
+
+
+def _following(visit: Visit, item: str) -> str:
+    return page_of(following) if (following := visit.inbox.after(item)) else "/"
+
+
+def _chosen(visit: Visit) -> list[str]:
+    if not (ids := visit.fields.getlist("id")):
+        raise BadInput("No draft is ticked. Tick those that you mean.")
+    return ids
+
+
+def _approve(visit: Visit, ids: list[str], following: str) -> Response:
+    content = typed(as_file(visit.fields["content"]), "text") if "content" in visit.fields else None
+    deciding.approve(visit.workspace, ids, content, GRACE)
+    said = f"Approved {counted(len(ids), 'draft')}. Nothing goes out for {GRACE.seconds} seconds."
+    return visit.go(following, said, _reopening(ids))
+
+
+def _reject(visit: Visit, ids: list[str], following: str) -> Response:
+    visit.agent.reject_drafts(*ids, reason=visit.text("reason"))
+    return visit.go(following, f"Rejected {counted(len(ids), 'draft')}.", _reopening(ids))
+
+
+def _reopening(ids: list[str]) -> Undo:
+    return Undo("/drafts/reopen", [("id", draft_id) for draft_id in ids])

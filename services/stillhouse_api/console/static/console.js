@@ -1,0 +1,61 @@
+// Every page works without this script. It adds the keys, and keeps progress up to date.
+"use strict";
+
+const POLL_MILLISECONDS = 1000;
+const WRITABLE = "textarea, select, input:not([type=hidden], [type=checkbox])";
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea")) {
+    target.form?.requestSubmit();
+  } else if (key === "Escape" && target.matches(WRITABLE)) {
+    (target.closest("details")?.querySelector("summary") ?? document.querySelector("main")).focus({ preventScroll: true });
+  } else if (!(event.ctrlKey || event.metaKey || event.altKey || event.repeat || target.matches(WRITABLE))) {
+    const control =
+      [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key) ??
+      (key === "/" && document.querySelector("textarea"));
+    if (!control) return;
+    event.preventDefault();
+    control.focus();
+    // A button changes something, so a stray key only brings it into focus.
+    if (control.matches("a, summary")) control.click();
+    if (control.matches("summary")) control.parentElement.querySelector(WRITABLE)?.focus();
+  }
+});
+
+// A double click would decide twice, and the second refusal would take the place of the undo.
+let sentAt = -Infinity;
+document.addEventListener("submit", (event) => {
+  if (event.timeStamp - sentAt < 1000) event.preventDefault();
+  else sentAt = event.timeStamp;
+});
+
+async function follow(live) {
+  while (live.querySelector("[data-busy]")) {
+    await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
+    let page;
+    try {
+      const response = await fetch(document.body.dataset.here, { headers: { "Stillhouse-Poll": "yes" } });
+      page = new DOMParser().parseFromString(await response.text(), "text/html");
+    } catch {
+      live.querySelector("[data-busy] span").textContent = "The server does not answer. Still trying.";
+      continue;
+    }
+    const fresh = page.getElementById(live.id);
+    if (!fresh || (live.dataset.live === "reload" && !fresh.querySelector("[data-busy]"))) return reopen(live);
+    if (fresh.innerHTML !== live.innerHTML) {
+      const focused = live.contains(document.activeElement) && document.activeElement.id;
+      live.replaceChildren(...fresh.childNodes);
+      if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    }
+  }
+}
+
+// A page that answers a refused form has that form's address, and reloading it would send the form again.
+function reopen(live) {
+  if (document.querySelector("main textarea")?.value && live.dataset.live === "reload") return;
+  history.replaceState(null, "", document.body.dataset.here + location.hash);
+  location.reload();
+}
+
+document.querySelectorAll("[data-live]").forEach(follow);

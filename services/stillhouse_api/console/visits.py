@@ -1,0 +1,155 @@
+"""One request to the console: what it sent, its way into the home, and the pages and redirects that answer it."""
+
+import re
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal, TypeVar
+
+from starlette.datastructures import QueryParams
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from stillhouse import Agent
+from stillhouse.acting.outward.periods import Periods
+from stillhouse.acting.trial import Trial
+from stillhouse.errors import BadInput
+from stillhouse.hosting.host import Host
+from stillhouse.learning.replay import Replay
+from stillhouse.operations.asking import Answer
+from stillhouse.operations.inbox import Inbox, inbox_of
+from stillhouse.operations.typed import typed
+from stillhouse.workspace import Workspace
+from stillhouse_api.console.errands import Errands
+from stillhouse_api.console.rendering import render, url
+from stillhouse_api.console.sessions import Sessions, form_key
+from stillhouse_api.failures import status_of
+
+PAGE_SIZE = 20
+POLL_HEADER = "stillhouse-poll"
+
+Choice = TypeVar("Choice", bound=str)
+
+_LOCAL_ADDRESS = re.compile(r"/(?!/)[A-Za-z0-9_.~%/?&=+#:-]{0,2000}")
+
+
+@dataclass(frozen=True)
+class Undo:
+    action: str
+    fields: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(frozen=True)
+class Notice:
+    text: str
+    tone: Literal["done", "warning", "error"]
+    undo: Undo | None = None
+
+
+class Console:
+    """What lasts from one request to the next."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.sessions = Sessions(host)
+        self.notices: dict[str, list[Notice]] = {}
+        """By session, for the page that follows a redirect."""
+        self.answers = Errands[Answer](host)
+        self.trials = Errands[Trial](host)
+        self.replays = Errands[Replay](host)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What every page has around it."""
+
+    section: str
+    waiting: int
+    paused: str | None
+
+
+@dataclass
+class Visit:
+    console: Console
+    request: Request
+    fields: QueryParams
+    """From the query, or from the form that was posted."""
+    resources: ExitStack
+    section: str
+    notices: list[Notice] = field(default_factory=list)
+    status: int = 200
+
+    @property
+    def session(self) -> str:
+        return self.request.cookies.get(self.console.sessions.cookie, "")
+
+    @cached_property
+    def workspace(self) -> Workspace:
+        opened = self.console.host.workspace(lambda text: self.notices.append(Notice(text, "warning")))
+        return self.resources.enter_context(opened)
+
+    @property
+    def agent(self) -> Agent:
+        return Agent(self.workspace)
+
+    @cached_property
+    def inbox(self) -> Inbox:
+        return inbox_of(self.workspace)
+
+    @property
+    def is_poll(self) -> bool:
+        """Whether the script asks, for a page's live part alone."""
+        return POLL_HEADER in self.request.headers
+
+    @property
+    def here(self) -> str:
+        """The page that the owner is on, even while a form from it is being answered."""
+        if self.request.method == "POST":
+            return local(self.fields.get("back", ""))
+        query = self.request.scope["query_string"].decode("latin-1")
+        return local(self.request.scope["raw_path"].decode("latin-1") + (query and f"?{query}"))
+
+    @property
+    def offset(self) -> int:
+        page = self.fields.get("page", "")
+        return max(int(page) - 1, 0) * PAGE_SIZE if re.fullmatch("[0-9]{1,7}", page) else 0
+
+    def text(self, name: str) -> str:
+        return typed(self.fields.get(name, ""), name)
+
+    def choice(self, name: str, choices: Collection[Choice], default: Choice | None = None) -> Choice:
+        given = self.fields.get(name) or default
+        if (chosen := next((choice for choice in choices if choice == given), None)) is None:
+            raise BadInput(f"Choose the {name} from: {', '.join(choices)}.")
+        return chosen
+
+    def turned(self, pages: int) -> str:
+        """This list, so many pages further on."""
+        query: dict[str, object] = {**self.fields, "page": self.offset // PAGE_SIZE + 1 + pages}
+        return url(self.here.partition("?")[0], **query)
+
+    def refuse(self, error: Exception) -> None:
+        self.status = status_of(error)
+        self.notices.append(Notice(str(error), "error"))
+
+    def page(self, template: str, **context: object) -> Response:
+        frame = Frame(self.section, len(self.inbox.ids), Periods(self.workspace.database).paused)
+        earlier = [] if self.is_poll else self.console.notices.pop(self.session, [])
+        self.notices = [*earlier, *(notice for notice in self.notices if notice not in earlier)]
+        return self.bare_page(template, frame, **context)
+
+    def bare_page(self, template: str, frame: Frame | None = None, **context: object) -> Response:
+        """For a visitor who is not signed in, or a home that does not open."""
+        shared = {"visit": self, "frame": frame, "form_key": form_key(self.session), "page_size": PAGE_SIZE}
+        return HTMLResponse(render(template, **shared, **context), self.status)
+
+    def go(self, address: str, said: str = "", undo: Undo | None = None) -> Response:
+        if notices := [Notice(said, "done", undo), *self.notices] if said else self.notices:
+            self.console.notices[self.session] = notices
+        return RedirectResponse(address, 303)
+
+
+def local(address: str) -> str:
+    """So that no form or link can send the owner to another site."""
+    return address if _LOCAL_ADDRESS.fullmatch(address) else "/"
