@@ -19,13 +19,14 @@ from tests.serving import FakeClock, client_of
 
 
 @contextmanager
-def living(files, script):
-    """`files` are written into a blank character's home."""
+def living(files, script, *, template="tabula-rasa", embed=None):
+    """`files` are written into the new home."""
     with ExitStack() as stack:
         ollama, clock = stack.enter_context(closing(ScriptedOllama())), FakeClock()
         ollama.script, environment = script, {"OLLAMA_BASE_URL": ollama.url}
+        ollama.embed = embed or ollama.embed
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        home = Home.locate(Agent.init(folder, template="tabula-rasa", environment=environment), environment)
+        home = Home.locate(Agent.init(folder, template=template, environment=environment), environment)
         for name, text in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text)

@@ -18,6 +18,7 @@ from stillhouse.store.home import Home
 from stillhouse_api.server import listening
 from stillhouse_cli import app
 from stillhouse_moltbook import client
+from tests.browsing import signed_in
 from tests.moltbook_stand_in import MoltbookStandIn
 from tests.outward import Life, Rerouted, Voice
 from tests.samples import skill_file, theme, write_lines
@@ -206,6 +207,25 @@ def serve(host):
 def api(serve):
     with serve() as owner:
         yield owner
+
+
+@pytest.fixture
+def visitor(api):
+    """The owner, signed in to the console."""
+    with signed_in(api) as owner:
+        yield owner
+
+
+@pytest.fixture
+def visiting(serve):
+    """The same, for a test that first writes to the home itself."""
+
+    @contextmanager
+    def visit():
+        with serve() as api, signed_in(api) as owner:
+            yield owner
+
+    return visit
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ import re
 import threading
 import zlib
 from dataclasses import dataclass, field
+from functools import lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import numpy as np
@@ -85,11 +86,16 @@ def default_script(request):
     return {name: [] if field["type"] == "array" else field.get("enum", [""])[0] for name, field in fields.items()}
 
 
+@lru_cache(20_000)
+def _word_vector(word, dimensions):
+    return np.random.default_rng(zlib.crc32(word.encode())).standard_normal(dimensions)
+
+
 def bag_of_words(text, dimensions):
     """Texts are alike as far as they share words."""
     vector = np.zeros(dimensions)
     for word in set(re.findall(r"\w+", re.sub(r"^search_\w+: ", "", text).lower())) - FILLER_WORDS or {""}:
-        vector += np.random.default_rng(zlib.crc32(word.encode())).standard_normal(dimensions)
+        vector += _word_vector(word, dimensions)
     return (vector / np.linalg.norm(vector)).round(5).tolist()
 
 

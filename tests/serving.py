@@ -35,13 +35,13 @@ def until(condition, seconds=60, pause=0.01):
     return found
 
 
-def ended(client, run_id):
+def ended(client, run_id, seconds=60):
     def look():
         run = client.get(f"/runs/{run_id}").json()
         return run if run["status"] not in ("queued", "running", "cancelling") else None
 
-    return until(look)
+    return until(look, seconds, pause=seconds / 6000)
 
 
-def run(client, kind):
-    return ended(client, client.post("/runs", json={"kind": kind}).json()["id"])
+def run(client, kind, seconds=60):
+    return ended(client, client.post("/runs", json={"kind": kind}).json()["id"], seconds)

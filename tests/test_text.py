@@ -7,6 +7,7 @@ from stillhouse.memory.episode import without
 from stillhouse.text.clean import inert
 from stillhouse.text.hazards import has_link, has_secret
 from stillhouse.text.sentences import divide, whole_sentences
+from stillhouse.text.word_diff import word_diff
 
 SPANS = st.tuples(st.integers(0, 30), st.integers(0, 30)).map(sorted)
 
@@ -80,3 +81,27 @@ def test_ordinary_words_are_no_secret(text):
 )
 def test_links_are_found_in_disguise(text):
     assert has_link(f"Go to {text} today.")
+
+
+_EDITED = st.lists(st.sampled_from(["the ", "cat ", "tide", ".", "\n", "\r", "  ", "猫", "é", "<"]), max_size=40).map(
+    "".join
+)
+
+
+@given(_EDITED, _EDITED)
+def test_a_word_diff_hides_nothing_of_either_text(before, after):
+    pieces = word_diff(before, after)
+    assert "".join(text for change, text in pieces if change != "added") == before
+    assert "".join(text for change, text in pieces if change != "removed") == after
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "changed"),
+    [
+        ("Ask first.\nThen advise.\n", "Ask twice first.\nThen advise.\n", [("added", " twice")]),
+        ("猫が好きです", "犬が好きです", [("removed", "猫"), ("added", "犬")]),
+        ("Feed the cat.", "Walk the dog.", [("removed", "Feed the cat"), ("added", "Walk the dog")]),
+    ],
+)
+def test_a_word_diff_marks_only_what_changed(before, after, changed):
+    assert [piece for piece in word_diff(before, after) if piece.change != "same"] == changed

@@ -42,7 +42,7 @@ def atlas(memory: Memory) -> list[Region]:
     matrix -= matrix.mean(axis=0)
     centres = _centres(matrix, min(len(numbers), max(3, min(len(numbers) // 6, MOST_REGIONS))))
     nearness = matrix @ centres.T
-    sql = "SELECT id, text FROM json_each(?) AS wanted CROSS JOIN patterns ON number = value ORDER BY wanted.key"
+    sql = "SELECT id, text FROM patterns WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
     rows = zip(memory.database.rows(sql, as_list(numbers)), _flattened(matrix, centres).tolist(), strict=True)
     places = [Place(row["id"], row["text"], x, y) for row, (x, y) in rows]
     groups: dict[int, list[Place]] = {}

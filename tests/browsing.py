@@ -1,0 +1,121 @@
+"""Two visitors to the console: Debian's Chromium, and a client with no script that fills in the forms it is given."""
+
+import re
+import shutil
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
+
+import httpx
+from playwright.sync_api import sync_playwright
+
+from tests.serving import root, until
+
+LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
+
+
+def link_for(api):
+    return root(api, api.post("/sign-in-links").raise_for_status().json()["path"])
+
+
+@contextmanager
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "The browser tests need Chromium. On Debian: apt install chromium"
+    with sync_playwright() as playwright:
+        # It can resolve no name, so that neither a page nor the browser itself reaches another host.
+        offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+        yield playwright.chromium.launch(executable_path=program, args=offline)
+
+
+@dataclass
+class Form:
+    action: str
+    fields: list = field(default_factory=list)
+    buttons: dict = field(default_factory=dict)
+    """The attributes of each, by its label."""
+
+
+class Page(HTMLParser):
+    def __init__(self, response):
+        super().__init__()
+        self.status, self.path, self.html = response.status_code, response.url.path, response.text
+        self.forms, self.links, self.tags, self._text, self._open = [], [], [], [], ("", {}, 0)
+        self.feed(response.text)
+        self.text = " ".join("".join(self._text).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append((tag, attributes := dict(attributes)))
+        if tag == "form":
+            self.forms.append(Form(attributes["action"]))
+        elif tag == "input" and "name" in attributes and attributes.get("type") != "checkbox":
+            self.forms[-1].fields.append((attributes["name"], attributes.get("value", "")))
+        elif tag in ("button", "textarea"):
+            self._open = (tag, attributes, len(self._text))
+        elif tag == "a":
+            self.links.append(attributes["href"])
+
+    def handle_data(self, data):
+        self._text.append(data)
+
+    def handle_endtag(self, tag):
+        opened, attributes, start = self._open
+        if tag == opened == "button":
+            self.forms[-1].buttons["".join(self._text[start:]).strip()] = attributes
+        elif tag == opened == "textarea" and self.forms:
+            self.forms[-1].fields.append((attributes["name"], "".join(self._text[start:]).removeprefix("\n")))
+        if tag not in ("ins", "del", "a", "bdi", "code"):
+            self._text.append(" ")
+
+    def form(self, label):
+        found = [form for form in self.forms if label in form.buttons]
+        assert found, f"no {label!r} in: {self.text}"
+        return found[0]
+
+    def value(self, label, name):
+        return dict(self.form(label).fields)[name]
+
+
+class Visitor:
+    def __init__(self, api):
+        self.client = httpx.Client(base_url=root(api), follow_redirects=True, trust_env=False, verify=False, timeout=60)
+        self.page = None
+
+    def close(self):
+        self.client.close()
+
+    def open(self, address, **query):
+        self.page = Page(self.client.get(address, params=query or None))
+        return self.page
+
+    def press(self, label, on=None, **typed):
+        """Sends the form that has this button, with line breaks as a browser sends them."""
+        form, data = (on or self.page).form(label), {}
+        button = form.buttons[label]
+        for name, value in form.fields + ([(button["name"], button["value"])] if "name" in button else []):
+            data.setdefault(name, []).append(value)
+        data |= {name: value if isinstance(value, list) else [value] for name, value in typed.items()}
+        data = {name: [re.sub("\r?\n", "\r\n", value) for value in values] for name, values in data.items()}
+        self.page = Page(self.client.post(button.get("formaction", form.action), data=data))
+        return self.page
+
+    def wait(self):
+        """Refreshes until nothing on the page is under way."""
+        until(lambda: "data-busy" not in self.open(self.page.path).html)
+        return self.page
+
+    def crawl(self):
+        """Every page that links lead to, by its address."""
+        found, waiting = {}, ["/"]
+        while waiting:
+            if (address := waiting.pop().partition("#")[0]) and address not in found:
+                found[address] = self.open(address)
+                waiting += found[address].links
+        return found
+
+
+@contextmanager
+def signed_in(api):
+    with closing(Visitor(api)) as visitor:
+        visitor.open(link_for(api))
+        yield visitor
