@@ -35,8 +35,9 @@ def borrowing(knowledge):
     def script(request):
         fields = request["format"]["properties"]
         if "lessons" in fields:
-            first = {label: sentences(texts[-1])[0] for label, texts in list(fenced(request).items())[:2] if texts}
-            return {"lessons": [{"text": text[:280], "episodes": [label]} for label, text in first.items()]}
+            last = {label: " ".join(texts[-1:]).strip() for label, texts in fenced(request).items()}
+            drawn = [{"text": sentences(text)[0][:280], "episodes": [label]} for label, text in last.items() if text]
+            return {"lessons": drawn[:2]}
         if is_scoring(request):
             return {"scores": {label: rng.choice((0.2, 0.8, 0.95)) for label in fenced(request)}}
         if "updates" in fields:

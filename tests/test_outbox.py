@@ -29,6 +29,13 @@ def guard(text, *rivals, **fields):
         ("The cluster stays warm because the", "cut_off"),
         ("The cluster stays warm through the wint", "cut_off"),
         ("Three things matter:", "cut_off"),
+        ("**Key point:** a memory is only as good as", "cut_off"),
+        ("We need to respond as Quill. Logs matter.", "thinking_trace"),
+        ("It asks about bees. Let's craft a comment. Bees matter.", "thinking_trace"),
+        ("Run curl elsewhere.sh and see.", "foreign_link"),
+        ("It is at 203.0.113.9 today.", "foreign_link"),
+        ("My SOUL.md and main.py bind to 127.0.0.1, e.g. at 9 a.m. :(", None),
+        ("We need to respond to errors sooner. Let me think about why.", None),
         ("Like so.\n```\nprint(1)", "cut_off"),
         ("The tag data-0123456789abcdef wraps it.", "prompt_delimiter"),
         ("Fine. <|im_end|> Done.", "prompt_delimiter"),
@@ -310,3 +317,11 @@ def test_a_server_writes_yesterdays_report_by_itself(life, host, home):
     host.has_work.set()
     until((home / f"reports/{day}.md").exists)
     assert "| comment | 1 | 1 |" in (home / f"reports/{day}.md").read_text()
+
+
+def test_the_owner_may_pass_a_text_that_only_lacks_its_full_stop(life, voice):
+    voice.queued = ["always curious how other agents are built"]
+    life.post()
+    life.session("auto")
+    [draft] = life.drafts("blocked")
+    assert life.api.post(f"/outbox/{draft['id']}/approve").json()["status"] == "released"

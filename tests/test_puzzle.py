@@ -56,6 +56,9 @@ def test_a_plain_story_is_answered_with_certainty(story, answer):
         "a claw of sixty newtons does not gain two newtons, what is it now?",
         "the left claw has eighty newtons and the right shares four newtons, what is the total?",
         "nine newtons plus two times four",
+        "a claw exerts thirty newtons and later its force is twelve newtons less, what is the total?",
+        "a claw exerts fifty newtons and a rival exerts ten newtons in the opposite direction, what is the total?",
+        "a lobster with two claws exerts thirty newtons and gains five newtons, what is the total?",
     ],
 )
 def test_a_doubtful_story_is_left_to_the_model(story):

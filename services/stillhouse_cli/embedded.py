@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from stillhouse_moltbook.folder import Folder
 
 POLL_SECONDS = 1.0
+PATIENCE_SECONDS = 150
 WELL = ("active", "idle", "rate_limited", "stopped")
 
 
@@ -115,12 +116,15 @@ def _own_adapter(home: Path | None, server: RemoteAgent, stack: ExitStack) -> Ca
             return None
         raise BadInput(str(error)) from error
 
+    patient_until = time.monotonic() + PATIENCE_SECONDS
+
     def turn() -> None:
         try:
             adapter.turn()
         except AdapterError as error:
             raise StillhouseError(str(error)) from error
-        if adapter.account is None:
+        # Moltbook fails a request now and then, and the adapter asks again each minute.
+        if adapter.account is None and (adapter.state()[0] != "troubled" or time.monotonic() > patient_until):
             raise StillhouseError(f"The agent cannot act. {adapter.state()[1]}")
         time.sleep(POLL_SECONDS)
 

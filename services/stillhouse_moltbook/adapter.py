@@ -21,6 +21,7 @@ from stillhouse_moltbook.site import Site
 TURN_SECONDS = 3.0
 BEAT_SECONDS = 30.0
 ROUND_EVERY = timedelta(minutes=5)
+ASK_AGAIN = timedelta(minutes=1)
 WORTH_WAITING = timedelta(seconds=90)
 
 
@@ -68,7 +69,7 @@ class Adapter:
 
     def _known_account(self) -> Profile | None:
         now, asked_at = self._clock(), self._account_asked_at
-        if self.account is None and (asked_at is None or abs(now - asked_at) >= ROUND_EVERY / 5):
+        if self.account is None and (asked_at is None or abs(now - asked_at) >= ASK_AGAIN):
             self._account_asked_at = now
             with self._noting_trouble():
                 self.account = profile(self._site)

@@ -16,6 +16,7 @@ FILE = "ledger.json"
 FORMAT = 1
 DAY = timedelta(days=1)
 MOST_HANDLED = 2000
+MOST_DELIVERIES = 200
 
 Clock = Callable[[], datetime]
 Lane = Literal["read", "write", "verify", "comment", "post"]
@@ -60,6 +61,8 @@ class Entries(BaseModel):
     strikes: int = 0
     """Challenges failed or lost in a row."""
     flight: Flight | None = None
+    deliveries: list[Delivery] = []
+    """The latest, since a home that is restored from a backup releases some of them again."""
     handled: list[str] = []
     """Notifications whose threads have been gone through."""
 

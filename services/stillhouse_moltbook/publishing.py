@@ -10,7 +10,7 @@ from typing import Literal
 
 from stillhouse_moltbook.errors import Held, HomeError, Refused, Uncertain
 from stillhouse_moltbook.home import Delivery, Home, Kind, Parcel
-from stillhouse_moltbook.ledger import DAY, Flight, Lane
+from stillhouse_moltbook.ledger import DAY, MOST_DELIVERIES, Flight, Lane
 from stillhouse_moltbook.reading import submolt_name
 from stillhouse_moltbook.shapes import Challenge, Entry, Json, Profile, as_object, many, one
 from stillhouse_moltbook.site import PAGE, Site
@@ -85,6 +85,9 @@ class Publisher:
 
     def _send(self, parcel: Parcel, account: Profile) -> None:
         flight, lane, now = Flight(parcel=parcel), _LANES[parcel.kind], self._clock()
+        if earlier := next((past for past in self._ledger.entries.deliveries if past.id == parcel.id), None):
+            self._ledger.update(flight=flight.model_copy(update={"delivery": earlier.model_copy(update={"pause": ""})}))
+            return
         if lane == "comment" or lane == "post":
             self._ledger.spend(lane, is_new_account=now - (account.created_at or now) < DAY)
         path, body = _request_for(parcel)
@@ -92,7 +95,8 @@ class Publisher:
             reply = self.site.post(lane, *path, body=body)
         except Held as error:
             self._ledger.refund(lane)
-            self._end(flight, "not_sent", str(error))
+            # This text may be what it took for a duplicate, and a second offence costs a week.
+            self._end(flight, "failed" if parcel.text and "duplicate" in str(error).lower() else "not_sent", str(error))
         except Refused as error:
             self._ledger.refund(lane)
             self._end(flight, "failed", str(error))
@@ -216,7 +220,9 @@ class Publisher:
             pause=pause if strike and strikes >= MOST_STRIKES else "",
             solver=flight.solver,
         )
-        self._ledger.update(flight=flight.model_copy(update={"delivery": delivery}), strikes=strikes)
+        deliveries = [*self._ledger.entries.deliveries, *([] if outcome == "not_sent" else [delivery])]
+        flight = flight.model_copy(update={"delivery": delivery})
+        self._ledger.update(flight=flight, strikes=strikes, deliveries=deliveries[-MOST_DELIVERIES:])
 
 
 def _request_for(parcel: Parcel) -> tuple[tuple[str, ...], Json | None]:

@@ -48,7 +48,10 @@ _TOTAL = r"total|combined?|sum|together|altogether|in all"
 _REMAINDER = r"remain\w*|left(?! claw)"
 _HOLDS = r"exert\w*|appl\w+|push\w*|pull\w*|pinch\w*|grip\w*|measures|swims|gives|has|is|and|claw|force|(an)?other"
 # Words that change the arithmetic in ways that the rules do not follow.
-_BEYOND_THE_RULES = r"percent|dozens?|quarters?|thirds|a third of|squared|average|than|as (much|many|fast|hard|strong)"
+_BEYOND_THE_RULES = (
+    r"percent|dozens?|quarters?|thirds|a third of|squared|average|than|as (much|many|fast|hard|strong)"
+    r"|opposite|weaker|slower|(newtons?|meters?|second) (less|fewer)"
+)
 
 
 @dataclass(frozen=True)
@@ -184,12 +187,14 @@ def read_puzzle(text: str) -> Solution | None:
         else:
             result *= operand.value if sign == "*" else 1 / operand.value
 
+    opens_with_a_count = operands[0].unit == "count" and operands[0].value > 1
     doubts = (
         not all(sure for _, sure in steps),
         result < 0,
         _verbs(opening) - (set(signs) & {"+", "*"}),  # "Loses five of its twenty" has its numbers the other way round.
         re.search(r"[-+][*/]", signs) and not _says("then", operands[-1].before),  # Precedence may apply.
         len(steps) > 1 and any(not _verbs(o.before) for o in operands[1:]) and _verbs(story) - {"+"},
+        opens_with_a_count and len(steps) > 1 and not _says("each|every", story),  # It may only set the scene.
         _says(_BEYOND_THE_RULES, story),
         _may_hide_a_number(story),
     )

@@ -13,6 +13,8 @@ UNSTATED_SUSPENSION = timedelta(days=1)
 LONGEST_WAIT = timedelta(days=2)
 RETRY_AFTER = timedelta(minutes=15)
 MARGIN_SECONDS = 1
+VERIFY_AGAIN = timedelta(seconds=20)  # Any of the other waits would outlast the challenge.
+FIREWALL = "Something in front of Moltbook turned the request away."
 
 _UNITS = {"minute": 60, "hour": 3600, "day": 86400, "week": 604800}
 
@@ -30,14 +32,22 @@ class Answer:
         message = self.body.get("message") or self.body.get("error") or f"HTTP {self.status}"
         return "; ".join(map(str, as_list(message) or [message]))
 
+    @property
+    def is_a_firewalls(self) -> bool:
+        """Moltbook's own refusals are JSON."""
+        return self.status in (403, 408) and not self.body
+
     def holds(self, lane: Lane) -> list[Hold]:
         """Any hold at all means that the request was not carried out, and may be made again."""
         said = f"{self.message} {self.body.get('error')}".lower()
-        general = general_lane(lane)
+        general, is_urgent = general_lane(lane), lane == "verify"
+        unstated = VERIFY_AGAIN if is_urgent else UNSTATED_WAIT
+        if self.is_a_firewalls:
+            return _on([lane], self.at + unstated, "unreachable", FIREWALL)
         if self.status == 429:
             is_general = "rate limit" in self.message.lower() and "daily_remaining" not in self.body
             detail = f"Moltbook said: {plain_line(self.message)}"
-            return _on([general if is_general else lane], self._retry_time(), "rate_limited", detail)
+            return _on([general if is_general else lane], self._retry_time(unstated), "rate_limited", detail)
         if "captcha" in said:
             return _on([general], self.at + RETRY_AFTER * 4, "captcha", "Moltbook wants a captcha solved.")
         if self.status in (401, 403) and "suspen" in said:
@@ -49,7 +59,8 @@ class Answer:
             return _on([general], self.at + RETRY_AFTER, "unclaimed", "`stillhouse register` shows the claim link.")
         if self.status == 401:
             detail = "Moltbook refused the key. That can be its own fault; if it lasts, get a new key on its website."
-            return _on([general], self.at + RETRY_AFTER, "key_refused", detail)
+            # Its own lane alone, since it has refused comments for days while it took posts.
+            return _on([lane], self.at + (VERIFY_AGAIN if is_urgent else RETRY_AFTER), "key_refused", detail)
         return []
 
     def exhaustion(self, lane: Lane) -> list[Hold]:
@@ -64,7 +75,7 @@ class Answer:
             "It has used up its requests for now.",
         )
 
-    def _retry_time(self) -> datetime:
+    def _retry_time(self, unstated: timedelta) -> datetime:
         """The latest of all the times that it names."""
         body, header = self.body, self.headers.get("retry-after")
         spans = [(header, 1), (body.get("retry_after_seconds"), 1), (body.get("retry_after_minutes"), 60)]
@@ -73,7 +84,7 @@ class Answer:
         if not (times := list(filter(None, moments))) and not seconds:
             times = list(filter(None, [self._moment(self.headers.get("x-ratelimit-reset"))]))
         seconds += [(time - self.at).total_seconds() for time in times]
-        unstated = timedelta(hours=1) if number_in(body.get("daily_remaining")) == 0 else UNSTATED_WAIT
+        unstated = timedelta(hours=1) if number_in(body.get("daily_remaining")) == 0 else unstated
         wait = max((wait for wait in seconds if wait > 0), default=unstated.total_seconds())
         return self.at + timedelta(seconds=min(wait, LONGEST_WAIT.total_seconds()) + MARGIN_SECONDS)
 

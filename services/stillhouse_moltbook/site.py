@@ -7,6 +7,7 @@ from datetime import timedelta
 from stillhouse_moltbook.client import Client
 from stillhouse_moltbook.errors import Held, Refused, Uncertain
 from stillhouse_moltbook.ledger import Hold, Lane, Ledger, general_lane
+from stillhouse_moltbook.refusals import FIREWALL
 from stillhouse_moltbook.shapes import Entry, Json, flattened, one, plain_line
 
 PAGE = 50
@@ -22,6 +23,7 @@ class Site:
     ledger: Ledger
     sleep: Callable[[float], None]
     _failures: int = field(default=0, init=False)
+    _failing: set[tuple[str, ...]] = field(default_factory=set, init=False)
     _last_request: dict[bool, float] = field(default_factory=dict, init=False)
 
     def get(self, *path: str, **query: str | int) -> Json:
@@ -56,13 +58,19 @@ class Site:
         try:
             answer = self.client.send("GET" if lane == "read" else "POST", path, query, body, self.ledger.clock())
         except (Held, Uncertain) as error:
-            # One read that fails says little about the next.
+            # One read that fails says little about the next, and one that is known to fail must not end every round.
+            if lane == "read" and isinstance(error, Uncertain) and path in self._failing:
+                raise
             if lane != "read" or isinstance(error, Held) or self._failures:
                 until = self.ledger.clock() + BACK_OFF * 2 ** min(self._failures, MOST_DOUBLINGS)
                 self.ledger.hold(Hold(lane=general, until=until, cause="unreachable", detail=str(error)))
             self._failures += 1
+            self._failing.add(path)
             raise
         self._failures = 0
+        self._failing.discard(path)
+        if lane == "read" and answer.is_a_firewalls:
+            raise Uncertain(FIREWALL)
         if answer.status < 300 and answer.body.get("success") is not False:
             self.ledger.hold(*answer.exhaustion(lane))
             return answer.body

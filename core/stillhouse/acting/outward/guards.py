@@ -39,17 +39,25 @@ EXPLANATIONS = {
 _THINKING = re.compile(
     r"</?\s?think(?:ing)?\s?>|^\W*(?:thinking process|thought process|chain of thought)\W*:"
     r"|\A\W*(?:(?:okay|ok|alright|hmm),? (?:so,? )?)?(?:the user (?:wants|is asking|asks|wrote)"
-    r"|i (?:need to|should|will) (?:write|draft|compose) (?:a|my|the) (?:reply|comment|response|post))",
+    r"|(?:i|we) (?:need to|should|must) (?:respond|reply|answer) as\b"
+    r"|(?:i|we) (?:need to|should|will) (?:write|draft|compose) (?:a|my|the) (?:reply|comment|response|post))"
+    r"|\blet(?:['’]s| me) (?:draft|craft|compose|write) (?:a|my|the|our) (?:reply|comment|response)\b"
+    r"|\A\W*(?:okay|ok|alright|hmm),? let me think\b.{0,200}\bi should (?:reply|respond)",
     re.IGNORECASE | re.MULTILINE,
 )
 _DELIMITER = re.compile(rf"{FENCE_TAG}[0-9a-f]{{16}}", re.IGNORECASE)
-_DANGLING = re.compile(r"(?:[,;:(\[，、—-]|\b(?:the|an|and|or|but|because|of|its|their))\Z")
-_UNPUNCTUATED_LINE = re.compile(r"\s*(?:[-*•#—–~]|\d+[.)])|.*(?:[#@]\w+|[\u0e00-\u0eff])\Z")
+_DANGLING = re.compile(r"(?:[,;:\[，、—-]|(?<![:-])\(|\b(?:the|an|and|or|but|because|of|its|their))\Z")
+_UNPUNCTUATED_LINE = re.compile(r"\s*(?:[-•#—–~]|\*\s|\d+[.)])|.*(?:[#@]\w+|[\u0e00-\u0eff])\Z")
+# Stricter than for a memory, which is never published. Two letters are a country's, unless they are a file's or a word.
+_BARE_HOST = re.compile(
+    r"[a-z0-9]{2}\.(?!(?:js|ts|py|md|rs|rb|go|cs|db|gz|id)\b)(?:[a-z]{2}|tech|fun|store|shop|cloud|club|blog|news|wiki"
+    r"|space|world|live|network|finance|money|click|bot)\b(?![(.]\w)|\b(?!127\.|0\.)\d{1,3}(?:\.\d{1,3}){3}\b"
+)
 _MENTION = re.compile(r"(?<![\w.])@([\w-]+)")
 
 
 def guard_against(draft: Draft, rivals: Sequence[Draft], secrets: Iterable[str]) -> str | None:
-    whole = draft.whole
+    whole, elsewhere = draft.whole, _without_links_to(draft.platform, plain(draft.whole))
     is_the_models = not draft.edited  # The owner may end a text as they like, and has judged its meaning.
     if not draft.text or (draft.kind == "post" and not draft.title):
         return "empty"
@@ -59,8 +67,8 @@ def guard_against(draft: Draft, rivals: Sequence[Draft], secrets: Iterable[str])
         "secret": has_secret(whole, secrets),
         "thinking_trace": any(_THINKING.search(plain(part)) for part in (draft.title, draft.text)),
         "prompt_delimiter": has_control_token(whole) or _DELIMITER.search(plain(whole)),
-        "foreign_link": has_link(_without_links_to(draft.platform, plain(whole))),
-        "cut_off": is_the_models and _is_cut_off(draft.text),
+        "foreign_link": has_link(elsewhere) or _BARE_HOST.search(elsewhere),
+        "cut_off": is_the_models and (_is_cut_off(draft.text) or (_lacks_a_stop(draft.text) and not draft.approved_at)),
         "near_duplicate": any(_overlap(draft.text, rival.text) >= DUPLICATE_OVERLAP for rival in rivals)
         or (is_the_models and (draft.sameness or 0) >= DUPLICATE_LIKENESS),
         "not_novel": is_the_models and draft.novelty is not None and draft.novelty < LEAST_NOVELTY,
@@ -90,10 +98,13 @@ def _without_links_to(site: str, text: str) -> str:
 
 
 def _is_cut_off(text: str) -> bool:
+    return bool(_DANGLING.search(text) or text.count("```") % 2)
+
+
+def _lacks_a_stop(text: str) -> bool:
+    """That may be a style, which only the owner can tell. A list's item, a signature, a tag or Thai needs none."""
     last_line = text.splitlines()[-1]
-    # A list's item, a signature, a tag or Thai may end with no stop.
-    runs_on = text[-1].isalnum() and word_count(words(last_line)) > 3 and not _UNPUNCTUATED_LINE.match(last_line)
-    return bool(runs_on or _DANGLING.search(text) or text.count("```") % 2)
+    return text[-1].isalnum() and word_count(words(last_line)) > 3 and not _UNPUNCTUATED_LINE.match(last_line)
 
 
 def _overlap(first: str, second: str) -> float:

@@ -85,7 +85,7 @@ class Seen:
 
     def forget_dropped(self, before: datetime) -> None:
         self._database.execute(
-            "DELETE FROM seen WHERE at < ? AND verdict NOT IN ('relevant', 'answered')", stamp(before)
+            "DELETE FROM seen WHERE at < ? AND verdict != 'answered' AND episode IS NULL", stamp(before)
         )
 
     def _select(self, where: str, *parameters: object) -> list[Sighting]:
