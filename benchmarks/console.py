@@ -21,7 +21,15 @@ from tests.outward import Voice, is_scoring, is_writing
 from tests.scripted_ollama import bag_of_words, fenced, skill_reply
 from tests.serving import root, run
 
-SETTINGS = "[schedule]\nenabled = false\n[outward]\nscheduled = false\ncomments = 5\n"
+SETTINGS = """
+[schedule]
+enabled = false
+[insight]
+likeness = 0.25  # The stand-in's embedder sees only shared words.
+[outward]
+scheduled = false
+comments = 5
+"""
 REPEATS = 20
 
 
@@ -61,8 +69,8 @@ def lived_in(days, knowledge, posts):
         api, files = life.api, sorted(days.glob("*.jsonl"))
         for number, file in enumerate(files):
             life.clock.now = datetime.fromisoformat(file.stem).replace(tzinfo=UTC) + timedelta(days=1)
-            for waiting in api.get("/proposals").json():
-                decision, body = ("approve", {}) if rng.random() < 0.3 else ("reject", {"reason": "Too vague."})
+            for waiting in api.get("/proposals").json()[2:]:
+                decision, body = ("approve", {}) if rng.random() < 0.4 else ("reject", {"reason": "Too vague."})
                 api.post(f"/proposals/{waiting['id']}/{decision}", json=body)
             for path in [file] if number else [knowledge, file]:
                 api.post("/imports", params={"format": path.suffix[1:]}, content=path.read_bytes()).raise_for_status()

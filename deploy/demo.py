@@ -6,7 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import httpx
@@ -135,9 +135,19 @@ def demo(stack: ExitStack, home: Path, *, small: bool, episodes: Path | None) ->
         print(NEXT_STEPS.format(home=shlex.quote(str(home)), proposal=proposal.id, question=question), flush=True)
     else:
         say("No skill was proposed. The output of `stillhouse insight`, above, says why.")
+    offer_console(environment)
     if is_private:
         say("The private Ollama stops now. `make ollama` starts it again, for `ask` and for search by meaning.")
     return distilled or grown
+
+
+def offer_console(environment: dict[str, str]) -> None:
+    home = shlex.quote(environment["STILLHOUSE_HOME"])
+    say(f"The console shows all this in a browser: .venv/bin/stillhouse console --home {home}")
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        with suppress(EOFError, KeyboardInterrupt):  # Ctrl-C is how the console is left.
+            if input("Start it now? [Y/n] ").strip().lower() in ("", "y", "yes"):
+                stillhouse(environment, "console", "--port", "0", check=False)
 
 
 def question_for(skill: str) -> str:

@@ -11,6 +11,8 @@ from playwright.sync_api import sync_playwright
 
 from tests.serving import root, until
 
+CHROMIUM = shutil.which("chromium")
+NEEDED = "This needs Chromium. On Debian: apt install chromium"
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
 
 
@@ -20,12 +22,11 @@ def link_for(api):
 
 @contextmanager
 def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    assert program, "The browser tests need Chromium. On Debian: apt install chromium"
+    assert CHROMIUM, NEEDED
     with sync_playwright() as playwright:
         # It can resolve no name, so that neither a page nor the browser itself reaches another host.
         offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
-        yield playwright.chromium.launch(executable_path=program, args=offline)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=offline)
 
 
 @dataclass

@@ -121,6 +121,9 @@ def test_the_wheel_makes_a_home_from_its_own_prompts(installed, tmp_path, home):
     assert result.stdout.startswith(str(installed))
     assert (home / "prompts" / "distill.md").read_text() == (CHECKOUT / "prompts/pipeline/distill.md").read_text()
     assert not (installed / "deploy").exists()
+    assert all(
+        (installed / "stillhouse_api/console" / name).exists() for name in ("templates/chat.html", "static/console.js")
+    )
 
 
 def test_the_public_names_are_deliberate():

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from starlette.routing import compile_path
 
 from stillhouse_api.console.site import ROUTES
-from tests.browsing import LAPTOP, PHONE, chromium, link_for, signed_in
+from tests.browsing import CHROMIUM, LAPTOP, NEEDED, PHONE, chromium, link_for, signed_in
 from tests.samples import TOPICS, skill_file, teaching, teachings
 from tests.scripted_ollama import skill_reply
 from tests.serving import root, run
@@ -18,6 +18,7 @@ MARKUP = (
     " ![image](//other.example/b) [link](javascript:planted=1) {{ 6 * 7 }}"
 )
 
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason=NEEDED)
 expect.set_options(timeout=30_000)
 
 

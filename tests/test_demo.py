@@ -1,5 +1,7 @@
 """How the demo chooses its models."""
 
+import io
+import sys
 from contextlib import closing
 
 import pytest
@@ -39,3 +41,15 @@ def test_each_obstacle_is_named(obstacle, ollama, monkeypatch):
     assert "of memory" in obstacle()
     ollama.version = "0.24.0"
     assert "too old" in obstacle()
+
+
+@pytest.mark.parametrize(("is_terminal", "reply", "starts"), [(True, "", True), (True, "n", False), (False, "", False)])
+def test_the_console_is_offered_and_started_only_on_a_terminal(monkeypatch, capsys, is_terminal, reply, starts):
+    commands = []
+    monkeypatch.setattr("sys.stdin", io.StringIO(f"{reply}\n"))
+    for stream in (sys.stdin, sys.stdout):
+        monkeypatch.setattr(stream, "isatty", lambda: is_terminal)
+    monkeypatch.setattr(demo, "stillhouse", lambda _, command, *arguments, **options: commands.append(command))
+    demo.offer_console({"STILLHOUSE_HOME": "my home"})
+    assert "stillhouse console --home 'my home'" in capsys.readouterr().err
+    assert commands == ["console"] * starts

@@ -4,11 +4,13 @@ import json
 import os
 import re
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 import yaml
 
 from deploy.local_images import BASE
+from tests.browsing import Visitor
 from tests.samples import TOPICS
 from tests.stack.deployments import STAND_INS, deployed, finished, patiently
 
@@ -53,6 +55,9 @@ def test_a_plain_start_makes_the_home_fetches_the_models_and_says_where_it_is(st
     assert (status["variant"], status["workers"], status["index"], status["problems"]) == ("standard", 1, "qdrant", [])
     assert (status["adapter"]["state"], "no Moltbook key" in status["adapter"]["detail"]) == ("idle", True)
     assert stack.stillhouse("doctor")["ok"]
+    with stack.api() as api, closing(Visitor(api)) as visitor:
+        assert "nothing to learn from yet" in visitor.open(stack.stillhouse("console")["url"]).text
+        assert "Workers 1 connected" in visitor.open("/activity").text
 
 
 def test_a_file_is_imported_through_exec_distilled_by_a_worker_and_found(stack):

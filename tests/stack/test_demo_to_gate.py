@@ -21,7 +21,7 @@ def test_the_demo_proposes_a_skill_that_curl_approves_and_rollback_takes_back(ol
     if not whole_sample:
         command += ["--episodes", file_of(*(line for line in demo.SAMPLE.read_text().splitlines() if "advice" in line))]
     result = subprocess.run(command, cwd=demo.CHECKOUT, env=os.environ, capture_output=True, text=True)
-    assert result.returncode == 0, result.stderr
+    assert (result.returncode, "stillhouse console" in result.stderr) == (0, True), result.stderr
     logged = {json.loads(line)["id"] for log in home.glob("state/episodes/*") for line in log.read_text().splitlines()}
     with Agent.open() as agent:
         hits = agent.search("advice")
