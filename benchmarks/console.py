@@ -36,9 +36,8 @@ REPEATS = 20
 def borrowing(knowledge):
     """A script that writes with sentences from the real patterns."""
     voice, rng, numbers = Voice(), random.Random(0), itertools.count(1)
-
-    def prose(count):
-        return [whole_sentences(item["pattern"], 280) or "It depends." for item in rng.sample(knowledge, count)]
+    stock = list(filter(None, (whole_sentences(item["pattern"], 280) for item in knowledge)))
+    prose = partial(rng.sample, stock)
 
     def script(request):
         fields = request["format"]["properties"]
@@ -67,10 +66,11 @@ def lived_in(days, knowledge, posts):
     embed = partial(bag_of_words, dimensions=768)
     with living({"stillhouse.toml": SETTINGS}, script, template="contemplative", embed=embed) as life:
         api, files = life.api, sorted(days.glob("*.jsonl"))
+        decisions = itertools.cycle([("approve", {}), ("reject", {"reason": "Too vague."})])
         for number, file in enumerate(files):
             life.clock.now = datetime.fromisoformat(file.stem).replace(tzinfo=UTC) + timedelta(days=1)
             for waiting in api.get("/proposals").json()[2:]:
-                decision, body = ("approve", {}) if rng.random() < 0.4 else ("reject", {"reason": "Too vague."})
+                decision, body = next(decisions)
                 api.post(f"/proposals/{waiting['id']}/{decision}", json=body)
             for path in [file] if number else [knowledge, file]:
                 api.post("/imports", params={"format": path.suffix[1:]}, content=path.read_bytes()).raise_for_status()

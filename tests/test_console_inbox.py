@@ -166,6 +166,10 @@ def test_several_drafts_are_decided_at_once_and_the_switch_holds_them_all(life, 
     ids = [life.draft()["id"] for _ in range(3)]
     visitor.open("/drafts?status=waiting")
     assert "No draft is ticked" in visitor.press("Approve the ticked").text
+    life.close()
+    assert "No adapter is running" in visitor.press("Approve the ticked", id=ids).text
+    visitor.press("Undo")
+    visitor.open("/drafts?status=waiting")
     visitor.press("Reject the ticked", id=ids, reason="Dull.")
     visitor.press("Undo")
     visitor.open("/drafts?status=waiting")

@@ -1,7 +1,9 @@
 """A flat map of the patterns: they are grouped by meaning, and drawn on the plane that best parts the groups."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,20 +12,22 @@ from stillhouse.memory.memory import Memory
 from stillhouse.store.database import as_list
 from stillhouse.text.words import STOP_WORDS, search_terms
 
+SIZE = (800, 600)
 MOST_PLACES = 3000
 MOST_REGIONS = 8
+MOST_SAMPLED = 800
 ROUNDS = 10
-TEXTS_THAT_NAME_A_REGION = 30
+TEXTS_THAT_NAME_A_REGION = 20
 NAME_TERMS = 3
+SHORTEST_TERM = 4
 
 
-@dataclass(frozen=True)
-class Place:
+class Place(NamedTuple):
     id: str
     text: str
-    x: float
-    y: float
-    """Both from 0 to 1."""
+    x: int
+    y: int
+    """Within `SIZE`."""
 
 
 @dataclass(frozen=True)
@@ -40,10 +44,11 @@ def atlas(memory: Memory) -> list[Region]:
     if not numbers:
         return []
     matrix -= matrix.mean(axis=0)
-    centres = _centres(matrix, min(len(numbers), max(3, min(len(numbers) // 6, MOST_REGIONS))))
+    sample = matrix[:: math.ceil(len(numbers) / MOST_SAMPLED)]
+    centres = _centres(sample, min(len(numbers), max(3, min(len(numbers) // 6, MOST_REGIONS))))
     nearness = matrix @ centres.T
     sql = "SELECT id, text FROM patterns WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
-    rows = zip(memory.database.rows(sql, as_list(numbers)), _flattened(matrix, centres).tolist(), strict=True)
+    rows = zip(memory.database.rows(sql, as_list(numbers)), _flattened(matrix, centres), strict=True)
     places = [Place(row["id"], row["text"], x, y) for row, (x, y) in rows]
     groups: dict[int, list[Place]] = {}
     region_of = nearness.argmax(axis=1).tolist()
@@ -63,12 +68,12 @@ def _centres(matrix: Matrix, count: int) -> Matrix:
     return centres
 
 
-def _flattened(matrix: Matrix, centres: Matrix) -> Matrix:
+def _flattened(matrix: Matrix, centres: Matrix) -> list[list[int]]:
     axes = np.linalg.svd(np.vstack([centres, np.zeros_like(centres)]), full_matrices=False).Vh[:2]
     points = matrix @ axes.T
     low, high = points.min(axis=0), points.max(axis=0)
-    scaled: Matrix = 0.5 + (points - (low + high) / 2) / np.maximum(high - low, 1e-3)
-    return scaled
+    scaled = 0.5 + (points - (low + high) / 2) / np.maximum(high - low, 1e-3)
+    return list((scaled * SIZE).astype(int).tolist())
 
 
 def _named(groups: list[list[Place]]) -> list[Region]:
@@ -84,4 +89,5 @@ def _named(groups: list[list[Place]]) -> list[Region]:
 
 
 def _terms(text: str) -> set[str]:
-    return {term for term in search_terms(text, single_characters=False) if term.isalpha()} - STOP_WORDS
+    found = set(search_terms(text, single_characters=False)) - STOP_WORDS
+    return {term for term in found if term.isalpha() and (len(term) >= SHORTEST_TERM or not term.isascii())}

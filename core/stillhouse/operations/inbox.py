@@ -13,7 +13,7 @@ from stillhouse.workspace import Workspace
 class Inbox:
     proposals: list[ProposalSummary]
     drafts: list[Draft]
-    """Each oldest first."""
+    """Each oldest first, but votes and follows last."""
 
     @property
     def ids(self) -> list[str]:
@@ -26,6 +26,6 @@ class Inbox:
 
 
 def inbox_of(workspace: Workspace) -> Inbox:
-    return Inbox(
-        proposals(workspace, "pending", sys.maxsize, 0)[::-1], drafts(workspace, "waiting", sys.maxsize, 0)[::-1]
-    )
+    waiting = drafts(workspace, "waiting", sys.maxsize, 0)[::-1]
+    waiting.sort(key=lambda draft: not draft.text)
+    return Inbox(proposals(workspace, "pending", sys.maxsize, 0)[::-1], waiting)

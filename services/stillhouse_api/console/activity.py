@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 from typing import get_args
 
 from starlette.responses import Response
@@ -15,6 +16,7 @@ from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.indexing import index_problem
 from stillhouse.operations.run_log import RunSummary, cancel_run, run_summaries, run_summary
 from stillhouse.operations.trends import trends
+from stillhouse.workspace import Workspace
 from stillhouse_api.console.charts import chart_of
 from stillhouse_api.console.rendering import counted, page_of
 from stillhouse_api.console.routing import Pages
@@ -38,7 +40,7 @@ class Finding:
 
 @pages.get("/activity")
 def overview(visit: Visit) -> Response:
-    workspace, span = visit.workspace, visit.choice("days", SPANS, "all")
+    workspace, span = visit.workspace, visit.choice("days", SPANS, _default_span(visit.workspace))
     runs = run_summaries(workspace.database, LATEST_RUNS, kinds=(DISTILL, EVOLVE, *LAYERS))
     if visit.is_poll:
         return visit.page("activity/latest", runs=runs)
@@ -88,6 +90,11 @@ def counts(visit: Visit) -> Response:
         group, _, rest = name.partition(".")
         groups.setdefault(group if rest else "general", {})[rest or name] = amount
     return visit.page("activity/counts", groups=groups)
+
+
+def _default_span(workspace: Workspace) -> str:
+    """A home that was just filled with old episodes has nothing in its last month."""
+    return "30" if workspace.memory.episodes.latest(1, since=workspace.clock() - timedelta(days=29)) else "all"
 
 
 def _findings(run: RunSummary) -> Iterator[Finding]:

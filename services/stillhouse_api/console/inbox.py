@@ -8,6 +8,7 @@ from starlette.responses import Response
 from stillhouse.errors import BadInput
 from stillhouse.operations import trials
 from stillhouse.operations.outward import deciding
+from stillhouse.operations.outward.attachment import adapter_state
 from stillhouse.operations.reviewing import StatusFilter
 from stillhouse.operations.run_log import last_failure
 from stillhouse.operations.transcripts import recollection
@@ -143,6 +144,8 @@ def _approve(visit: Visit, ids: list[str], following: str) -> Response:
     content = typed(as_file(visit.fields["content"]), "text") if "content" in visit.fields else None
     deciding.approve(visit.workspace, ids, content, GRACE)
     said = f"Approved {counted(len(ids), 'draft')}. Nothing goes out for {GRACE.seconds} seconds."
+    if not ((adapter := adapter_state(visit.workspace)) and adapter.attached):
+        said = f"Approved {counted(len(ids), 'draft')}. No adapter is running; `stillhouse run` starts one."
     return visit.go(following, said, _reopening(ids))
 
 
