@@ -76,6 +76,7 @@ def test_approving_editing_rejecting_and_rolling_back(proposal, page, api, home)
     page.get_by_label("Your version").fill(
         mine := skill_file("review-gently", "Use in reviews.", "1. Praise first. 猫")
     )
+    expect(page.get_by_role("button", name="Approve", exact=True)).to_be_hidden()
     press(page, "Approve my version")
     assert file.read_bytes() == mine.encode()
     follow(page, "Character", "review-gently")
@@ -208,3 +209,13 @@ def test_the_policy_stops_a_script_that_did_get_into_a_page(browser, api):
         page.route(root(api, "/sign-in"), plant)
         page.goto(root(api, "/sign-in"))
         assert page.evaluate("[document.scripts.length, typeof planted]") == [2, "undefined"]
+
+
+def test_the_back_button_does_not_hide_a_change_from_the_editor(page, api, write, home):
+    page.goto(root(api, "/character/identity/identity/edit"))
+    follow(page, "Memory")
+    write("identity.md", "I was edited on disk.")
+    page.go_back()
+    page.get_by_label("identity.md").fill("I was edited here.")
+    press(page, "Save")
+    assert (home / "identity.md").read_text() == "I was edited on disk."

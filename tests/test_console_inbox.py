@@ -3,6 +3,7 @@
 import pytest
 
 from stillhouse.hosting.runner import Runner
+from stillhouse.persona.files import Change
 from tests.samples import theme
 from tests.scripted_ollama import prompt_of, skill_reply
 from tests.serving import run
@@ -20,6 +21,10 @@ def told(api, ollama):
     return ask
 
 
+def proposal_text(visitor):
+    return visitor.page.value("Approve my version", "content")
+
+
 def status_of(api, proposal):
     return api.get(f"/proposals/{proposal.id}").json()["status"]
 
@@ -34,7 +39,7 @@ def test_an_empty_inbox_explains_each_next_step(visitor, api):
 
 
 def test_a_proposal_shows_its_case_and_an_undone_approval_leaves_no_mark(proposal, visitor, api, told):
-    for shown in (proposal.reason, f"+{proposal.tokens_added} tokens", "3 yours", *theme(), STEP):
+    for shown in (proposal.reason, f"+{proposal.tokens_added} tokens", "yours: 3", *theme(), STEP):
         assert shown in visitor.page.text
     assert "Nothing waits for you" in visitor.press("Approve").text
     assert STEP in told()
@@ -77,7 +82,7 @@ def test_each_decision_leads_on_to_the_next_and_comes_back_for_the_skipped(propo
 
 
 def test_a_refused_edit_is_kept_and_an_unchanged_one_is_no_edit(proposal, visitor, api, home):
-    exact = visitor.page.value("Approve my version", "content")
+    exact = proposal_text(visitor)
     refused = visitor.press("Approve my version", content="\nNo front matter </textarea>\u00ad")
     assert (refused.status, "must begin with front matter" in refused.text) == (400, True)
     assert refused.value("Approve my version", "content").replace("\r", "") == "\nNo front matter </textarea>\u00ad"
@@ -180,3 +185,43 @@ def test_several_drafts_are_decided_at_once_and_the_switch_holds_them_all(life, 
     visitor.press("Posting paused")
     life.turn(seconds=60)
     assert life.written
+
+
+def test_a_proposal_that_an_action_made_stale_comes_back_with_its_undo(proposal, visitor, api):
+    visitor.open(next(link for link in visitor.page.links if "/pat-" in link))
+    retracted = visitor.press("Retract it")
+    visitor.open(f"/proposals/{proposal.id}")
+    assert "is still stale" in visitor.press("Reopen it").text
+    visitor.press("Undo", retracted)
+    assert status_of(api, proposal) == "pending"
+
+
+def test_the_owners_version_outlasts_an_undo(proposal, visitor):
+    visitor.press("Approve my version", content=(mine := f"{proposal_text(visitor)}2. And smile.\n"))
+    visitor.press("Undo")
+    assert proposal_text(visitor) == mine
+
+
+def test_an_undo_never_reaches_another_file(proposal, visitor, host, home, clock):
+    approved, other = visitor.press("Approve"), "rules/say-how-sure.md"
+    with host.workspace(print) as workspace, workspace.gate.history.transaction(clock()) as files:
+        both = [
+            Change(path=path, before=files.texts[path], after=None) for path in ("skills/review-gently/SKILL.md", other)
+        ]
+        workspace.gate.history.write(both)
+        workspace.gate.history.record("rolled_back", both, clock(), "rev-2")
+    for change in both:
+        (home / change.path).parent.mkdir(exist_ok=True)
+        (home / change.path).write_text("Mine now." if change.path == other else change.before)
+    assert f"{other} has changed since" in visitor.press("Undo", approved).text
+    assert (home / other).read_text() == "Mine now."
+
+
+def test_an_undo_does_not_let_a_draft_expire(life, visitor):
+    draft = life.draft()
+    life.clock.advance(hours=47)
+    visitor.open("/")
+    visitor.press("Approve")
+    life.clock.advance(hours=2)
+    assert "too old to wait again" in visitor.press("Undo").text
+    assert life.now(draft)["status"] == "released"

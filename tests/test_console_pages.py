@@ -41,6 +41,8 @@ def test_each_filter_narrows_the_patterns_with_a_query_or_without(learn, notes, 
                 assert sorted(listed(visitor.open(f"/memory?q={query}&{filters}"))) == sorted(texts), filters
         assert "is not a date" in visitor.open("/memory?as_of=soon").text
         page = visitor.open(next(link for link in visitor.open("/memory?trust=owner").links if "/pat-" in link))
+        visitor.press("Retract it")
+        page = visitor.press("Undo")
     assert f"{MONDAY} An earlier version" in page.text
     assert "on Sunday. In dispute with this" in page.text
 
@@ -48,7 +50,7 @@ def test_each_filter_narrows_the_patterns_with_a_query_or_without(learn, notes, 
 def test_a_long_list_turns_its_pages_and_keeps_its_filters(notes, visiting):
     notes(*(f"Shelf {number} holds jar {number * 7}." for number in range(23)))
     with visiting() as visitor:
-        first = visitor.open("/memory?trust=owner")
+        first = visitor.open("/memory?q=shelf*&trust=owner")
         second = visitor.open(following := next(link for link in first.links if "page=2" in link))
     assert ("trust=owner" in following, len(listed(second)), len({*listed(first), *listed(second)})) == (True, 3, 23)
 
@@ -109,7 +111,7 @@ def test_the_editor_writes_removes_and_undoes_and_the_agent_follows(visitor, api
     assert not knows()
     visitor.press("Undo")
     assert knows()
-    assert [revision["action"] for revision in api.get("/history").json()][:3] == ["rolled_back", "edited", "edited"]
+    assert [revision["action"] for revision in api.get("/history").json()] == ["edited"] * 3 + ["created"]
 
 
 def test_an_edit_keeps_the_lineage_and_shows_word_by_word(proposal, visitor, api):
@@ -266,7 +268,30 @@ def test_a_message_that_fails_stays_in_its_box(visitor, ollama):
     ollama.script = lambda _: Http(500, {"error": "out of memory"})
     visitor.open("/chat")
     visitor.press("Send", message="A long question.")
-    assert "out of memory" in visitor.wait().text
+    failed = visitor.wait().path
+    assert failed in visitor.open("/chat").links
+    assert "out of memory" in visitor.open(failed).text
     ollama.script = lambda _: {"answer": "Here I am."}
     visitor.press("Send")
     assert "A long question. Here I am." in visitor.wait().text
+
+
+def test_an_undo_of_an_edit_leaves_a_later_one_alone(visitor, home):
+    saved = [
+        visitor.open("/character/identity/identity/edit") and visitor.press("Save", content=text)
+        for text in ("One.", "Two.")
+    ]
+    assert visitor.press("Undo", saved[0]).status == 409
+    assert (home / "identity.md").read_text() == "Two."
+
+
+def test_an_answer_that_is_being_written_is_listed_as_running(visitor, ollama):
+    arrived, go_on = threading.Event(), threading.Event()
+    ollama.replies = [lambda _: (arrived.set(), go_on.wait(60), {"answer": "At last."})[2]]
+    visitor.open("/chat")
+    waiting = visitor.press("Send", message="Well?").path
+    assert arrived.wait(60)
+    assert "ask running" in visitor.open("/activity/runs").text
+    go_on.set()
+    visitor.open(waiting)
+    assert "At last." in visitor.wait().text

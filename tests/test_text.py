@@ -99,6 +99,7 @@ def test_a_word_diff_hides_nothing_of_either_text(before, after):
     ("before", "after", "changed"),
     [
         ("Ask first.\nThen advise.\n", "Ask twice first.\nThen advise.\n", [("added", " twice")]),
+        ("वह पढ़ता है", "वह पढ़ती है", [("removed", " पढ़ता"), ("added", " पढ़ती")]),
         ("猫が好きです", "犬が好きです", [("removed", "猫"), ("added", "犬")]),
         ("Feed the cat.", "Walk the dog.", [("removed", "Feed the cat"), ("added", "Walk the dog")]),
     ],

@@ -19,7 +19,7 @@ MOST_SAMPLED = 800
 ROUNDS = 10
 TEXTS_THAT_NAME_A_REGION = 20
 NAME_TERMS = 3
-SHORTEST_TERM = 4
+SHORTEST_TERM = 4  # Bytes, so that two Chinese characters are enough.
 
 
 class Place(NamedTuple):
@@ -90,4 +90,4 @@ def _named(groups: list[list[Place]]) -> list[Region]:
 
 def _terms(text: str) -> set[str]:
     found = set(search_terms(text, single_characters=False)) - STOP_WORDS
-    return {term for term in found if term.isalpha() and (len(term) >= SHORTEST_TERM or not term.isascii())}
+    return {term for term in found if term.isalpha() and len(term.encode()) >= SHORTEST_TERM}

@@ -15,7 +15,7 @@ from stillhouse.store.database import Database
 from stillhouse.store.records import Record, stamp
 
 Relation = Literal["same", "refines", "contradicts"]
-Action = Literal["vouch", "retract", "reinstate"]
+Action = Literal["vouch", "retract", "reinstate", "undo"]
 
 
 class Support(Record):
@@ -54,7 +54,10 @@ class Grounds:
 
     def decisions(self, number: int) -> list[Decision]:
         sql = "SELECT decisions.* FROM patterns JOIN decisions ON about = id WHERE patterns.number = ? ORDER BY 1"
-        return [Decision(**row) for row in self._database.rows(sql, number)]
+        standing: list[Decision] = []
+        for row in self._database.rows(sql, number):
+            standing = standing[:-1] if row["action"] == "undo" else [*standing, Decision(**row)]
+        return standing
 
     def last_action(self, number: int) -> str | None:
         return next((decision.action for decision in reversed(self.decisions(number))), None)

@@ -8,7 +8,6 @@ from stillhouse.errors import BadInput, Conflict, NotFound
 from stillhouse.llm.prompts import slot_problem
 from stillhouse.memory.views import parse_seed
 from stillhouse.operations.typed import as_file
-from stillhouse.persona.audit import Event
 from stillhouse.persona.files import Change, Kind, text_hash
 from stillhouse.persona.skills import MAX_NAME_CHARACTERS, is_name
 from stillhouse.store.files import read_editable, write_atomically
@@ -62,11 +61,8 @@ def editable(workspace: Workspace, kind: FileKind, name: str) -> Editable:
     return Editable(kind, name, path, read_editable(file) if file.exists() else None, None)
 
 
-def save(workspace: Workspace, kind: FileKind, name: str, text: str | None, version: str) -> Event | None:
-    """`version` is that of the text which the owner started from. No text removes the file, or restores its default.
-
-    A change to the character is a revision, which is returned.
-    """
+def save(workspace: Workspace, kind: FileKind, name: str, text: str | None, version: str) -> None:
+    """`version` is of the text that the owner started from. No text removes the file, or restores its default."""
     with workspace.writing("edit"):
         file, text = editable(workspace, kind, name), None if text is None else as_file(text)
         if file.version != version:
@@ -77,9 +73,9 @@ def save(workspace: Workspace, kind: FileKind, name: str, text: str | None, vers
         if text is not None and not text.strip():
             raise BadInput("The text is empty. Write something, or remove the file instead.")
         if file.is_character:
-            return workspace.gate.rewrite(Change(path=file.path, before=file.text, after=text), workspace.clock())
-        _save_guidance(workspace, file, text)
-        return None
+            workspace.gate.rewrite(Change(path=file.path, before=file.text, after=text), workspace.clock())
+        else:
+            _save_guidance(workspace, file, text)
 
 
 def require_new_name(name: str) -> None:

@@ -111,6 +111,14 @@ def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
     )
 
 
+def owners_version(workspace: Workspace, proposal_id: str) -> str | None:
+    """The text with which the owner last approved it, if they had edited it."""
+    edited = [
+        event for event in Audit(workspace.database).about(proposal_id) if event.action == "approved" and event.note
+    ]
+    return next((c.after for event in edited[-1:] for c in changes_of(workspace, event) if c.after), None)
+
+
 def history(workspace: Workspace, limit: int, offset: int) -> list[Revision]:
     """Newest first."""
     settle_if_free(workspace)

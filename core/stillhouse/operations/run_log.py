@@ -5,6 +5,7 @@ from datetime import datetime
 
 from pydantic import JsonValue
 
+from stillhouse.runs.driver import UNDER_WAY
 from stillhouse.runs.jobs import Job, Jobs, Position
 from stillhouse.runs.runs import Runs
 from stillhouse.store.database import Database
@@ -30,8 +31,11 @@ def run_summary(database: Database, run_id: str) -> RunSummary:
     if job := Jobs(database).find(run_id):
         has_journal = bool(database.value("SELECT has_journal FROM runs WHERE id = ?", run_id))
         return RunSummary(**dict(job), started_at=job.asked_at, has_journal=has_journal, counts=counts)
-    run = Runs(database).get(run_id)
-    live = {"status": job.status, "progress": job.progress} if (job := job_behind(database, run_id)) else {}
+    is_under_way, run = run_id in UNDER_WAY, Runs(database).get(run_id)
+    live: dict[str, object] = (
+        {"status": job.status, "progress": job.progress} if (job := job_behind(database, run_id)) else {}
+    )
+    live |= {"status": "running"} if is_under_way and run.status == "abandoned" else {}
     return RunSummary.model_validate(dict(run) | live | {"started_at": run.clock, "counts": counts})
 
 

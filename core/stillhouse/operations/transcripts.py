@@ -40,8 +40,10 @@ def transcript(memory: Memory, conversation: str, limit: int, offset: int) -> li
 
 
 def openings(memory: Memory, limit: int) -> list[Turn]:
-    """The first turn of each of the conversations that went on last."""
-    return [_turn(memory, action) for action in Actions(memory.database).openings(limit)]
+    """The first turn of each of the conversations that went on last, without what it recalled."""
+    return [
+        _turn(memory, action.model_copy(update={"recalled": ()})) for action in Actions(memory.database).openings(limit)
+    ]
 
 
 def recollection(memory: Memory, item: str) -> Recollection:

@@ -60,13 +60,8 @@ class Gate:
         """Put a revision's files back as they were before it. The first has no before, so it is itself restored."""
         self.settle(now)
         with self.history.transaction(now) as files:
-            undone, audit = self.history.get(name), self.history.audit
-            revisions = audit.revisions()
-            if undone.action == "created":
-                wanted = dict.fromkeys(files.texts) | {c.path: c.after for c in audit.texts(undone.changes)}
-            else:
-                reach = reach_of(undone, revisions)
-                wanted = {path: audit.text(c.before) for path, e in reach.items() for c in e.changes if c.path == path}
+            undone, revisions = self.history.get(name), self.history.audit.revisions()
+            wanted = self._restored_by(undone, files)
             if unreadable := wanted.keys() & files.unreadable.keys():
                 raise Conflict(
                     f"Rolling back would overwrite a file that is not saved. {files.unreadable[min(unreadable)]}"
@@ -96,11 +91,17 @@ class Gate:
 
     def reopen(self, proposal_id: str, now: datetime) -> None:
         """Take a decision back, as if it had not been made. So the model is not told of it, as it is of a rollback."""
-        if (status := self.proposals.get(proposal_id).status) == "pending":
+        files, stored = self.settle(now), self.proposals.get(proposal_id)
+        if stored.status == "pending":
             raise Conflict(f"{proposal_id} is pending, so there is no decision to take back.")
-        if status == "approved":
-            files, approval = self.settle(now), self.history.get(proposal_id)
-            if moved := [c.path for c in self.history.audit.texts(approval.changes) if not files.hold(c.path, c.after)]:
+        if stored.status == "stale" and (staleness := self.proposals.staleness(stored.content, files)):
+            raise Conflict(f"{proposal_id} is still stale. {staleness}")
+        if stored.status == "approved":
+            approval = self.history.get(proposal_id)
+            as_left = self._restored_by(approval, files) | {
+                c.path: c.after for c in self.history.audit.texts(approval.changes)
+            }
+            if moved := [path for path, text in as_left.items() if not files.hold(path, text)]:
                 raise Conflict(
                     f"{moved[0]} has changed since. To undo both changes, roll back {revision_id(approval.revision)}."
                 )
@@ -111,7 +112,7 @@ class Gate:
             self.history.audit.append(Event(at=now, action="reopened", subject=proposal_id))
             self.mark_stale(files, now)
 
-    def rewrite(self, change: Change, now: datetime) -> Event:
+    def rewrite(self, change: Change, now: datetime) -> None:
         """An edit by the owner that, unlike one made in the file itself, is checked before it takes effect."""
         with self.history.transaction(now) as files:
             if not files.hold(change.path, change.before):
@@ -119,9 +120,8 @@ class Gate:
             written = self._apply(files, [change])
             if change.before and change.after:
                 link(self.database, text_node(change.after), [text_node(change.before)])
-            event = self.history.record("edited", [change], now)
+            self.history.record("edited", [change], now)
             self.mark_stale(written, now)
-            return event
 
     def mark_stale(self, files: Files, now: datetime) -> list[str]:
         marked = []
@@ -131,6 +131,13 @@ class Gate:
                 self.history.audit.append(Event(at=now, action="stale", subject=content.id, note=staleness))
                 marked.append(content.id)
         return marked
+
+    def _restored_by(self, undone: Event, files: Files) -> dict[str, str | None]:
+        audit = self.history.audit
+        if undone.action == "created":
+            return dict.fromkeys(files.texts) | {c.path: c.after for c in audit.texts(undone.changes)}
+        reach = reach_of(undone, audit.revisions())
+        return {path: audit.text(c.before) for path, e in reach.items() for c in e.changes if c.path == path}
 
     def _apply(self, files: Files, changes: Sequence[Change]) -> Files:
         before, written = Persona.of(files.texts), self.history.write(changes)

@@ -23,6 +23,9 @@ class Result(Protocol):
 
 Outcome = TypeVar("Outcome", bound=Result)
 
+UNDER_WAY: set[str] = set()
+"""This process's runs that are stored as abandoned only in case of a crash."""
+
 
 @dataclass
 class Driver:
@@ -99,9 +102,12 @@ class Driver:
             results.append(work(run, journal))
             return results
 
+        UNDER_WAY.add(run.id)
         try:
             self.execute(run, kept)
         except Exception:
             self.runs.end(run, "failed")
             raise
+        finally:
+            UNDER_WAY.discard(run.id)
         return results[0]

@@ -11,7 +11,8 @@ from stillhouse.text.words import UNSPACED
 MOST_COMPARISONS = 1_000_000  # Matching is quadratic, so a larger block is shown as replaced whole.
 SHORTEST_ISLAND = 5
 
-_TOKEN = re.compile(rf"[ \t]*(?:[^\W{UNSPACED}]+|.)", re.DOTALL)
+# A word is what lies between spaces and punctuation. `\w` would cut it at each vowel sign of an Indic script.
+_TOKEN = re.compile(rf"[ \t]*(?:[^\s!-/:-@\[-`{{-~\u2000-\u206f\u3000-\u303f\uff00-\uff20{UNSPACED}]+|.)", re.DOTALL)
 
 
 class Piece(NamedTuple):

@@ -10,10 +10,9 @@ from stillhouse.operations import editing
 from stillhouse.operations.editing import Editable, FileKind
 from stillhouse.operations.reviewing import changes_of, revision_of, timeline
 from stillhouse.persona.files import read_files
-from stillhouse.persona.history import revision_id
 from stillhouse.persona.persona import Persona
 from stillhouse.store.packaged import copies
-from stillhouse_api.console.rendering import page_of, url
+from stillhouse_api.console.rendering import url
 from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Undo, Visit
 
@@ -43,7 +42,9 @@ def revision(visit: Visit, id: str) -> Response:
 @pages.post("/character/history/{id}/rollback")
 def roll_back(visit: Visit, id: str) -> Response:
     made = visit.agent.rollback(id)
-    return visit.go(visit.here, f"{made.title}. {made.note}".strip(), _rolling_back(made.id))
+    return visit.go(
+        visit.here, f"{made.title}. {made.note}".strip(), Undo(url("/character/history", made.id, "rollback"))
+    )
 
 
 @pages.get("/character/prompts")
@@ -72,6 +73,9 @@ def file_page(visit: Visit, kind: str, name: str) -> Response:
 @pages.get("/character/{kind}/{name}/edit")
 def editor(visit: Visit, kind: str, name: str) -> Response:
     file = _file(visit, kind, name)
+    # In the address, since the Back button restores what was typed into a page that it fetches anew.
+    if "version" not in visit.fields:
+        return visit.go(f"{url('/character', kind, name, 'edit')}?version={file.version}")
     visit.section = "memory" if kind == "view" else visit.section
     return visit.page("character/editor", file=file, slots=sorted(slots_in(file.copy.packaged)) if file.copy else [])
 
@@ -96,15 +100,9 @@ def _file(visit: Visit, kind: str, name: str) -> Editable:
 
 def _change(visit: Visit, file: Editable, text: str | None, verb: str) -> Response:
     said, address = f"{verb} {file.path}.", url("/character", file.kind, file.name)
-    if event := editing.save(visit.workspace, file.kind, file.name, text, visit.text("version")):
-        return visit.go(page_of(file.path), said, _rolling_back(revision_id(event.revision)))
-    # Prompts and views have no history, so the old text travels with the notice.
-    saved = editing.editable(visit.workspace, file.kind, file.name)
-    undo = Undo(f"{address}/remove", [("version", saved.version)])
+    editing.save(visit.workspace, file.kind, file.name, text, visit.text("version"))
+    # The old text travels with the notice: a rollback would also undo later changes, and prompts have no history.
+    undo = Undo(f"{address}/remove", [("version", editing.editable(visit.workspace, file.kind, file.name).version)])
     if file.text is not None:
         undo = Undo(f"{address}/edit", [*undo.fields, ("content", file.text)])
     return visit.go("/memory/views" if file.kind == "view" else address, said, undo)
-
-
-def _rolling_back(revision: str) -> Undo:
-    return Undo(url("/character/history", revision, "rollback"))

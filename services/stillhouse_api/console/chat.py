@@ -11,6 +11,7 @@ from stillhouse_api.console.rendering import url
 from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Visit
 
+MOST_LISTED = 50
 UNBORN = "new-"  # A conversation gets its id with its first answer, and goes by such a name until then.
 
 pages = Pages("chat")
@@ -29,8 +30,9 @@ def conversation(visit: Visit, id: str = "") -> Response:
                 visit.workspace.notify(notice)
             return visit.go(f"{url('/chat', errand.result.conversation)}#latest")
     found = transcript(memory, id, PAGE_SIZE + 1, visit.offset) if id and not id.startswith(UNBORN) else []
-    shown = {"found": found, "openings": openings(memory, PAGE_SIZE), "errand": errand, "is_waiting": is_waiting}
-    return visit.page("chat", id=id, **shown)
+    shown = {"found": found, "openings": openings(memory, MOST_LISTED), "errand": errand, "is_waiting": is_waiting}
+    unborn = {name: it for name, it in visit.console.answers.unfinished().items() if name.startswith(UNBORN)}
+    return visit.page("chat", id=id, unborn=unborn, **shown)
 
 
 @pages.post("/chat", conversation)

@@ -43,6 +43,10 @@ class Errands(Generic[Result]):
     def about(self, subject: str) -> Errand[Result] | None:
         return self._known.get(subject)
 
+    def unfinished(self) -> dict[str, Errand[Result]]:
+        """Those that are running or have failed."""
+        return {subject: errand for subject, errand in self._known.items() if errand.result is None}
+
     def start(self, subject: str, work: Callable[[Workspace, Progress], Result], message: str = "") -> None:
         with self._lock:
             running = [name for name, errand in self._known.items() if errand.is_running]

@@ -9,7 +9,7 @@ from stillhouse.errors import BadInput
 from stillhouse.operations import trials
 from stillhouse.operations.outward import deciding
 from stillhouse.operations.outward.attachment import adapter_state
-from stillhouse.operations.reviewing import StatusFilter
+from stillhouse.operations.reviewing import StatusFilter, owners_version
 from stillhouse.operations.run_log import last_failure
 from stillhouse.operations.transcripts import recollection
 from stillhouse.operations.typed import as_file, typed
@@ -42,7 +42,15 @@ def proposals(visit: Visit) -> Response:
 def proposal(visit: Visit, id: str) -> Response:
     errand = visit.console.trials.about(id)
     shown, trial = visit.agent.proposal(id), trials.last_trial(visit.workspace, id)
-    return _in_inbox(visit, "inbox/proposal", current=id, proposal=shown, trial=trial, errand=errand)
+    return _in_inbox(
+        visit,
+        "inbox/proposal",
+        current=id,
+        proposal=shown,
+        trial=trial,
+        errand=errand,
+        mine=owners_version(visit.workspace, id),
+    )
 
 
 @pages.post("/proposals/{id}/approve", proposal)
@@ -64,7 +72,7 @@ def reject_proposal(visit: Visit, id: str) -> Response:
 def reopen_proposal(visit: Visit, id: str) -> Response:
     with visit.workspace.writing("reopen"):
         visit.workspace.gate.reopen(id, visit.workspace.clock())
-    return visit.go(page_of(id), "Your decision is undone.")
+    return visit.go(page_of(id), "It is open again.")
 
 
 @pages.post("/proposals/{id}/trial")

@@ -8,6 +8,7 @@ from starlette.responses import Response
 from stillhouse.errors import BadInput, NotFound, StillhouseError
 from stillhouse.memory.atlas import atlas
 from stillhouse.memory.episode import author_name, shown_name
+from stillhouse.memory.grounds import Action
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.selection import TrustClass
@@ -22,6 +23,13 @@ from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Undo, Visit
 
 MOST_HITS = 200
+
+_DECISIONS: dict[Action, str] = {
+    "vouch": "It has your trust now, and no longer fades.",
+    "retract": "It is out of use, and will not be learned again.",
+    "reinstate": "It stands as its sources have it again.",
+    "undo": "Your decision is undone.",
+}
 
 pages = Pages("memory")
 
@@ -54,18 +62,12 @@ def pattern(visit: Visit, id: str) -> Response:
 
 @pages.post("/memory/patterns/{id}")
 def decide_pattern(visit: Visit, id: str) -> Response:
-    agent, memory = visit.agent, visit.workspace.memory
-    decisions = {
-        "vouch": (agent.vouch, "It has your trust now, and no longer fades."),
-        "retract": (agent.retract, "It is out of use, and will not be learned again."),
-        "reinstate": (agent.reinstate, "It stands as its sources have it again."),
-    }
-    decision, earlier = visit.choice("decision", decisions), memory.grounds.last_action(memory.patterns.number_of(id))
-    decide, said = decisions[decision]
-    decide(id)
-    # Nothing closes or archives a pattern by hand, so bringing one back has no exact opposite.
-    opposite = earlier if earlier in ("vouch", "retract") else "reinstate"
-    return visit.go(page_of(id), said, Undo(page_of(id), [("decision", opposite)]) if opposite != decision else None)
+    decision = visit.choice("decision", _DECISIONS)
+    with visit.workspace.writing(decision):
+        visit.workspace.memory.patterns.decide(id, decision, visit.workspace.clock())
+    return visit.go(
+        page_of(id), _DECISIONS[decision], None if decision == "undo" else Undo(page_of(id), [("decision", "undo")])
+    )
 
 
 @pages.get("/memory/episodes/{id}")

@@ -75,11 +75,12 @@ class Route:
         return visit.bare_page("failure")
 
     def _handle(self, visit: Visit) -> Response:
-        try:
+        if self.method == "GET":
             return self.handler(visit, **visit.request.path_params)
+        try:
+            with visit.changing():
+                return self.handler(visit, **visit.request.path_params)
         except (StillhouseError, OSError) as error:
-            if self.method == "GET":
-                raise
             visit.refuse(error)
         return self.shown_again(visit, **visit.request.path_params) if self.shown_again else visit.go(visit.here)
 

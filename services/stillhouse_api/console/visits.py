@@ -1,8 +1,8 @@
 """One request to the console: what it sent, its way into the home, and the pages and redirects that answer it."""
 
 import re
-from collections.abc import Collection, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeVar
@@ -31,7 +31,7 @@ POLL_HEADER = "stillhouse-poll"
 
 Choice = TypeVar("Choice", bound=str)
 
-_LOCAL_ADDRESS = re.compile(r"/(?!/)[A-Za-z0-9_.~%/?&=+#:-]{0,2000}")
+_LOCAL_ADDRESS = re.compile(r"/(?!/)[!-\[\]-~]{0,8000}")
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,7 @@ class Visit:
     section: str
     notices: list[Notice] = field(default_factory=list)
     status: int = 200
+    _were_pending: list[str] = field(default_factory=list)
 
     @property
     def session(self) -> str:
@@ -127,7 +128,7 @@ class Visit:
     def turned(self, pages: int) -> str:
         """This list, so many pages further on."""
         query: dict[str, object] = {**self.fields, "page": self.offset // PAGE_SIZE + 1 + pages}
-        return url(self.here.partition("?")[0], **query)
+        return url(local(self.request.scope["raw_path"].decode("latin-1")), **query)
 
     def refuse(self, error: Exception) -> None:
         self.status = status_of(error)
@@ -145,9 +146,24 @@ class Visit:
         return HTMLResponse(render(template, **shared, **context), self.status)
 
     def go(self, address: str, said: str = "", undo: Undo | None = None) -> Response:
+        if undo:
+            undo = Undo(undo.action, [*undo.fields, *(("revive", name) for name in self._made_stale())])
         if notices := [Notice(said, "done", undo), *self.notices] if said else self.notices:
             self.console.notices[self.session] = notices
         return RedirectResponse(address, 303)
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        """Around a form's work, so that undoing it also brings back the proposals that it made stale."""
+        self._were_pending = [stored.content.id for stored in self.workspace.gate.proposals.with_status("pending")]
+        yield
+        for name in self.fields.getlist("revive"):
+            with suppress(BadInput), self.workspace.writing("reopen"):
+                if self.agent.proposal(name).status == "stale":
+                    self.workspace.gate.reopen(name, self.workspace.clock())
+
+    def _made_stale(self) -> list[str]:
+        return [name for name in self._were_pending if self.agent.proposal(name).status == "stale"]
 
 
 def local(address: str) -> str:

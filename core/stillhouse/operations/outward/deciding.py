@@ -24,6 +24,7 @@ from stillhouse.workspace import Workspace
 SHOWN_FOR = timedelta(days=7)
 STOPPED: tuple[Status, ...] = ("unknown", "failed", "blocked", "expired")
 
+_UNDECIDED = {"approved_at": None, "held_until": None, "autonomy": "approve"}
 _REWRITTEN = "I rewrote it as: {}"
 
 OutboxFilter = Literal[Status, "open", "all"]
@@ -106,14 +107,15 @@ def reopen(workspace: Workspace, ids: Sequence[str]) -> list[Draft]:
         for draft in found:
             if draft.status not in ("released", "rejected"):
                 raise Conflict(f"{draft.id} is {draft.status}, so there is nothing to take back. Nothing was changed.")
+            if release.rule_on(draft.model_copy(update=_UNDECIDED))[0] == "expired":
+                raise Conflict(f"{draft.id} is too old to wait again. Nothing was changed; you can still reject it.")
         for draft in found:
             if not draft.edited:
                 withdraw_feedback(workspace.memory, draft.id)
             elif draft.status == "rejected":
                 _judge(workspace, draft, _REWRITTEN.format(draft.whole))
         workspace.database.count({"outbox.reopened": len(found)})
-        undecided = {"approved_at": None, "held_until": None, "autonomy": "approve"}
-        return [release.settle(draft.model_copy(update=undecided)) for draft in found]
+        return [release.settle(draft.model_copy(update=_UNDECIDED)) for draft in found]
 
 
 def set_paused(workspace: Workspace, paused: bool) -> Activity:

@@ -12,7 +12,7 @@ document.addEventListener("keydown", (event) => {
     (target.closest("details")?.querySelector("summary") ?? document.querySelector("main")).focus({ preventScroll: true });
   } else if (!(event.ctrlKey || event.metaKey || event.altKey || event.repeat || target.matches(WRITABLE))) {
     const control =
-      [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key) ??
+      [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key && each.offsetParent) ??
       (key === "/" && document.querySelector("textarea"));
     if (!control) return;
     event.preventDefault();
