@@ -52,12 +52,14 @@ class VectorTable:
 
     def matrix(self, patterns: Iterable[int]) -> tuple[list[int], Matrix]:
         """Those of the patterns that have a vector, and a row for each."""
-        rows = self._database.rows(
-            "SELECT pattern, vector FROM json_each(?) AS wanted CROSS JOIN vectors ON pattern = value "
-            "WHERE space = (SELECT number FROM spaces WHERE active) ORDER BY wanted.key",
-            as_list(dict.fromkeys(patterns)),
+        sql = (
+            "SELECT pattern, vector FROM json_each(?) CROSS JOIN vectors ON pattern = value "
+            "WHERE space = (SELECT number FROM spaces WHERE active)"
         )
-        return [number for number, _ in rows], np.array([vectors.unpack(packed) for _, packed in rows], np.float32)
+        wanted = dict.fromkeys(patterns)
+        packed = {number: vector for number, vector in self._database.rows(sql, as_list(wanted))}
+        found = [number for number in wanted if number in packed]
+        return found, np.array([vectors.unpack(packed[number]) for number in found], np.float32)
 
     def added_since(self, space: int, row: int) -> Iterator[tuple[int, int, bytes]]:
         """Row number, pattern number and packed vector."""

@@ -1,6 +1,7 @@
 """Templates. Whatever they print is escaped, and its hidden characters are spelt out."""
 
 import re
+from collections.abc import Iterable
 from datetime import date, datetime
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -10,6 +11,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from stillhouse.acting.outward.guards import EXPLANATIONS
+from stillhouse.memory.atlas import Place
 from stillhouse.persona.files import kind_and_name
 from stillhouse.text.clean import inert, one_line
 from stillhouse.text.sentences import excerpt
@@ -62,6 +64,17 @@ def _markdown(text: str) -> Markup:
     return Markup(re.sub(r"<(/?)h[1-6]>", r"<\1h4>", _MARKDOWN.render(inert(text))))  # Below all of the page's own.
 
 
+def _dots(places: Iterable[Place], radius: int) -> Markup:
+    """A template takes too long over thousands of them."""
+    return Markup(
+        "".join(
+            f'<a href="{_PAGES["pat"]}/{escape(pattern)}" tabindex="-1"><circle cx="{x:d}" cy="{y:d}" r="{radius:d}">'
+            f"<title>{escape(inert(text[:GIST_CHARACTERS]))}</title></circle></a>"
+            for pattern, text, x, y in places
+        )
+    )
+
+
 def _gist(markdown: str) -> str:
     return excerpt(one_line(re.sub(r"(?m)^#+ .*$", "", markdown)), GIST_CHARACTERS)
 
@@ -97,6 +110,7 @@ _TEMPLATES.globals.update(url=url, word_diff=word_diff, explanations=EXPLANATION
 _TEMPLATES.filters.update(
     counted=counted,
     day=_day,
+    dots=_dots,
     exact=escape,  # For a form's values, which must come back unchanged.
     excerpt=excerpt,
     gist=_gist,
