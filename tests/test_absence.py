@@ -16,7 +16,7 @@ ALLOWED_MODULES = set(
     json logging math numpy os pathlib pydantic pydantic_core re rich secrets shutil sqlite3 stillhouse stillhouse_cli
     stillhouse_api enum rank_bm25 sys tempfile textwrap threading time tomllib typer typing unicodedata urllib.parse
     signal stillhouse_worker yaml zlib argparse email.utils fractions operator statistics
-    stillhouse_moltbook""".split()  # noqa: SIM905
+    stillhouse_mcp stillhouse_moltbook""".split()  # noqa: SIM905
 )
 NETWORK_CODE = {
     "stillhouse/backends/transport.py": {"httpx"},
@@ -27,7 +27,11 @@ NETWORK_CODE = {
     **{f"stillhouse_worker/{name}.py": {"redis", "rq"} for name in ("dispatcher", "queue", "worker")},
     "stillhouse_api/server.py": {"socket", "uvicorn"},
 }
-TEMPLATING = {"stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"}}
+CONFINED = {
+    "stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"},
+    "stillhouse/backends/plugins.py": {"importlib.metadata"},
+    "stillhouse_mcp/server.py": {"mcp.server", "mcp.server.mcpserver.exceptions", "mcp.types"},
+}
 WEB_FRAMEWORK = {"fastapi", "prometheus_client", "starlette"}
 ALLOWED_FROM_SOCKET = {"create_server", "socket", "IPPROTO_TCP", "TCP_NODELAY"}
 ALLOWED_FROM_OS = set(
@@ -40,7 +44,7 @@ NUMPY_LOADERS = {"load", "loadtxt", "genfromtxt", "lib"}
 
 
 def violations(name, source):
-    allowed = ALLOWED_MODULES | NETWORK_CODE.get(name, set()) | TEMPLATING.get(name, set())
+    allowed = ALLOWED_MODULES | NETWORK_CODE.get(name, set()) | CONFINED.get(name, set())
     allowed |= WEB_FRAMEWORK if name.startswith("stillhouse_api/") else set()
     for node in ast.walk(ast.parse(source)):
         match node:

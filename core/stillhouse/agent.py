@@ -13,7 +13,6 @@ from stillhouse.acting.trial import Trial
 from stillhouse.errors import BadInput, Notify
 from stillhouse.importing.importer import ImportReport
 from stillhouse.learning.distiller import DistillReport
-from stillhouse.learning.replay import Replay
 from stillhouse.memory.grounds import Action
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
@@ -27,6 +26,7 @@ from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.learning import DistillPlan, ReindexReport
 from stillhouse.operations.outward import deciding
 from stillhouse.operations.outward.deciding import Activity, DraftInContext
+from stillhouse.operations.replay import Replay
 from stillhouse.operations.reporting import ActivityReport, write_report
 from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision
 from stillhouse.operations.run_log import RunSummary, run_summaries
@@ -36,7 +36,7 @@ from stillhouse.operations.trials import try_proposal
 from stillhouse.operations.typed import as_file, typed
 from stillhouse.operations.viewing import ViewReport, view_reports
 from stillhouse.operations.why import EpisodeOffspring, PatternTrace, why
-from stillhouse.persona.templates import DEFAULT_CHARACTER
+from stillhouse.persona.templates import DEFAULT_CHARACTER, read_template
 from stillhouse.runs.progress import Progress, no_progress
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
@@ -84,10 +84,8 @@ class Agent:
     ) -> Path:
         """Make a home, or complete one. Files that exist are kept."""
         located = Home.locate(home, environment)
-        if (
-            not create_home(located, template or environment.get("STILLHOUSE_TEMPLATE") or DEFAULT_CHARACTER)
-            and template
-        ):
+        character = read_template(template or environment.get("STILLHOUSE_TEMPLATE") or DEFAULT_CHARACTER)
+        if not create_home(located, character) and template:
             notify(f"The home keeps the character that it has. For {template}, make another home with --home.")
         return located.root
 

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Literal
 
+from stillhouse.backends.models import Models, outside_backend
 from stillhouse.backends.ollama import QWEN_MINIMUM_VERSION, Ollama, outdated_for
 from stillhouse.errors import StillhouseError
 from stillhouse.llm.budget import Section
@@ -24,7 +25,7 @@ from stillhouse.store.files import read_editable
 from stillhouse.store.home import Home
 from stillhouse.store.packaged import PACKAGED
 from stillhouse.store.records import Record, utc_now
-from stillhouse.store.settings import Sampling, Settings, load_settings
+from stillhouse.store.settings import ModelSettings, Sampling, Settings, load_settings
 from stillhouse.workspace import Shared, Workspace
 
 GIGABYTE = 10**9
@@ -146,21 +147,30 @@ def _vectors(workspace: Workspace) -> Iterator[Finding]:
 
 
 def _server(settings: Settings) -> Iterator[Finding]:
-    with closing(Ollama(settings.model)) as server:
-        version = server.version()
-        if outdated_for(settings.model.chat, version):
-            minimum = ".".join(map(str, QWEN_MINIMUM_VERSION))
-            message = f"Version {version} lets qwen3.5 ignore the reply schema. Update Ollama to {minimum} or later."
-            yield _finding("ollama", "problem", message)
-        else:
-            yield _finding("ollama", "ok", f"Version {version} at {server.url}.")
+    if notice := outside_backend(settings.model):
+        yield _finding("backend", "warning", notice)
+    with closing(Models(settings.model)) as server:
+        yield from _ollama(settings.model)
         found: list[ModelInfo] = []
         yield from _guarded("embedder", lambda: _embedder(server, settings, found))
         yield from _guarded("model", lambda: _chat_model(server, settings, found))
         yield _memory(found)
 
 
-def _embedder(server: Ollama, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
+def _ollama(settings: ModelSettings) -> Iterator[Finding]:
+    if "ollama" not in (settings.backend, settings.embedding_backend):
+        return
+    with closing(Ollama(settings)) as server:
+        version = server.version()
+    if settings.backend == "ollama" and outdated_for(settings.chat, version):
+        minimum = ".".join(map(str, QWEN_MINIMUM_VERSION))
+        message = f"Version {version} lets qwen3.5 ignore the reply schema. Update Ollama to {minimum} or later."
+        yield _finding("ollama", "problem", message)
+    else:
+        yield _finding("ollama", "ok", f"Version {version} at {server.url}.")
+
+
+def _embedder(server: Models, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
     found.append(info := server.describe(settings.model.embedding))
     if info.lacks("embedding"):
         yield _finding("embedder", "problem", f"{info.name} is not an embedder. Set OLLAMA_EMBEDDING_MODEL to one.")
@@ -168,7 +178,7 @@ def _embedder(server: Ollama, settings: Settings, found: list[ModelInfo]) -> Ite
         yield _finding("embedder", "ok", f"{info.name} ({info.digest[:12]}).")
 
 
-def _chat_model(server: Ollama, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
+def _chat_model(server: Models, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
     found.append(info := server.describe(settings.model.chat))
     model = ChatModel.of(info, settings.model)
     # The packaged prompts, so that the server can be checked when the home cannot.
@@ -176,7 +186,8 @@ def _chat_model(server: Ollama, settings: Settings, found: list[ModelInfo]) -> I
     task = Task(model=model, sampling=Sampling(reply_tokens=128), prompts=prompts, seed="doctor")
     Chat(server, task).ask([Section("user", fill(prompts["probe"]))], _Probe, {"colour": {"maxLength": 30}})
     thinking = "it does not think" if info.lacks("thinking") else "thinking is off"
-    yield _finding("model", "ok", f"{info.name} keeps to a schema; {thinking}; window {model.context_tokens} tokens.")
+    how = thinking if settings.model.backend == "ollama" else f"through the backend {settings.model.backend}"
+    yield _finding("model", "ok", f"{info.name} keeps to a schema; {how}; window {model.context_tokens} tokens.")
 
 
 def _memory(models: list[ModelInfo]) -> Finding:

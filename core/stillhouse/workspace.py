@@ -8,8 +8,8 @@ from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING
 
+from stillhouse.backends.models import Models
 from stillhouse.backends.numpy_index import LoadedVectors, NumpyIndex
-from stillhouse.backends.ollama import Ollama
 from stillhouse.errors import BadInput, DamagedState, EmbedderChanged, HomeBusy, ModelUnavailable, Notify
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder, Space, measure_space
@@ -19,7 +19,7 @@ from stillhouse.memory.memory import Memory
 from stillhouse.persona.gate import Gate
 from stillhouse.persona.history import History
 from stillhouse.persona.proposals import Proposals
-from stillhouse.persona.templates import install_template, read_template
+from stillhouse.persona.templates import install_template
 from stillhouse.runs.admission import Admission
 from stillhouse.runs.driver import Driver
 from stillhouse.runs.progress import Progress
@@ -31,7 +31,7 @@ from stillhouse.store.home import Home
 from stillhouse.store.lock import WAIT_SECONDS, writer_lock
 from stillhouse.store.packaged import copies, follow_package, unrelated_sentences
 from stillhouse.store.records import utc_now
-from stillhouse.store.settings import Sampling, default_settings_file, load_settings, secret_values
+from stillhouse.store.settings import Sampling, Settings, load_settings, secret_values, settings_file
 
 if TYPE_CHECKING:
     from stillhouse.backends.qdrant import QdrantIndex
@@ -40,9 +40,8 @@ PERSONA_SHARE = 0.6
 HOME_LOCK, WORK_LOCK = "lock", "work.lock"
 
 
-def create_home(home: Home, template: str) -> bool:
-    """Write whatever a home lacks, and keep what it has. Return whether it got the template's character."""
-    character = read_template(template)
+def create_home(home: Home, character: dict[str, str]) -> bool:
+    """Write whatever a home lacks, and keep what it has. Return whether it got this character."""
     if home.manifest_file.exists():
         home.check_state()
     for folder in (home.root, home.state):
@@ -50,7 +49,7 @@ def create_home(home: Home, template: str) -> bool:
     with writer_lock(home.state, "init"):
         home.start_state()
         if not home.settings_file.exists():
-            write_atomically(home.settings_file, default_settings_file())
+            write_atomically(home.settings_file, settings_file(Settings()))
         _follow_package(home)
         with Database(home.database_file) as database:
             _migrate(database)
@@ -115,8 +114,17 @@ class Workspace:
             self.qdrant.close()
 
     @cached_property
-    def server(self) -> Ollama:
-        return Ollama(self.settings.model)
+    def server(self) -> Models:
+        return Models(self.settings.model)
+
+    @property
+    def workers(self) -> Workers | None:
+        """They have only Ollama, so with another backend the steps run here."""
+        return self.shared.workers if self.settings.model.backend == "ollama" else None
+
+    @property
+    def is_laboratory(self) -> bool:
+        return bool(self.database.fact("laboratory"))
 
     @cached_property
     def qdrant(self) -> "QdrantIndex | None":
@@ -136,7 +144,7 @@ class Workspace:
 
     def driver(self, *, in_background: bool) -> Driver:
         shared, seconds = self.shared, self.settings.model.timeout_seconds
-        background = Background(shared.admission, shared.workers, seconds, self.notify) if in_background else None
+        background = Background(shared.admission, self.workers, seconds, self.notify) if in_background else None
         promised_id = self._tenancy.promised_id if self._tenancy else None
         return Driver(self.database, self.memory, self.server, self.clock, self.notify, background, promised_id)
 

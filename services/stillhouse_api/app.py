@@ -6,7 +6,15 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from stillhouse.hosting.host import Host
 from stillhouse.store.access import Scope, tokens
 from stillhouse.store.records import Record
-from stillhouse_api import adapter_routes, gate_routes, link_routes, memory_routes, outbox_routes, run_routes
+from stillhouse_api import (
+    adapter_routes,
+    contemplation_routes,
+    gate_routes,
+    link_routes,
+    memory_routes,
+    outbox_routes,
+    run_routes,
+)
 from stillhouse_api.console.site import add_console
 from stillhouse_api.failures import Failure, handle_failures
 from stillhouse_api.guard import PREFIX, Guard
@@ -28,7 +36,15 @@ def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str
         responses={span: {"model": Failure, "description": "A failure"} for span in ("4XX", "5XX")},
     )
     app.state.host = host
-    for routes in (gate_routes, run_routes, memory_routes, outbox_routes, adapter_routes, link_routes):
+    for routes in (
+        gate_routes,
+        run_routes,
+        memory_routes,
+        outbox_routes,
+        adapter_routes,
+        link_routes,
+        contemplation_routes,
+    ):
         app.include_router(routes.router, prefix=PREFIX)
     registry = CollectorRegistry()
     registry.register(HomeMetrics(host))

@@ -8,8 +8,8 @@ from pydantic import Field
 from stillhouse.agent import MAX_DAYS
 from stillhouse.doctor import Finding, examine
 from stillhouse.errors import BadInput
-from stillhouse.learning.replay import Replay
 from stillhouse.operations.learning import DistillPlan
+from stillhouse.operations.replay import Replay
 from stillhouse.operations.run_log import RunSummary, cancel_run, run_summary
 from stillhouse.operations.status import Status, Verification
 from stillhouse_api.calls import Body, Owner, Page, Reader

@@ -6,6 +6,8 @@ from stillhouse_cli import (  # noqa: F401
     gate_commands,
     growth_commands,
     home_commands,
+    laboratory_commands,
+    mcp_commands,
     memory_commands,
     moltbook_commands,
     outbox_commands,

@@ -55,13 +55,15 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
     usable = f", {state.usable_patterns / state.patterns:.0%} usable without review" if state.patterns else ""
     waiting = f", {state.unembedded_patterns:,} waiting for a vector" if state.unembedded_patterns else ""
     run, deployment, adapter = state.last_run, state.deployment, state.deployment.adapter
+    thinking = state.contemplation
     rows = {
         "Home": state.home,
-        "Variant": deployment.variant,
+        "Variant": deployment.variant + (", a laboratory" if deployment.laboratory else ""),
         "Steps": "in this process" if deployment.workers is None else f"{deployment.workers} worker(s)",
         "Index": deployment.index,
         "Adapter": f"{adapter.state}. {adapter.detail}" if adapter else "none",
-        "Models": f"{state.model} and {state.embedder}",
+        "Models": f"{state.model} (through {deployment.backend}) and {state.embedder}",
+        "Thoughts": f"{thinking.queue_size:,} queued; contemplation is {'running' if thinking.running else 'stopped'}",
         "Episodes": f"{state.episodes:,} ({state.undistilled:,} undistilled, {state.noise:,} noise)",
         "Events": f"{state.events:,}",
         "Patterns": f"{state.patterns:,}{usable}{waiting}",
@@ -76,6 +78,7 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
     }
     lines = [
         *table(rows),
+        *filter(None, [deployment.backend_notice, thinking.problem]),
         *deployment.problems,
         *attention_lines(state.activity),
         *(f"{count} episode(s) failed: {reason}" for reason, count in state.failures.items()),

@@ -23,7 +23,7 @@ def register(
     as_json: JsonOption = False,
 ) -> None:
     """Make a Moltbook account and save its key. With a key already, show how the claim stands."""
-    from stillhouse.operations.outward.attachment import note_adapter
+    from stillhouse.operations.outward.attachment import note_adapter, require_no_laboratory
     from stillhouse_cli.embedded import adapter_folder, briefly, is_local
 
     with _with_adapter("register NAME"):
@@ -31,6 +31,8 @@ def register(
 
         if not is_local(home):
             fail("The key belongs beside the adapter. Run `docker compose exec adapter stillhouse register NAME`.")
+        with briefly(home) as workspace:
+            require_no_laboratory(workspace)
         made = account.register(adapter_folder(home), os.environ, name, description or account.DESCRIPTION)
         show(made, made.lines(), as_json=as_json)
         state, detail = ("stopped", "") if made.status == "claimed" else ("unclaimed", account.UNCLAIMED)

@@ -18,7 +18,6 @@ from stillhouse.doctor import Finding
 from stillhouse.errors import Notify, StillhouseError
 from stillhouse.importing.importer import ImportReport, files_in
 from stillhouse.learning.distiller import DistillReport
-from stillhouse.learning.replay import Replay
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.search import Hit
@@ -28,6 +27,7 @@ from stillhouse.operations.descent import Descent, RevocationReport
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.learning import DistillPlan, ReindexReport
 from stillhouse.operations.outward.deciding import Activity, DraftInContext
+from stillhouse.operations.replay import Replay
 from stillhouse.operations.reporting import ActivityReport
 from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision
 from stillhouse.operations.run_log import RunSummary
@@ -47,7 +47,7 @@ _TRACE: TypeAdapter[PatternTrace | EpisodeOffspring | Descent] = TypeAdapter(Pat
 
 class RemoteAgent:
     def __init__(self, connection: Connection, notify: Notify) -> None:
-        self._connection = connection
+        self.connection = connection
         self._get, self._post = connection.get, connection.post
         self._notify = notify
         self.url = connection.url
@@ -58,9 +58,7 @@ class RemoteAgent:
         for file in files:
             with file.open("rb") as content:
                 form = "json" if file.suffix.lower() == ".json" else "jsonl"
-                report = _read(
-                    ImportReport, self._connection.upload("imports", content, format=form, as_owner=as_owner)
-                )
+                report = _read(ImportReport, self.connection.upload("imports", content, format=form, as_owner=as_owner))
             total.add(report, file)
         return total
 
@@ -182,7 +180,7 @@ class RemoteAgent:
         return _read(Activity, self._get("activity"))
 
     def report_adapter(self, state: str, detail: str) -> None:
-        self._connection.put("adapter", state=state, detail=detail, leaving=True)
+        self.connection.put("adapter", state=state, detail=detail, leaving=True)
 
     def solve(self, text: str) -> Solved:
         return _read(Solved, self._post("adapter", "puzzles", text=text))

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
 
-from stillhouse.backends.transport import Answer, Transport
+from stillhouse.backends.transport import OVERFLOW, Answer, Transport
 from stillhouse.errors import BadInput, CallFailed, EmbedderChanged, ModelUnavailable, StillhouseError, TooLong
 from stillhouse.llm import vectors
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, ModelInfo
@@ -15,8 +15,6 @@ from stillhouse.text.clean import one_line
 
 HOW_TO_START = "Start Ollama with `ollama serve`, or set OLLAMA_BASE_URL to where it runs."
 QWEN_MINIMUM_VERSION = (0, 31, 2)  # Before it, qwen3.5 ignores the schema when thinking is off.
-
-_OVERFLOW = re.compile(r"context (length|size|window)|too (long|large)|exceeds? .*context", re.IGNORECASE)
 
 
 class _Body(Record):
@@ -170,7 +168,7 @@ def _failure(answer: Answer, model: str) -> StillhouseError:
         reason = "an unreadable reply"
     if answer.status == 404 and model:
         return _not_pulled(model)
-    if _OVERFLOW.search(reason):
+    if OVERFLOW.search(reason):
         return TooLong(f"Ollama refused the input as too long ({reason}). Raise model.context_tokens.")
     if answer.status == 400 and "think" in reason.lower():
         return ModelUnavailable(f"{model} refuses `think: false` ({reason}). Update Ollama, or choose another model.")

@@ -1,6 +1,7 @@
 """JSON over HTTP to one trusted host, with time-outs and retries. It follows no redirect and uses no proxy."""
 
 import ipaddress
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ CONNECT_SECONDS = 5.0
 LOOKUP_SECONDS = 30.0
 FIRST_BACK_OFF_SECONDS = 0.5
 MAX_REPLY_BYTES = 32_000_000
+OLLAMA_SETTING = "OLLAMA_BASE_URL (model.base_url)"
+OVERFLOW = re.compile(r"context (length|size|window)|too (long|large)|exceeds? .*context", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,9 @@ class Answer:
 
 
 class Transport:
-    def __init__(self, settings: ModelSettings, *, how_to_start: str) -> None:
-        self.url = trusted_url(settings.base_url, settings.trusted_hosts)
+    def __init__(self, settings: ModelSettings, *, how_to_start: str, setting: str = OLLAMA_SETTING) -> None:
+        self.url = trusted_url(settings.base_url, settings.trusted_hosts, setting)
+        self._setting = setting
         self._settings = settings
         self._how_to_start = how_to_start
         self._client: httpx.Client | None = None
@@ -66,17 +70,17 @@ class Transport:
             if 300 <= response.status_code < 400:
                 raise ModelUnavailable(
                     f"{self.url} answered with a redirect, which is never followed. "
-                    "Set OLLAMA_BASE_URL to the model server itself."
+                    f"Set {self._setting} to the model server itself."
                 )
             content = bytearray()
             for chunk in response.iter_bytes():
                 content += chunk
                 if len(content) > MAX_REPLY_BYTES:
-                    raise ModelUnavailable(f"{self.url} sent over {MAX_REPLY_BYTES:,} bytes. Check OLLAMA_BASE_URL.")
+                    raise ModelUnavailable(f"{self.url} sent over {MAX_REPLY_BYTES:,} bytes. Check {self._setting}.")
             return Answer(response.status_code, bytes(content))
 
 
-def trusted_url(address: str, trusted_hosts: Sequence[str]) -> str:
+def trusted_url(address: str, trusted_hosts: Sequence[str], setting: str = OLLAMA_SETTING) -> str:
     """Episodes are sent to this address, so it has to be this machine or a host that the owner has named."""
     try:
         url = httpx.URL(address if "://" in address else f"http://{address}")
@@ -84,7 +88,7 @@ def trusted_url(address: str, trusted_hosts: Sequence[str]) -> str:
     except (httpx.InvalidURL, ValueError):
         url, host = httpx.URL(), ""
     if url.scheme not in ("http", "https") or not host or url.userinfo or url.query or (url.port or 0) > 65535:
-        raise BadInput("OLLAMA_BASE_URL (model.base_url) is not a plain address. Write it like http://127.0.0.1:11434.")
+        raise BadInput(f"{setting} is not a plain address. Write it like http://127.0.0.1:11434.")
     if not _is_loopback(host) and host not in {trusted.lower().strip("[]") for trusted in trusted_hosts}:
         raise BadInput(
             f"The model host {host} is not loopback. If you trust it with every episode, "

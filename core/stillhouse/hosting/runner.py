@@ -12,6 +12,7 @@ from stillhouse.errors import FAULT, Cancelled, ModelUnavailable, StillhouseErro
 from stillhouse.hosting.host import Host
 from stillhouse.hosting.schedule import CYCLE, TRIALS, broken_runs, due
 from stillhouse.learning.distiller import DISTILL, DistillReport
+from stillhouse.operations.contemplating import think_next
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.indexing import CATCHING_UP, index_problem
 from stillhouse.operations.learning import ReindexReport
@@ -55,9 +56,16 @@ class Runner:
             thread.join(STOP_SECONDS)
 
     def work(self) -> None:
-        """Do all that is queued or due."""
-        while not self._stopping.is_set() and (job := self._next()):
-            self._run(job)
+        """Do all that is queued or due. A thought gets its turn when no job wants one."""
+        while not self._stopping.is_set():
+            if job := self._next():
+                self._run(job)
+            elif not self._think():
+                return
+
+    def _think(self) -> bool:
+        with self.host.workspace(self.host.notify) as workspace:
+            return think_next(workspace)
 
     def _loop(self) -> None:
         with suppress(_Stopping):

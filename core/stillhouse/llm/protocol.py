@@ -76,3 +76,13 @@ class Model(Protocol):
 
 class ModelServer(Model, Protocol):
     def describe(self, model: str) -> ModelInfo: ...
+
+
+class ChatServer(Protocol):
+    """All that another package's backend has to be."""
+
+    def describe(self, model: str) -> ModelInfo: ...
+
+    def chat(self, request: ChatRequest) -> ChatReply: ...
+
+    def close(self) -> None: ...

@@ -6,6 +6,7 @@ from stillhouse.errors import NotFound
 from stillhouse.memory.episode import shown_name
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.revocation import Revocation, find_author, revoke
+from stillhouse.mind.insights import Insights
 from stillhouse.operations.reviewing import ProposalSummary, Revision, revision_of, settle_if_free, summary_of
 from stillhouse.persona.audit import Audit
 from stillhouse.persona.files import Files, kind_and_name, read_files, text_node
@@ -39,7 +40,7 @@ class RevocationReport(Revocation):
 
 
 def descent(workspace: Workspace, item: str) -> Descent:
-    """Of a proposal, a revision, an answer, a draft, or a file of the character by its path or its name."""
+    """Of a proposal, a revision, an answer, a draft, an insight, or a file of the character by its path or its name."""
     files, database, audit = settle_if_free(workspace), workspace.database, Audit(workspace.database)
     events, skills = [], []
     if paths := [
@@ -56,6 +57,8 @@ def descent(workspace: Workspace, item: str) -> Descent:
         nodes += [event.subject] if event.action == "approved" and event.subject else []
     elif item.startswith("out-") and not Outbox(database).get(item).text:
         nodes = [item]
+    elif item.startswith("ins-"):
+        nodes = [Insights(database).get(item).insight.id]
     elif item.startswith(("ans-", "out-")):
         action = Actions(database).get(item)
         nodes, skills = [action.id, action.episode, *action.recalled], list(action.skills)

@@ -12,7 +12,6 @@ from stillhouse.learning.distiller import DISTILL, EVOLVE, Distiller, DistillRep
 from stillhouse.learning.packing import pack
 from stillhouse.learning.pairing import pairs_for
 from stillhouse.learning.reading import room_in
-from stillhouse.learning.replay import Replay, Replayer
 from stillhouse.learning.sifting import Gate
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder
@@ -21,6 +20,7 @@ from stillhouse.memory.noise import share_warning
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.views import Seed
+from stillhouse.operations.replay import Replay, Replayer
 from stillhouse.operations.viewing import calibrated, seeds
 from stillhouse.persona.files import read_files
 from stillhouse.runs.progress import Progress, no_progress

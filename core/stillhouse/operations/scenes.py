@@ -53,6 +53,9 @@ class Stage:
             patterns=self._patterns(query, vector),
         )
 
+    def patterns_near(self, text: str) -> list[Recalled]:
+        return self._patterns(text, self.embedder.queries([text])[0])
+
     def recent_episodes(self, without_answers: Collection[str]) -> list[Recalled]:
         most, since = self.workspace.settings.chat.episodes, self.workspace.clock() - RECENT
         found = self.workspace.memory.episodes.latest(most + len(without_answers), since=since)

@@ -6,6 +6,7 @@ from itertools import islice
 from stillhouse.memory.episode import shown_name
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.verify import MAX_PROBLEMS, LogVerification, verify
+from stillhouse.operations.contemplating import Contemplation, contemplation
 from stillhouse.operations.deployment import Deployment, deployment_of
 from stillhouse.operations.outward.deciding import Activity, activity
 from stillhouse.operations.reviewing import proposals
@@ -37,6 +38,7 @@ class Status(Record):
     """Those that are no longer live, by state."""
     pending_proposals: int
     activity: Activity
+    contemplation: Contemplation
     deployment: Deployment
     model: str
     embedder: str
@@ -74,6 +76,7 @@ def status_of(workspace: Workspace) -> Status:
             unembedded_patterns=len(memory.vectors.lacking()),
             pending_proposals=len(proposals(workspace, "pending", sys.maxsize, 0)),
             activity=outward,
+            contemplation=contemplation(workspace),
             deployment=deployment,
             model=workspace.settings.model.chat,
             embedder=workspace.settings.model.embedding,

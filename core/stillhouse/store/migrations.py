@@ -142,4 +142,17 @@ CREATE INDEX drafts_by_time ON drafts (created_at);
 CREATE INDEX drafts_by_author ON drafts (author)
 """
 
-MIGRATIONS = (_FIRST, _OUTBOX)
+_MIND = """
+CREATE TABLE thoughts (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, type TEXT NOT NULL, priority INTEGER NOT NULL,
+    thought_at TEXT, record TEXT NOT NULL
+);
+CREATE INDEX thoughts_by_time ON thoughts (thought_at);
+CREATE TABLE insights (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, at TEXT NOT NULL, working INTEGER NOT NULL,
+    kept INTEGER NOT NULL, rated_at TEXT, noted_at TEXT, note_hash TEXT, record TEXT NOT NULL
+);
+CREATE INDEX insights_by_time ON insights (at)
+"""
+
+MIGRATIONS = (_FIRST, _OUTBOX, _MIND)

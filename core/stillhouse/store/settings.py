@@ -36,6 +36,10 @@ class ModelSettings(Table):
     context_tokens: int = Field(16384, ge=2048, description="The window of every call, or the model's own if less.")
     timeout_seconds: float = Field(900, gt=0, le=86400, description="The longest wait for one reply.")
     retries: int = Field(2, ge=0, le=10, description="Further tries after a time-out, a lost connection or a 5xx.")
+    backend: str = Field("ollama", min_length=1, description="For chat: ollama, openai, or an installed package's.")
+    embedding_backend: Literal["ollama", "openai"] = Field("ollama", description="For embeddings: ollama or openai.")
+    openai_url: str = Field("http://127.0.0.1:8080/v1", description="Where a server with OpenAI's API listens.")
+    openai_embedding_url: str = Field("", description="The same for embeddings, if another server gives them.")
 
 
 class Sampling(Table):
@@ -121,6 +125,21 @@ class OutwardSettings(Sampling):
     autonomy: Autonomy = Field("approve", description="Their level: approve, guarded or auto.")
 
 
+class ContemplationSettings(Sampling):
+    temperature: float = Field(0.6, ge=0, le=2)
+    reply_tokens: int = Field(768, ge=64, description="The longest reply, up to a third of the window.")
+    folder: str = Field("insights", min_length=1, description="For kept insights: in the home, or an absolute path.")
+    pattern_model: str = Field("", description="For thoughts of this type, instead of model.chat; and likewise below.")
+    connection_model: str = ""
+    question_model: str = ""
+    general_model: str = ""
+
+
+class DialogueSettings(Sampling):
+    temperature: float = Field(0.7, ge=0, le=2)
+    reply_tokens: int = Field(512, ge=64, description="The longest turn, up to a third of the window.")
+
+
 class ScheduleSettings(Table):
     enabled: bool = Field(True, description="Whether `serve` runs a cycle each night.")
     hour: int = Field(3, ge=0, le=23, description="When, in this machine's time zone.")
@@ -145,6 +164,8 @@ class Settings(Table):
     gate: GateSettings = GateSettings()
     chat: ChatSettings = ChatSettings()
     outward: OutwardSettings = OutwardSettings()
+    contemplation: ContemplationSettings = ContemplationSettings()
+    dialogue: DialogueSettings = DialogueSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     server: ServerSettings = ServerSettings()
 
@@ -181,14 +202,15 @@ def secret_values(environment: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(value.strip() for value in values if len(value.strip()) >= SHORTEST_SECRET)
 
 
-def default_settings_file() -> str:
-    """Every setting, commented out, so that those the owner leaves alone follow later releases."""
+def settings_file(settings: Settings) -> str:
+    """Every setting. Those at their default are commented out, so that they follow later releases."""
     lines = ["# Stillhouse settings, shown at their defaults. To change one, remove the # before its name."]
-    for name, table in Settings():
+    for name, table in settings:
         lines += ["", f"[{name}]"]
         for key, field in type(table).model_fields.items():
             remark = f"  # {field.description}" if field.description else ""
-            lines.append(f"# {key} = {canonical(getattr(table, key)).decode()}{remark}")
+            value = getattr(table, key)
+            lines.append(f"{'# ' if value == field.default else ''}{key} = {canonical(value).decode()}{remark}")
     return "\n".join(lines) + "\n"
 
 

@@ -98,7 +98,7 @@ def _shown(value: object) -> object:
 
 
 _TEMPLATES = Environment(
-    loader=FileSystemLoader(FOLDER / "templates"),
+    loader=FileSystemLoader([FOLDER / "templates", FOLDER / "static"]),
     autoescape=True,
     finalize=_shown,
     undefined=StrictUndefined,

@@ -16,9 +16,9 @@ from stillhouse.acting.outward.periods import Periods
 from stillhouse.acting.trial import Trial
 from stillhouse.errors import BadInput
 from stillhouse.hosting.host import Host
-from stillhouse.learning.replay import Replay
 from stillhouse.operations.asking import Answer
 from stillhouse.operations.inbox import Inbox, inbox_of
+from stillhouse.operations.replay import Replay
 from stillhouse.operations.typed import typed
 from stillhouse.workspace import Workspace
 from stillhouse_api.console.errands import Errands

@@ -96,8 +96,10 @@ class Survey:
             room -= estimate_tokens(excerpt(item.evidence.text, EVIDENCE_CHARACTERS)) + FRAME_TOKENS
             if room >= 0:
                 chosen.append(item)
-        evidence = admissible(chosen)
-        if len(evidence) < LEAST_PATTERNS or len(days_of(evidence)) < LEAST_DAYS:
+        # A laboratory reaches nobody, and has to be able to learn from one peer in one sitting.
+        is_laboratory = bool(self.memory.database.fact("laboratory"))
+        evidence = [item.evidence for item in chosen] if is_laboratory else admissible(chosen)
+        if len(evidence) < LEAST_PATTERNS or (len(days_of(evidence)) < LEAST_DAYS and not is_laboratory):
             too_few_days = len(days_of([item.evidence for item in chosen])) < LEAST_DAYS
             self.skip("too_few_days" if too_few_days else "too_few_authors")
             return None

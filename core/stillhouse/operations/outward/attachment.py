@@ -25,8 +25,16 @@ class _Lease(Record):
     seen_at: datetime
 
 
+def require_no_laboratory(workspace: Workspace) -> None:
+    if workspace.is_laboratory:
+        raise Conflict(
+            "This home is a laboratory, which learns from anyone and so can have no adapter. Use a real home."
+        )
+
+
 def attach(workspace: Workspace, name: str) -> None:
     """Take or renew the one place. An adapter that restarts under its name has it back at once."""
+    require_no_laboratory(workspace)
     database, now = workspace.database, workspace.clock()
     with workspace.writing("adapter"), database.transaction():
         if (lease := _lease(workspace)) and lease.name != name:

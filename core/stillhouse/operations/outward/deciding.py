@@ -13,6 +13,7 @@ from stillhouse.acting.outward.periods import Period, Periods
 from stillhouse.acting.outward.release import Release
 from stillhouse.errors import BadInput, Conflict
 from stillhouse.memory.episode import Passage
+from stillhouse.operations.outward.attachment import require_no_laboratory
 from stillhouse.operations.outward.desk import release_for, releasing
 from stillhouse.store.lineage import ancestors
 from stillhouse.store.records import Record
@@ -131,6 +132,7 @@ def set_paused(workspace: Workspace, paused: bool) -> Activity:
 def begin_period(workspace: Workspace, minutes: int, autonomy: Autonomy) -> Period:
     if not 0 <= minutes <= MAX_PERIOD_MINUTES:
         raise BadInput(f"A session may last from 0 to {MAX_PERIOD_MINUTES:,} minutes.")
+    require_no_laboratory(workspace)
     with workspace.writing("period"), workspace.database.transaction():
         if why := Periods(workspace.database).paused:
             raise Conflict(f"Outward action is paused. {why} `stillhouse resume` lifts that.")

@@ -23,6 +23,7 @@ from stillhouse.llm.fence import Fence
 from stillhouse.llm.protocol import Model
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
+from stillhouse.mind import dialogue, thinking
 from stillhouse.runs.journal import Journal, NotRecorded
 from stillhouse.runs.progress import Progress, no_progress
 from stillhouse.runs.runs import Run, Runs
@@ -37,12 +38,16 @@ VERSIONS = {
     relevance.RELEVANCE: relevance.VERSION,
     writing.WRITE: writing.VERSION,
     puzzles.PUZZLE: puzzles.VERSION,
+    thinking.CONTEMPLATE: thinking.VERSION,
+    dialogue.DIALOGUE: dialogue.VERSION,
 }
 _SINGLE_STEPS: Mapping[str, tuple[type[Record], Callable[[Any, Run, Journal], object]]] = {
     conversation.ASK: (conversation.Snapshot, conversation.answer),
     relevance.RELEVANCE: (relevance.Snapshot, relevance.score),
     writing.WRITE: (writing.Snapshot, writing.write),
     puzzles.PUZZLE: (puzzles.Snapshot, puzzles.solve),
+    thinking.CONTEMPLATE: (thinking.Snapshot, thinking.think),
+    dialogue.DIALOGUE: (dialogue.Snapshot, dialogue.speak),
 }
 
 

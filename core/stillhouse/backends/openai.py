@@ -1,0 +1,165 @@
+"""A local server with OpenAI's API, such as llama.cpp, LM Studio, MLX or vLLM. It sends no key, so no cloud takes it."""
+
+from typing import TypeVar
+
+from pydantic import JsonValue, ValidationError
+
+from stillhouse.backends.transport import OVERFLOW, Answer, Transport
+from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable, StillhouseError, TooLong
+from stillhouse.llm import vectors
+from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, ModelInfo
+from stillhouse.store.records import Record, digest
+from stillhouse.store.settings import ModelSettings
+from stillhouse.text.clean import one_line
+
+HOW_TO_START = "Start the server, or set model.openai_url to where it runs."
+
+
+class _Weights(Record):
+    """What llama.cpp says of a model. Other servers give a name alone."""
+
+    n_params: int = 0
+    size: int = 0
+
+
+class _Meta(_Weights):
+    n_ctx: int | None = None
+    n_ctx_train: int | None = None
+
+
+class _Listed(Record):
+    id: str
+    meta: _Meta | None = None
+    max_model_len: int | None = None
+
+
+class _Listing(Record):
+    data: list[_Listed] | None
+
+
+class _Usage(Record):
+    prompt_tokens: int = 0
+    completion_tokens: int | None = 0
+
+
+class _Message(Record):
+    content: str | None = None
+    reasoning: str | None = None
+    reasoning_content: str | None = None
+
+
+class _Choice(Record):
+    message: _Message
+    finish_reason: str | None = None
+
+
+class _Chatted(Record):
+    choices: tuple[_Choice]
+    usage: _Usage | None = None
+
+
+class _Vector(Record):
+    index: int
+    embedding: list[float]
+
+
+class _Embedded(Record):
+    data: list[_Vector]
+    usage: _Usage | None = None
+
+
+class _Reason(Record):
+    message: str
+
+
+class _Failed(Record):
+    error: _Reason | str | None = None
+    message: str = ""
+
+
+Body = TypeVar("Body", bound=Record)
+
+
+class OpenAICompatible:
+    def __init__(self, settings: ModelSettings, url: str) -> None:
+        at_url = settings.model_copy(update={"base_url": url.rstrip("/").removesuffix("/v1")})
+        self._transport = Transport(at_url, how_to_start=HOW_TO_START, setting="model.openai_url")
+        self.url = self._transport.url
+
+    def close(self) -> None:
+        self._transport.close()
+
+    def describe(self, model: str) -> ModelInfo:
+        try:
+            listed = self._read(self._transport.send("/v1/models"), _Listing).data or []
+        except CallFailed as error:
+            raise ModelUnavailable(f"{self.url} does not list its models. {error} {HOW_TO_START}") from error
+        if (found := next((item for item in listed if item.id in (model, f"{model}:latest")), None)) is None:
+            names = one_line(", ".join(item.id for item in listed))[:300] or "none"
+            raise ModelUnavailable(
+                f"{self.url} has no model named {model}. Name one of these in the settings: {names}."
+            )
+        meta = found.meta or _Meta()
+        return ModelInfo(
+            name=model,
+            digest=digest([found.id, meta.n_params, meta.size]),
+            size_bytes=meta.size,
+            context_tokens=found.max_model_len or meta.n_ctx or meta.n_ctx_train,
+        )
+
+    def chat(self, request: ChatRequest) -> ChatReply:
+        options = request.options
+        schema: JsonValue = {"name": "reply", "strict": True, "schema": request.reply_schema}
+        body = {
+            "model": request.model,
+            "messages": [message.model_dump() for message in request.messages],
+            "response_format": {"type": "json_schema", "json_schema": schema},
+            "max_tokens": options.reply_tokens,
+            "chat_template_kwargs": {"enable_thinking": False},
+            **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
+        }
+        reply = self._read(self._transport.send("/v1/chat/completions", body, slow=True), _Chatted)
+        [choice], usage = reply.choices, reply.usage or _Usage()
+        return ChatReply(
+            content=choice.message.content or "",
+            complete=choice.finish_reason == "stop",
+            thought=bool(choice.message.reasoning or choice.message.reasoning_content),
+            prompt_tokens=usage.prompt_tokens,
+            reply_tokens=usage.completion_tokens or 0,
+        )
+
+    def embed(self, request: EmbedRequest) -> EmbedReply:
+        if self.describe(request.model).digest != request.digest:
+            raise EmbedderChanged(f"{request.model} has other weights")
+        body = {"model": request.model, "input": request.texts, "encoding_format": "float"}
+        reply = self._read(self._transport.send("/v1/embeddings", body, slow=True), _Embedded)
+        by_index = {vector.index: vector.embedding for vector in reply.data}
+        if sorted(by_index) != list(range(len(request.texts))):
+            raise CallFailed(f"{self.url} gave {len(by_index)} vectors for {len(request.texts)} texts.")
+        found = tuple(vectors.encode(by_index[index]) for index in sorted(by_index))
+        return EmbedReply(vectors=found, prompt_tokens=(reply.usage or _Usage()).prompt_tokens)
+
+    def _read(self, answer: Answer, body_type: type[Body]) -> Body:
+        try:
+            if answer.status == 200:
+                return body_type.model_validate_json(answer.body)
+        except ValidationError:
+            pass
+        raise self._failure(answer)
+
+    def _failure(self, answer: Answer) -> StillhouseError:
+        try:
+            failed = _Failed.model_validate_json(answer.body)
+            said = failed.error.message if isinstance(failed.error, _Reason) else failed.error or failed.message
+        except ValidationError:
+            said = ""
+        reason = f"HTTP {answer.status}: {one_line(said)[:300] or 'an unexpected reply'}"
+        if OVERFLOW.search(reason):
+            return TooLong(
+                f"The input is too long for {self.url} ({reason}). Match model.context_tokens to its window."
+            )
+        if answer.status in (401, 403):
+            return ModelUnavailable(f"{self.url} wants a key ({reason}). Start it without one, on loopback.")
+        if answer.status in (404, 429, 501, 502, 503, 504):
+            return ModelUnavailable(f"{self.url} cannot serve this ({reason}). Check its log.")
+        return CallFailed(f"{self.url} failed ({reason}). Check its log.")

@@ -1,0 +1,65 @@
+"""Backends from other packages. This is the only code that loads other code, and only the one that the owner names."""
+
+from dataclasses import dataclass
+from importlib.metadata import EntryPoint, entry_points
+
+from stillhouse.errors import BadInput, CallFailed, ModelUnavailable
+from stillhouse.llm.protocol import ChatReply, ChatRequest, ChatServer, ModelInfo
+
+GROUP = "stillhouse.backends"
+
+
+def entry_point(name: str) -> EntryPoint:
+    found = list(entry_points(group=GROUP, name=name))
+    if len(found) > 1:
+        raise BadInput(f"Several packages offer the backend {name}. Uninstall all but one.")
+    if not found:
+        names = ", ".join(["ollama", "openai", *sorted(entry_points(group=GROUP).names)])
+        raise BadInput(
+            f"There is no backend named {name}. Install its package, or set model.backend to one of: {names}."
+        )
+    return found[0]
+
+
+def package_of(name: str) -> str:
+    package = entry_point(name).dist
+    return f"{package.name} {package.version}" if package else "an unnamed package"
+
+
+@dataclass
+class Plugin:
+    """Whatever it raises becomes one of our failures, with its name."""
+
+    name: str
+    server: ChatServer
+
+    @classmethod
+    def named(cls, name: str) -> "Plugin":
+        found = entry_point(name)
+        try:
+            return cls(name, found.load()())
+        except Exception as error:
+            raise _broken(name, error) from error
+
+    def describe(self, model: str) -> ModelInfo:
+        try:
+            return ModelInfo.model_validate(self.server.describe(model))
+        except Exception as error:
+            raise _broken(self.name, error) from error
+
+    def chat(self, request: ChatRequest) -> ChatReply:
+        try:
+            return ChatReply.model_validate(self.server.chat(request))
+        except CallFailed:
+            raise
+        except Exception as error:
+            raise _broken(self.name, error) from error
+
+    def close(self) -> None:
+        self.server.close()
+
+
+def _broken(name: str, error: Exception) -> ModelUnavailable:
+    # Only what it chose to say. Any other exception may quote its key.
+    why = str(error) if isinstance(error, ModelUnavailable) else f"It raised {type(error).__name__}. Tell its author."
+    return ModelUnavailable(f"The backend {name} cannot serve. {why}")

@@ -1,0 +1,1 @@
+"""Contemplation for other assistants, and the laboratory's meditation and dialogue."""

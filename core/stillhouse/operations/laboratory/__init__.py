@@ -1,0 +1,1 @@
+"""Experiments on homes: meditation, dialogue, forks and their comparison."""

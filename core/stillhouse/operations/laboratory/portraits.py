@@ -1,0 +1,122 @@
+"""What one home has become: all that `compare` looks at."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from stillhouse.acting import trial
+from stillhouse.errors import BadInput, HomeBusy
+from stillhouse.importing.importer import Importer
+from stillhouse.mind.dialogue import DIALOGUE
+from stillhouse.operations.growing import grow
+from stillhouse.operations.learning import distill
+from stillhouse.operations.scenes import prepare
+from stillhouse.persona.diffs import added_text
+from stillhouse.persona.files import Change, read_files
+from stillhouse.persona.persona import Persona
+from stillhouse.persona.proposals import Status, Stored
+from stillhouse.runs.progress import Progress
+from stillhouse.store.database import as_list
+from stillhouse.store.lineage import ancestors
+from stillhouse.store.records import Record, digest
+from stillhouse.workspace import Workspace
+
+MOST_PATTERNS = 500
+
+
+class Growth(Record):
+    title: str
+    status: Status
+    text: str
+    """What it adds."""
+    changes: tuple[Change, ...]
+    from_transcript: bool
+    """Whether it rests on a dialogue, or on the transcript that was given."""
+
+
+class Portrait(Record):
+    name: str
+    origin: str
+    """Homes that share it began with the same character, and have the same model, settings and prompts."""
+    model: str
+    identity: str
+    episodes: int
+    undistilled: int
+    patterns: list[str]
+    """The strongest that it distilled itself."""
+    skills: list[Growth]
+    amendments: list[Growth]
+    answers: list[str]
+
+
+def read_transcript(workspace: Workspace, transcript: Path, progress: Progress) -> set[str]:
+    """Import it, distill it, and look for amendments. Return the ids of its episodes."""
+    with workspace.working("compare"):
+        importer = Importer(workspace.memory, workspace.clock, False, workspace.secrets)
+        if (report := importer.run([transcript.expanduser()])).bad_lines:
+            first = report.problems[0]
+            raise BadInput(f"{first.file}:{first.line}: {first.reason}. Mend the transcript, and compare again.")
+        for trouble in [
+            *distill(workspace, None, progress).troubles(),
+            *grow(workspace, "amend-constitution", progress).troubles(),
+        ]:
+            workspace.notify(trouble)
+        return importer.episode_ids
+
+
+def portrait(
+    workspace: Workspace, name: str, questions: Sequence[str], transcript: set[str], progress: Progress
+) -> Portrait:
+    memory, stored = workspace.memory, workspace.gate.proposals.with_status("pending", "approved")[::-1]
+    distilled = memory.database.column(
+        "SELECT text FROM json_each(?) AS strongest CROSS JOIN patterns ON number = value JOIN sources "
+        "ON sources.id = source WHERE json_extract(record, '$.run_id') NOT NULL ORDER BY strongest.key LIMIT ?",
+        *(as_list(memory.patterns.strongest()), MOST_PATTERNS),
+    )
+    return Portrait(
+        name=name,
+        origin=_origin(workspace),
+        model=workspace.settings.model.chat,
+        identity=Persona.of(read_files(workspace.home.root).texts).identity,
+        episodes=memory.episodes.count("experience"),
+        undistilled=len(memory.episodes.unread()),
+        patterns=distilled,
+        skills=[_growth(workspace, item, transcript) for item in stored if item.content.kind == "skill"],
+        amendments=[_growth(workspace, item, transcript) for item in stored if item.content.kind == "constitution"],
+        answers=_answers(workspace, name, questions, progress),
+    )
+
+
+def _origin(workspace: Workspace) -> str:
+    """Each of the owner's own edits counts, since only what the agent proposed is divergence."""
+    by_owner = [event.changes for event in workspace.gate.history.audit.revisions() if not event.subject]
+    return digest([by_owner, workspace.settings, workspace.prompts().texts])[:12]
+
+
+def _growth(workspace: Workspace, stored: Stored, transcript: set[str]) -> Growth:
+    content, above = stored.content, ancestors(workspace.database, [stored.content.id])
+    episodes = filter(None, map(workspace.memory.episodes.load, (node for node in above if node.startswith("ep-"))))
+    return Growth(
+        title=content.title,
+        status=stored.status,
+        text=added_text(content.changes) or content.title,
+        changes=content.changes,
+        from_transcript=any(logged.id in transcript or logged.episode.kind == DIALOGUE for logged in episodes),
+    )
+
+
+def _answers(workspace: Workspace, name: str, questions: Sequence[str], progress: Progress) -> list[str]:
+    """As a trial of no change, so that they leave no episode and no mark on a skill."""
+    if not questions:
+        return []
+    try:
+        with workspace.writing("compare"):
+            persona, task, stage = prepare(workspace, workspace.gate.settle(workspace.clock()), workspace.settings.chat)
+            scenes = [stage.scene(persona, question) for question in questions]
+            snapshot = trial.Snapshot(task=task, proposal="", scenes=[(scene, scene) for scene in scenes])
+            work = partial(trial.try_out, snapshot, lambda _, done, total: progress(f"Asking {name}", done, total))
+            tried = workspace.driver(in_background=False).once(trial.TRIAL, trial.VERSION, snapshot, work)
+    except HomeBusy as error:
+        workspace.notify(f"{name} was not asked the questions. {error}")
+        return []
+    return [comparison.before.answer for comparison in tried.comparisons]

@@ -1,0 +1,35 @@
+"""What contemplation has found."""
+
+from starlette.responses import Response
+
+from stillhouse.mind.insights import Insights
+from stillhouse.operations import contemplating
+from stillhouse_api.console.routing import Pages
+from stillhouse_api.console.visits import PAGE_SIZE, Visit
+
+pages = Pages("memory")
+
+
+@pages.get("/memory/insights")
+def insights(visit: Visit) -> Response:
+    workspace = visit.workspace
+    return visit.page(
+        "memory/insights",
+        stats=contemplating.memory_stats(workspace),
+        status=contemplating.contemplation(workspace),
+        found=Insights(workspace.database).latest(PAGE_SIZE + 1, visit.offset),
+        folder=workspace.settings.contemplation.folder,
+    )
+
+
+@pages.post("/memory/insights")
+def switch_contemplation(visit: Visit) -> Response:
+    contemplating.set_running(visit.workspace, visit.choice("switch", ("start", "stop")) == "start")
+    visit.console.host.has_work.set()
+    return visit.go(visit.here)
+
+
+@pages.post("/memory/insights/{id}")
+def rate_insight(visit: Visit, id: str) -> Response:
+    rated = contemplating.rate_insight(visit.workspace, id, visit.choice("rating", ("good", "bad")) == "good")
+    return visit.go(f"{visit.here}#{rated.id}")

@@ -1,0 +1,105 @@
+"""Contemplation: what the MCP server offers, over HTTP."""
+
+from typing import Annotated
+
+from fastapi import APIRouter
+from pydantic import Field
+
+from stillhouse.mind.insights import MOST_SIGNIFICANT, MOST_WORKING, Insight, Insights
+from stillhouse.mind.thoughts import ThoughtType
+from stillhouse.operations import contemplating
+from stillhouse.operations.contemplating import MAX_THOUGHT_CHARACTERS, Cleared, Contemplation, MemoryStats, Receipt
+from stillhouse.operations.typed import typed
+from stillhouse_api.calls import Body, Page, Reader
+
+router = APIRouter(prefix="/contemplation", tags=["contemplation"])
+
+OneToTen = Annotated[int, Field(ge=1, le=MOST_SIGNIFICANT)]
+
+
+class NewThought(Body):
+    thought_type: ThoughtType
+    content: str = Field(min_length=1, max_length=MAX_THOUGHT_CHARACTERS)
+    priority: OneToTen = 5
+
+
+class InsightOrder(Body):
+    thought_type: ThoughtType | None = None
+    limit: int = Field(10, ge=1, le=MOST_WORKING)
+
+
+class Threshold(Body):
+    threshold: OneToTen
+
+
+class Usefulness(Body):
+    useful: bool
+
+
+@router.get("")
+def contemplation(call: Reader) -> Contemplation:
+    with call.workspace() as workspace:
+        return contemplating.contemplation(workspace)
+
+
+@router.post("/start")
+def start_contemplation(call: Reader) -> Contemplation:
+    with call.workspace() as workspace:
+        started = contemplating.set_running(workspace, True)
+    call.host.has_work.set()
+    return started
+
+
+@router.post("/stop")
+def stop_contemplation(call: Reader) -> Contemplation:
+    """The thought that is under way is finished, and the rest stay queued."""
+    with call.workspace() as workspace:
+        return contemplating.set_running(workspace, False)
+
+
+@router.post("/thoughts", status_code=202)
+def send_thought(call: Reader, body: NewThought) -> Receipt:
+    """It is on the disk when this answers. Whoever sends it, it is outside text by the author `assistant`."""
+    with call.workspace() as workspace:
+        receipt = contemplating.send_thought(workspace, body.thought_type, body.content, body.priority)
+    call.host.has_work.set()
+    return receipt
+
+
+@router.get("/insights")
+def insights(call: Reader, page: Page) -> list[Insight]:
+    """The latest, used or not. Looking does not use them."""
+    with call.workspace() as workspace:
+        return page.of(Insights(workspace.database).latest(page.limit + 1, page.offset))
+
+
+@router.post("/insights/take")
+def take_insights(call: Reader, body: InsightOrder | None = None) -> list[Insight]:
+    """The best unused ones at or above the threshold, which then count as used."""
+    with call.workspace() as workspace:
+        order = body or InsightOrder()
+        return contemplating.take_insights(workspace, order.thought_type, order.limit)
+
+
+@router.post("/insights/{id}/feedback")
+def rate_insight(call: Reader, id: str, body: Usefulness) -> Insight:
+    with call.workspace() as workspace:
+        return contemplating.rate_insight(workspace, typed(id, "id"), body.useful)
+
+
+@router.put("/threshold")
+def set_threshold(call: Reader, body: Threshold) -> Contemplation:
+    with call.workspace() as workspace:
+        return contemplating.set_threshold(workspace, body.threshold)
+
+
+@router.get("/stats")
+def memory_stats(call: Reader) -> MemoryStats:
+    with call.workspace() as workspace:
+        return contemplating.memory_stats(workspace)
+
+
+@router.post("/scratch/clear")
+def clear_scratch(call: Reader) -> Cleared:
+    with call.workspace() as workspace:
+        return contemplating.clear_scratch(workspace)

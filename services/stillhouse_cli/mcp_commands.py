@@ -1,0 +1,51 @@
+"""`mcp`: serves an assistant over standard input and output."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, server_for
+from stillhouse_cli.terminal import warn
+
+if TYPE_CHECKING:
+    from stillhouse_cli.connection import Connection
+
+
+@app.command()
+def mcp(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Give an MCP client contemplation and memory. With no server for the home, it hosts one while it runs."""
+    from stillhouse.errors import HomeBusy
+
+    try:
+        from stillhouse_mcp.server import create_server
+    except ModuleNotFoundError:
+        fail("The MCP server is an extra. Install it with `pip install '.[mcp]'` in the checkout, or run `make setup`.")
+    with expected_failures(), suppress(KeyboardInterrupt), ExitStack() as hosting:
+        lock = Lock()
+        # At once, so that the queue moves before the first call. A command that is writing will end soon enough.
+        with suppress(HomeBusy), _as_assistant(home, hosting, lock):
+            pass
+        create_server(lambda: _as_assistant(home, hosting, lock)).run()
+
+
+@contextmanager
+def _as_assistant(home: Path | None, hosting: ExitStack, lock: Lock) -> Iterator["Connection"]:
+    """For each call, since the server may be another client's, and may have gone with it."""
+    from stillhouse.store.access import Address, live_server, tokens
+    from stillhouse.store.home import Home
+    from stillhouse_cli.connection import Connection
+    from stillhouse_cli.embedded import is_local, served
+
+    if not is_local(home):
+        with server_for(home) as server:
+            assert server
+            yield server.connection
+        return
+    located = Home.locate(home, os.environ)
+    with lock:
+        url = running.url if (running := live_server(located)) else hosting.enter_context(served(home)).url
+    with closing(Connection(Address(url=url, token=tokens(located, os.environ)["assistant"]), warn)) as connection:
+        yield connection
