@@ -132,5 +132,7 @@ def test_the_wheel_makes_a_home_from_its_own_prompts(installed, tmp_path, home):
 
 def test_the_public_names_are_deliberate():
     import stillhouse
+    from stillhouse import backend
 
     assert stillhouse.__all__ == ["Agent", "StillhouseError"]
+    assert backend.__all__ == ["CallFailed", "ChatReply", "ChatRequest", "ModelInfo", "ModelUnavailable", "TooLong"]

@@ -15,6 +15,9 @@ from tests.serving import client_of, root, run
 ASSISTANT_MAY = {
     *("GET /" + path for path in "proposals history history/x persona runs runs/x distill-plan status".split()),  # noqa: SIM905
     *("GET /search", "GET /views", "GET /noise", "GET /why", "POST /episodes"),
+    *(f"GET /contemplation{path}" for path in ("", "/insights", "/stats")),
+    *(f"POST /contemplation/{path}" for path in ("start", "stop", "thoughts", "insights/take", "insights/x/feedback")),
+    *("PUT /contemplation/threshold", "POST /contemplation/scratch/clear"),
 }
 ADAPTER_MAY = {
     *(f"POST /adapter/{path}" for path in ("orders", "items", "responses", "posts", "claims", "deliveries")),

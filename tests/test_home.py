@@ -10,7 +10,7 @@ from stillhouse.store.database import Database
 from stillhouse.store.lock import writer_lock
 from stillhouse.store.migrations import MIGRATIONS
 from stillhouse.store.records import digest
-from stillhouse.store.settings import Settings, default_settings_file, load_settings
+from stillhouse.store.settings import Settings, load_settings, settings_file
 from tests.samples import teachings
 from tests.scripted_ollama import prompt_of
 
@@ -135,7 +135,7 @@ def test_the_environment_outranks_the_settings_file(open_agent):
 
 
 def test_the_settings_file_shows_the_true_defaults(tmp_path):
-    uncommented = default_settings_file().partition("\n")[2].replace("\n# ", "\n")
+    uncommented = settings_file(Settings()).partition("\n")[2].replace("\n# ", "\n")
     (tmp_path / "settings.toml").write_text(uncommented)
     assert "\ncontext_tokens = " in uncommented
     assert load_settings(tmp_path / "settings.toml", {}) == Settings()

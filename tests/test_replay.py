@@ -1,7 +1,8 @@
 import pytest
 
 from stillhouse import StillhouseError
-from stillhouse.learning import replay, screening
+from stillhouse.learning import screening
+from stillhouse.operations import replay
 from tests.samples import TOPICS, comment, own_post, teaching, teachings
 from tests.scripted_ollama import Http, lessons, marked_lessons, prompt_of
 

@@ -1,4 +1,4 @@
-"""Ollama's chat and embed API as a ModelServer."""
+"""Ollama's chat and embed API."""
 
 import re
 from typing import TypeVar

@@ -1,4 +1,4 @@
-"""A local server with OpenAI's API, such as llama.cpp, LM Studio, MLX or vLLM. It sends no key, so no cloud takes it."""
+"""A local server with OpenAI's API, such as llama.cpp, LM Studio, MLX or vLLM. No key is ever sent."""
 
 from typing import TypeVar
 

@@ -65,7 +65,14 @@ class Runner:
 
     def _think(self) -> bool:
         with self.host.workspace(self.host.notify) as workspace:
-            return think_next(workspace)
+            try:
+                return think_next(workspace)
+            except (StillhouseError, OSError):
+                raise
+            except Exception:  # The schedule must go on.
+                _log.exception("A thought failed")
+                workspace.database.set_fact("contemplation_problem", FAULT)
+                return False
 
     def _loop(self) -> None:
         with suppress(_Stopping):

@@ -74,10 +74,6 @@ class Model(Protocol):
     def embed(self, request: EmbedRequest) -> EmbedReply: ...
 
 
-class ModelServer(Model, Protocol):
-    def describe(self, model: str) -> ModelInfo: ...
-
-
 class ChatServer(Protocol):
     """All that another package's backend has to be."""
 

@@ -41,7 +41,7 @@ def _fit(habits: Codes, outcomes: Codes, phases: int) -> PhaseModel:
     """Baum-Welch, from several seeded starts at once."""
     kinds, rng = int(habits.max()) + 1, np.random.default_rng(0)
     seen = np.eye(kinds * OUTCOMES)[habits * OUTCOMES + outcomes]
-    prior = PRIOR_DEEDS * normalised(np.bincount(outcomes, minlength=OUTCOMES) + 0.1)
+    prior = PRIOR_DEEDS * normalised(np.bincount(outcomes, minlength=OUTCOMES).astype(float) + 0.1)
     transitions = np.tile(normalised(np.eye(phases) * 20 + 1), (STARTS, 1, 1))
     chances = rng.dirichlet(np.ones(OUTCOMES) * 2, (STARTS, phases, kinds))
     for _ in range(ROUNDS if phases > 1 else 2):
@@ -61,7 +61,7 @@ def _fit(habits: Codes, outcomes: Codes, phases: int) -> PhaseModel:
 
 
 def _smooth(transitions: Floats, likelihoods: Floats) -> tuple[Floats, Floats, Floats]:
-    """Forward and backward. Return the posterior, the expected moves between phases, and each start's log likelihood."""
+    """Return the posterior, the expected moves between phases, and each start's log likelihood."""
     forward, backward = likelihoods.copy(), np.ones_like(likelihoods)
     forward[0] /= transitions.shape[-1]
     scales = np.empty(likelihoods.shape[:2])

@@ -56,11 +56,12 @@ def read_transcript(workspace: Workspace, transcript: Path, progress: Progress) 
         if (report := importer.run([transcript.expanduser()])).bad_lines:
             first = report.problems[0]
             raise BadInput(f"{first.file}:{first.line}: {first.reason}. Mend the transcript, and compare again.")
-        for trouble in [
-            *distill(workspace, None, progress).troubles(),
-            *grow(workspace, "amend-constitution", progress).troubles(),
-        ]:
+        distilled, amended = distill(workspace, None, progress), grow(workspace, "amend-constitution", progress)
+        for trouble in (*distilled.troubles(), *amended.troubles()):
             workspace.notify(trouble)
+        if not amended.model_calls:
+            why = amended.skipped or "It needs three new patterns in the constitutional view, and no amendment waiting."
+            workspace.notify(f"{workspace.home.root.name} was not asked for an amendment. {why}")
         return importer.episode_ids
 
 

@@ -1,0 +1,23 @@
+"""A stand-in for a server with OpenAI's API, which answers from the same scripts as the one for Ollama."""
+
+from tests.scripted_ollama import Http, ScriptedOllama
+
+
+class ScriptedOpenAI(ScriptedOllama):
+    def __init__(self):
+        super().__init__()
+        self.models = [{"id": "local-chat", "max_model_len": 8192}, {"id": "local-embedder", "meta": {"size": 1}}]
+
+    def answer(self, path, body):
+        if path == "/v1/models":
+            return Http(200, {"data": self.models})
+        if path == "/v1/embeddings":
+            vectors = super().answer("/api/embed", body).body["embeddings"]
+            return Http(200, {"data": [{"index": n, "embedding": v} for n, v in reversed(list(enumerate(vectors)))]})
+        if path != "/v1/chat/completions":
+            return Http(404, {"error": {"message": "no such route"}})
+        reply = super().answer("/api/chat", body | {"format": body["response_format"]["json_schema"]["schema"]})
+        if reply.status != 200:
+            return reply
+        choice = {"message": {"content": reply.body["message"]["content"]}, "finish_reason": reply.body["done_reason"]}
+        return Http(200, {"choices": [choice], "usage": {"prompt_tokens": 70, "completion_tokens": 7}})

@@ -1,0 +1,106 @@
+"""Contemplation, the laboratory and the OpenAI backend on real model servers."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+from deploy import conda_forge, demo, local_ollama, small_models
+from tests.mcp_client import assistant
+from tests.serving import until
+
+pytestmark = pytest.mark.stack
+
+SMALL = demo.SMALL_SETTINGS.format(chat=small_models.CHAT.name, embedding=small_models.EMBEDDER.name)
+THOUGHTS = {
+    "question": "Why does bread rise more slowly in a cold kitchen?",
+    "pattern": "Three of our backups failed this year, and each time nobody noticed for weeks.",
+    "general": "Beginners leave when their first pull request gets thirty comments.",
+    "connection": "Pruning a rose and deleting old code both seem to help what is left.",
+}
+
+
+def test_the_sdks_client_sends_thoughts_and_gets_an_insight(open_agent):
+    agent = open_agent(SMALL)
+    with assistant() as call:
+        call("start_contemplation")
+        call("set_threshold", threshold=1)
+        for type_, content in THOUGHTS.items():  # The small model often has nothing to add.
+            call("send_thought", thought_type=type_, content=content)
+            until(lambda: not call("get_status")["queue_size"], 600, pause=0.5)
+            if insights := call("get_insights")["insights"]:
+                break
+    assert [insight["thought_type"] for insight in insights] == [type_]
+    assert agent.replay(agent.runs()[0].id).identical
+
+
+def works_through(open_agent, cli, **urls):
+    lines = ['backend = "openai"', 'embedding_backend = "openai"', *(f'{k} = "{v}"' for k, v in urls.items())]
+    agent = open_agent(SMALL.replace("[model]", "\n".join(["[model]", *lines])))
+    for note in ("My bicycle has a puncture.", "The soup needs more salt."):
+        agent.remember(note)
+    assert agent.search("flat tyre", limit=1)[0].text == "My bicycle has a puncture."
+    assert "keeps to a schema; through the backend openai" in cli("doctor").stdout
+    return agent
+
+
+def test_ollamas_own_openai_routes_serve_chat_and_embeddings(open_agent, cli, real_url, monkeypatch, dead_url):
+    monkeypatch.setenv("OLLAMA_BASE_URL", dead_url)
+    assert works_through(open_agent, cli, openai_url=f"{real_url}/v1").status().unembedded_patterns == 0
+
+
+@contextmanager
+def llama_server(model, *options):
+    """On the weights that Ollama has converted."""
+    name, tag = model.name.split(":")
+    [manifest] = (conda_forge.STACK / "models/manifests").glob(f"*/*/{name}/{tag}")
+    [weights] = [
+        layer["digest"] for layer in json.loads(manifest.read_text())["layers"] if layer["mediaType"].endswith("model")
+    ]
+    program, port = conda_forge.program("llama.cpp", "* cpu*").with_name("llama-server"), local_ollama.free_port()
+    command = [program, "-m", conda_forge.STACK / "models/blobs" / weights.replace(":", "-"), "--alias", model.name]
+    with subprocess.Popen([*command, "--port", str(port), *options], stderr=subprocess.DEVNULL) as server:
+        try:
+            until(lambda: server.poll() is not None or is_up(f"http://127.0.0.1:{port}/health"), 120, pause=0.5)
+            assert server.poll() is None
+            yield f"http://127.0.0.1:{port}/v1"
+        finally:
+            server.terminate()
+
+
+def is_up(url):
+    with suppress(httpx.HTTPError):
+        return httpx.get(url, trust_env=False).is_success
+
+
+@pytest.mark.slow
+def test_llama_cpp_serves_chat_and_embeddings_and_refuses_an_overlong_prompt(open_agent, cli, monkeypatch, dead_url):
+    monkeypatch.setenv("OLLAMA_BASE_URL", dead_url)
+    with (
+        llama_server(small_models.CHAT, "-c", "2048", "-np", "1", "--chat-template", "chatml") as chat,
+        llama_server(small_models.EMBEDDER, "--embeddings") as embeddings,
+    ):
+        agent = works_through(open_agent, cli, openai_url=chat, openai_embedding_url=embeddings)
+        assert agent.ask("What is wrong with my bicycle?").recalled
+        agent.remember("Tyres wear out. " * 400)
+        assert agent.status().unembedded_patterns == 0
+        assert "context_tokens" in cli("ask", "1 2 3 4 5 6 7 8 9 0 " * 110).stderr
+
+
+@pytest.mark.slow
+def test_the_documented_walk_through(agent, write, tmp_path):
+    write("stillhouse.toml", SMALL)
+    page = (demo.CHECKOUT / "docs/laboratory.md").read_text()
+    script = re.search(r"## A walk-through.*?```sh\n(.*?)```", page, re.DOTALL)[1]
+    (tmp_path / "deploy").symlink_to(demo.CHECKOUT / "deploy")
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    done = subprocess.run(["sh", "-ec", script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-2000:]
+    assert all(text in done.stdout for text in ("stoic and control (control)", "In patterns, homes that started"))
+    assert "carer" in (tmp_path / "comparison.html").read_text()
