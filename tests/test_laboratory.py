@@ -117,7 +117,7 @@ def test_each_speaks_as_itself_hears_the_other_fenced_and_can_distill_it_all(for
             assert all(topic in prompt_of(ollama.chats[0]) for topic in TOPICS[:4])
             assert {(hit.authors, hit.usable) for hit in home.search("butter chisels")} == {((peer,), False)}
             assert all(home.replay(run.id).identical for run in home.runs())
-    assert cli("import", "t.jsonl", "--json").json["episodes"] == 4
+    assert cli("import", "t.jsonl", "--json").json["episodes"] == 5
 
 
 def test_a_failed_turn_stops_the_talk_and_is_not_logged_as_spoken(forks, cli, ollama):
@@ -179,3 +179,15 @@ def test_a_comparison_sets_divergence_against_the_control(agent, forks, cli, oll
     assert ("&lt;b&gt;attention" in page, re.findall(r"<b>|<script|<link|src=|href=|url\(|@import", page)) == (True, [])
     printed = cli("compare", "stoic", "carer", "--no-questions").stdout
     assert ("There is no control" in printed, "Add the clause Outlook (pending" in printed) == (True, True)
+
+
+def test_a_control_goes_by_the_character_as_the_owner_left_it(agent, write, cli):
+    def pair():
+        return cli("compare", "home", "lab", "--no-questions", "--json").json["pairs"][0]
+
+    write("identity.md", "I am a sailor.")
+    agent.persona()
+    cli("fork", "lab")
+    assert (pair()["is_control"], set(pair()["divergence"].values())) == (True, {None})
+    Path("lab/identity.md").write_text("I am a pirate.")
+    assert not pair()["is_control"]

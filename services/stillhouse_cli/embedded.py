@@ -46,14 +46,14 @@ def briefly(home: Path | None) -> closing[Workspace]:
 
 
 @contextmanager
-def served(home: Path | None) -> Iterator[RemoteAgent]:
+def served(home: Path | None, command: str) -> Iterator[RemoteAgent]:
     """The home's server, or one that lasts as long as the block. Other commands forward to it meanwhile."""
     from stillhouse_api.server import listening
 
     located = Home.locate(home, os.environ)
     with ExitStack() as stack:
         if is_local(home) and not live_server(located):
-            hosted = stack.enter_context(listening(Host(located, os.environ, warn, utc_now, shared()), 0))
+            hosted = stack.enter_context(listening(Host(located, os.environ, warn, utc_now, shared(), command), 0))
             (thread := Thread(target=hosted.run)).start()
             stack.callback(thread.join)
             stack.callback(hosted.stop)
@@ -64,7 +64,7 @@ def served(home: Path | None) -> Iterator[RemoteAgent]:
 
 def spend_period(home: Path | None, minutes: int, autonomy: Autonomy) -> tuple[Activity, str]:
     """What it came to, and what went wrong, if anything did."""
-    with served(home) as server, _adapter(home, server) as turn:
+    with served(home, "run") as server, _adapter(home, server) as turn:
         period, waiting = server.begin_period(minutes, autonomy), 0
         warn(f"Active until {period.ends_at.astimezone():%H:%M}, at the level {autonomy}. Ctrl-C ends it.")
         try:

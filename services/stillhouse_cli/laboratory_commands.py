@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from datetime import timedelta
@@ -49,7 +50,7 @@ def fork(
     with _the_home(home) as source:
         made = forking.fork(source, target, template, model, prompts)
     lines = [f"{made.home} is a laboratory with {made.episodes:,} episode(s). It can have no adapter."]
-    show(made, [*lines, f"Next: `stillhouse cycle --home {target}`."], as_json=as_json)
+    show(made, [*lines, f"Next: `stillhouse cycle --home {shlex.quote(str(target))}`."], as_json=as_json)
 
 
 @app.command()
@@ -73,11 +74,13 @@ def dialogue(
         if not as_json:
             show(line, [line.speaker, *quoted(line.text, "  "), ""], as_json=False)
 
+    save = save and _writable(save)
     with _opened([first, second]) as (one, other):
         held = talk(one, other, typed(seed, "seed"), turns, hear)
         if save and held.lines:
-            records = ({"author": line.speaker, "text": line.text} for line in held.lines)
-            write_atomically(save.expanduser(), "".join(json.dumps(record) + "\n" for record in records))
+            said = [("seed", held.seed), *((line.speaker, line.text) for line in held.lines)]
+            records = ({"author": author, "text": text} for author, text in said)
+            write_atomically(save, "".join(json.dumps(record) + "\n" for record in records))
     show(held, [], as_json=as_json)
     if held.failure:
         fail(held.failure)
@@ -99,6 +102,7 @@ def compare(
     from stillhouse.store.files import write_atomically
     from stillhouse_api.console.rendering import render
 
+    page = _writable(page)
     with _opened(homes) as workspaces:
         questions = (
             [] if no_questions else [typed(text, "question") for text in question or comparing.usual_questions()]
@@ -106,8 +110,17 @@ def compare(
         with progress_bar() as progress:
             comparison = comparing.compare(workspaces, questions, transcript, progress)
         show(comparison, comparison_lines(comparison), as_json=as_json)
-        write_atomically(page.expanduser(), render("comparison", comparison=comparison))
+        write_atomically(page, render("comparison", comparison=comparison))
     warn(f"The page is {page}.")
+
+
+def _writable(path: Path) -> Path:
+    """Before the work, which may take an hour."""
+    from stillhouse.store.files import expanded
+
+    if (path := expanded(path)).is_dir() or not path.parent.is_dir():
+        fail(f"{path} cannot be written. Name a file in a folder that exists.")
+    return path
 
 
 @contextmanager

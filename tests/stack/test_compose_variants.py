@@ -25,6 +25,7 @@ for line in sys.argv[1:]:
 """
 
 
+@pytest.mark.slow
 def test_a_bundle_installs_air_gapped_learns_and_can_be_sealed(images, tmp_path):
     (tmp_path / "source").mkdir()
     carried = {name: f"stillhouse-carried/{name.lower()}" for name in ("STILLHOUSE_IMAGE", "OLLAMA_IMAGE")}

@@ -1,5 +1,6 @@
 """Backends from other packages. This is the only code that loads other code, and only the one that the owner names."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
 
@@ -56,7 +57,8 @@ class Plugin:
             raise _broken(self.name, error) from error
 
     def close(self) -> None:
-        self.server.close()
+        with suppress(Exception):
+            self.server.close()
 
 
 def _broken(name: str, error: Exception) -> ModelUnavailable:

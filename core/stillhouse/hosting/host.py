@@ -20,12 +20,14 @@ class Host:
     notify: Notify
     clock: Callable[[], datetime]
     shared: Shared = field(default_factory=Shared)
+    purpose: str = "serve"
+    """The command that a refused writer is told of."""
     has_work: Event = field(default_factory=Event)
 
     @contextmanager
     def holding(self) -> Iterator[None]:
         workspace = Workspace(self.home, self.environment, self.notify, self.clock)
-        with closing(workspace), workspace.writing("serve"):
+        with closing(workspace), workspace.writing(self.purpose):
             tokens(self.home, self.environment)
             yield
 

@@ -17,6 +17,7 @@ WORKING_FOR = timedelta(hours=24)
 SIGNIFICANT = 8
 MOST_SIGNIFICANT = 10
 MERGING_LIKENESS = 0.8
+KEPT_IN_MIND = 500
 RATINGS_THAT_COUNT = 50
 SWAY_OF_A_TYPE = 0.25
 MOST_SWAY = 3.0
@@ -66,9 +67,9 @@ class Insights:
         self._database = database
 
     def add(self, new: Embedded, authors: Sequence[str], now: datetime) -> tuple[Insight, Counter[str]]:
-        """One that is like another in the working set strengthens that one instead."""
-        counts, working = Counter[str](), self._working(now)
-        twin = max(working, key=new.likeness_to, default=None)
+        """One that is like another in the working set, or a kept one, strengthens that instead."""
+        counts = Counter[str]()
+        twin = max([*self._working(now), *self.kept()], key=new.likeness_to, default=None)
         if twin and new.likeness_to(twin) >= MERGING_LIKENESS:
             old, counts["contemplation.merged"] = twin.insight, 1
             significance = min(max(old.significance, new.insight.significance) + 1, MOST_SIGNIFICANT)
@@ -117,8 +118,8 @@ class Insights:
             item.insight for item in self._select("1 ORDER BY at DESC, number DESC LIMIT ? OFFSET ?", limit, offset)
         ]
 
-    def kept(self, limit: int) -> list[Embedded]:
-        return self._select("kept ORDER BY at DESC LIMIT ?", limit)
+    def kept(self) -> list[Embedded]:
+        return self._select("kept ORDER BY at DESC LIMIT ?", KEPT_IN_MIND)
 
     def count_kept(self) -> int:
         return int(self._database.value("SELECT count(*) FROM insights WHERE kept AND id NOT IN tainted"))

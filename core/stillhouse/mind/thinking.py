@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from stillhouse.acting.composing import Recalled
 from stillhouse.errors import CallFailed
-from stillhouse.learning.screening import FEWEST_WORDS, PromptPhrases
+from stillhouse.learning.screening import FEWEST_WORDS, QUOTED_WORDS, PromptPhrases
 from stillhouse.llm import vectors
 from stillhouse.llm.budget import Section, fit
 from stillhouse.llm.chat import Chat, Task
@@ -15,6 +15,7 @@ from stillhouse.llm.prompts import fill
 from stillhouse.llm.schema import Constraints, uncut
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.revocation import revoked_authors
 from stillhouse.mind.insights import MOST_SIGNIFICANT, Embedded, Insight, Insights
 from stillhouse.mind.thoughts import ASSISTANT, Thought, Thoughts
 from stillhouse.runs.journal import Journal
@@ -24,7 +25,7 @@ from stillhouse.store.records import Record, make_id
 from stillhouse.text.clean import one_line
 from stillhouse.text.hazards import hazard_in
 from stillhouse.text.sentences import excerpt
-from stillhouse.text.words import word_count, words
+from stillhouse.text.words import runs_of, word_count, words
 
 CONTEMPLATE = "contemplate"
 VERSION = 1
@@ -32,6 +33,8 @@ NOTES_CHARACTERS = 700
 INSIGHT_CHARACTERS = 500
 TITLE_CHARACTERS = 60
 REPAIR_TOKENS = 100
+NOTES_FOLLOW = "\n\n"
+"""In a related thought, whose own text is put on one line."""
 
 _CONSTRAINTS: Constraints = {
     "notes": {"maxLength": NOTES_CHARACTERS},
@@ -65,10 +68,12 @@ class Pondered(Record):
     counts: dict[str, int]
 
     def apply(self, memory: Memory) -> Counter[str]:
-        thought, counts, now = self.thought, Counter(self.counts), self.thought.thought_at
-        assert now
-        Thoughts(memory.database).finish(thought)
-        if self.found:
+        thought, counts = self.thought, Counter(self.counts)
+        Thoughts(memory.database).save(thought)
+        if not set(thought.authors).isdisjoint(revoked_authors(memory.database)):  # While the model was thinking.
+            counts["contemplation.dropped.revoked_author"] += 1
+        elif self.found:
+            now = self.found.insight.time
             insight, added = Insights(memory.database).add(self.found, thought.authors, now)
             link(memory.database, insight.id, self.recalled)
             counts += added
@@ -82,31 +87,30 @@ class Pondered(Record):
 
 def think(snapshot: Snapshot, run: Run, journal: Journal) -> Pondered:
     chat, thought = Chat(journal, snapshot.task.seeded(run.seed, CONTEMPLATE)), snapshot.thought
-    found, notes, sections = None, "", list[Section]()
     try:
         sections = fit(list(_sections(snapshot, Fence(chat.task.seed))), chat.task.prompt_tokens - REPAIR_TOKENS)
         reply = chat.ask(sections, _Reply, _CONSTRAINTS)
     except CallFailed as error:
-        outcome = f"It could not be thought through. {error}"
-        chat.counts["contemplation.failed_calls"] += 1
+        failed = thought.after_failure(str(error), run.clock)
+        return Pondered(thought=failed, found=None, recalled=[], counts={"contemplation.failed_calls": 1})
+    notes, content = _tidy(reply.notes, NOTES_CHARACTERS), _tidy(reply.insight, INSIGHT_CHARACTERS)
+    if not (title := one_line(Fence.without_tags(reply.title))[:TITLE_CHARACTERS]) or _repeats(title, snapshot):
+        title = excerpt(content, TITLE_CHARACTERS)
+    if fault := _fault(title, content, snapshot):
+        found, outcome = None, f"It gave no insight: {fault.replace('_', ' ')}."
+        chat.counts[f"contemplation.dropped.{fault}"] += 1
     else:
-        notes, content = _tidy(reply.notes, NOTES_CHARACTERS), _tidy(reply.insight, INSIGHT_CHARACTERS)
-        title = one_line(Fence.without_tags(reply.title))[:TITLE_CHARACTERS] or excerpt(content, TITLE_CHARACTERS)
-        if fault := _fault(title, content, snapshot):
-            outcome = f"It gave no insight: {fault.replace('_', ' ')}."
-            chat.counts[f"contemplation.dropped.{fault}"] += 1
-        else:
-            insight = Insight(
-                id=make_id("ins", run.seed),
-                thought_type=thought.type,
-                title=title,
-                content=content,
-                significance=max(1, min(reply.significance, MOST_SIGNIFICANT)),
-                time=run.clock,
-            )
-            [vector] = Embedder(journal, snapshot.space).documents([content])
-            found = Embedded.of(insight, "" if vector is None else vectors.encode(vector), snapshot.space)
-            outcome = "It gave an insight."
+        insight = Insight(
+            id=make_id("ins", run.seed),
+            thought_type=thought.type,
+            title=title,
+            content=content,
+            significance=max(1, min(reply.significance, MOST_SIGNIFICANT)),
+            time=run.clock,
+        )
+        [vector] = Embedder(journal, snapshot.space).documents([content])
+        found = Embedded.of(insight, "" if vector is None else vectors.encode(vector), snapshot.space)
+        outcome = "It gave an insight."
     seen = [item for item in (*snapshot.earlier, *snapshot.patterns) if item.id in {s.source for s in sections}]
     authors = tuple(sorted({ASSISTANT, *(author for item in seen for author in item.authors)}))
     ended = thought.model_copy(update={"thought_at": run.clock, "notes": notes, "authors": authors, "outcome": outcome})
@@ -137,10 +141,16 @@ def _fault(title: str, content: str, snapshot: Snapshot) -> str | None:
         return "nothing_to_say"
     if hazard := hazard_in(f"{title}\n{content}", outside=True):
         return hazard
-    # What one assistant sent must not reach another as it was written.
-    if PromptPhrases([snapshot.thought.content, *(item.text for item in snapshot.earlier)]).make_up(content):
+    if _repeats(content, snapshot):
         return "repeats_a_thought"
     return "copied_prompt" if PromptPhrases(snapshot.task.prompts.values()).make_up(content) else None
+
+
+def _repeats(text: str, snapshot: Snapshot) -> bool:
+    """What one assistant sent must not reach another as it was written."""
+    sent = [snapshot.thought.content, *(item.text.partition(NOTES_FOLLOW)[0] for item in snapshot.earlier)]
+    runs = {run for thought in sent for run in runs_of(words(thought), QUOTED_WORDS)}
+    return PromptPhrases(sent).make_up(text) or not runs.isdisjoint(runs_of(words(text), QUOTED_WORDS))
 
 
 def _has_episode(memory: Memory, insight: Insight) -> bool:

@@ -6,11 +6,13 @@ from typing import Literal
 
 from stillhouse.errors import Conflict
 from stillhouse.store.database import Database, as_list
+from stillhouse.store.lineage import author_node, link
 from stillhouse.store.records import Record, stamp
 
 ASSISTANT = "assistant"
 MOST_QUEUED = 1000
 SCRATCH_LASTS = timedelta(days=4)
+RETRIES = tuple(timedelta(minutes=minutes) for minutes in (1, 10, 100, 1000))  # A sick server must not drain the queue.
 
 ThoughtType = Literal["pattern", "connection", "question", "general"]
 
@@ -27,6 +29,13 @@ class Thought(Record):
     authors: tuple[str, ...] = ()
     """Every outsider behind the notes."""
     outcome: str = ""
+    failures: int = 0
+    due_at: datetime | None = None
+
+    def after_failure(self, reason: str, now: datetime) -> "Thought":
+        when = {"due_at": now + RETRIES[self.failures]} if self.failures < len(RETRIES) else {"thought_at": now}
+        outcome = f"It could not be thought through. {reason}"
+        return self.model_copy(update={"failures": self.failures + 1, "outcome": outcome, **when})
 
 
 class Thoughts:
@@ -40,18 +49,23 @@ class Thoughts:
                 raise Conflict(f"{MOST_QUEUED:,} thoughts are queued. Start contemplation, or wait for it to catch up.")
             record = thought.model_dump_json()
             self._database.insert("thoughts", id=thought.id, type=type_, priority=priority, record=record)
+            link(self._database, "contemplation", [author_node(ASSISTANT)])  # So that it can be revoked from now on.
             self._database.count({"contemplation.thoughts": 1})
         return thought
 
-    def next(self, but_not: list[ThoughtType]) -> Thought | None:
+    def next(self, but_not: list[ThoughtType], now: datetime) -> Thought | None:
         """The most urgent, and of those the oldest."""
-        waiting = "thought_at IS NULL AND type NOT IN (SELECT value FROM json_each(?))"
-        return next(iter(self._select(f"{waiting} ORDER BY priority DESC, number LIMIT 1", as_list(but_not))), None)
+        due = "thought_at IS NULL AND coalesce(due_at, '') <= ? AND type NOT IN (SELECT value FROM json_each(?))"
+        found = self._select(f"{due} ORDER BY priority DESC, number LIMIT 1", stamp(now), as_list(but_not))
+        return next(iter(found), None)
 
-    def finish(self, thought: Thought) -> None:
-        assert thought.thought_at
-        sql = "UPDATE thoughts SET thought_at = ?, record = ? WHERE id = ?"
-        self._database.execute(sql, stamp(thought.thought_at), thought.model_dump_json(), thought.id)
+    def last_put_off(self) -> Thought | None:
+        return next(iter(self._select("thought_at IS NULL AND due_at NOT NULL ORDER BY number DESC LIMIT 1")), None)
+
+    def save(self, thought: Thought) -> None:
+        times = [time and stamp(time) for time in (thought.thought_at, thought.due_at)]
+        sql = "UPDATE thoughts SET thought_at = ?, due_at = ?, record = ? WHERE id = ?"
+        self._database.execute(sql, *times, thought.model_dump_json(), thought.id)
 
     def scratch(self, now: datetime, limit: int) -> list[Thought]:
         """The last first."""

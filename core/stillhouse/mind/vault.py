@@ -13,17 +13,27 @@ from stillhouse.text.words import words
 
 LINKS = 3
 LEAST_LIKENESS = 0.3
-LINKABLE = 500
 
 
 def file_notes(database: Database, folder: Path) -> None:
     """Write those that are new or have grown. A note that the owner has changed, moved or deleted is left alone."""
     insights = Insights(database)
+    if database.fact("vault") != str(folder):
+        database.set_fact("vault", str(folder))
+        # Those that came along with a moved folder or home may be the owner's by now.
+        lacking = [
+            name
+            for name in database.column("SELECT id FROM insights WHERE kept")
+            if not (folder / f"{name}.md").exists()
+        ]
+        database.execute_many(
+            "UPDATE insights SET noted_at = NULL, note_hash = NULL WHERE id = ?", [(name,) for name in lacking]
+        )
     due = "SELECT id, note_hash FROM insights WHERE kept AND noted_at IS NOT at AND id NOT IN tainted ORDER BY number"
     for insight_id, written in database.rows(due):
         item, path = insights.get(insight_id), folder / f"{insight_id}.md"
         if written is None or (path.is_file() and text_hash(path.read_text(errors="replace")) == written):
-            write_atomically(path, note := _note(item.insight, _related(item, insights.kept(LINKABLE))))
+            write_atomically(path, note := _note(item.insight, _related(item, insights.kept())))
             written = text_hash(note)
             database.count({"contemplation.notes_written": 1})
         database.execute("UPDATE insights SET noted_at = at, note_hash = ? WHERE id = ?", written, insight_id)
@@ -51,7 +61,7 @@ def _note(insight: Insight, related: Sequence[Insight]) -> str:
 
 
 def _label(insight: Insight) -> str:
-    return re.sub(r"[^\w ,'’-]", "", insight.title).strip() if words(insight.title) else insight.id
+    return re.sub(r"[!-&(-+./:-@\[-`{-~]", "", insight.title).strip() if words(insight.title) else insight.id
 
 
 def _inert(text: str) -> str:

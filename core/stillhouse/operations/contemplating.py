@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
-from pathlib import Path
 
 from stillhouse.acting.composing import Recalled
 from stillhouse.errors import BadInput, Conflict, StillhouseError
@@ -22,8 +21,9 @@ from stillhouse.persona.files import read_files
 from stillhouse.persona.persona import Persona
 from stillhouse.runs.admission import Priority
 from stillhouse.runs.progress import no_progress
+from stillhouse.store.files import expanded
 from stillhouse.store.records import Record
-from stillhouse.text.clean import visible
+from stillhouse.text.clean import one_line, visible
 from stillhouse.text.hazards import has_secret
 from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
@@ -81,6 +81,7 @@ class Cleared(Record):
 def contemplation(workspace: Workspace) -> Contemplation:
     database, now = workspace.database, workspace.clock()
     since, latest = database.fact("contemplating_since"), Thoughts(database).scratch(now, 1)
+    put_off = Thoughts(database).last_put_off()
     ended = [LastThought(id=t.id, thought_type=t.type, time=t.thought_at or now, outcome=t.outcome) for t in latest]
     return Contemplation(
         running=bool(since),
@@ -88,7 +89,8 @@ def contemplation(workspace: Workspace) -> Contemplation:
         last_thought=ended[0] if ended else None,
         uptime_seconds=max(int((now - datetime.fromisoformat(since)).total_seconds()), 0) if since else 0,
         threshold=_threshold(workspace),
-        problem=database.fact("contemplation_problem") or None,
+        problem=database.fact("contemplation_problem")
+        or (f"A thought is put off. {put_off.outcome}" if put_off else None),
     )
 
 
@@ -112,8 +114,7 @@ def send_thought(workspace: Workspace, type_: ThoughtType, content: str, priorit
         raise BadInput("The thought seems to hold a secret, and thoughts are stored. Take it out.")
     if estimate_tokens(content) > (room := workspace.settings.model.context_tokens // 2):
         raise BadInput(f"The thought is longer than {room:,} tokens, which is half the model's window. Shorten it.")
-    if ASSISTANT in revoked_authors(workspace.database):
-        raise Conflict(f"The owner has revoked the author {ASSISTANT}, so it takes no thoughts.")
+    _require_welcome(workspace)
     with workspace.writing("thought"):
         thought = Thoughts(workspace.database).add(type_, content, priority, workspace.clock())
     status = contemplation(workspace)
@@ -155,8 +156,8 @@ def memory_stats(workspace: Workspace) -> MemoryStats:
 def think_next(workspace: Workspace) -> bool:
     """Return whether there was a thought that could be thought through."""
     database, blocked, problem = workspace.database, list[ThoughtType](), ""
-    has_thought = False
-    while contemplation(workspace).running and not has_thought and (thought := Thoughts(database).next(blocked)):
+    has_thought, is_running = False, contemplation(workspace).running
+    while is_running and not has_thought and (thought := Thoughts(database).next(blocked, workspace.clock())):
         try:
             _think(workspace, thought)
             has_thought = True
@@ -165,7 +166,7 @@ def think_next(workspace: Workspace) -> bool:
             problem = str(error)
     with _changing(workspace):
         try:
-            file_notes(database, vault_of(workspace))
+            file_notes(database, workspace.home.root / expanded(workspace.settings.contemplation.folder))
         except OSError as error:
             problem = f"A note cannot be written ({error.strerror}), and waits. Check contemplation.folder."
         if problem != (database.fact("contemplation_problem") or ""):
@@ -173,11 +174,8 @@ def think_next(workspace: Workspace) -> bool:
     return has_thought
 
 
-def vault_of(workspace: Workspace) -> Path:
-    return workspace.home.root / Path(workspace.settings.contemplation.folder).expanduser()
-
-
 def _think(workspace: Workspace, thought: Thought) -> None:
+    _require_welcome(workspace)
     settings = workspace.settings
     with workspace.writing("contemplate"), workspace.shared.admission.turn(Priority.BACKGROUND):
         info = workspace.server.describe(
@@ -206,7 +204,7 @@ def _related(workspace: Workspace, thought: Thought, embedder: Embedder) -> list
         Recalled(
             id=other.id,
             label="an earlier thought of an assistant's, and your notes on it",
-            text=f"{excerpt(other.content, RELATED_CHARACTERS)}\n\n{other.notes}".strip(),
+            text=f"{excerpt(one_line(other.content), RELATED_CHARACTERS)}{thinking.NOTES_FOLLOW}{other.notes}".strip(),
             authors=other.authors,
         )
         for alike, other in nearest
@@ -222,6 +220,11 @@ def _changing(workspace: Workspace) -> Iterator[None]:
         database.count({"contemplation.scratch_expired": Thoughts(database).clear_scratch(now - SCRATCH_LASTS)})
         Insights(database).expire(now)
         yield
+
+
+def _require_welcome(workspace: Workspace) -> None:
+    if ASSISTANT in revoked_authors(workspace.database):
+        raise Conflict(f"The owner has revoked the author {ASSISTANT}, so no thought is taken or thought through.")
 
 
 def _threshold(workspace: Workspace) -> int:

@@ -5,6 +5,7 @@ from pathlib import Path
 from stillhouse.errors import BadInput
 from stillhouse.persona.files import IDENTITY, read_files, write_files
 from stillhouse.persona.persona import Persona
+from stillhouse.store.files import expanded
 from stillhouse.store.packaged import PACKAGED
 
 DEFAULT_CHARACTER = "contemplative"
@@ -12,7 +13,7 @@ DEFAULT_CHARACTER = "contemplative"
 
 def read_template(template: str) -> dict[str, str]:
     packaged = {path.name: path for path in (PACKAGED / "characters").iterdir() if path.is_dir()}
-    folder = packaged.get(template.strip().lower().replace("_", "-")) or Path(template).expanduser()
+    folder = packaged.get(template.strip().lower().replace("_", "-")) or expanded(template)
     if not folder.is_dir():
         names = ", ".join(sorted(packaged))
         raise BadInput(f"There is no character named {template!r}. Give a folder, or choose from: {names}.")

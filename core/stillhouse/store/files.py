@@ -16,6 +16,14 @@ def private_opener(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
+def expanded(path: str | Path) -> Path:
+    """As a shell reads `~`: it stands for itself if it names no user."""
+    try:
+        return Path(path).expanduser()
+    except RuntimeError:
+        return Path(path)
+
+
 def sync_folder(folder: Path) -> None:
     """Make a new or renamed entry in `folder` durable."""
     descriptor = os.open(folder, os.O_RDONLY)

@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from stillhouse.errors import BadInput, DamagedState
-from stillhouse.store.files import write_atomically
+from stillhouse.store.files import expanded, write_atomically
 from stillhouse.store.records import Record
 
 HOME_FORMAT = 1
@@ -28,8 +28,8 @@ class Home:
 
     @classmethod
     def locate(cls, root: str | Path | None, environment: Mapping[str, str]) -> "Home":
-        folder = Path(root or environment.get("STILLHOUSE_HOME") or "~/.stillhouse").expanduser().absolute()
-        state = Path(environment.get("STILLHOUSE_STATE") or folder / "state").expanduser().absolute()
+        folder = expanded(root or environment.get("STILLHOUSE_HOME") or "~/.stillhouse").absolute()
+        state = expanded(environment.get("STILLHOUSE_STATE") or folder / "state").absolute()
         return cls(folder, state)
 
     @property

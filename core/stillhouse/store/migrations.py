@@ -145,7 +145,7 @@ CREATE INDEX drafts_by_author ON drafts (author)
 _MIND = """
 CREATE TABLE thoughts (
     number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, type TEXT NOT NULL, priority INTEGER NOT NULL,
-    thought_at TEXT, record TEXT NOT NULL
+    due_at TEXT, thought_at TEXT, record TEXT NOT NULL
 );
 CREATE INDEX thoughts_by_time ON thoughts (thought_at);
 CREATE TABLE insights (

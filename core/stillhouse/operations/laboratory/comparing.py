@@ -33,7 +33,7 @@ class Pair(Record):
     second: str
     is_control: bool
     divergence: dict[str, float | None]
-    """From 0, the same, to 1, unrelated. None where neither has anything."""
+    """From 0, the same, to 1, unrelated. None where there is nothing to compare."""
 
 
 class Comparison(Record):
@@ -95,7 +95,7 @@ def _pair(first: Portrait, second: Portrait, likeness: Likeness) -> Pair:
 
     answers = likeness(first.answers, second.answers).diagonal() if first.answers and second.answers else None
     divergence = {
-        "patterns": apart(first.patterns, second.patterns),
+        "patterns": apart(first.patterns, second.patterns) if first.patterns and second.patterns else None,
         "skills": apart(*([skill.text for skill in home.skills] for home in (first, second))),
         "amendments": apart(*([amendment.text for amendment in home.amendments] for home in (first, second))),
         "answers": None if answers is None else round(1 - float(answers.mean()), 2),

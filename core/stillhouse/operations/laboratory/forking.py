@@ -13,7 +13,7 @@ from stillhouse.memory.revocation import revoke, revoked_authors
 from stillhouse.operations.laboratory.homes import locate
 from stillhouse.persona.files import read_files
 from stillhouse.persona.templates import read_template
-from stillhouse.store.files import read_editable, write_atomically
+from stillhouse.store.files import expanded, read_editable, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.lineage import known_authors
 from stillhouse.store.packaged import copies
@@ -61,7 +61,7 @@ def _guidance(source: Workspace, prompts: Path | None) -> Mapping[str, str]:
     texts |= {name: copy.edited for name, copy in known.items() if copy.edited is not None}
     if prompts is None:
         return texts
-    if not (given := sorted(prompts.expanduser().glob("[!.]*.md"))):
+    if not (given := sorted(expanded(prompts).glob("[!.]*.md"))):
         raise BadInput(f"{prompts} holds no .md file. Name a folder of prompts, such as a home's prompts/.")
     for path in given:
         if (copy := known.get(f"prompts/{path.name}")) is None:

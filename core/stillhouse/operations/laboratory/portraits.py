@@ -10,6 +10,7 @@ from stillhouse.importing.importer import Importer
 from stillhouse.mind.dialogue import DIALOGUE
 from stillhouse.operations.growing import grow
 from stillhouse.operations.learning import distill
+from stillhouse.operations.reviewing import settle_if_free
 from stillhouse.operations.scenes import prepare
 from stillhouse.persona.diffs import added_text
 from stillhouse.persona.files import Change, read_files
@@ -17,6 +18,7 @@ from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Status, Stored
 from stillhouse.runs.progress import Progress
 from stillhouse.store.database import as_list
+from stillhouse.store.files import expanded
 from stillhouse.store.lineage import ancestors
 from stillhouse.store.records import Record, digest
 from stillhouse.workspace import Workspace
@@ -53,7 +55,7 @@ def read_transcript(workspace: Workspace, transcript: Path, progress: Progress) 
     """Import it, distill it, and look for amendments. Return the ids of its episodes."""
     with workspace.working("compare"):
         importer = Importer(workspace.memory, workspace.clock, False, workspace.secrets)
-        if (report := importer.run([transcript.expanduser()])).bad_lines:
+        if (report := importer.run([expanded(transcript)])).bad_lines:
             first = report.problems[0]
             raise BadInput(f"{first.file}:{first.line}: {first.reason}. Mend the transcript, and compare again.")
         distilled, amended = distill(workspace, None, progress), grow(workspace, "amend-constitution", progress)
@@ -90,7 +92,11 @@ def portrait(
 
 def _origin(workspace: Workspace) -> str:
     """Each of the owner's own edits counts, since only what the agent proposed is divergence."""
-    by_owner = [event.changes for event in workspace.gate.history.audit.revisions() if not event.subject]
+    settle_if_free(workspace)
+    edits = (
+        change for event in workspace.gate.history.audit.revisions() if not event.subject for change in event.changes
+    )
+    by_owner = {path: text for path, text in {change.path: change.after for change in edits}.items() if text}
     return digest([by_owner, workspace.settings, workspace.prompts().texts])[:12]
 
 
