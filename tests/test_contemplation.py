@@ -5,7 +5,6 @@ import itertools
 import pytest
 
 from stillhouse import StillhouseError
-from stillhouse.hosting.runner import Runner
 from stillhouse.mind import thoughts
 from stillhouse.operations import contemplating
 from stillhouse.text.front_matter import split_front_matter
@@ -33,7 +32,8 @@ class Mind:
         return call
 
     def work(self):
-        Runner(self.host).work()
+        while self.think_next():
+            pass
 
     def find(self, significance=6, text=None, type_="general", thought="What is going on here?", **fields):
         text = text or prose(60, next(self._seeds))
@@ -265,5 +265,5 @@ def test_a_kept_insight_is_kept_once_and_follows_its_folder(mind, clock, write, 
     write("stillhouse.toml", '[contemplation]\nfolder = "~no-such-user"')
     mind.work()
     [note] = (home / "~no-such-user").iterdir()
-    assert split_front_matter(note.read_text())[0].items() >= {"occurrences": 2}.items()
+    assert split_front_matter(note.read_text())[0]["occurrences"] == 2
     assert "- हिन्दी में विचार" in note.read_text()
