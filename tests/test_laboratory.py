@@ -175,6 +175,7 @@ def test_a_comparison_sets_divergence_against_the_control(agent, forks, cli, oll
     assert [[item["from_transcript"] for item in home["amendments"]] for home in found["homes"]] == [[True]] * 3
     assert {name: len(texts) for name, texts in found["distinctive"].items()} == {"stoic": 0, "twin": 0, "carer": 4}
     assert cli("status", "--home", "stoic", "--json").json["episodes"] == 3
+    assert any(text.startswith("In answers, homes that started differently are further") for text in found["findings"])
     page = Path("comparison.html").read_text()
     assert ("&lt;b&gt;attention" in page, re.findall(r"<b>|<script|<link|src=|href=|url\(|@import", page)) == (True, [])
     printed = cli("compare", "stoic", "carer", "--no-questions").stdout

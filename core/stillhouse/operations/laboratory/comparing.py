@@ -23,6 +23,7 @@ MOST_HOMES = 12
 MOST_QUESTIONS = 20
 DISTINCTIVE = 5
 SAME_LESSON = 0.8
+CLEAR_MARGIN = 0.1
 MEASURES = ("patterns", "skills", "amendments", "answers")
 
 Likeness = Callable[[Sequence[str], Sequence[str]], Matrix]
@@ -120,7 +121,9 @@ def _findings(homes: Sequence[Portrait], pairs: Sequence[Pair]) -> list[str]:
             for wanted in (True, False)
         )
         if control and rest:
-            verdict = "further apart than" if fmean(rest) > max(control) else "no further apart than"
+            verdict = (
+                "further apart than" if fmean(rest) > max(control) + CLEAR_MARGIN else "not clearly further apart than"
+            )
             found.append(
                 f"In {measure}, homes that started differently are {verdict} those that started alike: "
                 f"{fmean(rest):.2f} against {max(control):.2f}."
