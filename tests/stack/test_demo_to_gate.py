@@ -12,10 +12,10 @@ import pytest
 from deploy import demo
 from stillhouse import Agent
 
-pytestmark = [pytest.mark.stack, pytest.mark.slow]
+pytestmark = pytest.mark.stack
 
 
-@pytest.mark.parametrize("whole_sample", [False, True])
+@pytest.mark.parametrize("whole_sample", [False, pytest.param(True, marks=pytest.mark.slow)])
 def test_the_demo_proposes_a_skill_that_curl_approves_and_rollback_takes_back(ollama, home, cli, file_of, whole_sample):
     command = [sys.executable, "-m", "deploy.demo", "--small", "--home", home]
     if not whole_sample:
