@@ -189,11 +189,11 @@ class Workspace:
     def prompts(self) -> Prompts:
         return Prompts.resolve(copies(self.home))
 
-    def chat_model(self) -> ChatModel:
-        return ChatModel.of(self.server.describe(self.settings.model.chat), self.settings.model)
+    def chat_model(self, name: str = "") -> ChatModel:
+        return ChatModel.of(self.server.describe(name or self.settings.model.chat), self.settings.model)
 
-    def task(self, sampling: Sampling) -> Task:
-        return Task.of(self.chat_model(), sampling, self.prompts().checked(self.notify))
+    def task(self, sampling: Sampling, model: str = "") -> Task:
+        return Task.of(self.chat_model(model), sampling, self.prompts().checked(self.notify))
 
     def stored_embedder(self) -> Embedder | None:
         """The embedder that made the stored vectors, if there are any. It has to be the configured one."""

@@ -1,9 +1,11 @@
 """The step that writes an answer in the agent's own voice. It sees no home and no database."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import Literal
 
+from stillhouse.acting.actions import Action
 from stillhouse.errors import CallFailed, TooLong
 from stillhouse.llm.budget import Section, estimate_tokens, fit
 from stillhouse.llm.chat import Chat, messages_of
@@ -68,9 +70,27 @@ class Composed(Record):
     def broken_rules(self) -> dict[str, list[str]]:
         return {rule: found for rule, found in self.breaches.items() if found}
 
+    def authors_with(self, others: Iterable[str]) -> tuple[str, ...]:
+        """Every outsider behind it: these, and those of what it recalled."""
+        return tuple(sorted({*others, *(author for item in self.recalled for author in item.authors)}))
 
-def skill_versions(scene: Scene, composed: Composed) -> dict[str, str]:
-    return {name: text_hash(scene.persona[skill_path(name)]) for name in composed.skills}
+
+def action_for(
+    scene: Scene, composed: Composed, action_id: str, run_id: str, at: datetime, episode: str, authors: tuple[str, ...]
+) -> Action:
+    """The record of a text that stands by itself, in no conversation."""
+    return Action(
+        id=action_id,
+        run_id=run_id,
+        at=at,
+        conversation="",
+        episode=episode,
+        authors=authors,
+        skills={name: text_hash(scene.persona[skill_path(name)]) for name in composed.skills},
+        recalled=tuple(item.id for item in composed.recalled),
+        summary="",
+        summarised=0,
+    )
 
 
 def rule_checks(scene: Scene, composed: Composed) -> dict[str, tuple[bool, bool]]:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from stillhouse.acting.actions import Action, Actions, Judge, Outcome
-from stillhouse.acting.composing import Composed, Scene, compose, exchange_text, rule_checks, skill_versions, tokens_in
+from stillhouse.acting.composing import Composed, Scene, action_for, compose, exchange_text, rule_checks, tokens_in
 from stillhouse.errors import CallFailed, DamagedState
 from stillhouse.llm.budget import Section
 from stillhouse.llm.chat import Chat, Task
@@ -58,7 +58,7 @@ def answer(snapshot: Snapshot, run: Run, journal: Journal) -> Answered:
     folded = len(snapshot.scene.turns) - len(scene.turns)
     composed = compose(scene, chat)
     action_id = make_id("ans", run.seed)
-    authors = tuple(sorted({*snapshot.authors, *(author for item in composed.recalled for author in item.authors)}))
+    authors = composed.authors_with(snapshot.authors)
     question = Passage(role="message", voice="owner", text=scene.situation)
     asked = Episode(
         kind="chat",
@@ -79,17 +79,12 @@ def answer(snapshot: Snapshot, run: Run, journal: Journal) -> Answered:
             "passages": (question, Passage(role="answer", voice="own", text=composed.text)),
         }
     )
-    action = Action(
-        id=action_id,
-        run_id=run.id,
-        at=run.clock,
-        conversation=snapshot.conversation or make_id("talk", run.seed),
-        episode=answered.id,
-        authors=authors,
-        skills=skill_versions(scene, composed),
-        recalled=tuple(item.id for item in composed.recalled),
-        summary=scene.summary,
-        summarised=snapshot.turn_numbers[folded - 1] if folded else snapshot.summarised,
+    action = action_for(scene, composed, action_id, run.id, run.clock, answered.id, authors).model_copy(
+        update={
+            "conversation": snapshot.conversation or make_id("talk", run.seed),
+            "summary": scene.summary,
+            "summarised": snapshot.turn_numbers[folded - 1] if folded else snapshot.summarised,
+        }
     )
     checks = rule_checks(scene, composed)
     chat.counts.update({"answers": 1, "skills.chosen": len(action.skills), "turns_summarised": folded})

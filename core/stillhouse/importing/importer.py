@@ -82,14 +82,14 @@ class Importer:
     as_owner: bool
     secrets: Sequence[str]
     report: ImportReport = field(default_factory=ImportReport)
-    episode_ids: set[str] = field(default_factory=set)
-    """Of all that it has read, new or not."""
+    on_batch: Callable[[Sequence[Episode]], object] = lambda _: None
+    """Is shown all that is read, new or not."""
 
     def run(self, paths: Iterable[Path]) -> ImportReport:
         for file in [file for path in paths for file in files_in(path, self.report.skipped_files)]:
             self.report.files += 1
             for batch in _batches(self._episodes(file)):
-                self.episode_ids.update(episode.id for episode in batch)
+                self.on_batch(batch)
                 uses = [logged.episode.use for logged in self.memory.record(batch, self.clock())]
                 self.report.episodes += uses.count("experience")
                 self.report.patterns += uses.count("statement")

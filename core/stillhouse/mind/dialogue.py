@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime
 
 from stillhouse.acting.actions import Action, Actions
-from stillhouse.acting.composing import Scene, compose, rule_checks, skill_versions
+from stillhouse.acting.composing import Scene, action_for, compose, rule_checks
 from stillhouse.llm.chat import Chat, Task
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
@@ -40,7 +40,7 @@ class Spoken(Record):
 def speak(snapshot: Snapshot, run: Run, journal: Journal) -> Spoken:
     chat, scene = Chat(journal, snapshot.task.seeded(run.seed, DIALOGUE)), snapshot.scene
     composed, action_id = compose(scene, chat), make_id("ans", run.seed)
-    authors = tuple(sorted({snapshot.peer, *(author for item in composed.recalled for author in item.authors)}))
+    authors = composed.authors_with([snapshot.peer])
     heard = Passage(role="message", voice="owner" if scene.from_owner else "external", text=scene.situation)
     episode = Episode(
         kind=DIALOGUE,
@@ -51,18 +51,7 @@ def speak(snapshot: Snapshot, run: Run, journal: Journal) -> Spoken:
         passages=(heard, Passage(role="answer", voice="own", text=composed.text)),
         details={"answer": action_id, "talk": snapshot.talk},
     )
-    action = Action(
-        id=action_id,
-        run_id=run.id,
-        at=run.clock,
-        conversation="",
-        episode=episode.id,
-        authors=authors,
-        skills=skill_versions(scene, composed),
-        recalled=tuple(item.id for item in composed.recalled),
-        summary="",
-        summarised=0,
-    )
+    action = action_for(scene, composed, action_id, run.id, run.clock, episode.id, authors)
     chat.counts.update({"dialogue.turns": 1, "skills.chosen": len(action.skills)})
     checks = rule_checks(scene, composed)
     return Spoken(text=composed.text, action=action, episode=episode, checks=checks, counts=+chat.counts)

@@ -8,7 +8,6 @@ from functools import partial
 from stillhouse.acting.composing import Recalled
 from stillhouse.errors import BadInput, Conflict, StillhouseError
 from stillhouse.llm.budget import estimate_tokens
-from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.text_vectors import TextVectors
@@ -176,14 +175,12 @@ def think_next(workspace: Workspace) -> bool:
 
 def _think(workspace: Workspace, thought: Thought) -> None:
     _require_welcome(workspace)
-    settings = workspace.settings
+    settings = workspace.settings.contemplation
     with workspace.writing("contemplate"), workspace.shared.admission.turn(Priority.BACKGROUND):
-        info = workspace.server.describe(
-            getattr(settings.contemplation, f"{thought.type}_model") or settings.model.chat
-        )
-        prompts, embedder = workspace.prompts().checked(workspace.notify), workspace.embed_patterns(no_progress)
+        task = workspace.task(settings, getattr(settings, f"{thought.type}_model"))
+        embedder = workspace.embed_patterns(no_progress)
         snapshot = thinking.Snapshot(
-            task=Task.of(ChatModel.of(info, settings.model), settings.contemplation, prompts),
+            task=task,
             space=embedder.space,
             identity=Persona.of(read_files(workspace.home.root).texts).identity,
             thought=thought,

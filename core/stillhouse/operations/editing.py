@@ -54,7 +54,7 @@ def editable(workspace: Workspace, kind: FileKind, name: str) -> Editable:
     path = _PLACES[kind].format(name)
     if kind in ("prompt", "view") and (found := copies(workspace.home, only=path)):
         [copy] = found
-        return Editable(kind, name, path, copy.packaged if copy.edited is None else copy.edited, copy)
+        return Editable(kind, name, path, copy.text, copy)
     if kind == "prompt":
         raise NotFound(f"There is no prompt named {name}.")
     file = workspace.home.root / path

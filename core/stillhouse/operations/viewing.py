@@ -29,7 +29,7 @@ class ViewReport(Record):
 
 def seeds(workspace: Workspace) -> list[Seed]:
     home = workspace.home
-    texts = {c.path: c.packaged if c.edited is None else c.edited for c in copies(home, only="views/")}
+    texts = {c.path: c.text for c in copies(home, only="views/")}
     texts |= {path: read_editable(path) for path in (home.root / "views").glob("[!.]*.md") if path not in texts}
     constitution = "\n\n".join(
         text for name, text in read_files(home.root).texts.items() if name.startswith("constitution/")

@@ -26,6 +26,10 @@ class Copy:
     upgraded: bool
     """Whether the packaged text has changed since the copy was based on it."""
 
+    @property
+    def text(self) -> str:
+        return self.packaged if self.edited is None else self.edited
+
 
 def copies(home: Home, packaged: Path = PACKAGED, *, only: str = "") -> list[Copy]:
     """`only` is how the wanted paths in the home begin."""

@@ -40,10 +40,11 @@ class Finding:
 
 @pages.get("/activity")
 def overview(visit: Visit) -> Response:
-    workspace, span = visit.workspace, visit.choice("days", SPANS, _default_span(visit.workspace))
+    workspace = visit.workspace
     runs = run_summaries(workspace.database, LATEST_RUNS, kinds=(DISTILL, EVOLVE, *LAYERS))
     if visit.is_poll:
-        return visit.page("activity/latest", runs=runs)
+        return visit.bare_page("activity/latest", runs=runs)
+    span = visit.choice("days", SPANS, _default_span(workspace))
     over_time = trends(workspace, SPANS[span])
     charts = [chart_of(over_time, series) for series in over_time.series]
     problems = {"model_problem": model_problem(workspace), "index_problem": index_problem(workspace)}

@@ -141,7 +141,7 @@ class Visit:
         return self.bare_page(template, frame, **context)
 
     def bare_page(self, template: str, frame: Frame | None = None, **context: object) -> Response:
-        """For a visitor who is not signed in, or a home that does not open."""
+        """For a part of a page, a visitor who is not signed in, or a home that does not open."""
         shared = {"visit": self, "frame": frame, "form_key": form_key(self.session), "page_size": PAGE_SIZE}
         return HTMLResponse(render(template, **shared, **context), self.status)
 

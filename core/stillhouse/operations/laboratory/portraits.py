@@ -7,6 +7,7 @@ from pathlib import Path
 from stillhouse.acting import trial
 from stillhouse.errors import BadInput, HomeBusy
 from stillhouse.importing.importer import Importer
+from stillhouse.memory.episode import Episode
 from stillhouse.mind.dialogue import DIALOGUE
 from stillhouse.operations.growing import grow
 from stillhouse.operations.learning import distill
@@ -54,7 +55,8 @@ class Portrait(Record):
 def read_transcript(workspace: Workspace, transcript: Path, progress: Progress) -> set[str]:
     """Import it, distill it, and look for amendments. Return the ids of its episodes."""
     with workspace.working("compare"):
-        importer = Importer(workspace.memory, workspace.clock, False, workspace.secrets)
+        read: list[Episode] = []
+        importer = Importer(workspace.memory, workspace.clock, False, workspace.secrets, on_batch=read.extend)
         if (report := importer.run([expanded(transcript)])).bad_lines:
             first = report.problems[0]
             raise BadInput(f"{first.file}:{first.line}: {first.reason}. Mend the transcript, and compare again.")
@@ -64,7 +66,7 @@ def read_transcript(workspace: Workspace, transcript: Path, progress: Progress) 
         if not amended.model_calls:
             why = amended.skipped or "It needs three new patterns in the constitutional view, and no amendment waiting."
             workspace.notify(f"{workspace.home.root.name} was not asked for an amendment. {why}")
-        return importer.episode_ids
+        return {episode.id for episode in read}
 
 
 def portrait(

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import partial
 
-from stillhouse.acting.actions import Action, Actions
-from stillhouse.acting.composing import rule_checks, skill_versions
+from stillhouse.acting.actions import Actions
+from stillhouse.acting.composing import action_for, rule_checks
 from stillhouse.acting.outward import writing
 from stillhouse.acting.outward.guards import objections_to
 from stillhouse.acting.outward.items import Item, Seen
@@ -112,18 +112,8 @@ class Desk:
             ),
             details={"answer": written.id},
         )
-        action = Action(
-            id=written.id,
-            run_id=written.run_id,
-            at=now,
-            conversation="",
-            episode=episode.id,
-            authors=tuple(sorted({*occasion.authors, *(name for item in composed.recalled for name in item.authors)})),
-            skills=skill_versions(scene, composed),
-            recalled=tuple(item.id for item in composed.recalled),
-            summary="",
-            summarised=0,
-        )
+        authors = composed.authors_with(occasion.authors)
+        action = action_for(scene, composed, written.id, written.run_id, now, episode.id, authors)
         assert scene.publishing
         item = occasion.item
         target = _target(item, occasion.root) if item else Target(community=written.community)
