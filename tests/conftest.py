@@ -24,6 +24,7 @@ from tests.outward import Life, Rerouted, Voice
 from tests.samples import skill_file, theme, write_lines
 from tests.scripted_ollama import ScriptedOllama, prompt_of
 from tests.serving import FakeClock, client_of
+from tests.willing import Will
 
 pytest.register_assert_rewrite("tests.index_contract")
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -248,6 +249,12 @@ def moltbook(clock, monkeypatch):
 @pytest.fixture
 def voice(ollama):
     ollama.script = Voice()
+    return ollama.script
+
+
+@pytest.fixture
+def will(ollama):
+    ollama.script = Will()
     return ollama.script
 
 

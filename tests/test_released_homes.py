@@ -1,23 +1,24 @@
 """A home that a release stored opens whole. The fixtures were made on the scripted model, and never change."""
 
 import tarfile
-from pathlib import Path
 
 import pytest
 
 from stillhouse import Agent
+from tests.store_home import HOMES
 
-HOMES = sorted((Path(__file__).parent / "homes").glob("*.tar.xz"))
+# By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
+HELD = {1: (6, 6, 3, 2, 7, 0), 3: (7, 6, 4, 2, 8, 1)}
 
 
-@pytest.mark.parametrize("stored", HOMES, ids=lambda path: path.name)
-def test_it_opens_verifies_replays_and_goes_on(stored, home, ollama, clock):
-    with tarfile.open(stored) as archive:
+@pytest.mark.parametrize("version", HELD)
+def test_it_opens_verifies_replays_and_goes_on(version, home, ollama, clock):
+    with tarfile.open(HOMES / f"format-{version}.tar.xz") as archive:
         archive.extractall(home.parent, filter="data")
     with Agent.open(clock=clock) as agent:
-        status = agent.status()
-        assert (status.episodes, status.patterns, status.undistilled, len(agent.history())) == (6, 6, 3, 2)
+        status, listed = agent.status(), (agent.history(), agent.runs(), agent.outbox())
+        assert (status.episodes, status.patterns, status.undistilled, *map(len, listed)) == HELD[version]
         assert agent.verify().ok
-        assert [agent.replay(run.id).identical for run in agent.runs()] == [True] * 7
+        assert all(agent.replay(run.id).identical for run in agent.runs())
         assert agent.ask("How do I review gently?").skills == ["review-gently"]
-        assert (agent.outbox(), (home / "prompts/domain.md").exists()) == ([], True)
+        assert (home / "prompts/domain.md").exists()

@@ -18,10 +18,14 @@ from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.search import Hit
 from stillhouse.memory.standing import State
+from stillhouse.mind.heartbeat.requests import Request
 from stillhouse.operations import asking, growing, learning, reviewing
 from stillhouse.operations.asking import Answer
 from stillhouse.operations.character import PersonaReport, persona_report
 from stillhouse.operations.descent import Descent, RevocationReport, revoke_author
+from stillhouse.operations.direction import answering
+from stillhouse.operations.direction.beating import Beat, heartbeat
+from stillhouse.operations.direction.overview import Direction, direction_of
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.learning import DistillPlan, ReindexReport
 from stillhouse.operations.outward import deciding
@@ -267,6 +271,28 @@ class Agent:
     def report(self, *, day: date | None = None, weekly: bool = False) -> ActivityReport:
         """Write the report of a day, or of the week that ends with it, into the home's `reports/`."""
         return write_report(self._workspace, day, weekly=weekly)
+
+    def heartbeat(self, *, progress: Progress = no_progress) -> Beat:
+        """Beat once, whether or not the heartbeat is on the schedule. With nothing on offer it calls no model."""
+        return heartbeat(self._workspace, progress)
+
+    def direction(self, *, limit: int = 10) -> Direction:
+        """The latest goals with their telemetry, and stressors, standing, intents, recipes and the notebook."""
+        return direction_of(self._workspace, _limit(limit))
+
+    def requests(self, *, closed: bool = False) -> list[Request]:
+        """What the agent has asked of the owner, and notices."""
+        return answering.listed(self._workspace, closed=closed)
+
+    def answer_request(self, request_id: str, text: str = "", *, approve: bool = False) -> Request:
+        """The agent reads the text at a later beat. A request that needs approval is declined without it."""
+        return answering.answer(self._workspace, typed(request_id, "id"), typed(text, "answer"), approve=approve)
+
+    def open_window(self, minutes: int) -> Direction:
+        """For so long, low-risk outward actions need no approval. No minutes close it."""
+        with self._workspace.writing("window"):
+            self._workspace.standing.open_window(minutes, self._workspace.clock())
+        return self.direction()
 
     def status(self) -> Status:
         return status_of(self._workspace)

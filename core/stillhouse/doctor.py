@@ -10,22 +10,20 @@ from typing import Literal
 from stillhouse.backends.models import Models, outside_backend
 from stillhouse.backends.ollama import QWEN_MINIMUM_VERSION, Ollama, outdated_for
 from stillhouse.errors import StillhouseError
-from stillhouse.llm.budget import Section
-from stillhouse.llm.chat import Chat, ChatModel, Task
-from stillhouse.llm.prompts import Prompts, fill
+from stillhouse.llm.chat import ChatModel
+from stillhouse.llm.prompts import Prompts
 from stillhouse.llm.protocol import ModelInfo
 from stillhouse.memory.noise import share_warning
 from stillhouse.operations.character import problems_in
 from stillhouse.operations.deployment import deployment_of
+from stillhouse.operations.probing import probe
 from stillhouse.operations.status import verify_state
 from stillhouse.operations.viewing import seeds
 from stillhouse.persona.files import read_files
 from stillhouse.persona.persona import Persona
-from stillhouse.store.files import read_editable
 from stillhouse.store.home import Home
-from stillhouse.store.packaged import PACKAGED
 from stillhouse.store.records import Record, utc_now
-from stillhouse.store.settings import ModelSettings, Sampling, Settings, load_settings
+from stillhouse.store.settings import ModelSettings, Settings, load_settings
 from stillhouse.workspace import Shared, Workspace
 
 GIGABYTE = 10**9
@@ -38,10 +36,6 @@ class Finding(Record):
     subject: str
     level: Level
     message: str
-
-
-class _Probe(Record):
-    colour: str
 
 
 def examine(home: Home, environment: Mapping[str, str], shared: Shared) -> list[Finding]:
@@ -181,10 +175,7 @@ def _embedder(server: Models, settings: Settings, found: list[ModelInfo]) -> Ite
 def _chat_model(server: Models, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
     found.append(info := server.describe(settings.model.chat))
     model = ChatModel.of(info, settings.model)
-    # The packaged prompts, so that the server can be checked when the home cannot.
-    prompts = {"probe": read_editable(PACKAGED / "probe.md"), "repair": read_editable(PACKAGED / "pipeline/repair.md")}
-    task = Task(model=model, sampling=Sampling(reply_tokens=128), prompts=prompts, seed="doctor")
-    Chat(server, task).ask([Section("user", fill(prompts["probe"]))], _Probe, {"colour": {"maxLength": 30}})
+    probe(server, model)
     thinking = "it does not think" if info.lacks("thinking") else "thinking is off"
     how = thinking if settings.model.backend == "ollama" else f"through the backend {settings.model.backend}"
     yield _finding("model", "ok", f"{info.name} keeps to a schema; {how}; window {model.context_tokens} tokens.")

@@ -8,6 +8,7 @@ from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING
 
+from stillhouse.acting.standing import Standing
 from stillhouse.backends.models import Models
 from stillhouse.backends.numpy_index import LoadedVectors, NumpyIndex
 from stillhouse.errors import BadInput, DamagedState, EmbedderChanged, HomeBusy, ModelUnavailable, Notify
@@ -126,6 +127,10 @@ class Workspace:
     def is_laboratory(self) -> bool:
         return bool(self.database.fact("laboratory"))
 
+    @property
+    def standing(self) -> Standing:
+        return Standing(self.database, self.settings)
+
     @cached_property
     def qdrant(self) -> "QdrantIndex | None":
         if not (url := self.environment.get("QDRANT_URL", "").strip()):
@@ -170,8 +175,9 @@ class Workspace:
     @contextmanager
     def writing(self, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
         """Hold the lock, and first bring the state and the packaged files up to date."""
+        is_new_holder = HOME_LOCK not in self._locks_held  # A server's threads are not: it did both when it started.
         with self._locked(HOME_LOCK, purpose, wait):
-            if not self._tenancy:  # A server does both when it starts.
+            if is_new_holder:
                 _migrate(self.database)
                 with suppress(BadInput):  # An unreadable prompt is reported by whatever needs it.
                     _follow_package(self.home)

@@ -9,6 +9,7 @@ from stillhouse.store.records import Record
 from stillhouse_api import (
     adapter_routes,
     contemplation_routes,
+    direction_routes,
     gate_routes,
     link_routes,
     memory_routes,
@@ -44,6 +45,7 @@ def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str
         adapter_routes,
         link_routes,
         contemplation_routes,
+        direction_routes,
     ):
         app.include_router(routes.router, prefix=PREFIX)
     registry = CollectorRegistry()

@@ -27,6 +27,7 @@ class HomeMetrics(Collector):
             "patterns": ("Live patterns.", status.patterns),
             "usable_patterns": ("Live patterns that need no review.", status.usable_patterns),
             "pending_proposals": ("Proposals that wait for the owner.", status.pending_proposals),
+            "pending_requests": ("Requests and notices that wait for the owner.", status.pending_requests),
             "waiting_drafts": ("Drafts that wait for the owner.", status.activity.outbox.get("waiting", 0)),
             "paused": ("1 while outward action is paused.", int(bool(status.activity.paused))),
             "workers": ("Workers that are connected.", status.deployment.workers or 0),

@@ -12,7 +12,7 @@ from stillhouse.operations.learning import DistillPlan
 from stillhouse.operations.replay import Replay
 from stillhouse.operations.run_log import RunSummary, cancel_run, run_summary
 from stillhouse.operations.status import Status, Verification
-from stillhouse_api.calls import Body, Owner, Page, Reader
+from stillhouse_api.calls import Body, Call, Owner, Page, Reader
 from stillhouse_api.guard import PREFIX
 
 router = APIRouter(tags=["runs"])
@@ -28,6 +28,7 @@ RunKind = Literal[
     "stocktake",
     "cycle",
     "reindex",
+    "heartbeat",
 ]
 
 
@@ -54,13 +55,13 @@ def start_run(call: Owner, body: Order) -> RunSummary:
 @router.get("/runs")
 def runs(call: Reader, page: Page) -> list[RunSummary]:
     with call.agent() as agent:
-        return page.of(agent.runs(limit=page.limit + 1, offset=page.offset))
+        return [_shown(run, call) for run in page.of(agent.runs(limit=page.limit + 1, offset=page.offset))]
 
 
 @router.get("/runs/{id}")
 def run(call: Reader, id: str) -> RunSummary:
     with call.workspace() as workspace:
-        return run_summary(workspace.database, id)
+        return _shown(run_summary(workspace.database, id), call)
 
 
 @router.post("/runs/{id}/cancel")
@@ -98,3 +99,8 @@ def verify(call: Owner) -> Verification:
 @router.get("/doctor")
 def doctor(call: Owner) -> list[Finding]:
     return examine(call.host.home, call.host.environment, call.host.shared)
+
+
+def _shown(run: RunSummary, call: Call) -> RunSummary:
+    """A beat's result holds notes and the inbox's files, which are for the owner alone."""
+    return run.model_copy(update={"result": None}) if run.kind == "heartbeat" and call.scope != "owner" else run

@@ -3,6 +3,7 @@
 # Importing these registers their commands.
 from stillhouse_cli import (  # noqa: F401
     chat_commands,
+    direction_commands,
     gate_commands,
     growth_commands,
     home_commands,

@@ -1,7 +1,7 @@
 """What every command shares: its options, and how it opens a home and reports a failure."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
@@ -59,17 +59,18 @@ def opened(home: Path | None) -> Iterator["Agent | RemoteAgent"]:
 
 
 @contextmanager
-def reach(home: Path | None) -> Iterator["Agent | RemoteAgent"]:
+def reach(home: Path | None, overrides: Mapping[str, str] | None = None) -> Iterator["Agent | RemoteAgent"]:
     from stillhouse import Agent
     from stillhouse.store.home import Home
     from stillhouse.store.records import utc_now
     from stillhouse.workspace import Workspace
 
-    with server_for(home) as server:
+    environment = {**os.environ, **(overrides or {})}
+    with server_for(home, environment) as server:
         if server:
             yield server
         else:
-            with Agent(Workspace(Home.locate(home, os.environ), os.environ, warn, utc_now, shared())) as agent:
+            with Agent(Workspace(Home.locate(home, environment), environment, warn, utc_now, shared())) as agent:
                 yield agent
 
 
@@ -85,7 +86,7 @@ def shared() -> "Shared":
 
 
 @contextmanager
-def server_for(home: Path | None) -> Iterator["RemoteAgent | None"]:
+def server_for(home: Path | None, environment: Mapping[str, str] = os.environ) -> Iterator["RemoteAgent | None"]:
     """The one at STILLHOUSE_URL unless --home is given, or else the one that holds the home."""
     from stillhouse.store.access import Address, live_server
     from stillhouse.store.home import Home
@@ -98,7 +99,7 @@ def server_for(home: Path | None) -> Iterator["RemoteAgent | None"]:
             address = local
         elif not address.token:
             fail("STILLHOUSE_URL is set and STILLHOUSE_TOKEN is not. Set it to what `stillhouse token` prints there.")
-    elif (address := live_server(Home.locate(home, os.environ))) is None:
+    elif (address := live_server(Home.locate(home, environment))) is None:
         yield None
         return
     from stillhouse_cli.connection import Connection

@@ -6,11 +6,12 @@ from typing import Annotated
 import typer
 
 from stillhouse_cli.app import HomeOption, JsonOption, app, fail, opened
+from stillhouse_cli.direction_lines import request_lines
 from stillhouse_cli.gate_lines import persona_lines, proposal_lines, revision_line, summary_lines, trial_lines
 from stillhouse_cli.outbox_lines import context_lines, draft_line
 from stillhouse_cli.terminal import progress_bar, show, warn
 
-Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="One proposal, or any number of drafts.")]
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="One proposal or request, or any number of drafts.")]
 
 
 @app.command()
@@ -29,7 +30,7 @@ def proposals(
 
 @app.command("show")
 def show_(
-    item: Annotated[str, typer.Argument(metavar="ID", help="A proposal, a revision or a draft.")],
+    item: Annotated[str, typer.Argument(metavar="ID", help="A proposal, a revision, a draft or a request.")],
     trial: Annotated[bool, typer.Option("--trial", help="Answer a few recent situations before and after.")] = False,
     text: Annotated[bool, typer.Option("--text", help="Print only the proposed text, for editing.")] = False,
     home: HomeOption = None,
@@ -40,6 +41,12 @@ def show_(
         if item.startswith("out-") and not trial:
             draft = agent.draft(item)
             show(draft, [draft.whole] if text else context_lines(draft), as_json=as_json)
+            return
+        if item.startswith("req-"):
+            found = [request for closed in (False, True) for request in agent.requests(closed=closed)]
+            if not (request := next((request for request in found if request.id == item), None)):
+                fail(f"There is no request {item}. `stillhouse requests` lists them.")
+            show(request, request_lines(request), as_json=as_json)
             return
         if item.startswith("rev-") and not (trial or text):
             revision = agent.revision(item)
@@ -67,7 +74,7 @@ def approve(
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Apply a proposal to the character, or release drafts from the outbox."""
+    """Apply a proposal to the character, grant a request, or release drafts from the outbox."""
     from stillhouse.store.files import read_editable
 
     with opened(home) as agent:
@@ -78,6 +85,12 @@ def approve(
             if not ((adapter := agent.status().deployment.adapter) and adapter.attached):
                 warn("No adapter is running. `stillhouse run --session 0` publishes what is released.")
             return
+        if ids[0].startswith("req-"):
+            if file:
+                fail("A request cannot be edited. Approve it as it is, or reject it.", 2)
+            request = agent.answer_request(ids[0], approve=True)
+            show(request, request_lines(request), as_json=as_json)
+            raise typer.Exit(request.status == "failed")
         revision = agent.approve(ids[0], content=content)
     show(revision, [revision_line(revision), f"To undo it: `stillhouse rollback {revision.id}`."], as_json=as_json)
 
@@ -89,11 +102,15 @@ def reject(
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Refuse a proposal or drafts, and remember why."""
+    """Refuse a proposal, a request or drafts, and remember why."""
     with opened(home) as agent:
         if _are_drafts(ids):
             drafts = agent.reject_drafts(*ids, reason=reason)
             show(drafts, map(draft_line, drafts), as_json=as_json)
+            return
+        if ids[0].startswith("req-"):
+            request = agent.answer_request(ids[0], reason)
+            show(request, request_lines(request), as_json=as_json)
             return
         proposal = agent.reject(ids[0], reason)
     show(proposal, summary_lines(proposal), as_json=as_json)

@@ -28,12 +28,14 @@ def proposal_lines(proposal: "Proposal") -> Iterator[str]:
         "Cost": f"{proposal.tokens_added:+} tokens in {where}",
         "Evidence": f"{listed(proposal.trust_mix)}; {proposal.authors} outside author(s), {proposal.days} day(s)",
     }
+    if proposal.layer == "heartbeat":  # It reaches no answer's prompt, and rests on the agent's own record.
+        del rows["Cost"], rows["Evidence"]
     if moved := proposal.moved:
         rows["Moved"] = f"{moved.meaning:.0%} in meaning, {moved.words:.0%} of the words"
     yield from (proposal.title, "", *table(rows), "")
     yield from (f"DELETION  {deletion}" for deletion in proposal.deletions)
     yield proposal.diff
-    yield "\nEvidence"
+    yield from ["\nEvidence"] if proposal.evidence else []
     for item in proposal.evidence:
         yield f"  {item.id}  {item.source_type}, trust {item.trust_score:.2f}"
         yield from quoted(item.text, "    ") if item.text != item.id else ()

@@ -73,6 +73,7 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
         if state.revoked_authors
         else "nobody",
         "Proposals": f"{state.pending_proposals:,} waiting",
+        "Requests": f"{state.pending_requests:,} waiting",
         "Outbox": listed(state.activity.outbox),
         "Last run": f"{run.id}, {run.started_at:%Y-%m-%d %H:%M} UTC, {run.status}" if run else "none",
     }

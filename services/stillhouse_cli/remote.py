@@ -21,9 +21,12 @@ from stillhouse.learning.distiller import DistillReport
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.search import Hit
+from stillhouse.mind.heartbeat.requests import Request
 from stillhouse.operations.asking import Answer
 from stillhouse.operations.character import PersonaReport
 from stillhouse.operations.descent import Descent, RevocationReport
+from stillhouse.operations.direction.beating import Beat
+from stillhouse.operations.direction.overview import Direction
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.learning import DistillPlan, ReindexReport
 from stillhouse.operations.outward.deciding import Activity, DraftInContext
@@ -184,6 +187,21 @@ class RemoteAgent:
 
     def solve(self, text: str) -> Solved:
         return _read(Solved, self._post("adapter", "puzzles", text=text))
+
+    def heartbeat(self, *, progress: Progress) -> Beat:
+        return self._run(Beat, "heartbeat", progress)
+
+    def direction(self, *, limit: int) -> Direction:
+        return _read(Direction, self._get("direction", limit=min(limit, PAGE)))
+
+    def requests(self, *, closed: bool) -> list[Request]:
+        return _read(list[Request], self._get("requests", closed=closed))
+
+    def answer_request(self, request_id: str, text: str = "", *, approve: bool = False) -> Request:
+        return _read(Request, self._post("requests", request_id, "answer", text=text, approve=approve))
+
+    def open_window(self, minutes: int) -> Direction:
+        return _read(Direction, self.connection.put("window", minutes=minutes))
 
     def status(self) -> Status:
         return _read(Status, self._get("status"))

@@ -75,7 +75,11 @@ class Ollama:
         return self._look_up("/api/version", _Version).version
 
     def digests(self) -> list[str]:
-        return sorted({tag.digest for tag in self._look_up("/api/tags", _Tags).models or [] if not tag.remote_host})
+        return sorted(set(self.installed().values()))
+
+    def installed(self) -> dict[str, str]:
+        """The digest of each local model, by its name."""
+        return {tag.name: tag.digest for tag in self._look_up("/api/tags", _Tags).models or [] if not tag.remote_host}
 
     def require(self, model: str) -> None:
         """Much quicker than `describe`, for which the server reads the model's file."""

@@ -5,14 +5,19 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from threading import Event, Thread
 
 from stillhouse.agent import Agent
 from stillhouse.errors import FAULT, Cancelled, ModelUnavailable, StillhouseError
 from stillhouse.hosting.host import Host
 from stillhouse.hosting.schedule import CYCLE, TRIALS, broken_runs, due
+from stillhouse.hosting.supervisor import Supervisor
 from stillhouse.learning.distiller import DISTILL, DistillReport
+from stillhouse.mind.heartbeat.beat import HEARTBEAT
 from stillhouse.operations.contemplating import think_next
+from stillhouse.operations.direction.beating import Beat, heartbeat, is_due
+from stillhouse.operations.direction.health import watch_audit
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.indexing import CATCHING_UP, index_problem
 from stillhouse.operations.learning import ReindexReport
@@ -29,7 +34,7 @@ STOP_SECONDS = 2.0
 PATIENCE_SECONDS = 600.0
 RETRY_SECONDS = 3.0
 
-Report = DistillReport | GrowthReport | CycleReport | ReindexReport | TrialsReport
+Report = DistillReport | GrowthReport | CycleReport | ReindexReport | TrialsReport | Beat
 
 _log = logging.getLogger("stillhouse")
 
@@ -56,12 +61,26 @@ class Runner:
             thread.join(STOP_SECONDS)
 
     def work(self) -> None:
-        """Do all that is queued or due. A thought gets its turn when no job wants one."""
+        """Do all that is queued or due. A beat gets its turn when no job wants one, and a thought after that."""
         while not self._stopping.is_set():
             if job := self._next():
                 self._run(job)
-            elif not self._think():
+            elif not (
+                self._supervisor.attempt(HEARTBEAT, self._beat) or self._supervisor.attempt("thoughts", self._think)
+            ):
                 return
+
+    @cached_property
+    def _supervisor(self) -> Supervisor:
+        return Supervisor(self.host)
+
+    def _beat(self) -> bool:
+        with self.host.workspace(self.host.notify) as workspace:
+            return is_due(workspace) and bool(heartbeat(workspace, self._unless_stopping))
+
+    def _unless_stopping(self, stage: str, done: int, total: int) -> None:
+        if self._stopping.is_set():
+            raise _Stopping
 
     def _think(self) -> bool:
         with self.host.workspace(self.host.notify) as workspace:
@@ -69,25 +88,23 @@ class Runner:
                 return think_next(workspace)
             except (StillhouseError, OSError):
                 raise
-            except Exception:  # The schedule must go on.
-                _log.exception("A thought failed")
+            except Exception:
                 workspace.database.set_fact("contemplation_problem", FAULT)
-                return False
+                raise
 
     def _loop(self) -> None:
+        supervisor, was_asked = self._supervisor, True
         with suppress(_Stopping):
             while not self._stopping.is_set():
                 self.host.has_work.clear()
-                try:
-                    self.work()
-                    self._tend()
-                except (StillhouseError, OSError) as error:
-                    self.host.notify(f"No run can start. {error}")
+                supervisor.attempt("runs", self.work, at_once=was_asked)
+                supervisor.attempt("upkeep", self._tend)
                 if not self._stopping.is_set():
-                    self.host.has_work.wait(LOOK_SECONDS)
+                    was_asked = self.host.has_work.wait(min(supervisor.next_try_in() or LOOK_SECONDS, LOOK_SECONDS))
 
     def _tend(self) -> None:
         with self.host.workspace(self.host.notify) as workspace:
+            watch_audit(workspace)
             report_yesterday(workspace)
             problem = index_problem(workspace, thorough=True)
             while problem == CATCHING_UP and not self.host.has_work.is_set():
@@ -114,8 +131,7 @@ class Runner:
                     jobs.update(job.id, notices=notices)
 
             def progress(stage: str, done: int, total: int) -> None:
-                if self._stopping.is_set():
-                    raise _Stopping
+                self._unless_stopping(stage, done, total)
                 if jobs.update(job.id, progress=Position(stage=stage, done=done, total=total)).status == "cancelling":
                     raise Cancelled
 
@@ -138,6 +154,8 @@ class Runner:
                 _log.exception("%s failed", job.id)
                 status, error = "failed", FAULT
             jobs.update(job.id, status=status, result=result, error=error, ended_at=workspace.clock())
+        # The schedule itself tries a broken job again.
+        self._supervisor.note(f"{job.kind} run", error if result is None else None)
         self.host.notify(f"{job.kind} {job.id}: {status}. {error or ''}".strip())
 
     def _patiently(self, workspace: Workspace, job: Job, progress: Progress) -> Report:
@@ -164,6 +182,8 @@ def _perform(workspace: Workspace, job: Job, progress: Progress) -> Report:
         return agent.distill(days=job.days, progress=progress)
     if job.kind == CYCLE:
         return agent.cycle(progress=progress)
+    if job.kind == HEARTBEAT:
+        return agent.heartbeat(progress=progress)
     if job.kind == REINDEX:
         return agent.reindex(progress=progress)
     return agent.grow(job.kind, progress=progress)

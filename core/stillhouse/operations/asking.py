@@ -84,6 +84,7 @@ def feedback(workspace: Workspace, answer_id: str, good: bool, comment: str) -> 
     outcome = Outcome(action=answer_id, judge="owner", good=good, comment=comment, at=workspace.clock())
     with workspace.writing("feedback"):
         conversation.give_feedback(workspace.memory, outcome)
+        workspace.standing.note("well_received" if good else "badly_received", answer_id, outcome.at)
     return outcome
 
 

@@ -6,6 +6,7 @@ from stillhouse.errors import NotFound
 from stillhouse.memory.episode import shown_name
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.revocation import Revocation, find_author, revoke
+from stillhouse.mind.heartbeat.goals import GOALS
 from stillhouse.mind.insights import Insights
 from stillhouse.operations.reviewing import ProposalSummary, Revision, revision_of, settle_if_free, summary_of
 from stillhouse.persona.audit import Audit
@@ -40,7 +41,7 @@ class RevocationReport(Revocation):
 
 
 def descent(workspace: Workspace, item: str) -> Descent:
-    """Of a proposal, a revision, an answer, a draft, an insight, or a file of the character by its path or its name."""
+    """Of a proposal, a revision, an answer, a draft, an insight, a goal, or a character's file by path or name."""
     files, database, audit = settle_if_free(workspace), workspace.database, Audit(workspace.database)
     events, skills = [], []
     if paths := [
@@ -55,7 +56,9 @@ def descent(workspace: Workspace, item: str) -> Descent:
         events = [event := workspace.gate.history.get(item)]
         nodes = [text_node(change.after) for change in audit.texts(event.changes) if change.after]
         nodes += [event.subject] if event.action == "approved" and event.subject else []
-    elif item.startswith("out-") and not Outbox(database).get(item).text:
+    elif (item.startswith("out-") and not Outbox(database).get(item).text) or (
+        item.startswith("goal-") and GOALS.get(database, item)
+    ):
         nodes = [item]
     elif item.startswith("ins-"):
         nodes = [Insights(database).get(item).insight.id]

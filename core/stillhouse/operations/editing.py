@@ -21,6 +21,8 @@ _PLACES: dict[FileKind, str] = {
     "constitution": "constitution/{}.md",
     "rule": "rules/{}.md",
     "skill": "skills/{}/SKILL.md",
+    "recipe": "recipes/{}.md",
+    "goals": "goals.md",
     "prompt": "prompts/{}.md",
     "view": "views/{}.md",
 }
@@ -49,7 +51,7 @@ class Editable:
 def editable(workspace: Workspace, kind: FileKind, name: str) -> Editable:
     """A file goes by its kind and name, so that nothing but these files can be reached."""
     is_plain = name[:1] not in ("", ".") and not {"/", "\0"} & set(name) and len(name.encode()) < _LONGEST_NAME_BYTES
-    if not is_plain or name.lower() == "readme" or (kind == "identity" and name != "identity"):
+    if not is_plain or name.lower() == "readme" or (kind in ("identity", "goals") and name != kind):
         raise NotFound(f"No {kind} can have that name. Use lower-case letters, digits and single hyphens.")
     path = _PLACES[kind].format(name)
     if kind in ("prompt", "view") and (found := copies(workspace.home, only=path)):

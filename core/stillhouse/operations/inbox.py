@@ -4,6 +4,8 @@ import sys
 from dataclasses import dataclass
 
 from stillhouse.acting.outward.outbox import Draft
+from stillhouse.mind.heartbeat import requests
+from stillhouse.mind.heartbeat.requests import Request
 from stillhouse.operations.outward.deciding import drafts
 from stillhouse.operations.reviewing import ProposalSummary, proposals
 from stillhouse.workspace import Workspace
@@ -15,9 +17,11 @@ class Inbox:
     drafts: list[Draft]
     """Each oldest first, but votes and follows last."""
 
+    requests: list[Request]
+
     @property
     def ids(self) -> list[str]:
-        return [*(proposal.id for proposal in self.proposals), *(draft.id for draft in self.drafts)]
+        return [item.id for items in (self.proposals, self.drafts, self.requests) for item in items]
 
     def after(self, item: str) -> str | None:
         """The next one, going round to those that were skipped."""
@@ -28,4 +32,4 @@ class Inbox:
 def inbox_of(workspace: Workspace) -> Inbox:
     waiting = drafts(workspace, "waiting", sys.maxsize, 0)[::-1]
     waiting.sort(key=lambda draft: not draft.text)
-    return Inbox(proposals(workspace, "pending", sys.maxsize, 0)[::-1], waiting)
+    return Inbox(proposals(workspace, "pending", sys.maxsize, 0)[::-1], waiting, requests.waiting(workspace.database))

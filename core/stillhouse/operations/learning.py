@@ -138,6 +138,11 @@ def reindex(workspace: Workspace, progress: Progress) -> ReindexReport:
         )
 
 
+def drop_old_journals(workspace: Workspace) -> None:
+    if days := workspace.settings.memory.journal_days:
+        Runs(workspace.database).prune_journals(workspace.clock() - timedelta(days=days))
+
+
 def _evolve_note(workspace: Workspace, number: int, embedder: Embedder) -> None:
     """At once, so that a correction takes effect before the owner's next search."""
     memory = workspace.memory
@@ -182,8 +187,7 @@ def _gate_key(workspace: Workspace, gate_seeds: list[Seed]) -> str:
 def _tidy(workspace: Workspace) -> int:
     """Drop expired journals, and archive what has faded. Return how many patterns that was."""
     settings, database, now = workspace.settings.memory, workspace.database, workspace.clock()
-    if settings.journal_days:
-        Runs(database).prune_journals(now - timedelta(days=settings.journal_days))
+    drop_old_journals(workspace)
     with database.transaction():
         archived = workspace.memory.standings.archive_faded(now) if settings.archive_faded else 0
         database.count({"patterns_archived": archived})

@@ -24,6 +24,7 @@ from stillhouse.llm.protocol import Model
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
 from stillhouse.mind import dialogue, thinking
+from stillhouse.mind.heartbeat import beat, briefing, intents
 from stillhouse.runs.journal import Journal, NotRecorded
 from stillhouse.runs.progress import Progress, no_progress
 from stillhouse.runs.runs import Run, Runs
@@ -40,6 +41,8 @@ VERSIONS = {
     puzzles.PUZZLE: puzzles.VERSION,
     thinking.CONTEMPLATE: thinking.VERSION,
     dialogue.DIALOGUE: dialogue.VERSION,
+    beat.HEARTBEAT: beat.VERSION,
+    intents.NOTICE_INTENTS: intents.VERSION,
 }
 _SINGLE_STEPS: Mapping[str, tuple[type[Record], Callable[[Any, Run, Journal], object]]] = {
     conversation.ASK: (conversation.Snapshot, conversation.answer),
@@ -48,6 +51,8 @@ _SINGLE_STEPS: Mapping[str, tuple[type[Record], Callable[[Any, Run, Journal], ob
     puzzles.PUZZLE: (puzzles.Snapshot, puzzles.solve),
     thinking.CONTEMPLATE: (thinking.Snapshot, thinking.think),
     dialogue.DIALOGUE: (dialogue.Snapshot, dialogue.speak),
+    beat.HEARTBEAT: (briefing.Snapshot, beat.beat),
+    intents.NOTICE_INTENTS: (intents.Snapshot, intents.notice_intents),
 }
 
 

@@ -17,7 +17,7 @@ from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.memory.trust import OWNERS_WORD
 from stillhouse.operations.character import problems_in
 from stillhouse.operations.indexing import SearchIndex
-from stillhouse.persona.files import Files
+from stillhouse.persona.files import Files, kind_and_name
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import skill_path
 from stillhouse.runs.progress import no_progress
@@ -25,6 +25,7 @@ from stillhouse.store.settings import Sampling
 from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
 
+IN_EVERY_PROMPT = ("identity", "constitution", "rule")
 RECENT = timedelta(days=1)
 PASSAGE_CHARACTERS = 400
 PATTERN_CHARACTERS = 2000
@@ -47,7 +48,9 @@ class Stage:
             situation=situation,
             from_owner=from_owner,
             persona={
-                path: text for path, text in persona.texts.items() if path in wanted or not path.startswith("skills/")
+                path: text
+                for path, text in persona.texts.items()
+                if path in wanted or kind_and_name(path)[0] in IN_EVERY_PROMPT
             },
             skills=skills,
             patterns=self._patterns(query, vector),

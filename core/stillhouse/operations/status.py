@@ -6,6 +6,7 @@ from itertools import islice
 from stillhouse.memory.episode import shown_name
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.verify import MAX_PROBLEMS, LogVerification, verify
+from stillhouse.mind.heartbeat.requests import waiting
 from stillhouse.operations.contemplating import Contemplation, contemplation
 from stillhouse.operations.deployment import Deployment, deployment_of
 from stillhouse.operations.outward.deciding import Activity, activity
@@ -37,6 +38,9 @@ class Status(Record):
     past_patterns: dict[str, int]
     """Those that are no longer live, by state."""
     pending_proposals: int
+    pending_requests: int
+    """With the notices."""
+
     activity: Activity
     contemplation: Contemplation
     deployment: Deployment
@@ -75,6 +79,7 @@ def status_of(workspace: Workspace) -> Status:
             usable_patterns=memory.patterns.count_usable(),
             unembedded_patterns=len(memory.vectors.lacking()),
             pending_proposals=len(proposals(workspace, "pending", sys.maxsize, 0)),
+            pending_requests=len(waiting(workspace.database)),
             activity=outward,
             contemplation=contemplation(workspace),
             deployment=deployment,

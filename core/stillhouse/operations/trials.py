@@ -19,6 +19,7 @@ from stillhouse.store.records import Record
 from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
 
+UNTRIABLE = ("recipe", "goals")
 TRIAL_SITUATIONS = 3
 TRIAL_CANDIDATES = 60
 SITUATION_CHARACTERS = 1500
@@ -35,6 +36,8 @@ def try_proposal(
         files = workspace.gate.settle(workspace.clock())
         if (stored := workspace.gate.proposals.get(proposal_id)).status != "pending":
             raise Conflict(f"{proposal_id} is {stored.status.replace('_', ' ')}, and only a pending one can be tried.")
+        if stored.content.kind in UNTRIABLE:
+            raise BadInput(f"{proposal_id} changes no answer, so there is nothing to compare. Read its text.")
         before, task, stage = prepare(workspace, files, workspace.settings.chat)
         after = before.changed(stored.content.changes)
         scenes = []
@@ -57,8 +60,8 @@ def try_untried(workspace: Workspace, progress: Progress) -> TrialsReport:
 
 
 def untried(workspace: Workspace) -> list[str]:
-    pending = [stored.content.id for stored in reversed(workspace.gate.proposals.with_status("pending"))]
-    waiting = [proposal_id for proposal_id in pending if not _last_run(workspace, proposal_id)]
+    pending = [stored.content for stored in reversed(workspace.gate.proposals.with_status("pending"))]
+    waiting = [item.id for item in pending if item.kind not in UNTRIABLE and not _last_run(workspace, item.id)]
     return waiting if waiting and _heard(workspace) else []
 
 

@@ -38,7 +38,7 @@ def deletions(changes: Iterable[Change]) -> Iterator[str]:
         kind = kind_and_name(change.path)[0]
         if change.after is None:
             yield f"Deletes {change.path}"
-        if kind == "constitution" or (kind == "skill" and change.after):
+        if kind in ("constitution", "goals") or (kind == "skill" and change.after):
             kept = set(_sentences(change.path, change.after))
             yield from (f"Removes: {gone}" for gone in _sentences(change.path, change.before) if gone not in kept)
 

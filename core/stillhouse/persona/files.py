@@ -12,14 +12,16 @@ from stillhouse.errors import BadInput
 from stillhouse.store.files import read_editable, sync_folder, write_atomically
 from stillhouse.store.records import Record
 
-Kind = Literal["identity", "constitution", "rule", "skill"]
+Kind = Literal["identity", "constitution", "rule", "skill", "recipe", "goals"]
 
 IDENTITY = "identity.md"
+GOALS_FILE = "goals.md"
 
 _NAME = r"[^./\0][^/\0]*"
 _PATH = re.compile(
     rf"(?P<identity>identity)\.md|constitution/(?P<constitution>{_NAME})\.md"
     rf"|rules/(?P<rule>{_NAME})\.md|skills/(?P<skill>{_NAME})/SKILL\.md"
+    rf"|recipes/(?P<recipe>{_NAME})\.md|(?P<goals>goals)\.md"
 )
 
 
@@ -61,7 +63,8 @@ def text_node(text: str) -> str:
 
 def read_files(root: Path) -> Files:
     files = Files()
-    for pattern in (IDENTITY, "constitution/[!.]*.md", "rules/[!.]*.md", "skills/[!.]*/SKILL.md"):
+    folders = ("constitution/[!.]*.md", "rules/[!.]*.md", "skills/[!.]*/SKILL.md", "recipes/[!.]*.md")
+    for pattern in (IDENTITY, GOALS_FILE, *folders):
         for path in sorted(root.glob(pattern)):
             if path.name.lower() == "readme.md":
                 continue
@@ -86,6 +89,7 @@ def _strays(root: Path) -> Iterator[tuple[Path, str]]:
     patterns = {
         "constitution/NAME.md": ("constitution.md", "constitution/**/*"),
         "rules/NAME.md": ("rules.md", "rules/**/*"),
+        "recipes/NAME.md": ("recipes/**/*",),
         "skills/NAME/SKILL.md": ("skills/*", "skills/*/[sS][kK][iI][lL][lL].*", "skills/*/*/SKILL.md"),
     }
     for place, globs in patterns.items():

@@ -9,8 +9,10 @@ from stillhouse.errors import first_problem
 from stillhouse.llm.budget import estimate_tokens
 from stillhouse.persona.constitution import Clause, clauses_of
 from stillhouse.persona.files import IDENTITY, Change, kind_and_name
+from stillhouse.persona.recipes import Recipe
 from stillhouse.persona.rules import Rule
 from stillhouse.persona.skills import Skill
+from stillhouse.text.clean import one_line
 
 
 @dataclass
@@ -20,6 +22,8 @@ class Persona:
     constitution: dict[str, str] = field(default_factory=dict)
     rules: list[Rule] = field(default_factory=list)
     skills: list[Skill] = field(default_factory=list)
+    recipes: list[Recipe] = field(default_factory=list)
+    goals: list[str] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)
 
     @classmethod
@@ -70,3 +74,7 @@ class Persona:
                 self.rules.append(Rule.parse(name, text))
             case "skill", name:
                 self.skills.append(Skill.parse(name, text))
+            case "recipe", name:
+                self.recipes.append(Recipe.parse(name, text))
+            case "goals", _:
+                self.goals = [one_line(clause.text) for clause in clauses_of(path, text)]

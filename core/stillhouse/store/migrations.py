@@ -155,4 +155,11 @@ CREATE TABLE insights (
 CREATE INDEX insights_by_time ON insights (at)
 """
 
-MIGRATIONS = (_FIRST, _OUTBOX, _MIND)
+_HEARTBEAT = """
+CREATE TABLE shelves (
+    number INTEGER PRIMARY KEY, shelf TEXT NOT NULL, id TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (shelf, id)
+);
+CREATE INDEX shelves_in_order ON shelves (shelf, number)
+"""
+
+MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT)

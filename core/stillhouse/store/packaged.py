@@ -1,6 +1,7 @@
 """The prompts and characters that ship with the package, and their editable copies in a home."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from stillhouse.store.files import read_editable, write_atomically
@@ -26,6 +27,9 @@ class Copy:
     upgraded: bool
     """Whether the packaged text has changed since the copy was based on it."""
 
+    in_place: bool
+    """Whether the home has the packaged text."""
+
     @property
     def text(self) -> str:
         return self.packaged if self.edited is None else self.edited
@@ -35,25 +39,34 @@ def copies(home: Home, packaged: Path = PACKAGED, *, only: str = "") -> list[Cop
     """`only` is how the wanted paths in the home begin."""
     recorded = home.manifest().copies
     found = []
-    for source_folder, home_folder in _HOME_FOLDERS.items():
-        for source in sorted((packaged / source_folder).glob("*.md")):
-            if not (name := f"{home_folder}/{source.name}").startswith(only):
-                continue
-            text = read_editable(source)
-            path, base = home.root / name, recorded.get(name, digest(text))
-            current = read_editable(path) if path.exists() else text
-            untouched = current == text or digest(current) == base
-            found.append(Copy(name, path, text, None if untouched else current, upgraded=base != digest(text)))
+    for name, text, text_digest in _packaged(packaged):
+        if name.startswith(only):
+            path, base = home.root / name, recorded.get(name, text_digest)
+            current = read_editable(path) if path.exists() else None
+            edited = None if current == text or digest(current) == base else current
+            found.append(Copy(name, path, text, edited, upgraded=base != text_digest, in_place=current == text))
     return found
+
+
+@cache
+def _packaged(packaged: Path) -> list[tuple[str, str, str]]:
+    """Each file's name in a home, its text and its hash. They do not change while we run."""
+    return [
+        (f"{home_folder}/{source.name}", text := read_editable(source), digest(text))
+        for source_folder, home_folder in _HOME_FOLDERS.items()
+        for source in sorted((packaged / source_folder).glob("*.md"))
+    ]
 
 
 def follow_package(home: Home, in_step: list[Copy]) -> None:
     """Write the unedited ones of these copies anew, and record all of them as based on today's package."""
     for copy in in_step:
-        if copy.edited is None and (not copy.path.exists() or read_editable(copy.path) != copy.packaged):
+        if copy.edited is None and not copy.in_place:
             write_atomically(copy.path, copy.packaged)
     manifest = home.manifest()
-    hashes = manifest.copies | {copy.name: digest(copy.packaged) for copy in in_step}
+    hashes = manifest.copies | {
+        c.name: digest(c.packaged) for c in in_step if c.upgraded or c.name not in manifest.copies
+    }
     if hashes != manifest.copies:
         home.save(manifest.model_copy(update={"copies": hashes}))
 

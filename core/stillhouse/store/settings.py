@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from stillhouse.errors import BadInput, first_problem
 from stillhouse.store.files import read_editable
@@ -140,6 +140,31 @@ class DialogueSettings(Sampling):
     reply_tokens: int = Field(512, ge=64, description="The longest turn, up to a third of the window.")
 
 
+class HeartbeatSettings(Sampling):
+    reply_tokens: int = Field(640, ge=64, description="The longest reply, up to a third of the window.")
+    enabled: bool = Field(False, description="Whether `serve` beats by itself, and standing narrows outward action.")
+    every_minutes: int = Field(30, ge=1, le=10080, description="The time between two of those beats.")
+    steps: int = Field(6, ge=1, le=20, description="The most steps of one goal.")
+    goal_seconds: int = Field(900, ge=1, le=86400, description="After this long a goal begins nothing more.")
+    goal_tokens: int = Field(16000, ge=2000, description="The most that one goal may read and write.")
+    daily_tokens: int = Field(100000, ge=0, description="The same for all goals of a day.")
+    escalate_after: int = Field(3, ge=1, le=20, description="You are asked when a matter has gone badly this often.")
+    price: float = Field(0, ge=0, le=1e9, description="Of a million tokens, in any currency, for each goal's cost.")
+    society: str = Field("", description="The folder of the society that it is in. `stillhouse society` sets it.")
+
+
+class StandingSettings(Table):
+    posture: Literal["guest", "resident"] = Field("resident", description="A guest has each action approved.")
+    floor: int = Field(0, ge=0, le=100, description="Its standing never falls below this.")
+    ceiling: int = Field(100, ge=0, le=100, description="Nor rises above this.")
+
+    @model_validator(mode="after")
+    def _is_ordered(self) -> "StandingSettings":
+        if self.floor > self.ceiling:
+            raise ValueError("the floor is above the ceiling")
+        return self
+
+
 class ScheduleSettings(Table):
     enabled: bool = Field(True, description="Whether `serve` runs a cycle each night.")
     hour: int = Field(3, ge=0, le=23, description="When, in this machine's time zone.")
@@ -166,6 +191,8 @@ class Settings(Table):
     outward: OutwardSettings = OutwardSettings()
     contemplation: ContemplationSettings = ContemplationSettings()
     dialogue: DialogueSettings = DialogueSettings()
+    heartbeat: HeartbeatSettings = HeartbeatSettings()
+    standing: StandingSettings = StandingSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     server: ServerSettings = ServerSettings()
 
@@ -175,8 +202,12 @@ class Settings(Table):
 
 
 def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:
+    return parse_settings(read_editable(path) if path.exists() else "", path, environment)
+
+
+def parse_settings(text: str, path: Path, environment: Mapping[str, str]) -> Settings:
     try:
-        values = tomllib.loads(read_editable(path)) if path.exists() else {}
+        values = tomllib.loads(text)
         _refuse_unknown_names(path, values, Settings)
         settings = Settings.model_validate(values)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -212,6 +243,15 @@ def settings_file(settings: Settings) -> str:
             value = getattr(table, key)
             lines.append(f"{'# ' if value == field.default else ''}{key} = {canonical(value).decode()}{remark}")
     return "\n".join(lines) + "\n"
+
+
+def with_setting(text: str, name: str, value: object) -> str:
+    """A settings file with one value changed, and the owner's remarks and layout kept."""
+    import tomlkit  # Only this needs it, and every command imports this module.
+
+    document, (table, key) = tomlkit.parse(text), name.split(".")
+    document.setdefault(table, {})[key] = value
+    return tomlkit.dumps(document)
 
 
 def _model_overrides(environment: Mapping[str, str]) -> dict[str, object]:

@@ -11,7 +11,9 @@ from stillhouse import Agent
 from stillhouse.hosting.schedule import CYCLE
 from stillhouse.learning.distiller import DISTILL, EVOLVE, DistillReport
 from stillhouse.learning.growth.pipeline import LAYERS
+from stillhouse.mind.heartbeat.beat import HEARTBEAT
 from stillhouse.operations.deployment import model_problem
+from stillhouse.operations.direction.beating import Beat
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.indexing import index_problem
 from stillhouse.operations.run_log import RunSummary, cancel_run, run_summaries, run_summary
@@ -105,6 +107,9 @@ def _findings(run: RunSummary) -> Iterator[Finding]:
         reports = [cycle.distill, *cycle.layers]
     elif run.result and (run.kind == DISTILL or run.kind in LAYERS):
         reports = [(DistillReport if run.kind == DISTILL else GrowthReport).model_validate(run.result)]
+    elif run.result and run.kind == HEARTBEAT:
+        beat = Beat.model_validate(run.result)
+        yield Finding(HEARTBEAT, None, f"{beat.goal.title} {beat.goal.note}" if beat.goal else beat.idle or "")
     for report in reports:
         if isinstance(report, DistillReport):
             learned = (

@@ -55,7 +55,7 @@ def prompts(visit: Visit) -> Response:
 
 @pages.get("/character/new")
 def new_file(visit: Visit) -> Response:
-    kind, name = visit.choice("kind", ("constitution", "rule", "skill", "view")), visit.text("name")
+    kind, name = visit.choice("kind", ("constitution", "rule", "skill", "recipe", "view")), visit.text("name")
     editing.require_new_name(name)
     return visit.go(url("/character", kind, name, "edit"))
 

@@ -6,6 +6,7 @@ from typing import get_args
 from starlette.responses import Response
 
 from stillhouse.errors import BadInput
+from stillhouse.mind.heartbeat import requests
 from stillhouse.operations import trials
 from stillhouse.operations.outward import deciding
 from stillhouse.operations.outward.attachment import adapter_state
@@ -28,6 +29,8 @@ def first(visit: Visit) -> Response:
         return proposal(visit, visit.inbox.proposals[0].id)
     if visit.inbox.drafts:
         return draft(visit, visit.inbox.drafts[0].id)
+    if visit.inbox.requests:
+        return request(visit, visit.inbox.requests[0].id)
     return _in_inbox(visit, "inbox/empty", status=visit.agent.status(), schedule=visit.workspace.settings.schedule)
 
 
@@ -119,6 +122,21 @@ def approve_draft(visit: Visit, id: str) -> Response:
 @pages.post("/drafts/{id}/reject", draft)
 def reject_draft(visit: Visit, id: str) -> Response:
     return _reject(visit, [id], _following(visit, id))
+
+
+@pages.get("/requests/{id}")
+def request(visit: Visit, id: str) -> Response:
+    return _in_inbox(visit, "inbox/request", current=id, request=requests.find(visit.workspace.database, id))
+
+
+@pages.post("/requests/{id}", request)
+def answer_request(visit: Visit, id: str) -> Response:
+    following = _following(visit, id)
+    closed = visit.agent.answer_request(id, visit.text("text"), approve="approve" in visit.fields)
+    if closed.status == "failed":
+        return visit.go(page_of(id))
+    said = closed.status.capitalize() if closed.answer or closed.needs_approval else "Dismissed"
+    return visit.go(following, f"{said}. {closed.note}".strip())
 
 
 @pages.post("/pause")

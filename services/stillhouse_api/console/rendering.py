@@ -26,6 +26,7 @@ _PAGES = {
     "ep": "/memory/episodes",
     "prop": "/proposals",
     "out": "/drafts",
+    "req": "/requests",
     "rev": "/character/history",
     "run": "/activity/runs",
 }

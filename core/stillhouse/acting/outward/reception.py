@@ -5,6 +5,7 @@ from statistics import median
 
 from stillhouse.acting.actions import Actions, Outcome
 from stillhouse.acting.outward.outbox import WORDED, Draft, Outbox, Reception
+from stillhouse.acting.standing import Standing
 from stillhouse.memory.episode import Episode, Passage, author_name
 from stillhouse.memory.memory import Memory
 from stillhouse.store.lineage import link
@@ -39,7 +40,7 @@ def due_for_a_look(outbox: Outbox, platform: str, now: datetime) -> list[Draft]:
     ]
 
 
-def receive(memory: Memory, draft: Draft, reception: Reception) -> None:
+def receive(memory: Memory, standing: Standing, draft: Draft, reception: Reception) -> None:
     outbox, actions = Outbox(memory.database), Actions(memory.database)
     if _looks_taken(draft) == len(LOOKS):
         return
@@ -50,6 +51,8 @@ def receive(memory: Memory, draft: Draft, reception: Reception) -> None:
     summary = f"score {reception.score}, replies {reception.replies}"
     if not draft.edited:  # The owner's words say nothing about the skills.
         actions.rate(Outcome(action=draft.id, judge="reception", good=good, comment=summary, at=reception.at))
+        if is_last:
+            standing.note("well_received" if good else "badly_received", draft.id, reception.at)
     if is_last and (logged := memory.episodes.load(draft.episode)):
         verdict = Passage(role="reception", voice="own", text=f"{'well' if good else 'badly'} received: {summary}")
         changes = {

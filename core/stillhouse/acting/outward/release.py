@@ -7,10 +7,13 @@ from typing import get_args
 from stillhouse.acting.outward.guards import EXPLANATIONS, guard_against
 from stillhouse.acting.outward.outbox import QUEUED, WORDED, Draft, Outbox, Status
 from stillhouse.acting.outward.periods import Periods
+from stillhouse.acting.standing import Standing
 from stillhouse.store.database import Database
 from stillhouse.store.lineage import is_tainted
 from stillhouse.store.settings import Autonomy
 
+IN_A_WINDOW = "window"
+VIOLATIONS = ("secret", "prompt_delimiter", "foreign_link")  # The other guards stop what is only clumsy.
 RIVALS = 300
 UNSETTLED_FOR = timedelta(days=1)
 
@@ -23,6 +26,7 @@ class Release:
     lifetime: timedelta
     secrets: tuple[str, ...]
     now: datetime
+    standing: Standing
 
     def rule_on(self, draft: Draft) -> tuple[Status, str]:
         """A status and its cause. It is asked when a draft is made, when it is approved, and just before it goes."""
@@ -36,15 +40,22 @@ class Release:
             return "blocked", guard
         if draft.approved_at:
             return "released", ""
-        # A later period can take freedom away from a draft, but never give it more.
+        window = self.standing.window(self.now)
+        is_low_risk = draft.kind in self.standing.low_risk() and not draft.objections
+        if window and draft.created_at >= window.opened_at and is_low_risk:
+            return "released", IN_A_WINDOW
+        # A later period or a fall in standing can take freedom away from a draft, but never give it more.
         period = Periods(self.database).latest()
-        autonomy = min(draft.autonomy, period.autonomy if period else "approve", key=get_args(Autonomy).index)
+        levels = (draft.autonomy, period.autonomy if period else "approve", self.standing.freest())
+        autonomy = min(levels, key=get_args(Autonomy).index)
         if autonomy == "auto" or (autonomy == "guarded" and not draft.objections):
             return "released", ""
         return "waiting", draft.objections[0] if autonomy == "guarded" else ""
 
     def settle(self, draft: Draft) -> Draft:
         status, cause = self.rule_on(draft)
+        if cause in VIOLATIONS and not draft.edited:
+            self.standing.note("violation", draft.id, self.now)
         note = "It waited too long." if status == "expired" else EXPLANATIONS.get(cause, "")
         return Outbox(self.database).move(draft, status, self.now, cause=cause, note=note)
 

@@ -79,7 +79,9 @@ def _settings(source: Workspace, model: str | None) -> str:
         source.notify(f"OLLAMA_MODEL is set, and overrides the fork's model. Unset it to use {model}.")
     # Two homes must not write to one vault.
     contemplation = settings.contemplation.model_copy(update={"folder": ContemplationSettings().folder})
-    return settings_file(settings.model_copy(update={"model": models, "contemplation": contemplation}))
+    heartbeat = settings.heartbeat.model_copy(update={"enabled": False, "society": ""})
+    changed = {"model": models, "contemplation": contemplation, "heartbeat": heartbeat}
+    return settings_file(settings.model_copy(update=changed))
 
 
 def _copy_log(source: Workspace, home: Home) -> int:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from stillhouse.errors import BadInput, StillhouseError
-from stillhouse.memory.episode import author_name
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.mind import dialogue
+from stillhouse.mind.heartbeat.peers import peer_author
 from stillhouse.operations.laboratory.homes import names_of
 from stillhouse.operations.scenes import prepare
 from stillhouse.store.records import Record
@@ -36,7 +36,7 @@ def talk(first: Workspace, second: Workspace, seed: str, turns: int, hear: Calla
     if not 1 <= turns <= MOST_TURNS:
         raise BadInput(f"Each may speak from 1 to {MOST_TURNS} times.")
     homes, names, talk_id = (first, second), names_of([first, second]), f"talk-{secrets.token_hex(8)}"
-    peers = [author_name(f"peer.{name}") for name in reversed(names)]
+    peers = [peer_author(name) for name in reversed(names)]
     for home, name, peer in zip(homes, names, peers, strict=True):
         if peer in revoked_authors(home.database):
             raise BadInput(f"{name} has revoked {peer}. Undo that, or choose another peer.")

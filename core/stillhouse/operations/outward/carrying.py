@@ -135,7 +135,12 @@ def note_reception(workspace: Workspace, platform: str, tallies: Sequence[Tally]
         for tally in tallies:
             if (draft := _sent(outbox, tally.id, platform)).status != "published" or draft.kind not in WORDED:
                 raise Conflict(f"{draft.id} is not a published text, so it has no reception.")
-            receive(workspace.memory, draft, Reception(at=release.now, score=tally.score, replies=tally.replies))
+            receive(
+                workspace.memory,
+                release.standing,
+                draft,
+                Reception(at=release.now, score=tally.score, replies=tally.replies),
+            )
         Periods(workspace.database).count({"reception.looks": len(tallies)})
 
 

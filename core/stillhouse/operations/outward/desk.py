@@ -56,7 +56,7 @@ def releasing(workspace: Workspace, purpose: str) -> Iterator[Release]:
 
 def release_for(workspace: Workspace) -> Release:
     lifetime = timedelta(hours=workspace.settings.outward.expire_hours)
-    return Release(workspace.database, lifetime, workspace.secrets, workspace.clock())
+    return Release(workspace.database, lifetime, workspace.secrets, workspace.clock(), workspace.standing)
 
 
 class Desk:

@@ -1,0 +1,94 @@
+"""Self-healing's reports: what is wrong with the services, a task that has run out of retries, and audit bursts."""
+
+from collections import Counter
+from datetime import datetime, timedelta
+from statistics import median
+
+from stillhouse.mind.heartbeat.goals import GOALS, Goal, StepRecord, pursued
+from stillhouse.mind.heartbeat.requests import notice
+from stillhouse.operations.deployment import deployment_of, model_problem
+from stillhouse.operations.direction.spending import spent_today
+from stillhouse.operations.run_log import last_failure
+from stillhouse.store.records import make_id
+from stillhouse.store.shelf import Shelf, Shelved
+from stillhouse.text.clean import one_line
+from stillhouse.text.sentences import excerpt
+from stillhouse.workspace import Workspace
+
+HOUR = timedelta(hours=1)
+FEWEST_IN_A_BURST = 30
+TIMES_THE_USUAL = 3
+AUDIT_ENTRIES = 1000
+ERROR_CHARACTERS = 300
+
+
+class Ailment(Shelved):
+    """A background task that keeps failing, by its name."""
+
+    error: str
+
+
+AILMENTS = Shelf("ailments", Ailment, 20)
+
+
+def problems_of(workspace: Workspace) -> list[str]:
+    deployment, job = deployment_of(workspace), last_failure(workspace.database)
+    found = [model_problem(workspace), *deployment.problems]
+    found += [f"The task {item.id} keeps failing. {item.error}" for item in AILMENTS.latest(workspace.database)]
+    found += [f"The last run, {job.kind}, failed. {job.error}"] if job and job.kind != "heartbeat" else []
+    found += ["The adapter has gone silent."] if deployment.adapter and deployment.adapter.state == "silent" else []
+    return [excerpt(one_line(problem), ERROR_CHARACTERS) for problem in found if problem]
+
+
+def telemetry_of(workspace: Workspace) -> str:
+    outcomes = Counter(goal.outcome for goal in pursued(GOALS.latest(workspace.database, 20)))
+    return (
+        f"Tokens today: {spent_today(workspace):,} of {workspace.settings.heartbeat.daily_tokens:,}. "
+        f"Latest goals: {', '.join(f'{count} {name}' for name, count in outcomes.items()) or 'none'}."
+    )
+
+
+def diagnose(workspace: Workspace, task: str, error: str, failures: int) -> None:
+    """A goal that code carries out, since the model may be what is broken."""
+    database, now = workspace.database, workspace.clock()
+    AILMENTS.put(database, Ailment(id=task, error=excerpt(one_line(error), ERROR_CHARACTERS)))
+    findings = "\n".join([*problems_of(workspace), telemetry_of(workspace)])
+    goal = Goal(
+        id=make_id("goal", task, now),
+        at=now,
+        kind="diagnosis",
+        matters=(task,),
+        title=f"Find out why the task {task} fails",
+        steps=(StepRecord(action="check_health", text="", result=findings),),
+        outcome="waiting",
+        note="It has reported to the owner.",
+        escalations=1,
+    )
+    report = f"The task {task} has failed {failures} times in a row, and is still being tried.\n{findings}"
+    with database.transaction():
+        GOALS.put(database, goal)
+        notice(database, f"ailment {task}", f"{report}\n`stillhouse doctor` looks further.", now, goal.id)
+        database.count({"healing.diagnoses": 1})
+
+
+def watch_audit(workspace: Workspace) -> None:
+    """Raise a notice if the last hour has far more entries than an hour with any usually has."""
+    database, now = workspace.database, workspace.clock()
+    rows = database.rows(
+        "SELECT number, json_extract(record, '$.at'), json_extract(record, '$.action') FROM audit "
+        "WHERE json_valid(record) ORDER BY number DESC LIMIT ?",
+        AUDIT_ENTRIES,
+    )
+    hours_ago = [(now - datetime.fromisoformat(at)) // HOUR for _, at, _ in rows]
+    usual = median(Counter(hours for hours in hours_ago if hours > 0).values() or [0])
+    reported = int(database.fact("audit_burst") or 0)
+    burst = Counter(row[2] for row, hours in zip(rows, hours_ago, strict=True) if not hours and row[0] > reported)
+    if burst.total() >= max(FEWEST_IN_A_BURST, usual * TIMES_THE_USUAL):
+        kinds = ", ".join(f"{count} {action.replace('_', ' ')}" for action, count in burst.most_common())
+        text = (
+            f"The audit log gained {burst.total()} entries in an hour ({kinds}), where {usual:g} is usual. "
+            "If that was not you, read `stillhouse history` and run `stillhouse token --renew`."
+        )
+        with database.transaction():
+            database.set_fact("audit_burst", str(rows[0][0]))
+            database.count({"healing.audit_bursts": notice(database, "audit burst", text, now)})

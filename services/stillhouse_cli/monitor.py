@@ -1,0 +1,126 @@
+"""`society` in the terminal. It gives each member its turn at the model and shows them all; it directs none."""
+
+import os
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from rich.console import Console, Group
+from rich.live import Live
+from rich.table import Table
+from rich.text import Text
+
+from stillhouse.errors import StillhouseError
+from stillhouse.mind.heartbeat.commons import Message, commons_in
+from stillhouse.operations.direction.overview import Direction
+from stillhouse.operations.direction.society import convene, members_of
+from stillhouse.runs.progress import no_progress
+from stillhouse.store.files import expanded
+from stillhouse.store.home import Home
+from stillhouse.store.records import Record
+from stillhouse.store.settings import load_settings
+from stillhouse.text.clean import inert, one_line
+from stillhouse_cli.app import reach
+from stillhouse_cli.direction_lines import beat_lines
+from stillhouse_cli.terminal import quoted, show, warn
+
+MESSAGES_SHOWN = 8
+WATCH_SECONDS = 2.0
+OWN_STATE = {"STILLHOUSE_STATE": ""}  # That variable can belong to one home only.
+
+
+class Scene(Record):
+    members: dict[str, Direction]
+    messages: list[Message]
+
+
+def keep_company(
+    folder: Path, model_home: Path | None, beats: int | None, every: float, *, watch: bool, as_json: bool
+) -> list[str]:
+    """Return what went wrong in the last round."""
+    folder, models = expanded(folder).absolute(), load_settings(Home.locate(model_home, os.environ).settings_file, {})
+    homes, troubles = members_of(folder) if watch else convene(folder, models.model, warn), list[str]()
+    with suppress(KeyboardInterrupt), _monitor(folder, homes, is_live=sys.stdout.isatty() and not as_json) as redraw:
+        for number in count(1) if beats is None else range(1, beats + 1):
+            troubles, is_idle = [], True
+            for home in [] if watch else homes:
+                is_drawn = redraw(f"{home.root.name} is beating")
+                try:
+                    with reach(home.root, OWN_STATE) as agent:
+                        beat = agent.heartbeat(progress=no_progress)
+                except StillhouseError as error:  # The others go on.
+                    troubles.append(f"{home.root.name}: {error}")
+                    continue
+                is_idle = is_idle and not beat.goal
+                if beat.goal and not (is_drawn or as_json):
+                    show(beat, [f"\n{home.root.name}", *beat_lines(beat)], as_json=False)
+            if not redraw(" ".join(troubles) or "All are idle. A file in a member's inbox/ gives it something to do."):
+                for trouble in troubles if number != beats else ():
+                    warn(trouble)
+            if is_idle and number != beats:
+                time.sleep(WATCH_SECONDS if watch else every if beats is None else 0)
+    if as_json or not sys.stdout.isatty():
+        show(scene := _scene(folder, homes), _scene_lines(scene), as_json=as_json)
+    return troubles
+
+
+def _scene(folder: Path, homes: Sequence[Home]) -> Scene:
+    members = {}
+    for home in homes:
+        with suppress(StillhouseError), reach(home.root, OWN_STATE) as agent:  # Its beat names the fault.
+            members[home.root.name] = agent.direction(limit=1)
+    with commons_in(folder) as commons:
+        return Scene(members=members, messages=commons.latest(MESSAGES_SHOWN)[::-1])
+
+
+def _rows(scene: Scene) -> Iterator[tuple[str, ...]]:
+    yield "Member", "Standing", "Load", "Tokens", "Requests", "Opinions", "Last goal"
+    for name, member in scene.members.items():
+        yield (
+            name,
+            f"{member.standing} {member.tier}",
+            f"{member.load:.1f} {member.level}",
+            f"{member.tokens_today:,}",
+            str(member.requests),
+            " ".join(f"{item.id} {item.helpful - item.unhelpful:+}" for item in member.opinions) or "-",
+            "".join(f"{goal.outcome}: {goal.title or goal.note}" for goal in member.goals) or "-",
+        )
+
+
+def _heading(message: Message) -> str:
+    return one_line(f"{message.at.astimezone():%H:%M} {message.sender} to {message.recipient or 'all'}")
+
+
+def _scene_lines(scene: Scene) -> Iterator[str]:
+    rows = list(_rows(scene))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    yield from ("", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
+    for message in scene.messages:
+        yield from (_heading(message), *quoted(message.text, "  "))
+
+
+@contextmanager
+def _monitor(folder: Path, homes: Sequence[Home], *, is_live: bool) -> Iterator[Callable[[str], bool]]:
+    """Gives a function that draws it anew with a line of news, and says whether there is a terminal to draw on."""
+    if not is_live:
+        yield lambda _: False
+        return
+    with Live(console=Console(), auto_refresh=False) as live:
+
+        def redraw(news: str) -> bool:
+            scene = _scene(folder, homes)
+            heading, *rows = _rows(scene)
+            members = Table(*heading, box=None, pad_edge=False)
+            for row in rows:
+                members.add_row(*(Text(inert(cell)) for cell in row))  # As Text, nothing in it is markup.
+            said = [
+                Text(inert(f"{_heading(message)}: {one_line(message.text)}"), no_wrap=True, overflow="ellipsis")
+                for message in scene.messages
+            ]
+            live.update(Group(members, "", *said, "", Text(inert(f"{news} Ctrl-C stops."), style="dim")), refresh=True)
+            return True
+
+        yield redraw

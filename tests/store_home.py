@@ -1,0 +1,58 @@
+"""Stores a small home with something in every part, made on the scripted model: `python -m tests.store_home`.
+
+Run it once for each new database format. A stored home never changes afterwards.
+"""
+
+import tarfile
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from stillhouse import Agent
+from stillhouse.acting.outward.items import Item
+from stillhouse.operations import contemplating
+from stillhouse.operations.outward import deciding, responding
+from stillhouse.operations.outward.desk import Desk
+from stillhouse.store.home import Home
+from stillhouse.workspace import Workspace
+from tests.samples import teachings, theme, write_lines
+from tests.scripted_ollama import ScriptedOllama
+from tests.serving import FakeClock
+
+HOMES = Path(__file__).parent / "homes"
+
+
+def live(workspace, ollama, clock, scratch):
+    agent = Agent(workspace)
+    agent.import_paths(write_lines(scratch / "episodes.jsonl", teachings(3)))
+    agent.distill()
+    for note in theme():
+        clock.advance(days=1)
+        agent.remember(note)
+    agent.approve(agent.grow("insight").proposals[0].id)
+    agent.feedback(agent.ask("How do I review gently?").id, good=True)
+    agent.ask("And what about pastry?")
+    deciding.begin_period(workspace, 60, "approve")
+    mention = Item(id="c1", author="tern", text="How do you keep a chisel sharp for a whole season?")
+    responding.respond(Desk(workspace, "forum.example"), mention, [], addressed=True)
+    contemplating.set_running(workspace, True)
+    contemplating.send_thought(workspace, "general", "Why do labels fall off cables?", 5)
+    ollama.replies = [{"notes": "Heat.", "insight": "Warm racks dry out glue.", "title": "Glue", "significance": 9}]
+    contemplating.think_next(workspace)
+
+
+def without_owner(member):
+    return member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as scratch, closing(ScriptedOllama()) as ollama:
+        home, clock = Home.locate(Path(scratch) / "home", {}), FakeClock()
+        Agent.init(home.root, environment={})
+        with closing(Workspace(home, {"OLLAMA_BASE_URL": ollama.url}, print, clock)) as workspace:
+            live(workspace, ollama, clock, Path(scratch))
+            workspace.database.execute("DELETE FROM facts WHERE name = 'vault'")  # It names the scratch folder.
+            workspace.database.execute("VACUUM")
+            version = workspace.database.version
+        with tarfile.open(HOMES / f"format-{version}.tar.xz", "x:xz") as archive:
+            archive.add(home.root, "home", filter=without_owner)
