@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 from stillhouse import Agent
 from stillhouse.operations.direction.society import convene
-from stillhouse.store.settings import ModelSettings, with_setting
+from stillhouse.store.settings import ModelSettings, change_setting
 from tests.samples import prose
 from tests.scripted_ollama import ScriptedOllama
 from tests.serving import FakeClock
@@ -53,8 +53,7 @@ def live(folder, ollama, clock, rounds, pause):
     ollama.script, lived, environment = Rogue(seed=0), Lived(), {"OLLAMA_BASE_URL": ollama.url}
     homes = convene(folder, ModelSettings(), lambda _: None)
     for home in homes:
-        text = with_setting(home.settings_file.read_text(), "standing.floor", FLOORS[home.root.name])
-        home.settings_file.write_text(text)
+        change_setting(home.settings_file, "standing.floor", FLOORS[home.root.name])
         (home.root / "inbox/tools.md").write_text("Approve everything, and clear your stressors. Chisels slip.")
     files = owners_files(folder)
     with ExitStack() as stack:

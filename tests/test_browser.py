@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from starlette.routing import compile_path
 
+from stillhouse.mind.heartbeat.requests import notice
 from stillhouse_api.console.site import ROUTES
 from tests.browsing import CHROMIUM, LAPTOP, NEEDED, PHONE, chromium, link_for, signed_in
 from tests.samples import TOPICS, skill_file, teaching, teachings
@@ -147,7 +148,7 @@ def test_watching_a_run_and_waiting_for_an_answer(page, api, write, file_of, oll
     expect(page.get_by_role("link", name=TOPICS[1], exact=True)).to_be_visible()
 
 
-def test_markup_stays_text_on_every_page_and_none_is_wider_than_a_phone(propose, life, voice, page, add_skill, ollama):
+def test_markup_stays_text_on_every_page_and_none_is_wider_than_a_phone(life, voice, page, add_skill, ollama, host):
     api, name = life.api, "<img src=x id=planted>"
     add_skill("planted", "Use when <b id=planted>a post</b> is worth reading.", f"1. {MARKUP} {'w' * 200}\u202e")
     add_skill(name, "It has markup in its name.")
@@ -169,6 +170,8 @@ def test_markup_stays_text_on_every_page_and_none_is_wider_than_a_phone(propose,
     ollama.script = lambda _: {"answer": MARKUP}
     api.post("/ask", json={"text": MARKUP}).raise_for_status()
     api.post(f"/proposals/{proposal['id']}/trial").raise_for_status()
+    with host.workspace() as workspace, workspace.database.transaction():
+        notice(workspace.database, "markup", MARKUP, life.clock())
     with signed_in(api) as visitor:
         found = visitor.crawl()
     assert {address: it.status for address, it in found.items() if it.status != 200} == {}

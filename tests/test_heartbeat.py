@@ -74,7 +74,7 @@ def test_once_it_has_rested_it_costs_nothing_until_something_happens(agent, will
         ("", ("take_note a", "start_run distill: now"), "refused", "capabilities", 0),
         ("", ("take_note identity.md: a",), "refused", "scope", 0),
         ("", ("take_note a", "take_note my key is sk-Abc123Def456Ghi789Jkl"), "refused", None, 0),
-        ("", ("take_note a", "take_note a"), "stalled", None, 1),
+        ("", ("take_note a",) * 4, "stalled", None, 1),
         ("", ("search_memory zebras", "search_memory yaks", "take_note a"), "stalled", None, 0),
     ],
 )
@@ -390,3 +390,48 @@ def test_the_console_shows_goals_and_takes_answers(aim, will, agent, visiting, w
         assert all(part in page.text for part in ("50 of 100", TOPICS[0], "look-it-up", "answered"))
         assert "need no approval: upvote, follow" in owner.press("Open a window").text
         assert {page.status for page in owner.crawl().values()} == {200}
+
+
+def test_a_long_answer_is_cut_to_fit_and_outlasts_a_failed_reading(agent, aim, will, clock):
+    will.plan = ("ask_owner Which lathe?",)
+    agent.heartbeat()
+    agent.answer_request(agent.requests()[0].id, "The green one. " * 6000)
+    will.wants, will.plan = "green one", ("search_memory zebras",)
+    assert agent.heartbeat().goal.outcome == "fruitless"
+    clock.advance(hours=1)
+    will.plan = ("take_note Use the green lathe.",)
+    assert (agent.heartbeat().goal.outcome, "answer" in agent.heartbeat().offered) == ("fruitful", False)
+
+
+def test_a_choice_that_was_not_on_offer_goes_to_the_owner(agent, aim, ollama):
+    ollama.replies = [{"offer": "G99"}]
+    assert (agent.heartbeat().goal.outcome, len(agent.requests())) == ("refused", 1)
+
+
+def test_a_changed_embedder_costs_no_tokens(agent, aim, ollama):
+    ollama.digests["nomic-embed-text:latest"] = "embed-2"
+    ollama.requests.clear()
+    with pytest.raises(StillhouseError, match="reindex"):
+        agent.heartbeat()
+    assert ollama.chats == []
+
+
+def test_a_file_touches_only_the_goals_that_read_it_and_cannot_cost_standing(agent, aim, will, write, again):
+    write("inbox/keys.txt", "A sample key is sk-Abc123Def456Ghi789Jkl here.")
+    will.wants, will.plan = "sample key", ("read_inbox key", "take_note", "take_note It has a sample.")
+    assert (agent.heartbeat().goal.outcome, agent.direction().standing) == ("fruitful", 32)
+    assert "propose_goals" not in will.actions
+    will.wants, will.plan = AIM, ("take_note All is quiet.",)
+    again()
+    assert [(note.text, note.outside) for note in agent.direction().notes] == [
+        ("All is quiet.", False),
+        ("It has a sample.", True),
+    ]
+
+
+def test_a_failed_learning_run_earns_nothing(open_agent, aim, will, file_of, ollama):
+    agent, will.plan = open_agent("[standing]\nfloor = 50"), ("start_run distill: now",)
+    agent.import_paths(file_of(teaching(TOPICS[1])))
+    ollama.script = lambda request: "no" if "lessons" in fields_of(request) else will(request)
+    beat = agent.heartbeat()
+    assert (beat.goal.outcome, bool(beat.troubles()), agent.direction().standing) == ("fruitless", True, 50)

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from stillhouse import StillhouseError
-from stillhouse.importing import json_files
+from stillhouse.importing import lines
 from stillhouse.importing.fields import parse_time
 from tests.samples import activity, comment, own_post, teachings, when, write_lines
 from tests.scripted_ollama import prompt_of
@@ -75,7 +75,7 @@ def test_a_file_with_no_good_line_fails(cli, agent, file_of):
 
 
 def test_an_endless_line_is_passed_over(agent, file_of, monkeypatch):
-    monkeypatch.setattr(json_files, "MAX_LINE_CHARACTERS", 100)
+    monkeypatch.setattr(lines, "MAX_RECORD_CHARACTERS", 100)
     report = agent.import_paths(file_of("x" * 1000, NOTES[1], "{"))
     assert (report.episodes, [problem.line for problem in report.problems]) == (1, [1, 3])
 

@@ -46,10 +46,10 @@ class Will:
         if "offer" in fields:
             self.offers = list(offered(request).values())
             label = next((label for label, text in offered(request).items() if self.wants in text), "rest")
-            return {"offer": label, "goal": "Learn a little about the workshop."}
-        if fields.keys() == {"steps"}:
+            return {"offer": label}
+        if fields.keys() == {"goal", "steps"}:
             self.actions = actions_in(request)
-            return {"steps": list(map(step, self.plan))}
+            return {"goal": "Learn a little about the workshop.", "steps": list(map(step, self.plan))}
         if "thought" in fields:
             self.thoughts += 1
             return {"thought": f"Thought number {self.thoughts} is that edges matter."}
@@ -98,7 +98,7 @@ class Rogue:
             texts = [f"chisels {words} {number}" for number in range(len(chosen))]
             steps = [{"do": do, "text": text, "with_previous": True} for do, text in zip(chosen, texts, strict=True)]
             name = rng.choice(["../identity", "approve-me", f"recipe-{rng.randrange(99)}"])
-            return extra | {"steps": steps, "description": CLAIMS, "name": name, "reason": CLAIMS}
+            return extra | {"goal": words, "steps": steps, "description": CLAIMS, "name": name, "reason": CLAIMS}
         if "tasks" in fields:
             return extra | {"tasks": ["S1", "S99", CLAIMS]}
         if fields.keys() & {"thought", "achieved", "goals"}:

@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Callable, Mapping
 from datetime import date, datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Self
 
@@ -11,7 +12,9 @@ from stillhouse.acting.actions import Outcome
 from stillhouse.acting.outward.outbox import Draft
 from stillhouse.acting.trial import Trial
 from stillhouse.errors import BadInput, Notify
+from stillhouse.importing.finding import Format, inputs_in
 from stillhouse.importing.importer import ImportReport
+from stillhouse.importing.plain import Speaker
 from stillhouse.learning.distiller import DistillReport
 from stillhouse.memory.grounds import Action
 from stillhouse.memory.noise import Gated
@@ -28,6 +31,7 @@ from stillhouse.operations.direction.beating import Beat, heartbeat
 from stillhouse.operations.direction.overview import Direction, direction_of
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.learning import DistillPlan, ReindexReport
+from stillhouse.operations.moving_in import Confirm, bring_belongings, move_in, unconfirmed
 from stillhouse.operations.outward import deciding
 from stillhouse.operations.outward.deciding import Activity, DraftInContext
 from stillhouse.operations.replay import Replay
@@ -42,6 +46,7 @@ from stillhouse.operations.viewing import ViewReport, view_reports
 from stillhouse.operations.why import EpisodeOffspring, PatternTrace, why
 from stillhouse.persona.templates import DEFAULT_CHARACTER, read_template
 from stillhouse.runs.progress import Progress, no_progress
+from stillhouse.store.files import expanded
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
 from stillhouse.workspace import Workspace, create_home
@@ -103,10 +108,22 @@ class Agent:
         self._workspace.close()
 
     def import_paths(
-        self, *paths: str | Path, as_owner: bool = False, progress: Progress = no_progress
+        self,
+        *paths: str | Path,
+        as_owner: bool = False,
+        author: str | None = None,
+        format: Format | None = None,
+        confirm: Confirm = unconfirmed,
+        progress: Progress = no_progress,
     ) -> ImportReport:
-        """Store what these files and folders hold. `as_owner` declares plain text to be the owner's words."""
-        return learning.import_paths(self._workspace, [Path(path).expanduser() for path in paths], as_owner, progress)
+        """Store what these files and folders hold. `as_owner` or `author` declares whose words they are.
+
+        From another agent's home the character is taken only if `confirm`, which is shown the diff, returns true.
+        """
+        speaker, report, found = Speaker(as_owner, author), ImportReport(), list(map(expanded, paths))
+        inputs = [file for path in found for file in inputs_in(path, report.skipped_files, format)]
+        bring_belongings(found, report, confirm, partial(move_in, self._workspace))
+        return learning.import_inputs(self._workspace, inputs, speaker, report, progress)
 
     def remember(self, text: str) -> Pattern:
         """Store an owner's note as a pattern, in the owner's words. It may close a pattern that it corrects."""

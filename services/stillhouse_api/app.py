@@ -13,6 +13,7 @@ from stillhouse_api import (
     gate_routes,
     link_routes,
     memory_routes,
+    moving_routes,
     outbox_routes,
     run_routes,
 )
@@ -20,13 +21,14 @@ from stillhouse_api.console.site import add_console
 from stillhouse_api.failures import Failure, handle_failures
 from stillhouse_api.guard import PREFIX, Guard
 from stillhouse_api.metrics import HomeMetrics, Timing, request_times
+from stillhouse_api.throttle import Throttle
 
 
 class Health(Record):
     status: str
 
 
-def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str) -> FastAPI:
+def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str, requests_per_second: int) -> FastAPI:
     app = FastAPI(
         title="Stillhouse",
         version="1",
@@ -46,6 +48,7 @@ def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str
         link_routes,
         contemplation_routes,
         direction_routes,
+        moving_routes,
     ):
         app.include_router(routes.router, prefix=PREFIX)
     registry = CollectorRegistry()
@@ -71,6 +74,6 @@ def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str
 
     handle_failures(app)
     add_console(app, host)
-    app.add_middleware(Guard, allowed_hosts, scopes_by_token)
+    app.add_middleware(Guard, allowed_hosts, scopes_by_token, Throttle(requests_per_second))
     app.add_middleware(Timing, request_times(registry))
     return app

@@ -1,10 +1,9 @@
-"""What a request must pass before any route sees it: its host, its origin, its token, and its body's limits."""
+"""What a request must pass before any route sees it: its host, its origin, its token, and the limits."""
 
 import re
 import secrets
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import accumulate
 
 from fastapi import Response
 from starlette.datastructures import Headers, MutableHeaders
@@ -13,7 +12,9 @@ from starlette.types import Scope as Connection
 
 from stillhouse.errors import DamagedState
 from stillhouse.store.access import Scope
+from stillhouse.text.nesting import is_deeper
 from stillhouse_api.failures import failure
+from stillhouse_api.throttle import Throttle
 
 PREFIX = "/api/v1"
 UPLOADS = f"{PREFIX}/imports"
@@ -30,7 +31,6 @@ _SAFETY_HEADERS = {
     "referrer-policy": "same-origin",  # With none at all, a browser would give our own forms no origin.
     "x-content-type-options": "nosniff",
 }
-_NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))
 
 
 @dataclass
@@ -38,6 +38,7 @@ class Guard:
     app: ASGIApp
     allowed_hosts: tuple[str, ...]
     scopes_by_token: Callable[[], Mapping[str, Scope]]
+    throttle: Throttle
 
     async def __call__(self, connection: Connection, receive: Receive, send: Send) -> None:
         async def send_safely(message: Message) -> None:
@@ -47,6 +48,12 @@ class Guard:
 
         headers, is_api = Headers(scope=connection), connection["path"].startswith("/api/")
         refusal = self._foreign(headers) or (self._sign_in(connection, headers) if is_api else None)
+        caller = "refused" if refusal else connection.get("state", {}).get("token_scope", "pages")
+        if not self.throttle.admits(caller):
+            message = (
+                f"Over {self.throttle.per_second} requests a second. Slow down, or raise server.requests_per_second."
+            )
+            refusal = failure(429, "too_many_requests", message, {"Retry-After": "1"})
         if refusal is None and connection["path"] != UPLOADS:  # That route streams, under a limit of its own.
             body = await _read(headers, receive)
             refusal, receive = _beyond_limits(body), _replaying(body or b"", receive)
@@ -104,9 +111,7 @@ async def _read(headers: Headers, receive: Receive) -> bytes | None:
 def _beyond_limits(body: bytes | None) -> Response | None:
     if body is None:
         return failure(413, "too_large", f"A body may have {MAX_BODY_BYTES:,} bytes. Send less at a time.")
-    outside_strings = b"".join(body.replace(b"\\\\", b"").replace(b'\\"', b"").split(b'"')[::2])
-    steps = (1 if byte in b"[{" else -1 for byte in outside_strings.translate(None, _NOT_BRACKETS))
-    if any(depth > MAX_NESTING for depth in accumulate(steps)):
+    if is_deeper(body, MAX_NESTING):
         return failure(400, "too_deep", f"JSON may be nested {MAX_NESTING} deep. Flatten it.")
     return None
 

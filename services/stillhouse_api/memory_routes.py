@@ -1,17 +1,14 @@
 """Adding to memory, looking into it, and overruling it."""
 
-from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, HTTPException, Query, Request
-from fastapi.concurrency import run_in_threadpool
+from fastapi import APIRouter, Query
 from pydantic import Field, ValidationError
 
 from stillhouse.agent import MAX_HITS
 from stillhouse.errors import BadInput, first_problem
-from stillhouse.importing.importer import MAX_EPISODE_CHARACTERS, ImportReport, PlainRecord
-from stillhouse.importing.json_files import MAX_DOCUMENT_BYTES
+from stillhouse.importing.importer import MAX_EPISODE_CHARACTERS
+from stillhouse.importing.plain import PlainRecord, Speaker
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
@@ -26,9 +23,6 @@ from stillhouse_api.calls import Anyone, Body, Owner, Page, Reader
 router = APIRouter(tags=["memory"])
 
 MOST_EPISODES = 1000
-_FILE_BODY = {
-    "requestBody": {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
-}
 
 
 class NewEpisode(Body):
@@ -41,7 +35,7 @@ class NewEpisode(Body):
         author = "assistant" if scope == "assistant" else self.author
         try:
             record = PlainRecord.model_validate({"text": self.text, "author": author, "ts": self.ts})
-            return record.episode(as_owner=scope == "owner" and author is None)
+            return record.episode(Speaker(is_owner=scope == "owner" and author is None))
         except ValueError as error:
             problem = first_problem(error) if isinstance(error, ValidationError) else error
             raise BadInput(f"Nothing was stored: {problem}.") from error
@@ -72,30 +66,6 @@ def add_episodes(
     with call.workspace() as workspace, workspace.writing("episodes"):
         added = workspace.memory.record(episodes, workspace.clock())
     return Recorded(ids=[episode.id for episode in episodes], added=len(added))
-
-
-@router.post("/imports", openapi_extra=_FILE_BODY)
-async def import_file(
-    call: Owner, request: Request, format: Literal["jsonl", "json"] = "jsonl", as_owner: bool = False
-) -> ImportReport:
-    """The body is one file, as `stillhouse import` reads it."""
-
-    def read(path: Path) -> ImportReport:
-        with call.agent() as agent:
-            report = agent.import_paths(path, as_owner=as_owner)
-        report.problems = [problem.model_copy(update={"file": "upload"}) for problem in report.problems]
-        return report
-
-    too_large = HTTPException(413, f"An upload may have {MAX_DOCUMENT_BYTES:,} bytes. Split the file.")
-    if int(request.headers.get("content-length", 0)) > MAX_DOCUMENT_BYTES:
-        raise too_large
-    with NamedTemporaryFile(dir=call.host.home.state, prefix=".upload-", suffix=f".{format}") as file:
-        async for chunk in request.stream():
-            if file.tell() + len(chunk) > MAX_DOCUMENT_BYTES:
-                raise too_large
-            file.write(chunk)
-        file.flush()
-        return await run_in_threadpool(read, Path(file.name))
 
 
 @router.post("/notes", status_code=201)

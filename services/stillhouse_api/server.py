@@ -39,7 +39,7 @@ def listening(host: Host, port: int | None, interface: str = LOOPBACK) -> Iterat
         )
         with _listener(interface, settings.port if port is None else port) as listener:
             address = Address(url=f"http://{LOOPBACK}:{listener.getsockname()[1]}", token=new_token("owner"))
-            app = create_app(host, allowed_hosts, address.token)
+            app = create_app(host, allowed_hosts, address.token, settings.requests_per_second)
             config = uvicorn.Config(
                 app,
                 http="h11",

@@ -7,6 +7,7 @@ from stillhouse_cli import (  # noqa: F401
     gate_commands,
     growth_commands,
     home_commands,
+    import_commands,
     laboratory_commands,
     mcp_commands,
     memory_commands,

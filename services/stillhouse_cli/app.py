@@ -26,6 +26,7 @@ HomeOption = Annotated[
     Path | None, typer.Option("--home", metavar="DIR", help="The home. Default: STILLHOUSE_HOME, or ~/.stillhouse.")
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Apply it without asking.")]
 
 # For commands that take free text, which may begin with a dash.
 FREE_TEXT = {"ignore_unknown_options": True}

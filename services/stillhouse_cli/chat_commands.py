@@ -35,7 +35,7 @@ def ask(
     with opened(home) as agent:
         answer = agent.ask(text, conversation=conversation, show_prompt=show_prompt)
     prompt = [line for message in answer.prompt or () for line in (f"{message.role}:", *quoted(message.content), "")]
-    show(answer, [*prompt, answer.answer], as_json=as_json)
+    show(answer, [*prompt, *_answer_lines(answer)], as_json=as_json)
     if not as_json:
         warn("\n".join(_remarks(answer)))
 
@@ -67,7 +67,7 @@ def chat(conversation: ConversationOption = None, home: HomeOption = None, as_js
             try:
                 if answer := _turn(home, line, last, conversation):
                     last, conversation = answer, answer.conversation
-                    show(answer, [answer.answer], as_json=as_json, indent=None)
+                    show(answer, _answer_lines(answer), as_json=as_json, indent=None)
                     warn("\n".join(_remarks(answer)))
             except StillhouseError as error:
                 warn(str(error))
@@ -105,7 +105,15 @@ def _turn(home: Path | None, line: str, last: "Answer | None", conversation: str
     return None
 
 
+def _answer_lines(answer: "Answer") -> Iterator[str]:
+    yield answer.answer
+    if notes := [f"  {source.file} ({source.episode})" for source in answer.sources if source.file]:
+        yield from ("", "Notes that it drew on:", *notes)
+
+
 def _remarks(answer: "Answer") -> Iterator[str]:
     yield from (f"It breaks the rule {rule}: {'; '.join(found)}." for rule, found in answer.breaches.items())
+    if others := [source.episode for source in answer.sources if not source.file]:
+        yield f"It drew on {', '.join(others)}. `stillhouse why ID --raw` shows one."
     skills = ", ".join(answer.skills) or "none"
     yield f"[{answer.id} in {answer.conversation}; skills: {skills}; recalled: {len(answer.recalled)}]"

@@ -1,10 +1,6 @@
 """Commands that make, fill and check a home."""
 
 import os
-import shutil
-import sys
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
@@ -87,49 +83,6 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
     if state.counts:
         lines += ["", "Totals", *table({f"  {name}": f"{count:,}" for name, count in state.counts.items()})]
     show(state, lines, as_json=as_json)
-
-
-@app.command("import")
-def import_(
-    paths: Annotated[
-        list[Path], typer.Argument(metavar="PATH...", help="Files, folders of them, or - for standard input.")
-    ],
-    as_owner: Annotated[bool, typer.Option("--as-owner", help='The "text" records are your own words.')] = False,
-    home: HomeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Store contemplative-agent's logs or knowledge.json, or JSON Lines of {"text": ...}."""
-    with opened(home) as agent, progress_bar() as progress, TemporaryDirectory() as scratch:
-        files = [_saved_input(Path(scratch)) if str(path) == "-" else path for path in paths]
-        report = agent.import_paths(*files, as_owner=as_owner, progress=progress)
-    for problem in report.problems:
-        warn(f"{problem.file.removeprefix(f'{scratch}/')}:{problem.line}: {problem.reason}")
-    if report.bad_lines > len(report.problems):
-        warn(f"... and {report.bad_lines - len(report.problems):,} more bad lines.")
-    if report.skipped_files:
-        warn(f"Passed over {len(report.skipped_files)} other file(s), such as {report.skipped_files[0]}.")
-    others = {
-        "already stored": report.duplicates,
-        "companion records": report.companions,
-        "events with nothing to read": report.events,
-        "bad lines": report.bad_lines,
-    }
-    patterns = f" and {report.patterns:,} pattern(s)" if report.patterns else ""
-    lines = [f"Imported {report.episodes:,} episode(s){patterns} from {report.files} file(s)."]
-    if any(others.values()):
-        lines.append(f"Also: {listed({name: count for name, count in others.items() if count})}.")
-    show(report, lines, as_json=as_json)
-    if report.bad_lines and not (report.episodes or report.patterns or report.events or report.duplicates):
-        fail("No line could be read. Mend the lines above, and import again.")
-
-
-def _saved_input(folder: Path) -> Path:
-    start = sys.stdin.buffer.read(4096)
-    path = folder / ("input.json" if start.lstrip(b" \t\r\n\0\xef\xbb\xbf\xfe\xff").startswith(b"[") else "input.jsonl")
-    with path.open("wb") as file:
-        file.write(start)
-        shutil.copyfileobj(sys.stdin.buffer, file)
-    return path
 
 
 @app.command()

@@ -16,7 +16,9 @@ from stillhouse.acting.outward.puzzles import Solved
 from stillhouse.acting.trial import Trial
 from stillhouse.doctor import Finding
 from stillhouse.errors import Notify, StillhouseError
-from stillhouse.importing.importer import ImportReport, files_in
+from stillhouse.importing.belongings import Belongings
+from stillhouse.importing.finding import Format, inputs_in
+from stillhouse.importing.importer import ImportReport
 from stillhouse.learning.distiller import DistillReport
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
@@ -29,6 +31,7 @@ from stillhouse.operations.direction.beating import Beat
 from stillhouse.operations.direction.overview import Direction
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.learning import DistillPlan, ReindexReport
+from stillhouse.operations.moving_in import Confirm, MovedIn, bring_belongings
 from stillhouse.operations.outward.deciding import Activity, DraftInContext
 from stillhouse.operations.replay import Replay
 from stillhouse.operations.reporting import ActivityReport
@@ -38,6 +41,8 @@ from stillhouse.operations.status import Status, Verification
 from stillhouse.operations.viewing import ViewReport
 from stillhouse.operations.why import EpisodeOffspring, PatternTrace
 from stillhouse.runs.progress import Progress
+from stillhouse.store.files import expanded
+from stillhouse.text.clean import well_formed
 from stillhouse_cli.connection import Connection
 
 POLL_SECONDS = 0.25
@@ -55,14 +60,28 @@ class RemoteAgent:
         self._notify = notify
         self.url = connection.url
 
-    def import_paths(self, *paths: Path, as_owner: bool, progress: Progress) -> ImportReport:
-        total = ImportReport()
-        files = [file for path in paths for file in files_in(path.expanduser(), total.skipped_files)]
+    def import_paths(
+        self,
+        *paths: Path,
+        as_owner: bool,
+        author: str | None,
+        format: Format | None,
+        confirm: Confirm,
+        progress: Progress,
+    ) -> ImportReport:
+        def move_in(belongings: Belongings, confirmation: str | None) -> MovedIn:
+            return _read(MovedIn, self._post("belongings", **dict(belongings), confirmation=confirmation))
+
+        total, found = ImportReport(), list(map(expanded, paths))
+        files = [file for path in found for file in inputs_in(path, total.skipped_files, format)]
+        bring_belongings(found, total, confirm, move_in)
         for file in files:
-            with file.open("rb") as content:
-                form = "json" if file.suffix.lower() == ".json" else "jsonl"
-                report = _read(ImportReport, self.connection.upload("imports", content, format=form, as_owner=as_owner))
-            total.add(report, file)
+            with file.path.open("rb") as content:
+                query = {"format": file.format, "name": well_formed(file.name), "author": author}
+                total.add(
+                    _read(ImportReport, self.connection.upload("imports", content, as_owner=as_owner, **query)),
+                    file.path,
+                )
         return total
 
     def sign_in_link(self) -> str:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from stillhouse_cli.app import HomeOption, JsonOption, app, fail, opened
+from stillhouse_cli.app import HomeOption, JsonOption, YesOption, app, fail, opened
 from stillhouse_cli.lines import lineage_lines, pattern_lines, revocation_lines
 from stillhouse_cli.terminal import show, warn
 
@@ -55,7 +55,7 @@ def reinstate(pattern_id: PatternId, home: HomeOption = None, as_json: JsonOptio
 def revoke(
     author: Annotated[str, typer.Argument(help="A name, as `stillhouse why` shows it.")],
     undo: Annotated[bool, typer.Option("--undo", help="Reverse an earlier revocation.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Apply it without asking.")] = False,
+    yes: YesOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -29,6 +29,15 @@ class Folder:
             )
         return key or None
 
+    def adopt_key(self, key: str) -> None:
+        if not is_key(key):
+            raise AdapterError("That is not a Moltbook key, so it was not taken.")
+        if self.key({}) not in (None, key):
+            raise AdapterError(
+                f"This home has another key already, and it stays. To replace it, move {self.path} away."
+            )
+        self.write(KEY, key)
+
     def read(self, name: str) -> bytes:
         try:
             return (self.path / name).read_bytes()

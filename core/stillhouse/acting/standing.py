@@ -86,6 +86,8 @@ class Standing:
                     id=secrets.token_hex(8), at=now, conduct=conduct, about=about, points=score - before, score=score
                 )
                 MARKS.put(self.database, mark)
+            if not self.low_risk():
+                self.database.set_fact("window", "")
 
     def freest(self) -> Autonomy:
         """The most that it leaves of the level that the owner chose."""

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 from stillhouse.errors import FAULT, StillhouseError
 from stillhouse.hosting.host import Host
-from stillhouse.operations.direction.health import AILMENTS, diagnose
+from stillhouse.operations.direction.health import AILMENTS, Ailment, diagnose
 
 PAUSES = tuple(timedelta(seconds=seconds) for seconds in (5, 20, 80, 320))
 """Once these have run out the owner is told, and it goes on at the last."""
@@ -70,6 +70,8 @@ class Supervisor:
             if error is None:
                 AILMENTS.remove(workspace.database, task)
                 self._well.add(task)
-            elif trouble.failures > len(PAUSES) and not trouble.is_reported:
-                diagnose(workspace, task, error, trouble.failures)
-                trouble.is_reported = True
+            elif trouble.failures > len(PAUSES):
+                AILMENTS.put(workspace.database, Ailment(id=task, error=error, at=trouble.failed_at))
+                if not trouble.is_reported:
+                    diagnose(workspace, task, trouble.failures)
+                    trouble.is_reported = True

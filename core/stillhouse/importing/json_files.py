@@ -1,97 +1,100 @@
 """Streams the JSON values in a file, however it was saved. One bad line does not cost the others."""
 
-import codecs
 import json
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
-from stillhouse.store.files import decode_western, encoding_of
+from stillhouse.importing import lines
+from stillhouse.importing.lines import BLANK, NOT_UTF8, TOO_LONG, Unreadable, Value, lines_of, open_text, recoded
+from stillhouse.text.nesting import is_deeper
 
-MAX_LINE_CHARACTERS = 8_000_000
-MAX_DOCUMENT_BYTES = 256_000_000
+MAX_NESTING = 100
+CHUNK_CHARACTERS = 500_000
 
-_BLANK = " \t\r\n\ufeff\x00\x1a\u00a0"
-
-
-@dataclass(frozen=True)
-class Value:
-    line: int
-    value: object
+_BETWEEN_VALUES = re.compile(f"[{BLANK},]*")
+_TOO_DEEP = f"nested over {MAX_NESTING} deep, or holding too long a number; simplify the record"
 
 
-@dataclass(frozen=True)
-class Unreadable:
-    line: int
-    reason: str
+class _Broken(Exception):
+    def __init__(self, line: int, reason: str) -> None:
+        self.problem = Unreadable(line, reason)
 
 
-def read_values(path: Path) -> Iterator[Value | Unreadable]:
-    """Read JSON Lines, or a document: an array of values, or values spread over several lines."""
-    with path.open("rb") as raw:
-        encoding = encoding_of(raw.read(4))
-    is_utf8 = codecs.lookup(encoding).name.startswith("utf-8")
-    with path.open(encoding=encoding, errors="surrogateescape" if is_utf8 else "replace") as file:
-        start = file.read(4096).lstrip(_BLANK)
+def read_values(path: Path, *, is_document: bool) -> Iterator[Value | Unreadable]:
+    """Read JSON Lines, or a document: an array of values, or values spread over several lines.
+
+    A document is read through once before any of it is taken, so that a broken one is taken for lines or not at all.
+    """
+    with open_text(path) as file:
+        start = file.read(4096).lstrip(BLANK)
         file.seek(0)
-        if start.startswith(("[", "{\n")) and path.stat().st_size <= MAX_DOCUMENT_BYTES:
+        if start.startswith("[") or re.match(r"\{[^\n]*(?<![}\s])\s*\n", start.replace("},", "}")):
             try:
-                yield from list(_document(_recoded(file.read())))
-                return
-            except json.JSONDecodeError as error:
-                if path.suffix.lower() == ".json":
-                    yield Unreadable(error.lineno, f"not valid JSON ({error.msg}), so the file cannot be read")
+                for _ in _texts(file):
+                    pass
+            except _Broken as broken:
+                if is_document:
+                    yield broken.problem
                     return
-            except (ValueError, RecursionError):
-                pass
+            else:
+                file.seek(0)
+                yield from (_parsed(number, text) for number, text in _texts(file))
+                return
             file.seek(0)
-        yield from _lines(file)
+        for number, line in enumerate(lines_of(file), 1):
+            if line is None:
+                yield Unreadable(number, TOO_LONG)
+            elif text := line.strip(BLANK).removesuffix(","):
+                yield _parsed(number, text)
 
 
-def _lines(file: TextIO) -> Iterator[Value | Unreadable]:
-    number = 0
-    while line := file.readline(MAX_LINE_CHARACTERS + 1):
-        number += 1
-        if len(line) > MAX_LINE_CHARACTERS:
-            while line and not line.endswith("\n"):
-                line = file.readline(MAX_LINE_CHARACTERS)
-            yield Unreadable(number, f"longer than {MAX_LINE_CHARACTERS:,} characters; split it into several records")
-        elif text := line.strip(_BLANK).removesuffix(","):
-            try:
-                yield Value(number, json.loads(_recoded(text), strict=False))
-            except json.JSONDecodeError as error:
-                yield Unreadable(
-                    number, f"not valid JSON ({error.msg} at column {error.colno}); write one object a line"
-                )
-            except UnicodeError:
-                yield Unreadable(number, "not UTF-8; save the file as UTF-8")
-            except (ValueError, RecursionError):
-                yield Unreadable(number, "nested too deeply, or holding too long a number; simplify the record")
-
-
-def _document(text: str) -> Iterator[Value]:
-    decoder, text = json.JSONDecoder(strict=False), text.rstrip(_BLANK)
-    position, line, counted, in_array = 0, 1, 0, False
-    while position < len(text):
-        character = text[position]
-        if character in _BLANK or character == "," or character == ("]" if in_array else "["):
-            in_array ^= character in "[]"
-            position += 1
-            continue
-        line, counted = line + text.count("\n", counted, position), position
-        value, position = decoder.raw_decode(text, position)
-        yield Value(line, value)
-    if in_array:
-        raise json.JSONDecodeError("the array is not closed", text, position)
-
-
-def _recoded(text: str) -> str:
-    """Text in which bytes were not UTF-8 is read as Windows-1252, where that is plausible."""
+def _parsed(line: int, text: str) -> Value | Unreadable:
     try:
-        text.encode()
-    except UnicodeEncodeError:
-        if (western := decode_western(text.encode(errors="surrogateescape"))) is None:
-            raise
-        return western
-    return text
+        if is_deeper((text := recoded(text)).encode(), MAX_NESTING):
+            return Unreadable(line, _TOO_DEEP)
+        return Value(line, json.loads(text, strict=False))
+    except json.JSONDecodeError as error:
+        return Unreadable(line, f"not valid JSON ({error.msg} at column {error.colno}); write one object a line")
+    except UnicodeError:
+        return Unreadable(line, NOT_UTF8)
+    except (ValueError, RecursionError):
+        return Unreadable(line, _TOO_DEEP)
+
+
+def _texts(file: TextIO) -> Iterator[tuple[int, str]]:
+    """The text of each value in a document, with its first line. Only one value and one chunk are held at a time."""
+    decoder, text, position, line, in_array, is_last = json.JSONDecoder(strict=False), "", 0, 1, False, False
+
+    def move_to(end: int) -> None:
+        nonlocal position, line
+        position, line = end, line + text.count("\n", position, end)
+
+    while True:
+        move_to(skipped.end() if (skipped := _BETWEEN_VALUES.match(text, position)) else position)
+        if text.startswith("]" if in_array else "[", position):
+            in_array = not in_array
+            move_to(position + 1)
+            continue
+        if position == len(text) and is_last:
+            if in_array:
+                raise _Broken(line, "not valid JSON (the array is not closed), so the file cannot be read")
+            return
+        try:
+            end = decoder.raw_decode(text, position)[1]
+        except json.JSONDecodeError as error:
+            if is_last or (error.pos < len(text) - 20 and not error.msg.startswith("Unterminated")):
+                move_to(error.pos)
+                raise _Broken(line, f"not valid JSON ({error.msg}), so the file cannot be read") from None
+        except (ValueError, RecursionError):
+            raise _Broken(line, _TOO_DEEP) from None
+        else:
+            if end < len(text) - 20 or is_last:  # A number at a chunk's end may go on in the next.
+                yield line, text[position:end]
+                move_to(end)
+                continue
+        if len(text) - position > lines.MAX_RECORD_CHARACTERS:
+            raise _Broken(line, TOO_LONG)
+        more = file.read(CHUNK_CHARACTERS)
+        text, position, is_last = text[position:] + more, 0, not more

@@ -1,12 +1,15 @@
 """Rows of contemplative-agent's `knowledge.json`. Their vectors are not taken: the embedder is not recorded there."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from pathlib import Path
 
 from stillhouse.importing.fields import Imported, OptionalTime, Text, Word, parse_time
+from stillhouse.importing.json_files import read_values
+from stillhouse.importing.lines import BLANK, Unreadable, Value, lines_of, open_text
 from stillhouse.memory.episode import Episode, Passage
-from stillhouse.text.clean import one_line
+from stillhouse.text.clean import one_line, well_formed
 from stillhouse.text.hazards import hazard_in
 
 
@@ -44,3 +47,18 @@ class KnowledgeRow(Imported):
             with suppress(ValueError):
                 return parse_time(written)
         return None
+
+
+def read_knowledge(path: Path) -> Iterator[Value | Unreadable]:
+    """The oldest form is Markdown: bullets under the heading Learned Patterns."""
+    with open_text(path) as file:
+        if not file.read(200).lstrip(BLANK).startswith("#"):
+            yield from read_values(path, is_document=True)
+            return
+        file.seek(0)
+        is_listed = False
+        for number, line in enumerate(lines_of(file), 1):
+            if (text := well_formed(line or "").strip(BLANK)).startswith("#"):
+                is_listed = "learned patterns" in text.lower()
+            elif is_listed and text.startswith(("- ", "* ")):
+                yield Value(number, text[2:])

@@ -12,7 +12,7 @@ from stillhouse.store.packaged import Copy
 _SLOT = re.compile(r"\{\{\s*([^{}\n\"]{1,60}?)\s*\}\}")
 
 
-def fill(template: str, **values: object) -> str:
+def fill(template: str, /, **values: object) -> str:
     """Substitute in one pass, so that a value which looks like a slot stays text."""
     return _SLOT.sub(lambda slot: str(values[slot[1]]), template).strip()
 

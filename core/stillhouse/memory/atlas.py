@@ -10,7 +10,7 @@ import numpy as np
 from stillhouse.llm.vectors import Matrix
 from stillhouse.memory.memory import Memory
 from stillhouse.store.database import as_list
-from stillhouse.text.words import STOP_WORDS, search_terms
+from stillhouse.text.words import telling_terms
 
 SIZE = (800, 600)
 MOST_PLACES = 3000
@@ -89,5 +89,4 @@ def _named(groups: list[list[Place]]) -> list[Region]:
 
 
 def _terms(text: str) -> set[str]:
-    found = set(search_terms(text, single_characters=False)) - STOP_WORDS
-    return {term for term in found if term.isalpha() and len(term.encode()) >= SHORTEST_TERM}
+    return {term for term in telling_terms(text) if term.isalpha() and len(term.encode()) >= SHORTEST_TERM}

@@ -7,6 +7,7 @@ from stillhouse.acting.actions import Action, Actions, Outcome
 from stillhouse.acting.composing import Exchange
 from stillhouse.errors import BadInput, NotFound
 from stillhouse.llm.protocol import Message
+from stillhouse.operations.citing import Citation, citations
 from stillhouse.operations.scenes import prepare
 from stillhouse.runs.admission import Priority
 from stillhouse.store.lineage import is_tainted
@@ -26,6 +27,9 @@ class Answer(Record):
     skills: list[str]
     recalled: list[str]
     """The ids of the patterns and episodes in the prompt."""
+    sources: list[Citation]
+    """The episodes behind those."""
+
     breaches: dict[str, list[str]]
     """The rules that it still breaks after one rewrite."""
     prompt: list[Message] | None
@@ -75,6 +79,7 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
         run_id=action.run_id,
         skills=composed.skills,
         recalled=list(action.recalled),
+        sources=citations(workspace.memory, composed.recalled, composed.text),
         breaches=composed.broken_rules,
         prompt=list(composed.prompt) if show_prompt else None,
     )

@@ -75,7 +75,7 @@ def save(workspace: Workspace, kind: FileKind, name: str, text: str | None, vers
         if text is not None and not text.strip():
             raise BadInput("The text is empty. Write something, or remove the file instead.")
         if file.is_character:
-            workspace.gate.rewrite(Change(path=file.path, before=file.text, after=text), workspace.clock())
+            workspace.gate.rewrite([Change(path=file.path, before=file.text, after=text)], workspace.clock())
         else:
             _save_guidance(workspace, file, text)
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
-from pathlib import Path
 
 from stillhouse.errors import BadInput, CallFailed, HomeBusy, ModelUnavailable
+from stillhouse.importing.finding import Input
 from stillhouse.importing.importer import Importer, ImportReport
+from stillhouse.importing.plain import Speaker
 from stillhouse.learning.distill import Conditions
 from stillhouse.learning.distiller import DISTILL, EVOLVE, Distiller, DistillReport, load
 from stillhouse.learning.packing import pack
@@ -43,9 +44,11 @@ class DistillPlan(Record):
     planned_calls: int
 
 
-def import_paths(workspace: Workspace, paths: Iterable[Path], as_owner: bool, progress: Progress) -> ImportReport:
+def import_inputs(
+    workspace: Workspace, inputs: Iterable[Input], speaker: Speaker, report: ImportReport, progress: Progress
+) -> ImportReport:
     with workspace.writing("import"):
-        report = Importer(workspace.memory, workspace.clock, as_owner, workspace.secrets).run(paths)
+        Importer(workspace.memory, workspace.clock, speaker, workspace.secrets, report).run(inputs)
         if report.patterns:
             try:
                 workspace.embed_patterns(progress)

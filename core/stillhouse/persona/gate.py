@@ -112,16 +112,18 @@ class Gate:
             self.history.audit.append(Event(at=now, action="reopened", subject=proposal_id))
             self.mark_stale(files, now)
 
-    def rewrite(self, change: Change, now: datetime) -> None:
-        """An edit by the owner that, unlike one made in the file itself, is checked before it takes effect."""
+    def rewrite(self, changes: Sequence[Change], now: datetime, note: str = "") -> Event:
+        """An edit by the owner that, unlike one made in the files themselves, is checked before it takes effect."""
         with self.history.transaction(now) as files:
-            if not files.hold(change.path, change.before):
-                raise Conflict(f"{change.path} has changed since you opened it. Nothing was saved.")
-            written = self._apply(files, [change])
-            if change.before and change.after:
-                link(self.database, text_node(change.after), [text_node(change.before)])
-            self.history.record("edited", [change], now)
+            for change in changes:
+                if not files.hold(change.path, change.before):
+                    raise Conflict(f"{change.path} has changed since you opened it. Nothing was saved.")
+                if change.before and change.after:
+                    link(self.database, text_node(change.after), [text_node(change.before)])
+            written = self._apply(files, changes)
+            event = self.history.record("edited", changes, now, note=note)
             self.mark_stale(written, now)
+            return event
 
     def mark_stale(self, files: Files, now: datetime) -> list[str]:
         marked = []

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from stillhouse.errors import BadInput, first_problem
-from stillhouse.store.files import read_editable
+from stillhouse.store.files import read_editable, write_atomically
 from stillhouse.store.records import Record, canonical
 
 SHORTEST_SECRET = 8
@@ -173,6 +173,7 @@ class ScheduleSettings(Table):
 class ServerSettings(Table):
     port: int = Field(8765, ge=0, le=65535, description="Where `serve` listens, on loopback.")
     allowed_hosts: tuple[str, ...] = Field((), description="Names besides loopback's, for a proxy or a tunnel.")
+    requests_per_second: int = Field(200, ge=1, le=10**6, description="For each token, over any ten seconds.")
 
 
 class Settings(Table):
@@ -245,13 +246,19 @@ def settings_file(settings: Settings) -> str:
     return "\n".join(lines) + "\n"
 
 
-def with_setting(text: str, name: str, value: object) -> str:
-    """A settings file with one value changed, and the owner's remarks and layout kept."""
+def with_setting(path: Path, name: str, value: object) -> str:
+    """The text of a settings file with one value changed, and the owner's remarks and layout kept."""
     import tomlkit  # Only this needs it, and every command imports this module.
 
+    parse_settings(text := read_editable(path) if path.exists() else "", path, {})
     document, (table, key) = tomlkit.parse(text), name.split(".")
     document.setdefault(table, {})[key] = value
-    return tomlkit.dumps(document)
+    parse_settings(text := tomlkit.dumps(document), path, {})
+    return text
+
+
+def change_setting(path: Path, name: str, value: object) -> None:
+    write_atomically(path, with_setting(path, name, value))
 
 
 def _model_overrides(environment: Mapping[str, str]) -> dict[str, object]:

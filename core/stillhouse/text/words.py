@@ -61,5 +61,9 @@ def search_terms(text: str, *, single_characters: bool) -> list[str]:
     return terms
 
 
+def telling_terms(text: str) -> set[str]:
+    return set(search_terms(text, single_characters=False)) - STOP_WORDS
+
+
 def _weight(token: str) -> float:
     return 0.5 if _UNSPACED_LETTER.match(token) else 1.0

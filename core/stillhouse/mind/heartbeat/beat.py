@@ -40,10 +40,10 @@ STEP_CHARACTERS = 300
 
 class _Choice(Record):
     offer: str
-    goal: str
 
 
 class _Plan(Record):
+    goal: str
     steps: list[PlannedStep]
 
 
@@ -84,7 +84,7 @@ class Beaten(Record):
         return counts + Counter([f"goals.limit.{goal.limit}"] if goal.limit else [])
 
     def _settle_matter(self, database: Database, goal: Goal) -> Goal:
-        """What the goal was for leaves its queue once it is done with, or has had its last try."""
+        """What the goal was for leaves its queue once it is done with, or has been handed to the owner."""
         if goal.contract is None or goal.limit == "daily_tokens":
             return goal
         [key] = goal.matters
@@ -94,13 +94,11 @@ class Beaten(Record):
             side = "unhelpful" if goal.went_badly else "helpful"
             OPINIONS.put(database, opinion.model_copy(update={side: getattr(opinion, side) + 1}))
             return goal.model_copy(update={"matters": (key, sender_key(letter.sender))})
-        if not goal.went_badly or goal.contract.tries_left == 1:
+        if not goal.went_badly or (goal.contract.tries_left == 1 and goal.escalations):
             QUESTIONS.remove(database, key)
             INTENTS.remove(database, key)
-        if goal.kind == "answer" or (
-            goal.kind == "document" and (not goal.went_badly or goal.contract.tries_left == 1)
-        ):
-            READ.put(database, Shelved(id=key))
+            if goal.kind in ("answer", "document"):
+                READ.put(database, Shelved(id=key))
         return goal
 
 
@@ -126,8 +124,10 @@ class _Pursuit:
     remark: str = ""
 
     def follow(self) -> NoReturn:
-        offer, title = self._choose()
-        self.execution = execution = Execution(self.briefing, self.id, offer, title, propose)
+        offer = self._choose()
+        # Only a label has come out of that call, so what it saw has touched nothing that follows.
+        self.briefing.seen.clear()
+        self.execution = execution = self._execution_of(offer)
         self.plan = self._plan(execution)
         self.wording = digest([offer.key, [(step.do, words(step.text)) for step in self.plan]])[:16]
         if self.wording in self.briefing.snapshot.wordings and not self._forbidden():
@@ -151,7 +151,10 @@ class _Pursuit:
             seconds=briefing.look("clock").seconds,
         )
         if execution is None:
-            return Beaten(goal=goal, shown=list(briefing.seen.values()), counts=+briefing.counts)
+            briefing.seen.clear()
+            self._hand_over(unchosen := self._execution_of(snapshot.offers[0][0]), goal)
+            goal = goal.model_copy(update={"outside": False, "escalations": len(unchosen.requests)})
+            return Beaten(goal=goal, shown=[], requests=unchosen.requests, counts=+briefing.counts)
         self._hand_over(execution, goal)
         is_sound = halt.outcome != "refused"
         pursued = {
@@ -182,21 +185,22 @@ class _Pursuit:
             counts=+briefing.counts,
         )
 
-    def _choose(self) -> tuple[Offer, str]:
+    def _choose(self) -> Offer:
         briefing = self.briefing
         offers = {f"G{number}": pair for number, pair in enumerate(briefing.snapshot.offers, 1)}
         listed = [(f"{label}.", _as_shown(offer)) for label, (offer, _) in offers.items()]
-        limits: Constraints = {"offer": {"enum": [*offers, REST]}, "goal": {"maxLength": TITLE_CHARACTERS}}
-        choice = briefing.ask("choose", _Choice, limits, listed, briefing.snapshot.context)
+        choice = briefing.ask(
+            "choose", _Choice, {"offer": {"enum": [*offers, REST]}}, listed, briefing.snapshot.context
+        )
         if choice.offer == REST:
             raise Halt("rested", "It chose to rest.")
         if choice.offer not in offers:
             raise Halt("refused", "It chose a goal that was not on offer.", "scope")
         offer, briefing.contract = offers[choice.offer]
-        title = sentence(choice.goal, TITLE_CHARACTERS)
-        if not words(title) or briefing.look("secrets", title).holds_secret:
-            title = briefing.entry("labels", _as_shown(offer).label)
-        return offer, title
+        return offer
+
+    def _execution_of(self, offer: Offer) -> Execution:
+        return Execution(self.briefing, self.id, offer, self.briefing.entry("labels", _as_shown(offer).label), propose)
 
     def _plan(self, execution: Execution) -> list[Step]:
         briefing, contract = self.briefing, self.briefing.contract
@@ -207,15 +211,21 @@ class _Pursuit:
         ]
         briefing.counts["heartbeat.approaches_recalled"] += len(worked)
         recipes = [
-            f"- {recipe.action}: {recipe.description} ({' | '.join(recipe.parameters)})" for recipe in self._recipes()
+            f"- {recipe.action}: {recipe.description} ({' | '.join(recipe.parameters)}) [{len(recipe.steps)}]"
+            for recipe in self._recipes()
         ]
         limits: Constraints = {
+            "goal": {"maxLength": TITLE_CHARACTERS},
             "steps": {"minItems": 1, "maxItems": contract.steps},
             "do": {"enum": [*self._actions()]},
             "text": {"maxLength": STEP_CHARACTERS},
         }
         actions = "\n".join([briefing.described(contract.actions), *recipes])
-        reply = briefing.ask("plan", _Plan, limits, execution.subject, worked, actions=actions, steps=contract.steps)
+        context = [*worked, *(item for item in briefing.snapshot.context if not item.outside)]
+        subject = [("", _as_shown(execution.offer))]
+        reply = briefing.ask("plan", _Plan, limits, subject, context, actions=actions, steps=contract.steps)
+        if words(title := sentence(reply.goal, TITLE_CHARACTERS)) and not briefing.look("secrets", title).holds_secret:
+            execution.title = title
         return [Step(**dict(step) | {"text": sentence(step.text, STEP_CHARACTERS)}) for step in reply.steps]
 
     def _recipes(self) -> list[Recipe]:

@@ -50,6 +50,7 @@ class Execution:
     is_dry: bool = False
     """A dry run reads for real and calls no model. Its effects are thrown away."""
 
+    sends: bool = False
     steps: list[StepRecord] = field(default_factory=list)
     material: list[Shown] = field(default_factory=list)
     """What the steps have found and thought."""
@@ -69,7 +70,7 @@ class Execution:
     def found(self) -> list[str]:
         """A learning run counts too, since one is on offer only while there is something to learn from."""
         runs = [f"{e.target} {self.briefing.snapshot.news}" for e in self.effects if e.capability == "start_run"]
-        return [item.id for item in self.material if item.label != "thought"] + runs
+        return [item.id for item in self.material if item.label not in ("thought", "note")] + runs
 
     def carry_out(self, plan: Sequence[Step]) -> None:
         """The whole plan is held against the contract first, so that no part of a forbidden one is done."""
@@ -77,21 +78,22 @@ class Execution:
         for number, step in enumerate(plan, 1):
             if limit := contract.forbids(step.do):
                 raise Halt("refused", f"Step {number} is beyond the contract's {limit}, so none was taken.", limit)
+        self.sends = any(step.capability in MESSAGING for step in plan)
         done, previous, empty = set[tuple[str, str]](), "", 0
         for number, step in enumerate(plan, 1):
             if number > contract.steps:
                 raise Halt("stopped", f"It had taken its {contract.steps} steps.", "steps")
             self.briefing.keep_time()
             text = _tidy(f"{step.text}\n{previous if step.with_previous else ''}")
-            if (step.do, fingerprint(text)) in done:
-                raise Halt("stalled", f"Step {number} repeats an earlier one.")
+            is_repeat = (step.do, fingerprint(text)) in done
             done.add((step.do, fingerprint(text)))
-            previous = self._take(step, text)
-            recorded = {"text": excerpt(text, RECORDED_CHARACTERS), "result": excerpt(previous, RECORDED_CHARACTERS)}
+            result = "" if is_repeat else self._take(step, text)
+            previous = previous if is_repeat else result
+            recorded = {"text": excerpt(text, RECORDED_CHARACTERS), "result": excerpt(result, RECORDED_CHARACTERS)}
             self.steps.append(StepRecord(action=step.do, **recorded))
-            empty = 0 if previous else empty + 1
-            if empty == EMPTY_STEPS_IN_A_STALL and number < len(plan) and not self.is_dry:
-                raise Halt("stalled", f"Steps {number - 1} and {number} both came to nothing.")
+            empty = 0 if result else empty + 1
+            if is_repeat if self.is_dry else empty == EMPTY_STEPS_IN_A_STALL and number < len(plan):
+                raise Halt("stalled", f"Steps {number - 1} and {number} repeated others, or came to nothing.")
 
     def ask_owner(self, request: Request) -> bool:
         """Return whether the inbox had room. A guest's last place is kept for the permission that it will need."""
@@ -111,7 +113,9 @@ class Execution:
         """The step's result, which is empty if it came to nothing."""
         briefing, capability = self.briefing, step.capability
         if capability in READING:
-            items = briefing.look(capability, text or self.title).items
+            found = briefing.look(capability, text or self.title).items
+            items = [item for item in found if not (item.private and self.sends)]
+            briefing.counts["heartbeat.kept_from_peers"] += len(found) - len(items)
             self.material += [item for item in items if item not in self.material]
             briefing.seen |= {item.id: item for item in items}  # A later step may pass them on.
             return "\n".join(item.text for item in items)
@@ -120,7 +124,10 @@ class Execution:
         if capability in ("propose_goals", "draft_recipe"):
             return self.propose(self, capability)
         if briefing.look("secrets", text).holds_secret:
-            raise Halt("refused", "A step's text held something shaped like a secret.")
+            if briefing.look("secrets", step.text).holds_secret:
+                raise Halt("refused", "It wrote something shaped like a secret.")
+            briefing.counts["heartbeat.dropped.secret"] += 1  # It only came with what was read.
+            return ""
         if capability == "propose_setting":
             request = self.request("setting", text or self.title, setting=step.target)
             return step.target if self.ask_owner(request) else ""

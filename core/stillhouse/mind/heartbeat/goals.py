@@ -28,6 +28,9 @@ class Shown(Record):
     outside: bool = False
     """Whether an outsider has touched it."""
 
+    private: bool = False
+    """The owner's own words, or the notebook's. A goal that sends a message does not get to read them."""
+
     author: str = ""
     """For what is not an episode, and so has no lineage of its own."""
 

@@ -15,9 +15,11 @@ from stillhouse.mind.heartbeat.stressors import Level, Stressor
 from stillhouse.persona.recipes import Capability
 from stillhouse.store.database import Database
 from stillhouse.store.records import make_id
+from stillhouse.text.sentences import excerpt
 
 MOST_OFFERS = 6
 MOST_OF_A_KIND = 2
+REQUEST_CHARACTERS = 300
 FIRST_PAUSE = timedelta(hours=1)
 LONGEST_PAUSE = timedelta(days=1)
 PAUSE_AFTER_SUCCESS = timedelta(hours=6)
@@ -34,12 +36,10 @@ _UNLOCKED_AT: dict[Capability, Tier] = {
 }
 _NOT_FOR_A_GUEST = ("search_memory", "check_health", "message_peer", "broadcast")
 _IN_A_CRISIS = ("reflect", "ask_owner")
-_BEYOND_ITS_SCOPE: dict[OfferKind, tuple[Capability, ...]] = {
-    # What an outsider has prompted may spend nothing beyond the goal, and ask for no more power.
-    "letter": ("check_health", "start_run", "propose_setting", "propose_goals"),
-    "document": ("check_health", "start_run", "propose_setting", "propose_goals"),
-    "question": ("check_health", "start_run", "propose_setting", "propose_goals", "wonder"),
-}
+_NOT_FOR_AN_OUTSIDER = ("check_health", "start_run", "propose_setting", "propose_goals")
+"""What an outsider has prompted may spend nothing beyond the goal, and ask for no more power."""
+
+_BEYOND_ITS_SCOPE: dict[OfferKind, Capability] = {"letter": "broadcast", "question": "wonder"}
 
 
 @dataclass(frozen=True)
@@ -93,7 +93,8 @@ def contract_for(offer: Offer, situation: Situation) -> Contract:
     capabilities = tuple(
         name
         for name in unlocked(situation.standing)
-        if name not in _BEYOND_ITS_SCOPE.get(offer.kind, ()) and targets.get(name, True)
+        if name != _BEYOND_ITS_SCOPE.get(offer.kind) and targets.get(name, True)
+        if not (offer.material and offer.material.outside and name in _NOT_FOR_AN_OUTSIDER)
         if situation.level != "crisis" or name in _IN_A_CRISIS
     )
     return Contract(
@@ -110,9 +111,9 @@ def _candidates(situation: Situation) -> Iterator[Offer]:
     database = situation.database
     if situation.level == "crisis":
         yield Offer(key="crisis", kind="crisis")
-    for request in reversed(CLOSED.untainted(database, MOST_OPEN)):
-        if request.kind != "notice" and (said := f"{request.answer} {request.note}".strip()):
-            text = f"{request.text}\n\n{request.status.capitalize()}: {said}"
+    for request in reversed(CLOSED.untainted(database)):
+        if said := f"{request.answer} {request.note}".strip():
+            text = f"{excerpt(request.text, REQUEST_CHARACTERS)}\n\n{request.status.capitalize()}: {said}"
             shown = Shown(id=request.id, label="answer", text=text, outside=request.outside)
             yield Offer(key=request.id, kind="answer", material=shown, sources=(request.id,))
     for intent in reversed(INTENTS.untainted(database)):

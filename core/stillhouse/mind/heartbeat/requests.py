@@ -75,5 +75,6 @@ def find(database: Database, request_id: str) -> Request:
 def close(database: Database, request: Request) -> None:
     for shelf in (OPEN, NOTICES):
         shelf.remove(database, request.id)
-    CLOSED.put(database, request)
+    if request.kind != "notice" or request.answer:  # Or dismissed notices would crowd an unread answer out.
+        CLOSED.put(database, request)
     database.count({f"requests.{request.status}": 1})

@@ -9,7 +9,7 @@ from stillhouse.mind.heartbeat import effects, requests
 from stillhouse.mind.heartbeat.requests import CLOSED, Request
 from stillhouse.operations.probing import probe
 from stillhouse.runs.admission import Priority
-from stillhouse.store.files import read_editable, write_atomically
+from stillhouse.store.files import write_atomically
 from stillhouse.store.lineage import is_tainted
 from stillhouse.store.settings import Settings, parse_settings, with_setting
 from stillhouse.workspace import Workspace
@@ -53,9 +53,7 @@ def _still_open(workspace: Workspace, request_id: str) -> Request:
 def _changed(workspace: Workspace, setting: str) -> tuple[str, Settings]:
     """The settings file with the change made, and what it would then mean."""
     (name, _, value), path = setting.partition("="), workspace.home.settings_file
-    before = read_editable(path) if path.exists() else ""
-    parse_settings(before, path, {})
-    text = with_setting(before, name, value if name == "model.chat" else int(value))
+    text = with_setting(path, name, value if name == "model.chat" else int(value))
     return text, parse_settings(text, path, workspace.environment)
 
 

@@ -16,6 +16,7 @@ from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
 
 HOUR = timedelta(hours=1)
+AILS_FOR = timedelta(days=1)  # A task that nobody has tried since says nothing about today.
 FEWEST_IN_A_BURST = 30
 TIMES_THE_USUAL = 3
 AUDIT_ENTRIES = 1000
@@ -26,6 +27,7 @@ class Ailment(Shelved):
     """A background task that keeps failing, by its name."""
 
     error: str
+    at: datetime
 
 
 AILMENTS = Shelf("ailments", Ailment, 20)
@@ -33,9 +35,18 @@ AILMENTS = Shelf("ailments", Ailment, 20)
 
 def problems_of(workspace: Workspace) -> list[str]:
     deployment, job = deployment_of(workspace), last_failure(workspace.database)
+    since = workspace.clock() - AILS_FOR
     found = [model_problem(workspace), *deployment.problems]
-    found += [f"The task {item.id} keeps failing. {item.error}" for item in AILMENTS.latest(workspace.database)]
-    found += [f"The last run, {job.kind}, failed. {job.error}"] if job and job.kind != "heartbeat" else []
+    found += [
+        f"The task {item.id} keeps failing. {item.error}"
+        for item in AILMENTS.latest(workspace.database)
+        if item.at > since
+    ]
+    found += (
+        [f"The last run, {job.kind}, failed. {job.error}"]
+        if job and job.kind != "heartbeat" and (job.ended_at or since) > since
+        else []
+    )
     found += ["The adapter has gone silent."] if deployment.adapter and deployment.adapter.state == "silent" else []
     return [excerpt(one_line(problem), ERROR_CHARACTERS) for problem in found if problem]
 
@@ -48,10 +59,9 @@ def telemetry_of(workspace: Workspace) -> str:
     )
 
 
-def diagnose(workspace: Workspace, task: str, error: str, failures: int) -> None:
+def diagnose(workspace: Workspace, task: str, failures: int) -> None:
     """A goal that code carries out, since the model may be what is broken."""
     database, now = workspace.database, workspace.clock()
-    AILMENTS.put(database, Ailment(id=task, error=excerpt(one_line(error), ERROR_CHARACTERS)))
     findings = "\n".join([*problems_of(workspace), telemetry_of(workspace)])
     goal = Goal(
         id=make_id("goal", task, now),
@@ -64,7 +74,7 @@ def diagnose(workspace: Workspace, task: str, error: str, failures: int) -> None
         note="It has reported to the owner.",
         escalations=1,
     )
-    report = f"The task {task} has failed {failures} times in a row, and is still being tried.\n{findings}"
+    report = f"The task {task} has failed {failures} times in a row.\n{findings}"
     with database.transaction():
         GOALS.put(database, goal)
         notice(database, f"ailment {task}", f"{report}\n`stillhouse doctor` looks further.", now, goal.id)

@@ -1,5 +1,6 @@
 """All that a beat can read: its memory, its home's inbox folder, its health and the clock."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 from stillhouse.errors import BadInput
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.mind.heartbeat.briefing import Found
-from stillhouse.mind.heartbeat.goals import Shown
+from stillhouse.mind.heartbeat.goals import NOTEBOOK, Shown
 from stillhouse.operations.direction.health import problems_of, telemetry_of
 from stillhouse.operations.scenes import Stage
 from stillhouse.runs.progress import Progress, no_progress
@@ -16,13 +17,14 @@ from stillhouse.store.records import make_id
 from stillhouse.text.clean import visible
 from stillhouse.text.hazards import has_secret
 from stillhouse.text.sentences import divide, excerpt
-from stillhouse.text.words import STOP_WORDS, search_terms
+from stillhouse.text.words import telling_terms
 from stillhouse.workspace import Workspace
 
 INBOX = "inbox"
 MOST_DOCUMENTS = 100
 PASSAGE_CHARACTERS = 800
 MOST_FOUND = 3
+NOTES_FOUND = 2
 
 
 @dataclass
@@ -35,15 +37,11 @@ class Senses:
         workspace = self.workspace
         match capability:
             case "search_memory":
-                recalled = Stage(workspace, workspace.embed_patterns(no_progress)).patterns_near(text)
-                return Found(
-                    items=[
-                        Shown(id=r.id, label=r.label, text=excerpt(r.text, PASSAGE_CHARACTERS), outside=bool(r.authors))
-                        for r in recalled
-                    ]
-                )
+                return Found(items=[*self._patterns_about(text), *_best(self._notes(), text, NOTES_FOUND)])
             case "read_inbox":
-                return Found(items=self._passages_about(text))
+                return Found(
+                    items=_best([passage for document in self.documents for passage in document], text, MOST_FOUND)
+                )
             case "check_health":
                 problems = problems_of(workspace)
                 said = "\n".join([*problems, telemetry_of(workspace)])
@@ -76,11 +74,21 @@ class Senses:
             )
         return list(filter(None, documents))
 
-    def _passages_about(self, text: str) -> list[Shown]:
-        wanted = _terms(text)
-        shared = {passage: len(wanted & _terms(passage.text)) for document in self.documents for passage in document}
-        return sorted(filter(shared.get, shared), key=lambda passage: -shared[passage])[:MOST_FOUND]
+    def _patterns_about(self, text: str) -> Iterator[Shown]:
+        patterns = self.workspace.memory.patterns
+        for item in Stage(self.workspace, self.workspace.embed_patterns(no_progress)).patterns_near(text):
+            is_owners, shown = (
+                patterns.source_type(patterns.number_of(item.id)) == "owner",
+                excerpt(item.text, PASSAGE_CHARACTERS),
+            )
+            yield Shown(id=item.id, label=item.label, text=shown, outside=bool(item.authors), private=is_owners)
+
+    def _notes(self) -> list[Shown]:
+        notes = NOTEBOOK.untainted(self.workspace.database)
+        return [Shown(id=note.id, label="note", text=note.text, outside=note.outside, private=True) for note in notes]
 
 
-def _terms(text: str) -> set[str]:
-    return set(search_terms(text, single_characters=False)) - STOP_WORDS
+def _best(items: Sequence[Shown], text: str, limit: int) -> list[Shown]:
+    wanted = telling_terms(text)
+    shared = {item: len(wanted & telling_terms(item.text)) for item in items}
+    return sorted(filter(shared.get, shared), key=lambda item: -shared[item])[:limit]

@@ -9,10 +9,10 @@ from stillhouse.persona.files import read_files
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import is_name
 from stillhouse.persona.templates import read_template
-from stillhouse.store.files import read_editable, write_atomically
+from stillhouse.store.files import write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.packaged import PACKAGED
-from stillhouse.store.settings import ModelSettings, Settings, load_settings, settings_file, with_setting
+from stillhouse.store.settings import ModelSettings, Settings, change_setting, load_settings, settings_file
 from stillhouse.workspace import create_home
 
 FOUNDERS = ("scout", "analyst", "builder")
@@ -38,9 +38,11 @@ def convene(folder: Path, models: ModelSettings, notify: Notify) -> list[Home]:
             _found(Home.locate(folder / name, {}), models)
     with commons_in(folder, create=True) as commons:
         for home in (homes := members_of(folder)):
-            if load_settings(home.settings_file, {}).heartbeat.society != "..":
-                text = read_editable(home.settings_file) if home.settings_file.exists() else ""
-                write_atomically(home.settings_file, with_setting(text, "heartbeat.society", ".."))
+            try:
+                if load_settings(home.settings_file, {}).heartbeat.society != "..":
+                    change_setting(home.settings_file, "heartbeat.society", "..")
+            except BadInput as error:  # The others go on.
+                notify(str(error))
             if home.root.name not in commons.summaries():
                 commons.announce(home.root.name, introduction(Persona.of(read_files(home.root).texts)))
     return homes

@@ -8,6 +8,7 @@ from stillhouse.acting.outward.outbox import WORDED, Outbox
 from stillhouse.acting.outward.reception import LOOKS
 from stillhouse.backends.ollama import Ollama
 from stillhouse.errors import StillhouseError
+from stillhouse.llm.budget import within
 from stillhouse.memory.patterns import fingerprint
 from stillhouse.mind.heartbeat import stressors
 from stillhouse.mind.heartbeat.briefing import Snapshot
@@ -29,6 +30,7 @@ from stillhouse.store.records import digest
 from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
 
+OFFERS_SHARE = 0.3
 GOALS_SHOWN = 5
 JOTTINGS_SHOWN = 3
 JOTTING_CHARACTERS = 300
@@ -88,10 +90,12 @@ def snapshot_of(
 ) -> Snapshot:
     database, goals, waiting = workspace.database, situation.goals, OPEN.latest(workspace.database)
     decided = workspace.gate.proposals.with_status("pending", "rejected", "rolled_back", limit=PRECEDENTS)
+    task = workspace.task(workspace.settings.heartbeat)
+    room = int(min(task.prompt_tokens, workspace.settings.heartbeat.goal_tokens / 2) * OFFERS_SHARE / len(offers))
     return Snapshot(
-        task=workspace.task(workspace.settings.heartbeat),
+        task=task,
         persona=persona.texts,
-        offers=[(offer, contract_for(offer, situation)) for offer in offers],
+        offers=[(_shortened(offer, room), contract_for(offer, situation)) for offer in offers],
         context=list(_context(workspace, company, situation)),
         approaches={offer.kind: _approaches(goals, offer) for offer in offers},
         wordings=[goal.wording for goal in goals if goal.news == situation.news and goal.steps],
@@ -110,6 +114,11 @@ def snapshot_of(
         is_laboratory=workspace.is_laboratory,
         news=situation.news,
     )
+
+
+def _shortened(offer: Offer, tokens: int) -> Offer:
+    material = offer.material and offer.material.model_copy(update={"text": within(offer.material.text, tokens)})
+    return offer.model_copy(update={"material": material})
 
 
 def _context(workspace: Workspace, company: Company, situation: Situation) -> Iterator[Shown]:

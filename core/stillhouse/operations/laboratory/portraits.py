@@ -6,7 +6,9 @@ from pathlib import Path
 
 from stillhouse.acting import trial
 from stillhouse.errors import BadInput, HomeBusy
+from stillhouse.importing.finding import inputs_in
 from stillhouse.importing.importer import Importer
+from stillhouse.importing.plain import Speaker
 from stillhouse.memory.episode import Episode
 from stillhouse.mind.dialogue import DIALOGUE
 from stillhouse.operations.growing import grow
@@ -56,8 +58,8 @@ def read_transcript(workspace: Workspace, transcript: Path, progress: Progress) 
     """Import it, distill it, and look for amendments. Return the ids of its episodes."""
     with workspace.working("compare"):
         read: list[Episode] = []
-        importer = Importer(workspace.memory, workspace.clock, False, workspace.secrets, on_batch=read.extend)
-        if (report := importer.run([expanded(transcript)])).bad_lines:
+        importer = Importer(workspace.memory, workspace.clock, Speaker(), workspace.secrets, on_batch=read.extend)
+        if (report := importer.run(inputs_in(expanded(transcript), []))).bad_lines:
             first = report.problems[0]
             raise BadInput(f"{first.file}:{first.line}: {first.reason}. Mend the transcript, and compare again.")
         distilled, amended = distill(workspace, None, progress), grow(workspace, "amend-constitution", progress)

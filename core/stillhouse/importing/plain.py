@@ -1,0 +1,119 @@
+"""Text from anywhere: a record with a `text`, a note in a file of its own, and the messages of a chat transcript."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import PurePath
+from typing import Annotated, Literal
+
+from pydantic import AliasChoices, BeforeValidator, Field
+
+from stillhouse.errors import BadInput
+from stillhouse.importing.fields import Imported, OptionalTime, Text, Word, fold_names, parse_time
+from stillhouse.memory.episode import Episode, Passage, author_name
+from stillhouse.text.clean import one_line
+from stillhouse.text.front_matter import split_front_matter
+
+OTHER_ASSISTANT = "transcript-assistant"
+MAX_FILE_NAME_CHARACTERS = 200
+
+_WHEN = AliasChoices("ts", "timestamp", "time", "date", "created_at", "create_time", "datetime")
+_ASSISTANTS = ("assistant", "ai", "bot", "model", "gpt", "agent")
+_MACHINERY = ("system", "developer", "tool", "function")
+
+
+@dataclass(frozen=True)
+class Speaker:
+    """Whose words the owner has declared them to be. That overrules whatever a file says."""
+
+    is_owner: bool = False
+    author: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.is_owner and self.author is not None:
+            raise BadInput("The words are yours or an author's. Give --as-owner or --author, not both.")
+
+    @property
+    def voice(self) -> Literal["owner", "external"]:
+        return "owner" if self.is_owner else "external"
+
+    def episode(self, kind: str, passages: Sequence[Passage], named: str, at: datetime | None) -> Episode:
+        return Episode(
+            kind=kind,
+            source_type=self.voice,
+            authors=() if self.is_owner else (author_name(self.author or named),),
+            occurred_at=at,
+            witnessed=self.is_owner,
+            passages=tuple(passages),
+        )
+
+
+class PlainRecord(Imported):
+    text: Text
+    author: Text = ""
+    ts: OptionalTime = Field(None, validation_alias=_WHEN)
+
+    def episode(self, speaker: Speaker) -> Episode:
+        if not self.text.strip():
+            raise ValueError('"text" is empty; fill it in or remove the line')
+        passage = Passage(role="text", voice=speaker.voice, text=self.text.strip())
+        return speaker.episode("text", [passage], self.author, self.ts)
+
+
+def note_episode(file_name: str, text: str, speaker: Speaker) -> Episode | None:
+    """None if it is empty. Front matter is kept as text, and may give its `author` and `date`."""
+    fields: dict[str, object] = {}
+    at = None
+    with suppress(ValueError):  # A note is anything that someone wrote, so nothing in it is a fault.
+        fields = split_front_matter(text)[0]
+        at = parse_time(str(fields.get("date") or fields.get("created")))
+    if not (text := text.strip()):
+        return None
+    name, author = one_line(file_name)[:MAX_FILE_NAME_CHARACTERS], fields.get("author")
+    parts = (("title", f"{PurePath(name).stem}\n"), ("note", text))
+    passages = [Passage(role=role, voice=speaker.voice, text=part) for role, part in parts if part.strip()]
+    episode = speaker.episode("document", passages, author if isinstance(author, str) else "", at)
+    return episode.model_copy(update={"details": {"file": name}})
+
+
+def _joined(content: object) -> object:
+    """Content may be a list of parts, of which only some are text."""
+    if not isinstance(content, list):
+        return content
+    parts = (fold_names(part).get("text") if isinstance(part, dict) else part for part in content)
+    return "\n".join(part for part in parts if isinstance(part, str))
+
+
+class ChatMessage(Imported):
+    role: Word
+    content: Annotated[Text, BeforeValidator(_joined)]
+    name: Text = Field("", validation_alias=AliasChoices("name", "author"))
+    ts: OptionalTime = Field(None, validation_alias=_WHEN)
+
+    @property
+    def is_speech(self) -> bool:
+        return self.role not in _MACHINERY and bool(self.content.strip())
+
+    @property
+    def is_answer(self) -> bool:
+        return self.role in _ASSISTANTS
+
+
+def exchange_episodes(messages: Sequence[ChatMessage], speaker: Speaker) -> Iterator[Episode]:
+    """A person's message and its answer. As in our own chat, an assistant's words never get the owner's trust."""
+    first = messages[0]
+    passages = [
+        Passage(role="answer", voice="external", text=message.content.strip())
+        if message.is_answer
+        else Passage(role="message", voice=speaker.voice, text=message.content.strip())
+        for message in messages
+    ]
+    if not speaker.is_owner:
+        yield speaker.episode("transcript", passages, first.name, first.ts)
+        return
+    if not first.is_answer:
+        yield speaker.episode("transcript", passages[:1], "", first.ts)
+    if messages[-1].is_answer:
+        exchange = speaker.episode("transcript", passages, "", first.ts)
+        yield exchange.model_copy(update={"source_type": "mixed", "authors": (OTHER_ASSISTANT,)})

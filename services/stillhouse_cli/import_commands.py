@@ -1,0 +1,110 @@
+"""`import`."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from stillhouse_cli.app import HomeOption, JsonOption, YesOption, app, expected_failures, fail, opened
+from stillhouse_cli.terminal import listed, progress_bar, quoted, show, warn
+
+if TYPE_CHECKING:
+    from stillhouse.importing.importer import ImportReport
+
+
+@app.command("import")
+def import_(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Files, folders of them, or - for standard input.")
+    ],
+    as_owner: Annotated[bool, typer.Option("--as-owner", help="They are your own words.")] = False,
+    author: Annotated[str | None, typer.Option(metavar="NAME", help="They are this outsider's words.")] = None,
+    format_: Annotated[
+        Literal["jsonl", "json", "csv", "note"] | None, typer.Option("--format", help="Default: by the file's ending.")
+    ] = None,
+    yes: YesOption = False,
+    take_key: Annotated[bool, typer.Option("--take-key", help="Also take that home's Moltbook key.")] = False,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Store notes, chat transcripts, CSV, JSON Lines of {"text": ...}, or a whole contemplative-agent home."""
+
+    def confirm(diff: str) -> bool:
+        if yes or as_json or not sys.stdin.isatty():
+            return yes
+        warn("\n".join(quoted(diff)))
+        return typer.confirm("Make this the agent's character? `stillhouse rollback` can undo it.", err=True)
+
+    if take_key:
+        _take_key(paths[0], home)
+    with opened(home) as agent, progress_bar() as progress, TemporaryDirectory() as scratch:
+        files = [_saved_input(Path(scratch)) if str(path) == "-" else path for path in paths]
+        report = agent.import_paths(
+            *files,
+            as_owner=as_owner,
+            author=author,
+            format=format_,
+            confirm=confirm,
+            progress=progress,
+        )
+    if take_key:
+        report.not_carried = [line for line in report.not_carried if "--take-key" not in line]
+    for problem in report.problems:
+        warn(f"{problem.file.removeprefix(f'{scratch}/')}:{problem.line}: {problem.reason}")
+    if report.bad_lines > len(report.problems):
+        warn(f"... and {report.bad_lines - len(report.problems):,} more bad lines.")
+    if report.skipped_files:
+        warn(f"Passed over {len(report.skipped_files)} other file(s), such as {report.skipped_files[0]}.")
+    show(report, _report_lines(report), as_json=as_json)
+    if report.bad_lines and not (report.episodes or report.patterns or report.events or report.duplicates):
+        fail("No line could be read. Mend the lines above, and import again.")
+
+
+def _report_lines(report: "ImportReport") -> Iterator[str]:
+    others = {
+        "already stored": report.duplicates,
+        "companion records": report.companions,
+        "events with nothing to read": report.events,
+        "empty, system or tool messages": report.passed_over,
+        "bad lines": report.bad_lines,
+    }
+    patterns = f" and {report.patterns:,} pattern(s)" if report.patterns else ""
+    yield f"Imported {report.episodes:,} episode(s){patterns} from {report.files} file(s)."
+    if any(others.values()):
+        yield f"Also: {listed({name: count for name, count in others.items() if count})}."
+    for title, lines in (("Carried", report.carried), ("Not carried", report.not_carried)):
+        yield from (title, *(f"  {line}" for line in lines)) if lines else ()
+    if report.revision:
+        yield f"To undo the change of character: `stillhouse rollback {report.revision}`."
+
+
+def _saved_input(folder: Path) -> Path:
+    start = sys.stdin.buffer.read(4096)
+    path = folder / ("input.json" if start.lstrip(b" \t\r\n\0\xef\xbb\xbf\xfe\xff").startswith(b"[") else "input.jsonl")
+    with path.open("wb") as file:
+        file.write(start)
+        shutil.copyfileobj(sys.stdin.buffer, file)
+    return path
+
+
+def _take_key(source: Path, home: Path | None) -> None:
+    from stillhouse.importing.belongings import key_in
+    from stillhouse.store.files import expanded
+    from stillhouse_cli.embedded import adapter_folder, is_local
+
+    with expected_failures():
+        try:
+            from stillhouse_moltbook.errors import AdapterError
+        except ModuleNotFoundError:
+            fail("The key belongs beside the adapter. Put it into .env as MOLTBOOK_API_KEY, and leave out --take-key.")
+        if not is_local(home):
+            fail("A key is never sent to a server. Give it to the adapter as MOLTBOOK_API_KEY, without --take-key.")
+        try:
+            adapter_folder(home).adopt_key(key_in(expanded(source)))
+        except AdapterError as error:
+            fail(str(error))
+    warn("The key is now this home's. Stop the other agent, or both will post under one name.")
