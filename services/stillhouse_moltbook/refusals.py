@@ -10,6 +10,7 @@ from stillhouse_moltbook.shapes import Json, as_list, number_in, plain_line, tim
 
 UNSTATED_WAIT = timedelta(minutes=5)
 UNSTATED_SUSPENSION = timedelta(days=1)
+LONGEST_SUSPENSION = timedelta(days=3650)
 LONGEST_WAIT = timedelta(days=2)
 RETRY_AFTER = timedelta(minutes=15)
 MARGIN_SECONDS = 1
@@ -101,7 +102,7 @@ class Answer:
         ):
             return max(end, self.at + timedelta(minutes=1))
         spans = re.findall(rf"(\d{{1,4}}) ?({'|'.join(_UNITS)})", reason)
-        seconds = sum(int(amount) * _UNITS[unit] for amount, unit in spans)
+        seconds = min(sum(int(amount) * _UNITS[unit] for amount, unit in spans), LONGEST_SUSPENSION.total_seconds())
         return self.at + (timedelta(seconds=seconds) or UNSTATED_SUSPENSION)
 
 

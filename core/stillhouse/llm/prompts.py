@@ -9,7 +9,7 @@ from pathlib import PurePath
 from stillhouse.errors import BadInput, Notify
 from stillhouse.store.packaged import Copy
 
-_SLOT = re.compile(r"\{\{\s*([^{}\n\"]{1,60}?)\s*\}\}")
+_SLOT = re.compile(r"\{\{\s*+([^{}\n\"]{1,60}?)\s*+\}\}")
 
 
 def fill(template: str, /, **values: object) -> str:

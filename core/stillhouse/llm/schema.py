@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, JsonValue, ValidationError
@@ -49,19 +49,14 @@ def schema_of(reply_type: type[BaseModel], constraints: Constraints) -> dict[str
 
 def parse_reply(content: str, reply_type: type[Reply]) -> Reply:
     """Find the one valid object in a reply, whatever chatter, code fence or thinking trace surrounds it."""
-    text = _THINKING.sub("", content, count=1)
+    text = _without_thinking(content)
     found: list[Reply] = []
-    problem, position = "it holds no JSON object", 0
-    while start := _OBJECT_START.search(text, position):
+    problem = "it holds no JSON object"
+    for start, end in _objects(text):
         try:
-            _, position = json.JSONDecoder().raw_decode(text, start.start())
-            found.append(reply_type.model_validate_json(text[start.start() : position]))
+            found.append(reply_type.model_validate_json(text[start:end]))
         except ValidationError as error:
             problem = first_problem(error)
-        except RecursionError:
-            break
-        except ValueError as error:
-            position = max(start.end(), getattr(error, "pos", 0))
     if not found:
         raise InvalidReply(problem)
     if any(other != found[0] for other in found):
@@ -72,3 +67,25 @@ def parse_reply(content: str, reply_type: type[Reply]) -> Reply:
 def uncut(text: str, limit: int) -> str:
     """The server stops a string at `maxLength` without saying so. Such a one is cut back to its whole sentences."""
     return whole_sentences(text, limit) if len(text) >= limit * NEAR_THE_LIMIT else text
+
+
+def _without_thinking(content: str) -> str:
+    if not (trace := _THINKING.match(content)):
+        return content
+    # Some servers leave out a trace's opening tag. But a closing tag inside an object is only part of what it says.
+    is_opened = content.lstrip().lower().startswith("<think")
+    is_quoted = not is_opened and any(start < trace.end() < end for start, end in _objects(content))
+    return content if is_quoted else content[trace.end() :]
+
+
+def _objects(text: str) -> Iterator[tuple[int, int]]:
+    position = 0
+    while start := _OBJECT_START.search(text, position):
+        try:
+            _, position = json.JSONDecoder().raw_decode(text, start.start())
+        except RecursionError:
+            return
+        except ValueError as error:
+            position = max(start.end(), getattr(error, "pos", 0))
+        else:
+            yield start.start(), position

@@ -1,18 +1,27 @@
 """The YAML block at the top of a Markdown file."""
 
 import re
+from itertools import chain
 
 import yaml
 
 from stillhouse.text.clean import one_line
 
+DEEPEST_NESTING = 40
+LONGEST_NUMBER = 100
+MOST_REPEATED_CHARACTERS = 50_000
+
 _BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _UNCLOSED = re.compile(r"\s*---[ \t]*\n[\w -]+:")
 _PROSE = re.compile(
-    r"^(?!strictness|draws_on|check|max_|min_)([\w-]+):[ \t]+"
-    r"((?![\"'\[{|>]).*(?::(?: .*)?| #.*)|\"[^\"\\\n]*\"[ ,]+[^#\s].*)$",
+    r"^(?!strictness|draws_on|check|max_|min_)([\w-]+):[ \t]++"
+    r"((?![\"'\[{|>]|# ).*(?::(?: .*)?| #.*)|\"[^\"\\\n]*\"[ ,]+[^#\s].*)$",
     re.MULTILINE | re.IGNORECASE,
 )
+
+
+class _Excessive(ValueError):
+    pass
 
 
 def split_front_matter(text: str) -> tuple[dict[str, object], str]:
@@ -24,8 +33,10 @@ def split_front_matter(text: str) -> tuple[dict[str, object], str]:
     # People write `description: Use when: ...` or `... in #general`, which YAML refuses or cuts short.
     source = _PROSE.sub(lambda line: f"{line[1]}: >-\n  {line[2]}", block[1])
     try:
-        fields = yaml.safe_load(source) or {}
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        fields = _load(source) or {}
+    except _Excessive:
+        raise
+    except Exception as error:  # For a value that belies its tag, PyYAML raises whatever converting it raises.
         where = f" at its line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
         raise ValueError(f"it is not valid YAML{where}; put a value with odd characters in quotes") from error
     if not isinstance(fields, dict):
@@ -35,4 +46,28 @@ def split_front_matter(text: str) -> tuple[dict[str, object], str]:
 
 def with_front_matter(fields: dict[str, object], body: str) -> str:
     block = yaml.safe_dump(fields, allow_unicode=True, sort_keys=False, width=10_000)
-    return f"---\n{block}---\n\n{body}\n" if fields else f"{body}\n"
+    if "\x85" in block:  # Unescaped, this line break is read back as a space.
+        block = yaml.safe_dump(fields, sort_keys=False, width=10_000)
+    # A body that opens with dashes would itself be read as front matter.
+    return f"---\n{block}---\n\n{body}\n" if fields or body.lstrip().startswith("---") else f"{body}\n"
+
+
+def _load(source: str) -> object:
+    loader = yaml.SafeLoader(source)
+    if (root := loader.get_single_node()) is None:
+        return None
+    _weigh(root, room=2 * len(source) + MOST_REPEATED_CHARACTERS, depth=0)
+    return loader.construct_document(root)
+
+
+def _weigh(node: yaml.Node, room: int, depth: int) -> int:
+    """The room that is left once aliases are spelt out. A few lines of them can stand for gigabytes, or for a loop."""
+    if depth > DEEPEST_NESTING or room < 0:
+        raise _Excessive("it nests too deeply or repeats too much; write it without `*` aliases")
+    if isinstance(node, yaml.ScalarNode):
+        if node.tag.endswith(":int") and len(node.value) > LONGEST_NUMBER:
+            raise _Excessive("it holds a number that is too long; put that in quotes")
+        return room - len(node.value) - 1
+    for child in chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value:
+        room = _weigh(child, room, depth + 1)
+    return room - 1
