@@ -12,7 +12,7 @@ from stillhouse.errors import Conflict, NotFound
 from stillhouse.persona.audit import Action, Audit, Event
 from stillhouse.persona.files import Change, Files, read_files, text_hash, text_node, write_files
 from stillhouse.store.database import Database
-from stillhouse.store.files import sync_folder, write_atomically
+from stillhouse.store.files import discard_drafts, sync_folder, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record
@@ -55,6 +55,7 @@ class History:
         """At most once in a transaction, and followed by `record`. Return the files as they then read."""
         if links := [change.path for change in changes if (self._root / change.path).is_symlink()]:
             raise Conflict(f"{links[0]} is a link, which this would cut. Replace it with a copy, or link its folder.")
+        discard_drafts(self._undo_file)
         write_atomically(self._undo_file, _Undo(revision=self._last_number() + 1, changes=changes).model_dump_json())
         write_files(self._root, [(change.path, change.after) for change in changes])
         return read_files(self._root)
@@ -73,6 +74,8 @@ class History:
                 return
             undo = _Undo.model_validate_json(self._undo_file.read_bytes())
             if undo.revision > self._last_number():
+                for change in undo.changes:
+                    discard_drafts(self._root / change.path)
                 files = read_files(self._root)  # What the owner has typed since the crash stays.
                 write_files(self._root, [(c.path, c.before) for c in undo.changes if files.hold(c.path, c.after)])
                 self._database.count({"gate.undone": 1})

@@ -1,9 +1,11 @@
 """Files that are private, survive a crash, and read the same however they were saved."""
 
 import codecs
+import glob
 import json
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 from stillhouse.errors import BadInput
@@ -39,12 +41,24 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     # A set-group-id folder that its group may write is shared on purpose, as Compose shares a home with its owner.
     mode = 0o660 if path.parent.stat().st_mode & 0o2020 == 0o2020 else 0o600
-    with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-        file.write(content.encode() if isinstance(content, str) else content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+    try:
+        with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        error.filename = str(path)  # A full disk names no file.
+        raise
     sync_folder(path.parent)
+
+
+def discard_drafts(path: Path) -> None:
+    """Remove what a crash left of writing `path`. Nobody may be writing it now."""
+    for draft in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.tmp"):
+        draft.unlink()
 
 
 def encoding_of(start: bytes) -> str:
