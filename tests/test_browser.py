@@ -170,7 +170,7 @@ def test_markup_stays_text_on_every_page_and_none_is_wider_than_a_phone(life, vo
     ollama.script = lambda _: {"answer": MARKUP}
     api.post("/ask", json={"text": MARKUP}).raise_for_status()
     api.post(f"/proposals/{proposal['id']}/trial").raise_for_status()
-    with host.workspace() as workspace, workspace.database.transaction():
+    with host.workspace(print) as workspace, workspace.database.transaction():
         notice(workspace.database, "markup", MARKUP, life.clock())
     with signed_in(api) as visitor:
         found = visitor.crawl()
