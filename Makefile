@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: setup demo ollama images-local bundle check-isolation test test-stack test-full lint typecheck lock
+.PHONY: setup demo ollama images-local bundle upgrade restore check-isolation test test-stack test-full lint typecheck lock
 
 setup: .venv/installed
 
@@ -29,6 +29,19 @@ images-local: setup
 
 bundle:
 	@sh deploy/bundle.sh $(if $(OUT),"$(OUT)")
+
+# For Compose if ./home is its home, and otherwise for the home that the command would open.
+upgrade:
+ifneq ($(wildcard home/.manifest.json),)
+	@sh deploy/keep.sh upgrade
+else
+	@$(MAKE) --no-print-directory setup
+	$(BIN)/stillhouse backup
+	$(BIN)/stillhouse verify
+endif
+
+restore:
+	@sh deploy/keep.sh restore "$(FILE)"
 
 check-isolation:
 	@python3 deploy/isolation.py

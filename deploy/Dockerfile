@@ -26,7 +26,7 @@ COPY --from=source /core /opt/stillhouse
 RUN python3 -m compileall -q /opt/stillhouse && ln -s /opt/stillhouse/deploy/containers/stillhouse /usr/local/bin/
 # The working folder holds the owner's files, so nothing is imported from it.
 ENV PYTHONPATH=/opt/stillhouse:/opt/stillhouse/core:/opt/stillhouse/services PYTHONSAFEPATH=1 \
-    STILLHOUSE_HOME=/srv/home STILLHOUSE_STATE=/state
+    STILLHOUSE_HOME=/srv/home STILLHOUSE_STATE=/state SQLITE_TMPDIR=/state
 WORKDIR /srv
 USER 10001:10001
 CMD ["stillhouse", "--help"]

@@ -24,7 +24,7 @@ echo "Packing the images ..."
 docker save --output "$out/images.tar" $images
 
 cp compose.yaml "$out/"
-cp -R deploy/variants deploy/variant.sh deploy/isolation.py "$out/deploy/"
+cp -R deploy/variants deploy/variant.sh deploy/keep.sh deploy/isolation.py "$out/deploy/"
 cp deploy/load.sh "$out/"
 docker version --format '{{.Server.Arch}}' >"$out/architecture"
 # Names only. No token or key is carried across.

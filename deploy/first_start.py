@@ -88,7 +88,8 @@ def make_home(home: Home) -> None:
         except DamagedState as error:
             raise BadInput(
                 "./home belongs to a state that this deployment's volume does not hold, as after `down --volumes`. "
-                "Restore the volume. Or, to keep the character and start a new memory, remove home/.manifest.json."
+                "Run `make restore FILE=home/backups/...` with the newest backup. "
+                "Or, to keep the character and start a new memory, remove home/.manifest.json."
             ) from error
     elif home.database_file.exists() and not home.settings_file.exists():
         raise BadInput(

@@ -18,4 +18,5 @@ docker load --input images.tar
 mv .env.new .env
 docker compose run --rm --no-deps -T --volume "$PWD:/bundle:ro" --entrypoint tar setup \
     -C /volumes/models --no-same-owner -xf /bundle/models.tar
+[ ! -f home/.manifest.json ] || docker compose run --rm --no-deps -T api stillhouse backup
 sh deploy/variant.sh air-gapped "$@"

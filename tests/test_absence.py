@@ -16,7 +16,7 @@ ALLOWED_MODULES = set(
     json logging math numpy os pathlib pydantic pydantic_core re rich secrets shutil sqlite3 stillhouse stillhouse_cli
     stillhouse_api enum rank_bm25 sys tempfile textwrap threading time tomllib typer typing unicodedata urllib.parse
     signal stillhouse_worker yaml zlib argparse email.utils fractions operator statistics
-    csv gzip io tarfile shlex tomlkit stillhouse_mcp stillhouse_moltbook""".split()  # noqa: SIM905
+    csv glob gzip io tarfile shlex tomlkit stillhouse_mcp stillhouse_moltbook""".split()  # noqa: SIM905
 )
 NETWORK_CODE = {
     "stillhouse/backends/transport.py": {"httpx"},
@@ -37,6 +37,7 @@ ALLOWED_FROM_SOCKET = {"create_server", "socket", "IPPROTO_TCP", "TCP_NODELAY"}
 ALLOWED_FROM_OS = set(
     "O_CREAT O_RDONLY O_RDWR SEEK_END close environ fsync getpid open pread sysconf".split()  # noqa: SIM905
 )
+ALLOWED_FROM_YAML = {"safe_load", "safe_dump", "SafeLoader", "YAMLError", "Node", "ScalarNode", "MappingNode"}
 BANNED_NAMES = {"eval", "exec", "compile", "__import__", "__builtins__", "breakpoint", "globals"}
 BANNED_ATTRIBUTES = {"load_extension", "enable_load_extension", "launch", "edit", "modules", "ctypeslib", "handlers"}
 BANNED_ATTRIBUTES |= {"from_string", "compile_expression", "Template"}  # A template is code, so only ours are loaded.
@@ -69,11 +70,7 @@ def violations(name, source):
                 yield f"socket.{word}"
             case ast.Attribute(value=ast.Name(id="np"), attr=word) if word in NUMPY_LOADERS:
                 yield f"np.{word}"
-            case ast.Attribute(value=ast.Name(id="yaml"), attr=word) if word not in (
-                "safe_load",
-                "safe_dump",
-                "YAMLError",
-            ):
+            case ast.Attribute(value=ast.Name(id="yaml"), attr=word) if word not in ALLOWED_FROM_YAML:
                 yield f"yaml.{word}"
             case ast.Attribute(attr=word) if word in BANNED_ATTRIBUTES:
                 yield word

@@ -30,6 +30,9 @@ from stillhouse.operations.direction import answering
 from stillhouse.operations.direction.beating import Beat, heartbeat
 from stillhouse.operations.direction.overview import Direction, direction_of
 from stillhouse.operations.growing import CycleReport, GrowthReport
+from stillhouse.operations.keeping.backing_up import Backup, back_up
+from stillhouse.operations.keeping.erasing import Erasure, erase
+from stillhouse.operations.keeping.exporting import Export, export
 from stillhouse.operations.learning import DistillPlan, ReindexReport
 from stillhouse.operations.moving_in import Confirm, bring_belongings, move_in, unconfirmed
 from stillhouse.operations.outward import deciding
@@ -317,6 +320,19 @@ class Agent:
     def verify(self) -> Verification:
         """Look for edited, removed or reordered records in the episode log and the audit log."""
         return verify_state(self._workspace)
+
+    def backup(self, file: str | Path | None = None) -> Backup:
+        """To a new file, or into a folder, which by default is the home's `backups`. Writers may go on meanwhile."""
+        return back_up(self._workspace.home, file, self._workspace.clock())
+
+    def export(self, folder: str | Path, *, research: bool = False) -> Export:
+        """Write JSON Lines and Markdown to a new folder. A `research` bundle has no outside text and no secret."""
+        return export(self._workspace, folder, research=research)
+
+    def erase(self, *episode_ids: str, author: str | None = None, apply: bool = False) -> Erasure:
+        """Remove episodes for good, with what came from them. Without `apply` it is only a preview."""
+        episodes = [typed(name, "id") for name in episode_ids]
+        return erase(self._workspace, episodes, author and typed(author, "name"), apply=apply)
 
     def _decide(self, pattern_id: str, action: Action) -> Pattern:
         patterns, now, pattern_id = self._memory.patterns, self._workspace.clock(), typed(pattern_id, "id")

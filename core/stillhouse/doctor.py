@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
@@ -16,6 +17,7 @@ from stillhouse.llm.protocol import ModelInfo
 from stillhouse.memory.noise import share_warning
 from stillhouse.operations.character import problems_in
 from stillhouse.operations.deployment import deployment_of
+from stillhouse.operations.keeping.nightly import last_backup
 from stillhouse.operations.probing import probe
 from stillhouse.operations.status import verify_state
 from stillhouse.operations.viewing import seeds
@@ -28,6 +30,7 @@ from stillhouse.workspace import Shared, Workspace
 
 GIGABYTE = 10**9
 MEMORY_BESIDE_WEIGHTS = 2 * GIGABYTE  # The context's cache, the runner and the system.
+OLD_BACKUP_HOURS = 48
 
 Level = Literal["ok", "note", "warning", "problem"]
 
@@ -81,6 +84,7 @@ def _home(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterato
         yield from _guarded("views", lambda: _views(workspace))
         yield from _character(workspace)
         yield from _state(workspace)
+        yield _backup(workspace)
         yield from (_finding("services", "problem", problem) for problem in deployment_of(workspace).problems)
         yield from _guarded("vectors", lambda: _vectors(workspace))
 
@@ -126,6 +130,18 @@ def _state(workspace: Workspace) -> Iterator[Finding]:
         yield _finding("disk", "warning", f"Only {free // 10**6} MB is free for {state}. Free some space.")
     for reason, count in episodes.failures().items():
         yield _finding("episodes", "warning", f"{count} could not be distilled. {reason}")
+
+
+def _backup(workspace: Workspace) -> Finding:
+    fix = "Run `stillhouse backup`. `serve` makes one each night, unless backup.keep is 0."
+    if (last := last_backup(workspace)) is None:
+        return _finding("backups", "warning" if workspace.memory.episodes.head().seq else "note", f"None yet. {fix}")
+    hours = max(workspace.clock() - last.made_at, timedelta()) // timedelta(hours=1)
+    age = f"{hours} hour(s)" if hours < OLD_BACKUP_HOURS else f"{hours // 24} days"
+    said = f"The last is {age} old, and has {last.bytes / 1e6:,.1f} MB: {last.path or 'it was downloaded'}."
+    return (
+        _finding("backups", "ok", said) if hours < OLD_BACKUP_HOURS else _finding("backups", "warning", f"{said} {fix}")
+    )
 
 
 def _vectors(workspace: Workspace) -> Iterator[Finding]:

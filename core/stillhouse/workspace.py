@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from stillhouse.acting.standing import Standing
 from stillhouse.backends.models import Models
 from stillhouse.backends.numpy_index import LoadedVectors, NumpyIndex
+from stillhouse.erasure.scrubbing import finish_erasure, is_unfinished
 from stillhouse.errors import BadInput, DamagedState, EmbedderChanged, HomeBusy, ModelUnavailable, Notify
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder, Space, measure_space
@@ -184,6 +185,8 @@ class Workspace:
             self.memory.catch_up(self.notify)
             if self.gate.history.was_interrupted:
                 self.gate.history.recover()
+            if is_new_holder:
+                self._tidy_after_crash()
             yield
 
     @contextmanager
@@ -237,6 +240,16 @@ class Workspace:
             raise ModelUnavailable(f"{info.name} is not an embedder. Set OLLAMA_EMBEDDING_MODEL to one.")
         return measure_space(self.server, info, unrelated_sentences())
 
+    def _tidy_after_crash(self) -> None:
+        for upload in self.home.state.glob(".upload-*"):
+            upload.unlink()
+        if is_unfinished(self.database):
+            try:
+                finish_erasure(self.memory, self.clock())
+                self.notify("Finished an erasure that was interrupted.")
+            except (DamagedState, HomeBusy, OSError) as error:
+                self.notify(f"An erasure is not finished, and is tried again at the next write. {error}")
+
     def _recover(self) -> None:
         if not self.database.is_current:
             if self.database.version == 0:
@@ -246,7 +259,7 @@ class Workspace:
                 )
             with self.writing("upgrade"):
                 pass
-        elif self.memory.is_behind_log() or self.gate.history.was_interrupted:
+        elif self.memory.is_behind_log() or self.gate.history.was_interrupted or is_unfinished(self.database):
             # If a writer is at work, the log is ahead only for a moment, and is not ours to mend.
             with suppress(HomeBusy), self.writing("recovery", wait=0):
                 pass

@@ -1,27 +1,41 @@
 """Moving in and moving out."""
 
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import Annotated
+from tempfile import NamedTemporaryFile, TemporaryFile
+from typing import IO, Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import StreamingResponse
 
 from stillhouse.importing.belongings import Belongings
 from stillhouse.importing.finding import Format, Input
 from stillhouse.importing.importer import ImportReport
 from stillhouse.importing.plain import Speaker
+from stillhouse.operations.keeping.backing_up import stream_backup
+from stillhouse.operations.keeping.erasing import Erasure
+from stillhouse.operations.keeping.exporting import stream_export
 from stillhouse.operations.learning import import_inputs
 from stillhouse.operations.moving_in import MovedIn, move_in
 from stillhouse.runs.progress import no_progress
-from stillhouse_api.calls import Body, Owner
+from stillhouse.store.archives import CHUNK_BYTES
+from stillhouse_api.calls import Body, Call, Owner
 
 router = APIRouter(tags=["moving"])
 
 MAX_UPLOAD_BYTES = 256 * 1024 * 1024
 _BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+_ARCHIVE: dict[int | str, dict[str, Any]] = {200: {"content": {"application/gzip": {}}}}
 
 Label = Annotated[str | None, Query(max_length=255)]
+
+
+class Erasing(Body):
+    episodes: list[str] = []
+    author: str | None = None
+    apply: bool = False
 
 
 class Arrival(Belongings, Body):
@@ -64,3 +78,38 @@ def bring_belongings(call: Owner, body: Arrival) -> MovedIn:
     """Take another agent's views and domain, and show the diff of its character. With `confirmation`, apply that."""
     with call.workspace() as workspace:
         return move_in(workspace, body, body.confirmation)
+
+
+@router.get("/backup", response_class=StreamingResponse, responses=_ARCHIVE)
+def backup(call: Owner) -> StreamingResponse:
+    """The file that `stillhouse restore` takes."""
+    return _archive(call, "backup", lambda file: stream_backup(call.host.home, file, call.host.clock()))
+
+
+@router.get("/export", response_class=StreamingResponse, responses=_ARCHIVE)
+def export(call: Owner, research: bool = False) -> StreamingResponse:
+    """What `stillhouse export` writes, as a gzipped tar."""
+    with call.workspace() as workspace:
+        return _archive(call, "export", lambda file: stream_export(workspace, file, research=research))
+
+
+@router.post("/erasures")
+def erase(call: Owner, body: Erasing) -> Erasure:
+    """Without `apply` it is only a preview."""
+    with call.agent() as agent:
+        return agent.erase(*body.episodes, author=body.author, apply=body.apply)
+
+
+def _archive(call: Call, name: str, write: Callable[[IO[bytes]], None]) -> StreamingResponse:
+    """Made whole before any of it is sent, so that a failure is an error and not a short file."""
+    with ExitStack() as stack:
+        write(file := stack.enter_context(TemporaryFile(dir=call.host.home.state)))
+        headers = {"Content-Length": str(file.tell()), "Content-Disposition": f"attachment; filename={name}.tar.gz"}
+        return StreamingResponse(_chunks(file, stack.pop_all()), headers=headers, media_type="application/gzip")
+
+
+def _chunks(file: IO[bytes], closing: ExitStack) -> Iterator[bytes]:
+    with closing:
+        file.seek(0)
+        while chunk := file.read(CHUNK_BYTES):
+            yield chunk

@@ -8,6 +8,7 @@ from stillhouse_cli import (  # noqa: F401
     growth_commands,
     home_commands,
     import_commands,
+    keeping_commands,
     laboratory_commands,
     mcp_commands,
     memory_commands,

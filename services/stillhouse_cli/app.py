@@ -75,6 +75,11 @@ def reach(home: Path | None, overrides: Mapping[str, str] | None = None) -> Iter
                 yield agent
 
 
+def is_local(home: Path | None) -> bool:
+    """Whether the command is about a home on this machine, and not about the server at STILLHOUSE_URL."""
+    return home is not None or not os.environ.get("STILLHOUSE_URL", "").strip()
+
+
 def shared() -> "Shared":
     from stillhouse.workspace import Shared
 

@@ -1,7 +1,8 @@
 """HTTP to a Stillhouse server: the one that STILLHOUSE_URL names, or the one that holds the home."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import IO
 from urllib.parse import quote
 
@@ -13,6 +14,8 @@ from stillhouse.store.access import Address
 from stillhouse.store.records import Record
 
 CONNECT_SECONDS = 5.0
+
+Query = Mapping[str, str | int | None]
 
 
 class _Problem(Record):
@@ -57,15 +60,29 @@ class Connection:
     def upload(self, path: str, file: IO[bytes], **query: str | int | None) -> bytes:
         return self._send("POST", (path,), query, file)
 
-    def _send(
-        self, method: str, path: tuple[str, ...], query: Mapping[str, str | int | None], body: bytes | IO[bytes] | None
-    ) -> bytes:
+    def download(self, path: str, file: IO[bytes], **query: str | int) -> None:
+        with self._answer("GET", (path,), query, None) as response:
+            file.writelines(response.iter_bytes())
+
+    def _send(self, method: str, path: tuple[str, ...], query: Query, body: bytes | IO[bytes] | None) -> bytes:
+        with self._answer(method, path, query, body) as response:
+            return response.read()
+
+    @contextmanager
+    def _answer(
+        self, method: str, path: tuple[str, ...], query: Query, body: bytes | IO[bytes] | None
+    ) -> Iterator[httpx.Response]:
         if odd := [part for part in path if not part.strip(".") or "/" in part]:  # It would name another route.
             raise NotFound(f"{odd[0]!r} is not an id.")
         route = "/".join(quote(part, safe="", errors="replace") for part in path)
         try:
             parameters = {name: value for name, value in query.items() if value is not None}
-            response = self._client.request(method, route, params=parameters, content=body)
+            with self._client.stream(method, route, params=parameters, content=body) as response:
+                for notice in response.headers.get_list("Stillhouse-Notice"):
+                    self._notify(json.loads(notice))
+                if not response.is_success:
+                    raise self._failure(response)
+                yield response
         except (httpx.InvalidURL, UnicodeError) as error:
             raise BadInput("That is too long for a request, or is not valid text. Shorten or retype it.") from error
         except httpx.LocalProtocolError:
@@ -74,11 +91,6 @@ class Connection:
             raise StillhouseError(
                 f"No Stillhouse answers at {self.url} ({error}). Start `stillhouse serve`, or mend STILLHOUSE_URL."
             ) from error
-        for notice in response.headers.get_list("Stillhouse-Notice"):
-            self._notify(json.loads(notice))
-        if not response.is_success:
-            raise self._failure(response)
-        return response.content
 
     def _failure(self, response: httpx.Response) -> StillhouseError:
         if response.status_code == 401:
@@ -86,7 +98,7 @@ class Connection:
                 f"{self.url} refused the token. Set STILLHOUSE_TOKEN to what `stillhouse token` prints there."
             )
         try:
-            return StillhouseError(_Failure.model_validate_json(response.content).error.message)
+            return StillhouseError(_Failure.model_validate_json(response.read()).error.message)
         except ValidationError:
             return BadInput(
                 f"{self.url} does not answer as Stillhouse (HTTP {response.status_code}). Mend STILLHOUSE_URL."

@@ -16,7 +16,7 @@ from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
 from stillhouse.store.settings import Autonomy
 from stillhouse.workspace import Workspace
-from stillhouse_cli.app import server_for, shared
+from stillhouse_cli.app import is_local, server_for, shared
 from stillhouse_cli.remote import RemoteAgent
 from stillhouse_cli.terminal import warn
 
@@ -26,11 +26,6 @@ if TYPE_CHECKING:
 POLL_SECONDS = 1.0
 PATIENCE_SECONDS = 150
 WELL = ("active", "idle", "rate_limited", "stopped")
-
-
-def is_local(home: Path | None) -> bool:
-    """An adapter is never started for a server elsewhere, whose owner may have cut it off on purpose."""
-    return home is not None or not os.environ.get("STILLHOUSE_URL", "").strip()
 
 
 def adapter_folder(home: Path | None) -> "Folder":

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from stillhouse_cli.app import HomeOption, JsonOption, YesOption, app, expected_failures, fail, opened
+from stillhouse_cli.app import HomeOption, JsonOption, YesOption, app, expected_failures, fail, is_local, opened
 from stillhouse_cli.terminal import listed, progress_bar, quoted, show, warn
 
 if TYPE_CHECKING:
@@ -94,7 +94,7 @@ def _saved_input(folder: Path) -> Path:
 def _take_key(source: Path, home: Path | None) -> None:
     from stillhouse.importing.belongings import key_in
     from stillhouse.store.files import expanded
-    from stillhouse_cli.embedded import adapter_folder, is_local
+    from stillhouse_cli.embedded import adapter_folder
 
     with expected_failures():
         try:

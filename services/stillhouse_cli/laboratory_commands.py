@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, is_local
 from stillhouse_cli.laboratory_lines import comparison_lines, meditation_lines
 from stillhouse_cli.terminal import progress_bar, quoted, show, warn
 
@@ -126,7 +126,7 @@ def _writable(path: Path) -> Path:
 @contextmanager
 def _the_home(home: Path | None) -> Iterator["Workspace"]:
     """For a command that only reads it, and so can run beside its server."""
-    from stillhouse_cli.embedded import briefly, is_local
+    from stillhouse_cli.embedded import briefly
 
     if not is_local(home):
         fail("This works on a folder, not through STILLHOUSE_URL. Give --home, or run it where the server is.")

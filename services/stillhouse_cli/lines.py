@@ -8,7 +8,7 @@ from stillhouse_cli.terminal import quoted
 
 if TYPE_CHECKING:
     from stillhouse.memory.patterns import Pattern
-    from stillhouse.operations.descent import Descent, RevocationReport
+    from stillhouse.operations.descent import Dependent, Descent, RevocationReport
     from stillhouse.operations.why import EpisodeOffspring, EpisodeTrace, PatternTrace
 
 
@@ -93,15 +93,20 @@ def revocation_lines(result: "RevocationReport") -> Iterator[str]:
     yield f"Episodes to read again: {result.requeued_episodes}. Episodes ignored: {result.ignored_episodes}."
     if result.stale_proposals:
         yield f"Proposals that go stale: {', '.join(result.stale_proposals)}"
-    if result.dependents:
-        yield "These came from this author's calls. They stay in the character until you change them:"
-    for item in result.dependents:
+    yield from dependent_lines(result.dependents, "this author's calls")
+
+
+def dependent_lines(dependents: "list[Dependent]", origin: str) -> Iterator[str]:
+    if dependents:
+        yield f"These came from {origin}. They stay in the character until you change them:"
+    for item in dependents:
         yield f"  {item.path}" + (f"  (`stillhouse rollback {item.revision}`)" if item.revision else "")
 
 
 def _episode_lines(episode: "EpisodeTrace", indent: str) -> Iterator[str]:
     if not episode.intact:
-        yield f"{indent}{episode.id}  is missing or altered. Run `stillhouse verify`."
+        fate = "was erased." if episode.erased else "is missing or altered. Run `stillhouse verify`."
+        yield f"{indent}{episode.id}  {fate}"
         return
     authors = f", with {', '.join(episode.authors)}" if episode.authors else ""
     yield f"{indent}{episode.id}  {episode.kind}, {episode.at:%Y-%m-%d %H:%M}, {episode.source_type}{authors}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, server_for
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, is_local, server_for
 from stillhouse_cli.terminal import warn
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def _as_assistant(home: Path | None, hosting: ExitStack, lock: Lock) -> Iterator
     from stillhouse.store.access import Address, live_server, tokens
     from stillhouse.store.home import Home
     from stillhouse_cli.connection import Connection
-    from stillhouse_cli.embedded import is_local, served
+    from stillhouse_cli.embedded import served
 
     if not is_local(home):
         with server_for(home) as server:

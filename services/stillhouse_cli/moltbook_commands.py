@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures, fail, server_for
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures, fail, is_local, server_for
 from stillhouse_cli.outbox_lines import activity_lines
 from stillhouse_cli.terminal import show, warn
 
@@ -24,7 +24,7 @@ def register(
 ) -> None:
     """Make a Moltbook account and save its key. With a key already, show how the claim stands."""
     from stillhouse.operations.outward.attachment import note_adapter, require_no_laboratory
-    from stillhouse_cli.embedded import adapter_folder, briefly, is_local
+    from stillhouse_cli.embedded import adapter_folder, briefly
 
     with _with_adapter("register NAME"):
         from stillhouse_moltbook import account

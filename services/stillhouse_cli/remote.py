@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from datetime import date
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
@@ -30,6 +31,9 @@ from stillhouse.operations.descent import Descent, RevocationReport
 from stillhouse.operations.direction.beating import Beat
 from stillhouse.operations.direction.overview import Direction
 from stillhouse.operations.growing import CycleReport, GrowthReport
+from stillhouse.operations.keeping.backing_up import Backup, backup_path
+from stillhouse.operations.keeping.erasing import Erasure
+from stillhouse.operations.keeping.exporting import SUMMARY, Export
 from stillhouse.operations.learning import DistillPlan, ReindexReport
 from stillhouse.operations.moving_in import Confirm, MovedIn, bring_belongings
 from stillhouse.operations.outward.deciding import Activity, DraftInContext
@@ -41,7 +45,9 @@ from stillhouse.operations.status import Status, Verification
 from stillhouse.operations.viewing import ViewReport
 from stillhouse.operations.why import EpisodeOffspring, PatternTrace
 from stillhouse.runs.progress import Progress
-from stillhouse.store.files import expanded
+from stillhouse.store.archives import unpack
+from stillhouse.store.files import atomic_writer, expanded, new_folder
+from stillhouse.store.records import utc_now
 from stillhouse.text.clean import well_formed
 from stillhouse_cli.connection import Connection
 
@@ -221,6 +227,22 @@ class RemoteAgent:
 
     def open_window(self, minutes: int) -> Direction:
         return _read(Direction, self.connection.put("window", minutes=minutes))
+
+    def backup(self, file: str | None) -> Backup:
+        path = backup_path(file or ".", now := utc_now())
+        with atomic_writer(path) as copy:
+            self.connection.download("backup", copy)
+        return Backup(path=str(path), made_at=now, bytes=path.stat().st_size)
+
+    def export(self, folder: Path, *, research: bool) -> Export:
+        with new_folder(folder) as scratch, TemporaryFile(dir=scratch) as packed:
+            self.connection.download("export", packed, research=research)
+            packed.seek(0)
+            unpack(packed, scratch, "The server's export")
+            return _read(Export, (scratch / SUMMARY).read_bytes())
+
+    def erase(self, *episodes: str, author: str | None, apply: bool) -> Erasure:
+        return _read(Erasure, self._post("erasures", episodes=episodes, author=author, apply=apply))
 
     def status(self) -> Status:
         return _read(Status, self._get("status"))

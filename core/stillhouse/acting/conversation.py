@@ -4,7 +4,7 @@ from collections import Counter
 
 from stillhouse.acting.actions import Action, Actions, Judge, Outcome
 from stillhouse.acting.composing import Composed, Scene, action_for, compose, exchange_text, rule_checks, tokens_in
-from stillhouse.errors import CallFailed, DamagedState
+from stillhouse.errors import CallFailed, DamagedState, NotFound
 from stillhouse.llm.budget import Section
 from stillhouse.llm.chat import Chat, Task
 from stillhouse.llm.fence import Fence
@@ -111,7 +111,9 @@ def withdraw_feedback(memory: Memory, action_id: str) -> None:
 def _unlearn_ratings(memory: Memory, action_id: str, judge: Judge) -> Episode:
     """A rating that was corrected or taken back is not to be distilled. Return the episode that was rated."""
     actions = Actions(memory.database)
-    if (logged := memory.episodes.load(actions.get(action_id).episode)) is None:
+    if (logged := memory.episodes.load(episode := actions.get(action_id).episode)) is None:
+        if memory.episodes.is_erased(episode):
+            raise NotFound(f"{action_id} was erased, so it cannot be rated.")
         raise DamagedState(f"The log's record of {action_id} is missing or altered. Run `stillhouse verify`.")
     for superseded in (_rated(logged.episode, earlier) for earlier in actions.outcomes_of(action_id, judge)):
         if memory.episodes.has(superseded.id):

@@ -11,7 +11,7 @@ from threading import Event, Thread
 from stillhouse.agent import Agent
 from stillhouse.errors import FAULT, Cancelled, ModelUnavailable, StillhouseError
 from stillhouse.hosting.host import Host
-from stillhouse.hosting.schedule import CYCLE, TRIALS, broken_runs, due
+from stillhouse.hosting.schedule import CYCLE, TRIALS, broken_runs, due, last_tick
 from stillhouse.hosting.supervisor import Supervisor
 from stillhouse.learning.distiller import DISTILL, DistillReport
 from stillhouse.mind.heartbeat.beat import HEARTBEAT
@@ -20,6 +20,7 @@ from stillhouse.operations.direction.beating import Beat, heartbeat, is_due
 from stillhouse.operations.direction.health import watch_audit
 from stillhouse.operations.growing import CycleReport, GrowthReport
 from stillhouse.operations.indexing import CATCHING_UP, index_problem
+from stillhouse.operations.keeping.nightly import back_up_nightly
 from stillhouse.operations.learning import ReindexReport
 from stillhouse.operations.reporting import report_yesterday
 from stillhouse.operations.trials import TrialsReport, try_untried
@@ -99,6 +100,7 @@ class Runner:
                 self.host.has_work.clear()
                 supervisor.attempt("runs", self.work, at_once=was_asked)
                 supervisor.attempt("upkeep", self._tend)
+                supervisor.attempt("backup", self._back_up)
                 if not self._stopping.is_set():
                     was_asked = self.host.has_work.wait(min(supervisor.next_try_in() or LOOK_SECONDS, LOOK_SECONDS))
 
@@ -109,6 +111,10 @@ class Runner:
             problem = index_problem(workspace, thorough=True)
             while problem == CATCHING_UP and not self.host.has_work.is_set():
                 problem = index_problem(workspace)
+
+    def _back_up(self) -> None:
+        with self.host.workspace(self.host.notify) as workspace:
+            back_up_nightly(workspace, last_tick(workspace.clock(), workspace.settings.schedule.hour))
 
     def _next(self) -> Job | None:
         with self.host.workspace(self.host.notify) as workspace, workspace.database.transaction():

@@ -25,7 +25,7 @@ def due(workspace: Workspace) -> Iterator[str]:
         return last is None or (last.ended_at is not None and abs(now - last.ended_at) >= RETRY_AFTER)
 
     if workspace.settings.schedule.enabled:
-        tick, seen = stamp(_last_tick(now, workspace.settings.schedule.hour)), database.fact("last_tick")
+        tick, seen = stamp(last_tick(now, workspace.settings.schedule.hour)), database.fact("last_tick")
         if tick != seen:
             database.set_fact("last_tick", tick)
         last = jobs.last_of(CYCLE)
@@ -50,6 +50,6 @@ def broken_runs(workspace: Workspace, kind: str) -> list[Run]:
     return list(filter(None, map(Runs(workspace.database).unfinished, (DISTILL, *LAYERS) if kind == CYCLE else [kind])))
 
 
-def _last_tick(now: datetime, hour: int) -> datetime:
+def last_tick(now: datetime, hour: int) -> datetime:
     local = now.astimezone()
     return datetime.combine(local.date() - timedelta(days=local.hour < hour), time(hour)).astimezone()

@@ -30,8 +30,11 @@ class Passage(Record):
 
 class Episode(Record):
     kind: str = Field(pattern=_LABEL)
-    use: Literal["experience", "event", "statement"] = "experience"
-    """An experience is distilled. An event is only kept. A statement is a pattern as it stands."""
+    use: Literal["experience", "event", "statement", "erasure"] = "experience"
+    """An experience is distilled. An event is only kept. A statement is a pattern as it stands.
+
+    An erasure names what the owner has erased.
+    """
     source_type: SourceType
     authors: tuple[str, ...] = ()
     """The outsiders who touched it."""

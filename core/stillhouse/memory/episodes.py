@@ -1,8 +1,11 @@
 """The index of the log: where each episode is, and how much of it is still unread."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import date, datetime
+
+from pydantic import ValidationError
 
 from stillhouse.memory.episode import Episode, Span, without
 from stillhouse.memory.log import Entry, EpisodeLog, Head, Line
@@ -76,8 +79,23 @@ class Episodes:
         link(self._database, entry.id, map(author_node, episode.authors))
         return logged
 
+    def index_tombstone(self, line: Line, entry: Entry) -> None:
+        place = {"id": entry.id, "seq": entry.seq, "hash": entry.hash, "file": line.file, "offset": line.offset}
+        self._database.insert("episodes", **place, use="erased", at=entry.recorded_at, characters=0)
+
+    def is_erased(self, episode_id: str) -> bool:
+        return bool(self._database.value("SELECT use = 'erased' FROM episodes WHERE id = ?", episode_id))
+
+    def all(self) -> Iterator[Logged]:
+        """In the order of the log, up to the head. They are not checked against their hashes."""
+        last = self.head().seq
+        for line in (line for path in self.log.files() for line in self.log.lines(path)):
+            if line.entry and line.entry.payload and line.entry.seq <= last:
+                with suppress(ValidationError):
+                    yield Logged.of(line.entry)
+
     def load(self, episode_id: str) -> Logged | None:
-        """None if the record is missing or was altered."""
+        """None if the record is missing, or was altered or erased."""
         for row in self._database.rows("SELECT file, offset, hash FROM episodes WHERE id = ?", episode_id):
             if entry := self.log.find(*row):
                 return Logged.of(entry)
@@ -125,7 +143,9 @@ class Episodes:
         for span in read:
             unread = without(unread, span)
         self._database.execute(
-            "UPDATE episodes SET unread = ? WHERE id = ?", as_list(unread) if unread else None, episode_id
+            "UPDATE episodes SET unread = ? WHERE id = ? AND use != 'erased'",
+            as_list(unread) if unread else None,
+            episode_id,
         )
         return not unread
 

@@ -62,12 +62,15 @@ class Grounds:
     def last_action(self, number: int) -> str | None:
         return next((decision.action for decision in reversed(self.decisions(number))), None)
 
-    def removal(self, number: int) -> Literal["retracted", "withdrawn"] | None:
+    def removal(self, number: int) -> Literal["erased", "retracted", "withdrawn"] | None:
         """A removed pattern has no effect on any other."""
         action = self.last_action(number)
+        sql = "SELECT text = '', id IN tainted FROM patterns WHERE number = ?"
+        [(is_erased, is_tainted)] = self._database.rows(sql, number)
+        if is_erased and is_tainted:
+            return "erased"
         if action == "retract":
             return "retracted"
-        is_tainted = self._database.value("SELECT id IN tainted FROM patterns WHERE number = ?", number)
         return "withdrawn" if is_tainted and action != "vouch" else None
 
     def verdicts(self, number: int) -> list[Verdict]:

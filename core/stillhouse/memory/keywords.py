@@ -20,6 +20,13 @@ class Keywords:
             [(term,) for term in set(terms)],
         )
 
+    def rebuild(self) -> None:
+        """The index keeps no text, and so cannot be told to forget one."""
+        self._database.execute("INSERT INTO keywords (keywords) VALUES ('delete-all')")
+        self._database.execute("DELETE FROM term_counts")
+        for number, text in self._database.rows("SELECT number, text FROM patterns WHERE text != ''"):
+            self.add(number, text)
+
     def best(self, query: str, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
         """BM25 scores by pattern number, best first: of the live patterns, or of those in `among`."""
         if not (terms := self._terms(query)):

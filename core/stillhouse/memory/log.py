@@ -1,7 +1,8 @@
 """The episode log: append-only daily JSON Lines, each record chained to the one before."""
 
 import os
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 from pydantic import ConfigDict, JsonValue, ValidationError
 
 from stillhouse.memory.episode import Episode
-from stillhouse.store.files import private_opener, sync_folder, write_atomically
+from stillhouse.store.files import atomic_writer, discard_drafts, private_opener, sync_folder, write_atomically
 from stillhouse.store.home import require_known_format
 from stillhouse.store.records import Record, canonical, digest, stamp
 
@@ -39,6 +40,10 @@ class Entry(_Versioned):
     @property
     def is_intact(self) -> bool:
         return self.hash == self.true_hash and self.payload_hash == digest(self.payload)
+
+    @property
+    def is_tombstone(self) -> bool:
+        return not self.payload and self.hash == self.true_hash
 
 
 class Head(Record):
@@ -115,8 +120,23 @@ class EpisodeLog:
             if path.name >= head.file:
                 for line in self.lines(path):
                     _refuse_newer_format(path, line)
-                    if line.entry and line.entry.seq > head.seq and line.entry.is_intact:
+                    if line.entry and line.entry.seq > head.seq and (line.entry.is_intact or line.entry.is_tombstone):
                         yield line
+
+    def erase(self, files: Iterable[str], ids: Collection[str]) -> None:
+        """A tombstone is the record without its payload, padded so that no later record moves."""
+        for path in (self.folder / name for name in files if (self.folder / name).exists()):
+            discard_drafts(path)
+            with atomic_writer(path) as file:
+                for line in self.lines(path):
+                    if line.entry and line.entry.id in ids:
+                        tombstone = canonical(line.entry.model_copy(update={"payload": {}}))
+                        file.write(tombstone.ljust(len(line.content) - 1) + b"\n")
+                    else:
+                        file.write(line.content)
+        for torn in self.folder.glob("*.torn-*"):
+            if any(name.decode() in ids for name in re.findall(rb"ep-[0-9a-f]{16}", torn.read_bytes())):
+                torn.unlink()
 
     def repair(self) -> str | None:
         """Mend a last line that a crash tore, and say what was done."""

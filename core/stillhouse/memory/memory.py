@@ -7,9 +7,10 @@ from itertools import islice
 from stillhouse.errors import Notify
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.episodes import Episodes, Logged
+from stillhouse.memory.erasures import erased_by
 from stillhouse.memory.grounds import Grounds
 from stillhouse.memory.keywords import Keywords
-from stillhouse.memory.log import EpisodeLog, Head, Line
+from stillhouse.memory.log import Entry, EpisodeLog, Head, Line
 from stillhouse.memory.noise import NoisePile
 from stillhouse.memory.patterns import NewPattern, Patterns
 from stillhouse.memory.sources import Source, Sources
@@ -84,11 +85,20 @@ class Memory:
             for line in lines:
                 assert line.entry
                 if not self.episodes.has(line.entry.id):
-                    indexed.append(logged := self.episodes.index(line, line.entry))
-                    if logged.episode.use == "statement":
-                        self._state(logged)
+                    indexed += self._index_new(line, line.entry)
                 self.episodes.set_head(Head(seq=line.entry.seq, hash=line.entry.hash, file=line.file, size=line.end))
         return indexed
+
+    def _index_new(self, line: Line, entry: Entry) -> list[Logged]:
+        if entry.is_tombstone:
+            self.episodes.index_tombstone(line, entry)
+            return []
+        logged = self.episodes.index(line, entry)
+        if logged.episode.use == "statement":
+            self._state(logged)
+        if erased := erased_by(entry):  # Noted here, so that the log alone can see an erasure through.
+            self.database.set_fact("erasing", " ".join([self.database.fact("erasing") or "", *erased]))
+        return [logged]
 
     def _state(self, statement: Logged) -> None:
         """Turn a statement into a pattern. It happens while indexing, so that the log alone can restore it."""

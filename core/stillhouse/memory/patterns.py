@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from stillhouse.errors import NotFound
+from stillhouse.errors import Conflict, NotFound
 from stillhouse.memory.episode import SourceType, shown_name
 from stillhouse.memory.grounds import Action, Grounds
 from stillhouse.memory.keywords import Keywords
@@ -109,7 +109,8 @@ class Patterns:
 
     def decide(self, pattern_id: str, action: Action, now: datetime) -> None:
         with self._database.transaction():
-            number = self.number_of(pattern_id)
+            if self._grounds.removal(number := self.number_of(pattern_id)) == "erased":
+                raise Conflict(f"{pattern_id} was erased, and nothing can bring it back.")
             self._grounds.add_decision(pattern_id, action, now)
             self._standings.settle([number], now)
             self._database.count({f"decisions.{action}": 1})

@@ -8,8 +8,9 @@ from typing import Any
 from stillhouse.errors import BadInput, NotFound
 from stillhouse.memory.episode import author_name, shown_name
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.standing import State
 from stillhouse.store.database import Database, as_list
-from stillhouse.store.lineage import author_node, descendants, known_authors
+from stillhouse.store.lineage import ERASED, author_node, descendants, known_authors
 from stillhouse.store.records import Record
 
 
@@ -50,17 +51,9 @@ def revoke(memory: Memory, typed_name: str, now: datetime, *, undo: bool, apply:
         memory.grounds.add_decision(author_node(author), "unrevoke" if undo else "revoke", now)
         sql = "DELETE FROM revoked WHERE author = ?" if undo else "INSERT INTO revoked VALUES (?)"
         database.execute(sql, author_node(author))
-        nodes = _retaint(database)
-        for episode in _column(
-            database, "SELECT DISTINCT parent FROM sources JOIN edges ON child = id WHERE id", nodes
-        ):
-            memory.update_unread(episode)
-        judged = _column(database, "SELECT subject FROM verdicts WHERE call", nodes)
-        supported = _column(database, "SELECT pattern FROM supports WHERE source", nodes)
-        states = memory.standings.settle([*judged, *supported], now)
+        nodes, states = follow_taint(memory, now)
         reopened = [number for number, state in states.items() if state == "live"]
         withdrawn = [number for number, state in states.items() if state == "withdrawn"]
-        memory.patterns.queue_for_judging([*judged, *reopened])
         changed = {row[0] for row in _standings(database) - before} - {*reopened, *withdrawn}
         written = _column(database, "SELECT number FROM patterns WHERE id", nodes)
         kept = [] if undo else [number for number in written if memory.grounds.last_action(number) == "vouch"]
@@ -77,10 +70,24 @@ def revoke(memory: Memory, typed_name: str, now: datetime, *, undo: bool, apply:
         )
 
 
+def follow_taint(memory: Memory, now: datetime) -> tuple[set[str], dict[int, State]]:
+    """After a revocation or an erasure. Return the nodes whose mark changed, and the patterns' new states."""
+    database = memory.database
+    nodes = _retaint(database)
+    for episode in _column(database, "SELECT DISTINCT parent FROM sources JOIN edges ON child = id WHERE id", nodes):
+        if episode != ERASED:
+            memory.update_unread(episode)
+    judged = _column(database, "SELECT subject FROM verdicts WHERE call", nodes)
+    supported = _column(database, "SELECT pattern FROM supports WHERE source", nodes)
+    states = memory.standings.settle([*judged, *supported], now)
+    memory.patterns.queue_for_judging([*judged, *(number for number, state in states.items() if state == "live")])
+    return nodes, states
+
+
 def _retaint(database: Database) -> set[str]:
     """Mark all that descends from the revoked authors. Return the nodes whose mark changed."""
     before = set(database.column("SELECT node FROM tainted"))
-    after = descendants(database, database.column("SELECT author FROM revoked"))
+    after = descendants(database, [ERASED, *database.column("SELECT author FROM revoked")])
     database.execute("DELETE FROM tainted")
     database.execute_many("INSERT INTO tainted VALUES (?)", [(node,) for node in after])
     return before ^ after

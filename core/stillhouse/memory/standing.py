@@ -10,7 +10,7 @@ from stillhouse.memory.trust import OWNERS_WORD
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, stamp
 
-State = Literal["live", "closed", "merged", "archived", "withdrawn", "retracted"]
+State = Literal["live", "closed", "merged", "archived", "withdrawn", "retracted", "erased"]
 
 
 class Change(Record):

@@ -69,7 +69,8 @@ class VectorTable:
     def lacking(self, space: int | None = None) -> list[int]:
         """The patterns that wait for a vector, by default in the active space."""
         return self._database.column(
-            "SELECT pattern FROM standing WHERE NOT EXISTS (SELECT 1 FROM vectors WHERE pattern = standing.pattern "
+            "SELECT pattern FROM standing WHERE state != 'erased' "
+            "AND NOT EXISTS (SELECT 1 FROM vectors WHERE pattern = standing.pattern "
             "AND space = coalesce(?, (SELECT number FROM spaces WHERE active)))",
             space,
         )
@@ -100,6 +101,13 @@ class VectorTable:
         record = space.model_dump_json()
         number = self._database.value("SELECT number FROM spaces WHERE record = ? AND NOT active", record)
         return int(number or self._database.insert("spaces", record=record, active=False))
+
+    def renumber(self) -> None:
+        """An index only ever adds vectors. A space with a new number makes it start afresh."""
+        if active := self.active():
+            number = self._database.insert("spaces", record=active.space.model_dump_json(), active=False)
+            self._database.execute("UPDATE vectors SET space = ? WHERE space = ?", number, active.number)
+            self.activate(number)
 
     def activate(self, space: int) -> None:
         with self._database.transaction():

@@ -1,6 +1,7 @@
 """Checks the episode log against its own chain and against the database."""
 
 from stillhouse.memory.episodes import Episodes
+from stillhouse.memory.erasures import erased_by
 from stillhouse.memory.log import Entry, Head
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record
@@ -22,6 +23,7 @@ def verify(database: Database, episodes: Episodes) -> LogVerification:
         acknowledged = {seq: known for seq, known in database.rows("SELECT seq, hash FROM episodes")}
     problems = [f"{database.path}: {row}" for row in database.column("PRAGMA quick_check") if row != "ok"]
     missing, records = set(acknowledged), 0
+    tombstones: dict[str, str] = {}
     previous: Entry | Head = Head()
     for path in episodes.log.files():
         for number, line in enumerate(episodes.log.lines(path), 1):
@@ -32,8 +34,14 @@ def verify(database: Database, episodes: Episodes) -> LogVerification:
                 continue
             if problem := _problem(line.entry, previous, acknowledged.get(line.entry.seq)):
                 problems.append(f"{path}:{number}: record {line.entry.seq} {problem}.")
+            elif line.entry.is_tombstone:
+                tombstones[line.entry.id] = f"{path}:{number}: record {line.entry.seq} was emptied, and not by `erase`."
+            else:
+                for erased in erased_by(line.entry):
+                    tombstones.pop(erased, None)
             missing.discard(line.entry.seq)
             previous, records = line.entry, records + 1
+    problems += tombstones.values()
     if missing:
         problems.insert(0, f"{len(missing)} record(s) were removed from the log, the first being {min(missing)}.")
     if len(problems) > MAX_PROBLEMS:
@@ -42,7 +50,7 @@ def verify(database: Database, episodes: Episodes) -> LogVerification:
 
 
 def _problem(entry: Entry, previous: Entry | Head, acknowledged_hash: str | None) -> str | None:
-    if not entry.is_intact:
+    if not (entry.is_intact or entry.is_tombstone):
         return "was edited"
     if entry.seq != previous.seq + 1:
         return f"follows record {previous.seq}: records were removed, repeated or reordered"

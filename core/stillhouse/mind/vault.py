@@ -1,7 +1,7 @@
 """Kept insights as Markdown notes with wiki links, in a folder that Obsidian can open."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from stillhouse.mind.insights import Embedded, Insight, Insights
@@ -13,6 +13,8 @@ from stillhouse.text.words import words
 
 LINKS = 3
 LEAST_LIKENESS = 0.3
+
+_LINK = re.compile(r"\[\[(ins-[0-9a-f]+)\|[^\]]*\]\]")
 
 
 def file_notes(database: Database, folder: Path) -> None:
@@ -37,6 +39,21 @@ def file_notes(database: Database, folder: Path) -> None:
             written = text_hash(note)
             database.count({"contemplation.notes_written": 1})
         database.execute("UPDATE insights SET noted_at = at, note_hash = ? WHERE id = ?", written, insight_id)
+
+
+def remove_notes(database: Database, folder: Path, erased: Collection[str]) -> None:
+    """The other notes lose their links to these, which carry the titles."""
+    if not (gone := {name for name in erased if name.startswith("ins-")}):
+        return
+    for path in folder.glob("ins-*.md"):
+        if path.stem in gone:
+            path.unlink()
+            continue
+        text = path.read_text(errors="replace")
+        if (unlinked := _LINK.sub(lambda link: "(erased)" if link[1] in gone else link[0], text)) != text:
+            write_atomically(path, unlinked)
+            sql = "UPDATE insights SET note_hash = ? WHERE note_hash = ?"
+            database.execute(sql, text_hash(unlinked), text_hash(text))
 
 
 def _related(item: Embedded, kept: Sequence[Embedded]) -> list[Insight]:

@@ -79,8 +79,8 @@ def descent(workspace: Workspace, item: str) -> Descent:
     )
 
 
-def dependents(workspace: Workspace, files: Files, node: str) -> list[Dependent]:
-    below = descendants(workspace.database, [node])
+def dependents(workspace: Workspace, files: Files, *nodes: str) -> list[Dependent]:
+    below = descendants(workspace.database, nodes)
     since: dict[str, int | None] = {}
     for event in Audit(workspace.database).revisions():
         for change in event.changes:

@@ -49,7 +49,7 @@ def import_inputs(
 ) -> ImportReport:
     with workspace.writing("import"):
         Importer(workspace.memory, workspace.clock, speaker, workspace.secrets, report).run(inputs)
-        if report.patterns:
+        if report.patterns or (report.duplicates and workspace.memory.vectors.lacking()):  # A second try, perhaps.
             try:
                 workspace.embed_patterns(progress)
             except (ModelUnavailable, CallFailed) as error:

@@ -78,7 +78,7 @@ class Replayer:
                 "Replay it with the release that made it."
             )
         if not run.has_journal:
-            raise BadInput(f"The journal of {run.id} has expired. Raise memory.journal_days to keep later ones longer.")
+            raise BadInput(f"The journal of {run.id} has expired or was erased. memory.journal_days sets their life.")
         self._committed = runs.commits(run)
         self._episodes: dict[str, Logged] = {}
         self._results: list[object] = []

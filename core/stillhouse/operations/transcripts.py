@@ -11,7 +11,7 @@ from stillhouse.text.clean import one_line
 from stillhouse.text.sentences import excerpt
 
 RECALLED_CHARACTERS = 300
-MISSING = "The log's record is missing or altered. Run `stillhouse verify`."
+MISSING = "This was erased, or the log's record is damaged. `stillhouse verify` tells which."
 
 
 class Recollection(Record):

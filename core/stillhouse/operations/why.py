@@ -17,6 +17,7 @@ from stillhouse.workspace import Workspace
 class EpisodeTrace(Record):
     id: str
     intact: bool
+    erased: bool = False
     kind: str | None = None
     at: datetime | None = None
     source_type: SourceType | None = None
@@ -100,7 +101,7 @@ def _source(memory: Memory, support: Support, raw: bool) -> SourceTrace:
 
 def _episode(memory: Memory, episode_id: str, raw: bool) -> EpisodeTrace:
     if (logged := memory.episodes.load(episode_id)) is None:
-        return EpisodeTrace(id=episode_id, intact=False)
+        return EpisodeTrace(id=episode_id, intact=False, erased=memory.episodes.is_erased(episode_id))
     episode = logged.episode
     return EpisodeTrace(
         id=episode_id,

@@ -12,7 +12,7 @@ from stillhouse.runs.blobs import get_blob, put_blob
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, canonical, digest
 
-Action = Literal["created", "edited", "approved", "rolled_back", "proposed", "rejected", "stale", "reopened"]
+Action = Literal["created", "edited", "approved", "rolled_back", "proposed", "rejected", "stale", "reopened", "erased"]
 
 _START = "0" * 64
 

@@ -16,6 +16,7 @@ Kind = Literal["identity", "constitution", "rule", "skill", "recipe", "goals"]
 
 IDENTITY = "identity.md"
 GOALS_FILE = "goals.md"
+CHARACTER = (IDENTITY, GOALS_FILE, "constitution", "rules", "skills", "recipes")
 
 _NAME = r"[^./\0][^/\0]*"
 _PATH = re.compile(

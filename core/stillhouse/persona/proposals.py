@@ -1,4 +1,4 @@
-"""The queue of proposals, and the memory of what became of them. A stored proposal's content never changes."""
+"""The queue of proposals, and the memory of what became of them. Only an erasure changes a stored one."""
 
 from collections.abc import Collection, Iterator
 from datetime import datetime
@@ -7,12 +7,22 @@ from typing import Literal
 from stillhouse.errors import DamagedState, NotFound
 from stillhouse.persona.audit import Audit, Event
 from stillhouse.persona.evidence import Evidence
-from stillhouse.persona.files import Change, Files, Kind
+from stillhouse.persona.files import GOALS_FILE, IDENTITY, Change, Files, Kind
 from stillhouse.store.database import Database, as_list
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, canonical, digest
 
 Status = Literal["pending", "approved", "rejected", "stale", "rolled_back"]
+
+ERASED_TITLE = "(erased)"
+_NO_FILES: dict[Kind, str] = {
+    "identity": IDENTITY,
+    "goals": GOALS_FILE,
+    "constitution": "constitution/erased.md",
+    "rule": "rules/erased.md",
+    "skill": "skills/erased/SKILL.md",
+    "recipe": "recipes/erased.md",
+}
 
 
 class Content(Record):
@@ -67,17 +77,34 @@ class Proposals:
         if status == "stale":  # Nobody has judged it, so its evidence may be used again.
             self._database.execute("DELETE FROM considered WHERE proposal = ?", proposal_id)
 
+    def erase(self, proposal_id: str, erased: Collection[str], now: datetime) -> None:
+        """What the owner once approved stays, as it does in the character's history."""
+        content = self.get(proposal_id).content
+        gone = {"text": "", "authors": ()}
+        evidence = tuple(item.model_copy(update=gone) if item.id in erased else item for item in content.evidence)
+        kept = content.model_copy(update={"reason": "", "evidence": evidence})
+        if not any(event.action == "approved" for event in self._audit.about(proposal_id)):
+            nothing = Change(path=_NO_FILES[content.kind], before=None, after=None)
+            kept = kept.model_copy(update={"title": ERASED_TITLE, "changes": (nothing,)})
+            self.set_status(proposal_id, "stale", "Its evidence was erased.")
+        if kept != content:
+            record = canonical(kept).decode()
+            self._database.execute("UPDATE proposals SET record = ? WHERE id = ?", record, proposal_id)
+            self._audit.append(Event(at=now, action="erased", subject=proposal_id, digest=digest(record)))
+
     def staleness(self, content: Content, files: Files) -> str | None:
+        if content.title == ERASED_TITLE:
+            return "Its evidence was erased."
         if changed := [change.path for change in content.changes if not files.hold(change.path, change.before)]:
             return f"{changed[0]} has changed since this was proposed."
         removed = self._database.column(
-            "SELECT id FROM patterns JOIN standing ON pattern = number WHERE state IN ('withdrawn', 'retracted') "
-            "AND id IN (SELECT value FROM json_each(?)) "
+            "SELECT id FROM patterns JOIN standing ON pattern = number "
+            "WHERE state IN ('withdrawn', 'retracted', 'erased') AND id IN (SELECT value FROM json_each(?)) "
             "UNION SELECT node FROM tainted JOIN actions ON id = node "
             "WHERE node IN (SELECT value FROM json_each(?))",
             *[as_list(item.id for item in content.evidence)] * 2,
         )
-        return f"Its evidence {removed[0]} was withdrawn or retracted." if removed else None
+        return f"Its evidence {removed[0]} was withdrawn, retracted or erased." if removed else None
 
     def consider(self, layer: str, nodes: Collection[str], proposal_id: str | None) -> None:
         """Note that a layer has put this material to the model, so that it is not asked about it again."""

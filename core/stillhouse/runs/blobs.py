@@ -27,3 +27,8 @@ def get_blob(database: Database, name: str) -> bytes:
     if blob_name(content) != name:
         raise DamagedState(f"A run's record ({name[:12]}) in {database.path} is damaged. Restore it from a backup.")
     return content
+
+
+def drop_unused_blobs(database: Database) -> None:
+    in_use = "SELECT answer FROM journal UNION SELECT content FROM snapshots"
+    database.execute(f"DELETE FROM blobs WHERE NOT for_good AND hash NOT IN ({in_use})")

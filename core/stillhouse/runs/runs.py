@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Literal, TypeVar
 
 from stillhouse.errors import NotFound
-from stillhouse.runs.blobs import blob_name, get_blob, put_blob
+from stillhouse.runs.blobs import blob_name, drop_unused_blobs, get_blob, put_blob
 from stillhouse.store.database import Database, as_list
 from stillhouse.store.records import Record, canonical, digest, make_id, stamp
 
@@ -103,6 +103,5 @@ class Runs:
             if runs := database.column(expired, stamp(before)):
                 database.execute(f"DELETE FROM journal WHERE run IN ({expired})", stamp(before))
                 database.execute(f"UPDATE runs SET has_journal = 0 WHERE id IN ({expired})", stamp(before))
-                in_use = "SELECT answer FROM journal UNION SELECT content FROM snapshots"
-                database.execute(f"DELETE FROM blobs WHERE NOT for_good AND hash NOT IN ({in_use})")
+                drop_unused_blobs(database)
                 database.count({"journals_pruned": len(runs)})

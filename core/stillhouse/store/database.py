@@ -77,6 +77,17 @@ class Database:
         finally:
             self._connection.rollback()
 
+    def copy_to(self, path: Path) -> None:
+        """As this connection's transaction sees it."""
+        with Database(path) as copy, copy._translating:
+            self._connection.backup(copy._connection)
+
+    def compact(self) -> None:
+        """Rewrite the file and empty its journal, so that neither holds anything that was deleted."""
+        self.execute("VACUUM")
+        if self.value("PRAGMA wal_checkpoint(TRUNCATE)"):
+            raise HomeBusy(f"A reader kept the journal of {self.path} in use. Try again when it has finished.")
+
     def execute(self, sql: str, *parameters: object) -> sqlite3.Cursor:
         with self._translating:
             return self._connection.execute(sql, parameters)

@@ -5,8 +5,11 @@ import glob
 import json
 import os
 import secrets
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
 
 from stillhouse.errors import BadInput
 
@@ -36,6 +39,12 @@ def sync_folder(folder: Path) -> None:
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
+    with atomic_writer(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def atomic_writer(path: Path) -> Iterator[IO[bytes]]:
     """After a crash the file holds either its old content or the new."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
@@ -43,15 +52,17 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     mode = 0o660 if path.parent.stat().st_mode & 0o2020 == 0o2020 else 0o600
     try:
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     except OSError as error:
+        if error.filename in (None, str(draft)):  # A full disk names no file.
+            error.filename = str(path)
+        raise
+    finally:
         with suppress(OSError):
             draft.unlink()
-        error.filename = str(path)  # A full disk names no file.
-        raise
     sync_folder(path.parent)
 
 
@@ -89,3 +100,16 @@ def read_editable(path: Path) -> str:
     if text is None:
         raise BadInput(f"{path} is in an encoding that cannot be recognised. Save it as UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+@contextmanager
+def new_folder(place: str | Path) -> Iterator[Path]:
+    """It is filled beside its place and then moved there, so that a failure leaves no half of it."""
+    folder = expanded(place).resolve()
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise BadInput(f"{folder} exists. Name a new folder.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as scratch:
+        (draft := Path(scratch) / "new").mkdir(mode=0o700)
+        yield draft
+        draft.rename(folder)

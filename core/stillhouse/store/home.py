@@ -48,6 +48,10 @@ class Home:
     def episodes(self) -> Path:
         return self.state / "episodes"
 
+    @property
+    def backups(self) -> Path:
+        return self.root / "backups"
+
     def manifest(self) -> Manifest:
         try:
             manifest = Manifest.model_validate_json(self.manifest_file.read_bytes())
@@ -70,7 +74,7 @@ class Home:
             problem = "holds another home's state" if found else "does not hold it"
             raise DamagedState(
                 f"The home at {self.root} already has a state (id {expected}), and {self.state} {problem}. "
-                "Set STILLHOUSE_STATE to the folder that does, or restore that folder from a backup."
+                "Set STILLHOUSE_STATE to the folder that does, or run `stillhouse restore` with a backup."
             )
 
     def start_state(self) -> None:

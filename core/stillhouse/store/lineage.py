@@ -4,6 +4,9 @@ from collections.abc import Iterable
 
 from stillhouse.store.database import Database, as_list
 
+ERASED = "erased"
+"""The parent of all that an erasure took, which is thereby tainted as if its author were revoked."""
+
 
 def author_node(name: str) -> str:
     return f"author:{name}"  # Prefixed, so that no name can pose as an id.
@@ -23,7 +26,7 @@ def ancestors(database: Database, nodes: Iterable[str]) -> set[str]:
 
 
 def is_tainted(database: Database, node: str) -> bool:
-    """Whether it came from a revoked author."""
+    """Whether it came from a revoked author, or from what was erased."""
     return bool(database.value("SELECT ? IN tainted", node))
 
 

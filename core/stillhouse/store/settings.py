@@ -170,6 +170,10 @@ class ScheduleSettings(Table):
     hour: int = Field(3, ge=0, le=23, description="When, in this machine's time zone.")
 
 
+class BackupSettings(Table):
+    keep: int = Field(7, ge=0, le=3650, description="How many nightly backups `serve` keeps. 0 makes none.")
+
+
 class ServerSettings(Table):
     port: int = Field(8765, ge=0, le=65535, description="Where `serve` listens, on loopback.")
     allowed_hosts: tuple[str, ...] = Field((), description="Names besides loopback's, for a proxy or a tunnel.")
@@ -195,6 +199,7 @@ class Settings(Table):
     heartbeat: HeartbeatSettings = HeartbeatSettings()
     standing: StandingSettings = StandingSettings()
     schedule: ScheduleSettings = ScheduleSettings()
+    backup: BackupSettings = BackupSettings()
     server: ServerSettings = ServerSettings()
 
     def of_layer(self, name: str) -> LayerSettings:
@@ -211,10 +216,10 @@ def parse_settings(text: str, path: Path, environment: Mapping[str, str]) -> Set
         values = tomllib.loads(text)
         _refuse_unknown_names(path, values, Settings)
         settings = Settings.model_validate(values)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadInput(f"{path} is not valid TOML: {error}. Mend that line.") from error
     except ValidationError as error:
         raise BadInput(f"{path}: {first_problem(error)}. Mend or remove that setting.") from error
+    except (ValueError, RecursionError) as error:
+        raise BadInput(f"{path} is not valid TOML: {error}. Mend that line.") from error
     return settings.model_copy(update={"model": with_environment(settings.model, environment)})
 
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from stillhouse.errors import BadInput, DamagedState
 from stillhouse.llm.prompts import slot_problem
@@ -13,7 +12,7 @@ from stillhouse.memory.revocation import revoke, revoked_authors
 from stillhouse.operations.laboratory.homes import locate
 from stillhouse.persona.files import read_files
 from stillhouse.persona.templates import read_template
-from stillhouse.store.files import expanded, read_editable, write_atomically
+from stillhouse.store.files import expanded, new_folder, read_editable, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.lineage import known_authors
 from stillhouse.store.packaged import copies
@@ -30,15 +29,11 @@ class Fork(Record):
 
 
 def fork(source: Workspace, target: Path, template: str | None, model: str | None, prompts: Path | None) -> Fork:
-    """It is built beside its place and then moved there, so that a failure leaves no half of it."""
     root = locate(target, source.environment).root
-    if root.exists() and not (root.is_dir() and not any(root.iterdir())):
-        raise BadInput(f"{root} exists. Name a new folder for the fork.")
     files = {**_guidance(source, prompts), "stillhouse.toml": _settings(source, model)}
     character = read_template(template) if template else read_files(source.home.root).texts
-    root.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=root.parent, prefix=".fork-") as scratch:
-        home = Home.locate(Path(scratch) / "home", {})
+    with new_folder(root) as scratch:
+        home = Home.locate(scratch, {})
         create_home(home, character)
         for name, text in files.items():
             write_atomically(home.root / name, text)
@@ -49,7 +44,6 @@ def fork(source: Workspace, target: Path, template: str | None, model: str | Non
             _carry_decisions(source, made)
             made.database.set_fact("laboratory", source.home.manifest().state_id)
             episodes, patterns = made.memory.episodes.count("experience"), made.memory.patterns.count_by_state()
-        home.root.rename(root)
     return Fork(home=str(root), episodes=episodes, patterns=patterns.get("live", 0))
 
 

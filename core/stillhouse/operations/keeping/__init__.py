@@ -1,0 +1,1 @@
+"""Moving out: backups, exports and erasure."""

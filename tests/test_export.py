@@ -1,0 +1,49 @@
+import json
+
+from tests.samples import TOPICS, teaching
+
+POST = "Seven grey herons stood in the shallow water below the old mill race all morning."
+KEY = "ghp_" + "a1B2c3D4" * 4
+
+
+def lines_of(path):
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def everything_in(folder):
+    return "".join(path.read_text() for path in folder.rglob("*") if path.is_file())
+
+
+def test_everything_comes_out_in_open_formats(agent, learn, proposal, cli, tmp_path):
+    learn(teaching(TOPICS[1], "wren", post=POST))
+    agent.approve(proposal.id)
+    agent.feedback(agent.ask("Hello there").id, good=True)
+    made, folder = cli("export", tmp_path / "out", "--json").json, tmp_path / "out"
+    assert {name: len(lines_of(folder / name)) for name in made["records"] if "." in name}.items() <= made[
+        "records"
+    ].items()
+    assert len(lines_of(folder / "episodes.jsonl")) == agent.verify().records
+    assert [name for name, count in made["records"].items() if not count] == [
+        "drafts.jsonl",
+        "insights.jsonl",
+        "reports/",
+    ]
+    assert POST in everything_in(folder)
+    assert (folder / "character/skills/review-gently/SKILL.md").read_text() == agent.proposal(proposal.id).content
+    assert "exists" in cli("export", folder).stderr
+
+
+def test_a_research_bundle_holds_no_outsiders_words_or_names_and_no_secret(agent, learn, write, serve, cli, tmp_path):
+    learn(teaching(TOPICS[1], "wren-the-author", post=POST), {"pattern": "A raw imported sentence."})
+    agent.remember(f"I liked this: {POST.upper()}")
+    agent.remember("Sharpen the chisel before a paring cut.")
+    write("rules/deploy.md", f"Deploy with {KEY}.")
+    agent.history()
+    write("rules/deploy.md", "Deploy with care.")
+    agent.report()
+    with serve():  # So that it also comes over HTTP.
+        made = cli("export", tmp_path / "out", "--research", "--json").json
+    held = everything_in(tmp_path / "out").lower()
+    assert [text for text in ("herons", "wren-the", KEY.lower(), "raw imported") if text in held] == []
+    assert all(text in held for text in ("paring cut", "deploy with care", "## actions"))
+    assert (made["withheld"]["secret"], made["withheld"]["imported"]) == (2, 1)
