@@ -1,7 +1,6 @@
 """A served home with the real adapter, the scripted model and the stand-in for Moltbook."""
 
 import tempfile
-import threading
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from unittest.mock import patch
@@ -10,12 +9,11 @@ from stillhouse import Agent
 from stillhouse.hosting.host import Host
 from stillhouse.store.access import tokens
 from stillhouse.store.home import Home
-from stillhouse_api.server import listening
 from stillhouse_moltbook import client
 from tests.moltbook_stand_in import MoltbookStandIn
 from tests.outward import Life, Rerouted
 from tests.scripted_ollama import ScriptedOllama
-from tests.serving import FakeClock, client_of
+from tests.serving import FakeClock, client_of, running
 
 
 @contextmanager
@@ -32,10 +30,7 @@ def living(files, script, *, template="tabula-rasa", embed=None):
             (folder / name).write_text(text)
         moltbook = stack.enter_context(closing(MoltbookStandIn(clock)))
         stack.enter_context(patch.object(client, "new_transport", lambda: Rerouted(moltbook.url)))
-        server = stack.enter_context(listening(Host(home, environment, lambda _: None, clock), 0))
-        (thread := threading.Thread(target=server.run)).start()
-        stack.callback(thread.join)
-        stack.callback(server.stop)
+        url = stack.enter_context(running(Host(home, environment, lambda _: None, clock)))
         issued = tokens(home, environment)
-        api = stack.enter_context(client_of(server.url, issued["owner"]))
+        api = stack.enter_context(client_of(url, issued["owner"]))
         yield stack.enter_context(closing(Life(api, issued["adapter"], moltbook, home.state / "moltbook", clock)))

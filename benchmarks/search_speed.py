@@ -15,7 +15,9 @@ from pathlib import Path
 import numpy as np
 
 from stillhouse import Agent
+from stillhouse.importing.finding import Input
 from stillhouse.importing.importer import Importer
+from stillhouse.importing.plain import Speaker
 from stillhouse.llm.embedding import Space
 from stillhouse.memory.patterns import fingerprint
 from stillhouse.memory.search import search
@@ -52,7 +54,7 @@ def build(home, knowledge, size):
         workspace = agent._workspace  # Below the public interface, so that no embedder is needed.
         (home / "rows.json").write_text(json.dumps(list(rows.values())))
         with workspace.writing("benchmark"):
-            Importer(workspace.memory, workspace.clock, False, ()).run([home / "rows.json"])
+            Importer(workspace.memory, workspace.clock, Speaker(), ()).run([Input.of(home / "rows.json")])
             table = workspace.memory.vectors
             table.activate(table.draft(space))
             with workspace.database.transaction():

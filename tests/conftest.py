@@ -2,7 +2,6 @@ import itertools
 import json
 import os
 import socket
-import threading
 from contextlib import ExitStack, closing, contextmanager
 
 import pytest
@@ -15,7 +14,6 @@ from stillhouse.hosting import runner
 from stillhouse.hosting.host import Host
 from stillhouse.store.access import tokens
 from stillhouse.store.home import Home
-from stillhouse_api.server import listening
 from stillhouse_cli import app
 from stillhouse_moltbook import client
 from tests.browsing import signed_in
@@ -23,7 +21,7 @@ from tests.moltbook_stand_in import MoltbookStandIn
 from tests.outward import Life, Rerouted, Voice
 from tests.samples import skill_file, theme, write_lines
 from tests.scripted_ollama import ScriptedOllama, prompt_of
-from tests.serving import FakeClock, client_of
+from tests.serving import FakeClock, client_of, running
 from tests.willing import Will
 
 pytest.register_assert_rewrite("tests.index_contract")
@@ -191,15 +189,8 @@ def serve(host):
 
     @contextmanager
     def serving():
-        with listening(host, 0) as server:
-            thread = threading.Thread(target=server.run)
-            thread.start()
-            try:
-                with client_of(server.url, tokens(host.home, os.environ)["owner"]) as owner:
-                    yield owner
-            finally:
-                server.stop()
-                thread.join()
+        with running(host) as url, client_of(url, tokens(host.home, os.environ)["owner"]) as owner:
+            yield owner
 
     return serving
 

@@ -1,9 +1,13 @@
 """Helpers for talking to a server that a test has started."""
 
+import threading
 import time
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 
 import httpx
+
+from stillhouse_api.server import listening
 
 
 class FakeClock:
@@ -45,3 +49,16 @@ def ended(client, run_id, seconds=60):
 
 def run(client, kind, seconds=60):
     return ended(client, client.post("/runs", json={"kind": kind}).json()["id"], seconds)
+
+
+@contextmanager
+def running(host):
+    """The real server in a thread. It gives the address."""
+    with listening(host, 0) as server:
+        thread = threading.Thread(target=server.run)
+        thread.start()
+        try:
+            yield server.url
+        finally:
+            server.stop()
+            thread.join()

@@ -6,7 +6,9 @@ import re
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 from typing import get_args
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -14,6 +16,10 @@ from hypothesis import strategies as st
 from pydantic import BaseModel
 
 from stillhouse.errors import BadInput, StillhouseError
+from stillhouse.importing import json_files
+from stillhouse.importing.finding import Format, Input
+from stillhouse.importing.importer import Importer
+from stillhouse.importing.plain import Speaker
 from stillhouse.llm.prompts import Prompts, fill, slots_in
 from stillhouse.llm.schema import InvalidReply, parse_reply
 from stillhouse.memory.episode import Episode, Passage
@@ -24,7 +30,7 @@ from stillhouse.persona.persona import Persona
 from stillhouse.persona.recipes import Recipe
 from stillhouse.persona.rules import Check, Rule
 from stillhouse.store.packaged import Copy
-from stillhouse.store.records import canonical
+from stillhouse.store.records import canonical, stamp
 from stillhouse.store.settings import Settings, parse_settings, settings_file
 from stillhouse.text.front_matter import split_front_matter, with_front_matter
 from stillhouse.text.hazards import hazard_in
@@ -355,3 +361,35 @@ def test_a_web_token_is_found_after_many_false_starts():
 def test_a_suspension_beyond_the_calendar_is_still_a_suspension():
     holds = Answer(403, {}, {"message": "Suspended for " + "9999 weeks " * 50}, NOW).holds("post")
     assert {hold.until for hold in holds} == {NOW + timedelta(days=3650)}
+
+
+_FIELD = one_of(*"text author ts date role content messages type data action pattern valid_until distilled".split())  # noqa: SIM905
+_LEAF = PROSE | one_of(
+    *(None, True, 0, -1, 1e308, 10**30, float("nan"), "user", "assistant", "activity", "comment", "dialogue", "\ud800"),
+    *("2026-03-01", "0001-01-01T00:00+23:59", "9999-12-31T23:59-23:59", "31/02/2026", "1 March 2026"),
+)
+_IMPORTS = st.one_of(
+    st.lists(json_of(_FIELD, _LEAF).map(json.dumps), max_size=4).map("\n".join),
+    json_of(_FIELD, _LEAF).map(lambda value: json.dumps(value, indent=1)),
+    soup(*'[]{}",:\n\r\\;\t|\0 ', '"text"', "text", "role", "content", "date", "user", "1e9", "\ufeff", "- ", "---\n"),
+)
+
+
+@fuzz(one_of(*get_args(Format)), _IMPORTS, one_of("utf-8", "utf-16", "utf-32-be", "cp1252"), st.binary(max_size=3))
+def test_any_file_gives_episodes_that_can_be_stored_or_lines_that_are_named(format_, text, encoding, tail):
+    importer = Importer(None, None, Speaker(), ())
+    with NamedTemporaryFile() as file:
+        file.write(text.encode(encoding, "replace") + tail)
+        file.flush()
+        episodes = list(importer._episodes(Input(Path(file.name), format_, "note.md")))
+    assert all(Episode.model_validate_json(canonical(episode)).id == episode.id for episode in episodes)
+    assert all(stamp(episode.occurred_at) for episode in episodes if episode.occurred_at)
+    assert all(canonical(problem) and problem.line > 0 for problem in importer.report.problems)
+
+
+@fuzz(st.lists(json_of(_FIELD, PROSE | st.integers()), max_size=5), st.integers(1, 40), one_of(None, 2))
+def test_a_document_reads_the_same_in_chunks_of_any_size(values, chunk, indent):
+    with NamedTemporaryFile("w") as file, patch.object(json_files, "CHUNK_CHARACTERS", chunk):
+        json.dump(values, file, indent=indent)
+        file.flush()
+        assert [item.value for item in json_files.read_values(Path(file.name), is_document=True)] == values

@@ -1,0 +1,178 @@
+"""Notes, transcripts, tables and whole homes come in, by the command and by upload."""
+
+import json
+
+import pytest
+
+from stillhouse.importing import finding, importer
+from stillhouse_api.throttle import BURST_SECONDS, Throttle
+from tests.samples import TOPICS, teachings, write_lines
+from tests.scripted_ollama import prompt_of
+
+CHAT = [
+    {"role": "system", "content": "Be brief."},
+    {"role": "user", "content": "Where is the fuse box?"},
+    {"role": "assistant", "content": [{"type": "text", "text": "Under the stairs."}]},
+]
+TABLE = 'author,text,date\nWren,"Mind the step, it is loose.",2026-03-01\nTern,Café opens at nine.,2026-03-02\n'
+THEIR_FILES = {
+    "identity.md": "I tend a lighthouse.\n",
+    "constitution/axioms.md": "# Axioms\n\nKeep the lamp lit.\n",
+    "skills/trim-wicks-20260301.md": "# Trim wicks\n\nCut straight.\n\n## When to Use\n\nWhen a lamp smokes.\n",
+    "skills/empty.md": "",
+    "rules/log-storms-20260302.md": "# Log storms\n\n**Practice:** Note every storm.\n\n**Rationale:** We forget.\n",
+    "views/weather.md": "---\nthreshold: 0.55\n---\n\nWind, fog and rain.\n",
+    "domain.json": json.dumps({"description": "Coastal life.", "submolts": {"subscribed": ["sea"], "default": "sea"}}),
+    "knowledge.json": json.dumps([TOPICS[5], {"pattern": TOPICS[6], "distilled": "2026-03-01T09:00+00:00"}]),
+    "credentials.json": json.dumps({"api_key": "moltbook_sk_" + "0a" * 12}),
+    "prompts/distill.md": "{episodes}",
+}
+
+
+@pytest.fixture(params=["embedded", "served"])
+def command(request, agent, cli):
+    if request.param == "served":
+        request.getfixturevalue("api")
+    return cli
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(name, content):
+        (path := tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return save
+
+
+@pytest.fixture
+def theirs(saved):
+    identity, *_ = [saved(f"moltbook/{name}", text) for name, text in THEIR_FILES.items()]
+    folder = identity.parent
+    write_lines(folder / "logs/2026-03-01.jsonl", teachings(2))
+    write_lines(folder / "logs/audit.jsonl", [{"command": "insight"}])
+    return folder
+
+
+def stored(agent):
+    found = (logged.episode for logged in agent._memory.episodes.all())
+    return [(episode.source_type, episode.authors, episode.text) for episode in found]
+
+
+def bytes_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_air_gapped_office(command, saved, ollama, clock):
+    saved("notes/facilities/Boiler.md", "# Boiler\n\nLesson: Bleed the boiler valve before the first frost.\n")
+    saved("notes/lunch.txt", f"Lesson: {TOPICS[1]}")
+    folder = saved("notes/photo.png", b"\x89PNG").parent
+    assert command("import", folder, "--as-owner", "--json").json["episodes"] == 2
+    assert command("distill", "--json").json["patterns_added"] == 2
+    clock.advance(days=3)
+    ollama.replies = [{"answer": "Bleed its valve before the frost."}]
+    said = command("ask", "What does the boiler need?").stdout
+    assert "Bleed the boiler valve" in prompt_of(ollama.chats[-1])
+    assert ("Boiler.md (ep-" in said, "lunch" in said) == (True, False)
+
+
+def test_a_whole_home_moves_in_after_one_confirmation(command, theirs, agent, home, character, prompt_for, ollama):
+    source, before = bytes_in(theirs), character()
+    first = command("import", theirs, "--json").json
+    assert (first["episodes"], first["patterns"], character()) == (2, 2, before)
+    assert first["carried"] == ["stillhouse.toml (outward.communities)", "views/weather.md", "prompts/domain.md"]
+    left = " ".join(first["not_carried"])
+    assert all(name in left for name in ("--yes", "credentials.json", "prompts", "empty.md", "thresholds"))
+
+    second = command("import", theirs, "--yes", "--json").json
+    command("ask", "My lamp smokes. What now?")
+    prompt = prompt_of(ollama.chats[-1])
+    assert all(text in prompt for text in ("lighthouse", "lamp lit", "Cut straight", "every storm"))
+    assert (second["episodes"], bytes_in(theirs)) == (0, source)
+    assert not any(b"moltbook_sk" in content for content in bytes_in(home).values())
+    command("rollback", second["revision"])
+    assert character() == before
+
+
+def test_a_key_is_taken_only_when_asked(cli, agent, theirs, home):
+    assert cli("import", theirs, "--take-key").exit_code == 0
+    assert (home / "state/moltbook/key").read_text().startswith("moltbook_sk_0a")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("chat.json", json.dumps(CHAT, indent=2)),
+        ("chat.json", json.dumps({"title": "Fuses", "Messages": CHAT})),
+        ("chat.jsonl", "\n".join(map(json.dumps, CHAT))),
+        ("chats.jsonl", json.dumps({"messages": CHAT})),
+        ("chat.csv", "Role;Content\nUser;Where is the fuse box?\nAssistant;Under the stairs.\n"),
+    ],
+)
+def test_a_transcript_in_any_form_is_one_exchange(cli, agent, saved, name, content):
+    cli("import", saved(name, content), "--author", "Ada")
+    assert stored(agent) == [("external", ("ada",), "Where is the fuse box?Under the stairs.")]
+
+
+def test_another_assistants_words_never_get_the_owners_trust(command, agent, saved):
+    command("import", saved("chat.json", json.dumps(CHAT)), "--as-owner")
+    assert [(source, "stairs" in text) for source, _, text in stored(agent)] == [("owner", False), ("mixed", True)]
+    assert "not both" in command("import", saved("chat.json", "[]"), "--as-owner", "--author", "Ada").stderr
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        TABLE.encode("utf-8-sig"),
+        TABLE.replace("\n", "\r\n").encode("utf-16"),
+        TABLE.encode("cp1252"),
+        "Visitors' remarks\n\n" + TABLE.replace("author,text,date", "Author, TEXT ,Date") + ",,\n\n",
+        "sep=;\nauthor;text;date\nWren;Mind the step, it is loose.;1 March 2026\nTern;Café opens at nine.;2026/03/02\n",
+        "date\tauthor\tcomment\n2026-03-01\tWren\tMind the step, it is loose.\n2026-03-02\tTern\tCafé opens at nine.\n",
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(agent, saved, content):
+    assert agent.import_paths(saved("clean.csv", TABLE)).episodes == 2
+    report = agent.import_paths(saved("other.csv", content))
+    assert (report.duplicates, report.episodes, report.problems) == (2, 0, [])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("a.csv", "who,what\nWren,Hello\n", "no header names a text column"),
+        ("a.csv", "text,date\nHello,01/02/2026\n", "01/02/2026"),
+        ("a.csv", 'text,author\n"Hello,Wren\n', "quotation mark"),
+        ("a.json", "[" * 100_000, "nested over 100"),
+        ("a.jsonl", json.dumps({"text": "x" * (importer.MAX_EPISODE_CHARACTERS + 1)}), "split it"),
+        ("a.md", "x" * 1_000_001, "larger than"),
+    ],
+    ids=range(6),
+)
+def test_what_cannot_be_read_is_named(cli, agent, saved, name, content, said):
+    result = cli("import", saved(name, content))
+    assert (result.exit_code, said in result.stderr, stored(agent)) == (1, True, [])
+
+
+def test_a_file_past_the_limit_is_refused_unread(cli, agent, saved):
+    with (path := saved("huge.jsonl", "")).open("wb") as file:
+        file.truncate(finding.MAX_FILE_BYTES + 1)
+    assert "Split it" in cli("import", path).stderr
+
+
+def test_each_token_has_its_own_rate(write, serve):
+    write("stillhouse.toml", "server.requests_per_second = 1")
+    with serve() as api:
+        refused = next(
+            r for _ in range(1000) if (r := api.get("/status", headers={"Authorization": "x"})).status_code == 429
+        )
+        assert (refused.headers["Retry-After"], api.get("/status").status_code) == ("1", 200)
+
+
+def test_an_allowance_comes_back_with_time():
+    now = [0.0]
+    throttle = Throttle(2, lambda: now[0])
+    assert sum(throttle.admits("owner") for _ in range(100)) == 2 * BURST_SECONDS
+    now[0] += 3
+    assert sum(throttle.admits("owner") for _ in range(100)) == 6
