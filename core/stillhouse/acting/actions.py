@@ -128,13 +128,13 @@ class Actions:
         return [Outcome(**row) for row in rows]
 
     def skill_records(self, persona: Persona) -> dict[str, SkillRecord]:
-        records = {}
-        for skill in persona.skills:
-            text = persona.texts[skill.path]
-            uses = self._database.value("SELECT count(*) FROM skill_uses WHERE version = ?", text_hash(text))
-            verdicts = [outcome.good for outcome in self.outcomes(text)]
-            records[skill.name] = SkillRecord(uses=uses, good=sum(verdicts), bad=verdicts.count(False))
-        return records
+        sql = (
+            "SELECT (SELECT count(*) FROM skill_uses WHERE version = ?1) AS uses, total(good) AS good, "
+            "total(NOT good) AS bad FROM skill_uses JOIN outcomes USING (action) "
+            "WHERE version = ?1 AND action NOT IN tainted"
+        )
+        versions = {skill.name: text_hash(persona.texts[skill.path]) for skill in persona.skills}
+        return {name: SkillRecord(**self._database.rows(sql, version)[0]) for name, version in versions.items()}
 
     def compliance(self, rule_text: str) -> Compliance:
         sql = (

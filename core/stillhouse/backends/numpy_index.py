@@ -1,17 +1,18 @@
-"""The embedded vector index: an exact scan of a matrix whose rows are pattern numbers."""
+"""The embedded vector index: an exact scan. A vector is loaded only once a search needs it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from threading import Lock
 
 import numpy as np
+from numpy.typing import NDArray
 
-from stillhouse.llm import vectors
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.vector_table import StoredSpace, VectorTable
 from stillhouse.store.database import Database
 
 SPARE_ROWS = 4096  # Untouched rows take no memory, and spare us a copy for each new pattern.
+LOADED_AT_ONCE = 2048
 
 
 class LoadedVectors:
@@ -24,55 +25,55 @@ class LoadedVectors:
     def nearest(
         self, database: Database, vector: Vector, limit: int, among: Collection[int] | None
     ) -> dict[int, float]:
-        with self._lock:
-            rows = self._catch_up(database)
-            if among is None:
-                numbers = np.flatnonzero((self._embedded & self._live)[:rows])
-            else:
-                numbers = np.fromiter(among, np.int64, len(among))
-                numbers = np.sort(numbers[self._embedded[numbers]])
-            matrix = self._matrix[:rows]
+        with self._lock, database.transaction(read_only=True):
+            known = self._catch_up(database)
+            numbers = np.flatnonzero(self._live[:known]) if among is None else np.array(sorted(among), np.int64)
+            self._load(VectorTable(database), numbers[self._row_of[numbers] < 0])
+            numbers = numbers[self._row_of[numbers] >= 0]
+            rows, matrix = self._row_of[numbers], self._matrix[: self._rows]
         if not len(numbers):
             return {}
         # Gathering rows copies them, so it pays only for a few.
-        cosines = matrix[numbers] @ vector if len(numbers) * 10 < rows else (matrix @ vector)[numbers]
+        cosines = matrix[rows] @ vector if len(rows) * 10 < len(matrix) else (matrix @ vector)[rows]
         best = np.argpartition(-cosines, limit)[:limit] if limit < len(numbers) else np.arange(len(numbers))
-        best = best[np.lexsort((best, -cosines[best]))]
+        best = best[np.lexsort((numbers[best], -cosines[best]))]
         return dict(zip(numbers[best].tolist(), cosines[best].tolist(), strict=True))
 
     def _reset(self, space: StoredSpace | None) -> None:
         self._space = space
-        self._matrix = np.zeros((0, space.space.dimensions if space else 0), np.float32)
-        self._embedded = np.zeros(0, bool)
+        self._matrix, self._rows = np.zeros((0, space.space.dimensions if space else 0), np.float32), 0
+        self._row_of = np.zeros(0, np.int64)
         self._live = np.zeros(0, bool)
-        self._last_vector = self._last_change = 0
+        self._last_change: int | None = None
 
     def _catch_up(self, database: Database) -> int:
-        """Return how many rows this connection knows of. Another may have loaded later ones."""
-        table = VectorTable(database)
-        with database.transaction(read_only=True):
-            if (space := table.active()) != self._space:
-                self._reset(space)
-            self._grow(rows := int(database.value("SELECT max(number) FROM patterns") or 0) + 1)
-            if space is None:
-                return rows
-            for row, pattern, packed in table.added_since(space.number, self._last_vector):
-                self._matrix[pattern] = vectors.unpack(packed)
-                self._embedded[pattern] = True
-                self._last_vector = row
-            changes = "SELECT number, pattern, state = 'live' FROM history WHERE number > ? ORDER BY number"
-            for row, pattern, is_live in database.execute(changes, self._last_change):
-                self._live[pattern] = is_live
-                self._last_change = row
-        return rows
-
-    def _grow(self, rows: int) -> None:
-        if (missing := rows - len(self._matrix)) > 0:
-            matrix = np.zeros((rows + SPARE_ROWS, self._matrix.shape[1]), np.float32)
-            matrix[: len(self._matrix)] = self._matrix
-            self._matrix = matrix
-            self._embedded = np.pad(self._embedded, (0, missing + SPARE_ROWS))
+        """Return how many pattern numbers this connection knows of. Another may have seen later ones."""
+        if (space := VectorTable(database).active()) != self._space:
+            self._reset(space)
+        known = int(database.value("SELECT max(number) FROM patterns") or 0) + 1
+        if (missing := known - len(self._live)) > 0:
+            self._row_of = np.pad(self._row_of, (0, missing + SPARE_ROWS), constant_values=-1)
             self._live = np.pad(self._live, (0, missing + SPARE_ROWS))
+        if self._last_change is None:
+            self._live[database.column("SELECT pattern FROM standing WHERE state = 'live'")] = True
+            self._last_change = database.value("SELECT max(number) FROM history") or 0
+        changes = "SELECT number, pattern, state = 'live' FROM history WHERE number > ? ORDER BY number"
+        for row, pattern, is_live in database.execute(changes, self._last_change):
+            self._live[pattern] = is_live
+            self._last_change = row
+        return known
+
+    def _load(self, table: VectorTable, numbers: NDArray[np.int64]) -> None:
+        if self._rows + len(numbers) > len(self._matrix):
+            matrix = np.zeros((self._rows + len(numbers) + SPARE_ROWS, self._matrix.shape[1]), np.float32)
+            matrix[: self._rows] = self._matrix[: self._rows]
+            self._matrix = matrix
+        for start in range(0, len(numbers), LOADED_AT_ONCE):
+            found, vectors = table.matrix(numbers[start : start + LOADED_AT_ONCE].tolist())
+            if found:
+                self._row_of[found] = rows = np.arange(self._rows, self._rows + len(found))
+                self._matrix[rows] = vectors
+                self._rows += len(found)
 
 
 @dataclass

@@ -2,9 +2,10 @@
 
 import hashlib
 import zlib
+from collections.abc import Iterable
 
 from stillhouse.errors import DamagedState
-from stillhouse.store.database import Database
+from stillhouse.store.database import AMONG, Database, as_list
 
 
 def blob_name(content: bytes) -> str:
@@ -29,6 +30,9 @@ def get_blob(database: Database, name: str) -> bytes:
     return content
 
 
-def drop_unused_blobs(database: Database) -> None:
-    in_use = "SELECT answer FROM journal UNION SELECT content FROM snapshots"
-    database.execute(f"DELETE FROM blobs WHERE NOT for_good AND hash NOT IN ({in_use})")
+def drop_if_unused(database: Database, names: Iterable[str]) -> None:
+    database.execute(
+        f"DELETE FROM blobs WHERE hash {AMONG} AND NOT for_good AND hash NOT IN (SELECT answer FROM journal) "
+        "AND NOT EXISTS (SELECT 1 FROM snapshots WHERE snapshots.content = hash)",
+        as_list(names),
+    )

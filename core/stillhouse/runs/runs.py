@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import Literal, TypeVar
 
 from stillhouse.errors import NotFound
-from stillhouse.runs.blobs import blob_name, drop_unused_blobs, get_blob, put_blob
-from stillhouse.store.database import Database, as_list
+from stillhouse.runs.blobs import blob_name, drop_if_unused, get_blob, put_blob
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, canonical, digest, make_id, stamp
 
 Status = Literal["unfinished", "finished", "failed", "cancelled", "abandoned"]
@@ -35,7 +35,9 @@ class Runs:
         database = self._database
         with database.transaction():
             # Outsiders cannot know the secret, and a copy of a home repeats the original's runs exactly.
-            seed = digest([database.fact("secret"), database.value("SELECT count(*) FROM runs"), snapshot])
+            seed = digest(
+                [database.fact("secret"), database.value("SELECT coalesce(max(rowid), 0) FROM runs"), snapshot]
+            )
             is_taken = database.value("SELECT 1 FROM runs WHERE id = ?", promised_id)
             run_id = promised_id if promised_id and not is_taken else make_id("run", seed)
             run = Run(id=run_id, kind=kind, version=version, seed=seed, clock=clock, status="unfinished")
@@ -101,7 +103,18 @@ class Runs:
         expired = "SELECT id FROM runs WHERE has_journal AND status != 'unfinished' AND clock < ?"
         with database.transaction():
             if runs := database.column(expired, stamp(before)):
-                database.execute(f"DELETE FROM journal WHERE run IN ({expired})", stamp(before))
-                database.execute(f"UPDATE runs SET has_journal = 0 WHERE id IN ({expired})", stamp(before))
-                drop_unused_blobs(database)
+                self._drop(runs, "journal", "answer")
                 database.count({"journals_pruned": len(runs)})
+
+    def erase(self, runs: Collection[str]) -> None:
+        self._drop(runs, "journal", "answer")
+        self._drop(runs, "snapshots", "content")
+        sql = f"UPDATE runs SET status = 'abandoned' WHERE status = 'unfinished' AND id {AMONG}"
+        self._database.execute(sql, as_list(runs))
+
+    def _drop(self, runs: Collection[str], table: str, blob_column: str) -> None:
+        database = self._database
+        blobs = database.column(f"SELECT {blob_column} FROM {table} WHERE run {AMONG}", as_list(runs))
+        database.execute(f"DELETE FROM {table} WHERE run {AMONG}", as_list(runs))
+        database.execute(f"UPDATE runs SET has_journal = 0 WHERE id {AMONG}", as_list(runs))
+        drop_if_unused(database, blobs)

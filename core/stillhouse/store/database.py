@@ -4,13 +4,16 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from stillhouse.errors import DamagedState, HomeBusy
 from stillhouse.store.home import require_known_format
 from stillhouse.store.migrations import MIGRATIONS
+
+AMONG = "IN (SELECT value FROM json_each(?))"
+"""Its parameter comes from `as_list`, and may be of any length."""
 
 
 class Database:
@@ -121,15 +124,16 @@ class Database:
 
     def count(self, amounts: Mapping[str, int], *, run: str = "") -> None:
         """Add to the counts that show the owner how often each mechanism has fired."""
-        self.execute_many(
-            "INSERT INTO counts VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET amount = amount + excluded.amount",
-            [(run, name, amount) for name, amount in amounts.items() if amount],
-        )
+        rows, add = [row for row in amounts.items() if row[1]], "ON CONFLICT DO UPDATE SET amount = amount + ?2"
+        with self.transaction() if rows else nullcontext():
+            self.execute_many(f"INSERT INTO counts VALUES (?3, ?1, ?2) {add}", [(*row, run) for row in rows])
+            self.execute_many(f"INSERT INTO totals VALUES (?1, ?2) {add}", rows)
 
     def counts(self, *, run: str | None = None) -> dict[str, int]:
         """One run's counts, or the home's lifetime totals."""
-        rows = self.rows("SELECT name, sum(amount) FROM counts WHERE run = coalesce(?, run) GROUP BY name", run)
-        return {name: amount for name, amount in rows}
+        if run is None:
+            return {name: amount for name, amount in self.rows("SELECT * FROM totals")}
+        return {name: amount for name, amount in self.rows("SELECT name, amount FROM counts WHERE run = ?", run)}
 
 
 class _Translating:
@@ -154,5 +158,4 @@ class _Translating:
 
 
 def as_list(values: Iterable[object]) -> str:
-    """A parameter for `IN (SELECT value FROM json_each(?))`, which has no limit on its length."""
     return json.dumps(list(values))

@@ -159,7 +159,14 @@ _HEARTBEAT = """
 CREATE TABLE shelves (
     number INTEGER PRIMARY KEY, shelf TEXT NOT NULL, id TEXT NOT NULL, record TEXT NOT NULL, UNIQUE (shelf, id)
 );
-CREATE INDEX shelves_in_order ON shelves (shelf, number)
+CREATE INDEX shelves_in_order ON shelves (shelf, number);
+
+-- So that everyday commands do not slow down with the years.
+CREATE TABLE totals (name TEXT PRIMARY KEY, amount INTEGER NOT NULL) WITHOUT ROWID;
+INSERT INTO totals SELECT name, sum(amount) FROM counts GROUP BY name;
+CREATE INDEX runs_with_journals ON runs (clock) WHERE has_journal;
+CREATE INDEX snapshots_by_content ON snapshots (content);
+CREATE INDEX actions_by_time ON actions (at)
 """
 
 MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT)

@@ -6,7 +6,7 @@ from typing import Literal
 
 from stillhouse.acting.outward.periods import Periods
 from stillhouse.errors import NotFound
-from stillhouse.store.database import Database, as_list
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, stamp
 from stillhouse.store.settings import Autonomy
 
@@ -104,7 +104,9 @@ class Outbox:
         self, statuses: Collection[Status], *, since: datetime | None = None, limit: int = -1, offset: int = 0
     ) -> list[Draft]:
         """Newest first. `since` is when they got that status."""
-        where = "status IN (SELECT value FROM json_each(?)) AND changed_at >= ? ORDER BY number DESC LIMIT ? OFFSET ?"
+        # Most rows are published, so for those reading from the end is quicker than sorting the index.
+        column = "+status" if "published" in statuses and since is None else "status"
+        where = f"{column} {AMONG} AND changed_at >= ? ORDER BY number DESC LIMIT ? OFFSET ?"
         return self._select(where, as_list(statuses), stamp(since) if since else "", limit, offset)
 
     def created(self, since: datetime, until: datetime) -> list[Draft]:
@@ -113,13 +115,13 @@ class Outbox:
     def rivals(self, draft: Draft, limit: int) -> list[Draft]:
         """The texts that a draft must not repeat: the latest that were sent or are ahead of it, and every such post."""
         rival = (
-            "id != ?1 AND kind IN ('comment', 'reply', 'post') AND (status IN (SELECT value FROM json_each(?2)) "
+            "id != ?1 AND kind IN ('comment', 'reply', 'post') AND (+status IN (SELECT value FROM json_each(?2)) "
             "OR status IN ('waiting', 'released') "
             "AND number < coalesce((SELECT number FROM drafts WHERE id = ?1), 1e18))"
         )
         latest = f"SELECT number FROM drafts WHERE {rival} ORDER BY number DESC LIMIT ?3"
-        where = f"{rival} AND (number IN ({latest}) OR kind = 'post' AND ?4) ORDER BY number DESC"
-        return self._select(where, draft.id, as_list(SENT), limit, draft.kind == "post")
+        posts = f" OR kind = 'post' AND {rival}" if draft.kind == "post" else ""
+        return self._select(f"number IN ({latest}){posts} ORDER BY number DESC", draft.id, as_list(SENT), limit)
 
     def addressed_to(self, author: str) -> list[Draft]:
         return self._select("author = ?", author)

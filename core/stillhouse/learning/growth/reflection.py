@@ -28,13 +28,13 @@ class _Reply(Record):
 
 
 def _plan(survey: Survey) -> Iterator[Case]:
-    records, everything = survey.actions.skill_records(survey.persona), survey.actions.outcomes()
+    records = survey.actions.skill_records(survey.persona)
     for skill in sorted(survey.persona.skills, key=lambda skill: records[skill.name].weight):
-        text = survey.persona.texts[skill.path]
-        outcomes = survey.actions.outcomes(text)
-        good, bad = ([outcome for outcome in outcomes if outcome.good is wanted] for wanted in (True, False))
-        if len(bad) < LEAST_BAD or _bad_share(outcomes) < LEAST_BAD_SHARE:
+        text, record = survey.persona.texts[skill.path], records[skill.name]
+        if record.bad < LEAST_BAD or record.bad / (record.good + record.bad) < LEAST_BAD_SHARE:
             continue
+        outcomes, everything = survey.actions.outcomes(text), survey.actions.outcomes()
+        good, bad = ([outcome for outcome in outcomes if outcome.good is wanted] for wanted in (True, False))
         covers = [f"{text_node(text)} {outcome.action}" for outcome in bad]
         # Skills share each outcome, so one is blamed only if answers do no better with it than without.
         if _bad_share(outcomes) < _bad_share(list(set(everything) - set(outcomes))):

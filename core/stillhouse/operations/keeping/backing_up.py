@@ -73,7 +73,7 @@ def note_backup(home: Home, backup: Backup) -> None:
     # The backup is made, and may be the rescue from a disk that is full.
     with suppress(DamagedState, HomeBusy), Database(home.database_file) as database, database.transaction():
         database.set_fact("last_backup", backup.model_dump_json())
-        database.count({"backups": 1})
+        database.count({"backups": database.is_current})  # An older format counts in another way.
 
 
 @contextmanager
