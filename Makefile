@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: setup demo ollama images-local bundle upgrade restore check-isolation test test-stack test-full lint typecheck lock
+.PHONY: setup demo ollama images-local bundle upgrade restore check-isolation test test-stack test-full lint typecheck lock reference wheel
 
 setup: .venv/installed
 
@@ -67,3 +67,9 @@ lock:
 	$(LOCK) pyproject.toml --extra mcp --group dev --output-file requirements.lock
 	$(LOCK) pyproject.toml --constraint requirements.lock --output-file deploy/core.lock
 	$(LOCK) --group adapter --constraint requirements.lock --output-file deploy/adapter.lock
+
+reference: setup
+	$(BIN)/python -m deploy.reference
+
+wheel: setup
+	$(BIN)/python -m hatchling build --target wheel

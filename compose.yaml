@@ -1,4 +1,4 @@
-# `docker compose up` needs no edit. docs/compose.md has the variants and the variables.
+# `docker compose up` needs no edit. docs/deployment.md has the variants and the variables.
 
 x-confined: &confined
   read_only: true

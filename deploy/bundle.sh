@@ -9,6 +9,7 @@ mkdir -p "$out/deploy"
 out=$(cd "$out" && pwd)
 in_setup() { docker compose run --rm --no-deps -T --volume "$out:/bundle" --entrypoint "$@"; }
 
+sh deploy/tidy-env.sh
 docker compose build setup
 if docker compose config --services | grep -qx models; then docker compose run --rm models; fi
 in_setup python3 setup -m deploy.first_start --check-models || { rm -r "$out"; exit 1; }
@@ -24,7 +25,7 @@ echo "Packing the images ..."
 docker save --output "$out/images.tar" $images
 
 cp compose.yaml "$out/"
-cp -R deploy/variants deploy/variant.sh deploy/keep.sh deploy/isolation.py "$out/deploy/"
+cp -R deploy/variants deploy/variant.sh deploy/keep.sh deploy/tidy-env.sh deploy/isolation.py "$out/deploy/"
 cp deploy/load.sh "$out/"
 docker version --format '{{.Server.Arch}}' >"$out/architecture"
 # Names only. No token or key is carried across.

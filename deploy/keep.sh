@@ -5,6 +5,7 @@ cd "$(dirname "$0")/.."
 
 refuse() { echo "$1" >&2; exit 2; }
 
+sh deploy/tidy-env.sh
 case "${1:-}" in
 upgrade)
     # The build touches no data, and a failed one leaves the old release running. A bundle brings its images.

@@ -11,6 +11,7 @@ $sum -c SHA256SUMS >/dev/null || refuse "The bundle is damaged, so nothing was i
 here=$(docker version --format '{{.Server.Arch}}')
 [ "$here" = "$(cat architecture)" ] || refuse "The bundle is for $(cat architecture). Make one on an $here machine."
 
+sh deploy/tidy-env.sh
 docker load --input images.tar
 [ $# -gt 0 ] || [ ! -f .env ] || set -- $(sed -n 's/^STILLHOUSE_CHOSEN=//p' .env | tr ',' '\n' | grep -vx -e standard -e air-gapped)
 # The bundle's images and models replace the earlier ones. The owner's other lines stay.

@@ -15,6 +15,7 @@ done
 has standard && { has air-gapped || has sealed; } && refuse "standard has a way out. Choose it or an air gap."
 has host-ollama && has nvidia && refuse "nvidia is for the container's Ollama. Choose it or host-ollama."
 has sealed && { has host-ollama || has remote-workers; } && refuse "sealed has no relay. Use air-gapped instead."
+sh deploy/tidy-env.sh
 has sealed && chosen="air-gapped $chosen"
 grep -qs '^QDRANT_IMAGE=none' .env && chosen="$chosen no-qdrant"
 

@@ -1,5 +1,8 @@
 """What Compose's `setup` decides."""
 
+import subprocess
+from pathlib import Path
+
 import pytest
 
 from deploy import first_start
@@ -77,3 +80,10 @@ def test_a_model_that_the_volume_lacks_is_named(tmp_path, capsys):
     for chat, is_held in (("qwen3.5:4b", True), ("qwen3.5:9b", False)):
         (tmp_path / "config/models").write_text(f"nomic-embed-text\n{chat}\n")
         assert (first_start.has_models(tmp_path), chat not in capsys.readouterr().err) == (is_held, is_held)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_scripts_read_an_env_file_however_it_was_saved(tmp_path, encoding):
+    (tmp_path / ".env").write_bytes("TZ=UTC\r\n# Café\r\n".encode(encoding))
+    subprocess.run(["sh", Path(first_start.__file__).with_name("tidy-env.sh")], cwd=tmp_path, check=True)
+    assert [path.read_bytes() for path in tmp_path.glob(".env*")] == ["TZ=UTC\n# Café\n".encode()]

@@ -116,6 +116,7 @@ def read_items(call: Adapter, name: Name, body: Listing) -> Wanted:
 
 @router.post("/responses")
 def respond(call: Adapter, name: Name, body: Offer) -> Response:
+    """Drafts an answer to an item."""
     with _attached(call, name) as (workspace, platform):
         return responding.respond(Desk(workspace, platform), body.item, body.thread, addressed=body.addressed)
 
@@ -136,12 +137,14 @@ def claim(call: Adapter, name: Name, body: Claim) -> Claimed:
 
 @router.post("/deliveries", status_code=204)
 def deliver(call: Adapter, name: Name, body: NewDelivery) -> None:
+    """Says what became of a claimed action."""
     with _attached(call, name) as (workspace, platform):
         carrying.deliver(workspace, platform, body)
 
 
 @router.post("/reception", status_code=204)
 def note_reception(call: Adapter, name: Name, body: Tallies) -> None:
+    """Gives the votes and replies of a published text."""
     with _attached(call, name) as (workspace, platform):
         carrying.note_reception(workspace, platform, body.tallies)
 
@@ -155,5 +158,6 @@ def solve(call: Adapter, body: Puzzle) -> Solved:
 
 @router.post("/periods/{id}/end", status_code=204)
 def end_period(call: Adapter, id: str) -> None:
+    """Closes a period whose time is up."""
     with call.workspace() as workspace:
         carrying.end_period(workspace, id)

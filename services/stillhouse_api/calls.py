@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
-from fastapi import Depends, HTTPException, Query, Request, Response
+from fastapi import Depends, HTTPException, Query, Request, Response, Security
 from fastapi.security import HTTPBearer
 from pydantic import ConfigDict
 
@@ -59,7 +59,9 @@ class Call:
 
 
 def _open_to(*scopes: Scope) -> Callable[..., Awaitable[Call]]:
-    async def call(request: Request, response: Response, _: Annotated[object, Depends(_bearer)]) -> Call:
+    async def call(
+        request: Request, response: Response, _: Annotated[object, Security(_bearer, scopes=scopes)]
+    ) -> Call:
         made = Call(request.app.state.host, request.state.token_scope, response)
         made.require(*scopes)
         return made

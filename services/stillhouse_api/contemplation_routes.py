@@ -38,12 +38,14 @@ class Usefulness(Body):
 
 @router.get("")
 def contemplation(call: Reader) -> Contemplation:
+    """Whether it is running, and how long its queue is."""
     with call.workspace() as workspace:
         return contemplating.contemplation(workspace)
 
 
 @router.post("/start")
 def start_contemplation(call: Reader) -> Contemplation:
+    """Begins to work through the queued thoughts."""
     with call.workspace() as workspace:
         started = contemplating.set_running(workspace, True)
     call.host.has_work.set()
@@ -83,23 +85,27 @@ def take_insights(call: Reader, body: InsightOrder | None = None) -> list[Insigh
 
 @router.post("/insights/{id}/feedback")
 def rate_insight(call: Reader, id: str, body: Usefulness) -> Insight:
+    """Says whether an insight was useful, which sways later ranking."""
     with call.workspace() as workspace:
         return contemplating.rate_insight(workspace, typed(id, "id"), body.useful)
 
 
 @router.put("/threshold")
 def set_threshold(call: Reader, body: Threshold) -> Contemplation:
+    """Sets the least significance of an insight that is given out."""
     with call.workspace() as workspace:
         return contemplating.set_threshold(workspace, body.threshold)
 
 
 @router.get("/stats")
 def memory_stats(call: Reader) -> MemoryStats:
+    """Counts of thoughts and insights."""
     with call.workspace() as workspace:
         return contemplating.memory_stats(workspace)
 
 
 @router.post("/scratch/clear")
 def clear_scratch(call: Reader) -> Cleared:
+    """Removes the notes on finished thoughts."""
     with call.workspace() as workspace:
         return contemplating.clear_scratch(workspace)

@@ -31,12 +31,14 @@ def direction(call: Owner, limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = SHO
 
 @router.get("/requests")
 def requests(call: Owner, closed: bool = False) -> list[Request]:
+    """What the agent has asked of you, and notices."""
     with call.agent() as agent:
         return agent.requests(closed=closed)
 
 
 @router.post("/requests/{id}/answer")
 def answer_request(call: Owner, id: str, body: RequestAnswer) -> Request:
+    """A request that needs approval is declined without it."""
     with call.agent() as agent:
         return agent.answer_request(id, body.text, approve=body.approve)
 

@@ -34,12 +34,14 @@ class Feedback(Body):
 
 @router.get("/proposals")
 def proposals(call: Reader, page: Page, status: StatusFilter = "pending") -> list[ProposalSummary]:
+    """The pending ones, or those with another status, or `all`."""
     with call.agent() as agent:
         return page.of(agent.proposals(status=status, limit=page.limit + 1, offset=page.offset))
 
 
 @router.get("/proposals/{id}")
 def proposal(call: Owner, id: str) -> Proposal:
+    """One proposal, with its diff and evidence."""
     with call.agent() as agent:
         return agent.proposal(id)
 
@@ -53,24 +55,28 @@ def trial(call: Owner, id: str) -> Trial:
 
 @router.post("/proposals/{id}/approve")
 def approve(call: Owner, id: str, body: Approval | None = None) -> Revision:
+    """Applies it or, with `content`, your own version of its text."""
     with call.agent() as agent:
         return agent.approve(id, content=body.content if body else None)
 
 
 @router.post("/proposals/{id}/reject")
 def reject(call: Owner, id: str, body: Rejection) -> Proposal:
+    """The model is shown the reason when it next drafts something like it."""
     with call.agent() as agent:
         return agent.reject(id, body.reason)
 
 
 @router.get("/history")
 def history(call: Reader, page: Page) -> list[Revision]:
+    """The character's revisions, newest first."""
     with call.agent() as agent:
         return page.of(agent.history(limit=page.limit + 1, offset=page.offset))
 
 
 @router.get("/history/{id}")
 def revision(call: Reader, id: str) -> Revision:
+    """One revision, with its diff."""
     with call.agent() as agent:
         return agent.revision(id)
 
@@ -84,17 +90,20 @@ def rollback(call: Owner, id: str) -> Revision:
 
 @router.get("/persona")
 def persona(call: Reader) -> PersonaReport:
+    """The character, each skill's outcomes and each rule's compliance."""
     with call.agent() as agent:
         return agent.persona()
 
 
 @router.post("/ask")
 def ask(call: Owner, body: Question) -> Answer:
+    """Answers you. `conversation` goes on from an earlier answer."""
     with call.agent() as agent:
         return agent.ask(body.text, conversation=body.conversation, show_prompt=body.show_prompt)
 
 
 @router.post("/answers/{id}/feedback")
 def feedback(call: Owner, id: str, body: Feedback) -> Outcome:
+    """Rates an answer, which counts for the skills that shaped it."""
     with call.agent() as agent:
         return agent.feedback(id, good=body.good, comment=body.comment)

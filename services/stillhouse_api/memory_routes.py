@@ -61,7 +61,9 @@ class RevocationOrder(Body):
 def add_episodes(
     call: Anyone, body: NewEpisode | Annotated[list[NewEpisode], Field(max_length=MOST_EPISODES)]
 ) -> Recorded:
-    """They are on the disk when this answers. Their origin follows from the token's scope."""
+    """Stores one episode, or a list of up to 1,000, all or none.
+
+    They are on the disk when this answers. Their origin follows from the token's scope."""
     episodes = [item.episode(call.scope) for item in (body if isinstance(body, list) else [body])]
     with call.workspace() as workspace, workspace.writing("episodes"):
         added = workspace.memory.record(episodes, workspace.clock())
@@ -70,6 +72,7 @@ def add_episodes(
 
 @router.post("/notes", status_code=201)
 def remember(call: Owner, body: Note) -> Pattern:
+    """Stores your note as a pattern, word for word."""
     with call.agent() as agent:
         return agent.remember(body.text)
 
@@ -85,31 +88,35 @@ def search(
     known_by: str | None = None,
     archived: bool = False,
 ) -> list[Hit]:
+    """Finds patterns by meaning and by keyword."""
     with call.agent() as agent:
         return agent.search(q, limit=limit, view=view, entity=entity, as_of=as_of, known_by=known_by, archived=archived)
 
 
 @router.get("/views")
 def views(call: Reader) -> list[ViewReport]:
+    """Each view's pass rate and spread of scores."""
     with call.agent() as agent:
         return agent.views()
 
 
 @router.get("/noise")
 def noise(call: Reader, page: Page) -> list[Gated]:
+    """What the noise gate holds."""
     with call.agent() as agent:
         return page.of(agent.noise()[page.offset :])
 
 
 @router.post("/noise/{id}/admit", status_code=204)
 def admit(call: Owner, id: str) -> None:
+    """Lets an episode past the noise gate, for good."""
     with call.agent() as agent:
         agent.admit(id)
 
 
 @router.get("/why")
 def why(call: Reader, id: str, raw: bool = False) -> PatternTrace | EpisodeOffspring | Descent:
-    """`raw` adds the episodes' text, for the owner alone."""
+    """The lineage of anything with an id. `raw` adds the episodes' text, for the owner alone."""
     if raw:
         call.require("owner")
     with call.agent() as agent:
@@ -118,11 +125,13 @@ def why(call: Reader, id: str, raw: bool = False) -> PatternTrace | EpisodeOffsp
 
 @router.post("/patterns/{id}/{decision}")
 def decide(call: Owner, id: str, decision: Literal["vouch", "retract", "reinstate"]) -> Pattern:
+    """The decision is `vouch`, `retract` or `reinstate`."""
     with call.agent() as agent:
         return {"vouch": agent.vouch, "retract": agent.retract, "reinstate": agent.reinstate}[decision](id)
 
 
 @router.post("/revocations")
 def revoke(call: Owner, body: RevocationOrder) -> RevocationReport:
+    """Withdraws what came from an author. Without `apply` it is only a preview."""
     with call.agent() as agent:
         return agent.revoke(body.author, undo=body.undo, apply=body.apply)

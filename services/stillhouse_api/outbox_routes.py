@@ -40,50 +40,56 @@ class ReportOrder(Body):
 
 @router.get("/outbox")
 def outbox(call: Owner, page: Page, status: OutboxFilter = "open") -> list[Draft]:
+    """The drafts that have yet to go out, or those with a status, or `all`."""
     with call.agent() as agent:
         return page.of(agent.outbox(status=status, limit=page.limit + 1, offset=page.offset))
 
 
 @router.get("/outbox/{id}")
 def draft(call: Owner, id: str) -> DraftInContext:
+    """One draft, with the outside text that it answers."""
     with call.agent() as agent:
         return agent.draft(id)
 
 
 @router.post("/outbox/{id}/approve")
 def approve_draft(call: Owner, id: str, body: Approval | None = None) -> Draft:
-    """For a post, the first line of `content` is its title."""
+    """Releases it, or your `content`. For a post, the first line of `content` is its title."""
     with call.agent() as agent:
         return agent.approve_drafts(id, content=body.content if body else None)[0]
 
 
 @router.post("/outbox/{id}/reject")
 def reject_draft(call: Owner, id: str, body: Rejection) -> Draft:
+    """It counts against the skills that shaped it."""
     with call.agent() as agent:
         return agent.reject_drafts(id, reason=body.reason)[0]
 
 
 @router.post("/outbox-approvals")
 def approve_drafts(call: Owner, body: SeveralApproved) -> list[Draft]:
-    """All or none."""
+    """Releases all of them, or none."""
     with call.agent() as agent:
         return agent.approve_drafts(*body.ids, content=body.content)
 
 
 @router.post("/outbox-rejections")
 def reject_drafts(call: Owner, body: SeveralRejected) -> list[Draft]:
+    """Rejects all of them, or none."""
     with call.agent() as agent:
         return agent.reject_drafts(*body.ids, reason=body.reason)
 
 
 @router.post("/pause")
 def pause(call: Owner) -> Activity:
+    """Stops all outward action."""
     with call.agent() as agent:
         return agent.pause()
 
 
 @router.post("/resume")
 def resume(call: Owner) -> Activity:
+    """Lets outward action go on."""
     with call.agent() as agent:
         return agent.resume()
 
@@ -98,12 +104,14 @@ def open_period(call: Owner, body: PeriodOrder | None = None) -> Period:
 
 @router.get("/activity")
 def outward_activity(call: Owner) -> Activity:
+    """The latest period with its counts, and the pause."""
     with call.workspace() as workspace:
         return activity(workspace)
 
 
 @router.post("/reports")
 def write_report(call: Owner, body: ReportOrder | None = None) -> ActivityReport:
+    """Writes the report of a day, or of the week that ends with it."""
     order = body or ReportOrder()
     with call.agent() as agent:
         return agent.report(day=order.day, weekly=order.weekly)

@@ -54,12 +54,14 @@ def start_run(call: Owner, body: Order) -> RunSummary:
 
 @router.get("/runs")
 def runs(call: Reader, page: Page) -> list[RunSummary]:
+    """The latest runs and their cost."""
     with call.agent() as agent:
         return [_shown(run, call) for run in page.of(agent.runs(limit=page.limit + 1, offset=page.offset))]
 
 
 @router.get("/runs/{id}")
 def run(call: Reader, id: str) -> RunSummary:
+    """Its `status` and `progress`; in the end, its `result` and `error`."""
     with call.workspace() as workspace:
         return _shown(run_summary(workspace.database, id), call)
 
@@ -74,30 +76,35 @@ def cancel(call: Owner, id: str) -> RunSummary:
 
 @router.post("/runs/{id}/replay")
 def replay(call: Owner, id: str, body: ReplayOrder | None = None) -> Replay:
+    """Runs it again from its journal or, if `live`, on today's model."""
     with call.agent() as agent:
         return agent.replay(id, live=bool(body and body.live))
 
 
 @router.get("/distill-plan")
 def distill_plan(call: Reader, days: Annotated[int | None, Query(ge=1, le=MAX_DAYS)] = None) -> DistillPlan:
+    """What a distill would read. It calls no model."""
     with call.agent() as agent:
         return agent.plan_distill(days=days)
 
 
 @router.get("/status")
 def status(call: Reader) -> Status:
+    """What the home holds, and the lifetime counts."""
     with call.agent() as agent:
         return agent.status()
 
 
 @router.get("/verify")
 def verify(call: Owner) -> Verification:
+    """Checks the episode log and the audit log."""
     with call.agent() as agent:
         return agent.verify()
 
 
 @router.get("/doctor")
 def doctor(call: Owner) -> list[Finding]:
+    """Checks the home, the model server and the machine."""
     return examine(call.host.home, call.host.environment, call.host.shared)
 
 

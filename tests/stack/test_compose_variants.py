@@ -78,6 +78,30 @@ def test_an_air_gap_removes_its_containers_and_outlasts_a_plain_start_and_a_lost
         assert not {"adapter", "egress", "models"} & set(stack.compose("ps", "--services").split())
 
 
+@pytest.mark.slow
+def test_a_backup_outlasts_the_volumes_and_an_upgrade_makes_one(images, tmp_path):
+    with deployed(tmp_path) as stack:
+        stack.up()
+        with stack.api() as api:
+            api.post("/episodes", json=EPISODES).raise_for_status()
+            finished(api, "distill")
+        head = stack.stillhouse("verify")["head"]
+        stack.stillhouse("backup")
+        stack.compose("down", "--volumes", "--timeout", "1")
+        assert stack.run("docker", "compose", "up", "--detach", check=False).returncode
+        assert "make restore" in stack.compose("logs", "setup")
+
+        [backup] = (tmp_path / "home/backups").glob("*.tar.gz")
+        assert head in stack.run("make", "restore", f"FILE={backup}").stdout
+        assert "overwrites nothing" in stack.run("make", "restore", f"FILE={backup}", check=False).stderr
+        assert head in stack.run("make", "upgrade").stdout
+        assert (stack.stillhouse("status")["patterns"], len(list(backup.parent.glob("*.tar.gz")))) == (3, 2)
+
+        [hit] = stack.stillhouse("search", "praise", "--limit", "1")
+        assert stack.stillhouse("erase", *hit["episodes"], "--yes")["applied"]
+        assert stack.stillhouse("verify")["ok"]
+
+
 def test_the_host_relay_passes_only_inference_and_a_worker_joins_from_outside(images, tmp_path, ollama_stand_in):
     redis_port = free_port()
     with deployed(tmp_path, STILLHOUSE_REDIS_PORT=redis_port, HOST_OLLAMA="the-host:11434") as stack:

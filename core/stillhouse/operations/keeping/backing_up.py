@@ -21,7 +21,7 @@ from stillhouse.store.records import Record
 
 SUFFIX = ".tar.gz"
 WAIT_SECONDS = 600.0
-_NOT_OURS = (".git", ".DS_Store")
+_LEFT_OUT = (".git", ".DS_Store", ".env", "credentials.json")
 
 
 class Backup(Record):
@@ -123,7 +123,7 @@ def _add_home(archive: Archive, home: Home, paths: list[Path], *, follow_links: 
     """Links to folders are followed only in the character, where they are the way to share one."""
     for path in paths:
         is_old_copy = path.name.endswith(SUFFIX) or (path.name.startswith(".") and path.name.endswith(".tmp"))
-        if path.name in _NOT_OURS or is_old_copy or path.name.encode(errors="replace").decode() != path.name:
+        if path.name in _LEFT_OUT or is_old_copy or path.name.encode(errors="replace").decode() != path.name:
             continue
         if path.is_file():
             with suppress(FileNotFoundError):  # The owner has just removed it.
