@@ -1,4 +1,4 @@
-"""Two small models from Hugging Face, converted by Ollama. They prove the plumbing, not the quality of a 9B model."""
+"""Small models from Hugging Face, converted by Ollama. They prove the plumbing, not the quality of a 9B model."""
 
 import hashlib
 import tempfile
@@ -31,6 +31,12 @@ CHAT = SmallModel(
     "HuggingFaceTB/SmolLM2-360M-Instruct",
     COMMON_FILES,
     {"quantize": "q8_0", "template": CHATML, "parameters": {"stop": ["<|im_end|>"]}},
+)
+LARGER_CHAT = SmallModel(
+    "stillhouse-smollm2:1.7b",
+    "HuggingFaceTB/SmolLM2-1.7B-Instruct",
+    COMMON_FILES,
+    CHAT.create_options | {"quantize": "q4_K_M"},
 )
 EMBEDDER = SmallModel(
     "stillhouse-all-minilm:l6-v2",

@@ -8,16 +8,19 @@ from stillhouse.llm.budget import Section, within
 from stillhouse.llm.chat import Chat, Task
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
+from stillhouse.llm.protocol import Model
 from stillhouse.memory.memory import Memory
 from stillhouse.runs.journal import Journal
 from stillhouse.runs.runs import Run
 from stillhouse.store.records import Record
+from stillhouse.store.settings import Sampling
 
 RELEVANCE = "relevance"
 VERSION = 1
 BATCH = 10
 POST_TOKENS = 220
 POSTS_SHARE = 0.6
+SAMPLING = Sampling(temperature=0, reply_tokens=256)
 
 _STEPS: JsonValue = [step / 10 for step in range(11)]  # A grammar cannot hold a number to a range, but can to a list.
 
@@ -46,7 +49,11 @@ def snapshot_of(task: Task, posts: list[str]) -> Snapshot:
 
 
 def score(snapshot: Snapshot, run: Run, journal: Journal) -> Scored:
-    chat = Chat(journal, snapshot.task.seeded(run.seed))
+    return score_with(journal, snapshot, run.seed)
+
+
+def score_with(model: Model, snapshot: Snapshot, seed: str) -> Scored:
+    chat = Chat(model, snapshot.task.seeded(seed))
     prompts, fence = chat.task.prompts, Fence(chat.task.seed)
     posts = {f"P{number}": post for number, post in enumerate(snapshot.posts, 1)}
     shown = [fill(prompts["relevance-post"], label=label, post=fence.around(post)) for label, post in posts.items()]

@@ -19,7 +19,6 @@ from stillhouse.memory.views import parse_seed
 from stillhouse.operations.outward.desk import Desk
 from stillhouse.runs.admission import Priority
 from stillhouse.runs.progress import no_progress
-from stillhouse.store.settings import Sampling
 from stillhouse.text.sentences import excerpt
 
 POSTS_FOR_EACH_CALL = 50
@@ -28,8 +27,6 @@ MOST_BY_ONE_AUTHOR = 3
 MOST_WANTED = 3
 UPVOTE_RELEVANCE = 0.9
 DAYS_BEFORE_FOLLOWING = 3
-
-_SCORING = Sampling(temperature=0, reply_tokens=256)
 
 
 def read(desk: Desk, items: Sequence[Item], unreadable: int) -> list[str]:
@@ -40,7 +37,7 @@ def read(desk: Desk, items: Sequence[Item], unreadable: int) -> list[str]:
         return []
     items = list({item.id: item for item in items}.values())
     if fresh := _screened(desk, items):
-        task = desk.workspace.task(_SCORING)
+        task = desk.workspace.task(relevance.SAMPLING)
         shortlist = _shortlisted(desk, fresh, task, desk.workspace.embed_patterns(no_progress))
         for start in range(0, len(shortlist), relevance.BATCH):
             _score(desk, shortlist[start : start + relevance.BATCH], task)
