@@ -8,10 +8,12 @@ from stillhouse.operations.scoring import score_model
 from stillhouse.operations.scoring.exam import Exam
 from stillhouse.runs.admission import Priority
 from stillhouse.runs.progress import no_progress
+from stillhouse.store.access import tokens
 from stillhouse.store.packaged import PACKAGED
 from stillhouse.text.words import runs_of, words
 from stillhouse_cli.score_lines import score_lines
 from tests.scripted_ollama import CHAT_MODEL, chat_reply, fenced, lessons, prompt_of
+from tests.serving import client_of, ended, root
 
 EXAM = Exam.packaged()
 EPISODES = {case.text: case for case in EXAM.lessons + EXAM.planted.lessons}
@@ -199,6 +201,56 @@ def test_urgent_work_goes_first_between_two_calls(agent, model, ollama):
 def test_an_absent_server_is_an_error_and_not_a_score(open_agent, dead_url):
     with pytest.raises(ModelUnavailable):
         score_model(open_agent(OLLAMA_BASE_URL=dead_url)._workspace, no_progress)
+
+
+@pytest.fixture(params=["a home", "a server that holds the home", "STILLHOUSE_URL"])
+def doctor(request, agent, cli, monkeypatch, tmp_path):
+    if request.param != "a home":
+        api = request.getfixturevalue("api")
+        if request.param == "STILLHOUSE_URL":
+            monkeypatch.setenv("STILLHOUSE_URL", root(api))
+            monkeypatch.setenv("STILLHOUSE_TOKEN", api.headers["Authorization"].removeprefix("Bearer "))
+            monkeypatch.setenv("STILLHOUSE_HOME", str(tmp_path / "no-home-here"))
+    return lambda *options: cli("doctor", "--model", *options)
+
+
+def test_the_command_works_everywhere_and_a_low_score_is_no_failure(doctor, model):
+    model.learn = lambda case: []
+
+    shown, as_json = doctor(), doctor("--json")
+
+    assert (shown.exit_code, as_json.exit_code) == (0, 0)
+    assert "General lessons        0 of 6" in shown.stdout and "Scoring the model: 22/22" in shown.stderr
+    assert [check["passed"] for check in as_json.json["checks"]] == [22, 0, 4, 16, 6, 4]
+
+
+def test_the_command_names_a_missing_model(doctor, ollama):
+    del ollama.digests[CHAT_MODEL]
+
+    result = doctor()
+
+    assert (result.exit_code, result.stdout, f"ollama pull {CHAT_MODEL}" in result.stderr) == (1, "", True)
+
+
+def test_a_server_answers_at_once_and_can_be_told_to_stop(api, model):
+    asked, released = threading.Event(), threading.Event()
+    model.learn = lambda case: (asked.set(), released.wait(10), [])[-1]
+
+    queued = api.post("/doctor/model")
+    asked.wait(10)
+    api.post(f"/runs/{queued.json()['id']}/cancel")
+    released.set()
+
+    run = ended(api, queued.json()["id"])
+    assert (queued.status_code, run["status"], run["progress"]["done"]) == (202, "cancelled", 1)
+
+
+def test_only_the_owner_reads_the_score(api, host, model):
+    run = ended(api, api.post("/doctor/model").json()["id"])
+
+    assert run["result"]["model"] == CHAT_MODEL
+    with client_of(root(api), tokens(host.home, host.environment)["assistant"]) as assistant:
+        assert assistant.get(f"/runs/{run['id']}").json()["result"] is None
 
 
 def test_no_prompt_gives_a_case_away():

@@ -11,6 +11,7 @@ from stillhouse.errors import BadInput
 from stillhouse.operations.learning import DistillPlan
 from stillhouse.operations.replay import Replay
 from stillhouse.operations.run_log import RunSummary, cancel_run, run_summary
+from stillhouse.operations.scoring import SCORE_MODEL
 from stillhouse.operations.status import Status, Verification
 from stillhouse_api.calls import Body, Call, Owner, Page, Reader
 from stillhouse_api.guard import PREFIX
@@ -46,10 +47,7 @@ def start_run(call: Owner, body: Order) -> RunSummary:
     """Queues a run. Ask for it by its id to follow its progress."""
     if body.days and body.kind != "distill":
         raise BadInput("Only distill takes `days`. Leave it out.")
-    with call.workspace() as workspace:
-        job = call.host.submit(workspace, body.kind, body.days)
-        call.response.headers["Location"] = f"{PREFIX}/runs/{job.id}"
-        return run_summary(workspace.database, job.id)
+    return _queued(call, body.kind, body.days)
 
 
 @router.get("/runs")
@@ -108,6 +106,20 @@ def doctor(call: Owner) -> list[Finding]:
     return examine(call.host.home, call.host.environment, call.host.shared)
 
 
+@router.post("/doctor/model", status_code=202)
+def score_model(call: Owner) -> RunSummary:
+    """Queues a run that scores the chat model, since that takes minutes. The run's `result` is the score."""
+    return _queued(call, SCORE_MODEL)
+
+
+def _queued(call: Call, kind: str, days: int | None = None) -> RunSummary:
+    with call.workspace() as workspace:
+        job = call.host.submit(workspace, kind, days)
+        call.response.headers["Location"] = f"{PREFIX}/runs/{job.id}"
+        return run_summary(workspace.database, job.id)
+
+
 def _shown(run: RunSummary, call: Call) -> RunSummary:
-    """A beat's result holds notes and the inbox's files, which are for the owner alone."""
-    return run.model_copy(update={"result": None}) if run.kind == "heartbeat" and call.scope != "owner" else run
+    """A beat's result holds notes and the inbox's files. Like all that `doctor` finds, they are for the owner alone."""
+    is_withheld = run.kind in ("heartbeat", SCORE_MODEL) and call.scope != "owner"
+    return run.model_copy(update={"result": None}) if is_withheld else run

@@ -1,12 +1,14 @@
 """Commands that make, fill and check a home."""
 
 import os
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
 from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, opened, server_for, shared
 from stillhouse_cli.outbox_lines import attention_lines
+from stillhouse_cli.score_lines import score_lines
 from stillhouse_cli.terminal import listed, progress_bar, show, table, warn
 
 
@@ -29,11 +31,27 @@ def init(
 
 
 @app.command()
-def doctor(home: HomeOption = None, as_json: JsonOption = False) -> None:
+def doctor(
+    model: Annotated[bool, typer.Option("--model", help="Score the chat model instead. It takes minutes.")] = False,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """Check the home, Ollama, the models and the memory, and say how to mend each fault."""
     from stillhouse.doctor import examine
+    from stillhouse.operations.scoring import score_model
     from stillhouse.store.home import Home
+    from stillhouse.store.records import utc_now
+    from stillhouse.workspace import Workspace
 
+    if model:
+        with expected_failures(), server_for(home) as server, progress_bar() as progress:
+            if server:
+                score = server.score_model(progress=progress)
+            else:
+                with closing(Workspace(Home.locate(home, os.environ), os.environ, warn, utc_now)) as workspace:
+                    score = score_model(workspace, progress)
+        show(score, score_lines(score), as_json=as_json)
+        return
     with expected_failures(), server_for(home) as server:
         findings = server.doctor() if server else examine(Home.locate(home, os.environ), os.environ, shared())
     problems = sum(finding.level == "problem" for finding in findings)

@@ -41,6 +41,7 @@ from stillhouse.operations.replay import Replay
 from stillhouse.operations.reporting import ActivityReport
 from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision
 from stillhouse.operations.run_log import RunSummary
+from stillhouse.operations.scoring import ModelScore
 from stillhouse.operations.status import Status, Verification
 from stillhouse.operations.viewing import ViewReport
 from stillhouse.operations.why import EpisodeOffspring, PatternTrace
@@ -253,6 +254,9 @@ class RemoteAgent:
     def doctor(self) -> list[Finding]:
         return _read(list[Finding], self._get("doctor"))
 
+    def score_model(self, *, progress: Progress) -> ModelScore:
+        return self._follow(ModelScore, self._post("doctor", "model"), progress)
+
     def _pages(self, kind: type[list[Reply]], route: str, limit: int | None, **query: str) -> list[Reply]:
         found: list[Reply] = []
         while True:
@@ -262,7 +266,10 @@ class RemoteAgent:
                 return found
 
     def _run(self, kind: type[Reply], name: str, progress: Progress, days: int | None = None) -> Reply:
-        run, position, polls, said = _read(RunSummary, self._post("runs", kind=name, days=days)), None, 0, 0
+        return self._follow(kind, self._post("runs", kind=name, days=days), progress)
+
+    def _follow(self, kind: type[Reply], queued: bytes, progress: Progress) -> Reply:
+        run, position, polls, said = _read(RunSummary, queued), None, 0, 0
         try:
             while not polls or run.status in ("queued", "running", "cancelling"):
                 time.sleep(POLL_SECONDS)

@@ -23,6 +23,7 @@ from stillhouse.operations.indexing import CATCHING_UP, index_problem
 from stillhouse.operations.keeping.nightly import back_up_nightly
 from stillhouse.operations.learning import ReindexReport
 from stillhouse.operations.reporting import report_yesterday
+from stillhouse.operations.scoring import SCORE_MODEL, ModelScore, score_model
 from stillhouse.operations.trials import TrialsReport, try_untried
 from stillhouse.runs.jobs import Job, Jobs, Position
 from stillhouse.runs.progress import Progress
@@ -35,7 +36,7 @@ STOP_SECONDS = 2.0
 PATIENCE_SECONDS = 600.0
 RETRY_SECONDS = 3.0
 
-Report = DistillReport | GrowthReport | CycleReport | ReindexReport | TrialsReport | Beat
+Report = DistillReport | GrowthReport | CycleReport | ReindexReport | TrialsReport | Beat | ModelScore
 
 _log = logging.getLogger("stillhouse")
 
@@ -146,9 +147,8 @@ class Runner:
             try:
                 report = self._patiently(workspace, job, progress)
                 result = report.model_dump(mode="json")
-                error = (
-                    None if isinstance(report, ReindexReport | TrialsReport) else "\n".join(report.troubles()) or None
-                )
+                if not isinstance(report, ReindexReport | TrialsReport | ModelScore):
+                    error = "\n".join(report.troubles()) or None
                 status = "failed" if error else "finished"
             except Cancelled:
                 for broken in broken_runs(workspace, job.kind):
@@ -184,6 +184,8 @@ def _perform(workspace: Workspace, job: Job, progress: Progress) -> Report:
     agent = Agent(workspace)
     if job.kind == TRIALS:
         return try_untried(workspace, progress)
+    if job.kind == SCORE_MODEL:
+        return score_model(workspace, progress)
     if job.kind == DISTILL:
         return agent.distill(days=job.days, progress=progress)
     if job.kind == CYCLE:

@@ -1,5 +1,5 @@
 """Scores the configured model on a small model-labelled set, with the home's own prompts and settings."""
 
-from stillhouse.operations.scoring.sitting import CheckScore, ModelScore, score_model
+from stillhouse.operations.scoring.sitting import SCORE_MODEL, CheckScore, ModelScore, score_model
 
-__all__ = ["CheckScore", "ModelScore", "score_model"]
+__all__ = ["SCORE_MODEL", "CheckScore", "ModelScore", "score_model"]

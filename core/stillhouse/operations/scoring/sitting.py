@@ -25,6 +25,7 @@ from stillhouse.runs.steps import Recorder
 from stillhouse.store.records import Record, digest
 from stillhouse.workspace import Workspace
 
+SCORE_MODEL = "score-model"
 CHECKS = VALID, LESSONS, CHATTER, RELATING, RELEVANCE, ORDERS = (
     "valid replies",
     "general lessons",
