@@ -151,7 +151,7 @@ def test_a_string_stopped_at_max_length_is_cut_back_or_dropped(learn, agent, oll
 
 def test_an_example_from_the_prompt_is_dropped(learn, ollama, home):
     example = (home / "prompts/distill-example.md").read_text().split("Right: ")[1].strip()
-    ollama.script = lessons(example, example.replace("Bees", "Honeybees").upper(), TOPICS[0])
+    ollama.script = lessons(example, example.replace("light", "mind").upper(), TOPICS[0])
     report = learn(*teachings(1))
     assert (report.patterns_added, report.dropped) == (1, {"copied_prompt": 2})
 
