@@ -18,6 +18,7 @@ from stillhouse.workspace import Workspace
 from tests.samples import teachings, theme, write_lines
 from tests.scripted_ollama import ScriptedOllama
 from tests.serving import FakeClock
+from tests.willing import RESEARCH, Will
 
 HOMES = Path(__file__).parent / "homes"
 
@@ -39,6 +40,11 @@ def live(workspace, ollama, clock, scratch):
     contemplating.send_thought(workspace, "general", "Why do labels fall off cables?", 5)
     ollama.replies = [{"notes": "Heat.", "insight": "Warm racks dry out glue.", "title": "Glue", "significance": 9}]
     contemplating.think_next(workspace)
+    agent.import_paths(write_lines(scratch / "mistake.jsonl", [{"text": "Sent by mistake.", "author": "heron"}]))
+    agent.erase(author="heron", apply=True)
+    (workspace.home.root / "goals.md").write_text("# Goals\n\n- Know the workshop.\n")
+    ollama.script = Will(wants="Know the workshop", plan=(*RESEARCH, "ask_owner Which chisels do we have?"))
+    agent.heartbeat()
 
 
 def without_owner(member):

@@ -8,7 +8,7 @@ from stillhouse import Agent
 from tests.store_home import HOMES
 
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
-HELD = {1: (6, 6, 3, 2, 7, 0), 3: (7, 6, 4, 2, 8, 1)}
+HELD = {1: (6, 6, 3, 2, 7, 0), 3: (7, 6, 4, 2, 8, 1), 4: (7, 6, 4, 3, 10, 1)}
 
 
 @pytest.mark.parametrize("version", HELD)
@@ -22,3 +22,6 @@ def test_it_opens_verifies_replays_and_goes_on(version, home, ollama, clock):
         assert all(agent.replay(run.id).identical for run in agent.runs())
         assert agent.ask("How do I review gently?").skills == ["review-gently"]
         assert (home / "prompts/domain.md").exists()
+        if version >= 4:
+            assert [request.text for request in agent.requests()] == ["Which chisels do we have?"]
+            assert (status.counts["episodes_erased"], agent.direction().goals[0].outcome) == (1, "waiting")

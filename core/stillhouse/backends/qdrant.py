@@ -13,7 +13,7 @@ from stillhouse.errors import BadInput, IndexUnavailable
 from stillhouse.llm import vectors
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.vector_table import StoredSpace, VectorTable
-from stillhouse.store.database import Database, as_list
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, digest
 
 TIMEOUT_SECONDS = 5
@@ -111,7 +111,7 @@ class QdrantIndex:
         rows = self._database.rows(
             "SELECT pattern, vector, state = 'live' FROM vectors JOIN standing USING (pattern) "
             "WHERE space = (SELECT number FROM spaces WHERE active) AND number <= ? "
-            "AND pattern IN (SELECT value FROM json_each(?))",
+            f"AND pattern {AMONG}",
             last_vector,
             as_list(patterns),
         )

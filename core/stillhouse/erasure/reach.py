@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from stillhouse.acting.actions import Action
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
-from stillhouse.store.database import Database, as_list
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import descendants
 
 OPENING_CHARACTERS = 40
@@ -42,9 +42,7 @@ def reach_of(memory: Memory, chosen: Collection[str]) -> Reach:
     reach.ids |= set(_answers_using(database, reach.ids))
     reach.ids |= {episode for made in reach.ids for episode in records_of.get(made, ())}
     reach.ids |= _below(database, reach.ids)
-    lessons = database.column(
-        "SELECT text FROM patterns WHERE id IN (SELECT value FROM json_each(?))", as_list(reach.of_kind("pat-"))
-    )
+    lessons = database.column(f"SELECT text FROM patterns WHERE id {AMONG}", as_list(reach.of_kind("pat-")))
     reach.ids |= _runs_holding(database, reach.ids, chosen_texts | _openings(lessons))
     reach.same_words = [episode for episode in echoes if episode not in reach.ids]
     return reach

@@ -9,7 +9,7 @@ import numpy as np
 
 from stillhouse.llm.vectors import Matrix
 from stillhouse.memory.memory import Memory
-from stillhouse.store.database import as_list
+from stillhouse.store.database import AMONG, as_list
 from stillhouse.text.words import telling_terms
 
 SIZE = (800, 600)
@@ -47,7 +47,7 @@ def atlas(memory: Memory) -> list[Region]:
     sample = matrix[:: math.ceil(len(numbers) / MOST_SAMPLED)]
     centres = _centres(sample, min(len(numbers), max(3, min(len(numbers) // 6, MOST_REGIONS))))
     nearness = matrix @ centres.T
-    sql = "SELECT id, text FROM patterns WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
+    sql = f"SELECT id, text FROM patterns WHERE number {AMONG} ORDER BY number"
     rows = zip(memory.database.rows(sql, as_list(numbers)), _flattened(matrix, centres), strict=True)
     places = [Place(row["id"], row["text"], x, y) for row, (x, y) in rows]
     groups: dict[int, list[Place]] = {}

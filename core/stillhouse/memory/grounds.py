@@ -11,7 +11,7 @@ from typing import Literal
 
 from stillhouse.memory.sources import Source, Sources
 from stillhouse.memory.trust import OWNERS_WORD, Trust, trust_of
-from stillhouse.store.database import Database
+from stillhouse.store.database import AMONG, Database
 from stillhouse.store.records import Record, stamp
 
 Relation = Literal["same", "refines", "contradicts"]
@@ -116,8 +116,7 @@ class Grounds:
             reworded = (v.object for v in self.verdicts(member) if v.relation == "same" and v.subject == member)
             family += [other for other in reworded if other not in family and self.keeper(other) == member]
         rows = self._database.rows(
-            "SELECT source, episodes FROM supports WHERE pattern IN (SELECT value FROM json_each(?)) "
-            "AND source NOT IN tainted ORDER BY rowid",
+            f"SELECT source, episodes FROM supports WHERE pattern {AMONG} AND source NOT IN tainted ORDER BY rowid",
             json.dumps(family),
         )
         cited: dict[str, list[str]] = {}

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from stillhouse.store.database import Database, as_list
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.text.words import STOP_WORDS, search_terms
 
 MAX_QUERY_TERMS = 8
@@ -34,7 +34,7 @@ class Keywords:
         # Terms hold only letters and digits, and are quoted, so nothing that is typed can be FTS syntax.
         match = " OR ".join(f'"{term}"' for term in terms)
         if among is not None:
-            return self._ranked(match, limit, "+rowid IN (SELECT value FROM json_each(?))", as_list(among))
+            return self._ranked(match, limit, f"+rowid {AMONG}", as_list(among))
         # Looking up the state of every match costs as much as ranking it, and the best are usually live.
         best = self._ranked(match, limit * 2, "1")
         sql = "SELECT pattern FROM json_each(?) CROSS JOIN standing ON pattern = value WHERE state = 'live' LIMIT ?"
@@ -62,8 +62,7 @@ class Keywords:
             return terms
         # A long query is searched by its rarest terms: the common ones cost the most time and tell the least.
         return self._database.column(
-            "SELECT term FROM term_counts WHERE term IN (SELECT value FROM json_each(?)) "
-            "ORDER BY patterns, term LIMIT ?",
+            f"SELECT term FROM term_counts WHERE term {AMONG} ORDER BY patterns, term LIMIT ?",
             as_list(terms),
             MAX_QUERY_TERMS,
         )

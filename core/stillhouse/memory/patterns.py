@@ -10,7 +10,7 @@ from stillhouse.memory.keywords import Keywords
 from stillhouse.memory.sources import Source
 from stillhouse.memory.standing import Standings, State
 from stillhouse.memory.strength import strength_at
-from stillhouse.store.database import Database, as_list
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, digest, stamp
 from stillhouse.text.clean import one_line
@@ -158,7 +158,7 @@ class Patterns:
         """Withdrawn patterns are left out, so that their episodes can be learned from again."""
         return self._database.column(
             "SELECT text FROM patterns CROSS JOIN standing ON pattern = number "
-            "WHERE opening IN (SELECT value FROM json_each(?)) AND state != 'withdrawn' ORDER BY number",
+            f"WHERE opening {AMONG} AND state != 'withdrawn' ORDER BY number",
             as_list(openings),
         )
 

@@ -9,7 +9,7 @@ from stillhouse.errors import BadInput, NotFound
 from stillhouse.memory.episode import author_name, shown_name
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.standing import State
-from stillhouse.store.database import Database, as_list
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import ERASED, author_node, descendants, known_authors
 from stillhouse.store.records import Record
 
@@ -110,9 +110,9 @@ def _standings(database: Database) -> set[tuple[int, str, float, int]]:
 
 
 def _column(database: Database, select_where: str, among: Iterable[str]) -> list[Any]:
-    return database.column(f"{select_where} IN (SELECT value FROM json_each(?))", as_list(among))
+    return database.column(f"{select_where} {AMONG}", as_list(among))
 
 
 def _described(database: Database, numbers: Iterable[int]) -> list[Affected]:
-    sql = "SELECT id, text FROM patterns WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
+    sql = f"SELECT id, text FROM patterns WHERE number {AMONG} ORDER BY number"
     return [Affected(**row) for row in database.rows(sql, as_list(numbers))]

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from stillhouse.errors import Conflict
-from stillhouse.store.database import Database, as_list
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import author_node, link
 from stillhouse.store.records import Record, stamp
 
@@ -55,7 +55,7 @@ class Thoughts:
 
     def next(self, but_not: list[ThoughtType], now: datetime) -> Thought | None:
         """The most urgent, and of those the oldest."""
-        due = "thought_at IS NULL AND coalesce(due_at, '') <= ? AND type NOT IN (SELECT value FROM json_each(?))"
+        due = f"thought_at IS NULL AND coalesce(due_at, '') <= ? AND type NOT {AMONG}"
         found = self._select(f"{due} ORDER BY priority DESC, number LIMIT 1", stamp(now), as_list(but_not))
         return next(iter(found), None)
 

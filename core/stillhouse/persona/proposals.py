@@ -8,7 +8,7 @@ from stillhouse.errors import DamagedState, NotFound
 from stillhouse.persona.audit import Audit, Event
 from stillhouse.persona.evidence import Evidence
 from stillhouse.persona.files import GOALS_FILE, IDENTITY, Change, Files, Kind
-from stillhouse.store.database import Database, as_list
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, canonical, digest
 
@@ -66,7 +66,7 @@ class Proposals:
 
     def with_status(self, *statuses: str, limit: int = -1, offset: int = 0) -> list[Stored]:
         """Newest first."""
-        among = "status IN (SELECT value FROM json_each(?)) ORDER BY number DESC LIMIT ? OFFSET ?"
+        among = f"status {AMONG} ORDER BY number DESC LIMIT ? OFFSET ?"
         return self._select(among, as_list(statuses), limit, offset)
 
     def count_pending(self) -> int:
@@ -99,9 +99,9 @@ class Proposals:
             return f"{changed[0]} has changed since this was proposed."
         removed = self._database.column(
             "SELECT id FROM patterns JOIN standing ON pattern = number "
-            "WHERE state IN ('withdrawn', 'retracted', 'erased') AND id IN (SELECT value FROM json_each(?)) "
+            f"WHERE state IN ('withdrawn', 'retracted', 'erased') AND id {AMONG} "
             "UNION SELECT node FROM tainted JOIN actions ON id = node "
-            "WHERE node IN (SELECT value FROM json_each(?))",
+            f"WHERE node {AMONG}",
             *[as_list(item.id for item in content.evidence)] * 2,
         )
         return f"Its evidence {removed[0]} was withdrawn, retracted or erased." if removed else None

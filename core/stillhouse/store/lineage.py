@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from stillhouse.store.database import Database, as_list
+from stillhouse.store.database import AMONG, Database, as_list
 
 ERASED = "erased"
 """The parent of all that an erasure took, which is thereby tainted as if its author were revoked."""
@@ -48,7 +48,7 @@ def _reach(database: Database, nodes: Iterable[str], start: str, end: str) -> se
     return set(
         database.column(
             f"WITH RECURSIVE found (node) AS "
-            f"(SELECT {end} FROM edges WHERE {start} IN (SELECT value FROM json_each(?)) "
+            f"(SELECT {end} FROM edges WHERE {start} {AMONG} "
             f"UNION SELECT {end} FROM edges JOIN found ON {start} = node) SELECT node FROM found",
             as_list(nodes),
         )

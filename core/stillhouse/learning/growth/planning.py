@@ -16,7 +16,7 @@ from stillhouse.persona.evidence import Evidence, Witnessed, admissible, days_of
 from stillhouse.persona.files import text_node
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Proposals, Stored
-from stillhouse.store.database import as_list
+from stillhouse.store.database import AMONG, as_list
 from stillhouse.store.records import Record
 from stillhouse.store.settings import Settings
 from stillhouse.text.sentences import excerpt
@@ -106,8 +106,7 @@ class Survey:
         self.counts["uncorroborated_evidence_left_out"] += len(chosen) - len(evidence)
         ids = [item.id for item in evidence]
         people = self.memory.database.column(
-            "SELECT name FROM entities JOIN patterns ON number = pattern "
-            "WHERE kind = 'person' AND id IN (SELECT value FROM json_each(?))",
+            f"SELECT name FROM entities JOIN patterns ON number = pattern WHERE kind = 'person' AND id {AMONG}",
             as_list(ids),
         )
         return Case(

@@ -11,7 +11,7 @@ from stillhouse.operations.descent import Dependent, dependents
 from stillhouse.operations.indexing import CATCHING_UP, index_problem
 from stillhouse.operations.keeping.backing_up import SUFFIX, alone_with_copies
 from stillhouse.runs.driver import UNDER_WAY
-from stillhouse.store.database import as_list
+from stillhouse.store.database import AMONG, as_list
 from stillhouse.store.lineage import author_node
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
@@ -82,9 +82,7 @@ def _chosen(workspace: Workspace, episodes: Sequence[str], author: str | None) -
 def _apply(workspace: Workspace, ids: set[str], author: str | None) -> None:
     memory, database, now = workspace.memory, workspace.database, workspace.clock()
     with database.transaction():
-        if UNDER_WAY or database.value(
-            "SELECT 1 FROM drafts WHERE status = 'sending' AND id IN (SELECT value FROM json_each(?))", as_list(ids)
-        ):
+        if UNDER_WAY or database.value(f"SELECT 1 FROM drafts WHERE status = 'sending' AND id {AMONG}", as_list(ids)):
             raise Conflict("A text is being written or sent, and may draw on this. Erase again in a few minutes.")
         memory.record([erasure_of(ids, now)], now)
         database.execute("UPDATE seen SET author = '', fingerprint = '' WHERE author = ?", author)
