@@ -110,7 +110,9 @@ def test_a_lost_state_comes_back_under_the_newer_markdown(saved, agent, cli, hom
     agent.close()
     shutil.rmtree(home / "state")
     assert "stillhouse restore" in cli("status").stderr
-    assert cli("restore", saved, "--json").json["kept_markdown"]
+    shutil.rmtree(home / "skills/review-gently")
+    restored = cli("restore", saved, "--json").json
+    assert (restored["kept_markdown"], restored["missing_files"]) == (True, ["skills/review-gently/SKILL.md"])
     assert "+I was edited after the backup." in cli("history", "--json").json[0]["diff"]
 
 
@@ -180,3 +182,16 @@ def test_nights_rotate_and_damage_does_not_push_sound_backups_out(agent, host, h
     assert [night() for _ in range(3)][-1] == ["nightly", "nightly", "stillhouse", "unverified.tar.gz"]
     assert sound == {path: path.read_bytes() for path in home.glob("backups/nightly*")}
     assert "older backups are kept" in agent.requests()[0].text
+
+
+def test_a_home_that_was_emptied_but_for_hidden_files_comes_back_whole(saved, agent, cli, home, character):
+    before = character()
+    agent.close()
+    for path in home.glob("[!.]*"):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    assert (cli("restore", saved).exit_code, character()) == (0, before)
+
+
+def test_a_skill_may_have_a_file_named_like_the_tokens(agent, write, tmp_path):
+    write("skills/brand/tokens.json", "{}")
+    assert "home/skills/brand/tokens.json" in names_in(agent.backup(tmp_path).path)

@@ -89,12 +89,15 @@ def test_proposals_lose_it_and_the_character_is_only_named(agent, notes, ollama,
         assert {page.status for page in visitor.crawl().values()} == {200}
 
 
-def test_a_kept_insight_goes_with_its_note(taught, agent, ollama, home):
+def test_a_kept_insight_goes_with_its_note_in_that_home_alone(taught, agent, ollama, home, cli, tmp_path):
     workspace = agent._workspace
     contemplating.set_running(workspace, True)
     contemplating.send_thought(workspace, "general", "Why does the enclosure flood at the northern drain?", 5)
     ollama.replies = [{"notes": "A quokka.", "insight": "Leaves harm a quokka.", "title": "Quokka", "significance": 9}]
     contemplating.think_next(workspace)
+    cli("restore", agent.backup(tmp_path).path, "--home", tmp_path / "copy")
+    assert cli("erase", "--author", "mallory", "--yes", "--home", tmp_path / "copy").exit_code == 0
+    assert traces(tmp_path / "copy", "quokka") == []
     assert any(name.startswith("insights/") for name in traces(home, "quokka"))
     assert len(agent.erase(author="mallory", apply=True).insights) == 1
     assert traces(home, "quokka") == []
@@ -152,3 +155,12 @@ def test_the_command_previews_and_names_the_backups(taught, agent, cli):
     assert "erased already" in cli("erase", *taught.episodes).stderr
     assert "was erased" in cli("why", taught.id).stdout
     assert "Name the episodes" in cli("erase").stderr
+
+
+def test_a_transcripts_message_goes_with_the_copy_beside_its_answer(agent, file_of, home):
+    chat = [{"role": "user", "content": "My quokka PIN is 4711"}, {"role": "assistant", "content": "Noted."}]
+    agent.import_paths(file_of(*chat), as_owner=True)
+    question, exchange = (logged.id for logged in agent._workspace.memory.episodes.all())
+    assert agent.erase(exchange).same_words == [question]
+    agent.erase(question, apply=True)
+    assert traces(home, "quokka") == []

@@ -47,3 +47,19 @@ def test_a_research_bundle_holds_no_outsiders_words_or_names_and_no_secret(agent
     assert [text for text in ("herons", "wren-the", KEY.lower(), "raw imported") if text in held] == []
     assert all(text in held for text in ("paring cut", "deploy with care", "## actions"))
     assert (made["withheld"]["secret"], made["withheld"]["imported"]) == (2, 1)
+
+
+def test_an_erased_outsiders_words_stay_withheld(agent, learn, write, tmp_path):
+    learn(teaching(TOPICS[1], "wren", post=POST))
+    write("rules/herons.md", f"Remember: {POST}")
+    agent.erase(author="wren", apply=True)
+    write("rules/herons.md", f"Never forget: {POST}")
+    agent.export(tmp_path / "out", research=True)
+    assert "grey herons" not in everything_in(tmp_path / "out")
+
+
+def test_files_that_the_agent_does_not_read_are_only_in_a_full_export(agent, write, tmp_path):
+    write("skills/wade/references/birds.md", POST)
+    agent.export(tmp_path / "full")
+    agent.export(tmp_path / "shared", research=True)
+    assert [POST in everything_in(tmp_path / name) for name in ("full", "shared")] == [True, False]

@@ -20,6 +20,8 @@ THEIR_FILES = {
     "constitution/axioms.md": "# Axioms\n\nKeep the lamp lit.\n",
     "skills/trim-wicks-20260301.md": "# Trim wicks\n\nCut straight.\n\n## When to Use\n\nWhen a lamp smokes.\n",
     "skills/empty.md": "",
+    "skills/Polish.MD": "# Polish\n\nRub the lens.\n",
+    "skills/nested/SKILL.md": "# Nested\n",
     "rules/log-storms-20260302.md": "# Log storms\n\n**Practice:** Note every storm.\n\n**Rationale:** We forget.\n",
     "views/weather.md": "---\nthreshold: 0.55\n---\n\nWind, fog and rain.\n",
     "domain.json": json.dumps({"description": "Coastal life.", "submolts": {"subscribed": ["sea"], "default": "sea"}}),
@@ -83,12 +85,13 @@ def test_a_whole_home_moves_in_after_one_confirmation(command, theirs, agent, ho
     assert (first["episodes"], first["patterns"], character()) == (2, 2, before)
     assert first["carried"] == ["stillhouse.toml (outward.communities)", "views/weather.md", "prompts/domain.md"]
     left = " ".join(first["not_carried"])
-    assert all(name in left for name in ("--yes", "credentials.json", "prompts", "empty.md", "thresholds"))
+    assert all(name in left for name in ("--yes", "credentials.json", "prompts", "empty.md", "nested", "thresholds"))
 
     second = command("import", theirs, "--yes", "--json").json
     command("ask", "My lamp smokes. What now?")
     prompt = prompt_of(ollama.chats[-1])
     assert all(text in prompt for text in ("lighthouse", "lamp lit", "Cut straight", "every storm"))
+    assert "Rub the lens" in (home / "skills/polish/SKILL.md").read_text()
     assert (second["episodes"], bytes_in(theirs)) == (0, source)
     assert not any(b"moltbook_sk" in content for content in bytes_in(home).values())
     command("rollback", second["revision"])
@@ -108,6 +111,7 @@ def test_a_key_is_taken_only_when_asked(cli, agent, theirs, home):
         ("chat.jsonl", "\n".join(map(json.dumps, CHAT))),
         ("chats.jsonl", json.dumps({"messages": CHAT})),
         ("chat.csv", "Role;Content\nUser;Where is the fuse box?\nAssistant;Under the stairs.\n"),
+        ("chat.csv", "role,message\nsystem,Be brief.\nuser,Where is the fuse box?\nChatGPT,Under the stairs.\n"),
     ],
 )
 def test_a_transcript_in_any_form_is_one_exchange(cli, agent, saved, name, content):
@@ -122,11 +126,45 @@ def test_another_assistants_words_never_get_the_owners_trust(command, agent, sav
 
 
 @pytest.mark.parametrize(
+    ("record", "source"),
+    [
+        ({"role": "assistant", "text": "Hello."}, "mixed"),
+        ({"role": "HAL", "content": "Hello."}, "external"),
+        ({"role": "Developer", "text": "Hello."}, "owner"),
+    ],
+)
+def test_a_role_decides_whose_words_they_are(agent, file_of, record, source):
+    agent.import_paths(file_of(record), as_owner=True)
+    assert [found for found, _, _ in stored(agent)] == [source]
+
+
+def test_a_conversation_with_a_text_of_its_own_keeps_both(agent, file_of):
+    assert agent.import_paths(file_of({"text": "Fuses", "messages": CHAT})).episodes == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("text\nIt costs 1,500 euros\nPens, notes, and paper\n", ["It costs 1,500 euros", "Pens, notes, and paper"]),
+        ("Notes\nFirst\nPens, notes, paper\nInk, too\n", ["First", "Pens, notes, paper", "Ink, too"]),
+        ("author,comment\nWren,text\nTern,note\n", ["text", "note"]),
+    ],
+)
+def test_a_row_is_never_taken_for_the_header(agent, saved, content, texts):
+    agent.import_paths(saved("a.csv", content))
+    assert [text for _, _, text in stored(agent)] == texts
+
+
+@pytest.mark.parametrize(
     "content",
     [
         TABLE.encode("utf-8-sig"),
         TABLE.replace("\n", "\r\n").encode("utf-16"),
         TABLE.encode("cp1252"),
+        "Notes, March 2026\n" + TABLE,
+        "Notes, final\n\n" + TABLE.replace("text", "comment"),
+        "Notes,,\n" + TABLE.replace("text", "comment"),
+        TABLE.replace("date", "date,time").replace("-01", "-01,0:00").replace("-02", "-02,"),
         "Visitors' remarks\n\n" + TABLE.replace("author,text,date", "Author, TEXT ,Date") + ",,\n\n",
         "sep=;\nauthor;text;date\nWren;Mind the step, it is loose.;1 March 2026\nTern;Café opens at nine.;2026/03/02\n",
         "date\tauthor\tcomment\n2026-03-01\tWren\tMind the step, it is loose.\n2026-03-02\tTern\tCafé opens at nine.\n",
@@ -144,11 +182,12 @@ def test_a_table_reads_the_same_however_it_was_saved(agent, saved, content):
         ("a.csv", "who,what\nWren,Hello\n", "no header names a text column"),
         ("a.csv", "text,date\nHello,01/02/2026\n", "01/02/2026"),
         ("a.csv", 'text,author\n"Hello,Wren\n', "quotation mark"),
+        ("a.csv", 'author,text\nAda,"One\nBob,Two\nCy,"Three"\n', "from here to line 4"),
         ("a.json", "[" * 100_000, "nested over 100"),
         ("a.jsonl", json.dumps({"text": "x" * (importer.MAX_EPISODE_CHARACTERS + 1)}), "split it"),
         ("a.md", "x" * 1_000_001, "larger than"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_cannot_be_read_is_named(cli, agent, saved, name, content, said):
     result = cli("import", saved(name, content))

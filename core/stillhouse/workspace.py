@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
@@ -28,7 +29,7 @@ from stillhouse.runs.progress import Progress
 from stillhouse.runs.runs import Runs
 from stillhouse.runs.steps import Background, Workers
 from stillhouse.store.database import Database
-from stillhouse.store.files import write_atomically
+from stillhouse.store.files import expanded, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.lock import WAIT_SECONDS, writer_lock
 from stillhouse.store.packaged import copies, follow_package, unrelated_sentences
@@ -123,6 +124,10 @@ class Workspace:
     def workers(self) -> Workers | None:
         """They have only Ollama, so with another backend the steps run here."""
         return self.shared.workers if self.settings.model.backend == "ollama" else None
+
+    @property
+    def vault(self) -> Path:
+        return self.home.root / expanded(self.settings.contemplation.folder)
 
     @property
     def is_laboratory(self) -> bool:
@@ -245,7 +250,7 @@ class Workspace:
             upload.unlink()
         if is_unfinished(self.database):
             try:
-                finish_erasure(self.memory, self.clock())
+                finish_erasure(self.memory, self.vault, self.clock())
                 self.notify("Finished an erasure that was interrupted.")
             except (DamagedState, HomeBusy, OSError) as error:
                 self.notify(f"An erasure is not finished, and is tried again at the next write. {error}")

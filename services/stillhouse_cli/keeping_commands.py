@@ -68,6 +68,8 @@ def restore(
         made = restoring.restore(Home.locate(home, os.environ), packed, "The input" if file == "-" else file, utc_now())
     lines = [f"Restored {made.episodes:,} episode(s) and {made.patterns:,} pattern(s) to {made.home}."]
     lines += ["The home's own files were still there, and are kept."] * made.kept_markdown
+    if made.missing_files:
+        lines += [f"It lacks these, which you can unpack from the backup's home/: {_some(made.missing_files)}"]
     lines += ["Outward action is paused. Look at `stillhouse outbox`, and then `stillhouse resume`."] * made.paused
     show(made, [*lines, *made.problems], as_json=as_json)
     if made.problems:
@@ -121,7 +123,7 @@ def _erasure_lines(result: "Erasure") -> Iterator[str]:
     }
     yield from table({title: _some(ids) for title, ids in going.items()})
     if result.same_words:
-        yield f"These have a passage that begins alike, but another origin, and stay: {_some(result.same_words)}"
+        yield f"These have a passage that begins alike, and stay unless you name them too: {_some(result.same_words)}"
     yield from dependent_lines(result.dependents, "these episodes")
     if result.backups:
         yield f"The backups still hold it all, until they are rotated out or you delete them: {_some(result.backups)}"

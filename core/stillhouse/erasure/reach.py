@@ -36,7 +36,8 @@ def reach_of(memory: Memory, chosen: Collection[str]) -> Reach:
     """
     database, reach = memory.database, Reach(set(chosen))
     chosen_texts = _openings(_passages(filter(None, map(memory.episodes.load, chosen))))
-    records_of, echoes = _read_log(memory, reach.ids, chosen_texts)
+    records_of, echoes, exchanges = _read_log(memory, reach.ids, chosen_texts)
+    reach.ids |= exchanges
     reach.ids |= {made for made, records in records_of.items() if not records.isdisjoint(chosen)}
     reach.ids |= _below(database, reach.ids)
     reach.ids |= set(_answers_using(database, reach.ids))
@@ -56,18 +57,22 @@ def _below(database: Database, nodes: Iterable[str]) -> set[str]:
     return set(filter(_ID.fullmatch, descendants(database, nodes)))
 
 
-def _read_log(memory: Memory, chosen: set[str], openings: set[str]) -> tuple[dict[str, set[str]], list[str]]:
-    """The episodes that hold each answer or insight, and those with one of these openings."""
-    records_of, echoes = defaultdict(set), []
+def _read_log(memory: Memory, chosen: set[str], openings: set[str]) -> tuple[dict[str, set[str]], list[str], set[str]]:
+    """The episodes that hold each answer or insight, those with one of these openings, and those that repeat a chosen
+    message of a transcript beside its answer.
+    """
+    records_of, echoes, exchanges = defaultdict(set), [], set()
     for logged in memory.episodes.all():
         details = logged.episode.details
         made = details.get("answer") or details.get("insight")
         # The owner's question came before its answer, and goes only if it is chosen.
         if made and (logged.episode.kind != "chat" or logged.id in chosen):
             records_of[made].add(logged.id)
-        if not openings.isdisjoint(_openings(_passages([logged]), shortest=OPENING_CHARACTERS)):
+        if details.get("question") in chosen:
+            exchanges.add(logged.id)
+        if not openings.isdisjoint(_openings(_passages([logged]))):
             echoes.append(logged.id)
-    return records_of, echoes
+    return records_of, echoes, exchanges
 
 
 def _answers_using(database: Database, nodes: set[str]) -> Iterator[str]:
@@ -104,8 +109,8 @@ def _passages(episodes: Iterable[Logged]) -> Iterator[str]:
     return (passage.text for logged in episodes for passage in logged.episode.passages)
 
 
-def _openings(texts: Iterable[str], shortest: int = SHORTEST_TELLING) -> set[str]:
-    return {text[:OPENING_CHARACTERS] for text in texts if len(text) >= shortest}
+def _openings(texts: Iterable[str]) -> set[str]:
+    return {text[:OPENING_CHARACTERS] for text in texts if len(text) >= SHORTEST_TELLING}
 
 
 def _strings(value: object) -> Iterator[str]:

@@ -36,13 +36,12 @@ def is_unfinished(database: Database) -> bool:
     return bool(database.fact("erasing"))
 
 
-def finish_erasure(memory: Memory, now: datetime) -> None:
+def finish_erasure(memory: Memory, vault: Path, now: datetime) -> None:
     """The caller holds the writer's lock, and no transaction."""
     database = memory.database
     ids = set((database.fact("erasing") or "").split())
     with database.transaction():  # It also keeps a server's other threads from adding to the log.
-        if vault := database.fact("vault"):
-            remove_notes(database, Path(vault), ids)
+        remove_notes(database, vault, ids)
         _scrub(memory, ids, now)
         files = database.column(f"SELECT DISTINCT file FROM episodes WHERE id {AMONG}", as_list(ids))
         memory.episodes.log.erase(files, ids)

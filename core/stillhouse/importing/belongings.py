@@ -76,9 +76,9 @@ class Packer:
         return (self.domain(found[0]) if found else Belongings()).model_copy(
             update={
                 "identity": "".join(self._converted([root / "identity.md"], lambda _, text: text).values()),
-                "constitution": self._converted(sorted(root.glob("constitution/[!.]*.md")), lambda _, text: text),
-                "rules": self._converted(sorted(root.glob("rules/[!.]*.md")), _rule),
-                "skills": self._converted(sorted(root.glob("skills/[!.]*.md")), _skill),
+                "constitution": self._converted(self._markdown_in(root / "constitution"), lambda _, text: text),
+                "rules": self._converted(self._markdown_in(root / "rules"), _rule),
+                "skills": self._converted(self._markdown_in(root / "skills"), _skill),
                 "views": self._views(root),
             }
         )
@@ -98,12 +98,18 @@ class Packer:
         return Belongings(domain=text and f"{text}\n", communities=communities[:MOST_COMMUNITIES])
 
     def _views(self, root: Path) -> dict[str, str]:
-        paths = sorted(root.glob("views/[!.]*.md"))
+        paths = self._markdown_in(root / "views")
         if paths:
             self.left.append(
                 "views: their thresholds. Ours are relative to the embedder; `stillhouse views` shows them."
             )
         return {name.replace("-", "_"): text for name, text in self._converted(paths, _view).items()}
+
+    def _markdown_in(self, folder: Path) -> list[Path]:
+        paths = sorted(folder.glob("[!.]*"))
+        taken = [path for path in paths if path.is_file() and path.suffix.lower() == ".md"]
+        self.left += [f"{folder.name}/{path.name}: it is not a Markdown file." for path in paths if path not in taken]
+        return taken
 
     def _converted(self, paths: list[Path], convert: Callable[[str, str], str]) -> dict[str, str]:
         texts: dict[str, str] = {}

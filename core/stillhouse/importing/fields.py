@@ -33,6 +33,10 @@ def _text(value: object) -> object:
     return well_formed(value) if isinstance(value, str) else value
 
 
+def as_word(text: str) -> str:
+    return plain(text).strip(" .").lower()
+
+
 def parse_time(value: object) -> datetime:
     """ISO 8601, Unix time, or a date that can be read in only one way. A time with no zone is UTC."""
     if isinstance(value, str):
@@ -67,7 +71,7 @@ def _as_iso(written: str) -> str:
 
 
 Text = Annotated[str, BeforeValidator(_text)]
-Word = Annotated[Text, AfterValidator(lambda text: plain(text).strip(" .").lower())]
+Word = Annotated[Text, AfterValidator(as_word)]
 Time = Annotated[datetime, BeforeValidator(parse_time)]
 OptionalTime = Annotated[Time | None, BeforeValidator(lambda value: value or None)]
 

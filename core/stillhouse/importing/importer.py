@@ -9,12 +9,12 @@ from pydantic import ValidationError
 
 from stillhouse.errors import BadInput, first_problem
 from stillhouse.importing.contemplative import AgentRecord, Engagement
-from stillhouse.importing.fields import fold_names
+from stillhouse.importing.fields import as_word, fold_names
 from stillhouse.importing.finding import Input
 from stillhouse.importing.json_files import read_values
 from stillhouse.importing.knowledge import KnowledgeRow, read_knowledge
 from stillhouse.importing.lines import Unreadable, Value
-from stillhouse.importing.plain import ChatMessage, PlainRecord, Speaker, exchange_episodes, note_episode
+from stillhouse.importing.plain import CHAT_ROLES, ChatMessage, PlainRecord, Speaker, exchange_episodes, note_episode
 from stillhouse.importing.tables import read_rows
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.memory import Memory
@@ -185,8 +185,9 @@ def _unwrapped(items: Iterable[Value | Unreadable]) -> Iterator[Value | Unreadab
     for item in items:
         value = item.value if isinstance(item, Value) else None
         fields = fold_names(value) if isinstance(value, dict) else {}
-        messages = value if "text" in fields or not fields else fields.get("messages")
+        messages = fields.get("messages") if fields else value
         if isinstance(messages, list) and messages and all(isinstance(message, dict) for message in messages):
+            yield from [item] * bool(fields.get("text"))
             yield from (Value(item.line, part) for part in (_END_OF_CHAT, *messages, _END_OF_CHAT))
         else:
             yield item
@@ -197,14 +198,14 @@ def _record(value: object, *, in_document: bool) -> PlainRecord | AgentRecord | 
         return None
     if in_document and isinstance(value, str):  # The oldest knowledge files are arrays of strings.
         return KnowledgeRow(pattern=value)
-    names = fold_names(value).keys() if isinstance(value, dict) else set()
-    if "text" in names:
-        return PlainRecord.model_validate(value)
-    if "pattern" in names:
+    fields = fold_names(value) if isinstance(value, dict) else {}
+    if "text" in fields:
+        return (ChatMessage if as_word(str(fields.get("role"))) in CHAT_ROLES else PlainRecord).model_validate(value)
+    if "pattern" in fields:
         return KnowledgeRow.model_validate(value)
-    if "role" in names and "content" in names:
+    if "role" in fields and "content" in fields:
         return ChatMessage.model_validate(value)
-    if "type" in names or "data" in names:
+    if "type" in fields or "data" in fields:
         return AgentRecord.model_validate(value)
     raise ValueError('not an episode; write {"text": ...}, {"role": ..., "content": ...}, or "ts", "type" and "data"')
 

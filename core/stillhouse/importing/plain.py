@@ -1,13 +1,14 @@
 """Text from anywhere: a record with a `text`, a note in a file of its own, and the messages of a chat transcript."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PurePath
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AliasChoices, BeforeValidator, Field
+from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from stillhouse.errors import BadInput
 from stillhouse.importing.fields import Imported, OptionalTime, Text, Word, fold_names, parse_time
@@ -19,8 +20,11 @@ OTHER_ASSISTANT = "transcript-assistant"
 MAX_FILE_NAME_CHARACTERS = 200
 
 _WHEN = AliasChoices("ts", "timestamp", "time", "date", "created_at", "create_time", "datetime")
-_ASSISTANTS = ("assistant", "ai", "bot", "model", "gpt", "agent")
-_MACHINERY = ("system", "developer", "tool", "function")
+_PEOPLE = ("user", "human", "me", "you")
+_ASSISTANTS = ("assistant", "ai", "bot", "model", "gpt", "agent", "chatgpt", "claude", "gemini", "copilot")
+_MACHINERY = ("system", "tool", "tool_call", "tool_use", "tool_result", "function", "function_call")
+CHAT_ROLES = (*_PEOPLE, *_ASSISTANTS, *_MACHINERY)
+"""Beside a `text`, only these make a transcript. A role may also be a job, such as "developer"."""
 
 
 @dataclass(frozen=True)
@@ -49,10 +53,21 @@ class Speaker:
         )
 
 
-class PlainRecord(Imported):
+class _Dated(Imported):
+    ts: OptionalTime = Field(None, validation_alias=_WHEN)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _join_date_and_time(cls, value: Any) -> Any:
+        fields = fold_names(value) if isinstance(value, dict) else {}
+        if fields.get("date") and re.match(r"\d\d?:\d\d|$", time := str(fields.get("time") or "").strip()):
+            return fields | {"time": f"{fields['date']} {time}" if time else fields["date"]}
+        return value
+
+
+class PlainRecord(_Dated):
     text: Text
     author: Text = ""
-    ts: OptionalTime = Field(None, validation_alias=_WHEN)
 
     def episode(self, speaker: Speaker) -> Episode:
         if not self.text.strip():
@@ -85,15 +100,14 @@ def _joined(content: object) -> object:
     return "\n".join(part for part in parts if isinstance(part, str))
 
 
-class ChatMessage(Imported):
+class ChatMessage(_Dated):
     role: Word
-    content: Annotated[Text, BeforeValidator(_joined)]
+    content: Annotated[Text, BeforeValidator(_joined)] = Field(validation_alias=AliasChoices("content", "text"))
     name: Text = Field("", validation_alias=AliasChoices("name", "author"))
-    ts: OptionalTime = Field(None, validation_alias=_WHEN)
 
     @property
     def is_speech(self) -> bool:
-        return self.role not in _MACHINERY and bool(self.content.strip())
+        return self.role not in (*_MACHINERY, "developer") and bool(self.content.strip())
 
     @property
     def is_answer(self) -> bool:
@@ -103,6 +117,8 @@ class ChatMessage(Imported):
 def exchange_episodes(messages: Sequence[ChatMessage], speaker: Speaker) -> Iterator[Episode]:
     """A person's message and its answer. As in our own chat, an assistant's words never get the owner's trust."""
     first = messages[0]
+    if speaker.is_owner and first.role not in (*_PEOPLE, *_ASSISTANTS):
+        speaker = Speaker(author=first.role)  # It may be an assistant that we have no name for.
     passages = [
         Passage(role="answer", voice="external", text=message.content.strip())
         if message.is_answer
@@ -112,8 +128,10 @@ def exchange_episodes(messages: Sequence[ChatMessage], speaker: Speaker) -> Iter
     if not speaker.is_owner:
         yield speaker.episode("transcript", passages, first.name, first.ts)
         return
+    details = {}
     if not first.is_answer:
-        yield speaker.episode("transcript", passages[:1], "", first.ts)
+        yield (question := speaker.episode("transcript", passages[:1], "", first.ts))
+        details = {"question": question.id}  # So that erasing it erases the copy too.
     if messages[-1].is_answer:
         exchange = speaker.episode("transcript", passages, "", first.ts)
-        yield exchange.model_copy(update={"source_type": "mixed", "authors": (OTHER_ASSISTANT,)})
+        yield exchange.model_copy(update={"source_type": "mixed", "authors": (OTHER_ASSISTANT,), "details": details})

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import TextIO
@@ -24,6 +25,7 @@ LINES_BEFORE_A_HEADER = 30
 TEXT_COLUMNS = ("text", "content", "body", "message", "note", "notes", "comment")
 """The first of these that a header has is the one that is read."""
 
+_BAD_QUOTE = f"a quotation mark is unclosed or out of place, or the row is {TOO_LONG}"
 _NO_HEADER = f"no header names a text column; call one of them {', '.join(TEXT_COLUMNS[:-1])} or {TEXT_COLUMNS[-1]}"
 
 
@@ -33,14 +35,15 @@ def read_rows(path: Path) -> Iterator[Value | Unreadable]:
         if (header := _header(file)) is None:
             yield Unreadable(1, _NO_HEADER)
             return
-        skipped, separator, names = header
+        skipped, separator, names = header.line, header.separator, header.names
         if any(names.count(name) > 1 for name in ("text", "content", "role", "author")):
             yield Unreadable(skipped, "two columns have the same name; rename one")
             return
         file.seek(0)
         # One that is too long gives the reader a line that it must refuse.
         body = ('"""x' if line is None else line for line in islice(lines_of(file), skipped, None))
-        reader = csv.reader(body, delimiter=separator, strict=True, skipinitialspace=separator != "\t")
+        is_padded = separator != "\t" and len(names) > 1
+        reader = csv.reader(body, delimiter=separator, strict=True, skipinitialspace=is_padded)
         while True:
             number = skipped + reader.line_num + 1
             try:
@@ -50,26 +53,65 @@ def read_rows(path: Path) -> Iterator[Value | Unreadable]:
             except UnicodeError:
                 yield Unreadable(number, NOT_UTF8)
             except csv.Error:
-                yield Unreadable(number, f"a quotation mark is unclosed or out of place, or the row is {TOO_LONG}")
+                last = skipped + reader.line_num
+                lost = f"; nothing is read from here to line {last}" * (last > number)
+                yield Unreadable(number, f"{_BAD_QUOTE}{lost}")
             else:
                 if "".join(cells).strip(BLANK) and _names(cells) != names:  # Files that were joined repeat the header.
                     yield _record(number, names, cells, separator)
 
 
-def _header(file: TextIO) -> tuple[int, str, list[str]] | None:
-    """Its line, separator and names. Of the lines that could be one, the widest is: a title may be "Notes" too."""
+@dataclass(frozen=True)
+class _Header:
+    """A line that names a text column. So may a title above it, and a row below it."""
+
+    line: int
+    separator: str
+    cells: list[str]
+    below: list[list[str]]
+
+    @property
+    def names(self) -> list[str]:
+        return _names(self.cells)
+
+    @property
+    def is_certain(self) -> bool:
+        return ["text"] in map(words, self.cells) or {"role", "content"} <= set(self.names)
+
+    @property
+    def has_digits(self) -> bool:
+        return any(map(str.isdigit, "".join(self.cells)))
+
+    @property
+    def may_be_a_title(self) -> bool:
+        """Such as "Notes", or "Notes, March 2026"."""
+        stands_apart = self.has_digits or not any(self.below[0] if self.below else ())
+        return len(self.names) == 1 or (self.names[0] == "text" and not self.is_certain and stands_apart)
+
+    @property
+    def heads_a_table(self) -> bool:
+        widths = [len(row) for row in self.below if any(row)]
+        fits = widths.count(len(self.cells)) * 2 > len(widths) and not self.has_digits
+        return len(self.names) > 1 and (self.is_certain or fits)
+
+
+def _header(file: TextIO) -> _Header | None:
+    lines = [(line or "")[:10_000] for line in islice(lines_of(file), 2 * LINES_BEFORE_A_HEADER)]
     found = []
-    for number, line in enumerate(islice(lines_of(file), LINES_BEFORE_A_HEADER), 1):
-        for separator in SEPARATORS:
-            cells = next(
-                csv.reader([(line or "")[:10_000].strip("\r\n")], delimiter=separator, skipinitialspace=True), []
-            )
-            if "text" in (names := _names(cells)) or {"role", "content"} <= set(names):
-                is_named = [words(cell) for cell in cells].count(["text"])
-                found.append(((len(list(filter(None, names))), is_named, -number), (number, separator, names)))
-        if found and max(found)[0][0] > 1:
-            break
-    return max(found, key=lambda candidate: candidate[0])[1] if found else None
+    for number, line in enumerate(lines[:LINES_BEFORE_A_HEADER], 1):
+        readings = [
+            _Header(number, separator, next(_rows([line], separator)), list(_rows(lines[number:], separator)))
+            for separator in SEPARATORS
+        ]
+        if named := [header for header in readings if "text" in header.names or header.is_certain]:
+            found.append(max(named, key=lambda header: len(header.names)))
+    if found and found[0].may_be_a_title:
+        return next((header for header in found[1:] if header.heads_a_table), found[0])
+    return next(iter(found), None)
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[list[str]]:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
 
 
 def _names(cells: list[str]) -> list[str]:
@@ -88,5 +130,5 @@ def _record(line: int, names: list[str], cells: list[str], separator: str) -> Va
             line, dict.fromkeys(names, "") | {name: cell.strip() for name, cell in zip(names, cells, strict=False)}
         )
     if len(names) == 1:
-        return Value(line, {"text": f"{separator} ".join(cells)})
+        return Value(line, {"text": separator.join(cells)})
     return Unreadable(line, f"it has more cells than the header; put quotes around a text that holds {separator!r}")

@@ -20,7 +20,6 @@ from stillhouse.persona.files import read_files
 from stillhouse.persona.persona import Persona
 from stillhouse.runs.admission import Priority
 from stillhouse.runs.progress import no_progress
-from stillhouse.store.files import expanded
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line, visible
 from stillhouse.text.hazards import has_secret
@@ -165,7 +164,7 @@ def think_next(workspace: Workspace) -> bool:
             problem = str(error)
     with _changing(workspace):
         try:
-            file_notes(database, workspace.home.root / expanded(workspace.settings.contemplation.folder))
+            file_notes(database, workspace.vault)
         except OSError as error:
             problem = f"A note cannot be written ({error.strerror}), and waits. Check contemplation.folder."
         if problem != (database.fact("contemplation_problem") or ""):

@@ -73,7 +73,8 @@ def note_backup(home: Home, backup: Backup) -> None:
     # The backup is made, and may be the rescue from a disk that is full.
     with suppress(DamagedState, HomeBusy), Database(home.database_file) as database, database.transaction():
         database.set_fact("last_backup", backup.model_dump_json())
-        database.count({"backups": database.is_current})  # An older format counts in another way.
+        if database.is_current:  # An older format counts in another way.
+            database.count({"backups": 1})
 
 
 @contextmanager
@@ -130,5 +131,6 @@ def _add_home(archive: Archive, home: Home, paths: list[Path], *, follow_links: 
                 archive.add(f"home/{path.relative_to(home.root).as_posix()}", path)
         elif path.is_dir() and (follow_links or not path.is_symlink()):
             apart = (home.state, home.backups, *path.parents)
-            if path.resolve() not in {folder.resolve() for folder in apart} and not (path / "tokens.json").exists():
+            is_a_state = all((path / name).exists() for name in ("tokens.json", "stillhouse.db"))
+            if path.resolve() not in {folder.resolve() for folder in apart} and not is_a_state:
                 _add_home(archive, home, sorted(path.iterdir()), follow_links=follow_links)

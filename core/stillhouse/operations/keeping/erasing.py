@@ -10,6 +10,8 @@ from stillhouse.memory.revocation import find_author
 from stillhouse.operations.descent import Dependent, dependents
 from stillhouse.operations.indexing import CATCHING_UP, index_problem
 from stillhouse.operations.keeping.backing_up import SUFFIX, alone_with_copies
+from stillhouse.operations.keeping.exporting import shareable_texts
+from stillhouse.operations.keeping.withholding import remember_quotes
 from stillhouse.runs.driver import UNDER_WAY
 from stillhouse.store.database import AMONG, as_list
 from stillhouse.store.lineage import author_node
@@ -45,7 +47,7 @@ def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, 
     memory, database, now = workspace.memory, workspace.database, workspace.clock()
     with workspace.working("erase"), alone_with_copies(workspace.home):
         if is_unfinished(database):
-            finish_erasure(memory, now)
+            finish_erasure(memory, workspace.vault, now)
         name = find_author(database, author) if author else None
         chosen = _chosen(workspace, episodes, name)
         reach = reach_of(memory, chosen)
@@ -84,9 +86,11 @@ def _apply(workspace: Workspace, ids: set[str], author: str | None) -> None:
     with database.transaction():
         if UNDER_WAY or database.value(f"SELECT 1 FROM drafts WHERE status = 'sending' AND id {AMONG}", as_list(ids)):
             raise Conflict("A text is being written or sent, and may draw on this. Erase again in a few minutes.")
+        going = filter(None, map(memory.episodes.load, (name for name in ids if name.startswith("ep-"))))
+        remember_quotes(workspace, shareable_texts(workspace, without=ids), going)
         memory.record([erasure_of(ids, now)], now)
         database.execute("UPDATE seen SET author = '', fingerprint = '' WHERE author = ?", author)
         database.count({"erasures": 1, "episodes_erased": sum(name.startswith("ep-") for name in ids)})
-    finish_erasure(memory, now)
+    finish_erasure(memory, workspace.vault, now)
     if (problem := index_problem(workspace)) not in (None, CATCHING_UP):
         workspace.notify(f"Qdrant keeps the erased vectors until it is next reached. {problem}")

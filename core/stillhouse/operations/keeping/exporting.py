@@ -1,7 +1,9 @@
 """`export`: all that a home holds, as JSON Lines and Markdown. The research bundle holds only what may be shared."""
 
+import shutil
 from collections.abc import Iterable, Iterator
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import IO, get_args
 
@@ -13,10 +15,11 @@ from stillhouse.operations.keeping.backing_up import alone_with_copies
 from stillhouse.operations.keeping.withholding import Censor
 from stillhouse.operations.reviewing import settle_if_free
 from stillhouse.persona.audit import Audit
-from stillhouse.persona.files import Change
+from stillhouse.persona.files import CHARACTER, Change, read_files
 from stillhouse.persona.history import revision_id
 from stillhouse.persona.proposals import Status
 from stillhouse.store.archives import packing
+from stillhouse.store.database import AMONG, as_list
 from stillhouse.store.files import atomic_writer, new_folder, read_editable, write_atomically
 from stillhouse.store.records import Record, canonical
 from stillhouse.workspace import Workspace
@@ -60,19 +63,44 @@ def stream_export(workspace: Workspace, file: IO[bytes], *, research: bool) -> N
             archive.add(path.relative_to(scratch).as_posix(), path)
 
 
+def shareable_texts(workspace: Workspace, without: Iterable[str] = ()) -> Iterator[str]:
+    """All that a research bundle could hold, apart from the patterns with these ids."""
+    yield from _markdown(workspace).values()
+    for revision in _revisions(workspace):
+        yield from (text for c in revision.changes for text in (c.path, c.before, c.after) if text)
+    yield from workspace.database.column(f"SELECT text FROM patterns WHERE id NOT {AMONG}", as_list(without))
+
+
+def _markdown(workspace: Workspace) -> dict[str, str]:
+    root = workspace.home.root
+    character = {f"character/{path}": text for path, text in read_files(root).texts.items()}
+    return character | {f"reports/{path.name}": read_editable(path) for path in root.glob("reports/[!.]*.md")}
+
+
 def _write(workspace: Workspace, folder: Path, research: bool) -> Export:
-    markdown = {f"character/{path}": text for path, text in settle_if_free(workspace).texts.items()}
-    markdown |= {f"reports/{path.name}": read_editable(path) for path in workspace.home.root.glob("reports/[!.]*.md")}
+    settle_if_free(workspace)
+    markdown = _markdown(workspace)
     censor = Censor(workspace)
     with workspace.database.transaction(read_only=True):
         tables = _for_research(workspace, censor, markdown.values()) if research else _everything(workspace)
         records = {name: _write_lines(folder / name, rows) for name, rows in tables.items()}
     for name, text in markdown.items():
         write_atomically(folder / name, censor.text(text) if research else text)
-    records |= {part: sum(name.startswith(part) for name in markdown) for part in ("character/", "reports/")}
+    names = [*markdown, *(() if research else _copy_the_rest(workspace.home.root, folder))]
+    records |= {part: sum(name.startswith(part) for name in names) for part in ("character/", "reports/")}
     summary = Export(made_at=workspace.clock(), research=research, records=records, withheld=censor.withheld)
     write_atomically(folder / SUMMARY, summary.model_dump_json(indent=2) + "\n")
     return summary
+
+
+def _copy_the_rest(root: Path, folder: Path) -> Iterator[str]:
+    """The character's files that the agent does not read, such as a skill's references."""
+    for path in sorted(path for part in CHARACTER for path in (root / part, *root.glob(f"{part}/**/[!.]*"))):
+        name = Path("character", path.relative_to(root))
+        if path.is_file() and not (folder / name).exists() and not any(part[0] == "." for part in name.parts):
+            with path.open("rb") as source, atomic_writer(folder / name) as copy:
+                shutil.copyfileobj(source, copy)
+            yield name.as_posix()
 
 
 def _everything(workspace: Workspace) -> dict[str, Iterable[Record]]:
@@ -100,8 +128,7 @@ def _for_research(workspace: Workspace, censor: Censor, markdown: Iterable[str])
     # What the owner has thrown out is not theirs to be known by.
     patterns = list(_patterns(workspace, "state NOT IN ('erased', 'withdrawn', 'retracted')"))
     revisions = list(_revisions(workspace))
-    sides = (text for revision in revisions for c in revision.changes for text in (c.path, c.before, c.after) if text)
-    censor.look_for_quotes([*markdown, *sides, *(pattern.text for pattern in patterns)])
+    censor.look_for_quotes(chain(markdown, shareable_texts(workspace)))  # The files may have been edited since.
     return {
         "patterns.jsonl": map(censor.pattern, patterns),
         "revisions.jsonl": (r.model_copy(update={"changes": list(map(censor.change, r.changes))}) for r in revisions),

@@ -28,6 +28,9 @@ class Restored(Record):
     kept_markdown: bool
     """The home's own files were still there, and may be newer, so they stay."""
 
+    missing_files: list[str]
+    """The backup has these and the home no longer does. They are taken for deleted."""
+
     paused: bool
     problems: list[str]
     """What `verify` finds. It was so before the backup was made."""
@@ -47,18 +50,28 @@ def restore(home: Home, file: IO[bytes], label: str, now: datetime) -> Restored:
             staged = Home(scratch / "home", scratch / "state")
             if not (staged.manifest_file.is_file() and staged.database_file.is_file()):
                 raise BadInput(f"{label} holds no home. Name a file that `stillhouse backup` has made.")
-            keeps_markdown = home.manifest_file.exists() and home.manifest().state_id == staged.manifest().state_id
-            if not (keeps_markdown or under_way.exists()):
-                _refuse_other_files(home)
+            is_same = home.manifest_file.exists() and home.manifest().state_id == staged.manifest().state_id
+            others = _files_in(home)
+            if others and not (is_same or under_way.exists()):
+                raise Conflict(
+                    f"{home.root} holds {others[0]}, and a restore overwrites nothing. Name an empty folder."
+                )
+            # `rm -r home/*` leaves the hidden ones.
+            keeps_markdown = is_same and any(not name.startswith(".") for name in others)
+            packed = [path.relative_to(staged.root) for path in sorted(filter(Path.is_file, staged.root.rglob("*")))]
+            lacking = [path for path in packed if not (is_same and (home.root / path).exists())]
             restored = _checked(staged, now)
             write_atomically(under_way, "")  # Until the state has its id, a restore may begin again.
             if not keeps_markdown:
-                _copy_markdown(staged, home)
+                _copy_markdown(staged, home, lacking)
             _move_state(staged, home)
             under_way.unlink()
         finally:
             shutil.rmtree(scratch, ignore_errors=True)
-    return restored.model_copy(update={"home": str(home.root), "kept_markdown": keeps_markdown})
+    missing = [path.as_posix() for path in lacking if keeps_markdown]
+    return restored.model_copy(
+        update={"home": str(home.root), "kept_markdown": keeps_markdown, "missing_files": missing}
+    )
 
 
 def _refuse_a_state(home: Home) -> None:
@@ -70,10 +83,8 @@ def _refuse_a_state(home: Home) -> None:
         )
 
 
-def _refuse_other_files(home: Home) -> None:
-    paths = (path for path in home.root.iterdir() if path.name not in _BESIDE_A_HOME and path != home.state)
-    if other := min(paths, default=None):
-        raise Conflict(f"{home.root} holds {other.name}, and a restore overwrites nothing. Name an empty folder.")
+def _files_in(home: Home) -> list[str]:
+    return sorted(path.name for path in home.root.iterdir() if path.name not in _BESIDE_A_HOME and path != home.state)
 
 
 def _checked(staged: Home, now: datetime) -> Restored:
@@ -87,16 +98,16 @@ def _checked(staged: Home, now: datetime) -> Restored:
             episodes=memory.episodes.count("experience"),
             patterns=memory.patterns.count_by_state().get("live", 0),
             kept_markdown=False,
+            missing_files=[],
             paused=acted_outward,
             problems=[line.replace(f"{staged.state}/", "") for line in verify_state(workspace).problems],
         )
 
 
-def _copy_markdown(staged: Home, home: Home) -> None:
+def _copy_markdown(staged: Home, home: Home, paths: list[Path]) -> None:
     """Copied, since it may be on another disk. The manifest goes last: it says that the rest is there."""
-    files = sorted(filter(Path.is_file, staged.root.rglob("*")), key=lambda path: path == staged.manifest_file)
-    for path in files:
-        with path.open("rb") as source, atomic_writer(home.root / path.relative_to(staged.root)) as copy:
+    for path in sorted(paths, key=lambda path: staged.root / path == staged.manifest_file):
+        with (staged.root / path).open("rb") as source, atomic_writer(home.root / path) as copy:
             shutil.copyfileobj(source, copy)
 
 

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from hashlib import blake2b
 
 from stillhouse.learning.screening import QUOTED_WORDS
+from stillhouse.memory.episodes import Logged
 from stillhouse.memory.patterns import Pattern
 from stillhouse.persona.files import Change
 from stillhouse.store.records import make_id
@@ -18,22 +20,18 @@ class Censor:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._salt = workspace.database.fact("secret")
-        self._quoted: set[int] = set()
+        self._quoted: set[str] = set()
         self.withheld = Counter[str]()
 
     def look_for_quotes(self, texts: Iterable[str]) -> None:
         """One pass over the log, for all that is to be written."""
-        ours = {run for text in texts for run in _runs(text)}
-        for logged in self._workspace.memory.episodes.all():
-            if logged.episode.source_type in ("owner", "own"):
-                continue
-            for passage in (passage for passage in logged.episode.passages if passage.voice == "external"):
-                self._quoted |= ours.intersection(_runs(passage.text))
+        quotes = _quotes(texts, self._workspace.memory.episodes.all())
+        self._quoted = quotes | _erased_quotes(self._workspace)
 
     def text(self, text: str) -> str:
         if has_secret(text, self._workspace.secrets):
             return self._withhold("secret")
-        return text if self._quoted.isdisjoint(_runs(text)) else self._withhold("quotes_an_outsider")
+        return text if self._quoted.isdisjoint(map(_mark, _runs(text))) else self._withhold("quotes_an_outsider")
 
     def pattern(self, pattern: Pattern) -> Pattern:
         # An imported pattern is stored as it came, and so is raw text.
@@ -50,5 +48,27 @@ class Censor:
         return WITHHELD
 
 
-def _runs(text: str) -> Iterable[int]:
-    return map(hash, runs_of(words(text), QUOTED_WORDS))
+def remember_quotes(workspace: Workspace, staying: Iterable[str], going: Iterable[Logged]) -> None:
+    """Before an erasure, since afterwards nothing in the log shows that these words are an outsider's."""
+    quotes = _erased_quotes(workspace) | _quotes(staying, going)
+    workspace.database.set_fact("erased_quotes", " ".join(sorted(quotes)))
+
+
+def _erased_quotes(workspace: Workspace) -> set[str]:
+    return set((workspace.database.fact("erased_quotes") or "").split())
+
+
+def _quotes(texts: Iterable[str], episodes: Iterable[Logged]) -> set[str]:
+    ours = {hash(run) for text in texts for run in _runs(text)}
+    outside = (logged.episode for logged in episodes if logged.episode.source_type not in ("owner", "own"))
+    theirs = (passage.text for episode in outside for passage in episode.passages if passage.voice == "external")
+    return {_mark(run) for text in theirs for run in _runs(text) if hash(run) in ours}
+
+
+def _runs(text: str) -> Iterable[tuple[str, ...]]:
+    return runs_of(words(text), QUOTED_WORDS)
+
+
+def _mark(run: tuple[str, ...]) -> str:
+    """Unlike `hash`, it is the same in every process."""
+    return blake2b(" ".join(run).encode(), digest_size=8).hexdigest()
