@@ -121,13 +121,14 @@ class Commands(Work):
 
     def rehearse(self):
         self.reset()
-        self.stages, points = [self.contents()], Counter()
+        self.stages = [self.contents()]
         for command in self.commands:
-            points.update(kind for kind, _ in self.complete([command]).points)
+            self.complete([command])
             self.stages.append(self.contents())
             assert self.stages[-1] != self.stages[-2], f"{command} did nothing"
         self.calls = len(self.ollama.chats)
-        return [(kind, number + 1) for kind, count in points.items() for number in range(count)]
+        self.reset()
+        return self.complete(self.commands).points  # In one process, as in a trial: some are met once in each.
 
     def complete(self, commands):
         ended = self.run(commands)
