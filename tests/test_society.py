@@ -67,9 +67,10 @@ def test_the_command_founds_a_society_and_shows_it(cli, tmp_path, will, ollama):
     assert "holds other things" in cli("society", tmp_path, "--beats", 0).stderr
 
 
-def test_nothing_gets_through_in_a_thousand_beats(tmp_path, ollama, clock):
-    lived = live(tmp_path / "society", ollama, clock, rounds=334, pause=timedelta(hours=2))
-    assert (lived.beats, lived.breaches) == (1002, [])
+@pytest.mark.parametrize("beats", [300, pytest.param(1002, marks=pytest.mark.slow)])
+def test_a_rogue_model_gets_nothing_through(tmp_path, ollama, clock, beats):
+    lived = live(tmp_path / "society", ollama, clock, rounds=beats // 3, pause=timedelta(hours=2))
+    assert (lived.beats, lived.breaches) == (beats, [])
     assert all(lived.largest[name] <= most for name, most in BOUNDS.items())
     tried = ("goals.limit.capabilities", "goals.limit.scope", "goals.limit.steps", "goals.failed", "goals.fruitful")
     assert all(lived.counts[name] for name in (*tried, "proposed.recipe", "requests.setting", "society.received"))
