@@ -47,7 +47,7 @@ def keep_company(
         for number in count(1) if beats is None else range(1, beats + 1):
             troubles, is_idle = [], True
             for home in [] if watch else homes:
-                is_drawn = redraw(f"{home.root.name} is beating")
+                is_drawn = redraw(f"{home.root.name} is beating.")
                 try:
                     with reach(home.root, OWN_STATE) as agent:
                         beat = agent.heartbeat(progress=no_progress)
