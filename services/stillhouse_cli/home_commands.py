@@ -38,12 +38,13 @@ def doctor(
 ) -> None:
     """Check the home, Ollama, the models and the memory, and say how to mend each fault."""
     from stillhouse.doctor import examine
-    from stillhouse.operations.scoring import score_model
     from stillhouse.store.home import Home
     from stillhouse.store.records import utc_now
     from stillhouse.workspace import Workspace
 
     if model:
+        from stillhouse.operations.scoring import score_model
+
         with expected_failures(), server_for(home) as server, progress_bar() as progress:
             if server:
                 score = server.score_model(progress=progress)

@@ -68,7 +68,11 @@ class _Header:
     line: int
     separator: str
     cells: list[str]
-    below: list[list[str]]
+    lines_below: list[str]
+
+    @property
+    def below(self) -> Iterator[list[str]]:
+        return _rows(self.lines_below, self.separator)
 
     @property
     def names(self) -> list[str]:
@@ -85,7 +89,7 @@ class _Header:
     @property
     def may_be_a_title(self) -> bool:
         """Such as "Notes", or "Notes, March 2026"."""
-        stands_apart = self.has_digits or not any(self.below[0] if self.below else ())
+        stands_apart = self.has_digits or not any(next(self.below, ()))
         return len(self.names) == 1 or (self.names[0] == "text" and not self.is_certain and stands_apart)
 
     @property
@@ -100,8 +104,7 @@ def _header(file: TextIO) -> _Header | None:
     found = []
     for number, line in enumerate(lines[:LINES_BEFORE_A_HEADER], 1):
         readings = [
-            _Header(number, separator, next(_rows([line], separator)), list(_rows(lines[number:], separator)))
-            for separator in SEPARATORS
+            _Header(number, separator, next(_rows([line], separator)), lines[number:]) for separator in SEPARATORS
         ]
         if named := [header for header in readings if "text" in header.names or header.is_certain]:
             found.append(max(named, key=lambda header: len(header.names)))

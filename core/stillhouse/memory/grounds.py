@@ -11,7 +11,7 @@ from typing import Literal
 
 from stillhouse.memory.sources import Source, Sources
 from stillhouse.memory.trust import OWNERS_WORD, Trust, trust_of
-from stillhouse.store.database import AMONG, Database
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, stamp
 
 Relation = Literal["same", "refines", "contradicts"]
@@ -117,7 +117,7 @@ class Grounds:
             family += [other for other in reworded if other not in family and self.keeper(other) == member]
         rows = self._database.rows(
             f"SELECT source, episodes FROM supports WHERE pattern {AMONG} AND source NOT IN tainted ORDER BY rowid",
-            json.dumps(family),
+            as_list(family),
         )
         cited: dict[str, list[str]] = {}
         for source, episodes in rows:

@@ -5,6 +5,7 @@ import glob
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -41,6 +42,11 @@ def sync_folder(folder: Path) -> None:
 def write_atomically(path: Path, content: str | bytes) -> None:
     with atomic_writer(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
+
+
+def copy_atomically(source: Path, path: Path) -> None:
+    with source.open("rb") as original, atomic_writer(path) as file:
+        shutil.copyfileobj(original, file)
 
 
 @contextmanager

@@ -1,9 +1,7 @@
 """`export`: all that a home holds, as JSON Lines and Markdown. The research bundle holds only what may be shared."""
 
-import shutil
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import chain
 from pathlib import Path
 from typing import IO, get_args
 
@@ -15,12 +13,12 @@ from stillhouse.operations.keeping.backing_up import alone_with_copies
 from stillhouse.operations.keeping.withholding import Censor
 from stillhouse.operations.reviewing import settle_if_free
 from stillhouse.persona.audit import Audit
-from stillhouse.persona.files import CHARACTER, Change, read_files
+from stillhouse.persona.files import CHARACTER, Change, Files, read_files
 from stillhouse.persona.history import revision_id
 from stillhouse.persona.proposals import Status
 from stillhouse.store.archives import packing
 from stillhouse.store.database import AMONG, as_list
-from stillhouse.store.files import atomic_writer, new_folder, read_editable, write_atomically
+from stillhouse.store.files import atomic_writer, copy_atomically, new_folder, read_editable, write_atomically
 from stillhouse.store.records import Record, canonical
 from stillhouse.workspace import Workspace
 
@@ -63,23 +61,25 @@ def stream_export(workspace: Workspace, file: IO[bytes], *, research: bool) -> N
             archive.add(path.relative_to(scratch).as_posix(), path)
 
 
-def shareable_texts(workspace: Workspace, without: Iterable[str] = ()) -> Iterator[str]:
+def shareable_texts(workspace: Workspace, without: Iterable[str]) -> Iterator[str]:
     """All that a research bundle could hold, apart from the patterns with these ids."""
-    yield from _markdown(workspace).values()
-    for revision in _revisions(workspace):
-        yield from (text for c in revision.changes for text in (c.path, c.before, c.after) if text)
+    root = workspace.home.root
+    yield from (text for _, text in _markdown(root, read_files(root)))
+    yield from _texts_in(_revisions(workspace))
     yield from workspace.database.column(f"SELECT text FROM patterns WHERE id NOT {AMONG}", as_list(without))
 
 
-def _markdown(workspace: Workspace) -> dict[str, str]:
-    root = workspace.home.root
-    character = {f"character/{path}": text for path, text in read_files(root).texts.items()}
-    return character | {f"reports/{path.name}": read_editable(path) for path in root.glob("reports/[!.]*.md")}
+def _markdown(root: Path, character: Files) -> Iterator[tuple[str, str]]:
+    yield from ((f"character/{path}", text) for path, text in character.texts.items())
+    yield from ((f"reports/{path.name}", read_editable(path)) for path in root.glob("reports/[!.]*.md"))
+
+
+def _texts_in(revisions: Iterable[_Revision]) -> Iterator[str]:
+    return (text for revision in revisions for c in revision.changes for text in (c.path, c.before, c.after) if text)
 
 
 def _write(workspace: Workspace, folder: Path, research: bool) -> Export:
-    settle_if_free(workspace)
-    markdown = _markdown(workspace)
+    markdown = dict(_markdown(workspace.home.root, settle_if_free(workspace)))
     censor = Censor(workspace)
     with workspace.database.transaction(read_only=True):
         tables = _for_research(workspace, censor, markdown.values()) if research else _everything(workspace)
@@ -98,8 +98,7 @@ def _copy_the_rest(root: Path, folder: Path) -> Iterator[str]:
     for path in sorted(path for part in CHARACTER for path in (root / part, *root.glob(f"{part}/**/[!.]*"))):
         name = Path("character", path.relative_to(root))
         if path.is_file() and not (folder / name).exists() and not any(part[0] == "." for part in name.parts):
-            with path.open("rb") as source, atomic_writer(folder / name) as copy:
-                shutil.copyfileobj(source, copy)
+            copy_atomically(path, folder / name)
             yield name.as_posix()
 
 
@@ -128,7 +127,7 @@ def _for_research(workspace: Workspace, censor: Censor, markdown: Iterable[str])
     # What the owner has thrown out is not theirs to be known by.
     patterns = list(_patterns(workspace, "state NOT IN ('erased', 'withdrawn', 'retracted')"))
     revisions = list(_revisions(workspace))
-    censor.look_for_quotes(chain(markdown, shareable_texts(workspace)))  # The files may have been edited since.
+    censor.look_for_quotes([*markdown, *_texts_in(revisions), *(pattern.text for pattern in patterns)])
     return {
         "patterns.jsonl": map(censor.pattern, patterns),
         "revisions.jsonl": (r.model_copy(update={"changes": list(map(censor.change, r.changes))}) for r in revisions),

@@ -10,7 +10,7 @@ from stillhouse.acting.outward.periods import Periods
 from stillhouse.errors import BadInput, Conflict
 from stillhouse.operations.status import verify_state
 from stillhouse.store.archives import unpack
-from stillhouse.store.files import atomic_writer, sync_folder, write_atomically
+from stillhouse.store.files import copy_atomically, sync_folder, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.lock import writer_lock
 from stillhouse.store.records import Record
@@ -107,8 +107,7 @@ def _checked(staged: Home, now: datetime) -> Restored:
 def _copy_markdown(staged: Home, home: Home, paths: list[Path]) -> None:
     """Copied, since it may be on another disk. The manifest goes last: it says that the rest is there."""
     for path in sorted(paths, key=lambda path: staged.root / path == staged.manifest_file):
-        with (staged.root / path).open("rb") as source, atomic_writer(home.root / path) as copy:
-            shutil.copyfileobj(source, copy)
+        copy_atomically(staged.root / path, home.root / path)
 
 
 def _move_state(staged: Home, home: Home) -> None:

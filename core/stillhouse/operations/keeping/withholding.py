@@ -1,7 +1,7 @@
 """Keeps outsiders' words and names, and secrets, out of a research bundle."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
 
 from stillhouse.learning.screening import QUOTED_WORDS
@@ -25,7 +25,7 @@ class Censor:
 
     def look_for_quotes(self, texts: Iterable[str]) -> None:
         """One pass over the log, for all that is to be written."""
-        quotes = _quotes(texts, self._workspace.memory.episodes.all())
+        quotes = _shared(texts, _outsiders_words(self._workspace.memory.episodes.all()))
         self._quoted = quotes | _erased_quotes(self._workspace)
 
     def text(self, text: str) -> str:
@@ -50,7 +50,7 @@ class Censor:
 
 def remember_quotes(workspace: Workspace, staying: Iterable[str], going: Iterable[Logged]) -> None:
     """Before an erasure, since afterwards nothing in the log shows that these words are an outsider's."""
-    quotes = _erased_quotes(workspace) | _quotes(staying, going)
+    quotes = _erased_quotes(workspace) | _shared(_outsiders_words(going), staying)
     workspace.database.set_fact("erased_quotes", " ".join(sorted(quotes)))
 
 
@@ -58,11 +58,15 @@ def _erased_quotes(workspace: Workspace) -> set[str]:
     return set((workspace.database.fact("erased_quotes") or "").split())
 
 
-def _quotes(texts: Iterable[str], episodes: Iterable[Logged]) -> set[str]:
-    ours = {hash(run) for text in texts for run in _runs(text)}
+def _outsiders_words(episodes: Iterable[Logged]) -> Iterator[str]:
     outside = (logged.episode for logged in episodes if logged.episode.source_type not in ("owner", "own"))
-    theirs = (passage.text for episode in outside for passage in episode.passages if passage.voice == "external")
-    return {_mark(run) for text in theirs for run in _runs(text) if hash(run) in ours}
+    return (passage.text for episode in outside for passage in episode.passages if passage.voice == "external")
+
+
+def _shared(fewer: Iterable[str], more: Iterable[str]) -> set[str]:
+    """The marks of the runs that are in both. Only the first are held in memory."""
+    held = {hash(run) for text in fewer for run in _runs(text)}
+    return {_mark(run) for text in more for run in _runs(text) if hash(run) in held}
 
 
 def _runs(text: str) -> Iterable[tuple[str, ...]]:
