@@ -6,7 +6,7 @@ import time
 
 import numpy as np
 
-from stillhouse.learning.growth.clustering import themes
+from stillhouse.growth.clustering import themes
 from stillhouse.store.settings import InsightSettings
 
 DIMENSIONS = 768

@@ -6,10 +6,10 @@ from contextlib import closing
 
 from deploy import local_ollama, small_models
 from stillhouse import Agent
-from stillhouse.operations.scoring import score_model
+from stillhouse.exam.scoring import score_model
+from stillhouse.opening import open_workspace
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
-from stillhouse.workspace import Workspace
 from stillhouse_cli.score_lines import score_lines
 from stillhouse_cli.terminal import progress_bar, show, warn
 
@@ -20,7 +20,7 @@ def score_of(model, url):
     environment = {"OLLAMA_BASE_URL": url, "OLLAMA_MODEL": model.name}
     with tempfile.TemporaryDirectory() as folder, progress_bar() as progress:
         home = Home.locate(Agent.init(folder, environment=environment), environment)
-        with closing(Workspace(home, environment, warn, utc_now)) as workspace:
+        with closing(open_workspace(home, environment, warn, utc_now)) as workspace:
             return score_model(workspace, progress)
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stillhouse import Agent
-from stillhouse.operations.direction.society import convene
+from stillhouse.heartbeat.society import convene
 from stillhouse.store.settings import ModelSettings, change_setting
 from tests.samples import prose
 from tests.scripted_ollama import ScriptedOllama

@@ -20,7 +20,7 @@ from stillhouse.importing.importer import Importer
 from stillhouse.importing.plain import Speaker
 from stillhouse.llm.embedding import Space
 from stillhouse.memory.patterns import fingerprint
-from stillhouse.memory.search import search
+from stillhouse.search.ranking import rank
 from stillhouse.text.hazards import hazard_in
 
 DIMENSIONS = 768
@@ -79,7 +79,7 @@ def measure(home, posts):
 
         def hybrid(query, vector):
             with memory.database.transaction(read_only=True):
-                return search(memory, query, vector, 10, now)
+                return rank(memory, query, vector, 10, now)
 
         hybrid("first search", vectors[0])
         opening = time.perf_counter() - started

@@ -8,9 +8,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from stillhouse import Agent
+from stillhouse.opening import open_workspace
 from stillhouse.store.home import Home
 from stillhouse.store.records import digest, utc_now
-from stillhouse.workspace import Shared, Workspace
+from stillhouse.workspace import Shared
 from stillhouse_worker.dispatcher import RedisWorkers
 from tests import queueing
 from tests.samples import prose, teaching, write_lines
@@ -28,7 +29,7 @@ def distill(home, count, seconds, now):
         workers = stack.enter_context(closing(RedisWorkers(url)))
         until(lambda: workers.count() == count)
         environment = {"OLLAMA_BASE_URL": embedder.url}
-        workspace = Workspace(Home.locate(home, {}), environment, print, lambda: now, Shared(workers))
+        workspace = open_workspace(Home.locate(home, {}), environment, print, lambda: now, Shared(workers))
         with Agent(workspace) as agent:
             started = time.perf_counter()
             report = agent.distill()

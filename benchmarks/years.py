@@ -18,18 +18,17 @@ from pathlib import Path
 
 from benchmarks.search_speed import DIMENSIONS, alone, unit_vectors
 from stillhouse import Agent
-from stillhouse.acting.actions import Action, Actions, Outcome
-from stillhouse.acting.outward.items import Item, Seen
-from stillhouse.acting.outward.outbox import Draft, Outbox, Target
+from stillhouse.chat.actions import Action, Actions, Outcome
 from stillhouse.hosting.host import Host
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.patterns import NewPattern
 from stillhouse.memory.sources import Source
-from stillhouse.operations.learning import drop_old_journals
+from stillhouse.outbox.drafts import Draft, Outbox, Target
+from stillhouse.outbox.items import Item, Seen
 from stillhouse.persona.files import read_files, text_hash
-from stillhouse.runs.blobs import put_blob
-from stillhouse.runs.progress import no_progress
+from stillhouse.progress import no_progress
 from stillhouse.store.access import tokens
+from stillhouse.store.blobs import put_blob
 from stillhouse.store.home import Home
 from stillhouse.store.records import canonical, make_id, stamp
 from tests.browsing import signed_in
@@ -106,10 +105,10 @@ def build(home, years):
             clock.advance(days=1)
             with workspace.database.transaction():
                 live_a_day(workspace, rng, clock(), skills)
-                workspace.memory.standings.archive_faded(clock())
+                workspace.memory.states.archive_faded(clock())
             if clock().day == 1:
-                drop_old_journals(workspace)
-        drop_old_journals(workspace)
+                workspace.drop_old_journals()
+        workspace.drop_old_journals()
 
 
 def distill(agent, home):

@@ -15,8 +15,8 @@ from deploy import local_ollama, small_models
 from deploy.conda_forge import SetupFailed, say
 from stillhouse import Agent, StillhouseError
 from stillhouse.backends.ollama import Ollama, outdated_for
-from stillhouse.doctor import GIGABYTE, machine_memory
 from stillhouse.errors import ModelUnavailable
+from stillhouse.health.doctor import GIGABYTE, machine_memory
 from stillhouse.store.records import Record
 from stillhouse.store.settings import ModelSettings, load_settings
 from stillhouse.text.front_matter import split_front_matter

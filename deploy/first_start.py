@@ -11,8 +11,8 @@ from pathlib import Path
 
 from deploy.sharing import give, share
 from stillhouse import Agent, StillhouseError
-from stillhouse.doctor import GIGABYTE, machine_memory
 from stillhouse.errors import BadInput, DamagedState
+from stillhouse.health.doctor import GIGABYTE, machine_memory
 from stillhouse.store.access import live_server, tokens
 from stillhouse.store.files import read_editable, write_atomically
 from stillhouse.store.home import Home

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from stillhouse.operations.indexing import SearchIndex
+from stillhouse.search.indexing import SearchIndex
 from tests.samples import TOPICS
 from tests.scripted_ollama import bag_of_words
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from stillhouse import Agent
-from stillhouse.acting.outward.items import Item
-from stillhouse.operations import contemplating
-from stillhouse.operations.outward import deciding, responding
-from stillhouse.operations.outward.desk import Desk
+from stillhouse.contemplation import contemplating
+from stillhouse.opening import open_workspace
+from stillhouse.outbox import deciding, responding
+from stillhouse.outbox.drafting import Drafting
+from stillhouse.outbox.items import Item
 from stillhouse.store.home import Home
-from stillhouse.workspace import Workspace
 from tests.samples import teachings, theme, write_lines
 from tests.scripted_ollama import ScriptedOllama
 from tests.serving import FakeClock
@@ -35,7 +35,7 @@ def live(workspace, ollama, clock, scratch):
     agent.ask("And what about pastry?")
     deciding.begin_period(workspace, 60, "approve")
     mention = Item(id="c1", author="tern", text="How do you keep a chisel sharp for a whole season?")
-    responding.respond(Desk(workspace, "forum.example"), mention, [], addressed=True)
+    responding.respond(Drafting(workspace, "forum.example"), mention, [], addressed=True)
     contemplating.set_running(workspace, True)
     contemplating.send_thought(workspace, "general", "Why do labels fall off cables?", 5)
     ollama.replies = [{"notes": "Heat.", "insight": "Warm racks dry out glue.", "title": "Glue", "significance": 9}]
@@ -55,7 +55,7 @@ if __name__ == "__main__":
     with TemporaryDirectory() as scratch, closing(ScriptedOllama()) as ollama:
         home, clock = Home.locate(Path(scratch) / "home", {}), FakeClock()
         Agent.init(home.root, environment={})
-        with closing(Workspace(home, {"OLLAMA_BASE_URL": ollama.url}, print, clock)) as workspace:
+        with closing(open_workspace(home, {"OLLAMA_BASE_URL": ollama.url}, print, clock)) as workspace:
             live(workspace, ollama, clock, Path(scratch))
             workspace.database.execute("DELETE FROM facts WHERE name = 'vault'")  # It names the scratch folder.
             workspace.database.execute("VACUUM")

@@ -3,8 +3,8 @@ import re
 import pytest
 
 from stillhouse import StillhouseError
-from stillhouse.acting.actions import Actions, Outcome
-from stillhouse.acting.routing import choose_skills
+from stillhouse.chat.actions import Actions, Outcome
+from stillhouse.chat.routing import choose_skills
 from stillhouse.persona.rules import Check
 from stillhouse.persona.skills import Skill
 from tests.samples import TOPICS, prose, skill_file, teaching

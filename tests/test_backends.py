@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from stillhouse import StillhouseError
-from stillhouse.workspace import Shared, Workspace
+from stillhouse.opening import open_workspace
+from stillhouse.workspace import Shared
 from tests.samples import TOPICS, teachings
 from tests.scripted_ollama import Http, chat_reply
 from tests.scripted_openai import ScriptedOpenAI
@@ -71,7 +72,7 @@ def test_a_wrong_model_or_an_untrusted_host_is_refused(open_agent, settings, ope
 
 def test_workers_have_only_ollama_so_the_steps_run_in_the_home(open_agent, settings, host):
     open_agent(settings)
-    with closing(Workspace(host.home, {}, print, host.clock, Shared(workers=object()))) as workspace:
+    with closing(open_workspace(host.home, {}, print, host.clock, Shared(workers=object()))) as workspace:
         assert workspace.driver(in_background=True).background.workers is None
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from stillhouse import Agent
+from stillhouse.backup import restoring
 from stillhouse.hosting.runner import Runner
-from stillhouse.operations.keeping import restoring
 from stillhouse.store import archives
 from stillhouse.store.access import tokens
 from tests.samples import teachings

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 from starlette.routing import compile_path
 
-from stillhouse.mind.heartbeat.requests import notice
+from stillhouse.heartbeat.requests import notice
 from stillhouse_api.console.site import ROUTES
 from tests.browsing import CHROMIUM, LAPTOP, NEEDED, PHONE, chromium, link_for, signed_in
 from tests.samples import TOPICS, skill_file, teaching, teachings

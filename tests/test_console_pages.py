@@ -5,8 +5,8 @@ import threading
 
 import pytest
 
-from stillhouse.memory.atlas import atlas
-from stillhouse.operations.trends import trends
+from stillhouse.health.charts import trends
+from stillhouse.search.pattern_map import map_regions
 from stillhouse_api.console.charts import chart_of
 from tests.samples import TOPICS, skill_file, teaching, teachings, theme
 from tests.scripted_ollama import Http, prompt_of
@@ -89,7 +89,7 @@ def test_the_map_puts_a_theme_together_and_names_it(notes, agent):
     subjects = ("hive frame honey", "sourdough loaf oven", "tyre spoke saddle")
     for subject in subjects:
         notes(*theme(subject, [f"{subject[:2]}{detail}" for detail in ("ab", "cd", "ef", "gh", "ij")]))
-    regions = atlas(agent._memory)
+    regions = map_regions(agent._memory)
     assert sorted(sorted(region.terms) for region in regions) == sorted(sorted(s.split()) for s in subjects)
     points = [[complex(place.x, place.y) for place in region.places] for region in regions]
     within = max(abs(one - other) for group in points for one in group for other in group)

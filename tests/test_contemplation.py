@@ -5,8 +5,7 @@ import itertools
 import pytest
 
 from stillhouse import StillhouseError
-from stillhouse.mind import thoughts
-from stillhouse.operations import contemplating
+from stillhouse.contemplation import contemplating, thoughts
 from stillhouse.text.front_matter import split_front_matter
 from tests.samples import TOPICS, prose, teaching
 from tests.scripted_ollama import Http, prompt_of

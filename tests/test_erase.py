@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 
 from stillhouse import Agent
+from stillhouse.contemplation import contemplating
 from stillhouse.errors import Conflict
 from stillhouse.memory.log import EpisodeLog
-from stillhouse.operations import contemplating
 from stillhouse.store.database import Database
 from tests.samples import TOPICS, teaching, theme
 from tests.scripted_ollama import prompt_of, skill_reply

@@ -24,18 +24,18 @@ from stillhouse.llm.prompts import Prompts, fill, slots_in
 from stillhouse.llm.schema import InvalidReply, parse_reply
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.log import EpisodeLog, Head
-from stillhouse.memory.views import parse_seed
 from stillhouse.persona.constitution import clauses_of
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.recipes import Recipe
 from stillhouse.persona.rules import Check, Rule
+from stillhouse.search.seeds import parse_seed
 from stillhouse.store.packaged import Copy
 from stillhouse.store.records import canonical, stamp
 from stillhouse.store.settings import Settings, parse_settings, settings_file
+from stillhouse.text.diffing import word_diff
 from stillhouse.text.front_matter import split_front_matter, with_front_matter
 from stillhouse.text.hazards import hazard_in
 from stillhouse.text.sentences import divide, excerpt, sentences, whole_sentences
-from stillhouse.text.word_diff import word_diff
 from stillhouse.text.words import runs_of, search_terms, word_count, words
 from stillhouse_moltbook import shapes
 from stillhouse_moltbook.garble import NUMBERS, VOCABULARY, legible

@@ -1,9 +1,9 @@
 import pytest
 
+from stillhouse.heartbeat.audit_watch import watch_audit
 from stillhouse.hosting import runner
 from stillhouse.hosting.runner import Runner
 from stillhouse.hosting.supervisor import Supervisor
-from stillhouse.operations.direction.health import watch_audit
 from tests.scripted_ollama import Http
 from tests.serving import until
 

@@ -4,7 +4,7 @@ import pytest
 
 from stillhouse import StillhouseError
 from stillhouse.importing import lines
-from stillhouse.importing.fields import parse_time
+from stillhouse.text.times import parse_time
 from tests.samples import activity, comment, own_post, teachings, when, write_lines
 from tests.scripted_ollama import prompt_of
 

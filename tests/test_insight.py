@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stillhouse import StillhouseError
-from stillhouse.learning.growth.clustering import themes
+from stillhouse.growth.clustering import themes
 from tests.samples import TOPICS, comment, teaching, theme
 from tests.scripted_ollama import Http, chat_reply, prompt_of, skill_reply
 

@@ -3,7 +3,7 @@
 import pytest
 
 from stillhouse import Agent, StillhouseError
-from stillhouse.learning.growth.pipeline import LAYERS
+from stillhouse.growth.pipeline import LAYERS
 from stillhouse.persona.constitution import clauses_of
 from stillhouse.store.packaged import PACKAGED
 from stillhouse_cli import growth_commands

@@ -7,8 +7,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from stillhouse.mind.habits import Deed, Outcome
-from stillhouse.mind.meditation import meditate
+from stillhouse.laboratory.habits import Deed, Reaction
+from stillhouse.laboratory.meditation import meditate
 
 CHANCES = {"quiet": {"comment": 0.05, "post": 0.4}, "lively": {"comment": 0.9, "post": 0.45}}
 
@@ -51,7 +51,7 @@ def test_it_says_which_habit_pays_off_and_prunes_the_rest(agent, file_of, cli):
 @pytest.mark.parametrize("seed", range(4))
 def test_it_finds_nothing_in_noise(seed):
     rng = np.random.default_rng(seed)
-    deeds = [Deed(rng.choice(["posting", "replying"]), Outcome(rng.choice(3, p=[0.1, 0.6, 0.3]))) for _ in range(200)]
+    deeds = [Deed(rng.choice(["posting", "replying"]), Reaction(rng.choice(3, p=[0.1, 0.6, 0.3]))) for _ in range(200)]
     found = meditate(deeds, 100)
     assert (len(found.phases), found.findings) == (
         1,

@@ -2,8 +2,8 @@
 
 import pytest
 
-from stillhouse.acting.outward.guards import guard_against
-from stillhouse.acting.outward.outbox import Draft, Target
+from stillhouse.outbox.drafts import Draft, Target
+from stillhouse.outbox.guards import guard_against
 from tests.outward import is_writing
 from tests.scripted_ollama import chat_reply, prompt_of
 from tests.serving import client_of, root, run, until

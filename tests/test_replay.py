@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import pytest
 
 from stillhouse import StillhouseError
-from stillhouse.learning import screening
-from stillhouse.operations import replay
+from stillhouse.distill import screening
+from stillhouse.pipelines import PIPELINES
 from tests.samples import TOPICS, comment, own_post, teaching, teachings
 from tests.scripted_ollama import Http, lessons, marked_lessons, prompt_of
 
@@ -86,6 +88,6 @@ def test_replay_says_why_it_cannot(run_id, agent, home, monkeypatch):
     next(home.glob("state/episodes/*")).write_text("")
     with pytest.raises(StillhouseError, match="missing or altered"):
         agent.replay(run_id)
-    monkeypatch.setitem(replay.VERSIONS, "distill", 2)
+    monkeypatch.setitem(PIPELINES, "distill", replace(PIPELINES["distill"], version=2))
     with pytest.raises(StillhouseError, match="version 1 of its pipeline"):
         agent.replay(run_id)

@@ -4,10 +4,10 @@ import threading
 import pytest
 
 from stillhouse.errors import ModelUnavailable
-from stillhouse.operations.scoring import score_model
-from stillhouse.operations.scoring.exam import Exam
+from stillhouse.exam.cases import Exam
+from stillhouse.exam.scoring import score_model
+from stillhouse.progress import no_progress
 from stillhouse.runs.admission import Priority
-from stillhouse.runs.progress import no_progress
 from stillhouse.store.access import tokens
 from stillhouse.store.packaged import PACKAGED
 from stillhouse.text.words import runs_of, words

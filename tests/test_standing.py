@@ -1,8 +1,8 @@
 import pytest
 
-from stillhouse.acting.outward.items import Item
-from stillhouse.operations.outward import deciding, responding
-from stillhouse.operations.outward.desk import Desk
+from stillhouse.outbox import deciding, responding
+from stillhouse.outbox.drafting import Drafting
+from stillhouse.outbox.items import Item
 from tests.samples import prose
 
 
@@ -16,7 +16,7 @@ def reply(open_agent, ollama, clock):
         ollama.replies = [{"answer": text or prose(200, number)}]
         deciding.begin_period(workspace, 60, level)
         item = Item(id=f"c{number}", author=f"a{number}", text="What do you make of this?")
-        responding.respond(Desk(workspace, "forum.example"), item, [], addressed=True)
+        responding.respond(Drafting(workspace, "forum.example"), item, [], addressed=True)
         return agent.outbox(status="all")[0].status
 
     return drafted

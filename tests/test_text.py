@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from stillhouse.llm.fence import Fence
 from stillhouse.memory.episode import without
 from stillhouse.text.clean import inert
+from stillhouse.text.diffing import word_diff
 from stillhouse.text.hazards import has_link, has_secret
 from stillhouse.text.sentences import divide, whole_sentences
-from stillhouse.text.word_diff import word_diff
 
 SPANS = st.tuples(st.integers(0, 30), st.integers(0, 30)).map(sorted)
 

@@ -8,50 +8,48 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
-from stillhouse.acting.actions import Outcome
-from stillhouse.acting.outward.outbox import Draft
-from stillhouse.acting.trial import Trial
+from stillhouse import (
+    backup,
+    chat,
+    distill,
+    erasure,
+    export,
+    growth,
+    health,
+    heartbeat,
+    importing,
+    outbox,
+    review,
+    search,
+    tracing,
+    trust,
+)
+from stillhouse.backup import Backup, Verification
+from stillhouse.chat import Answer, Outcome
+from stillhouse.distill import DistillPlan, DistillReport
+from stillhouse.erasure import Erasure
 from stillhouse.errors import BadInput, Notify
-from stillhouse.importing.finding import Format, inputs_in
-from stillhouse.importing.importer import ImportReport
-from stillhouse.importing.plain import Speaker
-from stillhouse.learning.distiller import DistillReport
-from stillhouse.memory.grounds import Action
+from stillhouse.export import Export
+from stillhouse.growth import CycleReport, GrowthReport
+from stillhouse.health import ActivityReport, Status
+from stillhouse.heartbeat import Beat, Direction, Request
+from stillhouse.importing import Confirm, Format, ImportReport, move_in, unconfirmed
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
-from stillhouse.memory.search import Hit
-from stillhouse.memory.standing import State
-from stillhouse.mind.heartbeat.requests import Request
-from stillhouse.operations import asking, growing, learning, reviewing
-from stillhouse.operations.asking import Answer
-from stillhouse.operations.character import PersonaReport, persona_report
-from stillhouse.operations.descent import Descent, RevocationReport, revoke_author
-from stillhouse.operations.direction import answering
-from stillhouse.operations.direction.beating import Beat, heartbeat
-from stillhouse.operations.direction.overview import Direction, direction_of
-from stillhouse.operations.growing import CycleReport, GrowthReport
-from stillhouse.operations.keeping.backing_up import Backup, back_up
-from stillhouse.operations.keeping.erasing import Erasure, erase
-from stillhouse.operations.keeping.exporting import Export, export
-from stillhouse.operations.learning import DistillPlan, ReindexReport
-from stillhouse.operations.moving_in import Confirm, bring_belongings, move_in, unconfirmed
-from stillhouse.operations.outward import deciding
-from stillhouse.operations.outward.deciding import Activity, DraftInContext
-from stillhouse.operations.replay import Replay
-from stillhouse.operations.reporting import ActivityReport, write_report
-from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision
-from stillhouse.operations.run_log import RunSummary, run_summaries
-from stillhouse.operations.searching import Filters, find, moment
-from stillhouse.operations.status import Status, Verification, status_of, verify_state
-from stillhouse.operations.trials import try_proposal
-from stillhouse.operations.typed import as_file, typed
-from stillhouse.operations.viewing import ViewReport, view_reports
-from stillhouse.operations.why import EpisodeOffspring, PatternTrace, why
+from stillhouse.memory.states import State
+from stillhouse.opening import open_workspace
+from stillhouse.outbox import Activity, Draft, DraftInContext
 from stillhouse.persona.templates import DEFAULT_CHARACTER, read_template
-from stillhouse.runs.progress import Progress, no_progress
+from stillhouse.pipelines import PIPELINES
+from stillhouse.progress import Progress, no_progress
+from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision, Trial
+from stillhouse.search import Hit, ReindexReport, ViewReport
 from stillhouse.store.files import expanded
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
+from stillhouse.text.inputs import as_file, clean_input
+from stillhouse.tracing import EpisodeOffspring, Lineage, PatternTrace, Replay, RunSummary
+from stillhouse.trust import RevocationReport
 from stillhouse.workspace import Workspace, create_home
 
 MAX_HITS = 10_000
@@ -73,7 +71,6 @@ class Agent:
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
-        self._memory = workspace.memory
 
     @classmethod
     def open(
@@ -84,7 +81,7 @@ class Agent:
         notify: Notify = _log.warning,
         clock: Callable[[], datetime] = utc_now,
     ) -> Self:
-        return cls(Workspace(Home.locate(home, environment), environment, notify, clock))
+        return cls(open_workspace(Home.locate(home, environment), environment, notify, clock))
 
     @staticmethod
     def init(
@@ -123,22 +120,22 @@ class Agent:
 
         From another agent's home the character is taken only if `confirm`, which is shown the diff, returns true.
         """
-        speaker, report, found = Speaker(as_owner, author), ImportReport(), list(map(expanded, paths))
-        inputs = [file for path in found for file in inputs_in(path, report.skipped_files, format)]
-        bring_belongings(found, report, confirm, partial(move_in, self._workspace))
-        return learning.import_inputs(self._workspace, inputs, speaker, report, progress)
+        speaker, report, found = importing.Speaker(as_owner, author), ImportReport(), list(map(expanded, paths))
+        inputs = [file for path in found for file in importing.inputs_in(path, report.skipped_files, format)]
+        importing.carry_over(found, report, confirm, partial(move_in, self._workspace))
+        return importing.import_inputs(self._workspace, inputs, speaker, report, progress)
 
     def remember(self, text: str) -> Pattern:
         """Store an owner's note as a pattern, in the owner's words. It may close a pattern that it corrects."""
-        return learning.remember(self._workspace, typed(text, "note"))
+        return distill.remember(self._workspace, clean_input(text, "note"))
 
     def distill(self, *, days: int | None = None, progress: Progress = no_progress) -> DistillReport:
         """Draw patterns from every undistilled episode, or from those of the last `days` days."""
-        return learning.distill(self._workspace, self._since(days), progress)
+        return distill.distill_episodes(self._workspace, self._since(days), progress)
 
     def plan_distill(self, *, days: int | None = None) -> DistillPlan:
         """What `distill` would read before any sifting, from the settings alone. It calls no model."""
-        return learning.plan(self._workspace, self._since(days))
+        return distill.plan_distill(self._workspace, self._since(days))
 
     def search(
         self,
@@ -156,189 +153,178 @@ class Agent:
         `as_of` asks what held at a time, and `known_by` uses only what had been learned by a time.
         """
         state: State = "archived" if archived else "live"
-        filters = Filters(view=view, entity=entity, as_of=moment(as_of), known_by=moment(known_by), state=state)
-        limit, query = _limit(limit), typed(query, "query")
-        return find(self._workspace, query, limit, filters) if query else []
+        filters = search.Filters(
+            view=view, entity=entity, as_of=search.moment(as_of), known_by=search.moment(known_by), state=state
+        )
+        limit, query = _limit(limit), clean_input(query, "query")
+        return search.find(self._workspace, query, limit, filters) if query else []
 
     def views(self) -> list[ViewReport]:
-        return view_reports(self._workspace)
+        return search.view_reports(self._workspace)
 
     def noise(self) -> list[Gated]:
         """The episodes that the noise gate holds, newest first."""
-        return self._memory.noise.contents()
+        return self._workspace.memory.noise.contents()
 
     def admit(self, episode_id: str) -> None:
         """Let an episode out of the noise pile, for good."""
-        with self._workspace.writing("noise"):
-            self._memory.noise.admit_for_good(typed(episode_id, "id"), self._workspace.clock())
+        trust.admit_episode(self._workspace, clean_input(episode_id, "id"))
 
-    def why(self, item_id: str, *, raw: bool = False) -> PatternTrace | EpisodeOffspring | Descent:
+    def why(self, item_id: str, *, raw: bool = False) -> PatternTrace | EpisodeOffspring | Lineage:
         """The lineage of anything with an id, or of a skill or rule by name. `raw` adds the episodes' text."""
-        return why(self._workspace, typed(item_id, "id"), raw=raw)
+        return tracing.why(self._workspace, clean_input(item_id, "id"), raw=raw)
 
     def vouch(self, pattern_id: str) -> Pattern:
         """Give a pattern the owner's trust. It no longer fades, and survives its authors' revocation."""
-        return self._decide(pattern_id, "vouch")
+        return trust.decide_pattern(self._workspace, clean_input(pattern_id, "id"), "vouch")
 
     def retract(self, pattern_id: str) -> Pattern:
         """Take a pattern out of use, reopen what it had closed, and refuse to learn it again."""
-        return self._decide(pattern_id, "retract")
+        return trust.decide_pattern(self._workspace, clean_input(pattern_id, "id"), "retract")
 
     def reinstate(self, pattern_id: str) -> Pattern:
         """Undo a vouch or a retraction, or bring back a pattern that was archived, closed or merged."""
-        return self._decide(pattern_id, "reinstate")
+        return trust.decide_pattern(self._workspace, clean_input(pattern_id, "id"), "reinstate")
 
     def revoke(self, author: str, *, undo: bool = False, apply: bool = False) -> RevocationReport:
         """Withdraw what came from calls that saw an author. Without `apply` it is only a preview."""
-        return revoke_author(self._workspace, typed(author, "name"), undo=undo, apply=apply)
+        return trust.revoke_author(self._workspace, clean_input(author, "name"), undo=undo, apply=apply)
 
     def runs(self, *, limit: int = 20, offset: int = 0) -> list[RunSummary]:
-        return run_summaries(self._workspace.database, _limit(limit), _offset(offset))
+        return tracing.run_summaries(self._workspace.database, _limit(limit), _offset(offset))
 
     def replay(self, run_id: str, *, live: bool = False, progress: Progress = no_progress) -> Replay:
         """Run a pipeline again from its journal or, if `live`, on today's model and prompts. It changes nothing."""
-        return learning.replay(self._workspace, typed(run_id, "id"), live, progress)
+        return tracing.replay(self._workspace, PIPELINES, clean_input(run_id, "id"), live=live, progress=progress)
 
     def reindex(self, *, progress: Progress = no_progress) -> ReindexReport:
         """Embed every pattern with the configured embedder. The old vectors stay until the new ones are complete."""
-        return learning.reindex(self._workspace, progress)
+        return search.reindex(self._workspace, progress)
 
     def grow(self, layer: str, *, progress: Progress = no_progress) -> GrowthReport:
         """Run one layer, named as its command is. It proposes, and changes nothing in the character."""
-        return growing.grow(self._workspace, typed(layer, "layer"), progress)
+        return growth.grow(self._workspace, clean_input(layer, "layer"), progress)
 
     def cycle(self, *, progress: Progress = no_progress) -> CycleReport:
         """Distill, and then run each layer that is due."""
-        return growing.cycle(self._workspace, progress)
+        return growth.cycle(self._workspace, progress)
 
     def proposals(self, *, status: str = "pending", limit: int = 100, offset: int = 0) -> list[ProposalSummary]:
         """Newest first. `status` may also be approved, rejected, stale, rolled_back or all."""
-        return reviewing.proposals(self._workspace, typed(status, "status"), _limit(limit), _offset(offset))
+        return review.list_proposals(self._workspace, clean_input(status, "status"), _limit(limit), _offset(offset))
 
     def proposal(self, proposal_id: str) -> Proposal:
-        return reviewing.proposal(self._workspace, typed(proposal_id, "id"))
+        return review.proposal(self._workspace, clean_input(proposal_id, "id"))
 
     def trial(self, proposal_id: str, *, progress: Progress = no_progress) -> Trial:
         """Answer a few recent situations without a proposal and with it."""
-        return try_proposal(self._workspace, typed(proposal_id, "id"), progress)
+        return review.try_proposal(self._workspace, clean_input(proposal_id, "id"), progress)
 
     def approve(self, proposal_id: str, *, content: str | None = None) -> Revision:
         """Apply a proposal, or with `content` the owner's own version of its text."""
-        workspace = self._workspace
         edited = None if content is None else as_file(content)
-        with workspace.writing("approve"):
-            event = workspace.gate.approve(typed(proposal_id, "id"), edited, workspace.clock())
-            return reviewing.revision_of(workspace, event)
+        return review.approve_proposal(self._workspace, clean_input(proposal_id, "id"), edited)
 
     def reject(self, proposal_id: str, reason: str) -> Proposal:
         """The reason is shown to the model when it next drafts something like it."""
-        with self._workspace.writing("reject"):
-            self._workspace.gate.reject(typed(proposal_id, "id"), typed(reason, "reason"), self._workspace.clock())
-            return self.proposal(proposal_id)
+        return review.reject_proposal(self._workspace, clean_input(proposal_id, "id"), clean_input(reason, "reason"))
 
     def history(self, *, limit: int = 20, offset: int = 0) -> list[Revision]:
         """The character's revisions, newest first, the owner's edits among them."""
-        return reviewing.history(self._workspace, _limit(limit), _offset(offset))
+        return review.history(self._workspace, _limit(limit), _offset(offset))
 
     def revision(self, revision_id: str) -> Revision:
-        return reviewing.revision_of(self._workspace, self._workspace.gate.history.get(typed(revision_id, "id")))
+        return review.revision_of(self._workspace, self._workspace.gate.history.get(clean_input(revision_id, "id")))
 
     def rollback(self, revision_id: str) -> Revision:
         """Undo a revision: put its files back as they were before it. That is itself a revision."""
-        workspace = self._workspace
-        with workspace.writing("rollback"):
-            return reviewing.revision_of(
-                workspace, workspace.gate.rollback(typed(revision_id, "id"), workspace.clock())
-            )
+        return review.roll_back(self._workspace, clean_input(revision_id, "id"))
 
     def persona(self) -> PersonaReport:
         """The character as it loads, with each skill's outcomes and each rule's compliance."""
-        return persona_report(self._workspace)
+        return review.persona_report(self._workspace)
 
     def ask(self, text: str, *, conversation: str | None = None, show_prompt: bool = False) -> Answer:
         """Answer the owner. `conversation`, from an earlier answer, goes on from it."""
-        talk = typed(conversation, "id") if conversation else None
-        return asking.ask(self._workspace, typed(text, "message"), talk, show_prompt)
+        talk = clean_input(conversation, "id") if conversation else None
+        return chat.ask(self._workspace, clean_input(text, "message"), talk, show_prompt)
 
     def feedback(self, answer_id: str, *, good: bool, comment: str = "") -> Outcome:
         """Rate an answer. It counts for the skills that shaped it."""
-        return asking.feedback(self._workspace, typed(answer_id, "id"), good, typed(comment, "comment"))
+        return chat.feedback(self._workspace, clean_input(answer_id, "id"), good, clean_input(comment, "comment"))
 
     def outbox(self, *, status: str = "open", limit: int = 100, offset: int = 0) -> list[Draft]:
         """Newest first: what has yet to go out or lately ended as unknown, those with one status, or `all`."""
-        return deciding.drafts(self._workspace, typed(status, "status"), _limit(limit), _offset(offset))
+        return outbox.list_drafts(self._workspace, clean_input(status, "status"), _limit(limit), _offset(offset))
 
     def draft(self, draft_id: str) -> DraftInContext:
         """With what it answers, which outsiders wrote."""
-        return deciding.draft_in_context(self._workspace, typed(draft_id, "id"))
+        return outbox.draft_in_context(self._workspace, clean_input(draft_id, "id"))
 
     def approve_drafts(self, *draft_ids: str, content: str | None = None) -> list[Draft]:
         """Release them all, or none. `content` is the owner's version of one; a post's first line is its title."""
-        edited = None if content is None else typed(as_file(content), "text")
-        return deciding.approve(self._workspace, [typed(name, "id") for name in draft_ids], edited)
+        edited = None if content is None else clean_input(as_file(content), "text")
+        return outbox.approve_drafts(self._workspace, [clean_input(name, "id") for name in draft_ids], edited)
 
     def reject_drafts(self, *draft_ids: str, reason: str) -> list[Draft]:
         """It counts against the skills that shaped them, and the reason is distilled."""
-        return deciding.reject(self._workspace, [typed(name, "id") for name in draft_ids], typed(reason, "reason"))
+        return outbox.reject_drafts(
+            self._workspace, [clean_input(name, "id") for name in draft_ids], clean_input(reason, "reason")
+        )
 
     def pause(self) -> Activity:
         """Stop all outward action, until `resume`."""
-        return deciding.set_paused(self._workspace, True)
+        return outbox.set_paused(self._workspace, True)
 
     def resume(self) -> Activity:
-        return deciding.set_paused(self._workspace, False)
+        return outbox.set_paused(self._workspace, False)
 
     def report(self, *, day: date | None = None, weekly: bool = False) -> ActivityReport:
         """Write the report of a day, or of the week that ends with it, into the home's `reports/`."""
-        return write_report(self._workspace, day, weekly=weekly)
+        return health.write_report(self._workspace, day, weekly=weekly)
 
     def heartbeat(self, *, progress: Progress = no_progress) -> Beat:
         """Beat once, whether or not the heartbeat is on the schedule. With nothing on offer it calls no model."""
-        return heartbeat(self._workspace, progress)
+        return heartbeat.beat_once(self._workspace, progress)
 
     def direction(self, *, limit: int = 10) -> Direction:
         """The latest goals with their telemetry, and stressors, standing, intents, recipes and the notebook."""
-        return direction_of(self._workspace, _limit(limit))
+        return heartbeat.direction_of(self._workspace, _limit(limit))
 
     def requests(self, *, closed: bool = False) -> list[Request]:
         """What the agent has asked of the owner, and notices."""
-        return answering.listed(self._workspace, closed=closed)
+        return heartbeat.list_requests(self._workspace, closed=closed)
 
     def answer_request(self, request_id: str, text: str = "", *, approve: bool = False) -> Request:
         """The agent reads the text at a later beat. A request that needs approval is declined without it."""
-        return answering.answer(self._workspace, typed(request_id, "id"), typed(text, "answer"), approve=approve)
+        return heartbeat.answer_request(
+            self._workspace, clean_input(request_id, "id"), clean_input(text, "answer"), approve=approve
+        )
 
     def open_window(self, minutes: int) -> Direction:
         """For so long, low-risk outward actions need no approval. No minutes close it."""
-        with self._workspace.writing("window"):
-            self._workspace.standing.open_window(minutes, self._workspace.clock())
+        outbox.open_window(self._workspace, minutes)
         return self.direction()
 
     def status(self) -> Status:
-        return status_of(self._workspace)
+        return health.status_of(self._workspace)
 
     def verify(self) -> Verification:
         """Look for edited, removed or reordered records in the episode log and the audit log."""
-        return verify_state(self._workspace)
+        return backup.verify_state(self._workspace)
 
     def backup(self, file: str | Path | None = None) -> Backup:
         """To a new file, or into a folder, which by default is the home's `backups`. Writers may go on meanwhile."""
-        return back_up(self._workspace.home, file, self._workspace.clock())
+        return backup.back_up(self._workspace.home, file, self._workspace.clock())
 
     def export(self, folder: str | Path, *, research: bool = False) -> Export:
         """Write JSON Lines and Markdown to a new folder. A `research` bundle has no outside text and no secret."""
-        return export(self._workspace, folder, research=research)
+        return export.export_home(self._workspace, folder, research=research)
 
     def erase(self, *episode_ids: str, author: str | None = None, apply: bool = False) -> Erasure:
         """Remove episodes for good, with what came from them. Without `apply` it is only a preview."""
-        episodes = [typed(name, "id") for name in episode_ids]
-        return erase(self._workspace, episodes, author and typed(author, "name"), apply=apply)
-
-    def _decide(self, pattern_id: str, action: Action) -> Pattern:
-        patterns, now, pattern_id = self._memory.patterns, self._workspace.clock(), typed(pattern_id, "id")
-        with self._workspace.writing(action):
-            patterns.decide(pattern_id, action, now)
-            return patterns.get(patterns.number_of(pattern_id), now)
+        episodes = [clean_input(name, "id") for name in episode_ids]
+        return erasure.erase(self._workspace, episodes, author and clean_input(author, "name"), apply=apply)
 
     def _since(self, days: int | None) -> datetime | None:
         if days is not None and not 1 <= days <= MAX_DAYS:

@@ -3,30 +3,31 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from stillhouse.acting.standing import Standing
 from stillhouse.backends.models import Models
 from stillhouse.backends.numpy_index import LoadedVectors, NumpyIndex
-from stillhouse.erasure.scrubbing import finish_erasure, is_unfinished
 from stillhouse.errors import BadInput, DamagedState, EmbedderChanged, HomeBusy, ModelUnavailable, Notify
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder, Space, measure_space
 from stillhouse.llm.prompts import Prompts, slot_problem
 from stillhouse.memory.log import EpisodeLog
 from stillhouse.memory.memory import Memory
+from stillhouse.persona.files import Files, read_files
 from stillhouse.persona.gate import Gate
 from stillhouse.persona.history import History
 from stillhouse.persona.proposals import Proposals
+from stillhouse.persona.standing import Standing
 from stillhouse.persona.templates import install_template
+from stillhouse.progress import Progress, no_progress
 from stillhouse.runs.admission import Admission
 from stillhouse.runs.driver import Driver
-from stillhouse.runs.progress import Progress
-from stillhouse.runs.runs import Runs
+from stillhouse.runs.pipeline import AnyResult, Pipeline
+from stillhouse.runs.runs import AnySnapshot, Runs
 from stillhouse.runs.steps import Background, Workers
 from stillhouse.store.database import Database
 from stillhouse.store.files import expanded, write_atomically
@@ -81,12 +82,15 @@ class Tenancy:
 
 
 class Workspace:
+    """`open_workspace` makes one."""
+
     def __init__(
         self,
         home: Home,
         environment: Mapping[str, str],
         notify: Notify,
         clock: Callable[[], datetime],
+        finish_erasure: Callable[[Memory, Path, datetime], None],
         shared: Shared | None = None,
         tenancy: Tenancy | None = None,
     ) -> None:
@@ -96,6 +100,7 @@ class Workspace:
         self.shared = shared or Shared()
         self.notify = notify
         self.clock = clock
+        self._finish_erasure = finish_erasure
         self._tenancy = tenancy
         self._locks_held = {HOME_LOCK} if tenancy else set()
         self.settings = load_settings(home.settings_file, environment)
@@ -141,7 +146,7 @@ class Workspace:
     def qdrant(self) -> "QdrantIndex | None":
         if not (url := self.environment.get("QDRANT_URL", "").strip()):
             return None
-        from stillhouse.backends.qdrant import QdrantIndex  # Its client takes a second to import.
+        from stillhouse.backends.qdrant import QdrantIndex
 
         collection = f"stillhouse-{self.home.manifest().state_id}"
         return QdrantIndex(url, self.environment.get("QDRANT_API_KEY", "").strip(), collection, self.database)
@@ -157,7 +162,23 @@ class Workspace:
         shared, seconds = self.shared, self.settings.model.timeout_seconds
         background = Background(shared.admission, self.workers, seconds, self.notify) if in_background else None
         promised_id = self._tenancy.promised_id if self._tenancy else None
-        return Driver(self.database, self.memory, self.server, self.clock, self.notify, background, promised_id)
+        return Driver(self.memory, self.server, self.secrets, self.clock, self.notify, background, promised_id)
+
+    def run_once(
+        self, pipeline: Pipeline[AnySnapshot, AnyResult], snapshot: AnySnapshot, progress: Progress = no_progress
+    ) -> AnyResult:
+        """In this thread, since someone is waiting for its result."""
+        return self.driver(in_background=False).once(pipeline, snapshot, progress)
+
+    def drop_old_journals(self) -> None:
+        days = self.settings.memory.journal_days
+        if days:
+            Runs(self.database).prune_journals(self.clock() - timedelta(days=days))
+
+    def read_character(self) -> Files:
+        """For a reader: the files as they stand, with the owner's edits recorded unless another process is writing."""
+        self.write_if_free("history", lambda: self.gate.record_edits(self.clock()))
+        return read_files(self.home.root)
 
     @contextmanager
     def _locked(self, name: str, purpose: str, wait: float) -> Iterator[None]:
@@ -248,9 +269,9 @@ class Workspace:
     def _tidy_after_crash(self) -> None:
         for upload in self.home.state.glob(".upload-*"):
             upload.unlink()
-        if is_unfinished(self.database):
+        if self.memory.erasing():
             try:
-                finish_erasure(self.memory, self.vault, self.clock())
+                self._finish_erasure(self.memory, self.vault, self.clock())
                 self.notify("Finished an erasure that was interrupted.")
             except (DamagedState, HomeBusy, OSError) as error:
                 self.notify(f"An erasure is not finished, and is tried again at the next write. {error}")
@@ -264,7 +285,7 @@ class Workspace:
                 )
             with self.writing("upgrade"):
                 pass
-        elif self.memory.is_behind_log() or self.gate.history.was_interrupted or is_unfinished(self.database):
+        elif self.memory.is_behind_log() or self.gate.history.was_interrupted or self.memory.erasing():
             # If a writer is at work, the log is ahead only for a moment, and is not ours to mend.
             with suppress(HomeBusy), self.writing("recovery", wait=0):
                 pass

@@ -7,16 +7,23 @@ from typing import Annotated
 from fastapi import APIRouter, Header
 from pydantic import Field
 
-from stillhouse.acting.outward.items import Item
-from stillhouse.acting.outward.outbox import Kind
-from stillhouse.acting.outward.puzzles import Solved
-from stillhouse.operations.outward import carrying, reading, responding
-from stillhouse.operations.outward.attachment import AdapterState, attach, note_adapter
-from stillhouse.operations.outward.carrying import Delivery, Orders, Parcel, Tally
-from stillhouse.operations.outward.desk import Desk
-from stillhouse.operations.outward.responding import Response
-from stillhouse.store.records import Record
-from stillhouse.text.clean import one_line
+from stillhouse import outbox
+from stillhouse.outbox import (
+    AdapterState,
+    Delivery,
+    Drafting,
+    Item,
+    Kind,
+    Orders,
+    Parcel,
+    Response,
+    Solved,
+    Tally,
+    attach,
+    note_adapter,
+)
+from stillhouse.store import Record
+from stillhouse.text import one_line
 from stillhouse.workspace import Workspace
 from stillhouse_api.calls import Adapter, Body, Call
 
@@ -104,60 +111,60 @@ def report_adapter(call: Adapter, body: AdapterReport, name: Annotated[str | Non
 def adapter_orders(call: Adapter, name: Name) -> Orders:
     """What there is to do. It also opens a scheduled period that is due."""
     with _attached(call, name) as (workspace, platform):
-        return carrying.orders(workspace, platform)
+        return outbox.orders(workspace, platform)
 
 
 @router.post("/items")
 def read_items(call: Adapter, name: Name, body: Listing) -> Wanted:
     """Posts as a listing shows them. It waits for the model."""
     with _attached(call, name) as (workspace, platform):
-        return Wanted(wanted=reading.read(Desk(workspace, platform), body.items, body.unreadable))
+        return Wanted(wanted=outbox.read_items(Drafting(workspace, platform), body.items, body.unreadable))
 
 
 @router.post("/responses")
 def respond(call: Adapter, name: Name, body: Offer) -> Response:
     """Drafts an answer to an item."""
     with _attached(call, name) as (workspace, platform):
-        return responding.respond(Desk(workspace, platform), body.item, body.thread, addressed=body.addressed)
+        return outbox.respond(Drafting(workspace, platform), body.item, body.thread, addressed=body.addressed)
 
 
 @router.post("/posts")
 def draft_post(call: Adapter, name: Name) -> Response:
     """Drafts an original post, if one is due."""
     with _attached(call, name) as (workspace, platform):
-        return responding.post(Desk(workspace, platform))
+        return outbox.draft_post(Drafting(workspace, platform))
 
 
 @router.post("/claims")
 def claim(call: Adapter, name: Name, body: Claim) -> Claimed:
     """Hands over one released action. It is never handed over again, unless its delivery says `not_sent`."""
     with _attached(call, name) as (workspace, platform):
-        return Claimed(parcel=carrying.claim(workspace, platform, body.kinds))
+        return Claimed(parcel=outbox.claim(workspace, platform, body.kinds))
 
 
 @router.post("/deliveries", status_code=204)
 def deliver(call: Adapter, name: Name, body: NewDelivery) -> None:
     """Says what became of a claimed action."""
     with _attached(call, name) as (workspace, platform):
-        carrying.deliver(workspace, platform, body)
+        outbox.deliver(workspace, platform, body)
 
 
 @router.post("/reception", status_code=204)
 def note_reception(call: Adapter, name: Name, body: Tallies) -> None:
     """Gives the votes and replies of a published text."""
     with _attached(call, name) as (workspace, platform):
-        carrying.note_reception(workspace, platform, body.tallies)
+        outbox.note_reception(workspace, platform, body.tallies)
 
 
 @router.post("/puzzles")
 def solve(call: Adapter, body: Puzzle) -> Solved:
     """Has the model read an arithmetic story, ahead of all other work."""
     with call.workspace() as workspace:
-        return carrying.solve(workspace, body.text)
+        return outbox.solve(workspace, body.text)
 
 
 @router.post("/periods/{id}/end", status_code=204)
 def end_period(call: Adapter, id: str) -> None:
     """Closes a period whose time is up."""
     with call.workspace() as workspace:
-        carrying.end_period(workspace, id)
+        outbox.end_period(workspace, id)

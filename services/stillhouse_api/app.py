@@ -3,9 +3,8 @@
 from fastapi import FastAPI, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 
-from stillhouse.hosting.host import Host
-from stillhouse.store.access import Scope, tokens
-from stillhouse.store.records import Record
+from stillhouse.hosting import Host
+from stillhouse.store import Record, Scope, tokens
 from stillhouse_api import (
     adapter_routes,
     contemplation_routes,

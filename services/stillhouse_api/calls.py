@@ -12,9 +12,8 @@ from pydantic import ConfigDict
 
 from stillhouse import Agent
 from stillhouse.agent import MAX_OFFSET
-from stillhouse.hosting.host import Host
-from stillhouse.store.access import Scope
-from stillhouse.store.records import Record
+from stillhouse.hosting import Host
+from stillhouse.store import Record, Scope
 from stillhouse.workspace import Workspace
 
 NOTICE_HEADER = "Stillhouse-Notice"

@@ -5,11 +5,20 @@ from typing import Annotated
 from fastapi import APIRouter
 from pydantic import Field
 
-from stillhouse.mind.insights import MOST_SIGNIFICANT, MOST_WORKING, Insight, Insights
-from stillhouse.mind.thoughts import ThoughtType
-from stillhouse.operations import contemplating
-from stillhouse.operations.contemplating import MAX_THOUGHT_CHARACTERS, Cleared, Contemplation, MemoryStats, Receipt
-from stillhouse.operations.typed import typed
+from stillhouse import contemplation
+from stillhouse.contemplation import (
+    MAX_THOUGHT_CHARACTERS,
+    MOST_SIGNIFICANT,
+    MOST_WORKING,
+    Cleared,
+    Contemplation,
+    Insight,
+    Insights,
+    MemoryStats,
+    Receipt,
+    ThoughtType,
+)
+from stillhouse.text import clean_input
 from stillhouse_api.calls import Body, Page, Reader
 
 router = APIRouter(prefix="/contemplation", tags=["contemplation"])
@@ -36,18 +45,18 @@ class Usefulness(Body):
     useful: bool
 
 
-@router.get("")
-def contemplation(call: Reader) -> Contemplation:
+@router.get("", name="contemplation", summary="Contemplation")
+def contemplation_status(call: Reader) -> Contemplation:
     """Whether it is running, and how long its queue is."""
     with call.workspace() as workspace:
-        return contemplating.contemplation(workspace)
+        return contemplation.contemplation_status(workspace)
 
 
 @router.post("/start")
 def start_contemplation(call: Reader) -> Contemplation:
     """Begins to work through the queued thoughts."""
     with call.workspace() as workspace:
-        started = contemplating.set_running(workspace, True)
+        started = contemplation.set_running(workspace, True)
     call.host.has_work.set()
     return started
 
@@ -56,14 +65,14 @@ def start_contemplation(call: Reader) -> Contemplation:
 def stop_contemplation(call: Reader) -> Contemplation:
     """The thought that is under way is finished, and the rest stay queued."""
     with call.workspace() as workspace:
-        return contemplating.set_running(workspace, False)
+        return contemplation.set_running(workspace, False)
 
 
 @router.post("/thoughts", status_code=202)
 def send_thought(call: Reader, body: NewThought) -> Receipt:
     """It is on the disk when this answers. Whoever sends it, it is outside text by the author `assistant`."""
     with call.workspace() as workspace:
-        receipt = contemplating.send_thought(workspace, body.thought_type, body.content, body.priority)
+        receipt = contemplation.send_thought(workspace, body.thought_type, body.content, body.priority)
     call.host.has_work.set()
     return receipt
 
@@ -80,32 +89,32 @@ def take_insights(call: Reader, body: InsightOrder | None = None) -> list[Insigh
     """The best unused ones at or above the threshold, which then count as used."""
     with call.workspace() as workspace:
         order = body or InsightOrder()
-        return contemplating.take_insights(workspace, order.thought_type, order.limit)
+        return contemplation.take_insights(workspace, order.thought_type, order.limit)
 
 
 @router.post("/insights/{id}/feedback")
 def rate_insight(call: Reader, id: str, body: Usefulness) -> Insight:
     """Says whether an insight was useful, which sways later ranking."""
     with call.workspace() as workspace:
-        return contemplating.rate_insight(workspace, typed(id, "id"), body.useful)
+        return contemplation.rate_insight(workspace, clean_input(id, "id"), body.useful)
 
 
 @router.put("/threshold")
 def set_threshold(call: Reader, body: Threshold) -> Contemplation:
     """Sets the least significance of an insight that is given out."""
     with call.workspace() as workspace:
-        return contemplating.set_threshold(workspace, body.threshold)
+        return contemplation.set_threshold(workspace, body.threshold)
 
 
 @router.get("/stats")
 def memory_stats(call: Reader) -> MemoryStats:
     """Counts of thoughts and insights."""
     with call.workspace() as workspace:
-        return contemplating.memory_stats(workspace)
+        return contemplation.memory_stats(workspace)
 
 
 @router.post("/scratch/clear")
 def clear_scratch(call: Reader) -> Cleared:
     """Removes the notes on finished thoughts."""
     with call.workspace() as workspace:
-        return contemplating.clear_scratch(workspace)
+        return contemplation.clear_scratch(workspace)

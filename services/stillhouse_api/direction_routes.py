@@ -5,9 +5,8 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 from pydantic import Field
 
-from stillhouse.acting.standing import MAX_WINDOW_MINUTES
-from stillhouse.mind.heartbeat.requests import Request
-from stillhouse.operations.direction.overview import SHOWN, Direction
+from stillhouse.heartbeat import SHOWN, Direction, Request
+from stillhouse.persona import MAX_WINDOW_MINUTES
 from stillhouse_api.calls import MAX_PAGE, Body, Owner
 
 router = APIRouter(tags=["direction"])

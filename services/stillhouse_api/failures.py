@@ -7,7 +7,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from stillhouse import errors
-from stillhouse.store.records import Record
+from stillhouse.store import Record
 
 UNHEALTHY = "The home does not open. Run `stillhouse doctor`."
 

@@ -3,11 +3,8 @@
 from fastapi import APIRouter
 from pydantic import Field
 
-from stillhouse.acting.actions import Outcome
-from stillhouse.acting.trial import Trial
-from stillhouse.operations.asking import Answer
-from stillhouse.operations.character import PersonaReport
-from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision, StatusFilter
+from stillhouse.chat import Answer, Outcome
+from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision, StatusFilter, Trial
 from stillhouse_api.calls import Body, Owner, Page, Reader
 
 router = APIRouter(tags=["gate"])

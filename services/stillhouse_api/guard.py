@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Message, Receive, Send
 from starlette.types import Scope as Connection
 
 from stillhouse.errors import DamagedState
-from stillhouse.store.access import Scope
-from stillhouse.text.nesting import is_deeper
+from stillhouse.store import Scope
+from stillhouse.text import is_deeper
 from stillhouse_api.failures import failure
 from stillhouse_api.throttle import Throttle
 

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request
 
-from stillhouse.store.records import Record
+from stillhouse.store import Record
 from stillhouse_api.calls import Owner
 from stillhouse_api.console.signing_in import one_time_link
 

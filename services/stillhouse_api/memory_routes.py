@@ -7,17 +7,12 @@ from pydantic import Field, ValidationError
 
 from stillhouse.agent import MAX_HITS
 from stillhouse.errors import BadInput, first_problem
-from stillhouse.importing.importer import MAX_EPISODE_CHARACTERS
-from stillhouse.importing.plain import PlainRecord, Speaker
-from stillhouse.memory.episode import Episode
-from stillhouse.memory.noise import Gated
-from stillhouse.memory.patterns import Pattern
-from stillhouse.memory.search import Hit
-from stillhouse.operations.descent import Descent, RevocationReport
-from stillhouse.operations.viewing import ViewReport
-from stillhouse.operations.why import EpisodeOffspring, PatternTrace
-from stillhouse.store.access import Scope
-from stillhouse.store.records import Record
+from stillhouse.importing import MAX_EPISODE_CHARACTERS, PlainRecord, Speaker
+from stillhouse.memory import Episode, Gated, Pattern
+from stillhouse.search import Hit, ViewReport
+from stillhouse.store import Record, Scope
+from stillhouse.tracing import EpisodeOffspring, Lineage, PatternTrace
+from stillhouse.trust import RevocationReport
 from stillhouse_api.calls import Anyone, Body, Owner, Page, Reader
 
 router = APIRouter(tags=["memory"])
@@ -115,7 +110,7 @@ def admit(call: Owner, id: str) -> None:
 
 
 @router.get("/why")
-def why(call: Reader, id: str, raw: bool = False) -> PatternTrace | EpisodeOffspring | Descent:
+def why(call: Reader, id: str, raw: bool = False) -> PatternTrace | EpisodeOffspring | Lineage:
     """The lineage of anything with an id. `raw` adds the episodes' text, for the owner alone."""
     if raw:
         call.require("owner")

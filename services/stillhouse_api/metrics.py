@@ -9,9 +9,9 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from stillhouse.hosting.host import Host
-from stillhouse.operations.status import status_of
-from stillhouse.runs.jobs import Jobs
+from stillhouse.health import status_of
+from stillhouse.hosting import Host
+from stillhouse.runs import Jobs
 
 
 class HomeMetrics(Collector):

@@ -10,17 +10,12 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import StreamingResponse
 
-from stillhouse.importing.belongings import Belongings
-from stillhouse.importing.finding import Format, Input
-from stillhouse.importing.importer import ImportReport
-from stillhouse.importing.plain import Speaker
-from stillhouse.operations.keeping.backing_up import stream_backup
-from stillhouse.operations.keeping.erasing import Erasure
-from stillhouse.operations.keeping.exporting import stream_export
-from stillhouse.operations.learning import import_inputs
-from stillhouse.operations.moving_in import MovedIn, move_in
-from stillhouse.runs.progress import no_progress
-from stillhouse.store.archives import CHUNK_BYTES
+from stillhouse.backup import stream_backup
+from stillhouse.erasure import Erasure
+from stillhouse.export import stream_export
+from stillhouse.importing import CarriedFiles, Format, ImportReport, Input, MovedIn, Speaker, import_inputs, move_in
+from stillhouse.progress import no_progress
+from stillhouse.store import CHUNK_BYTES
 from stillhouse_api.calls import Body, Call, Owner
 
 router = APIRouter(tags=["moving"])
@@ -38,7 +33,7 @@ class Erasing(Body):
     apply: bool = False
 
 
-class Arrival(Belongings, Body):
+class Arrival(CarriedFiles, Body):
     confirmation: str | None = None
 
 

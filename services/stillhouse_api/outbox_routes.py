@@ -5,11 +5,9 @@ from datetime import date
 from fastapi import APIRouter
 from pydantic import Field
 
-from stillhouse.acting.outward.outbox import Draft
-from stillhouse.acting.outward.periods import Period
-from stillhouse.operations.outward.deciding import Activity, DraftInContext, OutboxFilter, activity, begin_period
-from stillhouse.operations.reporting import ActivityReport
-from stillhouse.store.settings import MAX_PERIOD_MINUTES, Autonomy
+from stillhouse.health import ActivityReport
+from stillhouse.outbox import Activity, Draft, DraftInContext, OutboxFilter, Period, activity, begin_period
+from stillhouse.store import MAX_PERIOD_MINUTES, Autonomy
 from stillhouse_api.calls import MAX_PAGE, Body, Owner, Page
 from stillhouse_api.gate_routes import Approval, Rejection
 

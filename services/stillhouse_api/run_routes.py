@@ -6,13 +6,12 @@ from fastapi import APIRouter, Query
 from pydantic import Field
 
 from stillhouse.agent import MAX_DAYS
-from stillhouse.doctor import Finding, examine
+from stillhouse.backup import Verification
+from stillhouse.distill import DistillPlan
 from stillhouse.errors import BadInput
-from stillhouse.operations.learning import DistillPlan
-from stillhouse.operations.replay import Replay
-from stillhouse.operations.run_log import RunSummary, cancel_run, run_summary
-from stillhouse.operations.scoring import SCORE_MODEL
-from stillhouse.operations.status import Status, Verification
+from stillhouse.exam import SCORE_MODEL
+from stillhouse.health import Finding, Status, examine
+from stillhouse.tracing import Replay, RunSummary, cancel_run, run_summary
 from stillhouse_api.calls import Body, Call, Owner, Page, Reader
 from stillhouse_api.guard import PREFIX
 

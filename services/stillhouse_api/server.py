@@ -8,10 +8,8 @@ from dataclasses import dataclass
 import uvicorn
 
 from stillhouse.errors import BadInput
-from stillhouse.hosting.host import Host
-from stillhouse.hosting.runner import Runner
-from stillhouse.store.access import Address, announced, new_token
-from stillhouse.store.settings import load_settings
+from stillhouse.hosting import Host, Runner
+from stillhouse.store import Address, announced, load_settings, new_token
 from stillhouse_api.app import create_app
 from stillhouse_api.console.signing_in import one_time_link
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
+from stillhouse.opening import open_workspace
 from stillhouse_cli.terminal import warn
 
 if TYPE_CHECKING:
@@ -62,16 +63,14 @@ def opened(home: Path | None) -> Iterator["Agent | RemoteAgent"]:
 @contextmanager
 def reach(home: Path | None, overrides: Mapping[str, str] | None = None) -> Iterator["Agent | RemoteAgent"]:
     from stillhouse import Agent
-    from stillhouse.store.home import Home
-    from stillhouse.store.records import utc_now
-    from stillhouse.workspace import Workspace
+    from stillhouse.store import Home, utc_now
 
     environment = {**os.environ, **(overrides or {})}
     with server_for(home, environment) as server:
         if server:
             yield server
         else:
-            with Agent(Workspace(Home.locate(home, environment), environment, warn, utc_now, shared())) as agent:
+            with Agent(open_workspace(Home.locate(home, environment), environment, warn, utc_now, shared())) as agent:
                 yield agent
 
 
@@ -94,8 +93,7 @@ def shared() -> "Shared":
 @contextmanager
 def server_for(home: Path | None, environment: Mapping[str, str] = os.environ) -> Iterator["RemoteAgent | None"]:
     """The one at STILLHOUSE_URL unless --home is given, or else the one that holds the home."""
-    from stillhouse.store.access import Address, live_server
-    from stillhouse.store.home import Home
+    from stillhouse.store import Address, Home, live_server
 
     address: Address | None
     if home is None and (url := os.environ.get("STILLHOUSE_URL", "").strip()):

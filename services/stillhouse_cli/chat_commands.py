@@ -12,7 +12,7 @@ from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_
 from stillhouse_cli.terminal import quoted, show, warn
 
 if TYPE_CHECKING:
-    from stillhouse.operations.asking import Answer
+    from stillhouse.chat import Answer
 
 ConversationOption = Annotated[str | None, typer.Option(metavar="ID", help="Go on with this conversation.")]
 CHAT_HELP = "/good or /bad, with a comment if you like, rates the last answer. /quit or Ctrl-D ends."

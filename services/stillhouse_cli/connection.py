@@ -10,8 +10,7 @@ import httpx
 from pydantic import ValidationError
 
 from stillhouse.errors import BadInput, NotFound, Notify, StillhouseError
-from stillhouse.store.access import Address
-from stillhouse.store.records import Record
+from stillhouse.store import Address, Record
 
 CONNECT_SECONDS = 5.0
 

@@ -6,9 +6,7 @@ from typing import TYPE_CHECKING
 from stillhouse_cli.terminal import quoted, table
 
 if TYPE_CHECKING:
-    from stillhouse.mind.heartbeat.requests import Request
-    from stillhouse.operations.direction.beating import Beat
-    from stillhouse.operations.direction.overview import Direction, GoalReport
+    from stillhouse.heartbeat import Beat, Direction, GoalReport, Request
 
 
 def beat_lines(beat: "Beat") -> Iterator[str]:

@@ -9,12 +9,10 @@ from threading import Thread
 from typing import TYPE_CHECKING
 
 from stillhouse.errors import BadInput, StillhouseError
-from stillhouse.hosting.host import Host
-from stillhouse.operations.outward.deciding import Activity
-from stillhouse.store.access import live_server, tokens
-from stillhouse.store.home import Home
-from stillhouse.store.records import utc_now
-from stillhouse.store.settings import Autonomy
+from stillhouse.hosting import Host
+from stillhouse.opening import open_workspace
+from stillhouse.outbox import Activity
+from stillhouse.store import Autonomy, Home, live_server, tokens, utc_now
 from stillhouse.workspace import Workspace
 from stillhouse_cli.app import is_local, server_for, shared
 from stillhouse_cli.remote import RemoteAgent
@@ -37,7 +35,7 @@ def adapter_folder(home: Path | None) -> "Folder":
 
 
 def briefly(home: Path | None) -> closing[Workspace]:
-    return closing(Workspace(Home.locate(home, os.environ), os.environ, warn, utc_now))
+    return closing(open_workspace(Home.locate(home, os.environ), os.environ, warn, utc_now))
 
 
 @contextmanager

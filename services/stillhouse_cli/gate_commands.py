@@ -75,7 +75,7 @@ def approve(
     as_json: JsonOption = False,
 ) -> None:
     """Apply a proposal to the character, grant a request, or release drafts from the outbox."""
-    from stillhouse.store.files import read_editable
+    from stillhouse.store import read_editable
 
     with opened(home) as agent:
         content = read_editable(file) if file else None

@@ -9,9 +9,7 @@ from typing import TYPE_CHECKING
 from stillhouse_cli.terminal import listed, quoted, table
 
 if TYPE_CHECKING:
-    from stillhouse.acting.trial import Side, Trial
-    from stillhouse.operations.character import PersonaReport
-    from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision
+    from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision, Side, Trial
 
 
 def summary_lines(proposal: "ProposalSummary") -> Iterator[str]:

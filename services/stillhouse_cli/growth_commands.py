@@ -9,7 +9,7 @@ from stillhouse_cli.run_commands import distill_lines
 from stillhouse_cli.terminal import listed, progress_bar, show
 
 if TYPE_CHECKING:
-    from stillhouse.operations.growing import GrowthReport
+    from stillhouse.growth import GrowthReport
 
 LAYERS = {
     "insight": "Propose skills from themes that recur among the patterns.",

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from stillhouse.opening import open_workspace
 from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, opened, server_for, shared
 from stillhouse_cli.outbox_lines import attention_lines
 from stillhouse_cli.score_lines import score_lines
@@ -37,19 +38,17 @@ def doctor(
     as_json: JsonOption = False,
 ) -> None:
     """Check the home, Ollama, the models and the memory, and say how to mend each fault."""
-    from stillhouse.doctor import examine
-    from stillhouse.store.home import Home
-    from stillhouse.store.records import utc_now
-    from stillhouse.workspace import Workspace
+    from stillhouse.health import examine
+    from stillhouse.store import Home, utc_now
 
     if model:
-        from stillhouse.operations.scoring import score_model
+        from stillhouse.exam import score_model
 
         with expected_failures(), server_for(home) as server, progress_bar() as progress:
             if server:
                 score = server.score_model(progress=progress)
             else:
-                with closing(Workspace(Home.locate(home, os.environ), os.environ, warn, utc_now)) as workspace:
+                with closing(open_workspace(Home.locate(home, os.environ), os.environ, warn, utc_now)) as workspace:
                     score = score_model(workspace, progress)
         show(score, score_lines(score), as_json=as_json)
         return

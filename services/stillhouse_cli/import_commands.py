@@ -13,7 +13,7 @@ from stillhouse_cli.app import HomeOption, JsonOption, YesOption, app, expected_
 from stillhouse_cli.terminal import listed, progress_bar, quoted, show, warn
 
 if TYPE_CHECKING:
-    from stillhouse.importing.importer import ImportReport
+    from stillhouse.importing import ImportReport
 
 
 @app.command("import")
@@ -92,8 +92,8 @@ def _saved_input(folder: Path) -> Path:
 
 
 def _take_key(source: Path, home: Path | None) -> None:
-    from stillhouse.importing.belongings import key_in
-    from stillhouse.store.files import expanded
+    from stillhouse.importing import key_in
+    from stillhouse.store import expanded
     from stillhouse_cli.embedded import adapter_folder
 
     with expected_failures():

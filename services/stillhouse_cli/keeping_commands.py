@@ -14,7 +14,7 @@ from stillhouse_cli.lines import dependent_lines
 from stillhouse_cli.terminal import listed, show, table, warn
 
 if TYPE_CHECKING:
-    from stillhouse.operations.keeping.erasing import Erasure
+    from stillhouse.erasure import Erasure
 
 MOST_LISTED = 20
 
@@ -28,9 +28,8 @@ def backup(
     as_json: JsonOption = False,
 ) -> None:
     """Copy the home and its memory into one file, without tokens or keys. The agent may go on meanwhile."""
-    from stillhouse.operations.keeping.backing_up import back_up, stream_backup
-    from stillhouse.store.home import Home
-    from stillhouse.store.records import utc_now
+    from stillhouse.backup import back_up, stream_backup
+    from stillhouse.store import Home, utc_now
 
     if file == "-" and (as_json or sys.stdout.isatty() or not is_local(home)):
         fail("- needs a pipe or a redirection, a home on this machine, and no --json. Name a file.")
@@ -57,15 +56,13 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Check a backup, and make a home of it. It overwrites nothing."""
-    from stillhouse.operations.keeping import restoring
-    from stillhouse.store.files import expanded
-    from stillhouse.store.home import Home
-    from stillhouse.store.records import utc_now
+    from stillhouse import backup
+    from stillhouse.store import Home, expanded, utc_now
 
     if not is_local(home):
         fail("A server's home cannot be restored from afar. Run this where it lives, or name a folder with --home.")
     with expected_failures(), nullcontext(sys.stdin.buffer) if file == "-" else expanded(file).open("rb") as packed:
-        made = restoring.restore(Home.locate(home, os.environ), packed, "The input" if file == "-" else file, utc_now())
+        made = backup.restore(Home.locate(home, os.environ), packed, "The input" if file == "-" else file, utc_now())
     lines = [f"Restored {made.episodes:,} episode(s) and {made.patterns:,} pattern(s) to {made.home}."]
     lines += ["The home's own files were still there, and are kept."] * made.kept_markdown
     if made.missing_files:

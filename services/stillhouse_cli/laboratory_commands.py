@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from stillhouse.opening import open_workspace
 from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, is_local
 from stillhouse_cli.laboratory_lines import comparison_lines, meditation_lines
 from stillhouse_cli.terminal import progress_bar, quoted, show, warn
 
 if TYPE_CHECKING:
-    from stillhouse.operations.laboratory.talking import Line
+    from stillhouse.laboratory import Utterance
     from stillhouse.workspace import Workspace
 
 
@@ -28,7 +29,7 @@ def meditate(
     as_json: JsonOption = False,
 ) -> None:
     """Experimental: model the agent's own record, and say which habits paid off. It needs no model server."""
-    from stillhouse.operations.laboratory.meditating import meditate_on
+    from stillhouse.laboratory import meditate_on
 
     with _the_home(home) as workspace:
         report = meditate_on(workspace, workspace.clock() - timedelta(days=days) if days else None, cycles)
@@ -45,10 +46,10 @@ def fork(
     as_json: JsonOption = False,
 ) -> None:
     """Make a laboratory with this home's episodes, and perhaps another character, model or prompts."""
-    from stillhouse.operations.laboratory import forking
+    from stillhouse import laboratory
 
     with _the_home(home) as source:
-        made = forking.fork(source, target, template, model, prompts)
+        made = laboratory.fork(source, target, template, model, prompts)
     lines = [f"{made.home} is a laboratory with {made.episodes:,} episode(s). It can have no adapter."]
     show(made, [*lines, f"Next: `stillhouse cycle --home {shlex.quote(str(target))}`."], as_json=as_json)
 
@@ -66,17 +67,17 @@ def dialogue(
     as_json: JsonOption = False,
 ) -> None:
     """Let two homes talk. Each logs the talk, and can distill it."""
-    from stillhouse.operations.laboratory.talking import talk
-    from stillhouse.operations.typed import typed
-    from stillhouse.store.files import write_atomically
+    from stillhouse.laboratory import talk
+    from stillhouse.store import write_atomically
+    from stillhouse.text import clean_input
 
-    def hear(line: "Line") -> None:
+    def hear(line: "Utterance") -> None:
         if not as_json:
             show(line, [line.speaker, *quoted(line.text, "  "), ""], as_json=False)
 
     save = save and _writable(save)
     with _opened([first, second]) as (one, other):
-        held = talk(one, other, typed(seed, "seed"), turns, hear)
+        held = talk(one, other, clean_input(seed, "seed"), turns, hear)
         if save and held.lines:
             said = [("seed", held.seed), *((line.speaker, line.text) for line in held.lines)]
             records = ({"author": author, "text": text} for author, text in said)
@@ -97,18 +98,18 @@ def compare(
     as_json: JsonOption = False,
 ) -> None:
     """Report how homes have diverged in patterns, skills, amendments and answers."""
-    from stillhouse.operations.laboratory import comparing
-    from stillhouse.operations.typed import typed
-    from stillhouse.store.files import write_atomically
+    from stillhouse import laboratory
+    from stillhouse.store import write_atomically
+    from stillhouse.text import clean_input
     from stillhouse_api.console.rendering import render
 
     page = _writable(page)
     with _opened(homes) as workspaces:
         questions = (
-            [] if no_questions else [typed(text, "question") for text in question or comparing.usual_questions()]
+            [] if no_questions else [clean_input(text, "question") for text in question or laboratory.usual_questions()]
         )
         with progress_bar() as progress:
-            comparison = comparing.compare(workspaces, questions, transcript, progress)
+            comparison = laboratory.compare(workspaces, questions, transcript, progress)
         show(comparison, comparison_lines(comparison), as_json=as_json)
         write_atomically(page, render("comparison", comparison=comparison))
     warn(f"The page is {page}.")
@@ -116,7 +117,7 @@ def compare(
 
 def _writable(path: Path) -> Path:
     """Before the work, which may take an hour."""
-    from stillhouse.store.files import expanded
+    from stillhouse.store import expanded
 
     if (path := expanded(path)).is_dir() or not path.parent.is_dir():
         fail(f"{path} cannot be written. Name a file in a folder that exists.")
@@ -136,10 +137,9 @@ def _the_home(home: Path | None) -> Iterator["Workspace"]:
 
 @contextmanager
 def _opened(roots: Sequence[Path]) -> Iterator[list["Workspace"]]:
-    from stillhouse.operations.laboratory.homes import locate
-    from stillhouse.store.records import utc_now
-    from stillhouse.workspace import Workspace
+    from stillhouse.laboratory import locate
+    from stillhouse.store import utc_now
 
     with expected_failures(), ExitStack() as stack:
         homes = [locate(root, os.environ) for root in roots]
-        yield [stack.enter_context(closing(Workspace(home, os.environ, warn, utc_now))) for home in homes]
+        yield [stack.enter_context(closing(open_workspace(home, os.environ, warn, utc_now))) for home in homes]

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from stillhouse_cli.terminal import quoted, table
 
 if TYPE_CHECKING:
-    from stillhouse.operations.laboratory.comparing import Comparison
-    from stillhouse.operations.laboratory.meditating import MeditationReport
+    from stillhouse.laboratory import HomeComparison, MeditationReport
 
 BARS = "▁▂▃▄▅▆▇█"
 MOST_BARS = 50
@@ -34,7 +33,7 @@ def meditation_lines(report: "MeditationReport", home: Path) -> Iterator[str]:
     yield from ("", *report.findings, f"\nNothing in the agent has changed. The plot is {home / report.plot}")
 
 
-def comparison_lines(comparison: "Comparison") -> Iterator[str]:
+def comparison_lines(comparison: "HomeComparison") -> Iterator[str]:
     rows = {"Divergence, from 0 to 1": "".join(f"{measure:>12}" for measure in comparison.pairs[0].divergence)}
     for pair in comparison.pairs:
         values = "".join(f"{'-' if value is None else f'{value:.2f}':>12}" for value in pair.divergence.values())

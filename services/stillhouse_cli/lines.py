@@ -7,9 +7,10 @@ from stillhouse_cli.gate_lines import revision_line, summary_lines
 from stillhouse_cli.terminal import quoted
 
 if TYPE_CHECKING:
-    from stillhouse.memory.patterns import Pattern
-    from stillhouse.operations.descent import Dependent, Descent, RevocationReport
-    from stillhouse.operations.why import EpisodeOffspring, EpisodeTrace, PatternTrace
+    from stillhouse.memory import Pattern
+    from stillhouse.persona import Dependent
+    from stillhouse.tracing import EpisodeOffspring, EpisodeTrace, Lineage, PatternTrace
+    from stillhouse.trust import RevocationReport
 
 
 def pattern_lines(pattern: "Pattern", lead: str = "") -> Iterator[str]:
@@ -21,10 +22,10 @@ def pattern_lines(pattern: "Pattern", lead: str = "") -> Iterator[str]:
     yield f"{' ' * len(lead)}{pattern.id}  {', '.join(marks)}; cites {cited}"
 
 
-def lineage_lines(trace: "PatternTrace | EpisodeOffspring | Descent") -> Iterator[str]:
-    from stillhouse.operations.descent import Descent
+def lineage_lines(trace: "PatternTrace | EpisodeOffspring | Lineage") -> Iterator[str]:
+    from stillhouse.tracing import Lineage
 
-    if isinstance(trace, Descent):
+    if isinstance(trace, Lineage):
         yield from _descent_lines(trace)
         return
     yield from _pattern_lineage(trace)
@@ -32,7 +33,7 @@ def lineage_lines(trace: "PatternTrace | EpisodeOffspring | Descent") -> Iterato
         yield f"\nIt shaped: {', '.join(trace.shaped)}"
 
 
-def _descent_lines(descent: "Descent") -> Iterator[str]:
+def _descent_lines(descent: "Lineage") -> Iterator[str]:
     groups = {
         "Revisions": list(map(revision_line, descent.revisions)),
         "Skills": descent.skills,
@@ -47,7 +48,7 @@ def _descent_lines(descent: "Descent") -> Iterator[str]:
 
 
 def _pattern_lineage(trace: "PatternTrace | EpisodeOffspring") -> Iterator[str]:
-    from stillhouse.operations.why import EpisodeOffspring
+    from stillhouse.tracing import EpisodeOffspring
 
     if isinstance(trace, EpisodeOffspring):
         yield from _episode_lines(trace.episode, "")

@@ -34,8 +34,7 @@ def mcp(home: HomeOption = None, as_json: JsonOption = False) -> None:
 @contextmanager
 def _as_assistant(home: Path | None, hosting: ExitStack, lock: Lock) -> Iterator["Connection"]:
     """For each call, since the server may be another client's, and may have gone with it."""
-    from stillhouse.store.access import Address, live_server, tokens
-    from stillhouse.store.home import Home
+    from stillhouse.store import Address, Home, live_server, tokens
     from stillhouse_cli.connection import Connection
     from stillhouse_cli.embedded import served
 

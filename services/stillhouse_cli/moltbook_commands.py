@@ -12,7 +12,7 @@ from stillhouse_cli.outbox_lines import activity_lines
 from stillhouse_cli.terminal import show, warn
 
 if TYPE_CHECKING:
-    from stillhouse.store.settings import Autonomy
+    from stillhouse.store import Autonomy
 
 
 @app.command()
@@ -23,7 +23,7 @@ def register(
     as_json: JsonOption = False,
 ) -> None:
     """Make a Moltbook account and save its key. With a key already, show how the claim stands."""
-    from stillhouse.operations.outward.attachment import note_adapter, require_no_laboratory
+    from stillhouse.outbox import note_adapter, require_no_laboratory
     from stillhouse_cli.embedded import adapter_folder, briefly
 
     with _with_adapter("register NAME"):
@@ -51,9 +51,8 @@ def solve(
     as_json: JsonOption = False,
 ) -> None:
     """Try a verification challenge: the parser first, and the model if that is unsure. Nothing is sent to Moltbook."""
-    from stillhouse import StillhouseError
-    from stillhouse.operations.outward import carrying
-    from stillhouse.text.clean import well_formed
+    from stillhouse import StillhouseError, outbox
+    from stillhouse.text import well_formed
     from stillhouse_cli.embedded import briefly
 
     with _with_adapter("solve TEXT"):
@@ -66,7 +65,7 @@ def solve(
                     if server:
                         return server.solve(story).answer
                 with briefly(home) as workspace:
-                    return carrying.solve(workspace, story).answer
+                    return outbox.solve(workspace, story).answer
             except StillhouseError as error:
                 warn("The parser is unsure, and the model could not help.")
                 raise HomeError(str(error)) from error

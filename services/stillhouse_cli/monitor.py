@@ -14,15 +14,10 @@ from rich.table import Table
 from rich.text import Text
 
 from stillhouse.errors import StillhouseError
-from stillhouse.mind.heartbeat.commons import Message, commons_in
-from stillhouse.operations.direction.overview import Direction
-from stillhouse.operations.direction.society import convene, members_of
-from stillhouse.runs.progress import no_progress
-from stillhouse.store.files import expanded
-from stillhouse.store.home import Home
-from stillhouse.store.records import Record
-from stillhouse.store.settings import load_settings
-from stillhouse.text.clean import inert, one_line
+from stillhouse.heartbeat import Direction, PeerMessage, commons_in, convene, members_of
+from stillhouse.progress import no_progress
+from stillhouse.store import Home, Record, expanded, load_settings
+from stillhouse.text import inert, one_line
 from stillhouse_cli.app import reach
 from stillhouse_cli.direction_lines import beat_lines
 from stillhouse_cli.terminal import quoted, show, warn
@@ -34,7 +29,7 @@ OWN_STATE = {"STILLHOUSE_STATE": ""}  # That variable can belong to one home onl
 
 class Scene(Record):
     members: dict[str, Direction]
-    messages: list[Message]
+    messages: list[PeerMessage]
 
 
 def keep_company(
@@ -90,7 +85,7 @@ def _rows(scene: Scene) -> Iterator[tuple[str, ...]]:
         )
 
 
-def _heading(message: Message) -> str:
+def _heading(message: PeerMessage) -> str:
     return one_line(f"{message.at.astimezone():%H:%M} {message.sender} to {message.recipient or 'all'}")
 
 

@@ -56,7 +56,7 @@ def report(
     as_json: JsonOption = False,
 ) -> None:
     """Report on actions, reception, the gates, sameness and tokens, in Markdown."""
-    from stillhouse.operations.searching import moment
+    from stillhouse.search import moment
 
     with opened(home) as agent:
         written = agent.report(day=(when := moment(day)) and when.date(), weekly=weekly)

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING
 from stillhouse_cli.terminal import listed, quoted, table
 
 if TYPE_CHECKING:
-    from stillhouse.acting.outward.outbox import Draft
-    from stillhouse.operations.outward.deciding import Activity, DraftInContext
+    from stillhouse.outbox import Activity, Draft, DraftInContext
 
 
 def draft_line(draft: "Draft") -> str:
-    from stillhouse.memory.episode import author_name, shown_name
+    from stillhouse.memory import author_name, shown_name
 
     author, community = shown_name(author_name(draft.target.author)), draft.target.community or "the default community"
     what = {"post": f"post in {community}", "follow": f"follow {author}", "reply": f"reply to {author}"}.get(
@@ -26,7 +25,7 @@ def draft_lines(draft: "Draft") -> Iterator[str]:
 
 
 def context_lines(draft: "DraftInContext") -> Iterator[str]:
-    from stillhouse.acting.outward.guards import EXPLANATIONS
+    from stillhouse.outbox import EXPLANATIONS
 
     reception = draft.reception
     rows = {

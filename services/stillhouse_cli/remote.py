@@ -10,46 +10,26 @@ from typing import TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from stillhouse.acting.actions import Outcome
-from stillhouse.acting.outward.outbox import Draft
-from stillhouse.acting.outward.periods import Period
-from stillhouse.acting.outward.puzzles import Solved
-from stillhouse.acting.trial import Trial
-from stillhouse.doctor import Finding
+from stillhouse.backup import Backup, Verification, backup_path
+from stillhouse.chat import Answer, Outcome
+from stillhouse.distill import DistillPlan, DistillReport
+from stillhouse.erasure import Erasure
 from stillhouse.errors import Notify, StillhouseError
-from stillhouse.importing.belongings import Belongings
-from stillhouse.importing.finding import Format, inputs_in
-from stillhouse.importing.importer import ImportReport
-from stillhouse.learning.distiller import DistillReport
-from stillhouse.memory.noise import Gated
-from stillhouse.memory.patterns import Pattern
-from stillhouse.memory.search import Hit
-from stillhouse.mind.heartbeat.requests import Request
-from stillhouse.operations.asking import Answer
-from stillhouse.operations.character import PersonaReport
-from stillhouse.operations.descent import Descent, RevocationReport
-from stillhouse.operations.direction.beating import Beat
-from stillhouse.operations.direction.overview import Direction
-from stillhouse.operations.growing import CycleReport, GrowthReport
-from stillhouse.operations.keeping.backing_up import Backup, backup_path
-from stillhouse.operations.keeping.erasing import Erasure
-from stillhouse.operations.keeping.exporting import SUMMARY, Export
-from stillhouse.operations.learning import DistillPlan, ReindexReport
-from stillhouse.operations.moving_in import Confirm, MovedIn, bring_belongings
-from stillhouse.operations.outward.deciding import Activity, DraftInContext
-from stillhouse.operations.replay import Replay
-from stillhouse.operations.reporting import ActivityReport
-from stillhouse.operations.reviewing import Proposal, ProposalSummary, Revision
-from stillhouse.operations.run_log import RunSummary
-from stillhouse.operations.scoring import ModelScore
-from stillhouse.operations.status import Status, Verification
-from stillhouse.operations.viewing import ViewReport
-from stillhouse.operations.why import EpisodeOffspring, PatternTrace
-from stillhouse.runs.progress import Progress
-from stillhouse.store.archives import unpack
-from stillhouse.store.files import atomic_writer, expanded, new_folder
-from stillhouse.store.records import utc_now
-from stillhouse.text.clean import well_formed
+from stillhouse.exam import ModelScore
+from stillhouse.export import SUMMARY, Export
+from stillhouse.growth import CycleReport, GrowthReport
+from stillhouse.health import ActivityReport, Finding, Status
+from stillhouse.heartbeat import Beat, Direction, Request
+from stillhouse.importing import CarriedFiles, Confirm, Format, ImportReport, MovedIn, carry_over, inputs_in
+from stillhouse.memory import Gated, Pattern
+from stillhouse.outbox import Activity, Draft, DraftInContext, Period, Solved
+from stillhouse.progress import Progress
+from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision, Trial
+from stillhouse.search import Hit, ReindexReport, ViewReport
+from stillhouse.store import atomic_writer, expanded, new_folder, unpack, utc_now
+from stillhouse.text import well_formed
+from stillhouse.tracing import EpisodeOffspring, Lineage, PatternTrace, Replay, RunSummary
+from stillhouse.trust import RevocationReport
 from stillhouse_cli.connection import Connection
 
 POLL_SECONDS = 0.25
@@ -57,7 +37,7 @@ PAGE = 1000
 
 Reply = TypeVar("Reply")
 
-_TRACE: TypeAdapter[PatternTrace | EpisodeOffspring | Descent] = TypeAdapter(PatternTrace | EpisodeOffspring | Descent)
+_TRACE: TypeAdapter[PatternTrace | EpisodeOffspring | Lineage] = TypeAdapter(PatternTrace | EpisodeOffspring | Lineage)
 
 
 class RemoteAgent:
@@ -76,12 +56,12 @@ class RemoteAgent:
         confirm: Confirm,
         progress: Progress,
     ) -> ImportReport:
-        def move_in(belongings: Belongings, confirmation: str | None) -> MovedIn:
+        def move_in(belongings: CarriedFiles, confirmation: str | None) -> MovedIn:
             return _read(MovedIn, self._post("belongings", **dict(belongings), confirmation=confirmation))
 
         total, found = ImportReport(), list(map(expanded, paths))
         files = [file for path in found for file in inputs_in(path, total.skipped_files, format)]
-        bring_belongings(found, total, confirm, move_in)
+        carry_over(found, total, confirm, move_in)
         for file in files:
             with file.path.open("rb") as content:
                 query = {"format": file.format, "name": well_formed(file.name), "author": author}
@@ -115,7 +95,7 @@ class RemoteAgent:
     def admit(self, episode_id: str) -> None:
         self._post("noise", episode_id, "admit")
 
-    def why(self, item_id: str, *, raw: bool) -> PatternTrace | EpisodeOffspring | Descent:
+    def why(self, item_id: str, *, raw: bool) -> PatternTrace | EpisodeOffspring | Lineage:
         return _validated(_TRACE.validate_json, self._get("why", id=item_id, raw=raw))
 
     def vouch(self, pattern_id: str) -> Pattern:

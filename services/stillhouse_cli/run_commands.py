@@ -9,7 +9,7 @@ from stillhouse_cli.app import HomeOption, JsonOption, app, fail, opened
 from stillhouse_cli.terminal import listed, progress_bar, show, table
 
 if TYPE_CHECKING:
-    from stillhouse.learning.distiller import DistillReport
+    from stillhouse.distill import DistillReport
 
 
 @app.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from stillhouse_cli.terminal import quoted, table
 
 if TYPE_CHECKING:
-    from stillhouse.operations.scoring import ModelScore
+    from stillhouse.exam import ModelScore
 
 
 def score_lines(score: "ModelScore") -> Iterator[str]:

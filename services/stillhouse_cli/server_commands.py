@@ -65,9 +65,8 @@ def console(port: PortOption = None, home: HomeOption = None, as_json: JsonOptio
 
 @contextmanager
 def _serving(home: Path | None, port: int | None, all_interfaces: bool = False) -> Iterator["Listening"]:
-    from stillhouse.hosting.host import Host
-    from stillhouse.store.home import Home
-    from stillhouse.store.records import utc_now
+    from stillhouse.hosting import Host
+    from stillhouse.store import Home, utc_now
     from stillhouse_api.server import LOOPBACK, listening
 
     # A request gives up the interpreter at each query, and a busy run would keep it for 5 ms each time.
@@ -88,7 +87,7 @@ def worker(
     as_json: JsonOption = False,
 ) -> None:
     """Run steps from the queue at REDIS_URL on the Ollama at OLLAMA_BASE_URL. It needs no home."""
-    from stillhouse.store.settings import ModelSettings, with_environment
+    from stillhouse.store import ModelSettings, with_environment
     from stillhouse_worker.worker import StepWorker
 
     if not (url := os.environ.get("REDIS_URL", "").strip()):
@@ -106,8 +105,7 @@ def token(
     as_json: JsonOption = False,
 ) -> None:
     """Print a token for the API."""
-    from stillhouse.store.access import tokens
-    from stillhouse.store.home import Home
+    from stillhouse.store import Home, tokens
 
     if renew and scope is ScopeName.owner and os.environ.get("STILLHOUSE_TOKEN", "").strip():
         fail("STILLHOUSE_TOKEN sets the owner's token. Change or unset it, and restart the server.")

@@ -94,7 +94,7 @@ class _ProgressLines:
 
 
 def _write(text: str, stream: TextIO) -> None:
-    from stillhouse.text.clean import inert
+    from stillhouse.text import inert
 
     encoding = stream.encoding or "utf-8"
     print(inert(text).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -10,14 +10,20 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field, TypeAdapter
 
+from stillhouse.contemplation import (
+    MAX_THOUGHT_CHARACTERS,
+    MOST_WORKING,
+    Cleared,
+    Contemplation,
+    Insight,
+    MemoryStats,
+    Receipt,
+    ThoughtType,
+)
 from stillhouse.errors import StillhouseError
-from stillhouse.memory.episode import SourceType
-from stillhouse.mind.insights import MOST_WORKING, Insight
-from stillhouse.mind.thoughts import ThoughtType
-from stillhouse.operations.character import RuleReport, SkillReport
-from stillhouse.operations.contemplating import MAX_THOUGHT_CHARACTERS, Cleared, Contemplation, MemoryStats, Receipt
-from stillhouse.operations.reviewing import ProposalSummary, StatusFilter
-from stillhouse.store.records import Record
+from stillhouse.memory import SourceType
+from stillhouse.review import ProposalSummary, RuleReport, SkillReport, StatusFilter
+from stillhouse.store import Record
 
 GUIDE = """\
 Stillhouse thinks in the background, on a local model, and keeps what it finds between conversations.

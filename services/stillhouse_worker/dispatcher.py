@@ -16,10 +16,9 @@ from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
 from stillhouse.errors import BadInput, ModelUnavailable
-from stillhouse.runs.admission import Priority
-from stillhouse.runs.steps import Background, Step, Transcript
-from stillhouse.store.records import digest
-from stillhouse.text.clean import one_line
+from stillhouse.runs import Background, Priority, Step, Transcript
+from stillhouse.store import digest
+from stillhouse.text import one_line
 from stillhouse_worker.queue import ClosedJob, Presence, connect, present, queue_for
 
 POLL_SECONDS = 0.05

@@ -12,7 +12,7 @@ from rq.job import Job
 from rq.serializers import JSONSerializer
 
 from stillhouse.errors import BadInput
-from stillhouse.store.records import Record, digest
+from stillhouse.store import Record, digest
 
 PRESENCE_SECONDS = 15
 CONNECT_SECONDS = 3

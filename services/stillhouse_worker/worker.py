@@ -3,36 +3,25 @@
 import logging
 import secrets
 import time
-from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from threading import Thread
-from typing import Any
 
 from redis import AuthenticationError, RedisError
 from rq.serializers import JSONSerializer
 from rq.worker import SimpleWorker
 
-from stillhouse.backends.ollama import Ollama
+from stillhouse.backends import Ollama
 from stillhouse.errors import BadInput, ModelUnavailable, Notify
-from stillhouse.learning.evolution import JudgeStep, judge
-from stillhouse.learning.growth.pipeline import DraftStep, draft
-from stillhouse.learning.reading import ReadStep, read
-from stillhouse.llm.protocol import Model
-from stillhouse.runs.steps import Recorder, Step, Transcript
-from stillhouse.store.settings import ModelSettings
+from stillhouse.pipelines import STEPS
+from stillhouse.runs import Recorder, Transcript
+from stillhouse.store import ModelSettings
 from stillhouse_worker.queue import ClosedJob, Presence, announce, connect, queue_for
 
 BEAT_SECONDS = 3
 ROUND_SECONDS = 15
 RETRY_SECONDS = 1
-
-STEPS: Mapping[str, tuple[type[Step], Callable[[Any, Model], object]]] = {
-    "read": (ReadStep, read),
-    "judge": (JudgeStep, judge),
-    "draft": (DraftStep, draft),
-}
 
 
 class _Round(SimpleWorker):
@@ -108,13 +97,14 @@ class StepWorker:
 
     def _perform(self, name: str, step_json: str, timeout_seconds: float) -> str | None:
         """None gives the step back untried."""
-        step_type, function = STEPS[name]
-        step = step_type.model_validate_json(step_json)
+        kind = STEPS[name]
+        step = kind.step_type.model_validate_json(step_json)
         with closing(Ollama(self._settings.model_copy(update={"timeout_seconds": timeout_seconds}))) as server:
             try:
                 digest = server.describe(step.task.model.name).digest
                 if digest == step.task.model.digest:
-                    function(step, recorder := Recorder(server))
+                    recorder = Recorder(server)
+                    kind.perform(step, recorder)
                     self._notify(f"Finished a {name} step.")
                     return Transcript(model_digest=digest, calls=recorder.calls).model_dump_json()
                 self._digests = []  # The model was replaced since this round began. The next one looks again.

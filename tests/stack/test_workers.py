@@ -14,10 +14,11 @@ from rq.serializers import JSONSerializer
 from rq.webhook import Webhook
 
 from stillhouse import Agent, StillhouseError
+from stillhouse.opening import open_workspace
 from stillhouse.runs.admission import Priority
 from stillhouse.runs.steps import Transcript
 from stillhouse.store.home import Home
-from stillhouse.workspace import Shared, Workspace
+from stillhouse.workspace import Shared
 from stillhouse_worker import dispatcher
 from stillhouse_worker.queue import Presence, announce, present, queue_for
 from tests import queueing
@@ -72,7 +73,7 @@ def through_workers(open_agent, file_of, home, clock, notices, shared):
     open_agent("[distill]\nbatch_episodes = 1").import_paths(file_of(*teachings(6)))
 
     def call(action=Agent.distill):
-        with Agent(Workspace(Home.locate(home, {}), os.environ, notices.append, clock, shared)) as agent:
+        with Agent(open_workspace(Home.locate(home, {}), os.environ, notices.append, clock, shared)) as agent:
             return action(agent)
 
     return call
@@ -196,7 +197,7 @@ def test_a_foreign_function_callback_or_webhook_is_refused(through_workers, star
             on_failure=Callback("os._exit"),
             webhooks=[Webhook(f"{server.url}/hook", "failed")],
         ),
-        plain.enqueue_call("stillhouse.learning.reading.read", args=("{}", 1)),
+        plain.enqueue_call("stillhouse.distill.reading.read", args=("{}", 1)),
         pickling.enqueue_call("os.mkdir", args=(str(target),)),
     ]
     until(lambda: all(job.get_status() == "failed" for job in jobs))

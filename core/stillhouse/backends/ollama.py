@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
 
-from stillhouse.backends.transport import OVERFLOW, Answer, Transport
+from stillhouse.backends.transport import OVERFLOW, HttpReply, Transport
 from stillhouse.errors import BadInput, CallFailed, EmbedderChanged, ModelUnavailable, StillhouseError, TooLong
 from stillhouse.llm import vectors
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, ModelInfo
@@ -151,7 +151,7 @@ class Ollama:
         except CallFailed as error:
             raise ModelUnavailable(f"{self.url} does not answer as Ollama should: {error} {HOW_TO_START}") from error
 
-    def _read(self, answer: Answer, body_type: type[Body], model: str) -> Body:
+    def _read(self, answer: HttpReply, body_type: type[Body], model: str) -> Body:
         try:
             if answer.status == 200 and not (body := body_type.model_validate_json(answer.body)).error:
                 return body
@@ -165,7 +165,7 @@ def outdated_for(model: str, version: str) -> bool:
     return "qwen3.5" in model.lower() and (0, 0, 0) < numbers < QWEN_MINIMUM_VERSION  # Source builds say 0.0.0.
 
 
-def _failure(answer: Answer, model: str) -> StillhouseError:
+def _failure(answer: HttpReply, model: str) -> StillhouseError:
     try:
         reason = one_line(_Body.model_validate_json(answer.body).error or "an unexpected reply")[:300]
     except ValidationError:

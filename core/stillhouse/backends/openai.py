@@ -4,7 +4,7 @@ from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
 
-from stillhouse.backends.transport import OVERFLOW, Answer, Transport
+from stillhouse.backends.transport import OVERFLOW, HttpReply, Transport
 from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable, StillhouseError, TooLong
 from stillhouse.llm import vectors
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, ModelInfo
@@ -139,7 +139,7 @@ class OpenAICompatible:
         found = tuple(vectors.encode(by_index[index]) for index in sorted(by_index))
         return EmbedReply(vectors=found, prompt_tokens=(reply.usage or _Usage()).prompt_tokens)
 
-    def _read(self, answer: Answer, body_type: type[Body]) -> Body:
+    def _read(self, answer: HttpReply, body_type: type[Body]) -> Body:
         try:
             if answer.status == 200:
                 return body_type.model_validate_json(answer.body)
@@ -147,7 +147,7 @@ class OpenAICompatible:
             pass
         raise self._failure(answer)
 
-    def _failure(self, answer: Answer) -> StillhouseError:
+    def _failure(self, answer: HttpReply) -> StillhouseError:
         try:
             failed = _Failed.model_validate_json(answer.body)
             said = failed.error.message if isinstance(failed.error, _Reason) else failed.error or failed.message

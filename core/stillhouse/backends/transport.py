@@ -20,7 +20,7 @@ OVERFLOW = re.compile(r"context (length|size|window)|too (long|large)|exceeds? .
 
 
 @dataclass(frozen=True)
-class Answer:
+class HttpReply:
     status: int
     body: bytes
 
@@ -41,7 +41,7 @@ class Transport:
         if self._client:
             self._client.close()
 
-    def send(self, path: str, body: object = None, *, slow: bool = False) -> Answer:
+    def send(self, path: str, body: object = None, *, slow: bool = False) -> HttpReply:
         """GET, or POST if there is a body. A `slow` request runs a model, and gets the long time-out."""
         seconds = self._settings.timeout_seconds if slow else min(self._settings.timeout_seconds, LOOKUP_SECONDS)
         for attempt in range(self._settings.retries):
@@ -61,7 +61,7 @@ class Transport:
         except httpx.RequestError as error:
             raise ModelUnavailable(f"Nothing answers at {self.url} ({error}). {self._how_to_start}") from error
 
-    def _send_once(self, path: str, body: object, seconds: float) -> Answer:
+    def _send_once(self, path: str, body: object, seconds: float) -> HttpReply:
         if self._client is None:
             # Loading certificates is slow, and plain HTTP needs none.
             self._client = httpx.Client(trust_env=False, follow_redirects=False, verify=self.url.startswith("https"))
@@ -77,7 +77,7 @@ class Transport:
                 content += chunk
                 if len(content) > MAX_REPLY_BYTES:
                     raise ModelUnavailable(f"{self.url} sent over {MAX_REPLY_BYTES:,} bytes. Check {self._setting}.")
-            return Answer(response.status_code, bytes(content))
+            return HttpReply(response.status_code, bytes(content))
 
 
 def trusted_url(address: str, trusted_hosts: Sequence[str], setting: str = OLLAMA_SETTING) -> str:

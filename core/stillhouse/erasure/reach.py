@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from stillhouse.acting.actions import Action
+from stillhouse.chat import Action
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
 from stillhouse.store.database import AMONG, Database, as_list

@@ -3,11 +3,11 @@
 from datetime import datetime
 from pathlib import Path
 
-from stillhouse.acting.outward.outbox import QUEUED, Outbox, Target
+from stillhouse.contemplation import remove_notes
 from stillhouse.erasure.reach import mentions
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.revocation import follow_taint
-from stillhouse.mind.vault import remove_notes
+from stillhouse.outbox import QUEUED, Outbox, Target
 from stillhouse.persona.proposals import Proposals
 from stillhouse.runs.runs import Runs
 from stillhouse.store.database import AMONG, Database, as_list
@@ -32,21 +32,17 @@ _STATEMENTS = (
 )
 
 
-def is_unfinished(database: Database) -> bool:
-    return bool(database.fact("erasing"))
-
-
 def finish_erasure(memory: Memory, vault: Path, now: datetime) -> None:
     """The caller holds the writer's lock, and no transaction."""
     database = memory.database
-    ids = set((database.fact("erasing") or "").split())
+    ids = memory.erasing()
     with database.transaction():  # It also keeps a server's other threads from adding to the log.
         remove_notes(database, vault, ids)
         _scrub(memory, ids, now)
         files = database.column(f"SELECT DISTINCT file FROM episodes WHERE id {AMONG}", as_list(ids))
         memory.episodes.log.erase(files, ids)
     database.compact()
-    database.set_fact("erasing", "")
+    memory.end_erasure()
 
 
 def _scrub(memory: Memory, ids: set[str], now: datetime) -> None:
@@ -57,7 +53,7 @@ def _scrub(memory: Memory, ids: set[str], now: datetime) -> None:
         link(database, name, [ERASED])
     follow_taint(memory, now)
     patterns = database.column(f"SELECT number FROM patterns WHERE id {AMONG}", as_list(ids))
-    memory.standings.settle(patterns, now)  # A revocation may have tainted them already.
+    memory.states.refresh(patterns, now)  # A revocation may have tainted them already.
     _scrub_drafts(database, ids, now)
     _scrub_jobs(database, ids)
     for proposal_id in database.column(f"SELECT id FROM proposals WHERE id {AMONG}", as_list(ids)):

@@ -7,6 +7,7 @@ from datetime import datetime
 from threading import Event
 
 from stillhouse.errors import Notify
+from stillhouse.opening import open_workspace
 from stillhouse.runs.jobs import Job, Jobs
 from stillhouse.store.access import tokens
 from stillhouse.store.home import Home
@@ -26,7 +27,7 @@ class Host:
 
     @contextmanager
     def holding(self) -> Iterator[None]:
-        workspace = Workspace(self.home, self.environment, self.notify, self.clock)
+        workspace = open_workspace(self.home, self.environment, self.notify, self.clock)
         with closing(workspace), workspace.writing(self.purpose):
             tokens(self.home, self.environment)
             yield
@@ -35,7 +36,9 @@ class Host:
     def workspace(self, notify: Notify, promised_id: str | None = None) -> Iterator[Workspace]:
         """For one thread and one piece of work, so that it sees the settings and the Markdown as they now stand."""
         tenancy = Tenancy(promised_id)
-        with closing(Workspace(self.home, self.environment, notify, self.clock, self.shared, tenancy)) as workspace:
+        with closing(
+            open_workspace(self.home, self.environment, notify, self.clock, self.shared, tenancy)
+        ) as workspace:
             yield workspace
 
     def submit(self, workspace: Workspace, kind: str, days: int | None = None) -> Job:

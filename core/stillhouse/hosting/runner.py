@@ -9,25 +9,22 @@ from functools import cached_property
 from threading import Event, Thread
 
 from stillhouse.agent import Agent
+from stillhouse.backup import back_up_nightly
+from stillhouse.contemplation import think_next
+from stillhouse.distill import DISTILL, DistillReport
 from stillhouse.errors import FAULT, Cancelled, ModelUnavailable, StillhouseError
+from stillhouse.exam import SCORE_MODEL, ModelScore, score_model
+from stillhouse.growth import CycleReport, GrowthReport
+from stillhouse.health import report_yesterday
+from stillhouse.heartbeat import HEARTBEAT, Beat, beat_once, is_due, watch_audit
 from stillhouse.hosting.host import Host
 from stillhouse.hosting.schedule import CYCLE, TRIALS, broken_runs, due, last_tick
 from stillhouse.hosting.supervisor import Supervisor
-from stillhouse.learning.distiller import DISTILL, DistillReport
-from stillhouse.mind.heartbeat.beat import HEARTBEAT
-from stillhouse.operations.contemplating import think_next
-from stillhouse.operations.direction.beating import Beat, heartbeat, is_due
-from stillhouse.operations.direction.health import watch_audit
-from stillhouse.operations.growing import CycleReport, GrowthReport
-from stillhouse.operations.indexing import CATCHING_UP, index_problem
-from stillhouse.operations.keeping.nightly import back_up_nightly
-from stillhouse.operations.learning import ReindexReport
-from stillhouse.operations.reporting import report_yesterday
-from stillhouse.operations.scoring import SCORE_MODEL, ModelScore, score_model
-from stillhouse.operations.trials import TrialsReport, try_untried
+from stillhouse.progress import Progress
+from stillhouse.review import TrialsReport, try_untried
 from stillhouse.runs.jobs import Job, Jobs, Position
-from stillhouse.runs.progress import Progress
 from stillhouse.runs.runs import Runs
+from stillhouse.search import CATCHING_UP, ReindexReport, index_problem
 from stillhouse.workspace import Workspace
 
 REINDEX = "reindex"
@@ -68,7 +65,8 @@ class Runner:
             if job := self._next():
                 self._run(job)
             elif not (
-                self._supervisor.attempt(HEARTBEAT, self._beat) or self._supervisor.attempt("thoughts", self._think)
+                self._supervisor.attempt(HEARTBEAT.kind, self._beat)
+                or self._supervisor.attempt("thoughts", self._think)
             ):
                 return
 
@@ -78,7 +76,7 @@ class Runner:
 
     def _beat(self) -> bool:
         with self.host.workspace(self.host.notify) as workspace:
-            return is_due(workspace) and bool(heartbeat(workspace, self._unless_stopping))
+            return is_due(workspace) and bool(beat_once(workspace, self._unless_stopping))
 
     def _unless_stopping(self, stage: str, done: int, total: int) -> None:
         if self._stopping.is_set():
@@ -151,7 +149,7 @@ class Runner:
                     error = "\n".join(report.troubles()) or None
                 status = "failed" if error else "finished"
             except Cancelled:
-                for broken in broken_runs(workspace, job.kind):
+                for broken in broken_runs(Runs(workspace.database), job.kind):
                     Runs(workspace.database).end(broken, "cancelled")  # Or the schedule would resume it.
                 status = "cancelled"
             except (StillhouseError, OSError) as failure:
@@ -173,7 +171,7 @@ class Runner:
             except ModelUnavailable as error:
                 if calls != (calls := workspace.database.counts().get("model_calls", 0)):
                     deadline = time.monotonic() + PATIENCE_SECONDS
-                if not broken_runs(workspace, job.kind) or time.monotonic() >= deadline:
+                if not broken_runs(Runs(workspace.database), job.kind) or time.monotonic() >= deadline:
                     raise
                 workspace.notify(f"Waiting. {error}")
                 self._stopping.wait(RETRY_SECONDS)
@@ -186,11 +184,11 @@ def _perform(workspace: Workspace, job: Job, progress: Progress) -> Report:
         return try_untried(workspace, progress)
     if job.kind == SCORE_MODEL:
         return score_model(workspace, progress)
-    if job.kind == DISTILL:
+    if job.kind == DISTILL.kind:
         return agent.distill(days=job.days, progress=progress)
     if job.kind == CYCLE:
         return agent.cycle(progress=progress)
-    if job.kind == HEARTBEAT:
+    if job.kind == HEARTBEAT.kind:
         return agent.heartbeat(progress=progress)
     if job.kind == REINDEX:
         return agent.reindex(progress=progress)

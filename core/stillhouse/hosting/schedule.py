@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
-from stillhouse.learning.distiller import DISTILL
-from stillhouse.learning.growth.pipeline import LAYERS
-from stillhouse.operations.trials import untried
+from stillhouse.pipelines import PIPELINES
+from stillhouse.review import untried
 from stillhouse.runs.jobs import Jobs
 from stillhouse.runs.runs import Run, Runs
 from stillhouse.store.records import stamp
@@ -39,15 +38,16 @@ def due(workspace: Workspace) -> Iterator[str]:
         if database.fact("trials_follow"):
             database.set_fact("trials_follow", "")
             yield from [TRIALS] if last and last.result and untried(workspace) else []
-    for run in broken_runs(workspace, CYCLE):
+    for run in broken_runs(Runs(workspace.database), CYCLE):
         if has_rested(run.kind) and has_rested(CYCLE):
             database.count({"schedule.resumed": 1})
             yield run.kind
 
 
-def broken_runs(workspace: Workspace, kind: str) -> list[Run]:
+def broken_runs(runs: Runs, kind: str) -> list[Run]:
     """Those that a job of this kind would resume."""
-    return list(filter(None, map(Runs(workspace.database).unfinished, (DISTILL, *LAYERS) if kind == CYCLE else [kind])))
+    kinds = [pipeline.kind for pipeline in PIPELINES.values() if pipeline.resumes] if kind == CYCLE else [kind]
+    return list(filter(None, map(runs.unfinished, kinds)))
 
 
 def last_tick(now: datetime, hour: int) -> datetime:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from stillhouse.errors import FAULT, StillhouseError
+from stillhouse.heartbeat import AILMENTS, Ailment, diagnose
 from stillhouse.hosting.host import Host
-from stillhouse.operations.direction.health import AILMENTS, Ailment, diagnose
 
 PAUSES = tuple(timedelta(seconds=seconds) for seconds in (5, 20, 80, 320))
 """Once these have run out the owner is told, and it goes on at the last."""

@@ -5,12 +5,13 @@ from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
-from stillhouse.importing.fields import Imported, OptionalTime, Text, Word, parse_time
+from stillhouse.importing.fields import Imported, OptionalTime, Text, Word
 from stillhouse.importing.json_files import read_values
 from stillhouse.importing.lines import BLANK, Unreadable, Value, lines_of, open_text
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.text.clean import one_line, well_formed
 from stillhouse.text.hazards import hazard_in
+from stillhouse.text.times import parse_time
 
 
 class KnowledgeRow(Imported):

@@ -11,10 +11,11 @@ from typing import Annotated, Any, Literal
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from stillhouse.errors import BadInput
-from stillhouse.importing.fields import Imported, OptionalTime, Text, Word, fold_names, parse_time
+from stillhouse.importing.fields import Imported, OptionalTime, Text, Word, fold_names
 from stillhouse.memory.episode import Episode, Passage, author_name
 from stillhouse.text.clean import one_line
 from stillhouse.text.front_matter import split_front_matter
+from stillhouse.text.times import parse_time
 
 OTHER_ASSISTANT = "transcript-assistant"
 MAX_FILE_NAME_CHARACTERS = 200

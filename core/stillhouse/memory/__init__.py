@@ -1,1 +1,22 @@
 """Episodes, the patterns drawn from them, and search."""
+
+from stillhouse.memory.episode import Episode, SourceType, author_name, shown_name
+from stillhouse.memory.grounds import Action
+from stillhouse.memory.noise import Gated
+from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.revocation import revoked_authors
+from stillhouse.memory.selection import TrustClass
+from stillhouse.memory.states import State
+
+__all__ = [
+    "Action",
+    "Episode",
+    "Gated",
+    "Pattern",
+    "SourceType",
+    "State",
+    "TrustClass",
+    "author_name",
+    "revoked_authors",
+    "shown_name",
+]

@@ -14,7 +14,7 @@ from stillhouse.memory.log import Entry, EpisodeLog, Head, Line
 from stillhouse.memory.noise import NoisePile
 from stillhouse.memory.patterns import NewPattern, Patterns
 from stillhouse.memory.sources import Source, Sources
-from stillhouse.memory.standing import Standings
+from stillhouse.memory.states import States
 from stillhouse.memory.vector_table import VectorIndex, VectorTable
 from stillhouse.store.database import Database
 from stillhouse.store.records import make_id
@@ -31,8 +31,8 @@ class Memory:
         self.sources = Sources(database)
         self.keywords = Keywords(database)
         self.grounds = Grounds(database, self.sources)
-        self.standings = Standings(database, self.grounds)
-        self.patterns = Patterns(database, self.grounds, self.standings, self.keywords)
+        self.states = States(database, self.grounds)
+        self.patterns = Patterns(database, self.grounds, self.states, self.keywords)
         self.noise = NoisePile(database, log.folder.with_name("noise"))
         self.vectors = VectorTable(database)
         self.index = index
@@ -47,6 +47,13 @@ class Memory:
 
     def is_behind_log(self) -> bool:
         return not self.episodes.log.ends_at(self.episodes.head())
+
+    def erasing(self) -> set[str]:
+        """The ids that the log says are to be erased, until that has been seen through."""
+        return set((self.database.fact("erasing") or "").split())
+
+    def end_erasure(self) -> None:
+        self.database.set_fact("erasing", "")
 
     def catch_up(self, notify: Notify) -> None:
         """Finish what a crash left between the log and the database."""

@@ -8,7 +8,7 @@ from stillhouse.memory.episode import SourceType, shown_name
 from stillhouse.memory.grounds import Action, Grounds
 from stillhouse.memory.keywords import Keywords
 from stillhouse.memory.sources import Source
-from stillhouse.memory.standing import Standings, State
+from stillhouse.memory.states import State, States
 from stillhouse.memory.strength import strength_at
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import link
@@ -64,10 +64,10 @@ class Pattern(Record):
 class Patterns:
     """Within the store a pattern goes by its number, which is dense and so can index a matrix."""
 
-    def __init__(self, database: Database, grounds: Grounds, standings: Standings, keywords: Keywords) -> None:
+    def __init__(self, database: Database, grounds: Grounds, states: States, keywords: Keywords) -> None:
         self._database = database
         self._grounds = grounds
-        self._standings = standings
+        self._states = states
         self._keywords = keywords
 
     def add(self, pattern: NewPattern, source: Source) -> int:
@@ -95,7 +95,7 @@ class Patterns:
 
     def support(self, number: int, source: Source, episodes: Sequence[str]) -> None:
         self._database.execute("INSERT OR IGNORE INTO supports VALUES (?, ?, ?)", number, source.id, as_list(episodes))
-        self._standings.settle([number], source.learned_at)
+        self._states.refresh([number], source.learned_at)
 
     def use(self, pattern_ids: Iterable[str], now: datetime) -> None:
         """Count a use, at most once a day for each pattern."""
@@ -104,7 +104,7 @@ class Patterns:
             numbers = [
                 n for n in map(self.number_of, pattern_ids) if self._database.execute(sql, n, stamp(now)[:10]).rowcount
             ]
-            self._standings.settle(numbers, now)
+            self._states.refresh(numbers, now)
             self._database.count({"patterns_used": len(numbers)})
 
     def decide(self, pattern_id: str, action: Action, now: datetime) -> None:
@@ -112,7 +112,7 @@ class Patterns:
             if self._grounds.removal(number := self.number_of(pattern_id)) == "erased":
                 raise Conflict(f"{pattern_id} was erased, and nothing can bring it back.")
             self._grounds.add_decision(pattern_id, action, now)
-            self._standings.settle([number], now)
+            self._states.refresh([number], now)
             self._database.count({f"decisions.{action}": 1})
 
     def queue_for_judging(self, numbers: Iterable[int]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from stillhouse.errors import BadInput, NotFound
 from stillhouse.memory.episode import author_name, shown_name
 from stillhouse.memory.memory import Memory
-from stillhouse.memory.standing import State
+from stillhouse.memory.states import State
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import ERASED, author_node, descendants, known_authors
 from stillhouse.store.records import Record
@@ -79,7 +79,7 @@ def follow_taint(memory: Memory, now: datetime) -> tuple[set[str], dict[int, Sta
             memory.update_unread(episode)
     judged = _column(database, "SELECT subject FROM verdicts WHERE call", nodes)
     supported = _column(database, "SELECT pattern FROM supports WHERE source", nodes)
-    states = memory.standings.settle([*judged, *supported], now)
+    states = memory.states.refresh([*judged, *supported], now)
     memory.patterns.queue_for_judging([*judged, *(number for number, state in states.items() if state == "live")])
     return nodes, states
 

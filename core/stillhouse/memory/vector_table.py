@@ -9,7 +9,7 @@ import numpy as np
 from stillhouse.llm import vectors
 from stillhouse.llm.embedding import BATCH_SIZE, Embedder, Space
 from stillhouse.llm.vectors import Matrix, Vector
-from stillhouse.runs.progress import Progress
+from stillhouse.progress import Progress
 from stillhouse.store.database import Database, as_list
 
 

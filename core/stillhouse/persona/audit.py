@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from stillhouse.errors import DamagedState
 from stillhouse.persona.files import Change
-from stillhouse.runs.blobs import get_blob, put_blob
+from stillhouse.store.blobs import get_blob, put_blob
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, canonical, digest
 

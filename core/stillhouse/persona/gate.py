@@ -25,14 +25,14 @@ class Gate:
     budget: int
     """The most tokens that the persona may take of a prompt."""
 
-    def settle(self, now: datetime) -> Files:
+    def record_edits(self, now: datetime) -> Files:
         """Record the owner's edits, and mark the proposals that have gone stale. Return the files as they stand."""
         with self.history.transaction(now) as files:
             self.mark_stale(files, now)
             return files
 
     def approve(self, proposal_id: str, edited: str | None, now: datetime) -> Event:
-        self.settle(now)  # Apart, so that it lasts when the approval is refused.
+        self.record_edits(now)  # Apart, so that it lasts when the approval is refused.
         with self.history.transaction(now) as files:
             content = self._in_status(proposal_id, "pending")
             self.proposals.require_intact(proposal_id)
@@ -58,7 +58,7 @@ class Gate:
 
     def rollback(self, name: str, now: datetime) -> Event:
         """Put a revision's files back as they were before it. The first has no before, so it is itself restored."""
-        self.settle(now)
+        self.record_edits(now)
         with self.history.transaction(now) as files:
             undone, revisions = self.history.get(name), self.history.audit.revisions()
             wanted = self._restored_by(undone, files)
@@ -91,7 +91,7 @@ class Gate:
 
     def reopen(self, proposal_id: str, now: datetime) -> None:
         """Take a decision back, as if it had not been made. So the model is not told of it, as it is of a rollback."""
-        files, stored = self.settle(now), self.proposals.get(proposal_id)
+        files, stored = self.record_edits(now), self.proposals.get(proposal_id)
         if stored.status == "pending":
             raise Conflict(f"{proposal_id} is pending, so there is no decision to take back.")
         if stored.status == "stale" and (staleness := self.proposals.staleness(stored.content, files)):

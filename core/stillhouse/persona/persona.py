@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from stillhouse.errors import first_problem
 from stillhouse.llm.budget import estimate_tokens
 from stillhouse.persona.constitution import Clause, clauses_of
-from stillhouse.persona.files import IDENTITY, Change, kind_and_name
+from stillhouse.persona.files import IDENTITY, Change, Files, kind_and_name
 from stillhouse.persona.recipes import Recipe
 from stillhouse.persona.rules import Rule
 from stillhouse.persona.skills import Skill
@@ -78,3 +78,7 @@ class Persona:
                 self.recipes.append(Recipe.parse(name, text))
             case "goals", _:
                 self.goals = [one_line(clause.text) for clause in clauses_of(path, text)]
+
+
+def problems_in(persona: Persona, files: Files) -> list[str]:
+    return list((persona.problems | files.unreadable).values())

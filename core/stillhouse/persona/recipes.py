@@ -32,7 +32,7 @@ MOST_PARAMETERS = 3
 SEPARATOR = "|"
 
 
-class Step(Table):
+class RecipeStep(Table):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     do: str
@@ -57,7 +57,7 @@ class Recipe(Table):
     parameters: tuple[Annotated[str, StringConstraints(pattern=r"^[a-z_]{1,30}$")], ...] = Field(
         (), max_length=MOST_PARAMETERS
     )
-    steps: tuple[Step, ...] = Field(min_length=1, max_length=MOST_STEPS)
+    steps: tuple[RecipeStep, ...] = Field(min_length=1, max_length=MOST_STEPS)
 
     @classmethod
     def parse(cls, name: str, text: str) -> "Recipe":
@@ -87,7 +87,7 @@ class Recipe(Table):
     def actions(self) -> tuple[str, ...]:
         return tuple(step.do for step in self.steps)
 
-    def filled(self, given: str) -> Sequence[Step]:
+    def filled(self, given: str) -> Sequence[RecipeStep]:
         """The values come in order, with a bar between them. The last one stands in for any that are missing."""
         values = [value.strip() for value in given.split(SEPARATOR, max(len(self.parameters) - 1, 0))]
         named = dict(zip(self.parameters, values + values[-1:] * MOST_PARAMETERS, strict=False))

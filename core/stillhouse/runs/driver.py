@@ -1,27 +1,19 @@
 """Drives any pipeline: resumes or begins its run, and commits its results in order."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, Protocol, TypeVar
 
 from stillhouse.errors import Cancelled, Notify
 from stillhouse.llm.protocol import Model
+from stillhouse.memory.memory import Memory
+from stillhouse.progress import Progress, no_progress
 from stillhouse.runs.journal import Journal
-from stillhouse.runs.runs import Run, Runs, Snapshot
+from stillhouse.runs.pipeline import AnyResult, Pipeline, RunContext
+from stillhouse.runs.runs import AnySnapshot, Run, Runs
 from stillhouse.runs.steps import Background
-from stillhouse.store.database import Database
 from stillhouse.store.records import Record
-
-
-class Result(Protocol):
-    def apply(self, store: Any, /) -> Counter[str]:
-        """Make the result's changes, and return what is to be counted."""
-        ...
-
-
-Outcome = TypeVar("Outcome", bound=Result)
 
 UNDER_WAY: set[str] = set()
 """This process's runs that are stored as abandoned only in case of a crash."""
@@ -31,10 +23,9 @@ UNDER_WAY: set[str] = set()
 class Driver:
     """One for each command. It adds up what that command spent and did."""
 
-    database: Database
-    store: object
-    """What the results are applied to."""
+    memory: Memory
     model: Model
+    secrets: Sequence[str]
     clock: Callable[[], datetime]
     notify: Notify
     background: Background | None
@@ -45,24 +36,23 @@ class Driver:
 
     @property
     def runs(self) -> Runs:
-        return Runs(self.database)
+        return Runs(self.memory.database)
 
-    def begin(self, kind: str, version: int, snapshot: Record) -> Run:
-        return self.runs.begin(kind, version, snapshot, self.clock(), self.promised_id)
+    def begin(self, pipeline: Pipeline[AnySnapshot, AnyResult], snapshot: AnySnapshot) -> Run:
+        return self.runs.begin(pipeline.kind, pipeline.version, snapshot, self.clock(), self.promised_id)
 
     def resumable(
         self,
-        kind: str,
-        version: int,
-        snapshot_type: type[Snapshot],
+        pipeline: Pipeline[AnySnapshot, AnyResult],
         conditions: Record,
-        has_inputs: Callable[[Snapshot], bool] = lambda _: True,
-    ) -> tuple[Run, Snapshot] | None:
+        has_inputs: Callable[[AnySnapshot], bool] = lambda _: True,
+    ) -> tuple[Run, AnySnapshot] | None:
         """The broken run of this kind. It is abandoned if the world has moved on, or a bad setting would bind us."""
-        if (run := self.runs.unfinished(kind)) is None:
+        run = self.runs.unfinished(pipeline.kind)
+        if run is None:
             return None
-        if run.version == version:
-            snapshot = self.runs.snapshot(run, snapshot_type)
+        if run.version == pipeline.version:
+            snapshot = self.runs.snapshot(run, pipeline.snapshot_type)
             if all(getattr(snapshot, name) == value for name, value in conditions) and has_inputs(snapshot):
                 self.notify(f"Resuming {run.id}, which was interrupted.")
                 return run, snapshot
@@ -73,38 +63,45 @@ class Driver:
         )
         return None
 
-    def execute(self, run: Run, pipeline: Callable[[Journal], Iterable[Result]]) -> None:
+    def execute(
+        self,
+        pipeline: Pipeline[AnySnapshot, AnyResult],
+        run: Run,
+        snapshot: AnySnapshot,
+        progress: Progress,
+        on_result: Callable[[AnyResult], None],
+    ) -> None:
         """A run has failed if it counts a failed call. If the pipeline raises, the run stays to be resumed."""
-        runs, journal = self.runs, Journal(self.database, run.id, self.model, self.background)
-        committed = len(runs.commits(run))
+        database = self.memory.database
+        journal = Journal(database, run.id, self.model, self.background)
+        context = RunContext(run, journal, self.memory, self.secrets, progress)
+        committed = len(self.runs.commits(run))
         try:
-            for number, result in enumerate(pipeline(journal)):
+            for number, result in enumerate(pipeline.work(snapshot, context)):
+                on_result(result)
                 if number >= committed:
-                    with runs.committing(run, number, result):
-                        counts = result.apply(self.store)
-                        self.database.count(counts, run=run.id)
+                    with self.runs.committing(run, number, result):
+                        counts = result.apply(self.memory)
+                        database.count(counts, run=run.id)
                     self.counts.update(counts)
         except Cancelled:
-            runs.end(run, "cancelled")
+            self.runs.end(run, "cancelled")
             raise
-        failed = any(name.endswith("failed_calls") for name in self.database.counts(run=run.id))
-        runs.end(run, "failed" if failed else "finished")
+        failed = any(name.endswith("failed_calls") for name in database.counts(run=run.id))
+        self.runs.end(run, "failed" if failed else "finished")
         self.counts.update(journal.spent)
 
-    def once(self, kind: str, version: int, snapshot: Record, work: Callable[[Run, Journal], Outcome]) -> Outcome:
-        """For work that someone is waiting for, and that nobody would want resumed later."""
-        with self.database.transaction():
-            run = self.begin(kind, version, snapshot)
+    def once(
+        self, pipeline: Pipeline[AnySnapshot, AnyResult], snapshot: AnySnapshot, progress: Progress = no_progress
+    ) -> AnyResult:
+        """For work that has one result, and that nobody would want resumed later."""
+        with self.memory.database.transaction():
+            run = self.begin(pipeline, snapshot)
             self.runs.end(run, "abandoned")  # In case of a crash.
-        results: list[Outcome] = []
-
-        def kept(journal: Journal) -> list[Outcome]:
-            results.append(work(run, journal))
-            return results
-
+        results: list[AnyResult] = []
         UNDER_WAY.add(run.id)
         try:
-            self.execute(run, kept)
+            self.execute(pipeline, run, snapshot, progress, results.append)
         except Exception:
             self.runs.end(run, "failed")
             raise

@@ -64,6 +64,10 @@ class Jobs:
     def last_of(self, kind: str) -> Job | None:
         return next(iter(self._select("json_extract(record, '$.kind') = ? ORDER BY number DESC LIMIT 1", kind)), None)
 
+    def last_failure(self) -> Job | None:
+        """The latest job, if it failed."""
+        return next((job for job in self.latest(1) if job.status == "failed"), None)
+
     def update(self, job_id: str, **fields: object) -> Job:
         with self._database.transaction():
             [job] = self._select("id = ?", job_id)

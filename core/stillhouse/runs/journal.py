@@ -8,18 +8,14 @@ import time
 from collections import Counter
 from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing, nullcontext
-from typing import TypeVar
 
 from stillhouse.errors import CallFailed
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, Model, Usage
 from stillhouse.runs.admission import Priority
-from stillhouse.runs.blobs import get_blob, put_blob
-from stillhouse.runs.steps import Background, Failure, Step, Transcript, Workers
+from stillhouse.runs.steps import AnyRecord, AnyStep, Background, FailedCall, StepKind, Transcript, Workers
+from stillhouse.store.blobs import get_blob, put_blob
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, canonical, digest
-
-Answer = TypeVar("Answer", bound=Record)
-AnyStep = TypeVar("AnyStep", bound=Step)
 
 
 class NotRecorded(Exception):
@@ -50,45 +46,45 @@ class Journal:
     def embed(self, request: EmbedRequest) -> EmbedReply:
         return self._answer("embed", request, EmbedReply, lambda model: model.embed(request))
 
-    def read(self, request: object, answer_type: type[Answer], fetch: Callable[[], Answer]) -> Answer:
+    def read(self, request: object, answer_type: type[AnyRecord], fetch: Callable[[], AnyRecord]) -> AnyRecord:
         """Read from the store, or recall what was read at this point of the run."""
         return self._answer("read", request, answer_type, lambda _: fetch())
 
-    def steps(self, function: Callable[[AnyStep, Model], Answer], steps: Sequence[AnyStep]) -> Generator[Answer]:
+    def steps(self, kind: StepKind[AnyStep, AnyRecord], steps: Sequence[AnyStep]) -> Generator[AnyRecord]:
         """Each step's result, in order. Workers may run ahead, since no step depends on another."""
         background = self._background
         if background and background.workers:
-            yield from self._by_workers(function, steps, background, background.workers)
+            yield from self._by_workers(kind, steps, background, background.workers)
             return
         for step in steps:
             with background.admission.turn(Priority.BACKGROUND) if background else nullcontext(False) as waited:
                 self._count({"steps.held_back": 1} if waited else {})
-                result = function(step, self)
+                result = kind.perform(step, self)
             yield result
 
     def _by_workers(
         self,
-        function: Callable[[AnyStep, Model], Answer],
+        kind: StepKind[AnyStep, AnyRecord],
         steps: Sequence[AnyStep],
         background: Background,
         workers: Workers,
-    ) -> Generator[Answer]:
-        recorded = [self._has_recorded(function, step) for step in steps]
+    ) -> Generator[AnyRecord]:
+        recorded = [self._has_recorded(kind, step) for step in steps]
         new = [step for step, is_recorded in zip(steps, recorded, strict=True) if not is_recorded]
-        with closing(workers.transcripts(function.__name__, new, background)) as transcripts:
+        with closing(workers.transcripts(kind.name, new, background)) as transcripts:
             for step, is_recorded in zip(steps, recorded, strict=True):
                 self._transcript = None if is_recorded else next(transcripts)
                 with self._database.transaction():  # Half a transcript would not match the next worker's.
-                    result = function(step, self)
+                    result = kind.perform(step, self)
                     self._count(self._transcript.counts if self._transcript else {})
                 self._transcript = None
                 if not is_recorded and step is new[-1]:
                     next(transcripts, None)  # Lets the workers' copy of the last one go.
                 yield result
 
-    def _has_recorded(self, function: Callable[[AnyStep, Model], object], step: AnyStep) -> bool:
+    def _has_recorded(self, kind: StepKind[AnyStep, AnyRecord], step: AnyStep) -> bool:
         try:
-            function(step, Journal(self._database, self._run_id, None))
+            kind.perform(step, Journal(self._database, self._run_id, None))
         except NotRecorded:
             return False
         return True
@@ -97,7 +93,9 @@ class Journal:
         self._database.count(amounts, run=self._run_id)
         self.spent.update(amounts)
 
-    def _answer(self, kind: str, request: object, answer_type: type[Answer], ask: Callable[[Model], Answer]) -> Answer:
+    def _answer(
+        self, kind: str, request: object, answer_type: type[AnyRecord], ask: Callable[[Model], AnyRecord]
+    ) -> AnyRecord:
         key = digest([kind, request])
         self._attempts[key] += 1
         entries = self._database.rows(
@@ -111,10 +109,10 @@ class Journal:
         # A fresh answer is read back too, so that the first execution sees exactly what a replay will.
         content = get_blob(self._database, blob)
         if failed:
-            raise Failure.model_validate_json(content).error()
+            raise FailedCall.model_validate_json(content).error()
         return answer_type.model_validate_json(content)
 
-    def _ask_anew(self, kind: str, key: str, request: object, ask: Callable[[Model], Answer]) -> tuple[bool, str]:
+    def _ask_anew(self, kind: str, key: str, request: object, ask: Callable[[Model], AnyRecord]) -> tuple[bool, str]:
         if self._model is None:
             raise NotRecorded(kind)
         started = time.monotonic()
@@ -126,14 +124,14 @@ class Journal:
             try:
                 answer = ask(self._model)
             except CallFailed as error:
-                answer = Failure.of(error)
+                answer = FailedCall.of(error)
         usage = answer if isinstance(answer, Usage) else Usage()
         spent = {
             "chat": {"model_calls": 1, "prompt_tokens": usage.prompt_tokens, "reply_tokens": usage.reply_tokens},
             "embed": {"embedding_calls": 1},
         }.get(kind, {})
         with self._database.transaction():
-            failed, blob = isinstance(answer, Failure), put_blob(self._database, canonical(answer))
+            failed, blob = isinstance(answer, FailedCall), put_blob(self._database, canonical(answer))
             self._database.insert(
                 "journal",
                 run=self._run_id,

@@ -8,19 +8,19 @@ from datetime import datetime
 from typing import Literal, TypeVar
 
 from stillhouse.errors import NotFound
-from stillhouse.runs.blobs import blob_name, drop_if_unused, get_blob, put_blob
+from stillhouse.store.blobs import blob_name, drop_if_unused, get_blob, put_blob
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, canonical, digest, make_id, stamp
 
 Status = Literal["unfinished", "finished", "failed", "cancelled", "abandoned"]
-Snapshot = TypeVar("Snapshot", bound=Record)
+AnySnapshot = TypeVar("AnySnapshot", bound=Record)
 
 
 class Run(Record):
     id: str
     kind: str
     version: int
-    """The pipeline's version. It changes whenever the same journal would give another result."""
+    """Of its pipeline."""
     seed: str
     clock: datetime
     status: Status
@@ -77,7 +77,7 @@ class Runs:
         clock = self._database.value("SELECT max(clock) FROM runs WHERE kind = ? AND status = 'finished'", kind)
         return datetime.fromisoformat(clock) if clock else None
 
-    def snapshot(self, run: Run, snapshot_type: type[Snapshot]) -> Snapshot:
+    def snapshot(self, run: Run, snapshot_type: type[AnySnapshot]) -> AnySnapshot:
         parts = self._database.rows("SELECT name, content FROM snapshots WHERE run = ?", run.id)
         return snapshot_type.model_validate(
             {part["name"]: json.loads(get_blob(self._database, part["content"])) for part in parts}
@@ -96,6 +96,10 @@ class Runs:
 
     def end(self, run: Run, status: Status) -> None:
         self._database.execute("UPDATE runs SET status = ? WHERE id = ?", status, run.id)
+
+    def abandon(self, kind: str) -> None:
+        """Give up the broken run of this kind, if there is one."""
+        self._database.execute("UPDATE runs SET status = 'abandoned' WHERE kind = ? AND status = 'unfinished'", kind)
 
     def prune_journals(self, before: datetime) -> None:
         """Drop the journals of runs that ended long ago. Their snapshots and counts stay."""

@@ -4,9 +4,9 @@ So a worker's answer is validated exactly as the model's own would be, and the j
 """
 
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 from pydantic import Field
 
@@ -21,38 +21,50 @@ class Step(Record):
     task: Task
 
 
-class Failure(Record):
+AnyStep = TypeVar("AnyStep", bound=Step)
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+@dataclass(frozen=True)
+class StepKind(Generic[AnyStep, AnyRecord]):
+    name: str
+    """What its job is called in the queue."""
+    step_type: type[AnyStep]
+    perform: Callable[[AnyStep, Model], AnyRecord]
+
+
+class FailedCall(Record):
     message: str
     too_long: bool = False
 
     @classmethod
-    def of(cls, error: CallFailed) -> "Failure":
+    def of(cls, error: CallFailed) -> "FailedCall":
         return cls(message=str(error), too_long=isinstance(error, TooLong))
 
     def error(self) -> CallFailed:
         return (TooLong if self.too_long else CallFailed)(self.message)
 
 
-class Call(Record):
+class RecordedCall(Record):
     request: str
-    answer: ChatReply | Failure
+    answer: ChatReply | FailedCall
     seconds: float = Field(ge=0)
 
 
 class Transcript(Record):
     model_digest: str
-    calls: list[Call] = []
+    calls: list[RecordedCall] = []
     failure: str | None = None
     """Why the step has no more calls than these."""
     counts: dict[str, int] = {}
     """What it took to get it."""
 
-    def answer_to(self, request: ChatRequest, attempt: int) -> Call:
+    def answer_to(self, request: ChatRequest, attempt: int) -> RecordedCall:
         key = digest(request)
         if found := [call for call in self.calls if call.request == key][attempt - 1 :]:
             return found[0]
         reason = self.failure or "A worker asked the model something else. Give every worker this release."
-        return Call(request=key, answer=Failure(message=reason), seconds=0)
+        return RecordedCall(request=key, answer=FailedCall(message=reason), seconds=0)
 
 
 @dataclass
@@ -60,17 +72,17 @@ class Recorder:
     """A Model that keeps a transcript."""
 
     model: Model
-    calls: list[Call] = field(default_factory=list)
+    calls: list[RecordedCall] = field(default_factory=list)
 
     def chat(self, request: ChatRequest) -> ChatReply:
         started = time.monotonic()
-        answer: ChatReply | Failure
+        answer: ChatReply | FailedCall
         try:
             answer = self.model.chat(request)
         except CallFailed as error:
-            answer = Failure.of(error)
-        self.calls.append(Call(request=digest(request), answer=answer, seconds=time.monotonic() - started))
-        if isinstance(answer, Failure):
+            answer = FailedCall.of(error)
+        self.calls.append(RecordedCall(request=digest(request), answer=answer, seconds=time.monotonic() - started))
+        if isinstance(answer, FailedCall):
             raise answer.error()
         return answer
 

@@ -1,1 +1,38 @@
 """The home folder, its settings, its lock and its database."""
+
+from stillhouse.store.access import Address, Scope, announced, live_server, new_token, tokens
+from stillhouse.store.archives import CHUNK_BYTES, unpack
+from stillhouse.store.files import atomic_writer, expanded, new_folder, read_editable, write_atomically
+from stillhouse.store.home import Home
+from stillhouse.store.lineage import episodes_by_author
+from stillhouse.store.packaged import copies
+from stillhouse.store.records import Record, canonical, digest, utc_now
+from stillhouse.store.settings import MAX_PERIOD_MINUTES, Autonomy, ModelSettings, load_settings, with_environment
+
+__all__ = [
+    "CHUNK_BYTES",
+    "MAX_PERIOD_MINUTES",
+    "Address",
+    "Autonomy",
+    "Home",
+    "ModelSettings",
+    "Record",
+    "Scope",
+    "announced",
+    "atomic_writer",
+    "canonical",
+    "copies",
+    "digest",
+    "episodes_by_author",
+    "expanded",
+    "live_server",
+    "load_settings",
+    "new_folder",
+    "new_token",
+    "read_editable",
+    "tokens",
+    "unpack",
+    "utc_now",
+    "with_environment",
+    "write_atomically",
+]

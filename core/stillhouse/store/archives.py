@@ -21,6 +21,7 @@ from stillhouse.store.home import require_known_format
 from stillhouse.store.records import Record
 
 ARCHIVE_FORMAT = 1
+SUFFIX = ".tar.gz"
 CONTENTS = "contents.json"
 MAX_CONTENTS_BYTES = 100_000_000
 CHUNK_BYTES = 1 << 20

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,9 +11,11 @@ from typing import IO
 
 from stillhouse.errors import HomeBusy
 from stillhouse.store.files import private_opener
+from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
 
 WAIT_SECONDS = 3.0
+COPIES_WAIT_SECONDS = 600.0
 
 
 @contextmanager
@@ -37,3 +40,16 @@ def _acquire(file: IO[str]) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+@contextmanager
+def alone_with_copies(home: Home) -> Iterator[Path]:
+    """Keeps a backup, an export and an erasure apart. It gives a scratch folder, cleared of what a crash left."""
+    scratch = home.state / ".copies"
+    with writer_lock(home.state, "backup, export or erase", wait=COPIES_WAIT_SECONDS, name="copies.lock"):
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir(mode=0o700)
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)

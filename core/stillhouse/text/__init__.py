@@ -1,1 +1,9 @@
 """Plain text handling that every layer shares. No I/O."""
+
+from stillhouse.text.clean import inert, one_line, well_formed
+from stillhouse.text.diffing import word_diff
+from stillhouse.text.inputs import as_file, clean_input
+from stillhouse.text.nesting import is_deeper
+from stillhouse.text.sentences import excerpt
+
+__all__ = ["as_file", "clean_input", "excerpt", "inert", "is_deeper", "one_line", "well_formed", "word_diff"]

@@ -8,16 +8,14 @@ from typing import get_args
 from starlette.responses import Response
 
 from stillhouse import Agent
-from stillhouse.hosting.schedule import CYCLE
-from stillhouse.learning.distiller import DISTILL, EVOLVE, DistillReport
-from stillhouse.learning.growth.pipeline import LAYERS
-from stillhouse.mind.heartbeat.beat import HEARTBEAT
-from stillhouse.operations.deployment import model_problem
-from stillhouse.operations.direction.beating import Beat
-from stillhouse.operations.growing import CycleReport, GrowthReport
-from stillhouse.operations.indexing import index_problem
-from stillhouse.operations.run_log import RunSummary, cancel_run, run_summaries, run_summary
-from stillhouse.operations.trends import trends
+from stillhouse.deployment import model_problem
+from stillhouse.distill import DISTILL, EVOLVE, DistillReport
+from stillhouse.growth import LAYERS, CycleReport, GrowthReport
+from stillhouse.health import trends
+from stillhouse.heartbeat import HEARTBEAT, Beat
+from stillhouse.hosting import CYCLE
+from stillhouse.search import index_problem
+from stillhouse.tracing import RunSummary, cancel_run, run_summaries, run_summary
 from stillhouse.workspace import Workspace
 from stillhouse_api.console.charts import chart_of
 from stillhouse_api.console.rendering import counted, page_of
@@ -43,7 +41,7 @@ class Finding:
 @pages.get("/activity")
 def overview(visit: Visit) -> Response:
     workspace = visit.workspace
-    runs = run_summaries(workspace.database, LATEST_RUNS, kinds=(DISTILL, EVOLVE, *LAYERS))
+    runs = run_summaries(workspace.database, LATEST_RUNS, kinds=(DISTILL.kind, EVOLVE.kind, *LAYERS))
     if visit.is_poll:
         return visit.bare_page("activity/latest", runs=runs)
     span = visit.choice("days", SPANS, _default_span(workspace))
@@ -105,17 +103,17 @@ def _findings(run: RunSummary) -> Iterator[Finding]:
     if run.result and run.kind == CYCLE:
         cycle = CycleReport.model_validate(run.result)
         reports = [cycle.distill, *cycle.layers]
-    elif run.result and (run.kind == DISTILL or run.kind in LAYERS):
-        reports = [(DistillReport if run.kind == DISTILL else GrowthReport).model_validate(run.result)]
-    elif run.result and run.kind == HEARTBEAT:
+    elif run.result and (run.kind == DISTILL.kind or run.kind in LAYERS):
+        reports = [(DistillReport if run.kind == DISTILL.kind else GrowthReport).model_validate(run.result)]
+    elif run.result and run.kind == HEARTBEAT.kind:
         beat = Beat.model_validate(run.result)
-        yield Finding(HEARTBEAT, None, f"{beat.goal.title} {beat.goal.note}" if beat.goal else beat.idle or "")
+        yield Finding(HEARTBEAT.kind, None, f"{beat.goal.title} {beat.goal.note}" if beat.goal else beat.idle or "")
     for report in reports:
         if isinstance(report, DistillReport):
             learned = (
                 f"Read {counted(report.episodes, 'episode')}, and added {counted(report.patterns_added, 'pattern')}."
             )
-            yield Finding(DISTILL, report.run_id, learned)
+            yield Finding(DISTILL.kind, report.run_id, learned)
         else:
             proposed = "; ".join(proposal.title for proposal in report.proposals)
             summary = (

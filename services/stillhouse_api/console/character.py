@@ -4,14 +4,12 @@ from typing import get_args
 
 from starlette.responses import Response
 
+from stillhouse import review
 from stillhouse.errors import NotFound
-from stillhouse.llm.prompts import slot_problem, slots_in
-from stillhouse.operations import editing
-from stillhouse.operations.editing import Editable, FileKind
-from stillhouse.operations.reviewing import changes_of, revision_of, timeline
-from stillhouse.persona.files import read_files
-from stillhouse.persona.persona import Persona
-from stillhouse.store.packaged import copies
+from stillhouse.llm import slot_problem, slots_in
+from stillhouse.persona import Persona, read_files
+from stillhouse.review import Editable, FileKind, changes_of, revision_of, timeline
+from stillhouse.store import copies
 from stillhouse_api.console.rendering import url
 from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Undo, Visit
@@ -56,7 +54,7 @@ def prompts(visit: Visit) -> Response:
 @pages.get("/character/new")
 def new_file(visit: Visit) -> Response:
     kind, name = visit.choice("kind", ("constitution", "rule", "skill", "recipe", "view")), visit.text("name")
-    editing.require_new_name(name)
+    review.require_new_name(name)
     return visit.go(url("/character", kind, name, "edit"))
 
 
@@ -94,15 +92,15 @@ def remove(visit: Visit, kind: str, name: str) -> Response:
 def _file(visit: Visit, kind: str, name: str) -> Editable:
     for known in get_args(FileKind):
         if kind == known:
-            return editing.editable(visit.workspace, known, name)
+            return review.editable(visit.workspace, known, name)
     raise NotFound("There is no such page.")
 
 
 def _change(visit: Visit, file: Editable, text: str | None, verb: str) -> Response:
     said, address = f"{verb} {file.path}.", url("/character", file.kind, file.name)
-    editing.save(visit.workspace, file.kind, file.name, text, visit.text("version"))
+    review.save(visit.workspace, file.kind, file.name, text, visit.text("version"))
     # The old text travels with the notice: a rollback would also undo later changes, and prompts have no history.
-    undo = Undo(f"{address}/remove", [("version", editing.editable(visit.workspace, file.kind, file.name).version)])
+    undo = Undo(f"{address}/remove", [("version", review.editable(visit.workspace, file.kind, file.name).version)])
     if file.text is not None:
         undo = Undo(f"{address}/edit", [*undo.fields, ("content", file.text)])
     return visit.go("/memory/views" if file.kind == "view" else address, said, undo)

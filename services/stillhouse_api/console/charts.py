@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from stillhouse.operations.trends import Measure, Series, Trends
+from stillhouse.health import Measure, Series, Trends
 
 _LABELS: dict[Measure, tuple[str, str, str]] = {
     "episodes": ("Episodes", "by when they happened", "{:,.0f}"),

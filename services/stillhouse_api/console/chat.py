@@ -5,8 +5,8 @@ import secrets
 from starlette.responses import Response
 
 from stillhouse import Agent
+from stillhouse.chat import openings, transcript
 from stillhouse.errors import BadInput, NotFound
-from stillhouse.operations.transcripts import openings, transcript
 from stillhouse_api.console.rendering import url
 from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Visit

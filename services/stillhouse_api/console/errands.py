@@ -7,9 +7,9 @@ from threading import Lock, Thread
 from typing import Generic, TypeVar
 
 from stillhouse.errors import FAULT, Conflict, StillhouseError
-from stillhouse.hosting.host import Host
-from stillhouse.runs.jobs import Position
-from stillhouse.runs.progress import Progress
+from stillhouse.hosting import Host
+from stillhouse.progress import Progress
+from stillhouse.runs import Position
 from stillhouse.workspace import Workspace
 
 MOST_AT_ONCE = 4

@@ -5,15 +5,13 @@ from typing import get_args
 
 from starlette.responses import Response
 
+from stillhouse import heartbeat, outbox, review
+from stillhouse.chat import recollection
 from stillhouse.errors import BadInput
-from stillhouse.mind.heartbeat import requests
-from stillhouse.operations import trials
-from stillhouse.operations.outward import deciding
-from stillhouse.operations.outward.attachment import adapter_state
-from stillhouse.operations.reviewing import StatusFilter, owners_version
-from stillhouse.operations.run_log import last_failure
-from stillhouse.operations.transcripts import recollection
-from stillhouse.operations.typed import as_file, typed
+from stillhouse.outbox import adapter_state
+from stillhouse.review import StatusFilter, owners_version
+from stillhouse.runs import Jobs
+from stillhouse.text import as_file, clean_input
 from stillhouse_api.console.rendering import counted, page_of, url
 from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Undo, Visit
@@ -44,7 +42,7 @@ def proposals(visit: Visit) -> Response:
 @pages.get("/proposals/{id}")
 def proposal(visit: Visit, id: str) -> Response:
     errand = visit.console.trials.about(id)
-    shown, trial = visit.agent.proposal(id), trials.last_trial(visit.workspace, id)
+    shown, trial = visit.agent.proposal(id), review.last_trial(visit.workspace, id)
     return _in_inbox(
         visit,
         "inbox/proposal",
@@ -80,15 +78,15 @@ def reopen_proposal(visit: Visit, id: str) -> Response:
 
 @pages.post("/proposals/{id}/trial")
 def try_proposal(visit: Visit, id: str) -> Response:
-    visit.console.trials.start(id, lambda workspace, progress: trials.try_proposal(workspace, id, progress))
+    visit.console.trials.start(id, lambda workspace, progress: review.try_proposal(workspace, id, progress))
     return visit.go(f"{url('/proposals', id)}#trial")
 
 
 @pages.get("/drafts")
 def drafts(visit: Visit) -> Response:
-    status = visit.choice("status", get_args(deciding.OutboxFilter), "all")
+    status = visit.choice("status", get_args(outbox.OutboxFilter), "all")
     found = visit.agent.outbox(status=status, limit=PAGE_SIZE + 1, offset=visit.offset)
-    return visit.page("inbox/drafts", found=found, status=status, statuses=get_args(deciding.OutboxFilter))
+    return visit.page("inbox/drafts", found=found, status=status, statuses=get_args(outbox.OutboxFilter))
 
 
 @pages.post("/drafts/approve")
@@ -103,7 +101,7 @@ def reject_drafts(visit: Visit) -> Response:
 
 @pages.post("/drafts/reopen")
 def reopen_drafts(visit: Visit) -> Response:
-    reopened = deciding.reopen(visit.workspace, _chosen(visit))
+    reopened = outbox.reopen_drafts(visit.workspace, _chosen(visit))
     return visit.go(page_of(reopened[0].id), "Your decision is undone.")
 
 
@@ -126,7 +124,7 @@ def reject_draft(visit: Visit, id: str) -> Response:
 
 @pages.get("/requests/{id}")
 def request(visit: Visit, id: str) -> Response:
-    return _in_inbox(visit, "inbox/request", current=id, request=requests.find(visit.workspace.database, id))
+    return _in_inbox(visit, "inbox/request", current=id, request=heartbeat.find_request(visit.workspace.database, id))
 
 
 @pages.post("/requests/{id}", request)
@@ -152,8 +150,8 @@ def resume(visit: Visit) -> Response:
 
 
 def _in_inbox(visit: Visit, template: str, current: str = "", **context: object) -> Response:
-    outbox, failed = deciding.activity(visit.workspace).outbox, last_failure(visit.workspace.database)
-    return visit.page(template, current=current, outbox=outbox, failed=failed, **context)
+    by_status, failed = outbox.activity(visit.workspace).outbox, Jobs(visit.workspace.database).last_failure()
+    return visit.page(template, current=current, outbox=by_status, failed=failed, **context)
 
 
 def _following(visit: Visit, item: str) -> str:
@@ -167,8 +165,8 @@ def _chosen(visit: Visit) -> list[str]:
 
 
 def _approve(visit: Visit, ids: list[str], following: str) -> Response:
-    content = typed(as_file(visit.fields["content"]), "text") if "content" in visit.fields else None
-    deciding.approve(visit.workspace, ids, content, GRACE)
+    content = clean_input(as_file(visit.fields["content"]), "text") if "content" in visit.fields else None
+    outbox.approve_drafts(visit.workspace, ids, content, GRACE)
     said = f"Approved {counted(len(ids), 'draft')}. Nothing goes out for {GRACE.seconds} seconds."
     if not ((adapter := adapter_state(visit.workspace)) and adapter.attached):
         said = f"Approved {counted(len(ids), 'draft')}. No adapter is running; `stillhouse run` starts one."

@@ -2,8 +2,8 @@
 
 from starlette.responses import Response
 
-from stillhouse.mind.insights import Insights
-from stillhouse.operations import contemplating
+from stillhouse import contemplation
+from stillhouse.contemplation import Insights
 from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Visit
 
@@ -15,8 +15,8 @@ def insights(visit: Visit) -> Response:
     workspace = visit.workspace
     return visit.page(
         "memory/insights",
-        stats=contemplating.memory_stats(workspace),
-        status=contemplating.contemplation(workspace),
+        stats=contemplation.memory_stats(workspace),
+        status=contemplation.contemplation_status(workspace),
         found=Insights(workspace.database).latest(PAGE_SIZE + 1, visit.offset),
         folder=workspace.settings.contemplation.folder,
     )
@@ -24,12 +24,12 @@ def insights(visit: Visit) -> Response:
 
 @pages.post("/memory/insights")
 def switch_contemplation(visit: Visit) -> Response:
-    contemplating.set_running(visit.workspace, visit.choice("switch", ("start", "stop")) == "start")
+    contemplation.set_running(visit.workspace, visit.choice("switch", ("start", "stop")) == "start")
     visit.console.host.has_work.set()
     return visit.go(visit.here)
 
 
 @pages.post("/memory/insights/{id}")
 def rate_insight(visit: Visit, id: str) -> Response:
-    rated = contemplating.rate_insight(visit.workspace, id, visit.choice("rating", ("good", "bad")) == "good")
+    rated = contemplation.rate_insight(visit.workspace, id, visit.choice("rating", ("good", "bad")) == "good")
     return visit.go(f"{visit.here}#{rated.id}")

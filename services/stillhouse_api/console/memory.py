@@ -5,19 +5,12 @@ from typing import get_args
 
 from starlette.responses import Response
 
+from stillhouse.chat import recollection
 from stillhouse.errors import BadInput, NotFound, StillhouseError
-from stillhouse.memory.atlas import atlas
-from stillhouse.memory.episode import author_name, shown_name
-from stillhouse.memory.grounds import Action
-from stillhouse.memory.patterns import Pattern
-from stillhouse.memory.revocation import revoked_authors
-from stillhouse.memory.selection import TrustClass
-from stillhouse.memory.standing import State
-from stillhouse.operations.searching import Filters, browse, find, moment
-from stillhouse.operations.transcripts import recollection
-from stillhouse.operations.viewing import ViewReport, view_names
-from stillhouse.operations.why import EpisodeOffspring, PatternTrace
-from stillhouse.store.lineage import episodes_by_author
+from stillhouse.memory import Action, Pattern, State, TrustClass, author_name, revoked_authors, shown_name
+from stillhouse.search import Filters, ViewReport, browse, find, map_regions, moment, view_names
+from stillhouse.store import episodes_by_author
+from stillhouse.tracing import EpisodeOffspring, PatternTrace
 from stillhouse_api.console.rendering import counted, page_of, url
 from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Undo, Visit
@@ -82,7 +75,7 @@ def episode(visit: Visit, id: str) -> Response:
 @pages.get("/memory/map")
 def pattern_map(visit: Visit) -> Response:
     memory = visit.workspace.memory
-    return visit.page("memory/map", regions=atlas(memory), live=memory.patterns.count_by_state().get("live", 0))
+    return visit.page("memory/map", regions=map_regions(memory), live=memory.patterns.count_by_state().get("live", 0))
 
 
 @pages.get("/memory/views")

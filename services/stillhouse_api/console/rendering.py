@@ -10,12 +10,10 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from stillhouse.acting.outward.guards import EXPLANATIONS
-from stillhouse.memory.atlas import Place
-from stillhouse.persona.files import kind_and_name
-from stillhouse.text.clean import inert, one_line
-from stillhouse.text.sentences import excerpt
-from stillhouse.text.word_diff import word_diff
+from stillhouse.outbox import EXPLANATIONS
+from stillhouse.persona import kind_and_name
+from stillhouse.search import Place
+from stillhouse.text import excerpt, inert, one_line, word_diff
 
 FOLDER = Path(__file__).parent
 LONGEST_MARKDOWN = 20_000

@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from stillhouse.errors import FAULT, BadInput, StillhouseError
-from stillhouse.store.records import digest
+from stillhouse.store import digest
 from stillhouse_api.console.rendering import url
 from stillhouse_api.console.sessions import form_key
 from stillhouse_api.console.visits import Notice, Visit

@@ -7,10 +7,8 @@ from threading import Lock
 
 from pydantic import AwareDatetime, TypeAdapter, ValidationError
 
-from stillhouse.hosting.host import Host
-from stillhouse.store.access import tokens
-from stillhouse.store.files import write_atomically
-from stillhouse.store.records import canonical, digest
+from stillhouse.hosting import Host
+from stillhouse.store import canonical, digest, tokens, write_atomically
 
 SESSION_LASTS = timedelta(days=30)
 LINK_LASTS = timedelta(minutes=10)

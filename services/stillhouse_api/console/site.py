@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fastapi import FastAPI, Request, Response
 
 from stillhouse.errors import NotFound
-from stillhouse.hosting.host import Host
+from stillhouse.hosting import Host
 from stillhouse_api.console import activity, character, chat, direction, inbox, insights, memory, signing_in
 from stillhouse_api.console.rendering import FOLDER
 from stillhouse_api.console.routing import Route

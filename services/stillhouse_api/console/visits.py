@@ -12,14 +12,14 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from stillhouse import Agent
-from stillhouse.acting.outward.periods import Periods
-from stillhouse.acting.trial import Trial
+from stillhouse.chat import Answer
 from stillhouse.errors import BadInput
-from stillhouse.hosting.host import Host
-from stillhouse.operations.asking import Answer
-from stillhouse.operations.inbox import Inbox, inbox_of
-from stillhouse.operations.replay import Replay
-from stillhouse.operations.typed import typed
+from stillhouse.health import Inbox, inbox_of
+from stillhouse.hosting import Host
+from stillhouse.outbox import Periods
+from stillhouse.review import Trial
+from stillhouse.text import clean_input
+from stillhouse.tracing import Replay
 from stillhouse.workspace import Workspace
 from stillhouse_api.console.errands import Errands
 from stillhouse_api.console.rendering import render, url
@@ -117,7 +117,7 @@ class Visit:
         return max(int(page) - 1, 0) * PAGE_SIZE if re.fullmatch("[0-9]{1,7}", page) else 0
 
     def text(self, name: str) -> str:
-        return typed(self.fields.get(name, ""), name)
+        return clean_input(self.fields.get(name, ""), name)
 
     def choice(self, name: str, choices: Collection[Choice], default: Choice | None = None) -> Choice:
         given = self.fields.get(name) or default

@@ -1,0 +1,37 @@
+"""`ask`, `chat` and `feedback`: answering in the agent's voice, and keeping track of how each answer went.
+
+`recall` gathers what a prompt may hold, and `composing` writes from it. Trials, drafts and dialogues use both.
+"""
+
+from stillhouse.chat.actions import Action, Actions, Compliance, Outcome, SkillRecord
+from stillhouse.chat.asking import Answer, ask
+from stillhouse.chat.composing import Composed, Recalled, Scene, action_for, compose, rule_checks
+from stillhouse.chat.conversation import ASK
+from stillhouse.chat.ratings import feedback, give_feedback, withdraw_feedback
+from stillhouse.chat.recall import Recall, prepare
+from stillhouse.chat.transcripts import openings, recollection, transcript
+
+__all__ = [
+    "ASK",
+    "Action",
+    "Actions",
+    "Answer",
+    "Compliance",
+    "Composed",
+    "Outcome",
+    "Recall",
+    "Recalled",
+    "Scene",
+    "SkillRecord",
+    "action_for",
+    "ask",
+    "compose",
+    "feedback",
+    "give_feedback",
+    "openings",
+    "prepare",
+    "recollection",
+    "rule_checks",
+    "transcript",
+    "withdraw_feedback",
+]

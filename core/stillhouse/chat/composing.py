@@ -1,0 +1,189 @@
+"""The step that writes an answer in the agent's own voice. It sees no home and no database."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from typing import Literal
+
+from stillhouse.chat.actions import Action
+from stillhouse.errors import CallFailed, TooLong
+from stillhouse.llm.budget import Section, estimate_tokens, fit
+from stillhouse.llm.chat import Chat, messages_of
+from stillhouse.llm.fence import Fence
+from stillhouse.llm.prompts import fill
+from stillhouse.llm.protocol import Message
+from stillhouse.llm.schema import uncut
+from stillhouse.persona.files import text_hash
+from stillhouse.persona.persona import Persona
+from stillhouse.persona.skills import skill_path
+from stillhouse.store.records import Record
+from stillhouse.text.clean import visible
+
+SHORT_ANSWER_CHARACTERS = 1200
+NOTE_TOKENS = 200  # Room for asking again.
+
+# What is dropped first when the window is short comes last here. Within a kind, the least apt or the oldest goes.
+LAST_TURN, SKILLS, TURNS, SUMMARY, PATTERNS, EPISODES = 6000, 5000, 4000, 3000, 2000, 1000
+
+
+class Recalled(Record):
+    """A pattern or an episode."""
+
+    id: str
+    label: str
+    text: str
+    authors: tuple[str, ...]
+
+
+class Exchange(Record):
+    question: str
+    answer: str
+
+
+class Scene(Record):
+    """All that may go into the prompt."""
+
+    situation: str
+    from_owner: bool = True
+    persona: dict[str, str]
+    skills: list[str]
+    patterns: list[Recalled] = []
+    episodes: list[Recalled] = []
+    summary: str = ""
+    turns: list[Exchange] = []
+    publishing: Literal["comment", "reply", "post"] | None = None
+    thread: list[str] = []
+    """What led up to the situation in public, from the post down."""
+
+
+class Composed(Record):
+    text: str
+    skills: list[str]
+    recalled: list[Recalled]
+    """Both hold only what did reach the prompt."""
+    first_breaches: dict[str, list[str]]
+    breaches: dict[str, list[str]]
+    """By the name of each rule that has a check."""
+    prompt: tuple[Message, ...]
+
+    @property
+    def broken_rules(self) -> dict[str, list[str]]:
+        return {rule: found for rule, found in self.breaches.items() if found}
+
+    def authors_with(self, others: Iterable[str]) -> tuple[str, ...]:
+        """Every outsider behind it: these, and those of what it recalled."""
+        return tuple(sorted({*others, *(author for item in self.recalled for author in item.authors)}))
+
+
+def action_for(
+    scene: Scene, composed: Composed, action_id: str, run_id: str, at: datetime, episode: str, authors: tuple[str, ...]
+) -> Action:
+    """The record of a text that stands by itself, in no conversation."""
+    return Action(
+        id=action_id,
+        run_id=run_id,
+        at=at,
+        conversation="",
+        episode=episode,
+        authors=authors,
+        skills={name: text_hash(scene.persona[skill_path(name)]) for name in composed.skills},
+        recalled=tuple(item.id for item in composed.recalled),
+        summary="",
+        summarised=0,
+    )
+
+
+def rule_checks(scene: Scene, composed: Composed) -> dict[str, tuple[bool, bool]]:
+    """By the hash of a rule's text, whether the first draft kept it and whether the last did."""
+    return {
+        text_hash(scene.persona[f"rules/{name}.md"]): (not composed.first_breaches[name], not breaches)
+        for name, breaches in composed.breaches.items()
+    }
+
+
+class _Answer(Record):
+    answer: str
+
+
+def compose(scene: Scene, chat: Chat) -> Composed:
+    persona, prompts = Persona.of(scene.persona), chat.task.prompts
+    offered = list(_sections(scene, persona, prompts, Fence(chat.task.seed)))
+    sections = fit(offered, chat.task.prompt_tokens - NOTE_TOKENS)
+    chat.counts["sections_dropped"] += len(offered) - len(sections)
+
+    def breaches_in(draft: str) -> dict[str, list[str]]:
+        return {rule.name: list(rule.check.breaches(draft)) for rule in persona.rules if rule.check}
+
+    text = _draft(chat, sections)
+    first = breaches_in(text)
+    if faults := [f"- {rule}: {breach}" for rule, breaches in first.items() for breach in breaches]:
+        chat.counts["rules.rewrites"] += 1
+        note = Section("user", fill(prompts["answer-breach"], breaches="\n".join(faults)))
+        with suppress(CallFailed):  # The first draft stands, with its breaches shown.
+            rewritten = _draft(chat, [*sections, note])
+            text = min(rewritten, text, key=lambda draft: sum(map(len, breaches_in(draft).values())))
+    kept = {section.source for section in sections}
+    return Composed(
+        text=text,
+        skills=[name for name in scene.skills if f"skill {name}" in kept],
+        recalled=[item for item in (*scene.patterns, *scene.episodes) if item.id in kept],
+        first_breaches=first,
+        breaches=breaches_in(text),
+        prompt=messages_of(sections),
+    )
+
+
+def exchange_text(turn: Exchange, prompts: dict[str, str], fence: Fence) -> str:
+    # The agent's earlier words may repeat an outsider's, so they are fenced too.
+    return fill(prompts["answer-turn"], question=fence.defuse(turn.question), answer=fence.around(turn.answer))
+
+
+def tokens_in(turns: list[Exchange]) -> int:
+    return sum(estimate_tokens(turn.question + turn.answer) for turn in turns)
+
+
+def _draft(chat: Chat, sections: list[Section]) -> str:
+    try:
+        text = chat.ask(sections, _Answer, {"answer": {"minLength": 1}}).answer
+    except TooLong:  # A reply that was cut off is never shown.
+        chat.counts["answers_shortened"] += 1
+        shorter = [*sections, Section("user", fill(chat.task.prompts["answer-shorter"]))]
+        reply = chat.ask(shorter, _Answer, {"answer": {"minLength": 1, "maxLength": SHORT_ANSWER_CHARACTERS}})
+        text = uncut(reply.answer, SHORT_ANSWER_CHARACTERS)
+    text = Fence.without_tags(visible(text)).strip()
+    if not text:
+        raise CallFailed("The model gave an empty answer. Ask again, or choose another model.")
+    return text
+
+
+def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
+    if persona.identity:
+        yield Section("system", fill(prompts["answer-identity"], identity=persona.identity))
+    if clauses := "\n\n".join(filter(None, persona.constitution.values())):
+        yield Section("system", fill(prompts["answer-constitution"], constitution=clauses))
+    if persona.rules:
+        yield Section("system", fill(prompts["answer-rules"], rules="\n\n".join(rule.text for rule in persona.rules)))
+    yield Section("system", fill(prompts["answer"]))
+    if scene.publishing:
+        yield Section("system", fill(prompts["outward"]))
+    skills = {skill.name: skill for skill in persona.skills}
+    for rank, name in enumerate(scene.skills):
+        text = fill(prompts["answer-skill"], name=name, trigger=skills[name].description, steps=skills[name].body)
+        yield Section("system", text, SKILLS - rank, f"skill {name}")
+    for template, priority, items in (("pattern", PATTERNS, scene.patterns), ("episode", EPISODES, scene.episodes)):
+        for rank, item in enumerate(items):
+            text = fill(prompts[f"answer-{template}"], label=item.label, text=fence.around(item.text))
+            yield Section("user", text, priority - rank, item.id)
+    if scene.summary:
+        yield Section("user", fill(prompts["answer-summary"], summary=fence.around(scene.summary)), SUMMARY)
+    for number, turn in enumerate(scene.turns, 1):
+        priority = LAST_TURN if number == len(scene.turns) else TURNS + number
+        yield Section("user", exchange_text(turn, prompts, fence), priority)
+    for number, said in enumerate(scene.thread, 1):
+        priority = LAST_TURN if number in (1, len(scene.thread)) else TURNS + number
+        yield Section("user", fill(prompts["outward-thread"], text=fence.around(said)), priority)
+    if scene.from_owner:
+        yield Section("user", fill(prompts["answer-request"], tag=fence.tag, message=fence.defuse(scene.situation)))
+    else:
+        request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
+        yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))

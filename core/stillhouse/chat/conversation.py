@@ -1,0 +1,115 @@
+"""One turn of a conversation with the owner: fold older turns into the summary, answer, and record it."""
+
+from collections import Counter
+
+from stillhouse.chat.actions import Action, Actions
+from stillhouse.chat.composing import Composed, Scene, action_for, compose, exchange_text, rule_checks, tokens_in
+from stillhouse.errors import CallFailed
+from stillhouse.llm.budget import Section
+from stillhouse.llm.chat import Chat, Task
+from stillhouse.llm.fence import Fence
+from stillhouse.llm.prompts import fill
+from stillhouse.llm.schema import uncut
+from stillhouse.memory.episode import Episode, Passage
+from stillhouse.memory.memory import Memory
+from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
+from stillhouse.store.records import Record, make_id
+
+MOST_TURNS = 8
+TURNS_SHARE = 0.3
+SUMMARY_CHARACTERS = 1200
+
+
+class AskSnapshot(Record):
+    task: Task
+    scene: Scene
+    conversation: str | None
+    summarised: int
+    turn_numbers: list[int]
+    """Where each of the scene's turns stands in the conversation, from 1."""
+    authors: tuple[str, ...]
+    """The outsiders who touched the earlier turns."""
+
+
+class Answered(Record):
+    action: Action
+    composed: Composed
+    episodes: tuple[Episode, Episode]
+    checks: dict[str, tuple[bool, bool]]
+    counts: dict[str, int]
+
+    def apply(self, memory: Memory) -> Counter[str]:
+        memory.record(self.episodes, self.action.at)
+        Actions(memory.database).add(self.action, self.checks)
+        memory.patterns.use([name for name in self.action.recalled if name.startswith("pat-")], self.action.at)
+        return Counter(self.counts)
+
+
+class _Summary(Record):
+    summary: str
+
+
+def answer(snapshot: AskSnapshot, context: RunContext) -> Answered:
+    chat = Chat(context.journal, snapshot.task.seeded(context.run.seed, ASK.kind))
+    scene = _folded(snapshot.scene, chat)
+    folded = len(snapshot.scene.turns) - len(scene.turns)
+    composed = compose(scene, chat)
+    action_id = make_id("ans", context.run.seed)
+    authors = composed.authors_with(snapshot.authors)
+    question = Passage(role="message", voice="owner", text=scene.situation)
+    asked = Episode(
+        kind="chat",
+        source_type="owner",
+        occurred_at=context.run.clock,
+        witnessed=True,
+        passages=(question,),
+        details={"answer": action_id},
+    )
+    # Kept apart from the owner's words and not distilled: an answer mostly restates what was recalled, and would
+    # return as new support for it, with the owner's trust.
+    answered = asked.model_copy(
+        update={
+            "kind": "answer",
+            "use": "event",
+            "source_type": "mixed" if authors else "own",
+            "authors": authors,
+            "passages": (question, Passage(role="answer", voice="own", text=composed.text)),
+        }
+    )
+    action = action_for(scene, composed, action_id, context.run.id, context.run.clock, answered.id, authors).model_copy(
+        update={
+            "conversation": snapshot.conversation or make_id("talk", context.run.seed),
+            "summary": scene.summary,
+            "summarised": snapshot.turn_numbers[folded - 1] if folded else snapshot.summarised,
+        }
+    )
+    checks = rule_checks(scene, composed)
+    chat.counts.update({"answers": 1, "skills.chosen": len(action.skills), "turns_summarised": folded})
+    chat.counts["rules.breached"] = sum(not kept for _, kept in checks.values())
+    return Answered(action=action, composed=composed, episodes=(asked, answered), checks=checks, counts=+chat.counts)
+
+
+def _folded(scene: Scene, chat: Chat) -> Scene:
+    """Half of the turns go at a time, so that few answers have to wait for a summary."""
+    turns, prompts, fence = scene.turns, chat.task.prompts, Fence(chat.task.seed)
+    if len(turns) < 2 or (len(turns) <= MOST_TURNS and tokens_in(turns) <= chat.task.prompt_tokens * TURNS_SHARE):
+        return scene
+    older = turns[: len(turns) // 2]
+    earlier = [Section("user", fill(prompts["answer-summary"], summary=fence.around(scene.summary)))]
+    sections = [
+        Section("system", fill(prompts["summarise"], tag=fence.tag)),
+        *(earlier if scene.summary else []),
+        *(Section("user", exchange_text(turn, prompts, fence), number) for number, turn in enumerate(older)),
+    ]
+    try:
+        reply = chat.ask(sections, _Summary, {"summary": {"maxLength": SUMMARY_CHARACTERS}})
+        summary = uncut(reply.summary, SUMMARY_CHARACTERS).strip()
+    except CallFailed:
+        summary = ""
+    if not summary:  # The turns stay, the budget drops what does not fit, and the next turn tries again.
+        chat.counts["summaries_failed"] += 1
+        return scene
+    return scene.model_copy(update={"summary": summary, "turns": turns[len(older) :]})
+
+
+ASK = Pipeline("ask", version=1, snapshot_type=AskSnapshot, work=one_result(answer))

@@ -1,0 +1,126 @@
+"""Gathers what an answer may draw on: the skills that suit a situation, and the patterns and episodes near it."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+
+from stillhouse.chat.actions import Actions
+from stillhouse.chat.composing import Recalled, Scene
+from stillhouse.chat.routing import choose_skills
+from stillhouse.llm.chat import Task
+from stillhouse.llm.embedding import Embedder
+from stillhouse.llm.vectors import Vector
+from stillhouse.memory.episode import ANONYMOUS, circle_of
+from stillhouse.memory.episodes import Logged
+from stillhouse.memory.text_vectors import TextVectors
+from stillhouse.memory.trust import OWNERS_WORD
+from stillhouse.persona.files import Files, kind_and_name
+from stillhouse.persona.persona import Persona, problems_in
+from stillhouse.persona.skills import skill_path
+from stillhouse.progress import no_progress
+from stillhouse.search import Hit, SearchIndex, rank
+from stillhouse.store.settings import Sampling
+from stillhouse.text.sentences import excerpt
+from stillhouse.workspace import Workspace
+
+IN_EVERY_PROMPT = ("identity", "constitution", "rule")
+RECENT = timedelta(days=1)
+PASSAGE_CHARACTERS = 400
+PATTERN_CHARACTERS = 2000
+LEAST_RECALL_LIKENESS = 0.15
+
+
+@dataclass
+class Recall:
+    workspace: Workspace
+    embedder: Embedder
+    is_public: bool = False
+
+    def scene(self, persona: Persona, situation: str, *, from_owner: bool = True, cue: str = "") -> Scene:
+        """`cue` is what was said just before: "and then?" finds nothing by itself."""
+        query = f"{cue}\n{situation}".strip()
+        [vector] = self.embedder.queries([query])
+        skills = self._skills(persona, query, vector)
+        wanted = {skill_path(name) for name in skills}
+        return Scene(
+            situation=situation,
+            from_owner=from_owner,
+            persona={
+                path: text
+                for path, text in persona.texts.items()
+                if path in wanted or kind_and_name(path)[0] in IN_EVERY_PROMPT
+            },
+            skills=skills,
+            patterns=self._patterns(query, vector),
+        )
+
+    def patterns_near(self, text: str) -> list[Recalled]:
+        return self._patterns(text, self.embedder.queries([text])[0])
+
+    def recent_episodes(self, without_answers: Collection[str]) -> list[Recalled]:
+        most, since = self.workspace.settings.chat.episodes, self.workspace.clock() - RECENT
+        found = self.workspace.memory.episodes.latest(most + len(without_answers), since=since)
+        # Of a question and its ratings the last says it all.
+        latest = {item.episode.details.get("answer", item.id): item for item in reversed(found)}
+        return [_episode(item) for key, item in reversed(latest.items()) if key not in without_answers][:most]
+
+    def _skills(self, persona: Persona, query: str, vector: Vector | None) -> list[str]:
+        database, space, skills = self.workspace.database, self.embedder.space, persona.skills
+        likeness = [0.0] * len(skills)
+        if vector is not None:
+            cosines = TextVectors(database, self.embedder).of([skill.gist for skill in skills]) @ vector
+            likeness = list(map(space.likeness_at, cosines.tolist()))
+        weights = {name: record.weight for name, record in Actions(database).skill_records(persona).items()}
+        return [s.name for s in choose_skills(skills, query, likeness, weights, self.workspace.settings.chat.skills)]
+
+    def _patterns(self, query: str, vector: Vector | None) -> list[Recalled]:
+        memory, most = self.workspace.memory, self.workspace.settings.chat.patterns
+        index = SearchIndex.of(self.workspace)
+        with memory.database.transaction(read_only=True):
+            hits = rank(memory, query, vector, most, self.workspace.clock(), self._recallable(), index)
+            # A search always has a best hit. One that is about something else would only mislead, and gain strength.
+            related = set(memory.keywords.best(query, most))
+            if vector is not None:
+                least = self.embedder.space.cosine_at(LEAST_RECALL_LIKENESS)
+                near = index.nearest(vector, most, [memory.patterns.number_of(hit.id) for hit in hits])
+                related |= {number for number, cosine in near.items() if cosine >= least}
+            recalled = [self._pattern(hit) for hit in hits if memory.patterns.number_of(hit.id) in related]
+        index.report()
+        return recalled
+
+    def _recallable(self) -> list[int] | None:
+        """An uncorroborated claim stays out even of a reviewed text: said in public, it would gain a witness."""
+        if not self.is_public:
+            return None
+        return self.workspace.database.column(
+            "SELECT pattern FROM standing JOIN patterns ON number = pattern "
+            "WHERE state = 'live' AND usable AND (? OR source_type != 'owner')",
+            self.workspace.settings.outward.recall_your_words,
+        )
+
+    def _pattern(self, hit: Hit) -> Recalled:
+        memory, authors = self.workspace.memory, tuple[str, ...]()
+        if hit.trust_score == OWNERS_WORD.score:
+            label = "your owner's word"
+        elif circle_of(hit.source_type) == "own":
+            label = "your own finding"
+        else:
+            label = "from others, corroborated" if hit.usable else "from others, uncorroborated"
+            authors = memory.grounds.origin(memory.patterns.number_of(hit.id)).source.authors or (ANONYMOUS,)
+        label += ", disputed" if hit.disputes else ""
+        return Recalled(id=hit.id, label=label, text=excerpt(hit.text, PATTERN_CHARACTERS), authors=authors)
+
+
+def prepare(
+    workspace: Workspace, files: Files, sampling: Sampling, *, is_public: bool = False
+) -> tuple[Persona, Task, Recall]:
+    persona = Persona.of(files.texts)
+    for problem in problems_in(persona, files):
+        workspace.notify(f"Left out of the prompt: {problem}")
+    return persona, workspace.task(sampling), Recall(workspace, workspace.embed_patterns(no_progress), is_public)
+
+
+def _episode(logged: Logged) -> Recalled:
+    episode = logged.episode
+    text = "\n".join(f"{p.role} ({p.voice}): {excerpt(p.text, PASSAGE_CHARACTERS)}" for p in episode.passages)
+    return Recalled(id=logged.id, label=f"{episode.kind}, {logged.at:%H:%M} UTC", text=text, authors=episode.authors)

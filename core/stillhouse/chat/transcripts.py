@@ -1,0 +1,71 @@
+"""Past conversations with the owner, and what each answer drew on."""
+
+from datetime import datetime
+
+from stillhouse.chat.actions import Action, Actions, Outcome
+from stillhouse.errors import NotFound
+from stillhouse.memory.episode import SourceType
+from stillhouse.memory.memory import Memory
+from stillhouse.store.records import Record
+from stillhouse.text.clean import one_line
+from stillhouse.text.sentences import excerpt
+
+RECALLED_CHARACTERS = 300
+MISSING = "This was erased, or the log's record is damaged. `stillhouse verify` tells which."
+
+
+class Recollection(Record):
+    id: str
+    """A pattern or an episode."""
+    text: str
+    source_type: SourceType
+
+
+class Turn(Record):
+    id: str
+    conversation: str
+    at: datetime
+    question: str
+    answer: str
+    skills: list[str]
+    recalled: list[Recollection]
+    rating: Outcome | None
+
+
+def transcript(memory: Memory, conversation: str, limit: int, offset: int) -> list[Turn]:
+    """Newest first."""
+    if not (actions := Actions(memory.database).in_conversation(conversation)):
+        raise NotFound(f"There is no conversation {conversation}. Begin a new one.")
+    return [_turn(memory, action) for action in actions[::-1][offset : offset + limit]]
+
+
+def openings(memory: Memory, limit: int) -> list[Turn]:
+    """The first turn of each of the conversations that went on last, without what it recalled."""
+    return [
+        _turn(memory, action.model_copy(update={"recalled": ()})) for action in Actions(memory.database).openings(limit)
+    ]
+
+
+def recollection(memory: Memory, item: str) -> Recollection:
+    if item.startswith("pat-"):
+        [row] = memory.database.rows("SELECT id, text, source_type FROM patterns WHERE id = ?", item)
+        return Recollection(**row)
+    if (logged := memory.episodes.load(item)) is None:
+        return Recollection(id=item, text=MISSING, source_type="unknown")
+    text = one_line(" ".join(passage.text[:RECALLED_CHARACTERS] for passage in logged.episode.passages))
+    return Recollection(id=item, text=excerpt(text, RECALLED_CHARACTERS), source_type=logged.episode.source_type)
+
+
+def _turn(memory: Memory, action: Action) -> Turn:
+    logged = memory.episodes.load(action.episode)
+    question, answer = [passage.text for passage in logged.episode.passages] if logged else ("", MISSING)
+    return Turn(
+        id=action.id,
+        conversation=action.conversation,
+        at=action.at,
+        question=question,
+        answer=answer,
+        skills=list(action.skills),
+        recalled=[recollection(memory, item) for item in action.recalled],
+        rating=next(iter(Actions(memory.database).outcomes_of(action.id, "owner")), None),
+    )

@@ -1,0 +1,46 @@
+"""Contemplation for other assistants: their thoughts are queued and thought through, and some give insights."""
+
+from stillhouse.contemplation.contemplating import (
+    MAX_THOUGHT_CHARACTERS,
+    Cleared,
+    Contemplation,
+    MemoryStats,
+    Receipt,
+    clear_scratch,
+    contemplation_status,
+    memory_stats,
+    rate_insight,
+    send_thought,
+    set_running,
+    set_threshold,
+    take_insights,
+    think_next,
+)
+from stillhouse.contemplation.insights import MOST_SIGNIFICANT, MOST_WORKING, Insight, Insights
+from stillhouse.contemplation.thinking import CONTEMPLATE
+from stillhouse.contemplation.thoughts import ThoughtType
+from stillhouse.contemplation.vault import remove_notes
+
+__all__ = [
+    "CONTEMPLATE",
+    "MAX_THOUGHT_CHARACTERS",
+    "MOST_SIGNIFICANT",
+    "MOST_WORKING",
+    "Cleared",
+    "Contemplation",
+    "Insight",
+    "Insights",
+    "MemoryStats",
+    "Receipt",
+    "ThoughtType",
+    "clear_scratch",
+    "contemplation_status",
+    "memory_stats",
+    "rate_insight",
+    "remove_notes",
+    "send_thought",
+    "set_running",
+    "set_threshold",
+    "take_insights",
+    "think_next",
+]

@@ -1,0 +1,225 @@
+"""Contemplation for other assistants. Only thinking needs the model, so all else answers at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from stillhouse.chat import Recall, Recalled
+from stillhouse.contemplation import thinking
+from stillhouse.contemplation.insights import MOST_WORKING, Insight, Insights
+from stillhouse.contemplation.thinking import CONTEMPLATE
+from stillhouse.contemplation.thoughts import ASSISTANT, SCRATCH_LASTS, Thought, Thoughts, ThoughtType
+from stillhouse.contemplation.vault import file_notes
+from stillhouse.errors import BadInput, Conflict, StillhouseError
+from stillhouse.llm.budget import estimate_tokens
+from stillhouse.llm.embedding import Embedder
+from stillhouse.memory.revocation import revoked_authors
+from stillhouse.memory.text_vectors import TextVectors
+from stillhouse.persona.files import read_files
+from stillhouse.persona.persona import Persona
+from stillhouse.progress import no_progress
+from stillhouse.runs.admission import Priority
+from stillhouse.store.records import Record
+from stillhouse.text.clean import one_line, visible
+from stillhouse.text.hazards import has_secret
+from stillhouse.text.sentences import excerpt
+from stillhouse.workspace import Workspace
+
+DEFAULT_THRESHOLD = 5
+MAX_THOUGHT_CHARACTERS = 8000
+RELATED_THOUGHTS = 3
+SEARCHED_THOUGHTS = 100
+RELATED_CHARACTERS = 600
+LEAST_LIKENESS = 0.25
+
+
+class LastThought(Record):
+    """Without its text, which is one assistant's words."""
+
+    id: str
+    thought_type: ThoughtType
+    time: datetime
+    outcome: str
+
+
+class Contemplation(Record):
+    running: bool
+    queue_size: int
+    last_thought: LastThought | None
+    uptime_seconds: int
+    threshold: int
+    problem: str | None
+    """Why the queue is not moving, or a note could not be written."""
+
+
+class Receipt(Record):
+    id: str
+    queue_size: int
+    running: bool
+    """If not, the thought waits for `start_contemplation`."""
+
+
+class MemoryStats(Record):
+    working_set: int
+    working_set_limit: int
+    unused: int
+    """Of those, how many are at or above the threshold and have not been given out."""
+    kept: int
+    scratch_notes: int
+    queue_size: int
+    threshold: int
+    counts: dict[str, int]
+
+
+class Cleared(Record):
+    cleared: int
+
+
+def contemplation_status(workspace: Workspace) -> Contemplation:
+    database, now = workspace.database, workspace.clock()
+    since, latest = database.fact("contemplating_since"), Thoughts(database).scratch(now, 1)
+    put_off = Thoughts(database).last_put_off()
+    ended = [LastThought(id=t.id, thought_type=t.type, time=t.thought_at or now, outcome=t.outcome) for t in latest]
+    return Contemplation(
+        running=bool(since),
+        queue_size=Thoughts(database).count(queued=True),
+        last_thought=ended[0] if ended else None,
+        uptime_seconds=max(int((now - datetime.fromisoformat(since)).total_seconds()), 0) if since else 0,
+        threshold=_threshold(workspace),
+        problem=database.fact("contemplation_problem")
+        or (f"A thought is put off. {put_off.outcome}" if put_off else None),
+    )
+
+
+def set_running(workspace: Workspace, running: bool) -> Contemplation:
+    with _changing(workspace):
+        since = workspace.database.fact("contemplating_since") or workspace.clock().isoformat()
+        workspace.database.set_fact("contemplating_since", since if running else "")
+    return contemplation_status(workspace)
+
+
+def set_threshold(workspace: Workspace, threshold: int) -> Contemplation:
+    with _changing(workspace):
+        workspace.database.set_fact("insight_threshold", str(threshold))
+    return contemplation_status(workspace)
+
+
+def send_thought(workspace: Workspace, type_: ThoughtType, content: str, priority: int) -> Receipt:
+    if not (content := visible(content).strip()):
+        raise BadInput("The thought is empty. Say what to think about.")
+    if has_secret(content, workspace.secrets):
+        raise BadInput("The thought seems to hold a secret, and thoughts are stored. Take it out.")
+    if estimate_tokens(content) > (room := workspace.settings.model.context_tokens // 2):
+        raise BadInput(f"The thought is longer than {room:,} tokens, which is half the model's window. Shorten it.")
+    _require_welcome(workspace)
+    with workspace.writing("thought"):
+        thought = Thoughts(workspace.database).add(type_, content, priority, workspace.clock())
+    status = contemplation_status(workspace)
+    return Receipt(id=thought.id, queue_size=status.queue_size, running=status.running)
+
+
+def take_insights(workspace: Workspace, type_: ThoughtType | None, limit: int) -> list[Insight]:
+    with _changing(workspace):
+        return Insights(workspace.database).take(type_, _threshold(workspace), limit, workspace.clock())
+
+
+def rate_insight(workspace: Workspace, insight_id: str, useful: bool) -> Insight:
+    with _changing(workspace):
+        return Insights(workspace.database).rate(insight_id, useful, workspace.clock())
+
+
+def clear_scratch(workspace: Workspace) -> Cleared:
+    """The queue and the insights stay."""
+    with _changing(workspace):
+        return Cleared(cleared=Thoughts(workspace.database).clear_scratch())
+
+
+def memory_stats(workspace: Workspace) -> MemoryStats:
+    with _changing(workspace):
+        database, threshold = workspace.database, _threshold(workspace)
+        working, counts = Insights(database).working(workspace.clock()), database.counts().items()
+        return MemoryStats(
+            working_set=len(working),
+            working_set_limit=MOST_WORKING,
+            unused=sum(not insight.used and insight.significance >= threshold for insight in working),
+            kept=Insights(database).count_kept(),
+            scratch_notes=Thoughts(database).count(queued=False),
+            queue_size=Thoughts(database).count(queued=True),
+            threshold=threshold,
+            counts={name.partition(".")[2]: amount for name, amount in counts if name.startswith("contemplation.")},
+        )
+
+
+def think_next(workspace: Workspace) -> bool:
+    """Return whether there was a thought that could be thought through."""
+    database, blocked, problem = workspace.database, list[ThoughtType](), ""
+    has_thought, is_running = False, contemplation_status(workspace).running
+    while is_running and not has_thought and (thought := Thoughts(database).next(blocked, workspace.clock())):
+        try:
+            _think(workspace, thought)
+            has_thought = True
+        except StillhouseError as error:  # Another type may have another model, or a sound prompt.
+            blocked.append(thought.type)
+            problem = str(error)
+    with _changing(workspace):
+        try:
+            file_notes(database, workspace.vault)
+        except OSError as error:
+            problem = f"A note cannot be written ({error.strerror}), and waits. Check contemplation.folder."
+        if problem != (database.fact("contemplation_problem") or ""):
+            database.set_fact("contemplation_problem", problem)
+    return has_thought
+
+
+def _think(workspace: Workspace, thought: Thought) -> None:
+    _require_welcome(workspace)
+    settings = workspace.settings.contemplation
+    with workspace.writing("contemplate"), workspace.shared.admission.turn(Priority.BACKGROUND):
+        task = workspace.task(settings, getattr(settings, f"{thought.type}_model"))
+        embedder = workspace.embed_patterns(no_progress)
+        snapshot = thinking.ThoughtSnapshot(
+            task=task,
+            space=embedder.space,
+            identity=Persona.of(read_files(workspace.home.root).texts).identity,
+            thought=thought,
+            earlier=_related(workspace, thought, embedder),
+            patterns=Recall(workspace, embedder).patterns_near(thought.content),
+        )
+        workspace.run_once(CONTEMPLATE, snapshot)
+
+
+def _related(workspace: Workspace, thought: Thought, embedder: Embedder) -> list[Recalled]:
+    revoked = set(revoked_authors(workspace.database))
+    scratch = Thoughts(workspace.database).scratch(workspace.clock(), SEARCHED_THOUGHTS)
+    earlier = [other for other in scratch if revoked.isdisjoint(other.authors)]
+    likeness = TextVectors(workspace.database, embedder).likeness(thought.content, [t.content for t in earlier])
+    nearest = sorted(zip(likeness, earlier, strict=True), key=lambda pair: -pair[0])[:RELATED_THOUGHTS]
+    return [
+        Recalled(
+            id=other.id,
+            label="an earlier thought of an assistant's, and your notes on it",
+            text=f"{excerpt(one_line(other.content), RELATED_CHARACTERS)}{thinking.NOTES_FOLLOW}{other.notes}".strip(),
+            authors=other.authors,
+        )
+        for alike, other in nearest
+        if alike >= LEAST_LIKENESS
+    ]
+
+
+@contextmanager
+def _changing(workspace: Workspace) -> Iterator[None]:
+    """A transaction in which what is too old has gone."""
+    database, now = workspace.database, workspace.clock()
+    with workspace.writing("contemplation"), database.transaction():
+        database.count({"contemplation.scratch_expired": Thoughts(database).clear_scratch(now - SCRATCH_LASTS)})
+        Insights(database).expire(now)
+        yield
+
+
+def _require_welcome(workspace: Workspace) -> None:
+    if ASSISTANT in revoked_authors(workspace.database):
+        raise Conflict(f"The owner has revoked the author {ASSISTANT}, so no thought is taken or thought through.")
+
+
+def _threshold(workspace: Workspace) -> int:
+    return int(workspace.database.fact("insight_threshold") or DEFAULT_THRESHOLD)

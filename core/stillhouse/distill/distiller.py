@@ -1,0 +1,96 @@
+"""Resumes a broken distill, plans a new one, and reports on both."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from stillhouse.distill.evolution import Judged
+from stillhouse.distill.extraction import Unlearned
+from stillhouse.distill.pipeline import DISTILL, EVOLVE, DistillConditions, DistillResult, DistillSnapshot
+from stillhouse.progress import Progress
+from stillhouse.runs.driver import Driver
+from stillhouse.runs.pipeline import Pipeline
+from stillhouse.runs.report import Report
+from stillhouse.runs.runs import Run
+
+DAMAGED = "The episode's record in the log is missing or altered. Run `stillhouse verify`."
+
+
+class DistillReport(Report):
+    episodes: int = 0
+    patterns_added: int = 0
+    patterns_supported: int = 0
+    carried_over: int = 0
+    """Patterns that still wait to be compared with their neighbours."""
+    archived: int = 0
+    evolution_failure: str | None = None
+
+    def troubles(self) -> list[str]:
+        found = [f"{count} episode(s) stay undistilled. {reason}" for reason, count in self.failures.items()]
+        if self.evolution_failure:
+            found.append(f"Some patterns could not be compared. {self.evolution_failure}")
+        return [*found, "`stillhouse distill` tries them again."] if found else []
+
+
+@dataclass
+class Distiller:
+    driver: Driver
+    conditions: DistillConditions
+    progress: Progress
+    _failures: dict[str, str] = field(default_factory=dict)
+    _evolution_failure: str | None = None
+
+    def distill(self, since: datetime | None) -> DistillReport:
+        memory = self.driver.memory
+        resumed, covered = self._resume()
+        unread = memory.episodes.unread(since=since, gate=self.conditions.gate.key)
+        inputs = []
+        for item in unread:
+            if item.episode in covered:
+                continue
+            if memory.episodes.load(item.episode):
+                inputs.append(item)
+            else:
+                memory.episodes.mark_failed(item.episode, DAMAGED)
+                self._failures[item.episode] = DAMAGED
+        if inputs or (resumed is None and self.conditions.evolve.calls and memory.patterns.unjudged()):
+            run = self._begin(DISTILL, DistillSnapshot(**dict(self.conditions), inputs=inputs))
+            return self._report(run, resumed)
+        return self._report(resumed, resumed)
+
+    def evolve(self, pattern: int) -> DistillReport:
+        """Compare one pattern with its neighbours."""
+        self.driver.runs.abandon(EVOLVE.kind)
+        run = self._begin(EVOLVE, DistillSnapshot(**dict(self.conditions), inputs=[], only_pattern=pattern))
+        return self._report(run, None)
+
+    def _resume(self) -> tuple[Run | None, set[str]]:
+        def has_inputs(snapshot: DistillSnapshot) -> bool:
+            return all(self.driver.memory.episodes.load(item.episode) for item in snapshot.inputs)
+
+        broken = self.driver.resumable(DISTILL, self.conditions, has_inputs)
+        if broken is None:
+            return None, set()
+        run, snapshot = broken
+        self.driver.execute(DISTILL, run, snapshot, self.progress, self._note_failure)
+        return run, {item.episode for item in snapshot.inputs}
+
+    def _begin(self, pipeline: Pipeline[DistillSnapshot, DistillResult], snapshot: DistillSnapshot) -> Run:
+        run = self.driver.begin(pipeline, snapshot)
+        self.driver.execute(pipeline, run, snapshot, self.progress, self._note_failure)
+        return run
+
+    def _note_failure(self, result: DistillResult) -> None:
+        if isinstance(result, Unlearned):
+            self._failures |= dict.fromkeys(result.episodes, result.reason)
+        elif isinstance(result, Judged) and result.judgement.failure:
+            self._evolution_failure = result.judgement.failure
+
+    def _report(self, run: Run | None, resumed: Run | None) -> DistillReport:
+        return DistillReport.of(
+            self.driver.counts,
+            run_id=run and run.id,
+            resumed=resumed and resumed.id,
+            evolution_failure=self._evolution_failure,
+            failures=Counter(self._failures.values()),
+        )

@@ -1,0 +1,90 @@
+"""`distill`: gathers what a run needs from the home, starts it, and tidies memory afterwards."""
+
+from datetime import datetime
+
+from stillhouse.distill.distiller import Distiller, DistillReport
+from stillhouse.distill.packing import pack
+from stillhouse.distill.pipeline import DISTILL, DistillConditions, load_inputs
+from stillhouse.distill.reading import room_in
+from stillhouse.distill.sifting import NoiseGate
+from stillhouse.llm.chat import ChatModel, Task
+from stillhouse.llm.embedding import Embedder
+from stillhouse.memory.noise import share_warning
+from stillhouse.memory.revocation import revoked_authors
+from stillhouse.persona.files import read_files
+from stillhouse.progress import Progress
+from stillhouse.runs.runs import Runs
+from stillhouse.search import Seed, calibrated, read_seeds
+from stillhouse.store.records import Record, digest
+from stillhouse.workspace import Workspace
+
+
+class DistillPlan(Record):
+    episodes: int
+    characters: int
+    planned_calls: int
+
+
+def distill_episodes(workspace: Workspace, since: datetime | None, progress: Progress) -> DistillReport:
+    memory = workspace.memory
+    with workspace.working("distill"):
+        prompts, gate_seeds = workspace.prompts().checked(workspace.notify), _gate_seeds(workspace)
+        report = DistillReport()
+        if (
+            memory.episodes.unread(since=since, gate=_gate_key(workspace, gate_seeds))
+            or (workspace.settings.evolve.calls and memory.patterns.unjudged())
+            or Runs(workspace.database).unfinished(DISTILL.kind)
+        ):
+            model, embedder = workspace.chat_model(), workspace.embed_patterns(progress)
+            gate = NoiseGate(key=_gate_key(workspace, gate_seeds), views=calibrated(workspace, gate_seeds, embedder))
+            conditions = conditions_for(workspace, model, embedder, prompts, gate)
+            report = Distiller(workspace.driver(in_background=True), conditions, progress).distill(since)
+        elif memory.vectors.lacking():
+            workspace.embed_patterns(progress)
+        if warning := share_warning(report.counts.get("noise.gated", 0), report.counts.get("noise.scored", 0)):
+            workspace.notify(warning)
+        return report.model_copy(update={"archived": _tidy(workspace), "carried_over": len(memory.patterns.unjudged())})
+
+
+def plan_distill(workspace: Workspace, since: datetime | None) -> DistillPlan:
+    settings, inputs = workspace.settings, workspace.memory.episodes.unread(since=since)
+    episodes = load_inputs(workspace.memory, inputs)
+    model = ChatModel(name=settings.model.chat, digest="", context_tokens=settings.model.context_tokens)
+    room = room_in(Task.of(model, settings.distill, workspace.prompts().checked(workspace.notify)), settings.distill)
+    batches = pack(((episodes[item.episode], item) for item in inputs if item.episode in episodes), room)
+    characters = sum(piece.characters for pieces in batches for piece in pieces)
+    return DistillPlan(episodes=len(episodes), characters=characters, planned_calls=len(batches))
+
+
+def conditions_for(
+    workspace: Workspace, model: ChatModel, embedder: Embedder, prompts: dict[str, str], gate: NoiseGate
+) -> DistillConditions:
+    return DistillConditions(
+        model=model,
+        space=embedder.space,
+        settings=workspace.settings.distill,
+        evolve=workspace.settings.evolve,
+        prompts=prompts,
+        persona=read_files(workspace.home.root).texts,
+        gate=gate,
+        revoked=revoked_authors(workspace.database),
+    )
+
+
+def _gate_seeds(workspace: Workspace) -> list[Seed]:
+    return read_seeds(workspace) if workspace.settings.distill.noise_gate else []
+
+
+def _gate_key(workspace: Workspace, gate_seeds: list[Seed]) -> str:
+    stored = workspace.memory.vectors.active()
+    return digest([gate_seeds, stored and stored.space])[:16]
+
+
+def _tidy(workspace: Workspace) -> int:
+    """Drop expired journals, and archive what has faded. Return how many patterns that was."""
+    settings, database, now = workspace.settings.memory, workspace.database, workspace.clock()
+    workspace.drop_old_journals()
+    with database.transaction():
+        archived = workspace.memory.states.archive_faded(now) if settings.archive_faded else 0
+        database.count({"patterns_archived": archived})
+    return archived

@@ -1,0 +1,132 @@
+"""The step that reads episodes and drafts lessons. It sees no home and no database."""
+
+from collections.abc import Iterator, Sequence
+
+from stillhouse.distill.packing import Piece, Room
+from stillhouse.errors import BadInput, CallFailed, TooLong
+from stillhouse.llm.budget import Section, estimate_tokens
+from stillhouse.llm.chat import Chat, Task
+from stillhouse.llm.fence import Fence
+from stillhouse.llm.prompts import fill
+from stillhouse.llm.protocol import Model
+from stillhouse.llm.schema import Constraints
+from stillhouse.memory.episode import ANONYMOUS, Span
+from stillhouse.memory.patterns import ENTITY_KINDS
+from stillhouse.runs.steps import Step, StepKind
+from stillhouse.store.records import Record
+from stillhouse.store.settings import DistillSettings
+
+MAX_LESSON_CHARACTERS = 400
+MAX_ENTITIES = 4
+MAX_ENTITY_CHARACTERS = 50
+CHARACTERS_PER_LESSON = 2500
+SMALLEST_DIVISIBLE_PIECE = 1000
+SMALLEST_ROOM_TOKENS = 400
+
+
+class Named(Record):
+    name: str
+    kind: str
+
+
+class Lesson(Record):
+    # The lesson comes first, so that a model which has nothing to say has not yet committed to a citation.
+    text: str
+    episodes: list[str]
+    entities: list[Named] = []
+
+
+class Lessons(Record):
+    lessons: list[Lesson]
+
+
+class ReadStep(Step):
+    pieces: list[Piece]
+
+
+class Reading(Record):
+    """One call's outcome. Its lessons are as the model wrote them, and cite `seen` by label."""
+
+    seen: list[tuple[str, Span]]
+    lessons: list[Lesson] = []
+    failure: str | None = None
+
+
+class ReadResult(Record):
+    readings: list[Reading]
+    counts: dict[str, int]
+
+
+def read(step: ReadStep, model: Model) -> ReadResult:
+    chat = Chat(model, step.task)
+    readings = list(_read(chat, step.pieces))
+    return ReadResult(readings=readings, counts=+chat.counts)
+
+
+def labels(count: int) -> list[str]:
+    return [f"E{number}" for number in range(1, count + 1)]
+
+
+def room_in(task: Task, settings: DistillSettings) -> Room:
+    fixed = sum(estimate_tokens(task.prompts[name]) for name in ("distill", "distill-request", "repair"))
+    if (tokens := task.prompt_tokens - fixed) < SMALLEST_ROOM_TOKENS:
+        raise BadInput(
+            f"The distill prompts leave no room for episodes in {task.model.context_tokens} tokens. "
+            "Shorten prompts/distill.md, or raise model.context_tokens."
+        )
+    return Room(settings.batch_characters, tokens, settings.batch_episodes)
+
+
+def _read(chat: Chat, pieces: Sequence[Piece]) -> Iterator[Reading]:
+    seen = [(piece.logged.id, piece.span) for piece in pieces]
+    try:
+        yield Reading(seen=seen, lessons=chat.ask(_sections(chat.task, pieces), Lessons, _constraints(pieces)).lessons)
+    except CallFailed as failure:
+        if isinstance(failure, TooLong) and (len(pieces) > 1 or pieces[0].characters > SMALLEST_DIVISIBLE_PIECE):
+            chat.counts["splits"] += 1
+            parts = pieces if len(pieces) > 1 else pieces[0].halves()
+            yield from _read(chat, parts[: len(parts) // 2])
+            yield from _read(chat, parts[len(parts) // 2 :])
+        else:
+            yield Reading(seen=seen, failure=str(failure))
+
+
+def _sections(task: Task, pieces: Sequence[Piece]) -> list[Section]:
+    fence, prompts = Fence(task.seed), task.prompts
+    episodes = "\n\n".join(
+        fill(prompts["distill-episode"], label=label, kind=piece.logged.episode.kind, passages=_fenced(piece, fence))
+        for label, piece in zip(labels(len(pieces)), pieces, strict=True)
+    )
+    return [
+        # The system message is the same in every call, so that the server can reuse its work on it.
+        Section("system", fill(prompts["distill"])),
+        Section("system", fill(prompts["distill-example"]), priority=0),
+        Section("user", fill(prompts["distill-request"], tag=fence.tag, episodes=episodes)),
+    ]
+
+
+def _fenced(piece: Piece, fence: Fence) -> str:
+    episode = piece.logged.episode
+    parts = [("author (external)", name) for name in episode.authors if name != ANONYMOUS]
+    parts += [(f"{passage.role} ({passage.voice})", passage.text) for passage in episode.within(piece.span)]
+    return "\n".join(f"{label}:\n{fence.around(text)}" for label, text in parts)
+
+
+def _constraints(pieces: Sequence[Piece]) -> Constraints:
+    characters = sum(piece.characters for piece in pieces)
+    return {
+        # Without a ceiling a weak model loops until its reply is cut off.
+        "lessons": {"maxItems": max(3, len(pieces), characters // CHARACTERS_PER_LESSON)},
+        "text": {"maxLength": MAX_LESSON_CHARACTERS},
+        "entities": {"maxItems": MAX_ENTITIES},
+        "name": {"maxLength": MAX_ENTITY_CHARACTERS},
+        "kind": {"enum": list(ENTITY_KINDS)},
+        "episodes": {
+            "items": {"type": "string", "enum": list(labels(len(pieces)))},
+            "minItems": 1,
+            "maxItems": len(pieces),
+        },
+    }
+
+
+READ = StepKind("read", ReadStep, read)

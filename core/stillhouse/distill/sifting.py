@@ -1,0 +1,100 @@
+"""What is not worth a model's time: first echoes of our own words, then noise."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from stillhouse.distill.echoes import EchoFinder, blanked
+from stillhouse.distill.screening import FEWEST_WORDS
+from stillhouse.llm.embedding import Embedder
+from stillhouse.memory.episode import Span
+from stillhouse.memory.episodes import Logged, Unread
+from stillhouse.memory.memory import Memory
+from stillhouse.runs.journal import Journal
+from stillhouse.search import NOISE, View
+from stillhouse.store.records import Record
+from stillhouse.text.words import word_count, words
+
+LONG_EPISODE = 1000
+LONG_BENEFIT = 1.0  # A mistake on a long episode loses more, so it must score that much higher.
+
+
+class NoiseGate(Record):
+    key: str
+    """It changes with any seed and with the embedder. Noise that another key set aside is scored again."""
+    views: list[View]
+    """Empty if the gate is switched off."""
+
+
+class Sifted(Record):
+    at: datetime
+    gate: str
+    echo_spans: dict[str, list[Span]]
+    echoes: dict[str, int]
+    """The episodes that hold nothing else, with their lengths."""
+    noise: dict[str, float]
+    readmitted: list[str]
+    counts: dict[str, int]
+
+    def apply(self, memory: Memory) -> Counter[str]:
+        for episode, characters in self.echoes.items():
+            memory.episodes.set_read(episode, [(0, characters)])
+        memory.noise.set_aside(self.noise, self.gate, self.at)
+        memory.noise.readmit(self.readmitted, self.at)
+        return Counter(self.counts)
+
+
+class _Echoes(Record):
+    spans: dict[str, list[Span]]
+
+
+def sift(
+    inputs: Sequence[Unread],
+    episodes: Mapping[str, Logged],
+    gate: NoiseGate,
+    finder: EchoFinder,
+    journal: Journal,
+    embedder: Embedder,
+    now: datetime,
+) -> Sifted:
+    ids = [item.episode for item in inputs]
+
+    def find_echoes() -> _Echoes:
+        return _Echoes(spans={name: spans for name in ids if (spans := finder.spans(episodes[name].episode))})
+
+    spans = journal.read(["echoes", ids], _Echoes, find_echoes).spans
+    texts = {
+        name: "\n".join(passage.text for passage in blanked(episodes[name], spans.get(name, [])).episode.passages)
+        for name in ids
+    }
+    echoes = {
+        name: episodes[name].episode.characters for name in spans if word_count(words(texts[name])) < FEWEST_WORDS
+    }
+    scored = [
+        item.episode
+        for item in inputs
+        if gate.views
+        and not (item.admitted or item.episode in echoes or episodes[item.episode].episode.source_type == "owner")
+    ]
+    noise = {}
+    for name, vector in zip(scored, embedder.documents([texts[name] for name in scored]), strict=True):
+        if vector is not None:
+            # It has to look more like noise than like any other view, so that a greeting before substance is spared.
+            best = max(gate.views, key=lambda view: view.cosine_with(vector) - view.mean)
+            score, benefit = best.score(best.cosine_with(vector)), LONG_BENEFIT * (len(texts[name]) > LONG_EPISODE)
+            if best.name == NOISE and score >= best.strictness + benefit:
+                noise[name] = score
+    were_gated = [item.episode for item in inputs if item.gated]
+    readmitted = [name for name in were_gated if name not in noise]
+    counts = Counter(
+        {
+            "echo.episodes": len(echoes),
+            "echo.passages": sum(map(len, spans.values())),
+            "noise.scored": len(scored),
+            "noise.gated": len(noise.keys() - set(were_gated)),
+            "noise.readmitted": len(readmitted),
+        }
+    )
+    return Sifted(
+        at=now, gate=gate.key, echo_spans=spans, echoes=echoes, noise=noise, readmitted=readmitted, counts=+counts
+    )

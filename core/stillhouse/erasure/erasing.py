@@ -1,0 +1,96 @@
+"""`erase`: the owner removes episodes for good, with what came from them."""
+
+from collections.abc import Sequence
+
+from stillhouse.erasure.reach import reach_of
+from stillhouse.erasure.scrubbing import finish_erasure
+from stillhouse.errors import BadInput, Conflict, NotFound
+from stillhouse.export import remember_quotes, shareable_texts
+from stillhouse.memory.erasures import erasure_of
+from stillhouse.memory.revocation import find_author
+from stillhouse.persona.dependents import Dependent, dependents
+from stillhouse.runs.driver import UNDER_WAY
+from stillhouse.search import CATCHING_UP, index_problem
+from stillhouse.store.archives import SUFFIX
+from stillhouse.store.database import AMONG, as_list
+from stillhouse.store.lineage import author_node
+from stillhouse.store.lock import alone_with_copies
+from stillhouse.store.records import Record
+from stillhouse.workspace import Workspace
+
+
+class Erasure(Record):
+    applied: bool
+    episodes: list[str]
+    """The chosen ones, and those that hold an answer, a draft or an insight that drew on them."""
+
+    patterns: list[str]
+    answers: list[str]
+    """With the drafts. What was published stays on its platform."""
+
+    proposals: list[str]
+    insights: list[str]
+    runs: list[str]
+    """They can no longer be replayed."""
+
+    same_words: list[str]
+    """These episodes stay. They did not come from the chosen ones, but have a passage that begins alike."""
+
+    dependents: list[Dependent]
+    """The character's files that came from them. They stay until the owner changes them."""
+
+    backups: list[str]
+    """In the home's folder. They still hold what is erased."""
+
+
+def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, apply: bool) -> Erasure:
+    memory, database, now = workspace.memory, workspace.database, workspace.clock()
+    with workspace.working("erase"), alone_with_copies(workspace.home):
+        if memory.erasing():
+            finish_erasure(memory, workspace.vault, now)
+        name = find_author(database, author) if author else None
+        chosen = _chosen(workspace, episodes, name)
+        reach = reach_of(memory, chosen)
+        report = Erasure(
+            applied=apply,
+            episodes=reach.of_kind("ep-"),
+            patterns=reach.of_kind("pat-"),
+            answers=reach.of_kind("ans-", "out-"),
+            proposals=reach.of_kind("prop-"),
+            insights=reach.of_kind("ins-"),
+            runs=reach.of_kind("run-"),
+            same_words=reach.same_words,
+            dependents=dependents(workspace.database, workspace.gate.record_edits(now), *reach.ids),
+            backups=sorted(path.name for path in workspace.home.backups.glob(f"*{SUFFIX}")),
+        )
+        if apply:
+            _apply(workspace, reach.ids, name)
+        return report
+
+
+def _chosen(workspace: Workspace, episodes: Sequence[str], author: str | None) -> list[str]:
+    database = workspace.database
+    if not (episodes or author):
+        raise BadInput("Name the episodes to erase, or their author with --author.")
+    for episode in episodes:
+        if (use := database.value("SELECT use FROM episodes WHERE id = ?", episode)) is None:
+            raise NotFound(f"There is no episode {episode}. `stillhouse why ID` shows a pattern's episodes.")
+        if use in ("erased", "erasure"):
+            raise BadInput(f"{episode} is {'erased already' if use == 'erased' else 'the record of an erasure'}.")
+    sql = "SELECT child FROM edges JOIN episodes ON id = child WHERE parent = ?"
+    return [*episodes, *(database.column(sql, author_node(author)) if author else ())]
+
+
+def _apply(workspace: Workspace, ids: set[str], author: str | None) -> None:
+    memory, database, now = workspace.memory, workspace.database, workspace.clock()
+    with database.transaction():
+        if UNDER_WAY or database.value(f"SELECT 1 FROM drafts WHERE status = 'sending' AND id {AMONG}", as_list(ids)):
+            raise Conflict("A text is being written or sent, and may draw on this. Erase again in a few minutes.")
+        going = filter(None, map(memory.episodes.load, (name for name in ids if name.startswith("ep-"))))
+        remember_quotes(workspace, shareable_texts(workspace, without=ids), going)
+        memory.record([erasure_of(ids, now)], now)
+        database.execute("UPDATE seen SET author = '', fingerprint = '' WHERE author = ?", author)
+        database.count({"erasures": 1, "episodes_erased": sum(name.startswith("ep-") for name in ids)})
+    finish_erasure(memory, workspace.vault, now)
+    if (problem := index_problem(workspace)) not in (None, CATCHING_UP):
+        workspace.notify(f"Qdrant keeps the erased vectors until it is next reached. {problem}")

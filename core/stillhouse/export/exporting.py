@@ -1,0 +1,153 @@
+"""`export`: all that a home holds, as JSON Lines and Markdown. The research bundle holds only what may be shared."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import IO, get_args
+
+from stillhouse.chat import Action, Actions
+from stillhouse.contemplation import Insights
+from stillhouse.export.withholding import Censor
+from stillhouse.memory.patterns import Pattern
+from stillhouse.outbox import Draft
+from stillhouse.persona.audit import Audit
+from stillhouse.persona.files import CHARACTER, Change, Files, read_files
+from stillhouse.persona.history import revision_id
+from stillhouse.persona.proposals import Status
+from stillhouse.store.archives import packing
+from stillhouse.store.database import AMONG, as_list
+from stillhouse.store.files import atomic_writer, copy_atomically, new_folder, read_editable, write_atomically
+from stillhouse.store.lock import alone_with_copies
+from stillhouse.store.records import Record, canonical
+from stillhouse.workspace import Workspace
+
+EXPORT_FORMAT = 1
+SUMMARY = "export.json"
+
+
+class Export(Record):
+    format: int = EXPORT_FORMAT
+    made_at: datetime
+    research: bool
+    records: dict[str, int]
+    """By file, or by folder of files."""
+
+    withheld: dict[str, int]
+    """How many texts the research bundle leaves out, by the reason."""
+
+
+class _Revision(Record):
+    id: str
+    at: datetime
+    action: str
+    changes: list[Change]
+
+
+class _Edge(Record):
+    child: str
+    parent: str
+
+
+def export_home(workspace: Workspace, folder: str | Path, *, research: bool) -> Export:
+    with alone_with_copies(workspace.home), new_folder(folder) as scratch:
+        return _write(workspace, scratch, research)
+
+
+def stream_export(workspace: Workspace, file: IO[bytes], *, research: bool) -> None:
+    with alone_with_copies(workspace.home) as scratch, packing(file) as archive:
+        _write(workspace, scratch, research)
+        for path in sorted(filter(Path.is_file, scratch.rglob("*"))):
+            archive.add(path.relative_to(scratch).as_posix(), path)
+
+
+def shareable_texts(workspace: Workspace, without: Iterable[str]) -> Iterator[str]:
+    """All that a research bundle could hold, apart from the patterns with these ids."""
+    root = workspace.home.root
+    yield from (text for _, text in _markdown(root, read_files(root)))
+    yield from _texts_in(_revisions(workspace))
+    yield from workspace.database.column(f"SELECT text FROM patterns WHERE id NOT {AMONG}", as_list(without))
+
+
+def _markdown(root: Path, character: Files) -> Iterator[tuple[str, str]]:
+    yield from ((f"character/{path}", text) for path, text in character.texts.items())
+    yield from ((f"reports/{path.name}", read_editable(path)) for path in root.glob("reports/[!.]*.md"))
+
+
+def _texts_in(revisions: Iterable[_Revision]) -> Iterator[str]:
+    return (text for revision in revisions for c in revision.changes for text in (c.path, c.before, c.after) if text)
+
+
+def _write(workspace: Workspace, folder: Path, research: bool) -> Export:
+    markdown = dict(_markdown(workspace.home.root, workspace.read_character()))
+    censor = Censor(workspace)
+    with workspace.database.transaction(read_only=True):
+        tables = _for_research(workspace, censor, markdown.values()) if research else _everything(workspace)
+        records = {name: _write_lines(folder / name, rows) for name, rows in tables.items()}
+    for name, text in markdown.items():
+        write_atomically(folder / name, censor.text(text) if research else text)
+    names = [*markdown, *(() if research else _copy_the_rest(workspace.home.root, folder))]
+    records |= {part: sum(name.startswith(part) for name in names) for part in ("character/", "reports/")}
+    summary = Export(made_at=workspace.clock(), research=research, records=records, withheld=censor.withheld)
+    write_atomically(folder / SUMMARY, summary.model_dump_json(indent=2) + "\n")
+    return summary
+
+
+def _copy_the_rest(root: Path, folder: Path) -> Iterator[str]:
+    """The character's files that the agent does not read, such as a skill's references."""
+    for path in sorted(path for part in CHARACTER for path in (root / part, *root.glob(f"{part}/**/[!.]*"))):
+        name = Path("character", path.relative_to(root))
+        if path.is_file() and not (folder / name).exists() and not any(part[0] == "." for part in name.parts):
+            copy_atomically(path, folder / name)
+            yield name.as_posix()
+
+
+def _everything(workspace: Workspace) -> dict[str, Iterable[Record]]:
+    database = workspace.database
+
+    def stored(table: str, kind: type[Record]) -> Iterator[Record]:
+        return (
+            kind.model_validate_json(row[0]) for row in database.execute(f"SELECT record FROM {table} ORDER BY number")
+        )
+
+    return {
+        "episodes.jsonl": workspace.memory.episodes.all(),
+        "patterns.jsonl": _patterns(workspace, "state != 'erased'"),
+        "revisions.jsonl": _revisions(workspace),
+        "proposals.jsonl": reversed(workspace.gate.proposals.with_status(*get_args(Status))),
+        "answers.jsonl": stored("actions", Action),
+        "outcomes.jsonl": reversed(Actions(database).outcomes()),
+        "drafts.jsonl": stored("drafts", Draft),
+        "insights.jsonl": reversed(Insights(database).latest(-1)),
+        "lineage.jsonl": (_Edge(**row) for row in database.execute("SELECT * FROM edges")),
+    }
+
+
+def _for_research(workspace: Workspace, censor: Censor, markdown: Iterable[str]) -> dict[str, Iterable[Record]]:
+    # What the owner has thrown out is not theirs to be known by.
+    patterns = list(_patterns(workspace, "state NOT IN ('erased', 'withdrawn', 'retracted')"))
+    revisions = list(_revisions(workspace))
+    censor.look_for_quotes([*markdown, *_texts_in(revisions), *(pattern.text for pattern in patterns)])
+    return {
+        "patterns.jsonl": map(censor.pattern, patterns),
+        "revisions.jsonl": (r.model_copy(update={"changes": list(map(censor.change, r.changes))}) for r in revisions),
+    }
+
+
+def _patterns(workspace: Workspace, where: str) -> Iterator[Pattern]:
+    now, numbers = (
+        workspace.clock(),
+        workspace.database.column(f"SELECT pattern FROM standing WHERE {where} ORDER BY 1"),
+    )
+    return (workspace.memory.patterns.get(number, now) for number in numbers)
+
+
+def _revisions(workspace: Workspace) -> Iterator[_Revision]:
+    audit = Audit(workspace.database)
+    for event in audit.revisions():
+        changes = audit.texts(event.changes)
+        yield _Revision(id=revision_id(event.revision), at=event.at, action=event.action, changes=changes)
+
+
+def _write_lines(path: Path, rows: Iterable[Record]) -> int:
+    with atomic_writer(path) as file:
+        return sum(bool(file.write(canonical(row) + b"\n")) for row in rows)

@@ -1,0 +1,152 @@
+"""The growth layers' commands, and `cycle`."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import islice
+
+from stillhouse.distill import DistillReport, distill_episodes
+from stillhouse.errors import BadInput
+from stillhouse.growth.pipeline import GROWTH, LAYERS, Decided, GrowthConditions, GrowthSnapshot
+from stillhouse.growth.planning import Planner
+from stillhouse.llm.embedding import Embedder
+from stillhouse.memory.revocation import revoked_authors
+from stillhouse.memory.text_vectors import TextVectors
+from stillhouse.persona.persona import Persona
+from stillhouse.progress import Progress
+from stillhouse.review import ProposalSummary, summary_of
+from stillhouse.runs.driver import Driver
+from stillhouse.runs.report import Report
+from stillhouse.runs.runs import Runs
+from stillhouse.search import calibrated, scores_under, seed_named
+from stillhouse.store.records import Record
+from stillhouse.workspace import Workspace
+
+CASES_PER_PROPOSAL = 2
+
+
+class GrowthReport(Report):
+    layer: str
+    proposals: list[ProposalSummary] = []
+    skipped: str | None = None
+    """Why the layer did not look at anything."""
+
+    @property
+    def needs(self) -> str:
+        return LAYERS[self.layer].needs
+
+    def troubles(self) -> list[str]:
+        return [
+            f"{self.layer} failed on {count} case(s), which its next run tries again. {reason}"
+            for reason, count in self.failures.items()
+        ]
+
+
+class CycleReport(Record):
+    distill: DistillReport
+    layers: list[GrowthReport]
+
+    def troubles(self) -> list[str]:
+        return [*self.distill.troubles(), *(trouble for layer in self.layers for trouble in layer.troubles())]
+
+
+def grow(workspace: Workspace, layer: str, progress: Progress) -> GrowthReport:
+    if layer not in LAYERS:
+        raise BadInput(f"There is no layer named {layer}. Choose from: {', '.join(LAYERS)}.")
+    with workspace.working(layer):
+        texts = workspace.gate.record_edits(workspace.clock()).texts
+        if skipped := _obstacle(workspace, layer):
+            Runs(workspace.database).abandon(layer)
+            return GrowthReport(layer=layer, skipped=skipped)
+        return _Grower(workspace, layer, workspace.driver(in_background=True), progress).grow(texts)
+
+
+def cycle(workspace: Workspace, progress: Progress) -> CycleReport:
+    with workspace.working("cycle"):
+        distilled = distill_episodes(workspace, None, progress)
+        # The layers that have waited longest go first, or the weekly ones would take every free place in the queue.
+        runs, now = Runs(workspace.database), workspace.clock()
+        last = {layer: runs.last_finished(layer) for layer in LAYERS}
+        days = {layer: (now.astimezone().date() - at.astimezone().date()).days for layer, at in last.items() if at}
+        reports = {}
+        for layer in sorted(LAYERS, key=lambda layer: (layer in days, -days.get(layer, 0))):
+            wait = workspace.settings.of_layer(layer).every_days - days[layer] if days.get(layer, -1) >= 0 else 0
+            if wait > 0 and not runs.unfinished(layer):
+                reports[layer] = GrowthReport(layer=layer, skipped=f"It is due in {wait} day(s).")
+            else:
+                reports[layer] = grow(workspace, layer, progress)
+        return CycleReport(distill=distilled, layers=[reports[layer] for layer in LAYERS])
+
+
+def _obstacle(workspace: Workspace, layer: str) -> str | None:
+    if not workspace.settings.of_layer(layer).enabled:
+        return f"It is switched off by {layer.replace('-', '_')}.enabled in the settings."
+    if (waiting := workspace.gate.proposals.count_pending()) >= workspace.settings.gate.queue:
+        workspace.database.count({"gate.runs_skipped_for_full_queue": 1})
+        return f"The queue is full: {waiting} proposal(s) wait. Decide some, or raise gate.queue."
+    return None
+
+
+@dataclass
+class _Grower:
+    workspace: Workspace
+    layer: str
+    driver: Driver
+    progress: Progress
+    proposed: list[str] = field(default_factory=list)
+    failures: Counter[str] = field(default_factory=Counter)
+
+    def grow(self, texts: dict[str, str]) -> GrowthReport:
+        workspace, driver, settings = self.workspace, self.driver, self.workspace.settings.of_layer(self.layer)
+        task = workspace.task(settings)
+        embedder = workspace.embed_patterns(self.progress)
+        conditions = GrowthConditions(
+            task=task,
+            space=embedder.space,
+            persona=texts,
+            revoked=revoked_authors(workspace.database),
+            most_proposals=settings.proposals,
+            queue=workspace.settings.gate.queue,
+            budget=workspace.gate.budget,
+        )
+        broken = driver.resumable(GROWTH[self.layer], conditions)
+        run, snapshot = broken or (None, self._plan(conditions, embedder))
+        if snapshot.cases:
+            run = run or driver.begin(GROWTH[self.layer], snapshot)
+            driver.execute(GROWTH[self.layer], run, snapshot, self.progress, self._note)
+        else:
+            workspace.database.count(snapshot.counts)
+            driver.counts.update(snapshot.counts)
+        stored = workspace.gate.proposals.with_status("pending")
+        return GrowthReport.of(
+            driver.counts,
+            layer=self.layer,
+            run_id=run and run.id,
+            resumed=broken and broken[0].id,
+            failures=self.failures,
+            proposals=[summary_of(item) for item in reversed(stored) if item.content.id in self.proposed],
+        )
+
+    def _plan(self, conditions: GrowthConditions, embedder: Embedder) -> GrowthSnapshot:
+        workspace = self.workspace
+
+        def in_view(name: str) -> list[int]:
+            [view] = calibrated(workspace, [seed_named(workspace, name)], embedder)
+            return [number for number, score in scores_under(workspace, view).items() if score >= view.strictness]
+
+        planner = Planner(
+            layer=self.layer,
+            memory=workspace.memory,
+            persona=Persona.of(conditions.persona),
+            settings=workspace.settings,
+            vectors=TextVectors(workspace.database, embedder),
+            prompt_tokens=conditions.task.prompt_tokens,
+            in_view=in_view,
+            now=workspace.clock(),
+        )
+        cases = list(islice(LAYERS[self.layer].plan(planner), conditions.most_proposals * CASES_PER_PROPOSAL))
+        return GrowthSnapshot(**dict(conditions), cases=cases, counts=+planner.counts)
+
+    def _note(self, decided: Decided) -> None:
+        self.proposed += [content.id for content in decided.proposals]
+        if decided.failure:
+            self.failures[decided.failure] += 1

@@ -1,0 +1,209 @@
+"""The one pipeline of every growth layer: draft each case, vet the drafts, and queue those that pass."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from stillhouse.errors import CallFailed
+from stillhouse.growth import amendment, identity, insight, reflection, rules, stocktake
+from stillhouse.growth.drafting import Drafter, Objection, Precedent, ProposalDraft
+from stillhouse.growth.planning import Case
+from stillhouse.growth.vetting import Compared, Comparer, Queue, screen
+from stillhouse.llm.chat import Chat, Task
+from stillhouse.llm.embedding import Embedder, Space
+from stillhouse.llm.protocol import Model
+from stillhouse.memory.memory import Memory
+from stillhouse.memory.text_vectors import TextVectors
+from stillhouse.persona.files import kind_and_name, text_node
+from stillhouse.persona.persona import Persona
+from stillhouse.persona.proposals import Content, Proposals
+from stillhouse.progress import counted
+from stillhouse.runs.pipeline import Pipeline, RunContext
+from stillhouse.runs.steps import Step, StepKind
+from stillhouse.store.records import Record, make_id
+
+LAYERS = {
+    layer.name: layer
+    for layer in (reflection.LAYER, insight.LAYER, stocktake.LAYER, rules.LAYER, identity.LAYER, amendment.LAYER)
+}
+
+
+class GrowthConditions(Record):
+    """A run can be resumed only while these are unchanged."""
+
+    task: Task
+    space: Space
+    persona: dict[str, str]
+    revoked: list[str]
+    most_proposals: int
+    queue: int
+    budget: int
+
+
+class GrowthSnapshot(GrowthConditions):
+    cases: list[Case]
+    counts: dict[str, int]
+    """What planning passed over."""
+
+
+class DraftStep(Step):
+    layer: str
+    case: Case
+    persona: dict[str, str]
+    precedents: list[Precedent]
+    hint: str = ""
+
+
+class DraftResult(Record):
+    drafts: list[ProposalDraft | Objection] = []
+    failure: str | None = None
+    counts: dict[str, int]
+
+
+def draft(step: DraftStep, model: Model) -> DraftResult:
+    drafter = Drafter(Chat(model, step.task), step.case, Persona.of(step.persona), step.precedents, step.hint)
+    try:
+        return DraftResult(drafts=list(LAYERS[step.layer].draft(drafter)), counts=+drafter.chat.counts)
+    except CallFailed as failure:
+        return DraftResult(failure=str(failure), counts=+drafter.chat.counts)
+
+
+DRAFT = StepKind("draft", DraftStep, draft)
+
+
+class Decided(Record):
+    """What came of one case."""
+
+    layer: str
+    queue: int
+    proposals: list[Content] = []
+    parents: list[str] = []
+    covers: list[str] = []
+    failure: str | None = None
+    counts: dict[str, int]
+
+    def apply(self, memory: Memory) -> Counter[str]:
+        counts, queue = Counter(self.counts), Proposals(memory.database)
+        if not self.proposals:
+            queue.consider(self.layer, self.covers, None)
+        for content in self.proposals:
+            if queue.count_pending() >= self.queue:
+                counts["dropped.queue_full"] += 1
+                continue
+            replaced = [text_node(change.before) for change in content.changes if change.before]
+            # An identity is written without sight of the one that it replaces, and so inherits nothing from it.
+            queue.add(content, self.parents + (replaced if content.kind != "identity" else []))
+            queue.consider(self.layer, self.covers, content.id)
+            counts[f"proposed.{content.kind}"] += 1
+        return counts
+
+
+@dataclass
+class _Cases:
+    snapshot: GrowthSnapshot
+    context: RunContext
+
+    def __post_init__(self) -> None:
+        self._persona, database = Persona.of(self.snapshot.persona), self.context.memory.database
+        vectors = TextVectors(database, Embedder(self.context.journal, self.snapshot.space))
+        self._comparer = Comparer(
+            self.context.run.kind, Proposals(database), vectors, self._persona, self.context.secrets
+        )
+
+    def results(self) -> Iterator[Decided]:
+        snapshot, allowed = self.snapshot, self.snapshot.most_proposals
+        yield Decided(layer=self.context.run.kind, queue=snapshot.queue, counts=snapshot.counts)
+        for number in counted(self.context.progress, "Drafting proposals", range(len(snapshot.cases))):
+            case = snapshot.cases[number]
+            queue = self.context.journal.read(
+                ["queue", number], Queue, partial(self._comparer.queue, case, snapshot.queue)
+            )
+            if min(queue.room, allowed) <= 0:
+                counts = {"cases_left_for_later": len(snapshot.cases) - number}
+                yield Decided(layer=self.context.run.kind, queue=snapshot.queue, counts=counts)
+                return
+            task = snapshot.task.seeded(self.context.run.seed, number)
+            step = DraftStep(
+                task=task, layer=self.context.run.kind, case=case, persona=snapshot.persona, precedents=queue.precedents
+            )
+            yield (decided := self._decide(step, allowed))
+            allowed -= len(decided.proposals)
+
+    def _decide(self, step: DraftStep, allowed: int) -> Decided:
+        counts = Counter(cases=1)
+        result, verdicts = self._attempt(step, counts)
+        objections = [verdict for verdict in verdicts if isinstance(verdict, Objection)]
+        if objections and len(objections) == len(verdicts) and objections[0].hint:
+            counts["second_tries"] += 1
+            step = self._corrected(step, objections[0])
+            result, verdicts = self._attempt(step, counts)
+        proposals: list[Content] = []
+        for verdict in verdicts:
+            taken = {change.path for content in proposals for change in content.changes}
+            if isinstance(verdict, Objection):
+                counts[f"dropped.{verdict.name}"] += 1
+            elif len(proposals) == allowed or verdict.changes[0].path in taken:
+                counts["dropped.one_too_many"] += 1
+            else:
+                proposals.append(verdict)
+        counts.update(failed_calls=bool(result.failure), nothing_to_propose=not (verdicts or result.failure))
+        texts, case = self.snapshot.persona, step.case
+        # It is asked again later if the call failed, or if what stood in the way can pass.
+        is_settled = proposals or not (
+            result.failure or counts["dropped.already_waiting"] or counts["dropped.does_not_fit"]
+        )
+        return Decided(
+            layer=step.layer,
+            queue=self.snapshot.queue,
+            proposals=proposals,
+            parents=[text_node(texts[item.id]) if item.id in texts else item.id for item in case.evidence],
+            covers=case.covers if is_settled else [],
+            failure=result.failure,
+            counts=+counts,
+        )
+
+    def _attempt(self, step: DraftStep, counts: Counter[str]) -> tuple[DraftResult, list[Content | Objection]]:
+        [result] = self.context.journal.steps(DRAFT, [step])
+        counts.update(result.counts)
+        return result, [item if isinstance(item, Objection) else self._vet(item, step) for item in result.drafts]
+
+    def _corrected(self, step: DraftStep, objection: Objection) -> DraftStep:
+        case = step.case
+        if objection.target in [skill.path for skill in self._persona.skills]:
+            case = case.model_copy(update={"files": [objection.target], "target": objection.target})
+        return step.model_copy(update={"case": case, "hint": objection.hint})
+
+    def _vet(self, item: ProposalDraft, step: DraftStep) -> Content | Objection:
+        case, persona = step.case, self._persona
+        if objection := screen(item, case, persona, step.task.prompts.values(), self.snapshot.budget):
+            return objection
+        compared = self.context.journal.read(
+            [step.task.seed, item], Compared, partial(self._comparer.compare, item, case)
+        )
+        if compared.objection:
+            return compared.objection
+        tokens = [sum(side.tokens_by_path().values()) for side in (persona, persona.changed(item.changes))]
+        return Content(
+            id=make_id("prop", step.task.seed, item),
+            kind=kind_and_name(item.changes[0].path)[0],
+            layer=step.layer,
+            run_id=self.context.run.id,
+            created_at=self.context.run.clock,
+            title=item.title,
+            reason=f"{case.verdict} {item.reason}".strip() or "The model gave no reason.",
+            changes=item.changes,
+            evidence=tuple(case.evidence),
+            tokens_added=tokens[1] - tokens[0],
+            moved=compared.moved,
+        )
+
+
+def _grow(snapshot: GrowthSnapshot, context: RunContext) -> Iterator[Decided]:
+    return _Cases(snapshot, context).results()
+
+
+GROWTH = {
+    layer: Pipeline(layer, version=1, snapshot_type=GrowthSnapshot, work=_grow, steps=(DRAFT,), resumes=True)
+    for layer in LAYERS
+}

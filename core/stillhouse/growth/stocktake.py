@@ -1,0 +1,117 @@
+"""`stocktake`: merges duplicate skills or rules, two at a time so that merges cannot chain, and retires the unused."""
+
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from itertools import combinations
+
+from stillhouse.growth.drafting import SKILL_LIMITS, Drafter, Layer, Objection, ProposalDraft, drafted, sentence
+from stillhouse.growth.planning import Case, Planner
+from stillhouse.growth.rules import RULE_CHARACTERS
+from stillhouse.persona.audit import Audit
+from stillhouse.persona.rules import Check, Rule
+from stillhouse.persona.skills import Skill
+from stillhouse.store.records import Record
+
+DUPLICATE_LIKENESS = 0.65
+LEAST_ACTIONS = 20  # An idle agent proves nothing about its skills.
+
+
+class _MergedSkill(Record):
+    reason: str
+    description: str
+    steps: list[str]
+
+
+class _MergedRule(Record):
+    reason: str
+    rule: str
+
+
+def _plan(planner: Planner) -> Iterator[Case]:
+    taken, records = set(planner.busy), planner.actions.skill_records(planner.persona)
+    # The more used of two skills keeps its name.
+    skills = sorted(planner.persona.skills, key=lambda skill: -records[skill.name].uses)
+    for case in (*_duplicates(planner, skills), *_duplicates(planner, planner.persona.rules), *_unused(planner)):
+        if case.covers[0] in planner.considered:
+            planner.skip("too_little_new_evidence")
+        elif taken.intersection(case.files):
+            planner.skip("already_waiting")
+        else:
+            taken.update(case.files)
+            yield case
+
+
+def _duplicates(planner: Planner, parts: Sequence[Skill] | Sequence[Rule]) -> Iterator[Case]:
+    matrix = planner.vectors.of([part.gist for part in parts])
+    cosines, threshold = matrix @ matrix.T, planner.vectors.space.cosine_at(DUPLICATE_LIKENESS)
+    for pair in sorted(combinations(range(len(parts)), 2), key=lambda pair: -cosines[pair]):
+        if cosines[pair] >= threshold:
+            paths = [parts[row].path for row in pair]
+            yield Case(
+                evidence=planner.file_evidence(paths), covers=[" ".join(sorted(planner.nodes(paths)))], files=paths
+            )
+
+
+def _unused(planner: Planner) -> Iterator[Case]:
+    days = planner.settings.stocktake.unused_days
+    since = planner.now - timedelta(days=days)
+    if (actions := planner.actions.count_since(since)) < LEAST_ACTIONS:
+        return
+    used, revisions = planner.actions.uses_since(since), Audit(planner.memory.database).revisions()
+    young = {change.path for event in revisions if event.at > since for change in event.changes}
+    for skill in planner.persona.skills:
+        if skill.name not in used and skill.path not in young:
+            paths, verdict = [skill.path], f"It was chosen for none of the {actions} actions of the last {days} days."
+            yield Case(evidence=planner.file_evidence(paths), covers=planner.nodes(paths), files=paths, verdict=verdict)
+
+
+def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
+    kept, gone = drafter.case.files[0], drafter.change(drafter.case.files[-1], None)
+    if drafter.case.verdict:
+        return drafted(f"Retire the skill {drafter.skill(kept).name}", "", gone)
+    if kept.startswith("rules/"):
+        return _merged_rules(drafter)
+    first, second = map(drafter.skill, drafter.case.files)
+    reply = drafter.ask("stocktake-skills", drafter.files(), _MergedSkill, SKILL_LIMITS)
+    if not reply.steps:
+        return []
+    change = drafter.skill_change(first.name, reply.description, reply.steps)
+    return drafted(f"Merge the skill {second.name} into {first.name}", reply.reason, change, gone)
+
+
+def _merged_rules(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
+    first, second = (next(rule for rule in drafter.persona.rules if rule.path == path) for path in drafter.case.files)
+    reply = drafter.ask("stocktake-rules", drafter.files(), _MergedRule, {"rule": {"maxLength": RULE_CHARACTERS}})
+    if not reply.rule.strip():
+        return []
+    if not (text := sentence(reply.rule, RULE_CHARACTERS)):
+        return [Objection(name="incomplete", hint="the rule must be one or two short, whole sentences")]
+    heading = first.text.partition("\n")[0]
+    merged = Rule(
+        name=first.name,
+        text=f"{heading}\n\n{text}" if heading.startswith("#") else text,
+        check=_both(first.check, second.check),
+        skills=tuple(dict.fromkeys(first.skills + second.skills)),
+    )
+    changes = drafter.change(first.path, merged.markdown()), drafter.change(second.path, None)
+    return drafted(f"Merge the rule {second.name} into {first.name}", reply.reason, *changes)
+
+
+def _both(first: Check | None, second: Check | None) -> Check | None:
+    """A check that only what kept both can keep."""
+    if not (first and second):
+        return first or second
+    merged: dict[str, object] = {}
+    for name, ours in first:
+        theirs = getattr(second, name)
+        if isinstance(ours, tuple):
+            merged[name] = tuple(dict.fromkeys(ours + theirs))
+        else:
+            stricter = max if name.startswith("min_") else min
+            merged[name] = stricter((limit for limit in (ours, theirs) if limit is not None), default=None)
+    return Check.model_validate(merged)
+
+
+LAYER = Layer(
+    "stocktake", _plan, _draft, needs="two skills or rules that are alike, or a skill that has long gone unused"
+)

@@ -1,0 +1,23 @@
+"""`status`, `doctor` and `report`, and the console's inbox and charts: how a home is doing."""
+
+from stillhouse.health.charts import Measure, Series, Trends, trends
+from stillhouse.health.doctor import Finding, examine
+from stillhouse.health.inbox import Inbox, inbox_of
+from stillhouse.health.reporting import ActivityReport, report_yesterday, write_report
+from stillhouse.health.status import Status, status_of
+
+__all__ = [
+    "ActivityReport",
+    "Finding",
+    "Inbox",
+    "Measure",
+    "Series",
+    "Status",
+    "Trends",
+    "examine",
+    "inbox_of",
+    "report_yesterday",
+    "status_of",
+    "trends",
+    "write_report",
+]

@@ -1,0 +1,203 @@
+"""Checks the home, the model server and the machine. Every finding that needs a fix names it."""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+from typing import Literal
+
+from stillhouse.backends.models import Models, outside_backend
+from stillhouse.backends.ollama import QWEN_MINIMUM_VERSION, Ollama, outdated_for
+from stillhouse.backup import last_backup, verify_state
+from stillhouse.deployment import deployment_of, probe
+from stillhouse.errors import StillhouseError
+from stillhouse.llm.chat import ChatModel
+from stillhouse.llm.prompts import Prompts
+from stillhouse.llm.protocol import ModelInfo
+from stillhouse.memory.noise import share_warning
+from stillhouse.opening import open_workspace
+from stillhouse.persona.files import read_files
+from stillhouse.persona.persona import Persona, problems_in
+from stillhouse.search import read_seeds
+from stillhouse.store.home import Home
+from stillhouse.store.records import Record, utc_now
+from stillhouse.store.settings import ModelSettings, Settings, load_settings
+from stillhouse.workspace import Shared, Workspace
+
+GIGABYTE = 10**9
+MEMORY_BESIDE_WEIGHTS = 2 * GIGABYTE  # The context's cache, the runner and the system.
+OLD_BACKUP_HOURS = 48
+
+Level = Literal["ok", "note", "warning", "problem"]
+
+
+class Finding(Record):
+    subject: str
+    level: Level
+    message: str
+
+
+def examine(home: Home, environment: Mapping[str, str], shared: Shared) -> list[Finding]:
+    findings = _guarded("home", lambda: _home(home, environment, shared))
+    try:
+        settings = load_settings(home.settings_file, environment)
+    except (StillhouseError, OSError):
+        return findings  # The home's finding names the setting, and without settings there is no server to ask.
+    findings += _guarded("ollama", lambda: _server(settings))
+    isolation = "Embedded mode has no process isolation: any program that you run can read or change this home."
+    if environment.get("STILLHOUSE_VARIANT"):
+        isolation = "It runs in Compose. `make check-isolation` shows which container can reach what."
+    return [*findings, Finding(subject="isolation", level="note", message=isolation)]
+
+
+def machine_memory() -> int:
+    total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    container_limit = Path("/sys/fs/cgroup/memory.max")
+    if container_limit.exists() and (limit := container_limit.read_text().strip()).isdigit():
+        return min(total, int(limit))
+    return total
+
+
+def _guarded(subject: str, check: Callable[[], Iterator[Finding]]) -> list[Finding]:
+    findings: list[Finding] = []
+    try:
+        findings.extend(check())
+    except (StillhouseError, OSError) as error:
+        findings.append(Finding(subject=subject, level="problem", message=str(error)))
+    return findings
+
+
+def _finding(subject: str, level: Level, message: str) -> Finding:
+    return Finding(subject=subject, level=level, message=message)
+
+
+def _home(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterator[Finding]:
+    notices: list[str] = []
+    with closing(open_workspace(home, environment, notices.append, utc_now, shared)) as workspace:
+        yield _finding("home", "ok", str(home.root))
+        yield from (_finding("home", "warning", notice) for notice in notices)
+        yield from _guarded("prompts", lambda: _prompts(workspace.prompts()))
+        yield from _guarded("views", lambda: _views(workspace))
+        yield from _character(workspace)
+        yield from _state(workspace)
+        yield _backup(workspace)
+        yield from (_finding("services", "problem", problem) for problem in deployment_of(workspace).problems)
+        yield from _guarded("vectors", lambda: _vectors(workspace))
+
+
+def _prompts(prompts: Prompts) -> Iterator[Finding]:
+    yield from (_finding("prompts", "problem", error) for error in prompts.errors)
+    yield from (_finding("prompts", "warning", warning) for warning in prompts.warnings)
+    if not prompts.errors and not prompts.warnings:
+        yield _finding("prompts", "ok", f"All {len(prompts.texts)} have their slots.")
+
+
+def _views(workspace: Workspace) -> Iterator[Finding]:
+    yield _finding("views", "ok", f"All {len(read_seeds(workspace))} seeds can be read.")
+    memory = workspace.memory
+    if warning := share_warning(len(memory.noise.contents()), memory.episodes.count("experience")):
+        yield _finding("noise", "warning", warning)
+
+
+def _character(workspace: Workspace) -> Iterator[Finding]:
+    files = read_files(workspace.home.root)
+    persona, budget = Persona.of(files.texts), workspace.gate.budget
+    yield from (
+        _finding("character", "problem", f"{problem} It is left out.") for problem in problems_in(persona, files)
+    )
+    size = (
+        f"{len(persona.skills)} skill(s) and {len(persona.rules)} rule(s); about {persona.tokens} of {budget} tokens."
+    )
+    if persona.tokens <= budget:
+        yield _finding("character", "ok", size)
+    else:
+        yield _finding("character", "warning", f"{size} Shorten it, or raise model.context_tokens.")
+
+
+def _state(workspace: Workspace) -> Iterator[Finding]:
+    state, episodes = workspace.home.state, workspace.memory.episodes
+    if (checked := verify_state(workspace)).ok:
+        yield _finding("log", "ok", f"{checked.records} record(s), all intact.")
+    else:
+        yield _finding("log", "problem", f"{checked.problems[0]} Run `stillhouse verify`, and restore from a backup.")
+    if exposed := [path for path in (state, *state.rglob("*")) if path.exists() and path.stat().st_mode & 0o077]:
+        yield _finding("permissions", "problem", f"Others may read {exposed[0]}. Run `chmod -R go-rwx {state}`.")
+    if (free := shutil.disk_usage(state).free) < GIGABYTE:
+        yield _finding("disk", "warning", f"Only {free // 10**6} MB is free for {state}. Free some space.")
+    for reason, count in episodes.failures().items():
+        yield _finding("episodes", "warning", f"{count} could not be distilled. {reason}")
+
+
+def _backup(workspace: Workspace) -> Finding:
+    fix = "Run `stillhouse backup`. `serve` makes one each night, unless backup.keep is 0."
+    if (last := last_backup(workspace)) is None:
+        return _finding("backups", "warning" if workspace.memory.episodes.head().seq else "note", f"None yet. {fix}")
+    hours = max(workspace.clock() - last.made_at, timedelta()) // timedelta(hours=1)
+    age = f"{hours} hour(s)" if hours < OLD_BACKUP_HOURS else f"{hours // 24} days"
+    said = f"The last is {age} old, and has {last.bytes / 1e6:,.1f} MB: {last.path or 'it was downloaded'}."
+    return (
+        _finding("backups", "ok", said) if hours < OLD_BACKUP_HOURS else _finding("backups", "warning", f"{said} {fix}")
+    )
+
+
+def _vectors(workspace: Workspace) -> Iterator[Finding]:
+    if waiting := len(workspace.memory.vectors.lacking()):
+        yield _finding("vectors", "warning", f"{waiting} pattern(s) have no vector yet. Run `stillhouse distill`.")
+    try:
+        workspace.server.describe(workspace.settings.model.embedding)
+    except StillhouseError:
+        return  # The server's own findings say why.
+    if embedder := workspace.stored_embedder():
+        embedder.queries(["probe"])
+        yield _finding("vectors", "ok", f"Made by {embedder.space.model}, in {embedder.space.dimensions} dimensions.")
+
+
+def _server(settings: Settings) -> Iterator[Finding]:
+    if notice := outside_backend(settings.model):
+        yield _finding("backend", "warning", notice)
+    with closing(Models(settings.model)) as server:
+        yield from _ollama(settings.model)
+        found: list[ModelInfo] = []
+        yield from _guarded("embedder", lambda: _embedder(server, settings, found))
+        yield from _guarded("model", lambda: _chat_model(server, settings, found))
+        yield _memory(found)
+
+
+def _ollama(settings: ModelSettings) -> Iterator[Finding]:
+    if "ollama" not in (settings.backend, settings.embedding_backend):
+        return
+    with closing(Ollama(settings)) as server:
+        version = server.version()
+    if settings.backend == "ollama" and outdated_for(settings.chat, version):
+        minimum = ".".join(map(str, QWEN_MINIMUM_VERSION))
+        message = f"Version {version} lets qwen3.5 ignore the reply schema. Update Ollama to {minimum} or later."
+        yield _finding("ollama", "problem", message)
+    else:
+        yield _finding("ollama", "ok", f"Version {version} at {server.url}.")
+
+
+def _embedder(server: Models, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
+    found.append(info := server.describe(settings.model.embedding))
+    if info.lacks("embedding"):
+        yield _finding("embedder", "problem", f"{info.name} is not an embedder. Set OLLAMA_EMBEDDING_MODEL to one.")
+    else:
+        yield _finding("embedder", "ok", f"{info.name} ({info.digest[:12]}).")
+
+
+def _chat_model(server: Models, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
+    found.append(info := server.describe(settings.model.chat))
+    model = ChatModel.of(info, settings.model)
+    probe(server, model)
+    thinking = "it does not think" if info.lacks("thinking") else "thinking is off"
+    how = thinking if settings.model.backend == "ollama" else f"through the backend {settings.model.backend}"
+    yield _finding("model", "ok", f"{info.name} keeps to a schema; {how}; window {model.context_tokens} tokens.")
+
+
+def _memory(models: list[ModelInfo]) -> Finding:
+    total, needed = machine_memory(), sum(model.size_bytes for model in models) + MEMORY_BESIDE_WEIGHTS
+    message = f"This machine has {total / GIGABYTE:.1f} GB; the installed models need about {needed / GIGABYTE:.1f} GB."
+    if needed <= total:
+        return _finding("memory", "ok", message)
+    return _finding("memory", "warning", f"{message} If Ollama runs here, set OLLAMA_MODEL to a smaller model.")

@@ -1,0 +1,209 @@
+"""`report`: a day or a week in Markdown. It holds counts, ids and names from the character, and no outsider's text."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from statistics import fmean, median
+
+from stillhouse.errors import BadInput
+from stillhouse.outbox import Draft, Outbox, Periods, activity
+from stillhouse.persona.audit import Audit
+from stillhouse.persona.history import revision_id
+from stillhouse.store.files import write_atomically
+from stillhouse.store.records import Record, stamp
+from stillhouse.text.clean import one_line
+from stillhouse.workspace import Workspace
+
+SAMENESS_DAYS = 14
+_PAST_STRUCTURE = ("not_shortlisted", "unscored", "not_relevant", "relevant")
+
+
+class ActivityReport(Record):
+    path: str
+    """Within the home."""
+    markdown: str
+
+
+@dataclass(frozen=True)
+class _Span:
+    workspace: Workspace
+    first: date
+    last: date
+
+    @property
+    def times(self) -> tuple[datetime, datetime]:
+        """Days are local, as the schedule's are."""
+        return datetime.combine(self.first, time.min).astimezone(), datetime.combine(self.last, time.max).astimezone()
+
+    def drafts(self) -> list[Draft]:
+        return Outbox(self.workspace.database).created(*self.times)
+
+    def rows(self, sql: str) -> list[tuple[object, ...]]:
+        return list(map(tuple, self.workspace.database.rows(sql, *map(stamp, self.times))))
+
+    def tally(self, sql: str) -> Counter[str]:
+        return Counter({name: count for name, count in self.workspace.database.rows(sql, *map(stamp, self.times))})
+
+
+def write_report(workspace: Workspace, day: date | None, *, weekly: bool) -> ActivityReport:
+    today = workspace.clock().astimezone().date()
+    if not date(2000, 1, 1) <= (day := day or today) <= today:
+        raise BadInput(f"There is nothing to report on {day}. Give a day from 2000-01-01 to today.")
+    span, paused = _Span(workspace, day - timedelta(days=6 * weekly), day), activity(workspace).paused
+    with workspace.database.transaction(read_only=True):
+        drafts = span.drafts()
+        sections = {
+            "Actions": _actions(drafts),
+            "Reception": _reception(span),
+            "Gates": _gates(span, drafts),
+            "Sameness": _sameness(span),
+            "Tokens": _tokens(span),
+            **({"Knowledge": _knowledge(span), "Character": _character(span)} if weekly else {}),
+        }
+        lines = [f"# The week from {span.first} to {day}" if weekly else f"# {day}"]
+        lines += ["", "**Outward action is paused.** `stillhouse status` says why."] if paused else []
+        lines += [line for title, body in sections.items() for line in ("", f"## {title}", "", *body)]
+    report = ActivityReport(path=f"reports/{day}{'-weekly' if weekly else ''}.md", markdown="\n".join(lines) + "\n")
+    write_atomically(workspace.home.root / report.path, report.markdown)
+    return report
+
+
+def report_yesterday(workspace: Workspace) -> None:
+    """Once a day, in a home that has acted outward lately."""
+    now, period = workspace.clock(), Periods(workspace.database).latest()
+    day = now.astimezone().date() - timedelta(days=1)
+    if period and period.ends_at.astimezone().date() >= day and workspace.database.fact("reported") != str(day):
+        write_report(workspace, day, weekly=False)
+        workspace.database.set_fact("reported", str(day))
+
+
+def _actions(drafts: Sequence[Draft]) -> Iterator[str]:
+    counts = Counter((draft.kind, draft.status) for draft in drafts)
+    kinds, statuses = sorted({kind for kind, _ in counts}), sorted({status for _, status in counts})
+    rows = [(kind, sum(counts[kind, s] for s in statuses), *(counts[kind, s] for s in statuses)) for kind in kinds]
+    yield from _table(("Kind", "Drafted", *(status.capitalize() for status in statuses)), rows)
+    if unknown := [draft.id for draft in drafts if draft.status == "unknown"]:
+        yield from (
+            "",
+            f"It is not known whether these arrived, and they will not be sent again: {', '.join(unknown)}.",
+        )
+
+
+def _reception(span: _Span) -> Iterator[str]:
+    start, end = span.times
+    published = Outbox(span.workspace.database).with_status(["published"], since=start - timedelta(days=SAMENESS_DAYS))
+    looks = [d.reception for d in published if d.reception and start <= d.reception.at <= end]
+    if scores := [look.score for look in looks if look.score is not None]:
+        replies = sum(look.replies for look in looks)
+        yield f"{len(scores)} looked at: median score {median(scores):g}, best {max(scores)}, {replies} replies."
+        yield ""
+    outcomes = span.rows(
+        "SELECT coalesce(skill, '(none)'), judge, sum(good), sum(NOT good) FROM outcomes JOIN drafts ON id = action "
+        "LEFT JOIN skill_uses USING (action) WHERE at BETWEEN ? AND ? GROUP BY 1, 2"
+    )
+    yield from _table(("Skill", "Judge", "Good", "Bad"), outcomes)
+
+
+def _gates(span: _Span, drafts: Sequence[Draft]) -> Iterator[str]:
+    # What was addressed to the agent was never scored, and passes none of the first three gates.
+    seen = span.tally(
+        "SELECT iif(episode NOT NULL, 'relevant', verdict), count(*) FROM seen WHERE at BETWEEN ? AND ? "
+        "AND (episode NOT NULL OR verdict NOT IN ('answered', 'unanswerable')) GROUP BY 1"
+    )
+    blocked = Counter(draft.cause for draft in drafts if draft.status == "blocked")
+    texts = [draft for draft in drafts if draft.text]
+    guarded = [draft for draft in texts if draft.autonomy == "guarded" and draft.status != "blocked"]
+    decided = [draft for draft in drafts if draft.approved_at or draft.status == "rejected"]
+    shortlist, dropped = (
+        sum(seen[name] for name in _PAST_STRUCTURE),
+        {v: n for v, n in seen.items() if v not in _PAST_STRUCTURE},
+    )
+    gates: dict[str, tuple[int, dict[str, int]]] = {
+        "Structure": (seen.total(), dropped),
+        "Shortlist": (shortlist, {"not_shortlisted": seen["not_shortlisted"]}),
+        "Relevance": (shortlist - seen["not_shortlisted"], {name: seen[name] for name in ("not_relevant", "unscored")}),
+        "Hard guards": (len(texts), {cause: count for cause, count in blocked.items() if cause != "not_novel"}),
+        "Novelty": (sum(draft.kind == "post" for draft in texts), {"not_novel": blocked["not_novel"]}),
+        "Filters": (len(guarded), Counter(draft.objections[0] for draft in guarded if draft.objections)),
+        "You": (
+            len(decided),
+            Counter(
+                "rejected" if d.status == "rejected" else "edited"
+                for d in decided
+                if d.edited or d.status == "rejected"
+            ),
+        ),
+        "Expiry": (len(drafts), {"expired": sum(draft.status == "expired" for draft in drafts)}),
+    }
+    rows = [
+        (gate, total, sum(why.values()), f"{sum(why.values()) / total:.0%}" if total else "-", _listed(why))
+        for gate, (total, why) in gates.items()
+    ]
+    yield from _table(("Gate", "In", "Stopped", "Rate", "Why"), rows)
+
+
+def _sameness(span: _Span) -> Iterator[str]:
+    by_day: dict[date, list[float]] = {}
+    for draft in _Span(span.workspace, span.last - timedelta(days=SAMENESS_DAYS - 1), span.last).drafts():
+        if draft.sameness is not None:
+            by_day.setdefault(draft.created_at.astimezone().date(), []).append(draft.sameness)
+    yield from (
+        "How like each draft was to the nearest of the agent's recent texts: 0 is unrelated, and 1 identical.",
+        "",
+    )
+    rows = [(day, len(values), f"{fmean(values):.2f}", f"{max(values):.2f}") for day, values in by_day.items()]
+    yield from _table(("Day", "Drafts", "Mean", "Highest"), rows)
+
+
+def _tokens(span: _Span) -> Iterator[str]:
+    totals = ", ".join(f"sum(amount * (name = '{name}'))" for name in ("model_calls", "prompt_tokens", "reply_tokens"))
+    rows = span.rows(f"SELECT kind, {totals} FROM runs JOIN counts ON run = id WHERE clock BETWEEN ? AND ? GROUP BY 1")
+    yield from _table(("Work", "Calls", "Read", "Written"), rows)
+
+
+def _knowledge(span: _Span) -> Iterator[str]:
+    changes = span.rows(
+        "SELECT iif(number = (SELECT min(number) FROM history AS first WHERE first.pattern = history.pattern), "
+        "'learned', 'became ' || state), count(*) FROM history WHERE at BETWEEN ? AND ? GROUP BY 1"
+    )
+    patterns = span.workspace.memory.patterns
+    yield from _table(("Patterns", "Count"), changes)
+    yield from (
+        "",
+        f"{patterns.count_by_state().get('live', 0):,} are live now, and {patterns.count_usable():,} of them usable.",
+    )
+
+
+def _character(span: _Span) -> Iterator[str]:
+    (start, end), gate = span.times, span.workspace.gate
+    revisions = [
+        (
+            revision_id(event.revision),
+            event.action.replace("_", " "),
+            ", ".join(change.path for change in event.changes),
+        )
+        for event in Audit(span.workspace.database).revisions()
+        if start <= event.at <= end and event.action != "created"
+    ]
+    yield from _table(("Revision", "How", "Files"), revisions)
+    stored = gate.proposals.with_status("pending", "approved", "rejected", "stale", "rolled_back")
+    made = Counter[str](item.status for item in stored if start <= item.content.created_at <= end)
+    yield from ("", f"Proposals made: {_listed(made) or 'none'}.")
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name.replace('_', ' ')} {count:,}" for name, count in sorted(counts.items()) if count)
+
+
+def _table(heading: Sequence[str], rows: Sequence[Iterable[object]]) -> Iterator[str]:
+    if not rows:
+        yield "None."
+        return
+    for row in (heading, ["---"] * len(heading), *rows):
+        yield "| " + " | ".join(f"{cell:,}" if isinstance(cell, int) else _escaped(str(cell)) for cell in row) + " |"
+
+
+def _escaped(text: str) -> str:
+    """A file's name can hold anything."""
+    return "".join(f"\\{character}" if character in "\\|<>[]`*&" else character for character in one_line(text))

@@ -1,0 +1,76 @@
+"""The counts that show an owner what a home holds, and that its mechanisms really fire."""
+
+import sys
+
+from stillhouse.contemplation import Contemplation, contemplation_status
+from stillhouse.deployment import Deployment, deployment_of
+from stillhouse.heartbeat import waiting_requests
+from stillhouse.memory.episode import shown_name
+from stillhouse.memory.revocation import revoked_authors
+from stillhouse.outbox import Activity, activity
+from stillhouse.review import list_proposals
+from stillhouse.store.records import Record
+from stillhouse.tracing import RunSummary, run_summaries
+from stillhouse.workspace import Workspace
+
+
+class Status(Record):
+    home: str
+    episodes: int
+    undistilled: int
+    events: int
+    noise: int
+    ignored: int
+    """Episodes by revoked authors."""
+    revoked_authors: list[str]
+    patterns: int
+    usable_patterns: int
+    """Those that may enter a prompt whose output can be published unreviewed."""
+    unembedded_patterns: int
+    unjudged_patterns: int
+    past_patterns: dict[str, int]
+    """Those that are no longer live, by state."""
+    pending_proposals: int
+    pending_requests: int
+    """With the notices."""
+
+    activity: Activity
+    contemplation: Contemplation
+    deployment: Deployment
+    model: str
+    embedder: str
+    failures: dict[str, int]
+    """How many undistilled episodes have been tried, by the reason that they last failed."""
+    last_run: RunSummary | None
+    counts: dict[str, int]
+    """Totals over the life of the home."""
+
+
+def status_of(workspace: Workspace) -> Status:
+    memory, deployment, outward = workspace.memory, deployment_of(workspace), activity(workspace)
+    with workspace.database.transaction(read_only=True):
+        states = memory.patterns.count_by_state()
+        return Status(
+            home=str(workspace.home.root),
+            episodes=memory.episodes.count("experience"),
+            undistilled=len(memory.episodes.unread()),
+            events=memory.episodes.count("event"),
+            noise=len(memory.noise.contents()),
+            ignored=memory.episodes.count_ignored(),
+            revoked_authors=list(map(shown_name, revoked_authors(workspace.database))),
+            patterns=states.get("live", 0),
+            past_patterns={state: count for state, count in states.items() if state != "live"},
+            unjudged_patterns=len(memory.patterns.unjudged()),
+            usable_patterns=memory.patterns.count_usable(),
+            unembedded_patterns=len(memory.vectors.lacking()),
+            pending_proposals=len(list_proposals(workspace, "pending", sys.maxsize, 0)),
+            pending_requests=len(waiting_requests(workspace.database)),
+            activity=outward,
+            contemplation=contemplation_status(workspace),
+            deployment=deployment,
+            model=workspace.settings.model.chat,
+            embedder=workspace.settings.model.embedding,
+            failures=memory.episodes.failures(),
+            last_run=next(iter(run_summaries(workspace.database, 1)), None),
+            counts=workspace.database.counts(),
+        )

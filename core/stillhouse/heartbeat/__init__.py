@@ -1,0 +1,45 @@
+"""`heartbeat`, `goals`, `requests` and `society`: the agent picks a goal, and pursues it under a contract.
+
+`beating` surveys the home and starts a beat. `beat` is the pipeline, which changes nothing until it commits.
+"""
+
+from stillhouse.heartbeat.answering import answer_request, list_requests
+from stillhouse.heartbeat.audit_watch import watch_audit
+from stillhouse.heartbeat.beat import HEARTBEAT
+from stillhouse.heartbeat.beating import Beat, beat_once, is_due
+from stillhouse.heartbeat.commons import PeerMessage, commons_in
+from stillhouse.heartbeat.goals import GOALS
+from stillhouse.heartbeat.healing import AILMENTS, Ailment, diagnose
+from stillhouse.heartbeat.intents import NOTICE_INTENTS
+from stillhouse.heartbeat.overview import SHOWN, Direction, GoalReport, direction_of
+from stillhouse.heartbeat.peers import peer_author
+from stillhouse.heartbeat.requests import Request, find_request, notice, waiting_requests
+from stillhouse.heartbeat.society import convene, members_of
+
+__all__ = [
+    "AILMENTS",
+    "GOALS",
+    "HEARTBEAT",
+    "NOTICE_INTENTS",
+    "SHOWN",
+    "Ailment",
+    "Beat",
+    "Direction",
+    "GoalReport",
+    "PeerMessage",
+    "Request",
+    "answer_request",
+    "beat_once",
+    "commons_in",
+    "convene",
+    "diagnose",
+    "direction_of",
+    "find_request",
+    "is_due",
+    "list_requests",
+    "members_of",
+    "notice",
+    "peer_author",
+    "waiting_requests",
+    "watch_audit",
+]

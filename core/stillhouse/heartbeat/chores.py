@@ -1,0 +1,69 @@
+"""The learning runs that goals have asked for. They spend the day's tokens too, and stop when those are gone."""
+
+from contextlib import suppress
+
+from stillhouse.distill import distill_episodes
+from stillhouse.errors import Cancelled
+from stillhouse.growth import grow
+from stillhouse.heartbeat.effects import CHORES
+from stillhouse.heartbeat.goals import GOALS
+from stillhouse.heartbeat.spending import left_today, spend
+from stillhouse.progress import Progress
+from stillhouse.workspace import Workspace
+
+
+def learn(workspace: Workspace, progress: Progress) -> tuple[list[str], list[str]]:
+    """Return the kinds that were run, and what went wrong."""
+    database, done, failures = workspace.database, [], []
+    for chore in [chore for chore in CHORES.latest(database) if chore.capability == "start_run"]:
+        if not left_today(workspace):
+            break
+        CHORES.remove(database, chore.id)
+        meter, troubles = _LearningMeter(workspace, progress, chore.goal), []
+        with suppress(_CeilingReached):
+            try:
+                report = (
+                    distill_episodes(workspace, None, meter)
+                    if chore.target == "distill"
+                    else grow(workspace, chore.target, meter)
+                )
+                troubles = report.troubles()
+            finally:
+                meter.charge()
+        if troubles and (goal := GOALS.get(database, chore.goal)) and goal.outcome == "fruitful":
+            GOALS.put(database, goal.model_copy(update={"outcome": "fruitless", "note": "Its learning run failed."}))
+        done.append(chore.target)
+        failures += troubles
+    return done, failures
+
+
+class _CeilingReached(Cancelled):
+    pass
+
+
+class _LearningMeter:
+    """Sits in the run's progress, which is reported between any two steps."""
+
+    def __init__(self, workspace: Workspace, progress: Progress, goal: str) -> None:
+        self._workspace, self._progress, self._goal = workspace, progress, goal
+        self._first_row = workspace.database.value("SELECT coalesce(max(rowid), 0) FROM runs")
+        self._charged = 0
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        self._progress(stage, done, total)
+        self.charge()
+        if done < total and not left_today(self._workspace):
+            raise _CeilingReached
+
+    def charge(self) -> None:
+        database = self._workspace.database
+        used = database.value(
+            "SELECT coalesce(sum(amount), 0) FROM runs JOIN counts ON run = id WHERE runs.rowid > ? "
+            "AND kind IN ('distill', 'insight') AND name IN ('prompt_tokens', 'reply_tokens')",
+            self._first_row,
+        )
+        with database.transaction():
+            spend(self._workspace, used - self._charged)
+            if goal := GOALS.get(database, self._goal):
+                GOALS.put(database, goal.model_copy(update={"learning_tokens": used}))
+        self._charged = used

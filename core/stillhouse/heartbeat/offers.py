@@ -1,0 +1,178 @@
+"""Which goals are on offer, and under which contract. Code decides both, from the agent's history."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import takewhile
+from typing import get_args
+
+from stillhouse.heartbeat.goals import QUESTIONS, READ, Contract, Goal, Offer, OfferKind, Shown
+from stillhouse.heartbeat.intents import INTENTS
+from stillhouse.heartbeat.peers import LETTERS, OPINIONS
+from stillhouse.heartbeat.requests import CLOSED, MOST_OPEN, OPEN
+from stillhouse.heartbeat.stressors import Level, Stressor
+from stillhouse.persona.recipes import Capability
+from stillhouse.persona.standing import Standing, Tier
+from stillhouse.store.database import Database
+from stillhouse.store.records import make_id
+from stillhouse.text.sentences import excerpt
+
+MOST_OFFERS = 6
+MOST_OF_A_KIND = 2
+REQUEST_CHARACTERS = 300
+FIRST_PAUSE = timedelta(hours=1)
+LONGEST_PAUSE = timedelta(days=1)
+PAUSE_AFTER_SUCCESS = timedelta(hours=6)
+
+_PRESSING: tuple[OfferKind, ...] = ("answer", "intent", "stressor")
+_UNLOCKED_AT: dict[Capability, Tier] = {
+    "wonder": "limited",
+    "message_peer": "limited",
+    "broadcast": "limited",
+    "propose_goals": "limited",
+    "draft_recipe": "limited",
+    "start_run": "trusted",
+    "propose_setting": "trusted",
+}
+_NOT_FOR_A_GUEST = ("search_memory", "check_health", "message_peer", "broadcast")
+_IN_A_CRISIS = ("reflect", "ask_owner")
+_NOT_FOR_AN_OUTSIDER = ("check_health", "start_run", "propose_setting", "propose_goals")
+"""What an outsider has prompted may spend nothing beyond the goal, and ask for no more power."""
+
+_BEYOND_ITS_SCOPE: dict[OfferKind, Capability] = {"letter": "broadcast", "question": "wonder"}
+
+
+@dataclass(frozen=True)
+class Situation:
+    database: Database
+    standing: Standing
+    goals: Sequence[Goal]
+    """Newest first."""
+
+    stressors: Sequence[Stressor]
+    level: Level
+    long_term: Sequence[str]
+    documents: Sequence[Shown]
+    targets: Mapping[Capability, Sequence[str]]
+    """For a capability that needs something to work on, what there is. One with nothing is left out of contracts."""
+
+    has_lived: bool
+    news: str
+    now: datetime
+
+
+def unlocked(standing: Standing) -> list[Capability]:
+    return [
+        name
+        for name in get_args(Capability)
+        if standing.reaches(_UNLOCKED_AT.get(name, "untrusted"))
+        if not (standing.is_guest and name in _NOT_FOR_A_GUEST)
+    ]
+
+
+def offers_in(situation: Situation) -> list[Offer]:
+    """The most pressing first. With none, the beat is idle and calls no model."""
+    waiting = [request.about for request in OPEN.latest(situation.database)]
+    if situation.standing.is_guest and len(waiting) >= MOST_OPEN:
+        return []
+    due = [offer for offer in _candidates(situation) if offer.key not in waiting and _is_due(offer, situation)]
+    if situation.level == "crisis":
+        due = [offer for offer in due if offer.kind in ("crisis", "answer")]
+    elif situation.level == "strained":
+        due = [offer for offer in due if offer.kind in _PRESSING]
+    elif any(offer.kind in (*_PRESSING, "letter") for offer in due):
+        due = [offer for offer in due if offer.kind not in ("question", "own")]
+    by_kind = ([offer for offer in due if offer.kind == kind][:MOST_OF_A_KIND] for kind in get_args(OfferKind))
+    return [offer for offers in by_kind for offer in offers][:MOST_OFFERS]
+
+
+def contract_for(offer: Offer, situation: Situation) -> Contract:
+    settings, targets = situation.standing.settings.heartbeat, dict(situation.targets)
+    if offer.kind == "letter" and (letter := LETTERS.get(situation.database, offer.key)):
+        targets["message_peer"] = [peer for peer in targets["message_peer"] if peer == letter.sender]
+    capabilities = tuple(
+        name
+        for name in unlocked(situation.standing)
+        if name != _BEYOND_ITS_SCOPE.get(offer.kind) and targets.get(name, True)
+        if not (offer.material and offer.material.outside and name in _NOT_FOR_AN_OUTSIDER)
+        if situation.level != "crisis" or name in _IN_A_CRISIS
+    )
+    return Contract(
+        capabilities=capabilities,
+        scope={name: tuple(targets[name]) for name in capabilities if any(targets.get(name, ()))},
+        steps=settings.steps,
+        seconds=settings.goal_seconds,
+        tokens=settings.goal_tokens,
+        tries_left=settings.escalate_after - len(_setbacks(offer, situation)) % settings.escalate_after,
+    )
+
+
+def _candidates(situation: Situation) -> Iterator[Offer]:
+    database = situation.database
+    if situation.level == "crisis":
+        yield Offer(key="crisis", kind="crisis")
+    for request in reversed(CLOSED.untainted(database)):
+        if said := f"{request.answer} {request.note}".strip():
+            text = f"{excerpt(request.text, REQUEST_CHARACTERS)}\n\n{request.status.capitalize()}: {said}"
+            shown = Shown(id=request.id, label="answer", text=text, outside=request.outside)
+            yield Offer(key=request.id, kind="answer", material=shown, sources=(request.id,))
+    for intent in reversed(INTENTS.untainted(database)):
+        if intent.is_scheduled:
+            shown = Shown(id=intent.id, label="intent", text=intent.text)
+            yield Offer(key=intent.id, kind="intent", material=shown, sources=intent.sources)
+    for stressor in situation.stressors:
+        shown = Shown(id=stressor.id, label=stressor.id, text=stressor.measured)
+        yield Offer(key=stressor.id, kind="stressor", material=shown)
+    yield from _letters(situation)
+    for document in situation.documents:
+        yield Offer(key=document.id, kind="document", material=document, sources=(document.id,))
+    last_tried = {key: goal.at for goal in reversed(situation.goals) for key in goal.matters}
+    aims = [Shown(id=make_id("aim", text), label="long_term", text=text) for text in situation.long_term]
+    for aim in sorted(aims, key=lambda aim: (aim.id in last_tried, last_tried.get(aim.id))):
+        yield Offer(key=aim.id, kind="long_term", material=aim)
+    for question in reversed(QUESTIONS.untainted(database)):
+        shown = Shown(id=question.id, label="question", text=question.text, outside=question.outside)
+        yield Offer(key=question.id, kind="question", material=shown)
+    if situation.has_lived and situation.standing.reaches("limited"):
+        yield Offer(key="own", kind="own")
+
+
+def _letters(situation: Situation) -> Iterator[Offer]:
+    """A peer that has been of no use is heard once a day, so that it can still redeem itself."""
+    database = situation.database
+    heard_today = {key for goal in situation.goals if situation.now - goal.at < LONGEST_PAUSE for key in goal.matters}
+    for letter in [] if situation.standing.is_guest else reversed(LETTERS.untainted(database)):
+        opinion = OPINIONS.get(database, letter.sender)
+        if not (opinion and opinion.is_poor and sender_key(letter.sender) in heard_today):
+            shown = Shown(id=letter.id, label="letter", text=f"{letter.sender}: {letter.text}", outside=True)
+            yield Offer(key=letter.id, kind="letter", material=shown, sources=(letter.id,))
+
+
+def sender_key(name: str) -> str:
+    return f"from {name}"
+
+
+def _is_due(offer: Offer, situation: Situation) -> bool:
+    """A matter comes back after a pause that doubles with each setback. One that was done, passed over or given up
+    comes back only once something has happened.
+    """
+    if offer.kind in ("answer", "document") and READ.get(situation.database, offer.key):
+        return False
+    if not (tries := _tries(offer, situation)):
+        return True
+    last, setbacks = tries[0], _setbacks(offer, situation)
+    if last.limit == "daily_tokens":
+        return last.at.astimezone().date() != situation.now.astimezone().date()
+    is_at_rest = len(setbacks) % situation.standing.settings.heartbeat.escalate_after == 0
+    if is_at_rest and last.news == situation.news:
+        return False
+    pause = min(FIRST_PAUSE * 2 ** min(len(setbacks) - 1, 10), LONGEST_PAUSE) if setbacks else PAUSE_AFTER_SUCCESS
+    return abs(situation.now - last.at) >= pause
+
+
+def _tries(offer: Offer, situation: Situation) -> list[Goal]:
+    return [goal for goal in situation.goals if offer.key in goal.matters]
+
+
+def _setbacks(offer: Offer, situation: Situation) -> list[Goal]:
+    return list(takewhile(lambda goal: goal.went_badly, _tries(offer, situation)))

@@ -1,0 +1,94 @@
+"""All that a beat can read: its memory, its home's inbox folder, its health and the clock."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+from stillhouse.chat import Recall
+from stillhouse.errors import BadInput
+from stillhouse.heartbeat.briefing import Found
+from stillhouse.heartbeat.goals import NOTEBOOK, Shown
+from stillhouse.heartbeat.healing import problems_of, telemetry_of
+from stillhouse.memory.revocation import revoked_authors
+from stillhouse.progress import Progress, no_progress
+from stillhouse.store.files import read_editable
+from stillhouse.store.records import make_id
+from stillhouse.text.clean import visible
+from stillhouse.text.hazards import has_secret
+from stillhouse.text.sentences import divide, excerpt
+from stillhouse.text.words import telling_terms
+from stillhouse.workspace import Workspace
+
+INBOX = "inbox"
+MOST_DOCUMENTS = 100
+PASSAGE_CHARACTERS = 800
+MOST_FOUND = 3
+NOTES_FOUND = 2
+
+
+@dataclass
+class Senses:
+    workspace: Workspace
+    progress: Progress
+    began: datetime
+
+    def look(self, capability: str, text: str) -> Found:
+        workspace = self.workspace
+        match capability:
+            case "search_memory":
+                return Found(items=[*self._patterns_about(text), *_best(self._notes(), text, NOTES_FOUND)])
+            case "read_inbox":
+                return Found(
+                    items=_best([passage for document in self.documents for passage in document], text, MOST_FOUND)
+                )
+            case "check_health":
+                problems = problems_of(workspace)
+                said = "\n".join([*problems, telemetry_of(workspace)])
+                return Found(items=[Shown(id=make_id("health", problems), label="health", text=said)])
+            case "secrets":
+                return Found(holds_secret=has_secret(text, workspace.secrets))
+        self.progress("Pursuing a goal", 0, 1)  # The clock is read before each step, so a cancellation gets in here.
+        return Found(seconds=round(abs((workspace.clock() - self.began).total_seconds()), 1))
+
+    @cached_property
+    def documents(self) -> list[list[Shown]]:
+        """The passages of each text file in the folder. A link is not followed, since it could lead anywhere."""
+        folder, documents = self.workspace.home.root / INBOX, []
+        if folder.is_symlink() or INBOX in revoked_authors(self.workspace.database):
+            return []
+        paths = [path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() in (".md", ".markdown", ".txt")]
+        if len(paths) > MOST_DOCUMENTS:
+            self.workspace.notify(f"Only the first {MOST_DOCUMENTS} files of {folder} are read. Take some out.")
+        for path in (path for path in paths[:MOST_DOCUMENTS] if path.is_file() and not path.is_symlink()):
+            try:
+                parts = divide(visible(f"{path.stem}\n{read_editable(path)}").strip(), PASSAGE_CHARACTERS)
+            except (BadInput, OSError) as error:
+                self.workspace.notify(f"A file in the inbox is passed over. {error}")
+                continue
+            documents.append(
+                [
+                    Shown(id=make_id("doc", part), label="document", text=part, outside=True, author=INBOX)
+                    for part in parts
+                ]
+            )
+        return list(filter(None, documents))
+
+    def _patterns_about(self, text: str) -> Iterator[Shown]:
+        patterns = self.workspace.memory.patterns
+        for item in Recall(self.workspace, self.workspace.embed_patterns(no_progress)).patterns_near(text):
+            is_owners, shown = (
+                patterns.source_type(patterns.number_of(item.id)) == "owner",
+                excerpt(item.text, PASSAGE_CHARACTERS),
+            )
+            yield Shown(id=item.id, label=item.label, text=shown, outside=bool(item.authors), private=is_owners)
+
+    def _notes(self) -> list[Shown]:
+        notes = NOTEBOOK.untainted(self.workspace.database)
+        return [Shown(id=note.id, label="note", text=note.text, outside=note.outside, private=True) for note in notes]
+
+
+def _best(items: Sequence[Shown], text: str, limit: int) -> list[Shown]:
+    wanted = telling_terms(text)
+    shared = {item: len(wanted & telling_terms(item.text)) for item in items}
+    return sorted(filter(shared.get, shared), key=lambda item: -shared[item])[:limit]

@@ -1,0 +1,104 @@
+"""`fork`: a laboratory with the same episodes, and perhaps another character, model or prompts."""
+
+import shutil
+from collections.abc import Mapping
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+from stillhouse.errors import BadInput, DamagedState
+from stillhouse.laboratory.homes import locate
+from stillhouse.llm.prompts import slot_problem
+from stillhouse.memory.revocation import revoke, revoked_authors
+from stillhouse.opening import open_workspace
+from stillhouse.persona.files import read_files
+from stillhouse.persona.templates import read_template
+from stillhouse.store.files import expanded, new_folder, read_editable, write_atomically
+from stillhouse.store.home import Home
+from stillhouse.store.lineage import known_authors
+from stillhouse.store.packaged import copies
+from stillhouse.store.records import Record
+from stillhouse.store.settings import ContemplationSettings, load_settings, settings_file, with_environment
+from stillhouse.workspace import Workspace, create_home
+
+
+class Fork(Record):
+    home: str
+    episodes: int
+    patterns: int
+    """Notes and imported knowledge. What was distilled is not copied."""
+
+
+def fork(source: Workspace, target: Path, template: str | None, model: str | None, prompts: Path | None) -> Fork:
+    root = locate(target, source.environment).root
+    files = {**_guidance(source, prompts), "stillhouse.toml": _settings(source, model)}
+    character = read_template(template) if template else read_files(source.home.root).texts
+    with new_folder(root) as scratch:
+        home = Home.locate(scratch, {})
+        create_home(home, character)
+        for name, text in files.items():
+            write_atomically(home.root / name, text)
+        records = _copy_log(source, home)
+        with closing(open_workspace(home, {}, lambda _: None, source.clock)) as made, made.writing("fork"):
+            if made.memory.episodes.head().seq != records or _count(made) != _count(source, records):
+                raise DamagedState(f"The log of {source.home.root} cannot be read whole. Run `stillhouse verify`.")
+            _carry_decisions(source, made)
+            made.database.set_fact("laboratory", source.home.manifest().state_id)
+            episodes, patterns = made.memory.episodes.count("experience"), made.memory.patterns.count_by_state()
+    return Fork(home=str(root), episodes=episodes, patterns=patterns.get("live", 0))
+
+
+def _guidance(source: Workspace, prompts: Path | None) -> Mapping[str, str]:
+    """The owner's own prompts and views, under those of `prompts`."""
+    known = {copy.name: copy for copy in copies(source.home)}
+    own_views = (path for path in source.home.root.glob("views/[!.]*.md") if f"views/{path.name}" not in known)
+    texts = {f"views/{path.name}": read_editable(path) for path in own_views}
+    texts |= {name: copy.edited for name, copy in known.items() if copy.edited is not None}
+    if prompts is None:
+        return texts
+    if not (given := sorted(expanded(prompts).glob("[!.]*.md"))):
+        raise BadInput(f"{prompts} holds no .md file. Name a folder of prompts, such as a home's prompts/.")
+    for path in given:
+        if (copy := known.get(f"prompts/{path.name}")) is None:
+            raise BadInput(f"{path} is not one of the prompts. Name it as in a home's prompts/, or move it away.")
+        texts[copy.name] = read_editable(path)
+        if problem := slot_problem(replace(copy, path=path, edited=texts[copy.name])):
+            raise BadInput(f"{problem} It needs the same slots as the default.")
+    return texts
+
+
+def _settings(source: Workspace, model: str | None) -> str:
+    settings = load_settings(source.home.settings_file, {})
+    models = settings.model.model_copy(update={"chat": model or settings.model.chat})
+    if with_environment(models, source.environment).chat != models.chat and model:
+        source.notify(f"OLLAMA_MODEL is set, and overrides the fork's model. Unset it to use {model}.")
+    # Two homes must not write to one vault.
+    contemplation = settings.contemplation.model_copy(update={"folder": ContemplationSettings().folder})
+    heartbeat = settings.heartbeat.model_copy(update={"enabled": False, "society": ""})
+    changed = {"model": models, "contemplation": contemplation, "heartbeat": heartbeat}
+    return settings_file(settings.model_copy(update=changed))
+
+
+def _copy_log(source: Workspace, home: Home) -> int:
+    """Up to the head that the source has now, so that it needs no lock. Return the head's number."""
+    head = source.memory.episodes.head()
+    home.episodes.mkdir(mode=0o700, exist_ok=True)
+    for path in (path for path in source.memory.episodes.log.files() if path.name <= head.file):
+        with Path(shutil.copy(path, home.episodes)).open("r+b") as copy:
+            copy.truncate(head.size if path.name == head.file else path.stat().st_size)
+    return head.seq
+
+
+def _count(workspace: Workspace, up_to: int | None = None) -> int:
+    return int(workspace.database.value("SELECT count(*) FROM episodes WHERE seq <= coalesce(?, seq)", up_to))
+
+
+def _carry_decisions(source: Workspace, made: Workspace) -> None:
+    """What the owner has thrown out must not come back with the log."""
+    now = made.clock()
+    for author in set(revoked_authors(source.database)).intersection(known_authors(made.database)):
+        revoke(made.memory, author, now, undo=False, apply=True)
+    copied = set(made.database.column("SELECT id FROM patterns"))
+    for pattern_id, action in source.database.rows("SELECT about, action FROM decisions ORDER BY number"):
+        if pattern_id in copied:
+            made.memory.patterns.decide(pattern_id, action, now)

@@ -1,1 +1,0 @@
-"""Contemplation for other assistants, and the laboratory's meditation and dialogue."""

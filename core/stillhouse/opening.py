@@ -1,0 +1,21 @@
+"""Opens a home. An erasure that a crash interrupted has to be finished first, and that spans the features' stores."""
+
+from collections.abc import Callable, Mapping
+from datetime import datetime
+
+from stillhouse.erasure import finish_erasure
+from stillhouse.errors import Notify
+from stillhouse.store.home import Home
+from stillhouse.store.records import utc_now
+from stillhouse.workspace import Shared, Tenancy, Workspace
+
+
+def open_workspace(
+    home: Home,
+    environment: Mapping[str, str],
+    notify: Notify,
+    clock: Callable[[], datetime] = utc_now,
+    shared: Shared | None = None,
+    tenancy: Tenancy | None = None,
+) -> Workspace:
+    return Workspace(home, environment, notify, clock, finish_erasure, shared, tenancy)

@@ -1,1 +1,0 @@
-"""Moving out: backups, exports and erasure."""

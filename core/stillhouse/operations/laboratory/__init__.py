@@ -1,1 +1,0 @@
-"""Experiments on homes: meditation, dialogue, forks and their comparison."""

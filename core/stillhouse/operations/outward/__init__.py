@@ -1,1 +1,0 @@
-"""What the adapter's routes and the owner's outbox commands do."""

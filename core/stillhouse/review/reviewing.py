@@ -1,0 +1,129 @@
+"""Proposals as the owner reads and decides them."""
+
+from collections import Counter
+from datetime import datetime
+from typing import Literal, get_args
+
+from stillhouse.errors import BadInput
+from stillhouse.persona.audit import Audit
+from stillhouse.persona.diffs import deletions, share_of_words_changed, unified_diff
+from stillhouse.persona.evidence import Evidence, days_of
+from stillhouse.persona.files import Change, Files, Kind, read_files, text_hash
+from stillhouse.persona.proposals import Status, Stored
+from stillhouse.review.revisions import Revision, changes_of, revision_of
+from stillhouse.store.records import Record
+from stillhouse.workspace import Workspace
+
+StatusFilter = Literal[Status, "all"]
+
+
+class ProposalSummary(Record):
+    id: str
+    kind: Kind
+    status: Status
+    title: str
+    reason: str
+    layer: str
+    created_at: datetime
+    tokens_added: int
+    """To each prompt. For a skill, to each prompt for which it is chosen."""
+    deletions: list[str]
+    note: str
+    """Why it was rejected, or is stale."""
+
+
+class FileChange(Change):
+    before_hash: str | None
+
+
+class Movement(Record):
+    meaning: float
+    """0 is the same, and 1 is as far as an unrelated text."""
+    words: float
+    """The share that changed."""
+
+
+class Proposal(ProposalSummary):
+    run_id: str
+    content: str | None
+    """The exact text that approval writes. None if it only deletes."""
+    changes: list[FileChange]
+    diff: str
+    evidence: list[Evidence]
+    trust_mix: dict[str, int]
+    authors: int
+    days: int
+    moved: Movement | None
+
+
+def summary_of(stored: Stored) -> ProposalSummary:
+    content = stored.content
+    return ProposalSummary(
+        **dict(content), status=stored.status, note=stored.note, deletions=list(deletions(content.changes))
+    )
+
+
+def list_proposals(workspace: Workspace, status: str, limit: int, offset: int) -> list[ProposalSummary]:
+    if status not in get_args(StatusFilter):
+        raise BadInput(f"There is no status {status}. Choose from: {', '.join(get_args(StatusFilter))}.")
+    queue = workspace.gate.proposals
+    if status in ("pending", "stale"):  # A pending one may have gone stale since the last write.
+        found = _current(workspace, queue.with_status("pending", status))
+        found = [stored for stored in found if stored.status == status][offset : offset + limit]
+    else:
+        statuses = get_args(Status) if status == "all" else [status]
+        found = _current(workspace, queue.with_status(*statuses, limit=limit, offset=offset))
+    return list(map(summary_of, found))
+
+
+def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
+    [stored] = _current(workspace, [workspace.gate.proposals.get(proposal_id)])
+    content, first, moved = stored.content, stored.content.changes[0], None
+    if content.moved is not None:
+        words = share_of_words_changed(first.before or "", first.after or "")
+        moved = Movement(meaning=content.moved, words=round(words, 2))
+    return Proposal(
+        **dict(summary_of(stored)),
+        run_id=content.run_id,
+        content=first.after,
+        changes=[
+            FileChange(**dict(c), before_hash=None if c.before is None else text_hash(c.before))
+            for c in content.changes
+        ],
+        diff=unified_diff(content.changes),
+        evidence=list(content.evidence),
+        trust_mix=Counter(item.source_type for item in content.evidence),
+        authors=len({author for item in content.evidence for author in item.authors}),
+        days=len(days_of(content.evidence)),
+        moved=moved,
+    )
+
+
+def owners_version(workspace: Workspace, proposal_id: str) -> str | None:
+    """The text with which the owner last approved it, if they had edited it."""
+    edited = [
+        event for event in Audit(workspace.database).about(proposal_id) if event.action == "approved" and event.note
+    ]
+    return next((c.after for event in edited[-1:] for c in changes_of(workspace, event) if c.after), None)
+
+
+def _current(workspace: Workspace, found: list[Stored]) -> list[Stored]:
+    files = read_files(workspace.home.root) if any(stored.status == "pending" for stored in found) else Files()
+
+    def current(stored: Stored) -> Stored:
+        if stored.status == "pending" and (staleness := workspace.gate.proposals.staleness(stored.content, files)):
+            return stored.model_copy(update={"status": "stale", "note": staleness})
+        return stored
+
+    return list(map(current, found))
+
+
+def approve_proposal(workspace: Workspace, proposal_id: str, edited: str | None) -> Revision:
+    with workspace.writing("approve"):
+        return revision_of(workspace, workspace.gate.approve(proposal_id, edited, workspace.clock()))
+
+
+def reject_proposal(workspace: Workspace, proposal_id: str, reason: str) -> Proposal:
+    with workspace.writing("reject"):
+        workspace.gate.reject(proposal_id, reason, workspace.clock())
+        return proposal(workspace, proposal_id)

@@ -1,0 +1,63 @@
+"""The character's history as the owner sees it, and `rollback`."""
+
+from datetime import datetime
+
+from stillhouse.persona.audit import Audit, Event
+from stillhouse.persona.diffs import unified_diff
+from stillhouse.persona.files import Change
+from stillhouse.persona.history import revision_id
+from stillhouse.store.records import Record
+from stillhouse.workspace import Workspace
+
+
+class Revision(Record):
+    id: str
+    at: datetime
+    action: str
+    subject: str | None
+    """The proposal that was approved, or the revision that was rolled back."""
+    title: str
+    note: str
+    paths: list[str]
+    diff: str
+
+
+def history(workspace: Workspace, limit: int, offset: int) -> list[Revision]:
+    """Newest first."""
+    workspace.read_character()
+    events = Audit(workspace.database).revisions()[::-1][offset : offset + limit]
+    return [revision_of(workspace, event) for event in events]
+
+
+def timeline(workspace: Workspace, path: str, limit: int, offset: int) -> list[tuple[Revision, Change]]:
+    """The revisions that touched one file, newest first, each with what it did to that file."""
+    events = [e for e in reversed(Audit(workspace.database).revisions()) if any(c.path == path for c in e.changes)]
+    return [
+        (revision_of(workspace, event), change)
+        for event in events[offset : offset + limit]
+        for change in changes_of(workspace, event)
+        if change.path == path
+    ]
+
+
+def changes_of(workspace: Workspace, event: Event) -> list[Change]:
+    return Audit(workspace.database).texts(event.changes)
+
+
+def revision_of(workspace: Workspace, event: Event) -> Revision:
+    titles = {"created": "The first character", "edited": "Your edit", "rolled_back": f"Rolled back {event.subject}"}
+    return Revision(
+        id=revision_id(event.revision),
+        at=event.at,
+        action=event.action,
+        subject=event.subject,
+        title=titles.get(event.action) or workspace.gate.proposals.get(event.subject or "").content.title,
+        note=event.note,
+        paths=[change.path for change in event.changes],
+        diff=unified_diff(changes_of(workspace, event)),
+    )
+
+
+def roll_back(workspace: Workspace, name: str) -> Revision:
+    with workspace.writing("rollback"):
+        return revision_of(workspace, workspace.gate.rollback(name, workspace.clock()))

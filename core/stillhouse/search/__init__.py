@@ -1,0 +1,43 @@
+"""`search`, `views` and `reindex`: finding patterns by keyword and by meaning, and the upkeep of their index."""
+
+from stillhouse.search.indexing import CATCHING_UP, ReindexReport, SearchIndex, index_problem, reindex
+from stillhouse.search.pattern_map import Place, map_regions
+from stillhouse.search.ranking import Hit, rank
+from stillhouse.search.searching import Filters, browse, find, moment
+from stillhouse.search.seeds import NOISE, Seed, View, parse_seed
+from stillhouse.search.views import (
+    ViewReport,
+    calibrated,
+    read_seeds,
+    scores_under,
+    seed_named,
+    view_names,
+    view_reports,
+)
+
+__all__ = [
+    "CATCHING_UP",
+    "NOISE",
+    "Filters",
+    "Hit",
+    "Place",
+    "ReindexReport",
+    "SearchIndex",
+    "Seed",
+    "View",
+    "ViewReport",
+    "browse",
+    "calibrated",
+    "find",
+    "index_problem",
+    "map_regions",
+    "moment",
+    "parse_seed",
+    "rank",
+    "read_seeds",
+    "reindex",
+    "scores_under",
+    "seed_named",
+    "view_names",
+    "view_reports",
+]

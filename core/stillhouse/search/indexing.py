@@ -1,0 +1,76 @@
+"""The index that serves search and recall: Qdrant while it is well, and otherwise the exact scan that runs use."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from stillhouse.errors import IndexUnavailable
+from stillhouse.llm.embedding import Embedder
+from stillhouse.llm.vectors import Vector
+from stillhouse.memory.vector_table import VectorIndex
+from stillhouse.progress import Progress
+from stillhouse.store.records import Record
+from stillhouse.workspace import Workspace
+
+CATCHING_UP = "Qdrant is catching up."
+
+
+def index_problem(workspace: Workspace, *, thorough: bool = False) -> str | None:
+    """Bring Qdrant one batch nearer to SQLite, and say why it cannot serve yet, if it cannot."""
+    if workspace.qdrant is None:
+        return None
+    if not workspace.shared.index_lock.acquire(timeout=1):
+        return CATCHING_UP
+    try:
+        return None if workspace.qdrant.catch_up(thorough=thorough) else CATCHING_UP
+    except IndexUnavailable as error:
+        return str(error)
+    finally:
+        workspace.shared.index_lock.release()
+
+
+@dataclass
+class SearchIndex:
+    """For one search. Make it before that search's transaction, and `report` after."""
+
+    workspace: Workspace
+    problem: str | None
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "SearchIndex":
+        return cls(workspace, index_problem(workspace))
+
+    def nearest(self, vector: Vector, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
+        index: VectorIndex | None = self.workspace.qdrant
+        if index and not self.problem:
+            try:
+                return index.nearest(vector, limit, among)
+            except IndexUnavailable as error:
+                self.problem = str(error)
+        return self.workspace.memory.index.nearest(vector, limit, among)
+
+    def report(self) -> None:
+        if self.problem:
+            self.workspace.notify(f"Search is degraded, and used the slower exact scan. {self.problem}")
+            self.workspace.write_if_free("search", lambda: self.workspace.database.count({"search.degraded": 1}))
+
+
+class ReindexReport(Record):
+    embedder: str
+    dimensions: int
+    patterns: int
+    unembedded_patterns: int
+
+
+def reindex(workspace: Workspace, progress: Progress) -> ReindexReport:
+    vectors = workspace.memory.vectors
+    with workspace.working("reindex"):
+        space = workspace.measure_space()
+        draft = vectors.draft(space)
+        vectors.fill(draft, Embedder(workspace.server, space), progress)
+        vectors.activate(draft)
+        return ReindexReport(
+            embedder=space.model,
+            dimensions=space.dimensions,
+            patterns=sum(workspace.memory.patterns.count_by_state().values()),
+            unembedded_patterns=len(vectors.lacking()),
+        )

@@ -1,0 +1,73 @@
+"""Hybrid search: candidates by meaning and by keyword, merged."""
+
+from collections.abc import Collection
+from datetime import datetime
+
+from stillhouse.llm.vectors import Vector
+from stillhouse.memory.memory import Memory
+from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.vector_table import VectorIndex
+
+CANDIDATES = 50
+HITS_WITH_CONTEXT = 5
+CONTEXT_LIKENESS = 0.2
+CONTEXT_SHARE = 0.5
+
+
+class Hit(Pattern):
+    score: float
+    """From 0 to 1, relative to the other candidates for the same query."""
+
+
+def rank(
+    memory: Memory,
+    query: str,
+    vector: Vector | None,
+    limit: int,
+    now: datetime,
+    among: Collection[int] | None = None,
+    index: VectorIndex | None = None,
+) -> list[Hit]:
+    """Without a vector, keywords alone decide."""
+    pool = max(limit, CANDIDATES)
+    by_keyword = memory.keywords.best(query, pool, among)
+    by_meaning: dict[int, float] = {}
+    if vector is not None:
+        index = index or memory.index
+        by_meaning = index.nearest(vector, pool, among)
+        by_meaning |= index.nearest(vector, pool, by_keyword.keys() - by_meaning.keys())
+    scores = _merge(by_meaning, by_keyword)
+
+    def ranked() -> list[int]:
+        return sorted(scores, key=lambda number: (-scores[number], number not in by_keyword, number))
+
+    scores |= _with_context(memory, scores, [number for number in ranked()[:HITS_WITH_CONTEXT] if number in by_keyword])
+    return [Hit(**vars(memory.patterns.get(n, now)), score=round(scores[n], 4)) for n in ranked()[:limit]]
+
+
+def _merge(cosines: dict[int, float], keyword_scores: dict[int, float]) -> dict[int, float]:
+    """Each channel is worth half, so the best keyword match ties with the best match by meaning alone."""
+    lowest, highest = min(cosines.values(), default=0), max(cosines.values(), default=0)
+    top = max(keyword_scores.values(), default=0)
+    scores = {
+        n: (cosine - lowest) / (highest - lowest) / 2 if highest > lowest else 0.5 for n, cosine in cosines.items()
+    }
+    for number, score in keyword_scores.items():
+        scores[number] = scores.get(number, 0) + score / top / 2
+    return scores
+
+
+def _with_context(memory: Memory, scores: dict[int, float], best: list[int]) -> dict[int, float]:
+    """Lift a candidate that was learned just before or after a top hit, and is on its subject.
+
+    Consecutive lessons and notes often continue one thought, and only the first repeats the words that name it.
+    """
+    pairs = [(hit, other) for hit in best for other in (hit - 1, hit + 1) if other in scores]
+    lifted: dict[int, float] = {}
+    if pairs and (stored := memory.vectors.active()):
+        for hit, other in pairs:
+            first, second = memory.vectors.get(hit), memory.vectors.get(other)
+            if first is not None and second is not None and first @ second >= stored.space.cosine_at(CONTEXT_LIKENESS):
+                score = scores[other] + (1 - scores[other]) * scores[hit] * CONTEXT_SHARE
+                lifted[other] = max(score, lifted.get(other, 0))
+    return lifted

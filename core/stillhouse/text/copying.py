@@ -1,0 +1,18 @@
+"""When one text counts as a copy of another."""
+
+from collections.abc import Iterable
+
+from stillhouse.text.words import runs_of, words
+
+QUOTED_WORDS = 8
+PROMPT_OVERLAP = 0.7
+
+
+class PromptPhrases:
+    def __init__(self, prompts: Iterable[str]) -> None:
+        self._phrases = {run for prompt in prompts for run in runs_of(words(prompt), 3)}
+
+    def make_up(self, text: str) -> bool:
+        """Whether the model has handed our own words back."""
+        phrases = list(runs_of(words(text), 3))
+        return sum(phrase in self._phrases for phrase in phrases) >= max(len(phrases), 1) * PROMPT_OVERLAP

@@ -1,0 +1,65 @@
+"""Lineage above the patterns: what the character came from, and what in it depends on an author or a pattern."""
+
+from stillhouse.chat import Actions
+from stillhouse.contemplation import Insights
+from stillhouse.errors import NotFound
+from stillhouse.heartbeat import GOALS
+from stillhouse.memory.episode import shown_name
+from stillhouse.memory.patterns import Pattern
+from stillhouse.outbox import Outbox
+from stillhouse.persona.audit import Audit
+from stillhouse.persona.files import kind_and_name, text_node
+from stillhouse.review import ProposalSummary, Revision, revision_of, summary_of
+from stillhouse.store.lineage import ancestors, author_node
+from stillhouse.store.records import Record
+from stillhouse.workspace import Workspace
+
+
+class Lineage(Record):
+    subject: str
+    revisions: list[Revision] = []
+    skills: list[str] = []
+    """For an answer, those in its prompt."""
+    proposals: list[ProposalSummary]
+    patterns: list[Pattern]
+    episodes: list[str]
+    authors: list[str]
+
+
+def lineage_of(workspace: Workspace, item: str) -> Lineage:
+    """Of a proposal, a revision, an answer, a draft, an insight, a goal, or a character's file by path or name."""
+    files, database, audit = workspace.read_character(), workspace.database, Audit(workspace.database)
+    events, skills = [], []
+    if paths := [
+        path for path in files.texts if item in (path, path.removesuffix("/SKILL.md"), kind_and_name(path)[1])
+    ]:
+        item, nodes = paths[0], [text_node(files.texts[paths[0]])]
+        events = [event for event in audit.revisions() if item in [change.path for change in event.changes]]
+    elif item.startswith("prop-"):
+        nodes = [workspace.gate.proposals.get(item).content.id]
+        events = [event for event in audit.about(item) if event.revision]
+    elif item.startswith("rev-"):
+        events = [event := workspace.gate.history.get(item)]
+        nodes = [text_node(change.after) for change in audit.texts(event.changes) if change.after]
+        nodes += [event.subject] if event.action == "approved" and event.subject else []
+    elif (item.startswith("out-") and not Outbox(database).get(item).text) or (
+        item.startswith("goal-") and GOALS.get(database, item)
+    ):
+        nodes = [item]
+    elif item.startswith("ins-"):
+        nodes = [Insights(database).get(item).insight.id]
+    elif item.startswith(("ans-", "out-")):
+        action = Actions(database).get(item)
+        nodes, skills = [action.id, action.episode, *action.recalled], list(action.skills)
+    else:
+        raise NotFound(f"Nothing has the id or name {item}. `stillhouse search` and `stillhouse persona` show them.")
+    found, patterns = sorted({*nodes, *ancestors(database, nodes)}), workspace.memory.patterns
+    return Lineage(
+        subject=item,
+        revisions=[revision_of(workspace, event) for event in events],
+        skills=skills,
+        proposals=[summary_of(workspace.gate.proposals.get(node)) for node in found if node.startswith("prop-")],
+        patterns=[patterns.get(patterns.number_of(n), workspace.clock()) for n in found if n.startswith("pat-")],
+        episodes=[node for node in found if node.startswith("ep-")],
+        authors=[shown_name(node.removeprefix(author_node(""))) for node in found if node.startswith(author_node(""))],
+    )

@@ -1,0 +1,23 @@
+"""`revoke`: what it does to memory, to waiting proposals and to the character."""
+
+from stillhouse.memory.revocation import Revocation, find_author, revoke
+from stillhouse.persona.dependents import Dependent, dependents
+from stillhouse.store.lineage import author_node
+from stillhouse.workspace import Workspace
+
+
+class RevocationReport(Revocation):
+    dependents: list[Dependent]
+    """The character's files that came from this author's calls. They stay until the owner changes them."""
+    stale_proposals: list[str]
+
+
+def revoke_author(workspace: Workspace, name: str, *, undo: bool, apply: bool) -> RevocationReport:
+    gate, database, now = workspace.gate, workspace.database, workspace.clock()
+    with workspace.working("revoke"):
+        files = gate.record_edits(now)
+        with database.transaction(keep=apply):
+            revocation = revoke(workspace.memory, name, now, undo=undo, apply=apply)
+            stale = gate.mark_stale(files, now)
+        influenced = [] if undo else dependents(workspace.database, files, author_node(find_author(database, name)))
+        return RevocationReport(**dict(revocation), dependents=influenced, stale_proposals=stale)
