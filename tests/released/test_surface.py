@@ -1,0 +1,118 @@
+"""A program written against a release works with every later one."""
+
+from typing import Literal
+
+import pytest
+import typer
+from fastapi import FastAPI
+from pydantic import create_model
+
+from tests.released import surface
+
+
+def test_all_that_was_released_still_holds():
+    recorded = surface.RECORD.read_text().splitlines()
+
+    problems = surface.broken(recorded, surface.today())
+
+    assert recorded
+    assert not problems, "\n".join(["These changes would break a program written against a release:", *problems])
+
+
+def test_recording_removes_no_line(tmp_path):
+    surface.record(tmp_path / "surface.txt", ["b has: old"])
+    surface.record(tmp_path / "surface.txt", ["a has: new"])
+
+    assert (tmp_path / "surface.txt").read_text() == "a has: new\nb has: old\n"
+
+
+def command(function):
+    app = typer.Typer(add_completion=False)
+    app.command()(function)
+    return list(surface.command_lines("search", typer.main.get_command(app)))
+
+
+def test_a_command_may_gain_only_what_is_optional():
+    def released(query: str, limit: int = 10): ...
+    def with_more(words: str, view: str = "", limit: int = 10): ...
+    def without_flag(query: str): ...
+    def with_required_flag(query: str, limit: int = typer.Option()): ...
+    def with_required_argument(query: str, view: str, limit: int = 10): ...
+
+    def problems(later):
+        return surface.broken(command(released), command(later))
+
+    assert problems(with_more) == []
+    assert problems(without_flag) == ["search takes: --limit is gone"]
+    assert problems(with_required_flag) == ["search requires: --limit is newly required"]
+    assert problems(with_required_argument) == ["search requires: #2 is newly required"]
+
+
+BODY = {"text": (str, ...), "tone": (Literal["dry", "warm"], "dry")}
+HIT = {"id": (str, ...), "score": (float, ...)}
+
+
+def route(path="/ask", body=BODY, hit=HIT, name="Hit"):
+    question = create_model("Question", **body)
+    answer = create_model("Answer", hits=(list[create_model(name, **hit)], ...))
+    api = FastAPI()
+
+    @api.post(path)
+    def ask(given: question) -> answer: ...
+
+    return list(surface.route_lines(api.openapi()))
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"),
+    [
+        ({"path": "/answer"}, "has: all gone"),
+        ({"hit": {"id": (str, ...)}}, "reply.hits[] gives: score is gone"),
+        ({"hit": HIT | {"id": (str | None, ...)}}, "reply.hits[] gives: id=string became null|string"),
+        ({"body": BODY | {"author": (str, ...)}}, "body requires: author is newly required"),
+        ({"body": BODY | {"tone": (str, ...)}}, "body requires: tone is newly required"),
+        ({"body": BODY | {"tone": (Literal["dry"], "dry")}}, 'body takes: tone="dry"|"warm" became "dry"'),
+    ],
+)
+def test_a_broken_route_is_named(change, problem):
+    assert f"route POST /ask {problem}" in surface.broken(route(), route(**change))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"name": "Match"},
+        {"hit": HIT | {"rank": (int, ...)}},
+        {"body": BODY | {"author": (str, "")}},
+        {"body": BODY | {"text": (str | None, None)}},
+        {"body": BODY | {"tone": (str, "dry")}},
+    ],
+)
+def test_a_route_may_take_and_give_more(change):
+    assert surface.broken(route(), route(**change)) == []
+
+
+def method(function):
+    return list(surface.class_lines(type("Agent", (), {"search": function})))
+
+
+def test_a_method_keeps_its_positions_and_the_properties_of_its_result():
+    bare = create_model("Bare", **HIT)
+
+    class Hit(bare):
+        @property
+        def is_good(self) -> bool: ...
+
+    def released(self, query, *, limit=10) -> list[Hit]: ...
+    def with_more(self, query, limit=10, *, view=None) -> list[Hit]: ...
+    def reordered(self, limit=10, query="") -> list[Hit]: ...
+    def with_required(self, query, *, limit) -> list[Hit]: ...
+    def without_property(self, query, *, limit=10) -> list[bare]: ...
+
+    def problems(later):
+        return surface.broken(method(released), method(later))
+
+    assert problems(with_more) == []
+    assert problems(reordered) == ["python Agent.search takes: #1 query is gone"]
+    assert problems(with_required) == ["python Agent.search requires: limit is newly required"]
+    assert problems(without_property) == ["python Agent.search()[] has: is_good is gone"]
