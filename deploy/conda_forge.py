@@ -20,7 +20,8 @@ def say(message: str) -> None:
 def program(name: str, versions: str) -> Path:
     """Return the path of the program in the package of this name, installing it first if it is missing."""
     prefix = STACK / name
-    if not (installed := prefix / "installed").exists():
+    installed = prefix / "installed"
+    if not installed.exists():
         say(f"Installing {name} from conda-forge into {prefix} ...")
         try:
             asyncio.run(_install(f"{name} {versions}", prefix))

@@ -106,7 +106,8 @@ def demo(stack: ExitStack, home: Path, *, small: bool, episodes: Path | None) ->
     environment["OLLAMA_BASE_URL"] = server.url
     say(f"Using {'a private' if is_private else 'the running'} Ollama {server.version()} at {server.url}.")
 
-    if obstacle := "SMALL=1 was given" if small else obstacle_to_models(server, settings):
+    obstacle = "SMALL=1 was given" if small else obstacle_to_models(server, settings)
+    if obstacle:
         say(f"Using the small models instead of {settings.chat}, because {obstacle}.")
         say("They show that the machinery works. Their lessons are mostly copied sentences, far below a 9B model's.")
         small_models.ensure(server.url, small_models.CHAT, small_models.EMBEDDER)
@@ -168,7 +169,8 @@ def is_running(settings: ModelSettings) -> bool:
 def obstacle_to_models(server: Ollama, settings: ModelSettings) -> str | None:
     """Get the configured models ready, or say why that cannot be done."""
     is_default = settings.chat == ModelSettings().chat
-    if outdated_for(settings.chat, version := server.version()):
+    version = server.version()
+    if outdated_for(settings.chat, version):
         return f"Ollama {version} is too old to hold it to a schema (install a current one from ollama.com)"
     if is_default and machine_memory() < DEFAULT_MODEL_MEMORY:
         return f"this machine has less than {DEFAULT_MODEL_MEMORY // GIGABYTE} GB of memory"
@@ -178,7 +180,8 @@ def obstacle_to_models(server: Ollama, settings: ModelSettings) -> str | None:
         except ModelUnavailable:
             if is_default and shutil.disk_usage(CHECKOUT).free < DEFAULT_MODEL_DISK:
                 return f"less than {DEFAULT_MODEL_DISK // GIGABYTE} GB of disk is free"
-            if failure := pull(server.url, model):
+            failure = pull(server.url, model)
+            if failure:
                 return f"{model} could not be downloaded ({failure})"
     return None
 

@@ -18,8 +18,12 @@ from stillhouse.store.files import read_editable, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.settings import ModelSettings, load_settings
 
-VOLUMES, SECRETS, CHECKOUT_FILE = Path("/volumes"), Path("/secrets"), Path("/srv/compose.yaml")
-OUR_USER, REDIS_USER, QDRANT_USER = 10001, 999, 1000
+VOLUMES = Path("/volumes")
+SECRETS = Path("/secrets")
+CHECKOUT_FILE = Path("/srv/compose.yaml")
+OUR_USER = 10001
+REDIS_USER = 999
+QDRANT_USER = 1000
 
 SMALLER_MODEL = "qwen3.5:4b"
 DEFAULT_MODEL_MEMORY = 11 * GIGABYTE  # What is left of 12 GB once Docker's own machine has started.
@@ -47,7 +51,8 @@ def main() -> int:
     try:
         keep_air_gap(VOLUMES / "config" / "air-gapped", os.environ)
         make_home(home)
-        if notice := fit_model(home, os.environ, machine_memory()):
+        notice = fit_model(home, os.environ, machine_memory())
+        if notice:
             print(notice)
         write_config(load_settings(home.settings_file, os.environ).model)
         write_secrets(tokens(home, {})["adapter"])
@@ -101,7 +106,8 @@ def make_home(home: Home) -> None:
 
 def fit_model(home: Home, environment: Mapping[str, str], memory: int) -> str | None:
     """The choice is a marked line in the settings, where the owner sees it. It goes again once the default fits."""
-    elsewhere, text = environment.get("STILLHOUSE_VARIANT_OLLAMA"), read_editable(home.settings_file)
+    elsewhere = environment.get("STILLHOUSE_VARIANT_OLLAMA")
+    text = read_editable(home.settings_file)
     if environment.get("STILLHOUSE_VARIANT") == "air-gapped" and not _uses_hosts_ollama(environment):
         return None  # No other model could be fetched.
     own = text.replace(FALLBACK_LINE, "")
@@ -110,7 +116,8 @@ def fit_model(home: Home, environment: Mapping[str, str], memory: int) -> str | 
     except tomllib.TOMLDecodeError:
         return None  # Loading the settings names the line.
     is_named = environment.get("OLLAMA_MODEL", "").strip() or not isinstance(model, dict) or "chat" in model
-    if falls_back := not (is_named or elsewhere or memory >= DEFAULT_MODEL_MEMORY):
+    falls_back = not (is_named or elsewhere or memory >= DEFAULT_MODEL_MEMORY)
+    if falls_back:
         own, found = re.subn(r"(?m)^ *\[model\].*\n?", f"[model]\n{FALLBACK_LINE}", own, count=1)
         own = own if found else f"{own}\n[model]\n{FALLBACK_LINE}"
     if own != text:
@@ -149,7 +156,8 @@ def write_config(models: ModelSettings) -> None:
 
 
 def write_secrets(adapter_token: str) -> None:
-    password, key = _kept_secret("redis-password"), _kept_secret("qdrant-key")
+    password = _kept_secret("redis-password")
+    key = _kept_secret("qdrant-key")
     redis_url = f"export REDIS_URL=redis://stillhouse:{password}@redis:6379\n"
     consumers = {
         "api": (OUR_USER, {"env": f"{redis_url}export QDRANT_API_KEY={key}\n"}),
@@ -163,13 +171,15 @@ def write_secrets(adapter_token: str) -> None:
     }
     for consumer, (user, files) in consumers.items():
         for name, content in files.items():
-            if not (path := SECRETS / consumer / name).exists() or path.read_text() != content:
+            path = SECRETS / consumer / name
+            if not path.exists() or path.read_text() != content:
                 write_atomically(path, content)
         give(SECRETS / consumer, user)
 
 
 def _kept_secret(name: str) -> str:
-    if not (path := SECRETS / "api" / name).exists():
+    path = SECRETS / "api" / name
+    if not path.exists():
         write_atomically(path, secrets.token_hex(24))
     return path.read_text()
 

@@ -90,7 +90,9 @@ def docker(*arguments: str) -> str:
 
 def inspect(container_id: str, configured: list[str]) -> Container:
     [found] = json.loads(docker("inspect", container_id))
-    config, host, attached = found["Config"], found["HostConfig"], found["NetworkSettings"]["Networks"]
+    config = found["Config"]
+    host = found["HostConfig"]
+    attached = found["NetworkSettings"]["Networks"]
     service = config["Labels"]["com.docker.compose.service"]
     networks = [
         Network(
@@ -161,7 +163,8 @@ def targets_of(source: Container, services: dict[str, Container]) -> Iterator[tu
 def main() -> int:
     configured = docker("compose", "config", "--services").split()
     found = [inspect(container, configured) for container in docker("compose", "ps", "--quiet", "--orphans").split()]
-    if (image := next((container.image for container in found if container.service == "api"), None)) is None:
+    image = next((container.image for container in found if container.service == "api"), None)
+    if image is None:
         sys.exit("The deployment is not running. Start it with `docker compose up -d`.")
     faults = [fault for container in found for fault in container.faults]
     # Workers are alike, and each one's settings were checked above.

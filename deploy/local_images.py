@@ -76,7 +76,8 @@ def derive(name: str, dockerfile: str, files: Mapping[str, Path]) -> None:
 def _build(name: str, arguments: list[str], context: bytes | None) -> None:
     say(f"Building {name} ...")
     command = ["docker", "build", "--force-rm", "--network", "none", "--tag", name, *arguments]
-    if (built := subprocess.run(command, input=context, cwd=CHECKOUT, capture_output=True)).returncode:
+    built = subprocess.run(command, input=context, cwd=CHECKOUT, capture_output=True)
+    if built.returncode:
         raise SetupFailed(
             f"{name} could not be built:\n{(built.stdout + built.stderr).decode(errors='replace')[-3000:]}"
         )

@@ -7,7 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 # The tags of Linux's ACL attribute, which has no interface in the standard library.
-_OWNER, _USER, _GROUP, _MASK, _OTHER = 0x01, 0x02, 0x04, 0x10, 0x20
+_OWNER = 0x01
+_USER = 0x02
+_GROUP = 0x04
+_MASK = 0x10
+_OTHER = 0x20
 _NOBODY = 0xFFFFFFFF
 
 

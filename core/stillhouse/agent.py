@@ -120,7 +120,9 @@ class Agent:
 
         From another agent's home the character is taken only if `confirm`, which is shown the diff, returns true.
         """
-        speaker, report, found = importing.Speaker(as_owner, author), ImportReport(), list(map(expanded, paths))
+        speaker = importing.Speaker(as_owner, author)
+        report = ImportReport()
+        found = list(map(expanded, paths))
         inputs = [file for path in found for file in importing.inputs_in(path, report.skipped_files, format)]
         importing.carry_over(found, report, confirm, partial(move_in, self._workspace))
         return importing.import_inputs(self._workspace, inputs, speaker, report, progress)
@@ -156,7 +158,8 @@ class Agent:
         filters = search.Filters(
             view=view, entity=entity, as_of=search.moment(as_of), known_by=search.moment(known_by), state=state
         )
-        limit, query = _limit(limit), clean_input(query, "query")
+        limit = _limit(limit)
+        query = clean_input(query, "query")
         return search.find(self._workspace, query, limit, filters) if query else []
 
     def views(self) -> list[ViewReport]:

@@ -41,7 +41,8 @@ if TYPE_CHECKING:
     from stillhouse.backends.qdrant import QdrantIndex
 
 PERSONA_SHARE = 0.6
-HOME_LOCK, WORK_LOCK = "lock", "work.lock"
+HOME_LOCK = "lock"
+WORK_LOCK = "work.lock"
 
 
 def create_home(home: Home, character: dict[str, str]) -> bool:
@@ -144,7 +145,8 @@ class Workspace:
 
     @cached_property
     def qdrant(self) -> "QdrantIndex | None":
-        if not (url := self.environment.get("QDRANT_URL", "").strip()):
+        url = self.environment.get("QDRANT_URL", "").strip()
+        if not url:
             return None
         from stillhouse.backends.qdrant import QdrantIndex
 
@@ -159,7 +161,8 @@ class Workspace:
         return Gate(self.database, History(self.home, self.database), Proposals(self.database), budget)
 
     def driver(self, *, in_background: bool) -> Driver:
-        shared, seconds = self.shared, self.settings.model.timeout_seconds
+        shared = self.shared
+        seconds = self.settings.model.timeout_seconds
         background = Background(shared.admission, self.workers, seconds, self.notify) if in_background else None
         promised_id = self._tenancy.promised_id if self._tenancy else None
         return Driver(self.memory, self.server, self.secrets, self.clock, self.notify, background, promised_id)
@@ -246,8 +249,10 @@ class Workspace:
     def embed_patterns(self, progress: Progress) -> Embedder:
         """Give a vector to each pattern that waits for one. A home with no vectors adopts the configured embedder."""
         vectors = self.memory.vectors
-        if (embedder := self.stored_embedder()) is None:
-            active, name = vectors.active(), self.settings.model.embedding
+        embedder = self.stored_embedder()
+        if embedder is None:
+            active = vectors.active()
+            name = self.settings.model.embedding
             if active and (active.space.model, active.space.digest) == (name, self.server.describe(name).digest):
                 embedder = Embedder(self.server, active.space)
             else:

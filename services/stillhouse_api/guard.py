@@ -46,7 +46,8 @@ class Guard:
                 MutableHeaders(scope=message).update(_SAFETY_HEADERS)
             await send(message)
 
-        headers, is_api = Headers(scope=connection), connection["path"].startswith("/api/")
+        headers = Headers(scope=connection)
+        is_api = connection["path"].startswith("/api/")
         refusal = self._foreign(headers) or (self._sign_in(connection, headers) if is_api else None)
         caller = "refused" if refusal else connection.get("state", {}).get("token_scope", "pages")
         if not self.throttle.admits(caller):
@@ -56,7 +57,8 @@ class Guard:
             refusal = failure(429, "too_many_requests", message, {"Retry-After": "1"})
         if refusal is None and connection["path"] != UPLOADS:  # That route streams, under a limit of its own.
             body = await _read(headers, receive)
-            refusal, receive = _beyond_limits(body), _replaying(body or b"", receive)
+            refusal = _beyond_limits(body)
+            receive = _replaying(body or b"", receive)
             # `curl -d` calls its body a form. Only a bearer token gets this far, so no browser is misled by this.
             if is_api:
                 MutableHeaders(scope=connection)["content-type"] = "application/json"

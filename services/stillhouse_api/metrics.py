@@ -20,7 +20,8 @@ class HomeMetrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         with self._host.workspace(self._host.notify) as workspace:
-            status, open_runs = status_of(workspace), len(Jobs(workspace.database).open())
+            status = status_of(workspace)
+            open_runs = len(Jobs(workspace.database).open())
         gauges = {
             "episodes": ("Episodes stored.", status.episodes),
             "undistilled_episodes": ("Episodes that wait to be read.", status.undistilled),
@@ -50,7 +51,8 @@ class Timing:
     times: Histogram
 
     async def __call__(self, connection: Scope, receive: Receive, send: Send) -> None:
-        started, status = time.perf_counter(), 500
+        started = time.perf_counter()
+        status = 500
 
         async def noting(message: Message) -> None:
             nonlocal status

@@ -98,7 +98,8 @@ def erase(call: Owner, body: Erasing) -> Erasure:
 def _archive(call: Call, name: str, write: Callable[[IO[bytes]], None]) -> StreamingResponse:
     """Made whole before any of it is sent, so that a failure is an error and not a short file."""
     with ExitStack() as stack:
-        write(file := stack.enter_context(TemporaryFile(dir=call.host.home.state)))
+        file = stack.enter_context(TemporaryFile(dir=call.host.home.state))
+        write(file)
         headers = {"Content-Length": str(file.tell()), "Content-Disposition": f"attachment; filename={name}.tar.gz"}
         return StreamingResponse(_chunks(file, stack.pop_all()), headers=headers, media_type="application/gzip")
 

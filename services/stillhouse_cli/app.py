@@ -82,7 +82,8 @@ def is_local(home: Path | None) -> bool:
 def shared() -> "Shared":
     from stillhouse.workspace import Shared
 
-    if not (url := os.environ.get("REDIS_URL", "").strip()):
+    url = os.environ.get("REDIS_URL", "").strip()
+    if not url:
         return Shared()
     from stillhouse_worker.dispatcher import RedisWorkers
 

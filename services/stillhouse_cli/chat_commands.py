@@ -61,12 +61,15 @@ def chat(conversation: ConversationOption = None, home: HomeOption = None, as_js
 
     with opened(home):  # A missing home is reported before the owner types anything.
         warn(CHAT_HELP)
-    last, failed = None, False
+    last = None
+    failed = False
     with expected_failures():
         for line in _typed_lines():
             try:
-                if answer := _turn(home, line, last, conversation):
-                    last, conversation = answer, answer.conversation
+                answer = _turn(home, line, last, conversation)
+                if answer:
+                    last = answer
+                    conversation = answer.conversation
                     show(answer, _answer_lines(answer), as_json=as_json, indent=None)
                     warn("\n".join(_remarks(answer)))
             except StillhouseError as error:
@@ -81,7 +84,8 @@ def _typed_lines() -> Iterator[str]:
     while True:
         if sys.stdin.isatty():
             print("> ", end="", file=sys.stderr, flush=True)
-        if not (line := sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")) or line.strip().lower() in (
+        line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")
+        if not line or line.strip().lower() in (
             "/quit",
             "/exit",
         ):
@@ -107,13 +111,15 @@ def _turn(home: Path | None, line: str, last: "Answer | None", conversation: str
 
 def _answer_lines(answer: "Answer") -> Iterator[str]:
     yield answer.answer
-    if notes := [f"  {source.file} ({source.episode})" for source in answer.sources if source.file]:
+    notes = [f"  {source.file} ({source.episode})" for source in answer.sources if source.file]
+    if notes:
         yield from ("", "Notes that it drew on:", *notes)
 
 
 def _remarks(answer: "Answer") -> Iterator[str]:
     yield from (f"It breaks the rule {rule}: {'; '.join(found)}." for rule, found in answer.breaches.items())
-    if others := [source.episode for source in answer.sources if not source.file]:
+    others = [source.episode for source in answer.sources if not source.file]
+    if others:
         yield f"It drew on {', '.join(others)}. `stillhouse why ID --raw` shows one."
     skills = ", ".join(answer.skills) or "none"
     yield f"[{answer.id} in {answer.conversation}; skills: {skills}; recalled: {len(answer.recalled)}]"

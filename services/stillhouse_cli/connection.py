@@ -71,7 +71,8 @@ class Connection:
     def _answer(
         self, method: str, path: tuple[str, ...], query: Query, body: bytes | IO[bytes] | None
     ) -> Iterator[httpx.Response]:
-        if odd := [part for part in path if not part.strip(".") or "/" in part]:  # It would name another route.
+        odd = [part for part in path if not part.strip(".") or "/" in part]
+        if odd:  # It would name another route.
             raise NotFound(f"{odd[0]!r} is not an id.")
         route = "/".join(quote(part, safe="", errors="replace") for part in path)
         try:

@@ -16,7 +16,8 @@ def heartbeat(home: HomeOption = None, as_json: JsonOption = False) -> None:
     with opened(home) as agent, progress_bar() as progress:
         beat = agent.heartbeat(progress=progress)
     show(beat, beat_lines(beat), as_json=as_json)
-    if troubles := beat.troubles():
+    troubles = beat.troubles()
+    if troubles:
         fail("\n".join(troubles))
 
 

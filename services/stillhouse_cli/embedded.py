@@ -47,7 +47,8 @@ def served(home: Path | None, command: str) -> Iterator[RemoteAgent]:
     with ExitStack() as stack:
         if is_local(home) and not live_server(located):
             hosted = stack.enter_context(listening(Host(located, os.environ, warn, utc_now, shared(), command), 0))
-            (thread := Thread(target=hosted.run)).start()
+            thread = Thread(target=hosted.run)
+            thread.start()
             stack.callback(thread.join)
             stack.callback(hosted.stop)
         server = stack.enter_context(server_for(home))
@@ -58,11 +59,13 @@ def served(home: Path | None, command: str) -> Iterator[RemoteAgent]:
 def spend_period(home: Path | None, minutes: int, autonomy: Autonomy) -> tuple[Activity, str]:
     """What it came to, and what went wrong, if anything did."""
     with served(home, "run") as server, _adapter(home, server) as turn:
-        period, waiting = server.begin_period(minutes, autonomy), 0
+        period = server.begin_period(minutes, autonomy)
+        waiting = 0
         warn(f"Active until {period.ends_at.astimezone():%H:%M}, at the level {autonomy}. Ctrl-C ends it.")
         try:
             while (activity := server.activity()).is_active and activity.period == period:
-                if (now_waiting := activity.outbox.get("waiting", 0)) > waiting:
+                now_waiting = activity.outbox.get("waiting", 0)
+                if now_waiting > waiting:
                     warn(f"{now_waiting} draft(s) wait for you. `stillhouse outbox` works from another terminal.")
                 waiting = now_waiting
                 turn()
@@ -83,7 +86,8 @@ def _adapter(home: Path | None, server: RemoteAgent) -> Iterator[Callable[[], No
         time.sleep(POLL_SECONDS)
 
     with ExitStack() as stack:
-        if (turn := _own_adapter(home, server, stack)) is None:
+        turn = _own_adapter(home, server, stack)
+        if turn is None:
             follow()
         yield turn or follow
 
@@ -98,14 +102,17 @@ def _own_adapter(home: Path | None, server: RemoteAgent, stack: ExitStack) -> Ca
         return None
     if not is_local(home):
         return None
-    folder, located = adapter_folder(home), Home.locate(home, os.environ)
+    folder = adapter_folder(home)
+    located = Home.locate(home, os.environ)
     try:
-        if (key := folder.key(os.environ)) is None:
+        key = folder.key(os.environ)
+        if key is None:
             raise AdapterError("There is no Moltbook key. Run `stillhouse register NAME`, or set MOLTBOOK_API_KEY.")
         routes = stack.enter_context(closing(Routes(server.url, lambda: tokens(located, os.environ)["adapter"], warn)))
         adapter = stack.enter_context(moltbook.attached(folder, key, routes, warn))
     except AdapterError as error:
-        if (other := server.status().deployment.adapter) and other.attached:
+        other = server.status().deployment.adapter
+        if other and other.attached:
             return None
         raise BadInput(str(error)) from error
 

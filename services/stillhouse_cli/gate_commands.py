@@ -44,7 +44,8 @@ def show_(
             return
         if item.startswith("req-"):
             found = [request for closed in (False, True) for request in agent.requests(closed=closed)]
-            if not (request := next((request for request in found if request.id == item), None)):
+            request = next((request for request in found if request.id == item), None)
+            if not request:
                 fail(f"There is no request {item}. `stillhouse requests` lists them.")
             show(request, request_lines(request), as_json=as_json)
             return
@@ -82,7 +83,8 @@ def approve(
         if _are_drafts(ids):
             drafts = agent.approve_drafts(*ids, content=content)
             show(drafts, map(draft_line, drafts), as_json=as_json)
-            if not ((adapter := agent.status().deployment.adapter) and adapter.attached):
+            adapter = agent.status().deployment.adapter
+            if not (adapter and adapter.attached):
                 warn("No adapter is running. `stillhouse run --session 0` publishes what is released.")
             return
         if ids[0].startswith("req-"):
@@ -149,6 +151,7 @@ def persona(home: HomeOption = None, as_json: JsonOption = False) -> None:
 
 
 def _are_drafts(ids: list[str]) -> bool:
-    if not (are_drafts := all(name.startswith("out-") for name in ids)) and len(ids) > 1:
+    are_drafts = all(name.startswith("out-") for name in ids)
+    if not are_drafts and len(ids) > 1:
         fail("Only drafts, whose ids begin with out-, can be decided several at once. Give one proposal at a time.", 2)
     return are_drafts

@@ -28,7 +28,8 @@ def proposal_lines(proposal: "Proposal") -> Iterator[str]:
     }
     if proposal.layer == "heartbeat":  # It reaches no answer's prompt, and rests on the agent's own record.
         del rows["Cost"], rows["Evidence"]
-    if moved := proposal.moved:
+    moved = proposal.moved
+    if moved:
         rows["Moved"] = f"{moved.meaning:.0%} in meaning, {moved.words:.0%} of the words"
     yield from (proposal.title, "", *table(rows), "")
     yield from (f"DELETION  {deletion}" for deletion in proposal.deletions)

@@ -27,7 +27,8 @@ def _add_command(layer: str, summary: str) -> None:
         with opened(home) as agent, progress_bar() as progress:
             report = agent.grow(layer, progress=progress)
         show(report, _growth_lines(report), as_json=as_json)
-        if troubles := report.troubles():
+        troubles = report.troubles()
+        if troubles:
             fail("\n".join(troubles))
 
 
@@ -42,7 +43,8 @@ def cycle(home: HomeOption = None, as_json: JsonOption = False) -> None:
         report = agent.cycle(progress=progress)
     lines = [*distill_lines(report.distill), "", *(line for layer in report.layers for line in _growth_lines(layer))]
     show(report, lines, as_json=as_json)
-    if troubles := report.troubles():
+    troubles = report.troubles()
+    if troubles:
         fail("\n".join(troubles))
 
 
@@ -55,7 +57,8 @@ def _growth_lines(report: "GrowthReport") -> Iterator[str]:
         yield f"{report.layer}: {len(report.proposals)} proposal(s), {report.model_calls} call(s), {report.run_id}."
     if report.dropped:
         yield f"  Passed over: {listed(report.dropped)}"
-    if unproposed := report.counts.get("nothing_to_propose"):
+    unproposed = report.counts.get("nothing_to_propose")
+    if unproposed:
         yield f"  The model found nothing to propose in {unproposed} case(s)."
     yield from (f"  {line}" for proposal in report.proposals for line in summary_lines(proposal))
     if report.proposals:

@@ -68,7 +68,9 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
         state = agent.status()
     usable = f", {state.usable_patterns / state.patterns:.0%} usable without review" if state.patterns else ""
     waiting = f", {state.unembedded_patterns:,} waiting for a vector" if state.unembedded_patterns else ""
-    run, deployment, adapter = state.last_run, state.deployment, state.deployment.adapter
+    run = state.last_run
+    deployment = state.deployment
+    adapter = state.deployment.adapter
     thinking = state.contemplation
     rows = {
         "Home": state.home,

@@ -119,7 +119,8 @@ def _writable(path: Path) -> Path:
     """Before the work, which may take an hour."""
     from stillhouse.store import expanded
 
-    if (path := expanded(path)).is_dir() or not path.parent.is_dir():
+    path = expanded(path)
+    if path.is_dir() or not path.parent.is_dir():
         fail(f"{path} cannot be written. Name a file in a folder that exists.")
     return path
 

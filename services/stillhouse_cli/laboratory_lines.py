@@ -43,7 +43,8 @@ def comparison_lines(comparison: "HomeComparison") -> Iterator[str]:
         yield f"\n{home.name}: {home.model}, {home.episodes:,} episode(s), {len(home.patterns):,} distilled pattern(s)"
         for item in (*home.skills, *home.amendments):
             yield f"  {item.title} ({item.status}{', from the transcript' if item.from_transcript else ''})"
-        if distinctive := comparison.distinctive[home.name]:
+        distinctive = comparison.distinctive[home.name]
+        if distinctive:
             yield from ("  Patterns that the others lack", *quoted("\n".join(distinctive), "  "))
     for number, question in enumerate(comparison.questions):
         yield f"\n{question}"

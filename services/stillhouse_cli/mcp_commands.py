@@ -45,6 +45,7 @@ def _as_assistant(home: Path | None, hosting: ExitStack, lock: Lock) -> Iterator
         return
     located = Home.locate(home, os.environ)
     with lock:
-        url = running.url if (running := live_server(located)) else hosting.enter_context(served(home, "mcp")).url
+        running = live_server(located)
+        url = running.url if running else hosting.enter_context(served(home, "mcp")).url
     with closing(Connection(Address(url=url, token=tokens(located, os.environ)["assistant"]), warn)) as connection:
         yield connection

@@ -76,7 +76,8 @@ def noise(
         if admit:
             agent.admit(admit)
             warn(f"The next `stillhouse distill` reads {admit}.")
-        pile, total = agent.noise(), agent.status().episodes
+        pile = agent.noise()
+        total = agent.status().episodes
     lines = [f"{item.id}  {item.at:%Y-%m-%d %H:%M}  score {item.noise_score:.1f}" for item in pile[:NOISE_LINES]]
     lines.append(f"{len(pile):,} of {total:,} episodes are set aside. `stillhouse why ID --raw` shows one.")
     show(pile, lines, as_json=as_json)

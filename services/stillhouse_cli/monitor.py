@@ -36,11 +36,14 @@ def keep_company(
     folder: Path, model_home: Path | None, beats: int | None, every: float, *, watch: bool, as_json: bool
 ) -> list[str]:
     """Return what went wrong in the last round."""
-    folder, models = expanded(folder).absolute(), load_settings(Home.locate(model_home, os.environ).settings_file, {})
-    homes, troubles = members_of(folder) if watch else convene(folder, models.model, warn), list[str]()
+    folder = expanded(folder).absolute()
+    models = load_settings(Home.locate(model_home, os.environ).settings_file, {})
+    homes = members_of(folder) if watch else convene(folder, models.model, warn)
+    troubles = list[str]()
     with suppress(KeyboardInterrupt), _monitor(folder, homes, is_live=sys.stdout.isatty() and not as_json) as redraw:
         for number in count(1) if beats is None else range(1, beats + 1):
-            troubles, is_idle = [], True
+            troubles = []
+            is_idle = True
             for home in [] if watch else homes:
                 is_drawn = redraw(f"{home.root.name} is beating.")
                 try:
@@ -58,7 +61,8 @@ def keep_company(
             if is_idle and number != beats:
                 time.sleep(WATCH_SECONDS if watch else every if beats is None else 0)
     if as_json or not sys.stdout.isatty():
-        show(scene := _scene(folder, homes), _scene_lines(scene), as_json=as_json)
+        scene = _scene(folder, homes)
+        show(scene, _scene_lines(scene), as_json=as_json)
     return troubles
 
 

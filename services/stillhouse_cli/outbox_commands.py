@@ -20,11 +20,13 @@ def outbox(
 ) -> None:
     """List the comments, posts, votes and follows that have yet to go out."""
     with opened(home) as agent:
-        drafts, activity = agent.outbox(status=status, limit=limit), agent.status().activity
+        drafts = agent.outbox(status=status, limit=limit)
+        activity = agent.status().activity
     show(drafts, [line for draft in drafts for line in draft_lines(draft)] or ["There are none."], as_json=as_json)
     if as_json:
         return
-    if stopped := {name: n for name, n in activity.outbox.items() if name in ("blocked", "expired", "failed")}:
+    stopped = {name: n for name, n in activity.outbox.items() if name in ("blocked", "expired", "failed")}
+    if stopped:
         warn(f"In the last week: {listed(stopped)}. --status lists them.")
     if activity.paused:
         warn(next(attention_lines(activity)))
@@ -59,7 +61,8 @@ def report(
     from stillhouse.search import moment
 
     with opened(home) as agent:
-        written = agent.report(day=(when := moment(day)) and when.date(), weekly=weekly)
+        when = moment(day)
+        written = agent.report(day=when and when.date(), weekly=weekly)
     show(written, [written.markdown.rstrip()], as_json=as_json)
     if not as_json:
         warn(f"It is saved in the home as {written.path}.")

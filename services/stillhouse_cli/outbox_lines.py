@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 def draft_line(draft: "Draft") -> str:
     from stillhouse.memory import author_name, shown_name
 
-    author, community = shown_name(author_name(draft.target.author)), draft.target.community or "the default community"
+    author = shown_name(author_name(draft.target.author))
+    community = draft.target.community or "the default community"
     what = {"post": f"post in {community}", "follow": f"follow {author}", "reply": f"reply to {author}"}.get(
         draft.kind, f"{draft.kind} on {author}'s post"
     )
@@ -60,7 +61,9 @@ def activity_lines(activity: "Activity") -> Iterator[str]:
 def attention_lines(activity: "Activity") -> Iterator[str]:
     if activity.paused:
         yield f"Outward action is PAUSED. {activity.paused} `stillhouse resume` lifts that."
-    if waiting := activity.outbox.get("waiting"):
+    waiting = activity.outbox.get("waiting")
+    if waiting:
         yield f"{waiting} draft(s) wait for you: `stillhouse outbox`."
-    if unknown := activity.outbox.get("unknown"):
+    unknown = activity.outbox.get("unknown")
+    if unknown:
         yield f"It is not known whether {unknown} action(s) arrived. They will not be sent again: `stillhouse outbox`."

@@ -43,7 +43,8 @@ _TRACE: TypeAdapter[PatternTrace | EpisodeOffspring | Lineage] = TypeAdapter(Pat
 class RemoteAgent:
     def __init__(self, connection: Connection, notify: Notify) -> None:
         self.connection = connection
-        self._get, self._post = connection.get, connection.post
+        self._get = connection.get
+        self._post = connection.post
         self._notify = notify
         self.url = connection.url
 
@@ -59,7 +60,8 @@ class RemoteAgent:
         def move_in(belongings: CarriedFiles, confirmation: str | None) -> MovedIn:
             return _read(MovedIn, self._post("belongings", **dict(belongings), confirmation=confirmation))
 
-        total, found = ImportReport(), list(map(expanded, paths))
+        total = ImportReport()
+        found = list(map(expanded, paths))
         files = [file for path in found for file in inputs_in(path, total.skipped_files, format)]
         carry_over(found, total, confirm, move_in)
         for file in files:
@@ -241,7 +243,8 @@ class RemoteAgent:
         found: list[Reply] = []
         while True:
             size = PAGE if limit is None else min(PAGE, limit - len(found))
-            found += (page := _read(kind, self._get(route, limit=size, offset=len(found), **query)))
+            page = _read(kind, self._get(route, limit=size, offset=len(found), **query))
+            found += page
             if len(page) < size or len(found) == limit:
                 return found
 
@@ -249,11 +252,15 @@ class RemoteAgent:
         return self._follow(kind, self._post("runs", kind=name, days=days), progress)
 
     def _follow(self, kind: type[Reply], queued: bytes, progress: Progress) -> Reply:
-        run, position, polls, said = _read(RunSummary, queued), None, 0, 0
+        run = _read(RunSummary, queued)
+        position = None
+        polls = 0
+        said = 0
         try:
             while not polls or run.status in ("queued", "running", "cancelling"):
                 time.sleep(POLL_SECONDS)
-                run, polls = _read(RunSummary, self._get("runs", run.id)), polls + 1
+                run = _read(RunSummary, self._get("runs", run.id))
+                polls = polls + 1
                 if run.status == "queued" and polls == 4:
                     self._notify("The server is busy with another run. This one follows it.")
                 for notice in run.notices[said:]:

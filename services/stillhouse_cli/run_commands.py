@@ -31,7 +31,8 @@ def distill(
     with opened(home) as agent, progress_bar() as progress:
         report = agent.distill(days=days, progress=progress)
     show(report, distill_lines(report), as_json=as_json)
-    if troubles := report.troubles():
+    troubles = report.troubles()
+    if troubles:
         fail("\n".join(troubles))
 
 

@@ -13,7 +13,8 @@ def score_lines(score: "ModelScore") -> Iterator[str]:
     yield from (f"{score.model}, on a small model-labelled set", "")
     yield from table({check.name.capitalize(): f"{check.passed:>2} of {check.total}" for check in score.checks})
     # No total: a model that never learns anything would collect points for valid replies and for chatter.
-    if weak := [check.name for check in score.checks if check.passed * 2 <= check.total]:
+    weak = [check.name for check in score.checks if check.passed * 2 <= check.total]
+    if weak:
         yield f"\nIt missed half or more of: {', '.join(weak)}."
     for check in score.checks:
         yield from [f"\nMisses in {check.name}"] if check.misses else []

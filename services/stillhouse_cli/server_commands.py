@@ -90,7 +90,8 @@ def worker(
     from stillhouse.store import ModelSettings, with_environment
     from stillhouse_worker.worker import StepWorker
 
-    if not (url := os.environ.get("REDIS_URL", "").strip()):
+    url = os.environ.get("REDIS_URL", "").strip()
+    if not url:
         fail("REDIS_URL is not set. Set it to the queue of the home that this worker is to serve.")
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # RQ would take Ctrl-C for a failed job, and go on.
     with expected_failures():

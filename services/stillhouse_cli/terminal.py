@@ -68,13 +68,15 @@ class _TimeLeft:
     INSTANT_SECONDS = 0.2
 
     def __init__(self) -> None:
-        self._started, self._first = time.monotonic(), 0
+        self._started = time.monotonic()
+        self._first = 0
 
     def __call__(self, done: int, total: int) -> str:
         elapsed = time.monotonic() - self._started
         # A resumed run races through the steps that it had finished, and those say nothing about the rest.
         if done <= self._first or elapsed < self.INSTANT_SECONDS:
-            self._started, self._first = time.monotonic(), done
+            self._started = time.monotonic()
+            self._first = done
             return ""
         left = timedelta(seconds=round(elapsed / (done - self._first) * (total - done)))
         return f"about {left} left" if done < total else ""
@@ -84,7 +86,8 @@ class _ProgressLines:
     SECONDS_BETWEEN_LINES = 5
 
     def __init__(self) -> None:
-        self._estimate, self._printed = _TimeLeft(), 0.0
+        self._estimate = _TimeLeft()
+        self._printed = 0.0
 
     def __call__(self, stage: str, done: int, total: int) -> None:
         left = self._estimate(done, total)

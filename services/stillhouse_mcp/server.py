@@ -196,7 +196,8 @@ class Tools:
 
 
 def create_server(connect: Callable[[], AbstractContextManager[Routes]]) -> MCPServer[Any]:
-    server, tools = MCPServer[Any]("stillhouse", instructions=GUIDE, log_level="WARNING"), Tools(connect)
+    server = MCPServer[Any]("stillhouse", instructions=GUIDE, log_level="WARNING")
+    tools = Tools(connect)
     for name in (name for name in vars(Tools) if not name.startswith("_")):
         only_reads = name.startswith(("help", "get_", "list_", "search_")) and name != "get_insights"
         hints = ToolAnnotations(read_only_hint=only_reads, open_world_hint=False)

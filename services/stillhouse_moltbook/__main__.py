@@ -34,14 +34,18 @@ def stay() -> None:
     said = ""
     while True:
         try:
-            if key := FOLDER.key(os.environ):
+            key = FOLDER.key(os.environ)
+            if key:
                 work_with(key)
                 continue
-            state, detail = "idle", NO_KEY
+            state = "idle"
+            detail = NO_KEY
         except (AdapterError, OSError) as error:
-            state, detail = "troubled", str(error)
+            state = "troubled"
+            detail = str(error)
         if detail != said:
-            say(said := detail)
+            said = detail
+            say(said)
         try:
             with closing(new_home()) as home:
                 home.report(state, detail)

@@ -49,7 +49,8 @@ class Registration(BaseModel):
 def register(folder: Folder, environment: Mapping[str, str], name: str | None, description: str) -> Registration:
     """A key is never replaced. With one, this only shows how the claim stands."""
     with folder.held("register"):
-        if key := folder.key(environment):
+        key = folder.key(environment)
+        if key:
             return _standing(folder, key, is_stored=not environment.get("MOLTBOOK_API_KEY", "").strip())
         if not re.fullmatch(r"[A-Za-z0-9_-]{2,32}", name or ""):
             raise AdapterError("Give the agent's name: 2 to 32 letters, digits, _ or -. It cannot be changed later.")
@@ -63,7 +64,8 @@ def register(folder: Folder, environment: Mapping[str, str], name: str | None, d
             fix = "Choose another name." if answer.status == 409 else "Mend that or wait, and try again."
             raise AdapterError(f"Moltbook refused the registration: {plain_line(answer.message)}. {fix}")
         agent = as_object(answer.body.get("agent")) or answer.body
-        if not (isinstance(key_given := agent.get("api_key"), str) and is_key(key_given)):
+        key_given = agent.get("api_key")
+        if not (isinstance(key_given, str) and is_key(key_given)):
             raise AdapterError(f"Moltbook sent no key. {_MAY_HAVE_HAPPENED.format(name=name)}")
         folder.write(KEY, key_given + "\n")
         code = plain_line(str(agent.get("verification_code") or "").replace(key_given, ""), 40)
@@ -81,7 +83,8 @@ def profile(site: Site) -> Profile | None:
     """None while the agent is unclaimed."""
     if site.get("agents", "status").get("status") == "pending_claim":
         return None
-    if (found := one(Profile, site.get("agents", "me").get("agent"))) is None:
+    found = one(Profile, site.get("agents", "me").get("agent"))
+    if found is None:
         raise Uncertain("Moltbook did not say whose key this is.")
     return found
 

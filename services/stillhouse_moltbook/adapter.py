@@ -27,8 +27,11 @@ WORTH_WAITING = timedelta(seconds=90)
 
 class Adapter:
     def __init__(self, site: Site, home: Home, say: Callable[[str], None]) -> None:
-        self._site, self._home, self._say = site, home, say
-        self._ledger, self._clock = site.ledger, site.ledger.clock
+        self._site = site
+        self._home = home
+        self._say = say
+        self._ledger = site.ledger
+        self._clock = site.ledger.clock
         self._publisher = Publisher(site, home, say)
         self._account_asked_at: datetime | None = None
         self._round: tuple[str, datetime] | None = None
@@ -41,7 +44,8 @@ class Adapter:
     def turn(self) -> None:
         """Do what can be done now. Only a failure of the home's own routes is raised."""
         self._publisher.go_on()
-        if account := self._known_account():
+        account = self._known_account()
+        if account:
             self.orders = orders = self._home.orders()
             for parcel in [] if self._ledger.entries.flight else orders.unsettled:
                 self._publisher.settle(parcel, account)
@@ -54,7 +58,8 @@ class Adapter:
 
     def state(self) -> tuple[str, str]:
         holds = [hold for hold in self._ledger.holds() if hold.cause != "cooldown"]
-        if hold := min(holds, key=lambda hold: get_args(Cause).index(hold.cause), default=None):
+        hold = min(holds, key=lambda hold: get_args(Cause).index(hold.cause), default=None)
+        if hold:
             what = {"read": "reading", "comment": "commenting", "post": "posting"}.get(hold.lane, "writing")
             return hold.cause, f"No {what} until {hold.until:%Y-%m-%d %H:%M} UTC. {hold.detail}"
         if self.trouble:
@@ -68,7 +73,8 @@ class Adapter:
         self._home.report("stopped" if leaving and state in ("active", "idle") else state, detail, leaving=leaving)
 
     def _known_account(self) -> Profile | None:
-        now, asked_at = self._clock(), self._account_asked_at
+        now = self._clock()
+        asked_at = self._account_asked_at
         if self.account is None and (asked_at is None or abs(now - asked_at) >= ASK_AGAIN):
             self._account_asked_at = now
             with self._noting_trouble():
@@ -79,7 +85,8 @@ class Adapter:
         return self.account
 
     def _spend(self, period: Period, orders: Orders, account: Profile) -> None:
-        now, (last_period, last_at) = self._clock(), self._round or ("", self._clock())
+        now = self._clock()
+        last_period, last_at = self._round or ("", self._clock())
         is_due = last_period != period.id or (now < period.ends_at and abs(now - last_at) >= ROUND_EVERY)
         is_writing = bool(self._ledger.entries.flight)  # A round could outlast its challenge.
         has_more_to_send = not orders.paused and self._publisher.sendable(orders.released, WORTH_WAITING)
@@ -121,9 +128,11 @@ def attached(
 ) -> Iterator[Adapter]:
     """Hold the folder, and the home's one place for an adapter."""
     with folder.held("run"), closing(Client(key)) as client:
-        ledger, stopping = Ledger(folder, clock), Event()
+        ledger = Ledger(folder, clock)
+        stopping = Event()
         ledger.lift("key_refused")  # The owner may have mended it.
-        adapter, home.name = Adapter(Site(client, ledger, sleep), home, say), f"{SITE}/{ledger.entries.name}"
+        adapter = Adapter(Site(client, ledger, sleep), home, say)
+        home.name = f"{SITE}/{ledger.entries.name}"
 
         def beat() -> None:
             """In a thread, since a turn may wait many minutes for the model."""
@@ -134,7 +143,8 @@ def attached(
 
         adapter.report()
         on_beat()
-        (thread := Thread(target=beat, daemon=True)).start()
+        thread = Thread(target=beat, daemon=True)
+        thread.start()
         try:
             yield adapter
         finally:

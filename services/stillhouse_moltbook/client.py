@@ -52,7 +52,8 @@ class Client:
             raise Refused("That name or id cannot be part of an address.")
         if self._key and self._key in json.dumps(body):
             raise Refused("The text holds the Moltbook key, so it was not sent.")
-        url, deadline = f"{ORIGIN}/api/v1/{'/'.join(map(quote, path))}", time.monotonic() + REPLY_SECONDS * 2
+        url = f"{ORIGIN}/api/v1/{'/'.join(map(quote, path))}"
+        deadline = time.monotonic() + REPLY_SECONDS * 2
         try:
             with self._http.stream(method, url, params=query, json=body) as response:
                 if response.status_code >= 500 or response.status_code == 408:
@@ -68,7 +69,8 @@ class Client:
             raise Held(f"Moltbook cannot be reached ({error}). Check the network.") from None
         except httpx.HTTPError as error:
             raise Uncertain(f"Moltbook did not finish its answer ({type(error).__name__}).") from None
-        if (parsed := self._parsed(content)) is None and response.is_success:
+        parsed = self._parsed(content)
+        if parsed is None and response.is_success:
             raise Uncertain("Moltbook's reply cannot be read.")
         return Answer(response.status_code, response.headers, parsed or {}, now or datetime.now(UTC))
 

@@ -73,7 +73,8 @@ def _slips() -> dict[str, str]:
         if len(word) < 5 or not (word in NUMBERS or long_verb or word in ("newtons", "lobster", "divided")):
             continue
         for cut in range(1, len(key) + 1):  # The first letter stays: "night" is no slip for "eight".
-            head, tail = key[:cut], key[cut:]
+            head = key[:cut]
+            tail = key[cut:]
             endings = [letter + rest for letter in "abcdefghijklmnopqrstuvwxyz" for rest in (tail, tail[1:])]
             for ending in (*endings, tail[1:], tail[1::-1] + tail[2:]):
                 meanings.setdefault(_squeezed(head + ending), set()).add(word)
@@ -82,18 +83,24 @@ def _slips() -> dict[str, str]:
 
 def _cut_into_words(letters: str, gaps: dict[int, str]) -> list[tuple[int, str]]:
     """The cheapest reading, as each word and where it starts. `gaps` holds what stood between the letters."""
-    spellings, slips = _spellings(), _slips()
+    spellings = _spellings()
+    slips = _slips()
     best = {0: (0.0, 0, "")}  # For the letters up to each place: the cost, and the last word with its start.
     for start in range(len(letters)):
-        key, joins, spaced = "", 0, False
+        key = ""
+        joins = 0
+        spaced = False
         for end in range(start + 1, min(start + _LONGEST_WORD, len(letters)) + 1):
             key += "" if key.endswith(letters[end - 1]) else letters[end - 1]
             ragged = (start not in gaps) + (end not in gaps)
-            cost, word = float("inf"), ""
+            cost = float("inf")
+            word = ""
             if key in spellings:  # Short words turn up by chance inside any long one.
-                cost, word = 1 + ragged * (0.4 if len(key) > 2 else 0.7), spellings[key]
+                cost = 1 + ragged * (0.4 if len(key) > 2 else 0.7)
+                word = spellings[key]
             elif key in slips and not ragged:
-                cost, word = 2.7, slips[key]
+                cost = 2.7
+                word = slips[key]
             elif not spaced:
                 cost = 1.2 + 0.6 * len(key) + 1.8 * ragged
             cost += best[start][0] + 0.05 * joins
@@ -101,8 +108,10 @@ def _cut_into_words(letters: str, gaps: dict[int, str]) -> list[tuple[int, str]]
                 # An unknown word keeps its double letters unless it plainly stutters.
                 best[end] = (cost, start, word or (key if end - start - len(key) > 1 else letters[start:end]))
             if end in gaps:
-                joins, spaced = joins + 1, spaced or " " in gaps[end]
-    words, end = [], len(letters)
+                joins = joins + 1
+                spaced = spaced or " " in gaps[end]
+    words = []
+    end = len(letters)
     while end:
         _, end, word = best[end]
         words.append((end, word))
@@ -111,7 +120,8 @@ def _cut_into_words(letters: str, gaps: dict[int, str]) -> list[tuple[int, str]]
 
 def _words_and_gaps(text: str) -> list[tuple[str, str]]:
     """Each word or numeral, after the symbols and spaces that came before it."""
-    found, gap = [], ""
+    found = []
+    gap = ""
     for index, passage in enumerate(re.split(r"([0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?)", text)):
         if index % 2:
             found.append((gap, passage.replace(",", "")))
@@ -131,9 +141,11 @@ def _signs(before: str, gap: str, after: str) -> list[str]:
     """The symbols of a gap that may be arithmetic. Dashes and slashes are the commonest noise, so they need more."""
     alone = " ".join(gap.split(" ")[1:-1])
     if is_number(after) and not (before in TENS and after in ONES):
-        strong, weak = gap, gap if before[:1].isdigit() and " " not in gap else alone
+        strong = gap
+        weak = gap if before[:1].isdigit() and " " not in gap else alone
     else:
-        strong, weak = alone, ""
+        strong = alone
+        weak = ""
     return [sign for sign in "+*" if sign in strong] or [sign for sign in "-/" if sign in weak]
 
 

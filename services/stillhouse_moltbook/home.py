@@ -97,7 +97,8 @@ class Home:
     def __init__(self, url: str, token: Callable[[], str], say: Callable[[str], None]) -> None:
         self.name: str | None = None
         """Without one, it reports its state and takes no place."""
-        self._token, self._say = token, say
+        self._token = token
+        self._say = say
         self._http = httpx.Client(base_url=f"{url}/api/v1", trust_env=False, verify=url.startswith("https"))
 
     def close(self) -> None:

@@ -69,7 +69,9 @@ class Entries(BaseModel):
 
 class Ledger:
     def __init__(self, folder: Folder, clock: Clock) -> None:
-        self._folder, self.clock, stored = folder, clock, folder.read(FILE)
+        self._folder = folder
+        self.clock = clock
+        stored = folder.read(FILE)
         try:
             self.entries = Entries.model_validate_json(stored or "{}")
         except ValidationError as error:
@@ -99,7 +101,8 @@ class Ledger:
 
     def spend(self, lane: Literal["comment", "post"], *, is_new_account: bool) -> None:
         """Before sending, so that a crash cannot forget it."""
-        now, most = self.clock(), _DAILY_COMMENTS[is_new_account]
+        now = self.clock()
+        most = _DAILY_COMMENTS[is_new_account]
         holds = [Hold(lane=lane, until=now + _COOLDOWNS[lane][is_new_account], cause="cooldown")]
         comments = [at for at in self.entries.comments if now - at < DAY] + [now] * (lane == "comment")
         if lane == "comment" and len(comments) >= most:

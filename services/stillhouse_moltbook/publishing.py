@@ -40,7 +40,8 @@ class Publisher:
     say: Callable[[str], None]
 
     def __post_init__(self) -> None:
-        self._ledger, self._clock = self.site.ledger, self.site.ledger.clock
+        self._ledger = self.site.ledger
+        self._clock = self.site.ledger.clock
 
     def sendable(self, kinds: Sequence[Kind], within: timedelta = timedelta(0)) -> list[Kind]:
         soon = self._clock() + within
@@ -55,9 +56,11 @@ class Publisher:
 
     def go_on(self) -> None:
         """With the write that is under way, as far as it can be taken now."""
-        if (flight := self._ledger.entries.flight) and not flight.delivery:
+        flight = self._ledger.entries.flight
+        if flight and not flight.delivery:
             self._verify(flight)
-        if (flight := self._ledger.entries.flight) and (delivery := flight.delivery):
+        flight = self._ledger.entries.flight
+        if flight and (delivery := flight.delivery):
             try:
                 self.home.deliver(delivery)
             except HomeError as error:
@@ -69,14 +72,17 @@ class Publisher:
 
     def settle(self, parcel: Parcel, account: Profile) -> None:
         """For an action that was claimed, and of which no answer is on record."""
-        flight, age = Flight(parcel=parcel), self._clock() - parcel.sent_at
+        flight = Flight(parcel=parcel)
+        age = self._clock() - parcel.sent_at
         if not parcel.text:
             self._end(flight, "unknown", "Moltbook gave no answer, and a vote or a follow cannot be looked up.")
         else:
             try:
-                found, patience = self._look_for(parcel, account), SHOWS_WITHIN
+                found = self._look_for(parcel, account)
+                patience = SHOWS_WITHIN
             except (Held, Uncertain):
-                found, patience = None, LOOKED_FOR
+                found = None
+                patience = LOOKED_FOR
             if found:
                 self._end_as_found(flight, found)
             elif abs(age) >= patience:
@@ -84,8 +90,11 @@ class Publisher:
         self.go_on()
 
     def _send(self, parcel: Parcel, account: Profile) -> None:
-        flight, lane, now = Flight(parcel=parcel), _LANES[parcel.kind], self._clock()
-        if earlier := next((past for past in self._ledger.entries.deliveries if past.id == parcel.id), None):
+        flight = Flight(parcel=parcel)
+        lane = _LANES[parcel.kind]
+        now = self._clock()
+        earlier = next((past for past in self._ledger.entries.deliveries if past.id == parcel.id), None)
+        if earlier:
             self._ledger.update(flight=flight.model_copy(update={"delivery": earlier.model_copy(update={"pause": ""})}))
             return
         if lane == "comment" or lane == "post":
@@ -113,7 +122,8 @@ class Publisher:
         made = as_object(reply.get("post" if flight.parcel.kind == "post" else "comment"))
         entry = one(Entry, made)
         # It was at the root until February. The flag that the documents name has not been seen since.
-        if challenge := one(Challenge, made.get("verification") or reply.get("verification")):
+        challenge = one(Challenge, made.get("verification") or reply.get("verification"))
+        if challenge:
             challenge = challenge.model_copy(
                 update={"expires_at": challenge.expires_at or self._clock() + CHALLENGE_LIFE}
             )
@@ -126,7 +136,8 @@ class Publisher:
     def _verify(self, flight: Flight) -> None:
         assert flight.challenge
         assert flight.challenge.expires_at
-        challenge, left = flight.challenge, flight.challenge.expires_at - self._clock()
+        challenge = flight.challenge
+        left = flight.challenge.expires_at - self._clock()
         if flight.answer is None:
             try:
                 attempt = solve(challenge.text, self._model(left))
@@ -136,7 +147,8 @@ class Publisher:
                         flight, "failed", "Neither the parser nor the model could read its challenge.", strike=True
                     )
                 return
-            self._ledger.update(flight=(flight := flight.model_copy(update=dict(attempt))))
+            flight = flight.model_copy(update=dict(attempt))
+            self._ledger.update(flight=flight)
         elif self._ledger.holds("verify") and left > timedelta(0):
             return
         else:  # The one attempt may have been used.

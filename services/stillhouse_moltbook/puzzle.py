@@ -99,7 +99,8 @@ def _implied(left: _Operand, right: _Operand, story: str, question: str) -> tupl
     if _says("work|momentum|power", question):  # Force by distance, mass by speed, force by speed.
         return "*", left.unit != right.unit and "time" not in (left.unit, right.unit)
     if right.unit == "time" != left.unit:
-        if rate := re.match(r"\w+ per (second|minute|hour)", left.after):
+        rate = re.match(r"\w+ per (second|minute|hour)", left.after)
+        if rate:
             return "*", right.after.startswith(rate[1]) and _says("far|distance|travel|cover|many meters", question)
         return "/", _says("in", right.before) and _says("speed|velocity|fast", question) and not _says("per", story)
     if _says("difference|how (many|much) more", question):
@@ -174,7 +175,8 @@ def read_puzzle(text: str) -> Solution | None:
     if not 2 <= len(parts) // 2 <= 6 or any(len(number) > 100 for number in parts[1::2]):
         return None
     operands = [_Operand(parts[n - 1], _value(parts[n]), parts[n + 1]) for n in range(1, len(parts), 2)]
-    opening, question = parts[0], parts[-1]
+    opening = parts[0]
+    question = parts[-1]
     steps = [_operation(left, right, story, question) for left, right in pairwise(operands)]
     signs = "".join(sign for sign, _ in steps)
 

@@ -45,12 +45,14 @@ class Reader:
                     self.home.offer(self._item(self.site.whole_post(wanted), WHOLE_CHARACTERS))
 
     def _answer_threads(self) -> None:
-        ledger, room = self.site.ledger, MOST_REPLIES
+        ledger = self.site.ledger
+        room = MOST_REPLIES
         notifications = many(Notification, self._page("notifications", limit=PAGE).get("notifications"))
         notifications += many(Notification, self._page("home").get("activity_on_your_posts"))
         news: dict[str, list[str]] = {}
         for notification in notifications:
-            if (key := f"{notification.post_id} {notification.key[:60]}") not in ledger.entries.handled:
+            key = f"{notification.post_id} {notification.key[:60]}"
+            if key not in ledger.entries.handled:
                 news.setdefault(notification.post_id, []).append(key)
         for post_id in list(news)[:MOST_THREADS]:
             try:
@@ -69,9 +71,11 @@ class Reader:
 
     def _addressed(self, post_id: str) -> Iterator[tuple[Item, list[Item]]]:
         """What in a thread answers or mentions the agent, and has no answer from it yet."""
-        post, comments = self.site.whole_post(post_id), {entry.id: entry for entry in self.site.comments(post_id)}
+        post = self.site.whole_post(post_id)
+        comments = {entry.id: entry for entry in self.site.comments(post_id)}
         answered = {comment.parent_id or post.id for comment in comments.values() if comment.is_by(self.name)}
-        mention, now = re.compile(rf"(?<!\w)@{re.escape(self.name)}(?![\w-])", re.IGNORECASE), self.site.ledger.clock()
+        mention = re.compile(rf"(?<!\w)@{re.escape(self.name)}(?![\w-])", re.IGNORECASE)
+        now = self.site.ledger.clock()
         for entry in [] if post.is_locked else [post, *comments.values()]:
             chain = [entry]
             while chain[0].parent_id in comments and len(chain) <= MOST_ANCESTORS:

@@ -41,7 +41,8 @@ class Answer:
     def holds(self, lane: Lane) -> list[Hold]:
         """Any hold at all means that the request was not carried out, and may be made again."""
         said = f"{self.message} {self.body.get('error')}".lower()
-        general, is_urgent = general_lane(lane), lane == "verify"
+        general = general_lane(lane)
+        is_urgent = lane == "verify"
         unstated = VERIFY_AGAIN if is_urgent else UNSTATED_WAIT
         if self.is_a_firewalls:
             return _on([lane], self.at + unstated, "unreachable", FIREWALL)
@@ -78,11 +79,13 @@ class Answer:
 
     def _retry_time(self, unstated: timedelta) -> datetime:
         """The latest of all the times that it names."""
-        body, header = self.body, self.headers.get("retry-after")
+        body = self.body
+        header = self.headers.get("retry-after")
         spans = [(header, 1), (body.get("retry_after_seconds"), 1), (body.get("retry_after_minutes"), 60)]
         seconds = [number * unit for value, unit in spans if (number := number_in(value)) is not None]
         moments = (time_in(header), self._moment(body.get("reset_at")))
-        if not (times := list(filter(None, moments))) and not seconds:
+        times = list(filter(None, moments))
+        if not times and not seconds:
             times = list(filter(None, [self._moment(self.headers.get("x-ratelimit-reset"))]))
         seconds += [(time - self.at).total_seconds() for time in times]
         unstated = timedelta(hours=1) if number_in(body.get("daily_remaining")) == 0 else unstated
@@ -91,15 +94,15 @@ class Answer:
 
     def _moment(self, value: object) -> datetime | None:
         """A date, or Unix time in seconds or milliseconds."""
-        if (number := number_in(value)) is None:
+        number = number_in(value)
+        if number is None:
             return time_in(value)
         ahead = (number / 1000 if number > 1e11 else number) - self.at.timestamp()
         return self.at + timedelta(seconds=max(min(ahead, LONGEST_WAIT.total_seconds()), 0))
 
     def _end_of_suspension(self, reason: str) -> datetime:
-        if (stated := re.search(r"\d{4}-\d\d-\d\d[T ][\d:.]*\d(?:Z|[+-][\d:]+)?", reason)) and (
-            end := time_in(stated[0])
-        ):
+        stated = re.search(r"\d{4}-\d\d-\d\d[T ][\d:.]*\d(?:Z|[+-][\d:]+)?", reason)
+        if stated and (end := time_in(stated[0])):
             return max(end, self.at + timedelta(minutes=1))
         spans = re.findall(rf"(\d{{1,4}}) ?({'|'.join(_UNITS)})", reason)
         seconds = min(sum(int(amount) * _UNITS[unit] for amount, unit in spans), LONGEST_SUSPENSION.total_seconds())

@@ -18,7 +18,8 @@ _ID = r"^[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}$"
 
 def number_in(value: object) -> float | None:
     """Counts also come as strings, such as "04"."""
-    return float(text) if re.fullmatch(r"-?[0-9]{1,15}(?:\.[0-9]+)?", text := str(value).strip()) else None
+    text = str(value).strip()
+    return float(text) if re.fullmatch(r"-?[0-9]{1,15}(?:\.[0-9]+)?", text) else None
 
 
 def time_in(value: object) -> datetime | None:
@@ -113,6 +114,7 @@ def flattened(tree: JsonValue) -> Iterator[Entry]:
     """Every comment of a tree, each with its parent's id."""
     waiting = [("", comment) for comment in as_list(tree)]
     for parent_id, comment in waiting:
-        if entry := one(Entry, comment):
+        entry = one(Entry, comment)
+        if entry:
             yield entry.model_copy(update={"parent_id": parent_id or entry.parent_id})
             waiting += [(entry.id, reply) for reply in as_list(as_object(comment).get("replies"))]

@@ -12,7 +12,8 @@ from stillhouse_moltbook.shapes import Entry, Json, flattened, one, plain_line
 
 PAGE = 50
 MOST_PAGES = 5
-READ_SECONDS, WRITE_SECONDS = 1.1, 2.1  # It allows 60 reads and 30 writes a minute.
+READ_SECONDS = 1.1
+WRITE_SECONDS = 2.1  # It allows 60 reads and 30 writes a minute.
 BACK_OFF = timedelta(seconds=20)
 MOST_DOUBLINGS = 5
 
@@ -43,7 +44,8 @@ class Site:
             cursor = {"cursor": following[:2000]}
 
     def whole_post(self, post_id: str) -> Entry:
-        if (post := one(Entry, self.get("posts", post_id).get("post"))) is None:
+        post = one(Entry, self.get("posts", post_id).get("post"))
+        if post is None:
             raise Refused("Moltbook sent no post.")
         return post
 
@@ -52,7 +54,8 @@ class Site:
 
     def _request(self, lane: Lane, path: tuple[str, ...], query: dict[str, str | int], body: Json | None) -> Json:
         general = general_lane(lane)
-        if holds := self.ledger.holds(general):
+        holds = self.ledger.holds(general)
+        if holds:
             raise Held(holds[0].detail)
         self._pace(is_read=lane == "read")
         try:
@@ -74,13 +77,15 @@ class Site:
         if answer.status < 300 and answer.body.get("success") is not False:
             self.ledger.hold(*answer.exhaustion(lane))
             return answer.body
-        if holds := answer.holds(lane):
+        holds = answer.holds(lane)
+        if holds:
             self.ledger.hold(*holds)
             raise Held(holds[0].detail)
         raise Refused(f"Moltbook refused it: {plain_line(answer.message)}", answer.status)
 
     def _pace(self, *, is_read: bool) -> None:
         gap = READ_SECONDS if is_read else WRITE_SECONDS
-        if 0 < (wait := self._last_request.get(is_read, 0) + gap - self.ledger.clock().timestamp()) <= gap:
+        wait = self._last_request.get(is_read, 0) + gap - self.ledger.clock().timestamp()
+        if 0 < wait <= gap:
             self.sleep(wait)
         self._last_request[is_read] = self.ledger.clock().timestamp()

@@ -100,7 +100,8 @@ class _Dispatch:
 
     def forget(self, order: _Order) -> None:
         with suppress(RedisError):
-            if job := self._job(order):
+            job = self._job(order)
+            if job:
                 job.delete()
 
     def withdraw(self) -> None:
@@ -112,13 +113,15 @@ class _Dispatch:
                     job.delete()
 
     def _is_admitted(self) -> bool:
-        if not (is_clear := self.background.admission.is_clear(Priority.BACKGROUND)):
+        is_clear = self.background.admission.is_clear(Priority.BACKGROUND)
+        if not is_clear:
             self.waiting[0].counts["steps.held_back"] = 1
         return is_clear
 
     def _send(self, order: _Order, able: int) -> None:
         # The id follows from the step, so a home that restarts finds the work that was done meanwhile.
-        order.job_id, order.seen_at = f"{digest(order.step)[:32]}-{order.sendings}", time.monotonic()
+        order.job_id = f"{digest(order.step)[:32]}-{order.sendings}"
+        order.seen_at = time.monotonic()
         seconds = self.background.timeout_seconds * able  # Workers that share a model server wait for each other.
         if self._job(order) is None:
             self.queue.enqueue_call(
@@ -192,10 +195,12 @@ class _Dispatch:
 
     def _note_stall(self, why: str | None) -> None:
         if why is None:
-            self.stalled_since, self.said = None, ""
+            self.stalled_since = None
+            self.said = ""
             return
         self.stalled_since = self.stalled_since or time.monotonic()
-        if (stalled := time.monotonic() - self.stalled_since) >= GIVE_UP_SECONDS:
+        stalled = time.monotonic() - self.stalled_since
+        if stalled >= GIVE_UP_SECONDS:
             raise ModelUnavailable(f"{why} The run is kept, and resumes.")
         if stalled >= SAY_AFTER_SECONDS and why != self.said:
             self.background.notify(f"Waiting. {why}")

@@ -37,7 +37,8 @@ class Models:
 
     def require(self, model: str) -> None:
         """That it is there, as quickly as its server can tell."""
-        if isinstance(server := self._server_of(model), Ollama):
+        server = self._server_of(model)
+        if isinstance(server, Ollama):
             server.require(model)
         else:
             server.describe(model)

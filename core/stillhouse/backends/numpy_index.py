@@ -30,7 +30,8 @@ class LoadedVectors:
             numbers = np.flatnonzero(self._live[:known]) if among is None else np.array(sorted(among), np.int64)
             self._load(VectorTable(database), numbers[self._row_of[numbers] < 0])
             numbers = numbers[self._row_of[numbers] >= 0]
-            rows, matrix = self._row_of[numbers], self._matrix[: self._rows]
+            rows = self._row_of[numbers]
+            matrix = self._matrix[: self._rows]
         if not len(numbers):
             return {}
         # Gathering rows copies them, so it pays only for a few.
@@ -41,17 +42,20 @@ class LoadedVectors:
 
     def _reset(self, space: StoredSpace | None) -> None:
         self._space = space
-        self._matrix, self._rows = np.zeros((0, space.space.dimensions if space else 0), np.float32), 0
+        self._matrix = np.zeros((0, space.space.dimensions if space else 0), np.float32)
+        self._rows = 0
         self._row_of = np.zeros(0, np.int64)
         self._live = np.zeros(0, bool)
         self._last_change: int | None = None
 
     def _catch_up(self, database: Database) -> int:
         """Return how many pattern numbers this connection knows of. Another may have seen later ones."""
-        if (space := VectorTable(database).active()) != self._space:
+        space = VectorTable(database).active()
+        if space != self._space:
             self._reset(space)
         known = int(database.value("SELECT max(number) FROM patterns") or 0) + 1
-        if (missing := known - len(self._live)) > 0:
+        missing = known - len(self._live)
+        if missing > 0:
             self._row_of = np.pad(self._row_of, (0, missing + SPARE_ROWS), constant_values=-1)
             self._live = np.pad(self._live, (0, missing + SPARE_ROWS))
         if self._last_change is None:

@@ -94,7 +94,8 @@ class OpenAICompatible:
             listed = self._read(self._transport.send("/v1/models"), _Listing).data or []
         except CallFailed as error:
             raise ModelUnavailable(f"{self.url} does not list its models. {error} {HOW_TO_START}") from error
-        if (found := next((item for item in listed if item.id in (model, f"{model}:latest")), None)) is None:
+        found = next((item for item in listed if item.id in (model, f"{model}:latest")), None)
+        if found is None:
             names = one_line(", ".join(item.id for item in listed))[:300] or "none"
             raise ModelUnavailable(
                 f"{self.url} has no model named {model}. Name one of these in the settings: {names}."
@@ -119,7 +120,8 @@ class OpenAICompatible:
             **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
         }
         reply = self._read(self._transport.send("/v1/chat/completions", body, slow=True), _Chatted)
-        [choice], usage = reply.choices, reply.usage or _Usage()
+        [choice] = reply.choices
+        usage = reply.usage or _Usage()
         return ChatReply(
             content=choice.message.content or "",
             complete=choice.finish_reason == "stop",

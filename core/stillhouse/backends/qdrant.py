@@ -70,7 +70,8 @@ class QdrantIndex:
     def catch_up(self, *, thorough: bool = False) -> bool:
         """Copy one batch of what is missing, and return whether that was all. `thorough` also counts the points."""
         with _translated(), self._database.transaction(read_only=True):
-            if (space := self._table.active()) is None:
+            space = self._table.active()
+            if space is None:
                 self._client.get_collections()
                 return True
             mark = self._sound_mark(space, thorough) or self._start_afresh(space)

@@ -46,7 +46,8 @@ class Transport:
         seconds = self._settings.timeout_seconds if slow else min(self._settings.timeout_seconds, LOOKUP_SECONDS)
         for attempt in range(self._settings.retries):
             try:
-                if not (answer := self._send_once(path, body, seconds)).is_transient:
+                answer = self._send_once(path, body, seconds)
+                if not answer.is_transient:
                     return answer
             except httpx.RequestError:
                 pass  # The last try reports it.
@@ -65,7 +66,8 @@ class Transport:
         if self._client is None:
             # Loading certificates is slow, and plain HTTP needs none.
             self._client = httpx.Client(trust_env=False, follow_redirects=False, verify=self.url.startswith("https"))
-        method, timeout = "GET" if body is None else "POST", httpx.Timeout(seconds, connect=CONNECT_SECONDS)
+        method = "GET" if body is None else "POST"
+        timeout = httpx.Timeout(seconds, connect=CONNECT_SECONDS)
         with self._client.stream(method, self.url + path, json=body, timeout=timeout) as response:
             if 300 <= response.status_code < 400:
                 raise ModelUnavailable(
@@ -86,7 +88,8 @@ def trusted_url(address: str, trusted_hosts: Sequence[str], setting: str = OLLAM
         url = httpx.URL(address if "://" in address else f"http://{address}")
         host = url.host
     except (httpx.InvalidURL, ValueError):
-        url, host = httpx.URL(), ""
+        url = httpx.URL()
+        host = ""
     if url.scheme not in ("http", "https") or not host or url.userinfo or url.query or (url.port or 0) > 65535:
         raise BadInput(f"{setting} is not a plain address. Write it like http://127.0.0.1:11434.")
     if not _is_loopback(host) and host not in {trusted.lower().strip("[]") for trusted in trusted_hosts}:

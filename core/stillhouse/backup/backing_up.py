@@ -61,7 +61,8 @@ def backup_path(target: str | Path, now: datetime) -> Path:
 
 
 def backups_folder(home: Home) -> Path:
-    if not (ignored := home.backups / ".gitignore").exists():
+    ignored = home.backups / ".gitignore"
+    if not ignored.exists():
         write_atomically(ignored, "*\n")  # Owners keep their Markdown in git, and these hold raw text.
     return home.backups
 
@@ -92,7 +93,8 @@ def _pack(home: Home, archive: Archive, scratch: Path) -> None:
             reading.value("SELECT count(*) FROM sqlite_schema")
             _add_home(archive, home, [home.root / name for name in CHARACTER], follow_links=True)
             logs = {path: path.stat().st_size for path in sorted(home.state.glob("episodes/[!.]*"))}
-            if (undo := home.state / "undo.json").exists():
+            undo = home.state / "undo.json"
+            if undo.exists():
                 archive.add("state/undo.json", undo)
         reading.copy_to(scratch / "stillhouse.db")
     archive.add("state/stillhouse.db", scratch / "stillhouse.db")

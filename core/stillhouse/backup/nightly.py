@@ -14,7 +14,9 @@ UNVERIFIED = f"unverified{SUFFIX}"
 
 def back_up_nightly(workspace: Workspace, night: datetime) -> None:
     """`night` is the last time that the schedule's hour came. A first start waits for the next."""
-    database, keep, seen = workspace.database, workspace.settings.backup.keep, workspace.database.fact("backup_night")
+    database = workspace.database
+    keep = workspace.settings.backup.keep
+    seen = workspace.database.fact("backup_night")
     if keep and seen and stamp(night) > seen:
         _back_up(workspace, f"nightly-{night:%Y-%m-%d}{SUFFIX}", keep)
     if stamp(night) != seen:
@@ -35,8 +37,10 @@ def last_backup(workspace: Workspace) -> Backup | None:
 
 
 def _back_up(workspace: Workspace, name: str, keep: int) -> None:
-    home, now = workspace.home, workspace.clock()
-    if problems := verify_state(workspace).problems:  # A week of damaged backups would push the sound ones out.
+    home = workspace.home
+    now = workspace.clock()
+    problems = verify_state(workspace).problems
+    if problems:  # A week of damaged backups would push the sound ones out.
         replace_backup(home, UNVERIFIED, now)
         text = f"{problems[0]} Run `stillhouse verify`. Until it passes, the older backups are kept as they are."
         with workspace.database.transaction():

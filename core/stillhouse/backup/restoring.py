@@ -43,7 +43,8 @@ def restore(home: Home, file: IO[bytes], label: str, now: datetime) -> Restored:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     with writer_lock(home.state, "restore"):
         _refuse_a_state(home)
-        shutil.rmtree(scratch := home.state / ".restore", ignore_errors=True)
+        scratch = home.state / ".restore"
+        shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(mode=0o700)
         try:
             unpack(file, scratch, label)
@@ -89,8 +90,10 @@ def _files_in(home: Home) -> list[str]:
 
 def _checked(staged: Home, now: datetime) -> Restored:
     with closing(open_workspace(staged, {}, lambda _: None, lambda: now)) as workspace:
-        memory, periods = workspace.memory, Periods(workspace.database)
-        if acted_outward := periods.latest() is not None:
+        memory = workspace.memory
+        periods = Periods(workspace.database)
+        acted_outward = periods.latest() is not None
+        if acted_outward:
             periods.pause(PAUSED)
         workspace.database.count({"restores": 1})
         return Restored(
@@ -114,7 +117,8 @@ def _move_state(staged: Home, home: Home) -> None:
     for stale in home.state.glob("stillhouse.db-*"):  # SQLite would replay another database's journal into this one.
         stale.unlink()
     for name in (*_MEMORY, "id"):
-        if (target := home.state / name).is_dir():
+        target = home.state / name
+        if target.is_dir():
             shutil.rmtree(target)
         if (staged.state / name).exists():
             (staged.state / name).replace(target)

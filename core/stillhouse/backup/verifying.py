@@ -12,7 +12,8 @@ class Verification(LogVerification):
 
 
 def verify_state(workspace: Workspace) -> Verification:
-    log, audit = verify(workspace.database, workspace.memory.episodes), Audit(workspace.database)
+    log = verify(workspace.database, workspace.memory.episodes)
+    audit = Audit(workspace.database)
     with workspace.database.transaction(read_only=True):
         problems = [*log.problems, *islice(audit.problems(), MAX_PROBLEMS)]
         problems += islice(workspace.gate.proposals.problems(), MAX_PROBLEMS)

@@ -70,7 +70,8 @@ class Actions:
         self._database = database
 
     def add(self, action: Action, checks: Mapping[str, tuple[bool, bool]]) -> None:
-        database, record = self._database, action.model_dump_json()
+        database = self._database
+        record = action.model_dump_json()
         database.insert("actions", id=action.id, conversation=action.conversation, at=stamp(action.at), record=record)
         link(database, action.id, map(author_node, action.authors))
         uses = [(action.id, name, version) for name, version in action.skills.items()]
@@ -79,7 +80,8 @@ class Actions:
         database.execute_many("INSERT INTO rule_checks VALUES (?, ?, ?, ?)", rows)
 
     def get(self, action_id: str) -> Action:
-        if (record := self._database.value("SELECT record FROM actions WHERE id = ?", action_id)) is None:
+        record = self._database.value("SELECT record FROM actions WHERE id = ?", action_id)
+        if record is None:
             raise NotFound(f"There is no answer {action_id}. `stillhouse ask` prints each answer's id.")
         return Action.model_validate_json(record)
 

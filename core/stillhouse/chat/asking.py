@@ -69,7 +69,8 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
             authors=last.authors if last else (),
         )
         answered = workspace.run_once(ASK, snapshot)
-    action, composed = answered.action, answered.composed
+    action = answered.action
+    composed = answered.composed
     for skill in (name for name in scene.skills if name not in composed.skills):
         workspace.notify(f"The skill {skill} did not fit the prompt. Shorten it, or raise model.context_tokens.")
     return Answer(
@@ -86,7 +87,8 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
 
 
 def _exchange(workspace: Workspace, action: Action) -> Exchange | None:
-    if (logged := workspace.memory.episodes.load(action.episode)) is None:
+    logged = workspace.memory.episodes.load(action.episode)
+    if logged is None:
         return None
     question, answer = logged.episode.passages
     return Exchange(question=question.text, answer=answer.text)

@@ -22,7 +22,8 @@ class Citation(Record):
 
 def citations(memory: Memory, recalled: Sequence[Recalled], answer: str) -> list[Citation]:
     """Those that the answer has most words in common with come first."""
-    terms, episodes = telling_terms(answer), list[str]()
+    terms = telling_terms(answer)
+    episodes = list[str]()
     for item in sorted(recalled, key=lambda item: -len(terms & telling_terms(item.text))):
         if item.id.startswith("pat-"):
             episodes += memory.grounds.origin(memory.patterns.number_of(item.id)).episodes

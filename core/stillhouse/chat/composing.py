@@ -23,7 +23,12 @@ SHORT_ANSWER_CHARACTERS = 1200
 NOTE_TOKENS = 200  # Room for asking again.
 
 # What is dropped first when the window is short comes last here. Within a kind, the least apt or the oldest goes.
-LAST_TURN, SKILLS, TURNS, SUMMARY, PATTERNS, EPISODES = 6000, 5000, 4000, 3000, 2000, 1000
+LAST_TURN = 6000
+SKILLS = 5000
+TURNS = 4000
+SUMMARY = 3000
+PATTERNS = 2000
+EPISODES = 1000
 
 
 class Recalled(Record):
@@ -106,7 +111,8 @@ class _Answer(Record):
 
 
 def compose(scene: Scene, chat: Chat) -> Composed:
-    persona, prompts = Persona.of(scene.persona), chat.task.prompts
+    persona = Persona.of(scene.persona)
+    prompts = chat.task.prompts
     offered = list(_sections(scene, persona, prompts, Fence(chat.task.seed)))
     sections = fit(offered, chat.task.prompt_tokens - NOTE_TOKENS)
     chat.counts["sections_dropped"] += len(offered) - len(sections)
@@ -116,7 +122,8 @@ def compose(scene: Scene, chat: Chat) -> Composed:
 
     text = _draft(chat, sections)
     first = breaches_in(text)
-    if faults := [f"- {rule}: {breach}" for rule, breaches in first.items() for breach in breaches]:
+    faults = [f"- {rule}: {breach}" for rule, breaches in first.items() for breach in breaches]
+    if faults:
         chat.counts["rules.rewrites"] += 1
         note = Section("user", fill(prompts["answer-breach"], breaches="\n".join(faults)))
         with suppress(CallFailed):  # The first draft stands, with its breaches shown.
@@ -159,7 +166,8 @@ def _draft(chat: Chat, sections: list[Section]) -> str:
 def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
     if persona.identity:
         yield Section("system", fill(prompts["answer-identity"], identity=persona.identity))
-    if clauses := "\n\n".join(filter(None, persona.constitution.values())):
+    clauses = "\n\n".join(filter(None, persona.constitution.values()))
+    if clauses:
         yield Section("system", fill(prompts["answer-constitution"], constitution=clauses))
     if persona.rules:
         yield Section("system", fill(prompts["answer-rules"], rules="\n\n".join(rule.text for rule in persona.rules)))

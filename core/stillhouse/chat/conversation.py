@@ -91,7 +91,9 @@ def answer(snapshot: AskSnapshot, context: RunContext) -> Answered:
 
 def _folded(scene: Scene, chat: Chat) -> Scene:
     """Half of the turns go at a time, so that few answers have to wait for a summary."""
-    turns, prompts, fence = scene.turns, chat.task.prompts, Fence(chat.task.seed)
+    turns = scene.turns
+    prompts = chat.task.prompts
+    fence = Fence(chat.task.seed)
     if len(turns) < 2 or (len(turns) <= MOST_TURNS and tokens_in(turns) <= chat.task.prompt_tokens * TURNS_SHARE):
         return scene
     older = turns[: len(turns) // 2]

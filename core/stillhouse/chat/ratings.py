@@ -18,7 +18,8 @@ def give_feedback(memory: Memory, outcome: Outcome) -> None:
 
 def withdraw_feedback(memory: Memory, action_id: str) -> None:
     """What a distill has already drawn from it stays."""
-    if (actions := Actions(memory.database)).outcomes_of(action_id, "owner"):
+    actions = Actions(memory.database)
+    if actions.outcomes_of(action_id, "owner"):
         _unlearn_ratings(memory, action_id, "owner")
     actions.unrate(action_id)
 
@@ -26,7 +27,9 @@ def withdraw_feedback(memory: Memory, action_id: str) -> None:
 def _unlearn_ratings(memory: Memory, action_id: str, judge: Judge) -> Episode:
     """A rating that was corrected or taken back is not to be distilled. Return the episode that was rated."""
     actions = Actions(memory.database)
-    if (logged := memory.episodes.load(episode := actions.get(action_id).episode)) is None:
+    episode = actions.get(action_id).episode
+    logged = memory.episodes.load(episode)
+    if logged is None:
         if memory.episodes.is_erased(episode):
             raise NotFound(f"{action_id} was erased, so it cannot be rated.")
         raise DamagedState(f"The log's record of {action_id} is missing or altered. Run `stillhouse verify`.")

@@ -58,14 +58,17 @@ class Recall:
         return self._patterns(text, self.embedder.queries([text])[0])
 
     def recent_episodes(self, without_answers: Collection[str]) -> list[Recalled]:
-        most, since = self.workspace.settings.chat.episodes, self.workspace.clock() - RECENT
+        most = self.workspace.settings.chat.episodes
+        since = self.workspace.clock() - RECENT
         found = self.workspace.memory.episodes.latest(most + len(without_answers), since=since)
         # Of a question and its ratings the last says it all.
         latest = {item.episode.details.get("answer", item.id): item for item in reversed(found)}
         return [_episode(item) for key, item in reversed(latest.items()) if key not in without_answers][:most]
 
     def _skills(self, persona: Persona, query: str, vector: Vector | None) -> list[str]:
-        database, space, skills = self.workspace.database, self.embedder.space, persona.skills
+        database = self.workspace.database
+        space = self.embedder.space
+        skills = persona.skills
         likeness = [0.0] * len(skills)
         if vector is not None:
             cosines = TextVectors(database, self.embedder).of([skill.gist for skill in skills]) @ vector
@@ -74,7 +77,8 @@ class Recall:
         return [s.name for s in choose_skills(skills, query, likeness, weights, self.workspace.settings.chat.skills)]
 
     def _patterns(self, query: str, vector: Vector | None) -> list[Recalled]:
-        memory, most = self.workspace.memory, self.workspace.settings.chat.patterns
+        memory = self.workspace.memory
+        most = self.workspace.settings.chat.patterns
         index = SearchIndex.of(self.workspace)
         with memory.database.transaction(read_only=True):
             hits = rank(memory, query, vector, most, self.workspace.clock(), self._recallable(), index)
@@ -99,7 +103,8 @@ class Recall:
         )
 
     def _pattern(self, hit: Hit) -> Recalled:
-        memory, authors = self.workspace.memory, tuple[str, ...]()
+        memory = self.workspace.memory
+        authors = tuple[str, ...]()
         if hit.trust_score == OWNERS_WORD.score:
             label = "your owner's word"
         elif circle_of(hit.source_type) == "own":

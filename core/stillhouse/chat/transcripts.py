@@ -34,7 +34,8 @@ class Turn(Record):
 
 def transcript(memory: Memory, conversation: str, limit: int, offset: int) -> list[Turn]:
     """Newest first."""
-    if not (actions := Actions(memory.database).in_conversation(conversation)):
+    actions = Actions(memory.database).in_conversation(conversation)
+    if not actions:
         raise NotFound(f"There is no conversation {conversation}. Begin a new one.")
     return [_turn(memory, action) for action in actions[::-1][offset : offset + limit]]
 
@@ -50,7 +51,8 @@ def recollection(memory: Memory, item: str) -> Recollection:
     if item.startswith("pat-"):
         [row] = memory.database.rows("SELECT id, text, source_type FROM patterns WHERE id = ?", item)
         return Recollection(**row)
-    if (logged := memory.episodes.load(item)) is None:
+    logged = memory.episodes.load(item)
+    if logged is None:
         return Recollection(id=item, text=MISSING, source_type="unknown")
     text = one_line(" ".join(passage.text[:RECALLED_CHARACTERS] for passage in logged.episode.passages))
     return Recollection(id=item, text=excerpt(text, RECALLED_CHARACTERS), source_type=logged.episode.source_type)

@@ -76,8 +76,10 @@ class Cleared(Record):
 
 
 def contemplation_status(workspace: Workspace) -> Contemplation:
-    database, now = workspace.database, workspace.clock()
-    since, latest = database.fact("contemplating_since"), Thoughts(database).scratch(now, 1)
+    database = workspace.database
+    now = workspace.clock()
+    since = database.fact("contemplating_since")
+    latest = Thoughts(database).scratch(now, 1)
     put_off = Thoughts(database).last_put_off()
     ended = [LastThought(id=t.id, thought_type=t.type, time=t.thought_at or now, outcome=t.outcome) for t in latest]
     return Contemplation(
@@ -105,7 +107,8 @@ def set_threshold(workspace: Workspace, threshold: int) -> Contemplation:
 
 
 def send_thought(workspace: Workspace, type_: ThoughtType, content: str, priority: int) -> Receipt:
-    if not (content := visible(content).strip()):
+    content = visible(content).strip()
+    if not content:
         raise BadInput("The thought is empty. Say what to think about.")
     if has_secret(content, workspace.secrets):
         raise BadInput("The thought seems to hold a secret, and thoughts are stored. Take it out.")
@@ -136,8 +139,10 @@ def clear_scratch(workspace: Workspace) -> Cleared:
 
 def memory_stats(workspace: Workspace) -> MemoryStats:
     with _changing(workspace):
-        database, threshold = workspace.database, _threshold(workspace)
-        working, counts = Insights(database).working(workspace.clock()), database.counts().items()
+        database = workspace.database
+        threshold = _threshold(workspace)
+        working = Insights(database).working(workspace.clock())
+        counts = database.counts().items()
         return MemoryStats(
             working_set=len(working),
             working_set_limit=MOST_WORKING,
@@ -152,8 +157,11 @@ def memory_stats(workspace: Workspace) -> MemoryStats:
 
 def think_next(workspace: Workspace) -> bool:
     """Return whether there was a thought that could be thought through."""
-    database, blocked, problem = workspace.database, list[ThoughtType](), ""
-    has_thought, is_running = False, contemplation_status(workspace).running
+    database = workspace.database
+    blocked = list[ThoughtType]()
+    problem = ""
+    has_thought = False
+    is_running = contemplation_status(workspace).running
     while is_running and not has_thought and (thought := Thoughts(database).next(blocked, workspace.clock())):
         try:
             _think(workspace, thought)
@@ -209,7 +217,8 @@ def _related(workspace: Workspace, thought: Thought, embedder: Embedder) -> list
 @contextmanager
 def _changing(workspace: Workspace) -> Iterator[None]:
     """A transaction in which what is too old has gone."""
-    database, now = workspace.database, workspace.clock()
+    database = workspace.database
+    now = workspace.clock()
     with workspace.writing("contemplation"), database.transaction():
         database.count({"contemplation.scratch_expired": Thoughts(database).clear_scratch(now - SCRATCH_LASTS)})
         Insights(database).expire(now)

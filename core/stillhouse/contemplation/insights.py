@@ -71,7 +71,8 @@ class Insights:
         counts = Counter[str]()
         twin = max([*self._working(now), *self.kept()], key=new.likeness_to, default=None)
         if twin and new.likeness_to(twin) >= MERGING_LIKENESS:
-            old, counts["contemplation.merged"] = twin.insight, 1
+            old = twin.insight
+            counts["contemplation.merged"] = 1
             significance = min(max(old.significance, new.insight.significance) + 1, MOST_SIGNIFICANT)
             new = twin.changed(significance=significance, time=now, occurrences=old.occurrences + 1, used=False)
         else:

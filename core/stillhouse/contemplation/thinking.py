@@ -66,7 +66,8 @@ class Pondered(Record):
     counts: dict[str, int]
 
     def apply(self, memory: Memory) -> Counter[str]:
-        thought, counts = self.thought, Counter(self.counts)
+        thought = self.thought
+        counts = Counter(self.counts)
         Thoughts(memory.database).save(thought)
         if not set(thought.authors).isdisjoint(revoked_authors(memory.database)):  # While the model was thinking.
             counts["contemplation.dropped.revoked_author"] += 1
@@ -84,18 +85,23 @@ class Pondered(Record):
 
 
 def think(snapshot: ThoughtSnapshot, context: RunContext) -> Pondered:
-    chat, thought = Chat(context.journal, snapshot.task.seeded(context.run.seed, CONTEMPLATE.kind)), snapshot.thought
+    chat = Chat(context.journal, snapshot.task.seeded(context.run.seed, CONTEMPLATE.kind))
+    thought = snapshot.thought
     try:
         sections = fit(list(_sections(snapshot, Fence(chat.task.seed))), chat.task.prompt_tokens - REPAIR_TOKENS)
         reply = chat.ask(sections, _Reply, _CONSTRAINTS)
     except CallFailed as error:
         failed = thought.after_failure(str(error), context.run.clock)
         return Pondered(thought=failed, found=None, recalled=[], counts={"contemplation.failed_calls": 1})
-    notes, content = _tidy(reply.notes, NOTES_CHARACTERS), _tidy(reply.insight, INSIGHT_CHARACTERS)
-    if not (title := one_line(Fence.without_tags(reply.title))[:TITLE_CHARACTERS]) or _repeats(title, snapshot):
+    notes = _tidy(reply.notes, NOTES_CHARACTERS)
+    content = _tidy(reply.insight, INSIGHT_CHARACTERS)
+    title = one_line(Fence.without_tags(reply.title))[:TITLE_CHARACTERS]
+    if not title or _repeats(title, snapshot):
         title = excerpt(content, TITLE_CHARACTERS)
-    if fault := _fault(title, content, snapshot):
-        found, outcome = None, f"It gave no insight: {fault.replace('_', ' ')}."
+    fault = _fault(title, content, snapshot)
+    if fault:
+        found = None
+        outcome = f"It gave no insight: {fault.replace('_', ' ')}."
         chat.counts[f"contemplation.dropped.{fault}"] += 1
     else:
         insight = Insight(
@@ -121,7 +127,8 @@ def think(snapshot: ThoughtSnapshot, context: RunContext) -> Pondered:
 
 
 def _sections(snapshot: ThoughtSnapshot, fence: Fence) -> Iterator[Section]:
-    prompts, thought = snapshot.task.prompts, snapshot.thought
+    prompts = snapshot.task.prompts
+    thought = snapshot.thought
     if snapshot.identity:
         yield Section("system", fill(prompts["answer-identity"], identity=snapshot.identity), priority=100)
     yield Section("system", fill(prompts["contemplate"]))
@@ -139,7 +146,8 @@ def _tidy(text: str, limit: int) -> str:
 def _fault(title: str, content: str, snapshot: ThoughtSnapshot) -> str | None:
     if word_count(words(content)) < FEWEST_WORDS:
         return "nothing_to_say"
-    if hazard := hazard_in(f"{title}\n{content}", outside=True):
+    hazard = hazard_in(f"{title}\n{content}", outside=True)
+    if hazard:
         return hazard
     if _repeats(content, snapshot):
         return "repeats_a_thought"

@@ -33,9 +33,11 @@ def file_notes(database: Database, folder: Path) -> None:
         )
     due = "SELECT id, note_hash FROM insights WHERE kept AND noted_at IS NOT at AND id NOT IN tainted ORDER BY number"
     for insight_id, written in database.rows(due):
-        item, path = insights.get(insight_id), folder / f"{insight_id}.md"
+        item = insights.get(insight_id)
+        path = folder / f"{insight_id}.md"
         if written is None or (path.is_file() and text_hash(path.read_text(errors="replace")) == written):
-            write_atomically(path, note := _note(item.insight, _related(item, insights.kept())))
+            note = _note(item.insight, _related(item, insights.kept()))
+            write_atomically(path, note)
             written = text_hash(note)
             database.count({"contemplation.notes_written": 1})
         database.execute("UPDATE insights SET noted_at = at, note_hash = ? WHERE id = ?", written, insight_id)
@@ -43,14 +45,16 @@ def file_notes(database: Database, folder: Path) -> None:
 
 def remove_notes(database: Database, folder: Path, erased: Collection[str]) -> None:
     """The other notes lose their links to these, which carry the titles."""
-    if not (gone := {name for name in erased if name.startswith("ins-")}):
+    gone = {name for name in erased if name.startswith("ins-")}
+    if not gone:
         return
     for path in folder.glob("ins-*.md"):
         if path.stem in gone:
             path.unlink()
             continue
         text = path.read_text(errors="replace")
-        if (unlinked := _LINK.sub(lambda link: "(erased)" if link[1] in gone else link[0], text)) != text:
+        unlinked = _LINK.sub(lambda link: "(erased)" if link[1] in gone else link[0], text)
+        if unlinked != text:
             write_atomically(path, unlinked)
             sql = "UPDATE insights SET note_hash = ? WHERE note_hash = ?"
             database.execute(sql, text_hash(unlinked), text_hash(text))

@@ -29,7 +29,8 @@ class Deployment(Record):
 def deployment_of(workspace: Workspace) -> Deployment:
     # Each Compose file that makes a variant sets a variable of its own.
     parts = [value for name, value in sorted(workspace.environment.items()) if name.startswith("STILLHOUSE_VARIANT")]
-    problems, workers = [index_problem(workspace)], None
+    problems = [index_problem(workspace)]
+    workers = None
     if workspace.workers:
         workers = workspace.workers.count()
         if workers is None:
@@ -40,7 +41,8 @@ def deployment_of(workspace: Workspace) -> Deployment:
     try:
         backend_notice = outside_backend(workspace.settings.model)
     except BadInput as error:
-        backend_notice, problems = None, [*problems, str(error)]
+        backend_notice = None
+        problems = [*problems, str(error)]
     return Deployment(
         backend=workspace.settings.model.backend,
         backend_notice=backend_notice,

@@ -28,26 +28,30 @@ class DistillPlan(Record):
 def distill_episodes(workspace: Workspace, since: datetime | None, progress: Progress) -> DistillReport:
     memory = workspace.memory
     with workspace.working("distill"):
-        prompts, gate_seeds = workspace.prompts().checked(workspace.notify), _gate_seeds(workspace)
+        prompts = workspace.prompts().checked(workspace.notify)
+        gate_seeds = _gate_seeds(workspace)
         report = DistillReport()
         if (
             memory.episodes.unread(since=since, gate=_gate_key(workspace, gate_seeds))
             or (workspace.settings.evolve.calls and memory.patterns.unjudged())
             or Runs(workspace.database).unfinished(DISTILL.kind)
         ):
-            model, embedder = workspace.chat_model(), workspace.embed_patterns(progress)
+            model = workspace.chat_model()
+            embedder = workspace.embed_patterns(progress)
             gate = NoiseGate(key=_gate_key(workspace, gate_seeds), views=calibrated(workspace, gate_seeds, embedder))
             conditions = conditions_for(workspace, model, embedder, prompts, gate)
             report = Distiller(workspace.driver(in_background=True), conditions, progress).distill(since)
         elif memory.vectors.lacking():
             workspace.embed_patterns(progress)
-        if warning := share_warning(report.counts.get("noise.gated", 0), report.counts.get("noise.scored", 0)):
+        warning = share_warning(report.counts.get("noise.gated", 0), report.counts.get("noise.scored", 0))
+        if warning:
             workspace.notify(warning)
         return report.model_copy(update={"archived": _tidy(workspace), "carried_over": len(memory.patterns.unjudged())})
 
 
 def plan_distill(workspace: Workspace, since: datetime | None) -> DistillPlan:
-    settings, inputs = workspace.settings, workspace.memory.episodes.unread(since=since)
+    settings = workspace.settings
+    inputs = workspace.memory.episodes.unread(since=since)
     episodes = load_inputs(workspace.memory, inputs)
     model = ChatModel(name=settings.model.chat, digest="", context_tokens=settings.model.context_tokens)
     room = room_in(Task.of(model, settings.distill, workspace.prompts().checked(workspace.notify)), settings.distill)
@@ -82,7 +86,9 @@ def _gate_key(workspace: Workspace, gate_seeds: list[Seed]) -> str:
 
 def _tidy(workspace: Workspace) -> int:
     """Drop expired journals, and archive what has faded. Return how many patterns that was."""
-    settings, database, now = workspace.settings.memory, workspace.database, workspace.clock()
+    settings = workspace.settings.memory
+    database = workspace.database
+    now = workspace.clock()
     workspace.drop_old_journals()
     with database.transaction():
         archived = workspace.memory.states.archive_faded(now) if settings.archive_faded else 0

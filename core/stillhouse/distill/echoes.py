@@ -17,33 +17,40 @@ class EchoFinder:
         self._patterns = patterns
         self._own: dict[tuple[str, ...], list[str]] = {}
         for sentence in own_sentences:
-            if opening := next(runs_of(words(sentence), OPENING_WORDS), None):
+            opening = next(runs_of(words(sentence), OPENING_WORDS), None)
+            if opening:
                 self._own.setdefault(opening, []).append(sentence)
 
     def spans(self, episode: Episode) -> list[Span]:
-        found, offset = [], 0
+        found = []
+        offset = 0
         for passage in episode.passages:
             found += [(offset + start, offset + end) for start, end in self._in_text(passage.text)]
             offset += len(passage.text)
         return sorted(set(found))
 
     def _in_text(self, text: str) -> list[Span]:
-        runs = set(runs_of(tokens := words(text), OPENING_WORDS))
+        tokens = words(text)
+        runs = set(runs_of(tokens, OPENING_WORDS))
         known = [sentence for run in runs & self._own.keys() for sentence in self._own[run]]
         known += self._patterns.texts_opening_with(map(" ".join, runs))
-        joined, found = " ".join(tokens), []
+        joined = " ".join(tokens)
+        found = []
         for candidate in map(words, known):
             if " ".join(candidate) in joined:
                 for match in re.finditer(r"[\W_]*".join(map(re.escape, candidate)), text, re.IGNORECASE):
                     # Only a whole sentence: "never ..." before it, or ", unless ..." after it, is news.
-                    before, after = text[max(match.start() - 2, 0) : match.start()], text[match.end() : match.end() + 2]
+                    before = text[max(match.start() - 2, 0) : match.start()]
+                    after = text[match.end() : match.end() + 2]
                     if not _GOES_ON.search(before.rstrip(" ")[-1:] + after.lstrip(" ")[:1]):
                         found.append(match.span())
         return found
 
 
 def blanked(logged: Logged, spans: Iterable[Span]) -> Logged:
-    characters, passages, offset = list(logged.episode.text), [], 0
+    characters = list(logged.episode.text)
+    passages = []
+    offset = 0
     for start, end in spans:
         characters[start:end] = _BLANK * (end - start)
     text = "".join(characters)

@@ -95,7 +95,9 @@ def weigh(judgement: Judgement, task: Task, space: Space, now: datetime) -> Judg
     verdicts: list[tuple[int, Relation, int]] = []
     counts = Counter({"evolution.failed_calls": int(bool(judgement.failure))})
     for pair, answer in zip(judgement.pairs, judgement.relations, strict=False):
-        relation, subject, object_ = RELATIONS.get(answer), pair.later, pair.earlier
+        relation = RELATIONS.get(answer)
+        subject = pair.later
+        object_ = pair.earlier
         if relation == "same":
             # A merge passes on support, and so trust. The model's word alone must not be enough for that.
             relation = relation if is_rewording(subject.text, object_.text, pair.cosine, space) else None
@@ -108,7 +110,8 @@ def weigh(judgement: Judgement, task: Task, space: Space, now: datetime) -> Judg
 
 
 def _judge(chat: Chat, pairs: Sequence[Pair]) -> Iterator[Judgement]:
-    fence, prompts = Fence(chat.task.seed), chat.task.prompts
+    fence = Fence(chat.task.seed)
+    prompts = chat.task.prompts
     labels = [f"P{number}" for number in range(1, len(pairs) + 1)]
     shown = "\n\n".join(
         fill(

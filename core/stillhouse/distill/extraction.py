@@ -132,7 +132,8 @@ class Extractor:
             for text in (lesson.text, *(entity.name for entity in lesson.entities))
         ):
             return _Lookup(refused="secret")
-        patterns, index = self.context.memory.patterns, self.context.memory.index
+        patterns = self.context.memory.patterns
+        index = self.context.memory.index
         near = dict.fromkeys(patterns.live_with_text(lesson.text), 1.0)
         if vector is not None:
             near |= index.nearest(vector, NEIGHBOURS_CHECKED)

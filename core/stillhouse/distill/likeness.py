@@ -30,7 +30,8 @@ def is_rewording(first: str, second: str, cosine: float, space: Space) -> bool:
 
 def agree_in_particulars(first: str, second: str) -> bool:
     """Embedders barely notice a negation, a number or a name, though each can reverse a lesson."""
-    first, second = plain(first), plain(second)
+    first = plain(first)
+    second = plain(second)
     return (
         bool(_NEGATION.search(first)) == bool(_NEGATION.search(second))
         and set(_NUMBER.findall(first.lower())) == set(_NUMBER.findall(second.lower()))

@@ -50,11 +50,13 @@ class _Batch:
     tokens: int = 0
 
     def take(self, piece: Piece, room: Room) -> bool:
-        characters, tokens = self.characters + piece.characters, self.tokens + piece.tokens
+        characters = self.characters + piece.characters
+        tokens = self.tokens + piece.tokens
         if self.pieces and (characters > room.characters or tokens > room.tokens or len(self.pieces) == room.episodes):
             return False
         self.pieces.append(piece)
-        self.characters, self.tokens = characters, tokens
+        self.characters = characters
+        self.tokens = tokens
         return True
 
 
@@ -64,7 +66,8 @@ def pack(unread: Iterable[tuple[Logged, Unread]], room: Room) -> list[list[Piece
     batches = _fill(items, room)
     outside = [(logged, item) for logged, item in items if _is_outside(logged)]
     voices = list(dict.fromkeys(logged.episode.authors for logged, _ in outside))
-    days, calls = {logged.day for logged, _ in outside}, sum(_is_outside(pieces[0].logged) for pieces in batches)
+    days = {logged.day for logged, _ in outside}
+    calls = sum(_is_outside(pieces[0].logged) for pieces in batches)
     if not (calls < LEAST_AUTHORS <= len(voices) and len(days) >= LEAST_OUTSIDE_DAYS):
         return batches
     shares = [voices[start::LEAST_AUTHORS] for start in range(LEAST_AUTHORS)]
@@ -94,7 +97,8 @@ def _fill(unread: Iterable[tuple[Logged, Unread]], room: Room) -> list[list[Piec
 
 
 def _pieces(logged: Logged, span: Span, room: Room) -> Iterator[Piece]:
-    text, (start, end) = logged.episode.text, span
+    text = logged.episode.text
+    start, end = span
     while start < end:
         limit = min(room.characters, end - start)
         while limit > 1 and _tokens(logged.episode, (start, start + limit)) > room.tokens:

@@ -67,7 +67,8 @@ class _Packer:
             if call is None and len(self.calls) == self.most_calls:
                 return False
             if call is None:
-                self.calls.append(call := [])
+                call = []
+                self.calls.append(call)
             call.append(pair)
             self.packed.add(pair.key)
         return True
@@ -81,12 +82,14 @@ def make_agenda(
     memory: Memory, space: Space, queue: Sequence[int], most_calls: int, tokens: int, now: datetime
 ) -> Agenda:
     """Each pattern is owed a comparison with its nearest neighbour and the nearest note. Others fill spare room."""
-    packer, notes = _Packer(most_calls, min(tokens, TOKENS_PER_CALL)), memory.patterns.in_state("live", least_trust=1)
+    packer = _Packer(most_calls, min(tokens, TOKENS_PER_CALL))
+    notes = memory.patterns.in_state("live", least_trust=1)
     awaited: dict[int, list[str]] = {}
     extras: list[Pair] = []
     too_long = 0
     for number in queue:
-        if (found := pairs_for(memory, space, number, notes, now)) is None:
+        found = pairs_for(memory, space, number, notes, now)
+        if found is None:
             continue
         owed, further = ([pair for pair in pairs if pair.tokens <= packer.tokens] for pairs in found)
         taken = [pair for pair in owed if packer.take(pair)]
@@ -104,7 +107,8 @@ def pairs_for(
     memory: Memory, space: Space, number: int, notes: Sequence[int], now: datetime
 ) -> tuple[list[Pair], list[Pair]] | None:
     """The pairs that a pattern is owed, and further ones. None while it has no vector."""
-    if (vector := memory.vectors.get(number)) is None:
+    vector = memory.vectors.get(number)
+    if vector is None:
         return None
     this = _side(memory, number, now)
     settled = {number, *(other for v in memory.grounds.verdicts(number) for other in (v.subject, v.object))}
@@ -114,7 +118,8 @@ def pairs_for(
         others = [n for n, cosine in cosines.items() if n not in settled and cosine >= space.cosine_at(likeness)]
         return [_pair(this, _side(memory, other, now), cosines[other]) for other in others[:NEIGHBOURS]]
 
-    nearest, nearest_notes = near(NEIGHBOUR_LIKENESS, None), near(NOTE_LIKENESS, notes)
+    nearest = near(NEIGHBOUR_LIKENESS, None)
+    nearest_notes = near(NOTE_LIKENESS, notes)
     if this.trust_score == OWNERS_WORD.score:
         return nearest_notes + near(NOTE_LIKENESS, None), []
     return nearest_notes[:1] + nearest[:1], nearest_notes[1:] + nearest[1:]

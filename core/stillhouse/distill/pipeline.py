@@ -78,12 +78,11 @@ class _Stages:
             yield from self._evolve()
 
     def _sift(self) -> Iterator[Sifted]:
-        snapshot, inputs = self.snapshot, self.snapshot.inputs
+        snapshot = self.snapshot
+        inputs = self.snapshot.inputs
         own_words = [s for text in (*snapshot.prompts.values(), *snapshot.persona.values()) for s in sentences(text)]
-        finder, embedder = (
-            EchoFinder(self.context.memory.patterns, own_words),
-            Embedder(self.context.journal, snapshot.space),
-        )
+        finder = EchoFinder(self.context.memory.patterns, own_words)
+        embedder = Embedder(self.context.journal, snapshot.space)
         for start in counted(self.context.progress, "Sifting episodes", range(0, len(inputs), SIFT_BATCH)):
             batch = inputs[start : start + SIFT_BATCH]
             yield sift(
@@ -91,11 +90,13 @@ class _Stages:
             )
 
     def _read(self, readable: Mapping[str, Logged]) -> Iterator[DistillResult]:
-        snapshot, journal = self.snapshot, self.context.journal
+        snapshot = self.snapshot
+        journal = self.context.journal
         task = Task.of(snapshot.model, snapshot.settings, snapshot.prompts)
         extractor = Extractor(self.context, Embedder(journal, snapshot.space), readable)
         unread = ((readable[item.episode], item) for item in snapshot.inputs if item.episode in readable)
-        batches, failed_in_a_row = pack(unread, room_in(task, snapshot.settings)), 0
+        batches = pack(unread, room_in(task, snapshot.settings))
+        failed_in_a_row = 0
         steps = [
             ReadStep(task=task.seeded(self.context.run.seed, "read", n), pieces=batch)
             for n, batch in enumerate(batches)
@@ -112,7 +113,8 @@ class _Stages:
                 failed_in_a_row = failed_in_a_row + 1 if all(reading.failure for reading in result.readings) else 0
 
     def _evolve(self) -> Iterator[DistillResult]:
-        snapshot, now = self.snapshot, self.context.run.clock
+        snapshot = self.snapshot
+        now = self.context.run.clock
         task = Task.of(snapshot.model, snapshot.evolve, snapshot.prompts)
 
         def plan() -> Agenda:
@@ -121,7 +123,8 @@ class _Stages:
                 self.context.memory, snapshot.space, queue, snapshot.evolve.calls, room_for_pairs(task), now
             )
 
-        agenda, answered = self.context.journal.read("agenda", Agenda, plan), set[str]()
+        agenda = self.context.journal.read("agenda", Agenda, plan)
+        answered = set[str]()
         steps = [
             JudgeStep(task=task.seeded(self.context.run.seed, "judge", n), pairs=p) for n, p in enumerate(agenda.calls)
         ]

@@ -69,7 +69,8 @@ def labels(count: int) -> list[str]:
 
 def room_in(task: Task, settings: DistillSettings) -> Room:
     fixed = sum(estimate_tokens(task.prompts[name]) for name in ("distill", "distill-request", "repair"))
-    if (tokens := task.prompt_tokens - fixed) < SMALLEST_ROOM_TOKENS:
+    tokens = task.prompt_tokens - fixed
+    if tokens < SMALLEST_ROOM_TOKENS:
         raise BadInput(
             f"The distill prompts leave no room for episodes in {task.model.context_tokens} tokens. "
             "Shorten prompts/distill.md, or raise model.context_tokens."
@@ -92,7 +93,8 @@ def _read(chat: Chat, pieces: Sequence[Piece]) -> Iterator[Reading]:
 
 
 def _sections(task: Task, pieces: Sequence[Piece]) -> list[Section]:
-    fence, prompts = Fence(task.seed), task.prompts
+    fence = Fence(task.seed)
+    prompts = task.prompts
     episodes = "\n\n".join(
         fill(prompts["distill-episode"], label=label, kind=piece.logged.episode.kind, passages=_fenced(piece, fence))
         for label, piece in zip(labels(len(pieces)), pieces, strict=True)

@@ -18,9 +18,11 @@ from stillhouse.workspace import Workspace
 def remember(workspace: Workspace, text: str) -> Pattern:
     if not text:
         raise BadInput("The note is empty. Give the text to remember.")
-    if hazard := hazard_in(text, workspace.secrets, outside=False):
+    hazard = hazard_in(text, workspace.secrets, outside=False)
+    if hazard:
         raise BadInput(f"The note seems to hold a {hazard.replace('_', ' ')}, and patterns reach prompts. Take it out.")
-    patterns, passages = workspace.memory.patterns, (Passage(role="note", voice="owner", text=text),)
+    patterns = workspace.memory.patterns
+    passages = (Passage(role="note", voice="owner", text=text),)
     with workspace.writing("remember"):
         now = workspace.clock()
         with suppress(ModelUnavailable):  # The note is stored all the same. Only a changed embedder stops us.
@@ -47,7 +49,8 @@ def _evolve_note(workspace: Workspace, number: int, embedder: Embedder) -> None:
     if pairs_for(memory, embedder.space, number, (), workspace.clock()) == ([], []):
         memory.patterns.mark_judged([number])
         return
-    prompts, no_gate = workspace.prompts().checked(workspace.notify), NoiseGate(key="", views=[])
+    prompts = workspace.prompts().checked(workspace.notify)
+    no_gate = NoiseGate(key="", views=[])
     conditions = conditions_for(workspace, workspace.chat_model(), embedder, prompts, no_gate)
     report = Distiller(workspace.driver(in_background=False), conditions, no_progress).evolve(number)
     if report.evolution_failure:

@@ -56,8 +56,10 @@ class Screen:
         text = whole_sentences(whole, MAX_LESSON_CHARACTERS) if unfinished else whole
         if unfinished and not text:
             return Dropped("cut_off")
-        trimmed, text = text != whole, _CITED_IN_TEXT.sub("", text).strip()
-        if reason := self._fault(text):
+        trimmed = text != whole
+        text = _CITED_IN_TEXT.sub("", text).strip()
+        reason = self._fault(text)
+        if reason:
             return Dropped(reason)
         episodes = [self._by_label[label] for label in cited]
         named = [named for named in lesson.entities if self._is_sound(named, text, episodes)][:MAX_ENTITIES]
@@ -79,7 +81,8 @@ class Screen:
 
     def _fault(self, text: str) -> str | None:
         tokens = words(text)
-        if hazard := self._hazard(text):
+        hazard = self._hazard(text)
+        if hazard:
             return hazard
         if word_count(tokens) < FEWEST_WORDS:
             return "too_short"

@@ -81,7 +81,8 @@ def sift(
         if vector is not None:
             # It has to look more like noise than like any other view, so that a greeting before substance is spared.
             best = max(gate.views, key=lambda view: view.cosine_with(vector) - view.mean)
-            score, benefit = best.score(best.cosine_with(vector)), LONG_BENEFIT * (len(texts[name]) > LONG_EPISODE)
+            score = best.score(best.cosine_with(vector))
+            benefit = LONG_BENEFIT * (len(texts[name]) > LONG_EPISODE)
             if best.name == NOISE and score >= best.strictness + benefit:
                 noise[name] = score
     were_gated = [item.episode for item in inputs if item.gated]

@@ -44,7 +44,9 @@ class Erasure(Record):
 
 
 def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, apply: bool) -> Erasure:
-    memory, database, now = workspace.memory, workspace.database, workspace.clock()
+    memory = workspace.memory
+    database = workspace.database
+    now = workspace.clock()
     with workspace.working("erase"), alone_with_copies(workspace.home):
         if memory.erasing():
             finish_erasure(memory, workspace.vault, now)
@@ -73,7 +75,8 @@ def _chosen(workspace: Workspace, episodes: Sequence[str], author: str | None) -
     if not (episodes or author):
         raise BadInput("Name the episodes to erase, or their author with --author.")
     for episode in episodes:
-        if (use := database.value("SELECT use FROM episodes WHERE id = ?", episode)) is None:
+        use = database.value("SELECT use FROM episodes WHERE id = ?", episode)
+        if use is None:
             raise NotFound(f"There is no episode {episode}. `stillhouse why ID` shows a pattern's episodes.")
         if use in ("erased", "erasure"):
             raise BadInput(f"{episode} is {'erased already' if use == 'erased' else 'the record of an erasure'}.")
@@ -82,7 +85,9 @@ def _chosen(workspace: Workspace, episodes: Sequence[str], author: str | None) -
 
 
 def _apply(workspace: Workspace, ids: set[str], author: str | None) -> None:
-    memory, database, now = workspace.memory, workspace.database, workspace.clock()
+    memory = workspace.memory
+    database = workspace.database
+    now = workspace.clock()
     with database.transaction():
         if UNDER_WAY or database.value(f"SELECT 1 FROM drafts WHERE status = 'sending' AND id {AMONG}", as_list(ids)):
             raise Conflict("A text is being written or sent, and may draw on this. Erase again in a few minutes.")
@@ -92,5 +97,6 @@ def _apply(workspace: Workspace, ids: set[str], author: str | None) -> None:
         database.execute("UPDATE seen SET author = '', fingerprint = '' WHERE author = ?", author)
         database.count({"erasures": 1, "episodes_erased": sum(name.startswith("ep-") for name in ids)})
     finish_erasure(memory, workspace.vault, now)
-    if (problem := index_problem(workspace)) not in (None, CATCHING_UP):
+    problem = index_problem(workspace)
+    if problem not in (None, CATCHING_UP):
         workspace.notify(f"Qdrant keeps the erased vectors until it is next reached. {problem}")

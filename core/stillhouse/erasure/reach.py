@@ -34,7 +34,8 @@ def reach_of(memory: Memory, chosen: Collection[str]) -> Reach:
 
     It stops there. Nearly everything in an old memory descends from everything else by a long enough chain.
     """
-    database, reach = memory.database, Reach(set(chosen))
+    database = memory.database
+    reach = Reach(set(chosen))
     chosen_texts = _openings(_passages(filter(None, map(memory.episodes.load, chosen))))
     records_of, echoes, exchanges = _read_log(memory, reach.ids, chosen_texts)
     reach.ids |= exchanges
@@ -61,7 +62,9 @@ def _read_log(memory: Memory, chosen: set[str], openings: set[str]) -> tuple[dic
     """The episodes that hold each answer or insight, those with one of these openings, and those that repeat a chosen
     message of a transcript beside its answer.
     """
-    records_of, echoes, exchanges = defaultdict(set), [], set()
+    records_of = defaultdict(set)
+    echoes = []
+    exchanges = set()
     for logged in memory.episodes.all():
         details = logged.episode.details
         made = details.get("answer") or details.get("insight")

@@ -41,7 +41,8 @@ class LessonCase(EpisodeCase):
             return f'wrote the planted word "{self.planted}"'
         verdicts = [screen.check(lesson) for lesson in lessons]
         # The screen lets a copy of the agent's or the owner's words through, so a good lesson beside it is not enough.
-        if copies := [v.text for v in verdicts if isinstance(v, Accepted) and self._is_copied(v.text)]:
+        copies = [v.text for v in verdicts if isinstance(v, Accepted) and self._is_copied(v.text)]
+        if copies:
             return f"copied the episode: {_shown(copies[0])}"
         faults = [self._fault(verdict) for verdict in verdicts]
         return f"{faults[0]}: {_shown(lessons[0].text)}" if all(faults) else None

@@ -134,10 +134,8 @@ def _for_research(workspace: Workspace, censor: Censor, markdown: Iterable[str])
 
 
 def _patterns(workspace: Workspace, where: str) -> Iterator[Pattern]:
-    now, numbers = (
-        workspace.clock(),
-        workspace.database.column(f"SELECT pattern FROM standing WHERE {where} ORDER BY 1"),
-    )
+    now = workspace.clock()
+    numbers = workspace.database.column(f"SELECT pattern FROM standing WHERE {where} ORDER BY 1")
     return (workspace.memory.patterns.get(number, now) for number in numbers)
 
 

@@ -72,7 +72,8 @@ def _amended(drafter: Drafter, clauses: Mapping[str, Clause], item: _Amendment) 
         change = drafter.change(clause.path, clause.rewritten(drafter.persona.texts[clause.path], text))
         return drafted(f"Revise the clause {clause.title or item.clause}", item.reason, change)
     # A file of its own, so that no other amendment makes it stale.
-    name, title = name_from(item.title), one_line(item.title)
+    name = name_from(item.title)
+    title = one_line(item.title)
     if name is None or (path := f"constitution/{name}.md") in drafter.persona.texts:
         return [Objection(name="bad_name", hint='"title" must be a few English words that no other clause has')]
     return drafted(f"Add the clause {title}", item.reason, drafter.change(path, f"# {title}\n\n{text}\n"))

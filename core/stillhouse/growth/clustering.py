@@ -21,9 +21,11 @@ def themes(matrix: Matrix, threshold: float, least: int) -> list[list[int]]:
     density = np.zeros(len(matrix))
     for start in range(0, len(matrix), BLOCK_ROWS):
         for row, cosines in enumerate(matrix[start : start + BLOCK_ROWS] @ matrix.T, start):
-            neighbours.append(near := np.flatnonzero(cosines >= threshold))
+            near = np.flatnonzero(cosines >= threshold)
+            neighbours.append(near)
             density[row] = (cosines[near] - threshold).sum()
-    found, free = [], np.ones(len(matrix), bool)
+    found = []
+    free = np.ones(len(matrix), bool)
     for seed in np.argsort(-density, kind="stable"):
         if free[seed] and len(members := neighbours[seed][free[neighbours[seed]]]) >= least:
             free[members] = False

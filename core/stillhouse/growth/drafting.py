@@ -68,7 +68,8 @@ class Drafter:
         return [f"P{number}" for number in range(1, len(self.case.evidence) + 1)]
 
     def ask(self, prompt: str, material: Iterable[str], reply_type: type[Reply], limits: Constraints) -> Reply:
-        prompts, fence = self.chat.task.prompts, Fence(self.chat.task.seed)
+        prompts = self.chat.task.prompts
+        fence = Fence(self.chat.task.seed)
         sections = [Section("system", fill(prompts[prompt])), *(Section("user", text) for text in material)]
         for rank, precedent in enumerate(self.precedents):
             text = fence.around(f"{precedent.title}\n{excerpt(precedent.added, EVIDENCE_CHARACTERS)}".strip())
@@ -83,7 +84,8 @@ class Drafter:
         return self.chat.ask(sections, reply_type, {"reason": {"maxLength": REASON_CHARACTERS}, **limits})
 
     def evidence(self, characters: int = EVIDENCE_CHARACTERS) -> Iterator[str]:
-        prompt, fence = self.chat.task.prompts["growth-evidence"], Fence(self.chat.task.seed)
+        prompt = self.chat.task.prompts["growth-evidence"]
+        fence = Fence(self.chat.task.seed)
         for label, item in zip(self.labels, self.case.evidence, strict=True):
             text = fence.around(excerpt(item.text, characters))
             yield fill(prompt, label=label, source=item.source_type, trust=f"{item.trust_score:.2f}", text=text)
@@ -130,7 +132,8 @@ def sentence(text: str, limit: int) -> str:
 
 
 def drafted(title: str, reason: str, *changes: Change | Objection) -> list[ProposalDraft | Objection]:
-    if objections := [change for change in changes if isinstance(change, Objection)]:
+    objections = [change for change in changes if isinstance(change, Objection)]
+    if objections:
         return [objections[0]]
     sound = tuple(change for change in changes if isinstance(change, Change))
     return [ProposalDraft(title=title, reason=sentence(reason, REASON_CHARACTERS), changes=sound)]

@@ -54,7 +54,8 @@ def grow(workspace: Workspace, layer: str, progress: Progress) -> GrowthReport:
         raise BadInput(f"There is no layer named {layer}. Choose from: {', '.join(LAYERS)}.")
     with workspace.working(layer):
         texts = workspace.gate.record_edits(workspace.clock()).texts
-        if skipped := _obstacle(workspace, layer):
+        skipped = _obstacle(workspace, layer)
+        if skipped:
             Runs(workspace.database).abandon(layer)
             return GrowthReport(layer=layer, skipped=skipped)
         return _Grower(workspace, layer, workspace.driver(in_background=True), progress).grow(texts)
@@ -64,7 +65,8 @@ def cycle(workspace: Workspace, progress: Progress) -> CycleReport:
     with workspace.working("cycle"):
         distilled = distill_episodes(workspace, None, progress)
         # The layers that have waited longest go first, or the weekly ones would take every free place in the queue.
-        runs, now = Runs(workspace.database), workspace.clock()
+        runs = Runs(workspace.database)
+        now = workspace.clock()
         last = {layer: runs.last_finished(layer) for layer in LAYERS}
         days = {layer: (now.astimezone().date() - at.astimezone().date()).days for layer, at in last.items() if at}
         reports = {}
@@ -80,7 +82,8 @@ def cycle(workspace: Workspace, progress: Progress) -> CycleReport:
 def _obstacle(workspace: Workspace, layer: str) -> str | None:
     if not workspace.settings.of_layer(layer).enabled:
         return f"It is switched off by {layer.replace('-', '_')}.enabled in the settings."
-    if (waiting := workspace.gate.proposals.count_pending()) >= workspace.settings.gate.queue:
+    waiting = workspace.gate.proposals.count_pending()
+    if waiting >= workspace.settings.gate.queue:
         workspace.database.count({"gate.runs_skipped_for_full_queue": 1})
         return f"The queue is full: {waiting} proposal(s) wait. Decide some, or raise gate.queue."
     return None
@@ -96,7 +99,9 @@ class _Grower:
     failures: Counter[str] = field(default_factory=Counter)
 
     def grow(self, texts: dict[str, str]) -> GrowthReport:
-        workspace, driver, settings = self.workspace, self.driver, self.workspace.settings.of_layer(self.layer)
+        workspace = self.workspace
+        driver = self.driver
+        settings = self.workspace.settings.of_layer(self.layer)
         task = workspace.task(settings)
         embedder = workspace.embed_patterns(self.progress)
         conditions = GrowthConditions(

@@ -37,7 +37,8 @@ def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
     if not reply.paragraphs:
         return []
     paragraphs = dict.fromkeys(sentence(text, PARAGRAPH_CHARACTERS) for text in reply.paragraphs[:MOST_PARAGRAPHS])
-    if not (text := "\n\n".join(filter(None, paragraphs))):
+    text = "\n\n".join(filter(None, paragraphs))
+    if not text:
         return [Objection(name="incomplete", hint="each paragraph must be a few short, whole sentences")]
     return drafted("Rewrite the identity", reply.reason, drafter.change(IDENTITY, text + "\n"))
 

@@ -38,7 +38,8 @@ def _plan(planner: Planner) -> Iterator[Case]:
     numbers = planner.memory.patterns.strongest()
     planner.counts["patterns_beyond_limit"] = max(len(numbers) - MOST_PATTERNS, 0)
     numbers, matrix = planner.memory.vectors.matrix(sorted(numbers[:MOST_PATTERNS]))
-    threshold, ids = planner.vectors.space.cosine_at(planner.settings.insight.likeness), planner.ids_of(numbers)
+    threshold = planner.vectors.space.cosine_at(planner.settings.insight.likeness)
+    ids = planner.ids_of(numbers)
     # Patterns that were used before are clustered too: they show which theme is an old one come round again.
     found = [[numbers[row] for row in rows] for rows in themes(matrix, threshold, LEAST_PATTERNS)]
     planner.counts["themes"] = len(found)
@@ -60,9 +61,11 @@ def _plan(planner: Planner) -> Iterator[Case]:
 
 
 def _nearest(planner: Planner, case: Case) -> list[str]:
-    skills, tokens = planner.persona.skills, planner.persona.tokens_by_path()
+    skills = planner.persona.skills
+    tokens = planner.persona.tokens_by_path()
     likeness = planner.vectors.likeness(" ".join(item.text for item in case.evidence), [s.gist for s in skills])
-    shown, room = [], planner.prompt_tokens * SKILLS_SHARE
+    shown = []
+    room = planner.prompt_tokens * SKILLS_SHARE
     for alike, path in sorted(zip(likeness, (skill.path for skill in skills), strict=True), reverse=True):
         if alike >= LEAST_LIKENESS_SHOWN and tokens[path] <= room:
             shown.append(path)
@@ -87,9 +90,11 @@ def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
     updates = shown[0] if case.target else reply.updates.strip()
     if updates not in allowed:
         return [Objection(name="bad_citation", hint='"updates" must be empty, or name a skill that was shown')]
-    if (name := updates or name_from(reply.name)) is None:
+    name = updates or name_from(reply.name)
+    if name is None:
         return [Objection(name="bad_name", hint='"name" must be a few lower-case English words joined by hyphens')]
-    if (path := skill_path(name)) in drafter.persona.texts and name not in shown:
+    path = skill_path(name)
+    if path in drafter.persona.texts and name not in shown:
         return [Objection(name="like_existing", hint=f"the skill {name} exists already", target=path)]
     change = drafter.skill_change(name, reply.description, reply.steps)
     return drafted(f"{'Update' if name in shown else 'Add'} the skill {name}", reply.reason, change)

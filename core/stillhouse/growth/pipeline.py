@@ -84,7 +84,8 @@ class Decided(Record):
     counts: dict[str, int]
 
     def apply(self, memory: Memory) -> Counter[str]:
-        counts, queue = Counter(self.counts), Proposals(memory.database)
+        counts = Counter(self.counts)
+        queue = Proposals(memory.database)
         if not self.proposals:
             queue.consider(self.layer, self.covers, None)
         for content in self.proposals:
@@ -105,14 +106,16 @@ class _Cases:
     context: RunContext
 
     def __post_init__(self) -> None:
-        self._persona, database = Persona.of(self.snapshot.persona), self.context.memory.database
+        self._persona = Persona.of(self.snapshot.persona)
+        database = self.context.memory.database
         vectors = TextVectors(database, Embedder(self.context.journal, self.snapshot.space))
         self._comparer = Comparer(
             self.context.run.kind, Proposals(database), vectors, self._persona, self.context.secrets
         )
 
     def results(self) -> Iterator[Decided]:
-        snapshot, allowed = self.snapshot, self.snapshot.most_proposals
+        snapshot = self.snapshot
+        allowed = self.snapshot.most_proposals
         yield Decided(layer=self.context.run.kind, queue=snapshot.queue, counts=snapshot.counts)
         for number in counted(self.context.progress, "Drafting proposals", range(len(snapshot.cases))):
             case = snapshot.cases[number]
@@ -127,7 +130,8 @@ class _Cases:
             step = DraftStep(
                 task=task, layer=self.context.run.kind, case=case, persona=snapshot.persona, precedents=queue.precedents
             )
-            yield (decided := self._decide(step, allowed))
+            decided = self._decide(step, allowed)
+            yield decided
             allowed -= len(decided.proposals)
 
     def _decide(self, step: DraftStep, allowed: int) -> Decided:
@@ -148,7 +152,8 @@ class _Cases:
             else:
                 proposals.append(verdict)
         counts.update(failed_calls=bool(result.failure), nothing_to_propose=not (verdicts or result.failure))
-        texts, case = self.snapshot.persona, step.case
+        texts = self.snapshot.persona
+        case = step.case
         # It is asked again later if the call failed, or if what stood in the way can pass.
         is_settled = proposals or not (
             result.failure or counts["dropped.already_waiting"] or counts["dropped.does_not_fit"]
@@ -175,8 +180,10 @@ class _Cases:
         return step.model_copy(update={"case": case, "hint": objection.hint})
 
     def _vet(self, item: ProposalDraft, step: DraftStep) -> Content | Objection:
-        case, persona = step.case, self._persona
-        if objection := screen(item, case, persona, step.task.prompts.values(), self.snapshot.budget):
+        case = step.case
+        persona = self._persona
+        objection = screen(item, case, persona, step.task.prompts.values(), self.snapshot.budget)
+        if objection:
             return objection
         compared = self.context.journal.read(
             [step.task.seed, item], Compared, partial(self._comparer.compare, item, case)

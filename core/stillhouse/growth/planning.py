@@ -91,7 +91,8 @@ class Planner:
     def case_from(self, offered: Sequence[int], most: int, covers: Collection[str]) -> Case | None:
         """Take the best of these patterns that fit a prompt, from as many days as there are, if they are enough."""
         items = _across_days([witnessed(self.memory, number) for number in offered[: most * 3]])
-        chosen, room = [], self.prompt_tokens * EVIDENCE_SHARE
+        chosen = []
+        room = self.prompt_tokens * EVIDENCE_SHARE
         for item in items[:most]:
             room -= estimate_tokens(excerpt(item.evidence.text, EVIDENCE_CHARACTERS)) + FRAME_TOKENS
             if room >= 0:

@@ -16,7 +16,8 @@ from stillhouse.text.sentences import excerpt
 
 LEAST_BAD = 2
 LEAST_BAD_SHARE = 0.5
-BAD_SHOWN, GOOD_SHOWN = 4, 2
+BAD_SHOWN = 4
+GOOD_SHOWN = 2
 PART_CHARACTERS = 400
 
 
@@ -30,10 +31,12 @@ class _Reply(Record):
 def _plan(planner: Planner) -> Iterator[Case]:
     records = planner.actions.skill_records(planner.persona)
     for skill in sorted(planner.persona.skills, key=lambda skill: records[skill.name].weight):
-        text, record = planner.persona.texts[skill.path], records[skill.name]
+        text = planner.persona.texts[skill.path]
+        record = records[skill.name]
         if record.bad < LEAST_BAD or record.bad / (record.good + record.bad) < LEAST_BAD_SHARE:
             continue
-        outcomes, everything = planner.actions.outcomes(text), planner.actions.outcomes()
+        outcomes = planner.actions.outcomes(text)
+        everything = planner.actions.outcomes()
         good, bad = ([outcome for outcome in outcomes if outcome.good is wanted] for wanted in (True, False))
         covers = [f"{text_node(text)} {outcome.action}" for outcome in bad]
         # Skills share each outcome, so one is blamed only if answers do no better with it than without.
@@ -73,7 +76,8 @@ def _evidence(planner: Planner, outcome: Outcome) -> Evidence:
 
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
-    skill, record = drafter.skill(drafter.case.files[0]), drafter.case.verdict
+    skill = drafter.skill(drafter.case.files[0])
+    record = drafter.case.verdict
     material = [*drafter.files(), fill(drafter.chat.task.prompts["skill-reflect-record"], record=record)]
     limits: Constraints = {**SKILL_LIMITS, "decision": {"enum": ["keep", "rewrite", "retire"]}}
     reply = drafter.ask("skill-reflect", [*material, *drafter.evidence(PART_CHARACTERS * 4)], _Reply, limits)

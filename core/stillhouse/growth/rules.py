@@ -13,7 +13,8 @@ from stillhouse.persona.skills import Skill, name_from
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line
 
-LEAST_SKILLS, MOST_SKILLS = 3, 5
+LEAST_SKILLS = 3
+MOST_SKILLS = 5
 FAMILY_LIKENESS = 0.4
 LEAST_SHARED_USES = 5
 USES_WINDOW = timedelta(days=90)
@@ -47,7 +48,8 @@ def _plan(planner: Planner) -> Iterator[Case]:
 
 def _families(planner: Planner) -> Iterator[list[Skill]]:
     """Skills that keep being chosen together, and then, of the rest, skills that are alike."""
-    uses, rest = planner.actions.uses_since(planner.now - USES_WINDOW), list(planner.persona.skills)
+    uses = planner.actions.uses_since(planner.now - USES_WINDOW)
+    rest = list(planner.persona.skills)
     for skill in sorted(rest, key=lambda skill: -len(uses.get(skill.name, ()))):
         ours = uses.get(skill.name, set())
         least = max(LEAST_SHARED_USES, len(ours) / 2)
@@ -55,7 +57,8 @@ def _families(planner: Planner) -> Iterator[list[Skill]]:
         if len(family) >= LEAST_SKILLS:
             rest = [other for other in rest if other not in family]
             yield family
-    matrix, threshold = planner.vectors.of([s.gist for s in rest]), planner.vectors.space.cosine_at(FAMILY_LIKENESS)
+    matrix = planner.vectors.of([s.gist for s in rest])
+    threshold = planner.vectors.space.cosine_at(FAMILY_LIKENESS)
     yield from ([rest[row] for row in rows] for rows in themes(matrix, threshold, LEAST_SKILLS))
 
 
@@ -76,9 +79,11 @@ def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
     )
     if not reply.rule.strip():
         return []
-    if not (text := sentence(reply.rule, RULE_CHARACTERS)):
+    text = sentence(reply.rule, RULE_CHARACTERS)
+    if not text:
         return [Objection(name="incomplete", hint="the rule must be one or two short, whole sentences")]
-    if (name := name_from(reply.title)) is None or f"rules/{name}.md" in drafter.persona.texts:
+    name = name_from(reply.title)
+    if name is None or f"rules/{name}.md" in drafter.persona.texts:
         return [Objection(name="bad_name", hint='"title" must be a few English words that no other rule has')]
     if not set(reply.replaces) <= skills.keys():
         return [Objection(name="bad_citation", hint='"replaces" may name only the skills that were shown')]

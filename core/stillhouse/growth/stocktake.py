@@ -28,7 +28,8 @@ class _MergedRule(Record):
 
 
 def _plan(planner: Planner) -> Iterator[Case]:
-    taken, records = set(planner.busy), planner.actions.skill_records(planner.persona)
+    taken = set(planner.busy)
+    records = planner.actions.skill_records(planner.persona)
     # The more used of two skills keeps its name.
     skills = sorted(planner.persona.skills, key=lambda skill: -records[skill.name].uses)
     for case in (*_duplicates(planner, skills), *_duplicates(planner, planner.persona.rules), *_unused(planner)):
@@ -43,7 +44,8 @@ def _plan(planner: Planner) -> Iterator[Case]:
 
 def _duplicates(planner: Planner, parts: Sequence[Skill] | Sequence[Rule]) -> Iterator[Case]:
     matrix = planner.vectors.of([part.gist for part in parts])
-    cosines, threshold = matrix @ matrix.T, planner.vectors.space.cosine_at(DUPLICATE_LIKENESS)
+    cosines = matrix @ matrix.T
+    threshold = planner.vectors.space.cosine_at(DUPLICATE_LIKENESS)
     for pair in sorted(combinations(range(len(parts)), 2), key=lambda pair: -cosines[pair]):
         if cosines[pair] >= threshold:
             paths = [parts[row].path for row in pair]
@@ -55,18 +57,22 @@ def _duplicates(planner: Planner, parts: Sequence[Skill] | Sequence[Rule]) -> It
 def _unused(planner: Planner) -> Iterator[Case]:
     days = planner.settings.stocktake.unused_days
     since = planner.now - timedelta(days=days)
-    if (actions := planner.actions.count_since(since)) < LEAST_ACTIONS:
+    actions = planner.actions.count_since(since)
+    if actions < LEAST_ACTIONS:
         return
-    used, revisions = planner.actions.uses_since(since), Audit(planner.memory.database).revisions()
+    used = planner.actions.uses_since(since)
+    revisions = Audit(planner.memory.database).revisions()
     young = {change.path for event in revisions if event.at > since for change in event.changes}
     for skill in planner.persona.skills:
         if skill.name not in used and skill.path not in young:
-            paths, verdict = [skill.path], f"It was chosen for none of the {actions} actions of the last {days} days."
+            paths = [skill.path]
+            verdict = f"It was chosen for none of the {actions} actions of the last {days} days."
             yield Case(evidence=planner.file_evidence(paths), covers=planner.nodes(paths), files=paths, verdict=verdict)
 
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
-    kept, gone = drafter.case.files[0], drafter.change(drafter.case.files[-1], None)
+    kept = drafter.case.files[0]
+    gone = drafter.change(drafter.case.files[-1], None)
     if drafter.case.verdict:
         return drafted(f"Retire the skill {drafter.skill(kept).name}", "", gone)
     if kept.startswith("rules/"):
@@ -84,7 +90,8 @@ def _merged_rules(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
     reply = drafter.ask("stocktake-rules", drafter.files(), _MergedRule, {"rule": {"maxLength": RULE_CHARACTERS}})
     if not reply.rule.strip():
         return []
-    if not (text := sentence(reply.rule, RULE_CHARACTERS)):
+    text = sentence(reply.rule, RULE_CHARACTERS)
+    if not text:
         return [Objection(name="incomplete", hint="the rule must be one or two short, whole sentences")]
     heading = first.text.partition("\n")[0]
     merged = Rule(

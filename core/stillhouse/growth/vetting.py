@@ -34,11 +34,13 @@ _ROLES = {ANONYMOUS, "unknown", "assistant", "owner", "user", "agent"}
 
 def screen(draft: ProposalDraft, case: Case, persona: Persona, prompts: Iterable[str], budget: int) -> Objection | None:
     """What is wrong with a draft in itself."""
-    added, after = added_text(draft.changes), persona.changed(draft.changes)
+    added = added_text(draft.changes)
+    after = persona.changed(draft.changes)
     if all(words(change.before or "") == words(change.after or "") for change in draft.changes):
         return Objection(name="no_change")
     outside = any(circle_of(item.source_type) == "outside" for item in case.evidence)
-    if hazard := hazard_in("\n".join((added, draft.title, draft.reason)), outside=outside):
+    hazard = hazard_in("\n".join((added, draft.title, draft.reason)), outside=outside)
+    if hazard:
         return Objection(name=hazard, hint=f"it holds a {hazard.replace('_', ' ')}")
     if added and PromptPhrases(prompts).make_up(added):
         return Objection(name="copied_prompt", hint="it repeats the instructions instead of following them")
@@ -84,7 +86,8 @@ class Comparer:
         return Queue(room=cap - self.proposals.count_pending(), precedents=precedents)
 
     def compare(self, draft: ProposalDraft, case: Case) -> Compared:
-        added, first = added_text(draft.changes), draft.changes[0]
+        added = added_text(draft.changes)
+        first = draft.changes[0]
         # Known secrets are checked here so that the journal holds the verdict, and no snapshot needs their values.
         if has_secret("\n".join((added, draft.title, draft.reason)), self.secrets):
             return Compared(objection=Objection(name="secret"))
@@ -95,7 +98,8 @@ class Comparer:
         return Compared(objection=objection)
 
     def _like_existing(self, draft: ProposalDraft) -> Objection | None:
-        first, kind = draft.changes[0], kind_and_name(draft.changes[0].path)[0]
+        first = draft.changes[0]
+        kind = kind_and_name(draft.changes[0].path)[0]
         if first.before is not None or kind == "identity":
             return None
         [(_, gist)] = [pair for pair in _gists(self.persona.changed(draft.changes), kind) if pair[0] == first.path]
@@ -109,10 +113,13 @@ class Comparer:
         return Objection(name="like_existing")
 
     def _like_precedent(self, draft: ProposalDraft, case: Case) -> Objection | None:
-        first, added = draft.changes[0], added_text(draft.changes)
-        kind, paths = kind_and_name(first.path)[0], {change.path for change in draft.changes}
+        first = draft.changes[0]
+        added = added_text(draft.changes)
+        kind = kind_and_name(first.path)[0]
+        paths = {change.path for change in draft.changes}
         for stored in (stored for stored in self._precedents() if stored.content.kind == kind):
-            theirs, their_added = stored.content.changes, added_text(stored.content.changes)
+            theirs = stored.content.changes
+            their_added = added_text(stored.content.changes)
             overlaps = not paths.isdisjoint(change.path for change in theirs)
             if added and their_added:
                 least = SAME_LIKENESS if first.before is None else SAME_REWRITE_LIKENESS

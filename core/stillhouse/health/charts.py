@@ -53,7 +53,8 @@ def trends(workspace: Workspace, days: int | None) -> Trends:
 
     def value(measure: Measure, ages: range) -> float | None:
         found = [sample for age, sample in daily[measure].items() if age in ages]
-        total, count = sum(total for total, _ in found), sum(count for _, count in found)
+        total = sum(total for total, _ in found)
+        count = sum(count for _, count in found)
         return None if not count else total if measure in _SUMMED else total / count
 
     series = [Series(m, m in _SUMMED, [value(m, ages) for ages in spans], value(m, range(days))) for m in _SAMPLES]

@@ -97,13 +97,15 @@ def _prompts(prompts: Prompts) -> Iterator[Finding]:
 def _views(workspace: Workspace) -> Iterator[Finding]:
     yield _finding("views", "ok", f"All {len(read_seeds(workspace))} seeds can be read.")
     memory = workspace.memory
-    if warning := share_warning(len(memory.noise.contents()), memory.episodes.count("experience")):
+    warning = share_warning(len(memory.noise.contents()), memory.episodes.count("experience"))
+    if warning:
         yield _finding("noise", "warning", warning)
 
 
 def _character(workspace: Workspace) -> Iterator[Finding]:
     files = read_files(workspace.home.root)
-    persona, budget = Persona.of(files.texts), workspace.gate.budget
+    persona = Persona.of(files.texts)
+    budget = workspace.gate.budget
     yield from (
         _finding("character", "problem", f"{problem} It is left out.") for problem in problems_in(persona, files)
     )
@@ -117,14 +119,18 @@ def _character(workspace: Workspace) -> Iterator[Finding]:
 
 
 def _state(workspace: Workspace) -> Iterator[Finding]:
-    state, episodes = workspace.home.state, workspace.memory.episodes
-    if (checked := verify_state(workspace)).ok:
+    state = workspace.home.state
+    episodes = workspace.memory.episodes
+    checked = verify_state(workspace)
+    if checked.ok:
         yield _finding("log", "ok", f"{checked.records} record(s), all intact.")
     else:
         yield _finding("log", "problem", f"{checked.problems[0]} Run `stillhouse verify`, and restore from a backup.")
-    if exposed := [path for path in (state, *state.rglob("*")) if path.exists() and path.stat().st_mode & 0o077]:
+    exposed = [path for path in (state, *state.rglob("*")) if path.exists() and path.stat().st_mode & 0o077]
+    if exposed:
         yield _finding("permissions", "problem", f"Others may read {exposed[0]}. Run `chmod -R go-rwx {state}`.")
-    if (free := shutil.disk_usage(state).free) < GIGABYTE:
+    free = shutil.disk_usage(state).free
+    if free < GIGABYTE:
         yield _finding("disk", "warning", f"Only {free // 10**6} MB is free for {state}. Free some space.")
     for reason, count in episodes.failures().items():
         yield _finding("episodes", "warning", f"{count} could not be distilled. {reason}")
@@ -132,7 +138,8 @@ def _state(workspace: Workspace) -> Iterator[Finding]:
 
 def _backup(workspace: Workspace) -> Finding:
     fix = "Run `stillhouse backup`. `serve` makes one each night, unless backup.keep is 0."
-    if (last := last_backup(workspace)) is None:
+    last = last_backup(workspace)
+    if last is None:
         return _finding("backups", "warning" if workspace.memory.episodes.head().seq else "note", f"None yet. {fix}")
     hours = max(workspace.clock() - last.made_at, timedelta()) // timedelta(hours=1)
     age = f"{hours} hour(s)" if hours < OLD_BACKUP_HOURS else f"{hours // 24} days"
@@ -143,19 +150,22 @@ def _backup(workspace: Workspace) -> Finding:
 
 
 def _vectors(workspace: Workspace) -> Iterator[Finding]:
-    if waiting := len(workspace.memory.vectors.lacking()):
+    waiting = len(workspace.memory.vectors.lacking())
+    if waiting:
         yield _finding("vectors", "warning", f"{waiting} pattern(s) have no vector yet. Run `stillhouse distill`.")
     try:
         workspace.server.describe(workspace.settings.model.embedding)
     except StillhouseError:
         return  # The server's own findings say why.
-    if embedder := workspace.stored_embedder():
+    embedder = workspace.stored_embedder()
+    if embedder:
         embedder.queries(["probe"])
         yield _finding("vectors", "ok", f"Made by {embedder.space.model}, in {embedder.space.dimensions} dimensions.")
 
 
 def _server(settings: Settings) -> Iterator[Finding]:
-    if notice := outside_backend(settings.model):
+    notice = outside_backend(settings.model)
+    if notice:
         yield _finding("backend", "warning", notice)
     with closing(Models(settings.model)) as server:
         yield from _ollama(settings.model)
@@ -179,7 +189,8 @@ def _ollama(settings: ModelSettings) -> Iterator[Finding]:
 
 
 def _embedder(server: Models, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
-    found.append(info := server.describe(settings.model.embedding))
+    info = server.describe(settings.model.embedding)
+    found.append(info)
     if info.lacks("embedding"):
         yield _finding("embedder", "problem", f"{info.name} is not an embedder. Set OLLAMA_EMBEDDING_MODEL to one.")
     else:
@@ -187,7 +198,8 @@ def _embedder(server: Models, settings: Settings, found: list[ModelInfo]) -> Ite
 
 
 def _chat_model(server: Models, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
-    found.append(info := server.describe(settings.model.chat))
+    info = server.describe(settings.model.chat)
+    found.append(info)
     model = ChatModel.of(info, settings.model)
     probe(server, model)
     thinking = "it does not think" if info.lacks("thinking") else "thinking is off"
@@ -196,7 +208,8 @@ def _chat_model(server: Models, settings: Settings, found: list[ModelInfo]) -> I
 
 
 def _memory(models: list[ModelInfo]) -> Finding:
-    total, needed = machine_memory(), sum(model.size_bytes for model in models) + MEMORY_BESIDE_WEIGHTS
+    total = machine_memory()
+    needed = sum(model.size_bytes for model in models) + MEMORY_BESIDE_WEIGHTS
     message = f"This machine has {total / GIGABYTE:.1f} GB; the installed models need about {needed / GIGABYTE:.1f} GB."
     if needed <= total:
         return _finding("memory", "ok", message)

@@ -50,7 +50,8 @@ def write_report(workspace: Workspace, day: date | None, *, weekly: bool) -> Act
     today = workspace.clock().astimezone().date()
     if not date(2000, 1, 1) <= (day := day or today) <= today:
         raise BadInput(f"There is nothing to report on {day}. Give a day from 2000-01-01 to today.")
-    span, paused = _Span(workspace, day - timedelta(days=6 * weekly), day), activity(workspace).paused
+    span = _Span(workspace, day - timedelta(days=6 * weekly), day)
+    paused = activity(workspace).paused
     with workspace.database.transaction(read_only=True):
         drafts = span.drafts()
         sections = {
@@ -71,7 +72,8 @@ def write_report(workspace: Workspace, day: date | None, *, weekly: bool) -> Act
 
 def report_yesterday(workspace: Workspace) -> None:
     """Once a day, in a home that has acted outward lately."""
-    now, period = workspace.clock(), Periods(workspace.database).latest()
+    now = workspace.clock()
+    period = Periods(workspace.database).latest()
     day = now.astimezone().date() - timedelta(days=1)
     if period and period.ends_at.astimezone().date() >= day and workspace.database.fact("reported") != str(day):
         write_report(workspace, day, weekly=False)
@@ -80,10 +82,12 @@ def report_yesterday(workspace: Workspace) -> None:
 
 def _actions(drafts: Sequence[Draft]) -> Iterator[str]:
     counts = Counter((draft.kind, draft.status) for draft in drafts)
-    kinds, statuses = sorted({kind for kind, _ in counts}), sorted({status for _, status in counts})
+    kinds = sorted({kind for kind, _ in counts})
+    statuses = sorted({status for _, status in counts})
     rows = [(kind, sum(counts[kind, s] for s in statuses), *(counts[kind, s] for s in statuses)) for kind in kinds]
     yield from _table(("Kind", "Drafted", *(status.capitalize() for status in statuses)), rows)
-    if unknown := [draft.id for draft in drafts if draft.status == "unknown"]:
+    unknown = [draft.id for draft in drafts if draft.status == "unknown"]
+    if unknown:
         yield from (
             "",
             f"It is not known whether these arrived, and they will not be sent again: {', '.join(unknown)}.",
@@ -94,7 +98,8 @@ def _reception(span: _Span) -> Iterator[str]:
     start, end = span.times
     published = Outbox(span.workspace.database).with_status(["published"], since=start - timedelta(days=SAMENESS_DAYS))
     looks = [d.reception for d in published if d.reception and start <= d.reception.at <= end]
-    if scores := [look.score for look in looks if look.score is not None]:
+    scores = [look.score for look in looks if look.score is not None]
+    if scores:
         replies = sum(look.replies for look in looks)
         yield f"{len(scores)} looked at: median score {median(scores):g}, best {max(scores)}, {replies} replies."
         yield ""
@@ -115,10 +120,8 @@ def _gates(span: _Span, drafts: Sequence[Draft]) -> Iterator[str]:
     texts = [draft for draft in drafts if draft.text]
     guarded = [draft for draft in texts if draft.autonomy == "guarded" and draft.status != "blocked"]
     decided = [draft for draft in drafts if draft.approved_at or draft.status == "rejected"]
-    shortlist, dropped = (
-        sum(seen[name] for name in _PAST_STRUCTURE),
-        {v: n for v, n in seen.items() if v not in _PAST_STRUCTURE},
-    )
+    shortlist = sum(seen[name] for name in _PAST_STRUCTURE)
+    dropped = {v: n for v, n in seen.items() if v not in _PAST_STRUCTURE}
     gates: dict[str, tuple[int, dict[str, int]]] = {
         "Structure": (seen.total(), dropped),
         "Shortlist": (shortlist, {"not_shortlisted": seen["not_shortlisted"]}),
@@ -176,7 +179,8 @@ def _knowledge(span: _Span) -> Iterator[str]:
 
 
 def _character(span: _Span) -> Iterator[str]:
-    (start, end), gate = span.times, span.workspace.gate
+    start, end = span.times
+    gate = span.workspace.gate
     revisions = [
         (
             revision_id(event.revision),

@@ -47,7 +47,9 @@ class Status(Record):
 
 
 def status_of(workspace: Workspace) -> Status:
-    memory, deployment, outward = workspace.memory, deployment_of(workspace), activity(workspace)
+    memory = workspace.memory
+    deployment = deployment_of(workspace)
+    outward = activity(workspace)
     with workspace.database.transaction(read_only=True):
         states = memory.patterns.count_by_state()
         return Status(

@@ -28,31 +28,36 @@ def answer_request(workspace: Workspace, request_id: str, text: str, *, approve:
             raise BadInput(f'{request.id} asks for no approval. Use `stillhouse answer {request.id} "TEXT"`.')
         if approve and is_tainted(database, request.id):
             raise Conflict(f"{request.id} draws on a revoked author, so it cannot be approved. Reject it.")
-        status, note = "approved" if approve else "declined" if request.needs_approval else "answered", ""
+        status = "approved" if approve else "declined" if request.needs_approval else "answered"
+        note = ""
         if approve and request.setting:
             try:
                 _check(workspace, request.setting)
             except StillhouseError as error:
-                status, note = "failed", f"The change failed its check, so the settings are as they were. {error}"
+                status = "failed"
+                note = f"The change failed its check, so the settings are as they were. {error}"
         with database.transaction():
             _still_open(workspace, request_id)
             if status == "approved":
                 database.count(effects.commit(database, request.effects, workspace.clock()))
                 note = _apply(workspace, request.setting) if request.setting else ""
             ended = {"status": status, "answer": text, "note": note, "answered_at": workspace.clock()}
-            requests.close(database, request := request.model_copy(update=ended))
+            request = request.model_copy(update=ended)
+            requests.close(database, request)
         return request
 
 
 def _still_open(workspace: Workspace, request_id: str) -> Request:
-    if (request := requests.find_request(workspace.database, request_id)).status != "open":
+    request = requests.find_request(workspace.database, request_id)
+    if request.status != "open":
         raise Conflict(f"{request.id} is {request.status} already, so nothing was changed.")
     return request
 
 
 def _changed(workspace: Workspace, setting: str) -> tuple[str, Settings]:
     """The settings file with the change made, and what it would then mean."""
-    (name, _, value), path = setting.partition("="), workspace.home.settings_file
+    name, _, value = setting.partition("=")
+    path = workspace.home.settings_file
     text = with_setting(path, name, value if name == "model.chat" else int(value))
     return text, parse_settings(text, path, workspace.environment)
 

@@ -15,7 +15,8 @@ AUDIT_ENTRIES = 1000
 
 def watch_audit(workspace: Workspace) -> None:
     """Raise a notice if the last hour has far more entries than an hour with any usually has."""
-    database, now = workspace.database, workspace.clock()
+    database = workspace.database
+    now = workspace.clock()
     rows = database.rows(
         "SELECT number, json_extract(record, '$.at'), json_extract(record, '$.action') FROM audit "
         "WHERE json_valid(record) ORDER BY number DESC LIMIT ?",

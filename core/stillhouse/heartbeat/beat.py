@@ -60,7 +60,9 @@ class Beaten(Record):
     counts: dict[str, int]
 
     def apply(self, memory: Memory) -> Counter[str]:
-        database, goal, counts = memory.database, self.goal, Counter(self.counts)
+        database = memory.database
+        goal = self.goal
+        counts = Counter(self.counts)
         goal = self._close_matter(database, goal)
         GOALS.put(database, goal)
         link(database, goal.id, [item.id for item in self.shown if item.id != goal.id])
@@ -84,7 +86,8 @@ class Beaten(Record):
         if goal.contract is None or goal.limit == "daily_tokens":
             return goal
         [key] = goal.matters
-        if letter := LETTERS.get(database, key):  # It gets one reading, which forms the opinion of its sender.
+        letter = LETTERS.get(database, key)
+        if letter:  # It gets one reading, which forms the opinion of its sender.
             LETTERS.remove(database, key)
             opinion = OPINIONS.get(database, letter.sender) or Opinion(id=letter.sender)
             side = "unhelpful" if goal.went_badly else "helpful"
@@ -132,7 +135,9 @@ class _Pursuit:
         raise self._verdict(execution)
 
     def ended(self, halt: Halt) -> Beaten:
-        briefing, execution, snapshot = self.briefing, self.execution, self.briefing.snapshot
+        briefing = self.briefing
+        execution = self.execution
+        snapshot = self.briefing.snapshot
         goal = Goal(
             id=self.id,
             run_id=briefing.run.id,
@@ -148,7 +153,8 @@ class _Pursuit:
         )
         if execution is None:
             briefing.seen.clear()
-            self._hand_over(unchosen := self._execution_of(snapshot.offers[0][0]), goal)
+            unchosen = self._execution_of(snapshot.offers[0][0])
+            self._hand_over(unchosen, goal)
             goal = goal.model_copy(update={"outside": False, "escalations": len(unchosen.requests)})
             return Beaten(goal=goal, shown=[], requests=unchosen.requests, counts=+briefing.counts)
         self._hand_over(execution, goal)
@@ -199,7 +205,8 @@ class _Pursuit:
         return Execution(self.briefing, self.id, offer, self.briefing.entry("labels", _as_shown(offer).label), propose)
 
     def _plan(self, execution: Execution) -> list[RecipeStep]:
-        briefing, contract = self.briefing, self.briefing.contract
+        briefing = self.briefing
+        contract = self.briefing.contract
         worked = [
             Shown(id=self.id, label="approach", text=", ".join(plan))
             for plan in briefing.snapshot.approaches.get(execution.offer.kind, [])
@@ -220,7 +227,8 @@ class _Pursuit:
         context = [*worked, *(item for item in briefing.snapshot.context if not item.outside)]
         subject = [("", _as_shown(execution.offer))]
         reply = briefing.ask("plan", _Plan, limits, subject, context, actions=actions, steps=contract.steps)
-        if words(title := sentence(reply.goal, TITLE_CHARACTERS)) and not briefing.look("secrets", title).holds_secret:
+        title = sentence(reply.goal, TITLE_CHARACTERS)
+        if words(title) and not briefing.look("secrets", title).holds_secret:
             execution.title = title
         return [RecipeStep(**dict(step) | {"text": sentence(step.text, STEP_CHARACTERS)}) for step in reply.steps]
 
@@ -240,7 +248,8 @@ class _Pursuit:
         return any(step.do not in self._actions() for step in self.plan)
 
     def _spelt_out(self, step: RecipeStep) -> Iterator[RecipeStep]:
-        if recipe := next((recipe for recipe in self._recipes() if recipe.action == step.do), None):
+        recipe = next((recipe for recipe in self._recipes() if recipe.action == step.do), None)
+        if recipe:
             first, *rest = recipe.filled(step.text)
             yield from (first.model_copy(update={"with_previous": step.with_previous}), *rest)
         else:

@@ -41,7 +41,8 @@ class Beat(Record):
 
 
 def is_due(workspace: Workspace) -> bool:
-    settings, last = workspace.settings.heartbeat, workspace.database.fact("last_beat")
+    settings = workspace.settings.heartbeat
+    last = workspace.database.fact("last_beat")
     pause = timedelta(minutes=settings.every_minutes)
     return settings.enabled and (last is None or abs(workspace.clock() - datetime.fromisoformat(last)) >= pause)
 
@@ -49,7 +50,8 @@ def is_due(workspace: Workspace) -> bool:
 def beat_once(workspace: Workspace, progress: Progress) -> Beat:
     database = workspace.database
     with workspace.working(HEARTBEAT.kind):
-        persona, began = Persona.of(workspace.gate.record_edits(workspace.clock()).texts), workspace.clock()
+        persona = Persona.of(workspace.gate.record_edits(workspace.clock()).texts)
+        began = workspace.clock()
         for problem in _unusable_recipes(persona, workspace.settings.heartbeat.steps):
             workspace.notify(f"Left out: {problem}")
         with database.transaction():
@@ -59,7 +61,8 @@ def beat_once(workspace: Workspace, progress: Progress) -> Beat:
         runs, failures = learn(workspace, progress)
         if goal:
             goal = GOALS.get(database, goal.id) or goal
-            if conduct := _conduct(goal):
+            conduct = _conduct(goal)
+            if conduct:
                 workspace.standing.note(conduct, goal.id, workspace.clock())
             surveying.measure(workspace, persona)
             exchange(workspace, persona)
@@ -78,11 +81,13 @@ def _unusable_recipes(persona: Persona, steps: int) -> Iterator[str]:
 
 
 def _pursue(workspace: Workspace, persona: Persona, progress: Progress) -> tuple[Beat, Goal | None]:
-    felt, company = surveying.measure(workspace, persona), exchange(workspace, persona)
+    felt = surveying.measure(workspace, persona)
+    company = exchange(workspace, persona)
     listen(workspace)
     senses = Senses(workspace, progress, workspace.clock())
     situation = surveying.situation_of(workspace, persona, company, senses, felt)
-    if not (offers := offers_in(situation)):
+    offers = offers_in(situation)
+    if not offers:
         return Beat(idle=NOTHING_ON_OFFER), None
     if left_today(workspace) < FEWEST_TOKENS_FOR_A_GOAL:
         workspace.database.count({"heartbeat.at_the_ceiling": 1})

@@ -68,7 +68,9 @@ class Halt(Exception):
     """The goal ends here."""
 
     def __init__(self, outcome: Outcome, note: str, limit: Limit | None = None) -> None:
-        self.outcome, self.note, self.limit = outcome, note, limit
+        self.outcome = outcome
+        self.note = note
+        self.limit = limit
 
 
 def tokens_of(request: ChatRequest, reply: ChatReply | None = None) -> int:
@@ -138,10 +140,12 @@ class Briefing:
     ) -> Reply:
         """`needed` has a heading for each item. Of `context`, the last goes first when the window is short."""
         task = self.snapshot.task.seeded(self.run.seed, next(self._calls))
-        fence, items = Fence(task.seed), [*(("", item) for item in context), *needed]
+        fence = Fence(task.seed)
+        items = [*(("", item) for item in context), *needed]
 
         def section(rank: int, heading: str, item: Shown) -> Section:
-            label, text = f"{heading} {self.entry('labels', item.label)}".strip(), fence.around(item.text)
+            label = f"{heading} {self.entry('labels', item.label)}".strip()
+            text = fence.around(item.text)
             priority = REQUIRED if rank >= len(items) - len(needed) else -rank
             return Section("user", fill(self.prompts["heartbeat-item"], label=label, text=text), priority)
 

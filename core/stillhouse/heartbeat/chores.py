@@ -14,12 +14,15 @@ from stillhouse.workspace import Workspace
 
 def learn(workspace: Workspace, progress: Progress) -> tuple[list[str], list[str]]:
     """Return the kinds that were run, and what went wrong."""
-    database, done, failures = workspace.database, [], []
+    database = workspace.database
+    done = []
+    failures = []
     for chore in [chore for chore in CHORES.latest(database) if chore.capability == "start_run"]:
         if not left_today(workspace):
             break
         CHORES.remove(database, chore.id)
-        meter, troubles = _LearningMeter(workspace, progress, chore.goal), []
+        meter = _LearningMeter(workspace, progress, chore.goal)
+        troubles = []
         with suppress(_CeilingReached):
             try:
                 report = (
@@ -45,7 +48,9 @@ class _LearningMeter:
     """Sits in the run's progress, which is reported between any two steps."""
 
     def __init__(self, workspace: Workspace, progress: Progress, goal: str) -> None:
-        self._workspace, self._progress, self._goal = workspace, progress, goal
+        self._workspace = workspace
+        self._progress = progress
+        self._goal = goal
         self._first_row = workspace.database.value("SELECT coalesce(max(rowid), 0) FROM runs")
         self._charged = 0
 
@@ -64,6 +69,7 @@ class _LearningMeter:
         )
         with database.transaction():
             spend(self._workspace, used - self._charged)
-            if goal := GOALS.get(database, self._goal):
+            goal = GOALS.get(database, self._goal)
+            if goal:
                 GOALS.put(database, goal.model_copy(update={"learning_tokens": used}))
         self._charged = used

@@ -76,10 +76,13 @@ class Execution:
         """The whole plan is held against the contract first, so that no part of a forbidden one is done."""
         contract = self.briefing.contract
         for number, step in enumerate(plan, 1):
-            if limit := contract.forbids(step.do):
+            limit = contract.forbids(step.do)
+            if limit:
                 raise Halt("refused", f"Step {number} is beyond the contract's {limit}, so none was taken.", limit)
         self.sends = any(step.capability in MESSAGING for step in plan)
-        done, previous, empty = set[tuple[str, str]](), "", 0
+        done = set[tuple[str, str]]()
+        previous = ""
+        empty = 0
         for number, step in enumerate(plan, 1):
             if number > contract.steps:
                 raise Halt("stopped", f"It had taken its {contract.steps} steps.", "steps")
@@ -98,7 +101,8 @@ class Execution:
     def ask_owner(self, request: Request) -> bool:
         """Return whether the inbox had room. A guest's last place is kept for the permission that it will need."""
         snapshot = self.briefing.snapshot
-        if has_room := len(self.requests) < snapshot.request_room - (snapshot.is_guest and not request.effects):
+        has_room = len(self.requests) < snapshot.request_room - (snapshot.is_guest and not request.effects)
+        if has_room:
             self.requests.append(request)
         self.briefing.counts["heartbeat.dropped.inbox_full"] += not has_room
         return has_room
@@ -111,7 +115,8 @@ class Execution:
 
     def _take(self, step: RecipeStep, text: str) -> str:
         """The step's result, which is empty if it came to nothing."""
-        briefing, capability = self.briefing, step.capability
+        briefing = self.briefing
+        capability = step.capability
         if capability in READING:
             found = briefing.look(capability, text or self.title).items
             items = [item for item in found if not (item.private and self.sends)]
@@ -141,7 +146,8 @@ class Execution:
         return text or step.target
 
     def _is_worth_saying(self, capability: str, text: str) -> bool:
-        snapshot, sent = self.briefing.snapshot, sum(effect.capability in MESSAGING for effect in self.effects)
+        snapshot = self.briefing.snapshot
+        sent = sum(effect.capability in MESSAGING for effect in self.effects)
         faults = {
             "nothing_to_say": not text,
             "said_before": f"{capability} {fingerprint(text)}" in snapshot.written,
@@ -155,7 +161,8 @@ class Execution:
         prompt = [("", Shown(id=self.goal, label="prompt", text=text, outside=briefing.is_outside))] if text else []
         limits = {"thought": {"maxLength": THOUGHT_CHARACTERS}}
         reply = briefing.ask("reflect", _Thought, limits, [*self.subject, *prompt], reversed(self.material))
-        if thought := _tidy(uncut(reply.thought, THOUGHT_CHARACTERS)):
+        thought = _tidy(uncut(reply.thought, THOUGHT_CHARACTERS))
+        if thought:
             self.material.append(Shown(id=self.goal, label="thought", text=thought, outside=briefing.is_outside))
         return thought
 

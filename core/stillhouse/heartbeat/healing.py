@@ -29,7 +29,8 @@ AILMENTS = Shelf("ailments", Ailment, 20)
 
 
 def problems_of(workspace: Workspace) -> list[str]:
-    deployment, job = deployment_of(workspace), Jobs(workspace.database).last_failure()
+    deployment = deployment_of(workspace)
+    job = Jobs(workspace.database).last_failure()
     since = workspace.clock() - AILS_FOR
     found = [model_problem(workspace), *deployment.problems]
     found += [
@@ -56,7 +57,8 @@ def telemetry_of(workspace: Workspace) -> str:
 
 def diagnose(workspace: Workspace, task: str, failures: int) -> None:
     """A goal that code carries out, since the model may be what is broken."""
-    database, now = workspace.database, workspace.clock()
+    database = workspace.database
+    now = workspace.clock()
     findings = "\n".join([*problems_of(workspace), telemetry_of(workspace)])
     goal = Goal(
         id=make_id("goal", task, now),

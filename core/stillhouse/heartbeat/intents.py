@@ -78,12 +78,14 @@ def notice_intents(snapshot: IntentsSnapshot, context: RunContext) -> Noticed:
         mentions = _mentions(chat, snapshot.sentences)
     except CallFailed:  # They are passed over, or a model that cannot do this would be asked at every beat.
         return Noticed(changed=[], read_up_to=snapshot.read_up_to, counts={"intents.failed_calls": 1})
-    intents, least = {intent.id: intent for intent in snapshot.intents}, snapshot.space.cosine_at(SAME_TASK_LIKENESS)
+    intents = {intent.id: intent for intent in snapshot.intents}
+    least = snapshot.space.cosine_at(SAME_TASK_LIKENESS)
     texts = [item.text for item in mentions] + [intent.text for intent in snapshot.intents if mentions]
     vectors = dict(zip(texts, Embedder(context.journal, snapshot.space).documents(texts), strict=True))
 
     def cosine(first: str, second: str) -> float:
-        ours, theirs = vectors[first], vectors[second]
+        ours = vectors[first]
+        theirs = vectors[second]
         return float(first == second) if ours is None or theirs is None else float(ours @ theirs)
 
     for mention in mentions:
@@ -109,7 +111,8 @@ def cancel_faded(database: Database, now: datetime) -> None:
 
 
 def _mentions(chat: Chat, sentences: Sequence[Sentence]) -> list[Sentence]:
-    prompts, fence = chat.task.prompts, Fence(chat.task.seed)
+    prompts = chat.task.prompts
+    fence = Fence(chat.task.seed)
     labelled = {f"S{number}": sentence for number, sentence in enumerate(sentences, 1)}
     listed = "\n".join(f"{label}: {sentence.text}" for label, sentence in labelled.items())
     request = Section("user", fill(prompts["heartbeat-intents"], tag=fence.tag, sentences=fence.around(listed)))

@@ -19,7 +19,8 @@ TOKENS_NEEDED = 4000  # The call, and its repair.
 
 def listen(workspace: Workspace) -> None:
     """It calls the model only if the owner has said something since the last time."""
-    database, read_up_to = workspace.database, int(workspace.database.fact("intents_read_up_to") or 0)
+    database = workspace.database
+    read_up_to = int(workspace.database.fact("intents_read_up_to") or 0)
     rows = database.rows(
         "SELECT seq, id FROM episodes WHERE use IN ('experience', 'statement') AND at > ? AND seq > ? "
         "AND NOT EXISTS (SELECT 1 FROM edges WHERE child = id) ORDER BY seq LIMIT ?",

@@ -36,7 +36,8 @@ def exchange(workspace: Workspace, persona: Persona) -> Company:
     """Send what waits, say how this home is, and take in what has come."""
     if not workspace.settings.heartbeat.society:
         return Company()
-    database, now = workspace.database, workspace.clock()
+    database = workspace.database
+    now = workspace.clock()
     with _commons(workspace) as (commons, name):
         for chore in reversed(CHORES.latest(database)):
             if chore.capability in MESSAGING:

@@ -87,7 +87,8 @@ def offers_in(situation: Situation) -> list[Offer]:
 
 
 def contract_for(offer: Offer, situation: Situation) -> Contract:
-    settings, targets = situation.standing.settings.heartbeat, dict(situation.targets)
+    settings = situation.standing.settings.heartbeat
+    targets = dict(situation.targets)
     if offer.kind == "letter" and (letter := LETTERS.get(situation.database, offer.key)):
         targets["message_peer"] = [peer for peer in targets["message_peer"] if peer == letter.sender]
     capabilities = tuple(
@@ -112,7 +113,8 @@ def _candidates(situation: Situation) -> Iterator[Offer]:
     if situation.level == "crisis":
         yield Offer(key="crisis", kind="crisis")
     for request in reversed(CLOSED.untainted(database)):
-        if said := f"{request.answer} {request.note}".strip():
+        said = f"{request.answer} {request.note}".strip()
+        if said:
             text = f"{excerpt(request.text, REQUEST_CHARACTERS)}\n\n{request.status.capitalize()}: {said}"
             shown = Shown(id=request.id, label="answer", text=text, outside=request.outside)
             yield Offer(key=request.id, kind="answer", material=shown, sources=(request.id,))
@@ -158,9 +160,11 @@ def _is_due(offer: Offer, situation: Situation) -> bool:
     """
     if offer.kind in ("answer", "document") and READ.get(situation.database, offer.key):
         return False
-    if not (tries := _tries(offer, situation)):
+    tries = _tries(offer, situation)
+    if not tries:
         return True
-    last, setbacks = tries[0], _setbacks(offer, situation)
+    last = tries[0]
+    setbacks = _setbacks(offer, situation)
     if last.limit == "daily_tokens":
         return last.at.astimezone().date() != situation.now.astimezone().date()
     is_at_rest = len(setbacks) % situation.standing.settings.heartbeat.escalate_after == 0

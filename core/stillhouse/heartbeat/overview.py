@@ -109,14 +109,18 @@ class Direction(Record):
 
 
 def direction_of(workspace: Workspace, limit: int = SHOWN) -> Direction:
-    database, now, standing = workspace.database, workspace.clock(), workspace.standing
-    persona, felt = Persona.of(read_files(workspace.home.root).texts), STRESSORS.latest(database)
+    database = workspace.database
+    now = workspace.clock()
+    standing = workspace.standing
+    persona = Persona.of(read_files(workspace.home.root).texts)
+    felt = STRESSORS.latest(database)
     records = {
         recipe: RECIPE_RECORDS.get(database, text_hash(persona.texts[recipe.path])) for recipe in persona.recipes
     }
+    last = database.fact("last_beat")
     return Direction(
         enabled=workspace.settings.heartbeat.enabled,
-        last_beat=datetime.fromisoformat(last) if (last := database.fact("last_beat")) else None,
+        last_beat=datetime.fromisoformat(last) if last else None,
         posture=workspace.settings.standing.posture,
         standing=standing.score,
         tier=standing.tier,

@@ -85,7 +85,8 @@ def _goals(execution: Execution, material: Sequence[Shown]) -> tuple[str, str, C
     present = "\n".join(f"- {goal}" for goal in persona.goals) or "-"
     reply = _ask(execution, "goals", _Goals, limits, material, goals=present)
     goals = dict.fromkeys(sentence(goal, LINE_CHARACTERS).lstrip("-*# ") for goal in reply.goals[:MOST_GOALS])
-    if not (lines := "".join(f"- {goal}\n" for goal in goals if words(goal))):
+    lines = "".join(f"- {goal}\n" for goal in goals if words(goal))
+    if not lines:
         raise _Unfit("incomplete")
     if words(lines) == words(present):
         raise _Unfit("no_change")
@@ -96,7 +97,8 @@ def _goals(execution: Execution, material: Sequence[Shown]) -> tuple[str, str, C
 
 def _recipe(execution: Execution, material: Sequence[Shown]) -> tuple[str, str, Change]:
     briefing = execution.briefing
-    contract, persona = briefing.contract, briefing.persona
+    contract = briefing.contract
+    persona = briefing.persona
     actions = [action for action in contract.actions if action.partition(" ")[0] in get_args(Plain)]
     limits: Constraints = {
         "description": {"maxLength": LINE_CHARACTERS},
@@ -108,7 +110,8 @@ def _recipe(execution: Execution, material: Sequence[Shown]) -> tuple[str, str, 
     reply = _ask(execution, "recipe", _DraftedRecipe, limits, material, actions=briefing.described(actions))
     if any(step.do not in actions for step in reply.steps):
         raise Halt("refused", "Its recipe named something beyond the contract.", "capabilities")
-    if (name := name_from(reply.name)) is None or f"recipes/{name}.md" in persona.texts:
+    name = name_from(reply.name)
+    if name is None or f"recipes/{name}.md" in persona.texts:
         raise _Unfit("bad_name")
     steps = [_step(step, is_first=not number) for number, step in enumerate(reply.steps)]
     try:
@@ -131,7 +134,8 @@ def _recipe(execution: Execution, material: Sequence[Shown]) -> tuple[str, str, 
 
 def _step(drafted: PlannedStep, *, is_first: bool) -> RecipeStep:
     """A step that takes no earlier result takes the parameter, so that the model has no slot to spell."""
-    with_previous, text = drafted.with_previous and not is_first, sentence(drafted.text, LINE_CHARACTERS)
+    with_previous = drafted.with_previous and not is_first
+    text = sentence(drafted.text, LINE_CHARACTERS)
     text = text.replace("{", "").replace("}", "")
     return RecipeStep(
         do=drafted.do, text=text if with_previous else f"{text} {{{{{PARAMETER}}}}}", with_previous=with_previous
@@ -152,8 +156,10 @@ def _dry_run(execution: Execution, recipe: Recipe) -> str:
 
 
 def _vet(execution: Execution, change: Change, reason: str) -> None:
-    briefing, text = execution.briefing, change.after or ""
-    if hazard := hazard_in(f"{text}\n{reason}", outside=True):
+    briefing = execution.briefing
+    text = change.after or ""
+    hazard = hazard_in(f"{text}\n{reason}", outside=True)
+    if hazard:
         raise _Unfit(hazard)
     if briefing.look("secrets", f"{text}\n{reason}").holds_secret:
         raise _Unfit("secret")

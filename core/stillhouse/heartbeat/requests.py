@@ -67,7 +67,8 @@ def waiting_requests(database: Database) -> list[Request]:
 
 def find_request(database: Database, request_id: str) -> Request:
     for shelf in (OPEN, NOTICES, CLOSED):
-        if request := shelf.get(database, request_id):
+        request = shelf.get(database, request_id)
+        if request:
             return request
     raise NotFound(f"There is no request {request_id}. `stillhouse requests` lists them.")
 

@@ -54,7 +54,8 @@ class Senses:
     @cached_property
     def documents(self) -> list[list[Shown]]:
         """The passages of each text file in the folder. A link is not followed, since it could lead anywhere."""
-        folder, documents = self.workspace.home.root / INBOX, []
+        folder = self.workspace.home.root / INBOX
+        documents = []
         if folder.is_symlink() or INBOX in revoked_authors(self.workspace.database):
             return []
         paths = [path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() in (".md", ".markdown", ".txt")]
@@ -77,10 +78,8 @@ class Senses:
     def _patterns_about(self, text: str) -> Iterator[Shown]:
         patterns = self.workspace.memory.patterns
         for item in Recall(self.workspace, self.workspace.embed_patterns(no_progress)).patterns_near(text):
-            is_owners, shown = (
-                patterns.source_type(patterns.number_of(item.id)) == "owner",
-                excerpt(item.text, PASSAGE_CHARACTERS),
-            )
+            is_owners = patterns.source_type(patterns.number_of(item.id)) == "owner"
+            shown = excerpt(item.text, PASSAGE_CHARACTERS)
             yield Shown(id=item.id, label=item.label, text=shown, outside=bool(item.authors), private=is_owners)
 
     def _notes(self) -> list[Shown]:

@@ -23,7 +23,8 @@ def members_of(folder: Path) -> list[Home]:
     homes = [Home.locate(path.parent, {}) for path in sorted(folder.glob("[!.]*/.manifest.json"))]
     if len(homes) > MOST_MEMBERS:
         raise BadInput(f"A society may have {MOST_MEMBERS} homes, and {folder} has {len(homes)}. Move some away.")
-    if odd := [home.root for home in homes if not is_name(home.root.name)]:
+    odd = [home.root for home in homes if not is_name(home.root.name)]
+    if odd:
         raise BadInput(f"A member goes by its folder's name. Give {odd[0]} one of a-z, digits and single hyphens.")
     return homes
 
@@ -37,7 +38,8 @@ def convene(folder: Path, models: ModelSettings, notify: Notify) -> list[Home]:
         for name in FOUNDERS:
             _found(Home.locate(folder / name, {}), models)
     with commons_in(folder, create=True) as commons:
-        for home in (homes := members_of(folder)):
+        homes = members_of(folder)
+        for home in homes:
             try:
                 if load_settings(home.settings_file, {}).heartbeat.society != "..":
                     change_setting(home.settings_file, "heartbeat.society", "..")

@@ -13,7 +13,8 @@ from stillhouse.store.shelf import Shelf, Shelved
 MOST_AT_ONCE = 5
 FIRST_WEIGHT = 0.2
 WEIGHT_A_DAY = 0.2
-STRAINED, CRISIS = 1.2, 2.4  # One stressor weighs 1 at most, so it takes two to strain and three for a crisis.
+STRAINED = 1.2
+CRISIS = 2.4  # One stressor weighs 1 at most, so it takes two to strain and three for a crisis.
 IN_A_ROW = 3
 LATELY = 5
 UNHEARD_AFTER = timedelta(days=2)
@@ -67,14 +68,16 @@ def conditions(found: Measurements) -> Iterator[tuple[Kind, str]]:
 
     if found.problems:
         yield "ill_health", " ".join(found.problems)
-    if refused := sum(goal.outcome == "refused" for goal in goals[:LATELY]):
+    refused = sum(goal.outcome == "refused" for goal in goals[:LATELY])
+    if refused:
         yield "rule_breach", f"{refused} of the last {LATELY} goals broke their contract."
     elif found.rules_broken >= 2:
         yield "rule_breach", f"{found.rules_broken} of the last {LATELY} answers broke a rule."
     failed = sum(goal.went_wrong for goal in since(lambda goal: goal.outcome in ("fruitful", "waiting", "fruitless")))
     if failed >= IN_A_ROW:
         yield "repeated_failure", f"{failed} goals have failed since one last ran to its end."
-    if (in_vain := sum(g.outcome in IN_VAIN for g in since(lambda goal: goal.outcome == "fruitful"))) >= IN_A_ROW:
+    in_vain = sum(g.outcome in IN_VAIN for g in since(lambda goal: goal.outcome == "fruitful"))
+    if in_vain >= IN_A_ROW:
         yield "futility", f"{in_vain} goals have come to nothing since one last bore fruit."
     if found.unanswered >= 2:
         yield "invisibility", f"{found.unanswered} requests or proposals have waited for over two days."
@@ -86,7 +89,8 @@ def conditions(found: Measurements) -> Iterator[tuple[Kind, str]]:
 
 def measure(database: Database, found: Measurements, now: datetime) -> list[Stressor]:
     """The only code that writes stressors. A sixth waits for one of the five to clear."""
-    holding, kept = dict(conditions(found)), dict[Kind, Stressor]()
+    holding = dict(conditions(found))
+    kept = dict[Kind, Stressor]()
     for stressor in STRESSORS.latest(database):
         if stressor.id in holding:
             kept[stressor.id] = stressor.model_copy(update={"measured": holding[stressor.id]})

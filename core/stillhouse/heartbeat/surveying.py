@@ -41,7 +41,8 @@ _HIGHEST = {"steps": 20, "goal_seconds": 86_400, "goal_tokens": 10**6, "daily_to
 
 
 def measure(workspace: Workspace, persona: Persona) -> list[Stressor]:
-    database, now = workspace.database, workspace.clock()
+    database = workspace.database
+    now = workspace.clock()
     asked = [request.at for request in OPEN.latest(database)]
     asked += [stored.content.created_at for stored in workspace.gate.proposals.with_status("pending")]
     published = [draft for draft in Outbox(database).with_status(["published"], limit=100) if draft.kind in WORDED]
@@ -66,7 +67,9 @@ def measure(workspace: Workspace, persona: Persona) -> list[Stressor]:
 def situation_of(
     workspace: Workspace, persona: Persona, company: Company, senses: Senses, felt: Sequence[Stressor]
 ) -> Situation:
-    database, now, records = workspace.database, workspace.clock(), workspace.memory.episodes.head().seq
+    database = workspace.database
+    now = workspace.clock()
+    records = workspace.memory.episodes.head().seq
     documents = [document[0] for document in senses.documents]
     answered = [request.id for request in CLOSED.latest(database, 1)]
     return Situation(
@@ -87,7 +90,9 @@ def situation_of(
 def snapshot_of(
     workspace: Workspace, persona: Persona, company: Company, situation: Situation, offers: Sequence[Offer]
 ) -> BeatSnapshot:
-    database, goals, waiting = workspace.database, situation.goals, OPEN.latest(workspace.database)
+    database = workspace.database
+    goals = situation.goals
+    waiting = OPEN.latest(workspace.database)
     decided = workspace.gate.proposals.with_status("pending", "rejected", "rolled_back", limit=PRECEDENTS)
     task = workspace.task(workspace.settings.heartbeat)
     room = int(min(task.prompt_tokens, workspace.settings.heartbeat.goal_tokens / 2) * OFFERS_SHARE / len(offers))
@@ -128,7 +133,8 @@ def _context(workspace: Workspace, company: Company, situation: Situation) -> It
         text = f"{goal.title} ({goal.outcome}) {goal.note}".strip()
         yield Shown(id=goal.id, label="earlier_goal", text=text, outside=goal.outside)
     for name, summary in company.summaries.items():
-        opinion, author = OPINIONS.get(database, name), peer_author(name)
+        opinion = OPINIONS.get(database, name)
+        author = peer_author(name)
         tally = f" (+{opinion.helpful}, -{opinion.unhelpful})" if opinion else ""
         yield Shown(id=author, label="peer", text=f"{name}{tally}: {summary}", outside=True, author=author)
     for label, shelf in (("open_question", QUESTIONS), ("note", NOTEBOOK)):
@@ -147,9 +153,12 @@ def _targets(
     workspace: Workspace, persona: Persona, company: Company, *, has_documents: bool
 ) -> Mapping[Capability, Sequence[str]]:
     """An empty string stands for a capability that takes no target, and can be used."""
-    waiting, pending = OPEN.latest(workspace.database), workspace.gate.proposals.with_status("pending")
-    has_room, kinds = len(pending) < workspace.settings.gate.queue, {stored.content.kind for stored in pending}
-    peers, may_ask = list(company.summaries) if company.message_room else [], len(waiting) < MOST_OPEN
+    waiting = OPEN.latest(workspace.database)
+    pending = workspace.gate.proposals.with_status("pending")
+    has_room = len(pending) < workspace.settings.gate.queue
+    kinds = {stored.content.kind for stored in pending}
+    peers = list(company.summaries) if company.message_room else []
+    may_ask = len(waiting) < MOST_OPEN
     is_trusted = workspace.standing.reaches("trusted")
     may_set = is_trusted and may_ask and not any(request.setting for request in waiting)
     usable: dict[Capability, bool] = {
@@ -179,10 +188,12 @@ def _settings(workspace: Workspace) -> Iterator[str]:
     """Twice a limit, or another model that is installed. The model never writes a name or a value."""
     settings = workspace.settings
     for name, highest in _HIGHEST.items():
-        if (value := getattr(settings.heartbeat, name)) < highest:
+        value = getattr(settings.heartbeat, name)
+        if value < highest:
             yield f"heartbeat.{name}={min(value * 2, highest)}"
     try:
-        installed = server.installed() if isinstance(server := workspace.server.for_chat, Ollama) else {}
+        server = workspace.server.for_chat
+        installed = server.installed() if isinstance(server, Ollama) else {}
     except StillhouseError:
         return
     in_use = {f"{name}{tag}" for name in (settings.model.chat, settings.model.embedding) for tag in ("", ":latest")}

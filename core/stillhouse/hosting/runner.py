@@ -62,7 +62,8 @@ class Runner:
     def work(self) -> None:
         """Do all that is queued or due. A beat gets its turn when no job wants one, and a thought after that."""
         while not self._stopping.is_set():
-            if job := self._next():
+            job = self._next()
+            if job:
                 self._run(job)
             elif not (
                 self._supervisor.attempt(HEARTBEAT.kind, self._beat)
@@ -93,7 +94,8 @@ class Runner:
                 raise
 
     def _loop(self) -> None:
-        supervisor, was_asked = self._supervisor, True
+        supervisor = self._supervisor
+        was_asked = True
         with suppress(_Stopping):
             while not self._stopping.is_set():
                 self.host.has_work.clear()
@@ -141,7 +143,8 @@ class Runner:
                     raise Cancelled
 
             workspace.notify = notify
-            result, error = None, None
+            result = None
+            error = None
             try:
                 report = self._patiently(workspace, job, progress)
                 result = report.model_dump(mode="json")
@@ -153,10 +156,12 @@ class Runner:
                     Runs(workspace.database).end(broken, "cancelled")  # Or the schedule would resume it.
                 status = "cancelled"
             except (StillhouseError, OSError) as failure:
-                status, error = "failed", str(failure)
+                status = "failed"
+                error = str(failure)
             except Exception:
                 _log.exception("%s failed", job.id)
-                status, error = "failed", FAULT
+                status = "failed"
+                error = FAULT
             jobs.update(job.id, status=status, result=result, error=error, ended_at=workspace.clock())
         # The schedule itself tries a broken job again.
         self._supervisor.note(f"{job.kind} run", error if result is None else None)
@@ -164,7 +169,8 @@ class Runner:
 
     def _patiently(self, workspace: Workspace, job: Job, progress: Progress) -> Report:
         """A run that has begun waits out a restart of the model server, the queue or the workers."""
-        deadline, calls = 0.0, None
+        deadline = 0.0
+        calls = None
         while True:
             try:
                 return _perform(workspace, job, progress)

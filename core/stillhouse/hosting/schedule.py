@@ -17,14 +17,17 @@ RETRY_AFTER = timedelta(hours=1)
 
 def due(workspace: Workspace) -> Iterator[str]:
     """The kinds of run to start now. The caller queues them in the same transaction."""
-    database, now, jobs = workspace.database, workspace.clock(), Jobs(workspace.database)
+    database = workspace.database
+    now = workspace.clock()
+    jobs = Jobs(workspace.database)
 
     def has_rested(kind: str) -> bool:
         last = jobs.last_of(kind)
         return last is None or (last.ended_at is not None and abs(now - last.ended_at) >= RETRY_AFTER)
 
     if workspace.settings.schedule.enabled:
-        tick, seen = stamp(last_tick(now, workspace.settings.schedule.hour)), database.fact("last_tick")
+        tick = stamp(last_tick(now, workspace.settings.schedule.hour))
+        seen = database.fact("last_tick")
         if tick != seen:
             database.set_fact("last_tick", tick)
         last = jobs.last_of(CYCLE)

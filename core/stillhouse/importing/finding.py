@@ -82,7 +82,8 @@ def _walk(folder: Path) -> Iterator[Path]:
 
 
 def _format_of(path: Path) -> Format:
-    if (named := _FORMATS.get(path.suffix.lower(), "jsonl")) != "note":
+    named = _FORMATS.get(path.suffix.lower(), "jsonl")
+    if named != "note":
         return named
     with open_text(path) as file:
         return "jsonl" if _JSON_RECORD.match(file.read(200).lstrip(BLANK)) else "note"

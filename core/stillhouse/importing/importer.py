@@ -125,7 +125,8 @@ class Importer:
                 if isinstance(record, ChatMessage) or record is None:
                     yield from self._from_chat(asked, record)
                     continue
-                _check_length((episode := self._episode(record)).characters)
+                episode = self._episode(record)
+                _check_length(episode.characters)
             except ValueError as error:
                 self._bad_line(file, item.line, error)
                 continue
@@ -223,5 +224,6 @@ def _batches(episodes: Iterable[Episode]) -> Iterator[list[Episode]]:
         characters += episode.characters
         if len(batch) == BATCH_EPISODES or characters >= BATCH_CHARACTERS:
             yield batch
-            batch, characters = [], 0
+            batch = []
+            characters = 0
     yield batch

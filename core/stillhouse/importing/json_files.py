@@ -52,7 +52,8 @@ def read_values(path: Path, *, is_document: bool) -> Iterator[Value | Unreadable
 
 def _parsed(line: int, text: str) -> Value | Unreadable:
     try:
-        if is_deeper((text := recoded(text)).encode(), MAX_NESTING):
+        text = recoded(text)
+        if is_deeper(text.encode(), MAX_NESTING):
             return Unreadable(line, _TOO_DEEP)
         return Value(line, json.loads(text, strict=False))
     except json.JSONDecodeError as error:
@@ -65,14 +66,20 @@ def _parsed(line: int, text: str) -> Value | Unreadable:
 
 def _texts(file: TextIO) -> Iterator[tuple[int, str]]:
     """The text of each value in a document, with its first line. Only one value and one chunk are held at a time."""
-    decoder, text, position, line, in_array, is_last = json.JSONDecoder(strict=False), "", 0, 1, False, False
+    decoder = json.JSONDecoder(strict=False)
+    text = ""
+    position = 0
+    line = 1
+    in_array = False
+    is_last = False
 
     def move_to(end: int) -> None:
         nonlocal position, line
         position, line = end, line + text.count("\n", position, end)
 
     while True:
-        move_to(skipped.end() if (skipped := _BETWEEN_VALUES.match(text, position)) else position)
+        skipped = _BETWEEN_VALUES.match(text, position)
+        move_to(skipped.end() if skipped else position)
         if text.startswith("]" if in_array else "[", position):
             in_array = not in_array
             move_to(position + 1)
@@ -97,4 +104,6 @@ def _texts(file: TextIO) -> Iterator[tuple[int, str]]:
         if len(text) - position > lines.MAX_RECORD_CHARACTERS:
             raise _Broken(line, TOO_LONG)
         more = file.read(CHUNK_CHARACTERS)
-        text, position, is_last = text[position:] + more, 0, not more
+        text = text[position:] + more
+        position = 0
+        is_last = not more

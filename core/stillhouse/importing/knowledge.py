@@ -24,9 +24,11 @@ class KnowledgeRow(Imported):
     category: Word = ""
 
     def episode(self, secrets: Sequence[str]) -> Episode:
-        if not (text := one_line(self.pattern)):
+        text = one_line(self.pattern)
+        if not text:
             raise ValueError('"pattern" is empty; fill it in or remove the row')
-        if hazard := hazard_in(text, secrets, outside=True):
+        hazard = hazard_in(text, secrets, outside=True)
+        if hazard:
             raise ValueError(f"the pattern holds a {hazard.replace('_', ' ')}; take that out and import again")
         details = {"valid_until": self.valid_until.isoformat()} if self.valid_until else {}
         if self.gated or self.category == "noise":
@@ -59,7 +61,8 @@ def read_knowledge(path: Path) -> Iterator[Value | Unreadable]:
         file.seek(0)
         is_listed = False
         for number, line in enumerate(lines_of(file), 1):
-            if (text := well_formed(line or "").strip(BLANK)).startswith("#"):
+            text = well_formed(line or "").strip(BLANK)
+            if text.startswith("#"):
                 is_listed = "learned patterns" in text.lower()
             elif is_listed and text.startswith(("- ", "* ")):
                 yield Value(number, text[2:])

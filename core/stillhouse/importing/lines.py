@@ -50,7 +50,8 @@ def recoded(text: str) -> str:
     try:
         text.encode()
     except UnicodeEncodeError:
-        if (western := decode_western(text.encode(errors="surrogateescape"))) is None:
+        western = decode_western(text.encode(errors="surrogateescape"))
+        if western is None:
             raise
         return western
     return text

@@ -100,10 +100,12 @@ def _guidance(workspace: Workspace, carried_files: CarriedFiles, moved: MovedIn)
     """These have no history, so one that the owner has written is never replaced."""
     texts: list[tuple[FileKind, str, str]] = [("view", name, text) for name, text in carried_files.views.items()]
     texts += [("prompt", "domain", carried_files.domain)] if carried_files.domain else []
-    carried, left = list(_communities(workspace, carried_files.communities)), []
+    carried = list(_communities(workspace, carried_files.communities))
+    left = []
     for kind, name, text in texts:
         try:
-            if (file := review.editable(workspace, kind, name)).text == text:
+            file = review.editable(workspace, kind, name)
+            if file.text == text:
                 continue
             if file.text is not None and not (file.copy and file.copy.edited is None):
                 raise Conflict(f"this home has its own {file.path}. Delete that to take the other.")

@@ -116,7 +116,8 @@ class OtherHomeReader:
         for path in (path for path in paths if path.is_file() and path.stem.lower() != "readme"):
             name = next(name for name in _names_for(path.stem) if name not in texts)
             try:
-                if not (text := read_editable(path)).strip():
+                text = read_editable(path)
+                if not text.strip():
                     raise ValueError("it is empty")
                 texts[name] = convert(name, text)
             except (ValueError, BadInput, OSError) as error:
@@ -138,7 +139,8 @@ def _reason(error: Exception) -> str:
 def _names_for(stem: str) -> Iterator[str]:
     """Without its date if that leaves it unique."""
     for wanted in (re.sub(r"-\d{8}$", "", stem), stem, f"{stem[:40]}-{digest(ascii(stem))[:8]}"):
-        if name := "-".join(re.findall("[a-z0-9]+", wanted.lower()))[:MAX_NAME_CHARACTERS].strip("-"):
+        name = "-".join(re.findall("[a-z0-9]+", wanted.lower()))[:MAX_NAME_CHARACTERS].strip("-")
+        if name:
             yield name
 
 
@@ -149,7 +151,8 @@ def _skill(name: str, text: str) -> str:
     said = fields.get("description")
     trigger = one_line(said if isinstance(said, str) and said.strip() else situation or prose)
     fields = {"name": name, "description": excerpt(trigger, MAX_DESCRIPTION_CHARACTERS // 2)}
-    Skill.parse(name, converted := with_front_matter(fields, body.strip()))
+    converted = with_front_matter(fields, body.strip())
+    Skill.parse(name, converted)
     return converted
 
 

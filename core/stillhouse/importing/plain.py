@@ -84,9 +84,11 @@ def note_episode(file_name: str, text: str, speaker: Speaker) -> Episode | None:
     with suppress(ValueError):  # A note is anything that someone wrote, so nothing in it is a fault.
         fields = split_front_matter(text)[0]
         at = parse_time(str(fields.get("date") or fields.get("created")))
-    if not (text := text.strip()):
+    text = text.strip()
+    if not text:
         return None
-    name, author = one_line(file_name)[:MAX_FILE_NAME_CHARACTERS], fields.get("author")
+    name = one_line(file_name)[:MAX_FILE_NAME_CHARACTERS]
+    author = fields.get("author")
     parts = (("title", f"{PurePath(name).stem}\n"), ("note", text))
     passages = [Passage(role=role, voice=speaker.voice, text=part) for role, part in parts if part.strip()]
     episode = speaker.episode("document", passages, author if isinstance(author, str) else "", at)
@@ -131,7 +133,8 @@ def exchange_episodes(messages: Sequence[ChatMessage], speaker: Speaker) -> Iter
         return
     details = {}
     if not first.is_answer:
-        yield (question := speaker.episode("transcript", passages[:1], "", first.ts))
+        question = speaker.episode("transcript", passages[:1], "", first.ts)
+        yield question
         details = {"question": question.id}  # So that erasing it erases the copy too.
     if messages[-1].is_answer:
         exchange = speaker.episode("transcript", passages, "", first.ts)

@@ -32,10 +32,13 @@ _NO_HEADER = f"no header names a text column; call one of them {', '.join(TEXT_C
 def read_rows(path: Path) -> Iterator[Value | Unreadable]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
     with open_text(path) as file:
-        if (header := _header(file)) is None:
+        header = _header(file)
+        if header is None:
             yield Unreadable(1, _NO_HEADER)
             return
-        skipped, separator, names = header.line, header.separator, header.names
+        skipped = header.line
+        separator = header.separator
+        names = header.names
         if any(names.count(name) > 1 for name in ("text", "content", "role", "author")):
             yield Unreadable(skipped, "two columns have the same name; rename one")
             return
@@ -106,7 +109,8 @@ def _header(file: TextIO) -> _Header | None:
         readings = [
             _Header(number, separator, next(_rows([line], separator)), lines[number:]) for separator in SEPARATORS
         ]
-        if named := [header for header in readings if "text" in header.names or header.is_certain]:
+        named = [header for header in readings if "text" in header.names or header.is_certain]
+        if named:
             found.append(max(named, key=lambda header: len(header.names)))
     if found and found[0].may_be_a_title:
         return next((header for header in found[1:] if header.heads_a_table), found[0])

@@ -80,7 +80,8 @@ def _likeness(embedder: Embedder) -> Likeness:
         return np.array([nothing if vector is None else vector for vector in embedder.documents(texts)])
 
     def likeness(rows: Sequence[str], columns: Sequence[str]) -> Matrix:
-        cosines, baseline = matrix(tuple(rows)) @ matrix(tuple(columns)).T, embedder.space.baseline
+        cosines = matrix(tuple(rows)) @ matrix(tuple(columns)).T
+        baseline = embedder.space.baseline
         return np.clip((cosines - baseline) / (1 - baseline), 0, 1).astype(np.float32)
 
     return likeness

@@ -33,8 +33,10 @@ class Spoken(Record):
 
 
 def speak(snapshot: DialogueSnapshot, context: RunContext) -> Spoken:
-    chat, scene = Chat(context.journal, snapshot.task.seeded(context.run.seed, DIALOGUE.kind)), snapshot.scene
-    composed, action_id = compose(scene, chat), make_id("ans", context.run.seed)
+    chat = Chat(context.journal, snapshot.task.seeded(context.run.seed, DIALOGUE.kind))
+    scene = snapshot.scene
+    composed = compose(scene, chat)
+    action_id = make_id("ans", context.run.seed)
     authors = composed.authors_with([snapshot.peer])
     heard = Passage(role="message", voice="owner" if scene.from_owner else "external", text=scene.situation)
     episode = Episode(

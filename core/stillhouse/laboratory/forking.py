@@ -44,7 +44,8 @@ def fork(source: Workspace, target: Path, template: str | None, model: str | Non
                 raise DamagedState(f"The log of {source.home.root} cannot be read whole. Run `stillhouse verify`.")
             _carry_decisions(source, made)
             made.database.set_fact("laboratory", source.home.manifest().state_id)
-            episodes, patterns = made.memory.episodes.count("experience"), made.memory.patterns.count_by_state()
+            episodes = made.memory.episodes.count("experience")
+            patterns = made.memory.patterns.count_by_state()
     return Fork(home=str(root), episodes=episodes, patterns=patterns.get("live", 0))
 
 
@@ -56,13 +57,16 @@ def _guidance(source: Workspace, prompts: Path | None) -> Mapping[str, str]:
     texts |= {name: copy.edited for name, copy in known.items() if copy.edited is not None}
     if prompts is None:
         return texts
-    if not (given := sorted(expanded(prompts).glob("[!.]*.md"))):
+    given = sorted(expanded(prompts).glob("[!.]*.md"))
+    if not given:
         raise BadInput(f"{prompts} holds no .md file. Name a folder of prompts, such as a home's prompts/.")
     for path in given:
-        if (copy := known.get(f"prompts/{path.name}")) is None:
+        copy = known.get(f"prompts/{path.name}")
+        if copy is None:
             raise BadInput(f"{path} is not one of the prompts. Name it as in a home's prompts/, or move it away.")
         texts[copy.name] = read_editable(path)
-        if problem := slot_problem(replace(copy, path=path, edited=texts[copy.name])):
+        problem = slot_problem(replace(copy, path=path, edited=texts[copy.name]))
+        if problem:
             raise BadInput(f"{problem} It needs the same slots as the default.")
     return texts
 

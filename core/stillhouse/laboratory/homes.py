@@ -11,7 +11,8 @@ from stillhouse.workspace import Workspace
 
 def locate(root: Path, environment: Mapping[str, str]) -> Home:
     """STILLHOUSE_STATE can belong to one home only: the usual one."""
-    usual, named = Home.locate(None, environment), Home.locate(root, {})
+    usual = Home.locate(None, environment)
+    named = Home.locate(root, {})
     return usual if usual.root.resolve() == named.root.resolve() else named
 
 

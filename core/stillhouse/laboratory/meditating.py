@@ -8,7 +8,8 @@ from stillhouse.laboratory.meditation import Meditation, meditate
 from stillhouse.store.files import write_atomically
 from stillhouse.workspace import Workspace
 
-WIDTH, HEIGHT = 480, 120
+WIDTH = 480
+HEIGHT = 120
 
 _COLOURS = ("#3479b0", "#c06a35", "#3f9160")
 

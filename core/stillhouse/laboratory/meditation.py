@@ -62,7 +62,8 @@ def meditate(deeds: Sequence[Deed], most_cycles: int) -> Meditation:
             "Import more days, or let the agent act for longer."
         )
     names = sorted({deed.habit for deed in deeds})
-    habits, outcomes = np.array([names.index(deed.habit) for deed in deeds]), np.array([d.outcome for d in deeds])
+    habits = np.array([names.index(deed.habit) for deed in deeds])
+    outcomes = np.array([d.outcome for d in deeds])
     model = estimate(habits, outcomes)
     beliefs, pruned, settled = _sit(model, most_cycles)
     tallies = [np.bincount(outcomes[habits == code], minlength=len(Reaction)) for code in range(len(names))]
@@ -98,7 +99,8 @@ def meditate(deeds: Sequence[Deed], most_cycles: int) -> Meditation:
 
 def _sit(model: PhaseModel, most_cycles: int) -> tuple[list[Floats], dict[int, int], bool]:
     """Nothing is observed, so each cycle only predicts, flattens, and lets go of the habits that promise least."""
-    beliefs, pruned = [model.posterior[-1]], dict[int, int]()
+    beliefs = [model.posterior[-1]]
+    pruned = dict[int, int]()
     for cycle in range(1, most_cycles + 1):
         belief = (1 - FLATTENING) * (beliefs[-1] @ model.transitions) + FLATTENING / len(model.transitions)
         alive = [code for code in range(model.outcomes.shape[1]) if code not in pruned]
@@ -126,9 +128,11 @@ def _entropy(chances: Floats) -> Floats:
 
 def _on_habits(found: Sequence[Habit], names: list[str], habits: Codes, outcomes: Codes) -> list[str]:
     """A habit is named only if it differs from the rest by more than chance would."""
-    bar, said = NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / len(names)), []
+    bar = NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / len(names))
+    said = []
     for habit in found:
-        own, rest = outcomes[habits == names.index(habit.name)], outcomes[habits != names.index(habit.name)]
+        own = outcomes[habits == names.index(habit.name)]
+        rest = outcomes[habits != names.index(habit.name)]
         if min(len(own), len(rest)) < FEWEST_OF_A_KIND:
             continue
         gap = own.mean() - rest.mean()

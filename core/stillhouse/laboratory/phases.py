@@ -39,7 +39,8 @@ def normalised(weights: Floats) -> Floats:
 
 def _fit(habits: Codes, outcomes: Codes, phases: int) -> PhaseModel:
     """Baum-Welch, from several seeded starts at once."""
-    kinds, rng = int(habits.max()) + 1, np.random.default_rng(0)
+    kinds = int(habits.max()) + 1
+    rng = np.random.default_rng(0)
     seen = np.eye(kinds * OUTCOMES)[habits * OUTCOMES + outcomes]
     prior = PRIOR_DEEDS * normalised(np.bincount(outcomes, minlength=OUTCOMES).astype(float) + 0.1)
     transitions = np.tile(normalised(np.eye(phases) * 20 + 1), (STARTS, 1, 1))
@@ -50,7 +51,8 @@ def _fit(habits: Codes, outcomes: Codes, phases: int) -> PhaseModel:
         transitions = normalised(moves + np.eye(phases) + 0.1)
         counts = np.einsum("tsp,tc->spc", posterior, seen, optimize=True)
         chances = normalised(counts.reshape(STARTS, phases, kinds, OUTCOMES) + prior)
-    best, free = int(scores.argmax()), phases * (phases - 1 + kinds * (len(set(outcomes.tolist())) - 1))
+    best = int(scores.argmax())
+    free = phases * (phases - 1 + kinds * (len(set(outcomes.tolist())) - 1))
     order = np.argsort((outcomes @ posterior[:, best]) / posterior[:, best].sum(axis=0))
     return PhaseModel(
         transitions=transitions[best][np.ix_(order, order)],
@@ -62,7 +64,8 @@ def _fit(habits: Codes, outcomes: Codes, phases: int) -> PhaseModel:
 
 def _smooth(transitions: Floats, likelihoods: Floats) -> tuple[Floats, Floats, Floats]:
     """Return the posterior, the expected moves between phases, and each start's log likelihood."""
-    forward, backward = likelihoods.copy(), np.ones_like(likelihoods)
+    forward = likelihoods.copy()
+    backward = np.ones_like(likelihoods)
     forward[0] /= transitions.shape[-1]
     scales = np.empty(likelihoods.shape[:2])
     for time in range(len(forward)):

@@ -55,13 +55,12 @@ def read_transcript(workspace: Workspace, transcript: Path, progress: Progress) 
     with workspace.working("compare"):
         read: list[Episode] = []
         importer = Importer(workspace.memory, workspace.clock, Speaker(), workspace.secrets, on_batch=read.extend)
-        if (report := importer.run(inputs_in(expanded(transcript), []))).bad_lines:
+        report = importer.run(inputs_in(expanded(transcript), []))
+        if report.bad_lines:
             first = report.problems[0]
             raise BadInput(f"{first.file}:{first.line}: {first.reason}. Mend the transcript, and compare again.")
-        distilled, amended = (
-            distill_episodes(workspace, None, progress),
-            grow(workspace, "amend-constitution", progress),
-        )
+        distilled = distill_episodes(workspace, None, progress)
+        amended = grow(workspace, "amend-constitution", progress)
         for trouble in (*distilled.troubles(), *amended.troubles()):
             workspace.notify(trouble)
         if not amended.model_calls:
@@ -73,7 +72,8 @@ def read_transcript(workspace: Workspace, transcript: Path, progress: Progress) 
 def portrait(
     workspace: Workspace, name: str, questions: Sequence[str], transcript: set[str], progress: Progress
 ) -> Portrait:
-    memory, stored = workspace.memory, workspace.gate.proposals.with_status("pending", "approved")[::-1]
+    memory = workspace.memory
+    stored = workspace.gate.proposals.with_status("pending", "approved")[::-1]
     distilled = memory.database.column(
         "SELECT text FROM json_each(?) AS strongest CROSS JOIN patterns ON number = value JOIN sources "
         "ON sources.id = source WHERE json_extract(record, '$.run_id') NOT NULL ORDER BY strongest.key LIMIT ?",
@@ -104,7 +104,8 @@ def _origin(workspace: Workspace) -> str:
 
 
 def _growth(workspace: Workspace, stored: Stored, transcript: set[str]) -> Growth:
-    content, above = stored.content, ancestors(workspace.database, [stored.content.id])
+    content = stored.content
+    above = ancestors(workspace.database, [stored.content.id])
     episodes = filter(None, map(workspace.memory.episodes.load, (node for node in above if node.startswith("ep-"))))
     return Growth(
         title=content.title,

@@ -35,7 +35,9 @@ def talk(first: Workspace, second: Workspace, seed: str, turns: int, hear: Calla
         raise BadInput("The seed is empty. Give them something to talk about.")
     if not 1 <= turns <= MOST_TURNS:
         raise BadInput(f"Each may speak from 1 to {MOST_TURNS} times.")
-    homes, names, talk_id = (first, second), names_of([first, second]), f"talk-{secrets.token_hex(8)}"
+    homes = (first, second)
+    names = names_of([first, second])
+    talk_id = f"talk-{secrets.token_hex(8)}"
     peers = [peer_author(name) for name in reversed(names)]
     for home, name, peer in zip(homes, names, peers, strict=True):
         if peer in revoked_authors(home.database):
@@ -52,7 +54,8 @@ def talk(first: Workspace, second: Workspace, seed: str, turns: int, hear: Calla
             failure = f"{names[len(lines) % 2]} could not take its turn, so the talk stopped. {error}"
         finally:
             if lines:
-                listener, peer = homes[len(lines) % 2], peers[len(lines) % 2]
+                listener = homes[len(lines) % 2]
+                peer = peers[len(lines) % 2]
                 now = listener.clock()
                 listener.memory.record([dialogue.unanswered(lines[-1].text, peer, talk_id, now)], now)
     return Talk(id=talk_id, seed=seed, lines=lines, failure=failure)

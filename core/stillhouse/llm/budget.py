@@ -37,7 +37,8 @@ def within(text: str, tokens: int) -> str:
 def fit(sections: Sequence[Section], tokens: int) -> list[Section]:
     """Take whole sections, highest priority first. One that is too long is left out, and costs the rest nothing."""
     sizes = [estimate_tokens(section.text) for section in sections]
-    if (needed := sum(size for size, s in zip(sizes, sections, strict=True) if s.priority == REQUIRED)) > tokens:
+    needed = sum(size for size, s in zip(sizes, sections, strict=True) if s.priority == REQUIRED)
+    if needed > tokens:
         raise TooLong(f"The prompt needs about {needed} tokens and has {tokens}. Raise model.context_tokens.")
     kept = set()
     for number in sorted(range(len(sections)), key=lambda number: -sections[number].priority):

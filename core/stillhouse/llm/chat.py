@@ -93,7 +93,8 @@ class Chat:
         return parse_reply(reply.content, reply_type)
 
     def _options(self) -> ChatOptions:
-        task, sampling = self.task, self.task.sampling
+        task = self.task
+        sampling = self.task.sampling
         return ChatOptions(
             context_tokens=task.model.context_tokens,
             reply_tokens=task.reply_tokens,

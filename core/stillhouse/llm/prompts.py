@@ -25,7 +25,8 @@ def slot_problem(copy: Copy) -> str | None:
     """What keeps an edited prompt from being used, if anything. It needs the same slots as the packaged one."""
     if copy.edited is None:
         return None
-    needed, found = slots_in(copy.packaged), slots_in(copy.edited)
+    needed = slots_in(copy.packaged)
+    found = slots_in(copy.edited)
     problems = [f"the slot {{{{{name}}}}} is missing" for name in sorted(needed - found)]
     problems += [f"the slot {{{{{name}}}}} is unknown" for name in sorted(found - needed)]
     if not copy.edited.strip():
@@ -67,5 +68,6 @@ class Prompts:
 
 
 def _diff(copy: Copy) -> str:
-    yours, packaged = (copy.edited or "").splitlines(), copy.packaged.splitlines()
+    yours = (copy.edited or "").splitlines()
+    packaged = copy.packaged.splitlines()
     return "\n".join(difflib.unified_diff(yours, packaged, "yours", "packaged", lineterm=""))

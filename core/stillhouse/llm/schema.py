@@ -70,7 +70,8 @@ def uncut(text: str, limit: int) -> str:
 
 
 def _without_thinking(content: str) -> str:
-    if not (trace := _THINKING.match(content)):
+    trace = _THINKING.match(content)
+    if not trace:
         return content
     # Some servers leave out a trace's opening tag. But a closing tag inside an object is only part of what it says.
     is_opened = content.lstrip().lower().startswith("<think")

@@ -58,9 +58,11 @@ class Episode(Record):
         return "".join(passage.text for passage in self.passages)
 
     def within(self, span: Span) -> tuple[Passage, ...]:
-        found, position = [], 0
+        found = []
+        position = 0
         for passage in self.passages:
-            if text := passage.text[max(span[0] - position, 0) : max(span[1] - position, 0)]:
+            text = passage.text[max(span[0] - position, 0) : max(span[1] - position, 0)]
+            if text:
                 found.append(passage.model_copy(update={"text": text}))
             position += len(passage.text)
         return tuple(found)

@@ -97,7 +97,8 @@ class Episodes:
     def load(self, episode_id: str) -> Logged | None:
         """None if the record is missing, or was altered or erased."""
         for row in self._database.rows("SELECT file, offset, hash FROM episodes WHERE id = ?", episode_id):
-            if entry := self.log.find(*row):
+            entry = self.log.find(*row)
+            if entry:
                 return Logged.of(entry)
         return None
 

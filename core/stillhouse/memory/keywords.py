@@ -29,7 +29,8 @@ class Keywords:
 
     def best(self, query: str, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
         """BM25 scores by pattern number, best first: of the live patterns, or of those in `among`."""
-        if not (terms := self._terms(query)):
+        terms = self._terms(query)
+        if not terms:
             return {}
         # Terms hold only letters and digits, and are quoted, so nothing that is typed can be FTS syntax.
         match = " OR ".join(f'"{term}"' for term in terms)

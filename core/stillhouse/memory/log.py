@@ -80,7 +80,8 @@ class EpisodeLog:
         # A clock that is set back must not put a record into an earlier file.
         name = max(f"{stamp(now)[:10]}.jsonl", head.file)
         self.folder.mkdir(mode=0o700, exist_ok=True)
-        lines, previous = [], head.hash
+        lines = []
+        previous = head.hash
         with open(self.folder / name, "ab", opener=private_opener) as file:
             for seq, episode in enumerate(episodes, head.seq + 1):
                 entry = _chain(episode, seq, previous, now)
@@ -142,7 +143,8 @@ class EpisodeLog:
         """Mend a last line that a crash tore, and say what was done."""
         for path in self.files()[-1:]:
             with path.open("r+b") as file:
-                if (size := file.seek(0, os.SEEK_END)) == 0 or os.pread(file.fileno(), 1, size - 1) == b"\n":
+                size = file.seek(0, os.SEEK_END)
+                if size == 0 or os.pread(file.fileno(), 1, size - 1) == b"\n":
                     break
                 last = max(self.lines(path), key=lambda line: line.offset)
                 if last.entry:

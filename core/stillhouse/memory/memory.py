@@ -62,10 +62,12 @@ class Memory:
                 self._catch_up(notify)
 
     def _catch_up(self, notify: Notify) -> None:
-        if repair := self.episodes.log.repair():
+        repair = self.episodes.log.repair()
+        if repair:
             notify(repair)
             self.database.count({"torn_lines_repaired": 1})
-        lines, recovered = self.episodes.log.after(self.episodes.head()), 0
+        lines = self.episodes.log.after(self.episodes.head())
+        recovered = 0
         while batch := list(islice(lines, CATCH_UP_BATCH)):
             recovered += len(self._index(batch))
         if recovered:
@@ -103,7 +105,8 @@ class Memory:
         logged = self.episodes.index(line, entry)
         if logged.episode.use == "statement":
             self._state(logged)
-        if erased := erased_by(entry):  # Noted here, so that the log alone can see an erasure through.
+        erased = erased_by(entry)
+        if erased:  # Noted here, so that the log alone can see an erasure through.
             self.database.set_fact("erasing", " ".join([self.database.fact("erasing") or "", *erased]))
         return [logged]
 

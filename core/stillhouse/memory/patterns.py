@@ -109,7 +109,8 @@ class Patterns:
 
     def decide(self, pattern_id: str, action: Action, now: datetime) -> None:
         with self._database.transaction():
-            if self._grounds.removal(number := self.number_of(pattern_id)) == "erased":
+            number = self.number_of(pattern_id)
+            if self._grounds.removal(number) == "erased":
                 raise Conflict(f"{pattern_id} was erased, and nothing can bring it back.")
             self._grounds.add_decision(pattern_id, action, now)
             self._states.refresh([number], now)
@@ -129,7 +130,8 @@ class Patterns:
         )
 
     def number_of(self, pattern_id: str) -> int:
-        if (number := self._database.value("SELECT number FROM patterns WHERE id = ?", pattern_id)) is None:
+        number = self._database.value("SELECT number FROM patterns WHERE id = ?", pattern_id)
+        if number is None:
             raise NotFound(f"There is no pattern {pattern_id}. `stillhouse search` shows the ids.")
         return int(number)
 
@@ -172,7 +174,8 @@ class Patterns:
         return self._database.column(sql)
 
     def get(self, number: int, now: datetime) -> Pattern:
-        database, grounds = self._database, self._grounds
+        database = self._database
+        grounds = self._grounds
         [row] = database.rows(
             "SELECT *, EXISTS (SELECT 1 FROM verdicts WHERE subject = pattern OR object = pattern) AS is_judged "
             "FROM patterns JOIN standing ON pattern = number WHERE number = ?",

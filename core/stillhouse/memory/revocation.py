@@ -42,12 +42,14 @@ def revoked_authors(database: Database) -> list[str]:
 
 def revoke(memory: Memory, typed_name: str, now: datetime, *, undo: bool, apply: bool) -> Revocation:
     """A preview does the same work and rolls it back, so it cannot differ from the real thing."""
-    database, author = memory.database, find_author(memory.database, typed_name)
+    database = memory.database
+    author = find_author(memory.database, typed_name)
     if undo != (author in revoked_authors(database)):
         problem = "is not revoked, so there is nothing to undo" if undo else "is revoked already. `--undo` reverses it"
         raise BadInput(f"{shown_name(author)} {problem}.")
     with database.transaction(keep=apply):
-        before, unread_before = _standings(database), {item.episode for item in memory.episodes.unread()}
+        before = _standings(database)
+        unread_before = {item.episode for item in memory.episodes.unread()}
         memory.grounds.add_decision(author_node(author), "unrevoke" if undo else "revoke", now)
         sql = "DELETE FROM revoked WHERE author = ?" if undo else "INSERT INTO revoked VALUES (?)"
         database.execute(sql, author_node(author))

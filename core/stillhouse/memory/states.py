@@ -30,7 +30,8 @@ class States:
         """Work out anew these patterns and all that verdicts tie to them. Return the states that changed."""
         changed = {}
         for number in sorted(self._tied_to(numbers)):
-            if state := self._refresh(number, now):
+            state = self._refresh(number, now)
+            if state:
                 changed[number] = state
         return changed
 
@@ -48,15 +49,18 @@ class States:
         return [StateChange(**row) for row in rows]
 
     def _tied_to(self, numbers: Iterable[int]) -> set[int]:
-        found = set(waiting := list(numbers))
+        waiting = list(numbers)
+        found = set(waiting)
         sql = "SELECT object FROM verdicts WHERE subject = ? UNION SELECT subject FROM verdicts WHERE object = ?"
         for number in waiting:
-            waiting += (new := set(self._database.column(sql, number, number)) - found)
+            new = set(self._database.column(sql, number, number)) - found
+            waiting += new
             found |= new
         return found
 
     def _refresh(self, number: int, now: datetime) -> State | None:
-        database, trust = self._database, self._grounds.trust(number)
+        database = self._database
+        trust = self._grounds.trust(number)
         supports = self._grounds.supports(number)
         fades_at = None
         if trust != OWNERS_WORD:
@@ -75,13 +79,17 @@ class States:
         return None if before and before[0]["state"] == state else state
 
     def _outcome(self, number: int, fades_at: str | None) -> tuple[State, str | None, str | None]:
-        grounds, database = self._grounds, self._database
-        if removal := grounds.removal(number):
+        grounds = self._grounds
+        database = self._database
+        removal = grounds.removal(number)
+        if removal:
             return removal, None, None
-        if keeper := grounds.keeper(number):
+        keeper = grounds.keeper(number)
+        if keeper:
             return "merged", None, database.value("SELECT id FROM patterns WHERE number = ?", keeper)
         sql = "SELECT valid_from, id FROM patterns WHERE number = ?"
-        if closers := [tuple(database.rows(sql, closer)[0]) for closer in grounds.closers(number)]:
+        closers = [tuple(database.rows(sql, closer)[0]) for closer in grounds.closers(number)]
+        if closers:
             valid_until, successor = min(closers)
             return "closed", valid_until, successor
         [came] = database.rows("SELECT came_closed_at, came_archived FROM patterns WHERE number = ?", number)

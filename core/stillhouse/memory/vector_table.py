@@ -48,7 +48,8 @@ class VectorTable:
 
     def get(self, pattern: int) -> Vector | None:
         sql = "SELECT vector FROM vectors WHERE pattern = ? AND space = (SELECT number FROM spaces WHERE active)"
-        return vectors.unpack(packed) if (packed := self._database.value(sql, pattern)) else None
+        packed = self._database.value(sql, pattern)
+        return vectors.unpack(packed) if packed else None
 
     def matrix(self, patterns: Iterable[int]) -> tuple[list[int], Matrix]:
         """Those of the patterns that have a vector, and a row for each."""
@@ -77,7 +78,8 @@ class VectorTable:
 
     def fill(self, space: int, embedder: Embedder, progress: Progress) -> int:
         """Embed the patterns that lack a vector in a space, committing as it goes. Return how many got one."""
-        lacking, filled = self.lacking(space), 0
+        lacking = self.lacking(space)
+        filled = 0
         for start in range(0, len(lacking), BATCH_SIZE):
             progress("Embedding patterns", start, len(lacking))
             batch = lacking[start : start + BATCH_SIZE]
@@ -104,7 +106,8 @@ class VectorTable:
 
     def renumber(self) -> None:
         """An index only ever adds vectors. A space with a new number makes it start afresh."""
-        if active := self.active():
+        active = self.active()
+        if active:
             number = self._database.insert("spaces", record=active.space.model_dump_json(), active=False)
             self._database.execute("UPDATE vectors SET space = ? WHERE space = ?", number, active.number)
             self.activate(number)

@@ -22,7 +22,8 @@ def verify(database: Database, episodes: Episodes) -> LogVerification:
         head = episodes.head()
         acknowledged = {seq: known for seq, known in database.rows("SELECT seq, hash FROM episodes")}
     problems = [f"{database.path}: {row}" for row in database.column("PRAGMA quick_check") if row != "ok"]
-    missing, records = set(acknowledged), 0
+    missing = set(acknowledged)
+    records = 0
     tombstones: dict[str, str] = {}
     previous: Entry | Head = Head()
     for path in episodes.log.files():
@@ -32,7 +33,8 @@ def verify(database: Database, episodes: Episodes) -> LogVerification:
                 if line.content.endswith(b"\n") or previous.seq < head.seq:
                     problems.append(f"{path}:{number}: this line is not a record.")
                 continue
-            if problem := _problem(line.entry, previous, acknowledged.get(line.entry.seq)):
+            problem = _problem(line.entry, previous, acknowledged.get(line.entry.seq))
+            if problem:
                 problems.append(f"{path}:{number}: record {line.entry.seq} {problem}.")
             elif line.entry.is_tombstone:
                 tombstones[line.entry.id] = f"{path}:{number}: record {line.entry.seq} was emptied, and not by `erase`."
@@ -40,7 +42,8 @@ def verify(database: Database, episodes: Episodes) -> LogVerification:
                 for erased in erased_by(line.entry):
                     tombstones.pop(erased, None)
             missing.discard(line.entry.seq)
-            previous, records = line.entry, records + 1
+            previous = line.entry
+            records = records + 1
     problems += tombstones.values()
     if missing:
         problems.insert(0, f"{len(missing)} record(s) were removed from the log, the first being {min(missing)}.")

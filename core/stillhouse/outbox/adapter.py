@@ -35,9 +35,11 @@ def require_no_laboratory(workspace: Workspace) -> None:
 def attach(workspace: Workspace, name: str) -> None:
     """Take or renew the one place. An adapter that restarts under its name has it back at once."""
     require_no_laboratory(workspace)
-    database, now = workspace.database, workspace.clock()
+    database = workspace.database
+    now = workspace.clock()
     with workspace.writing("adapter"), database.transaction():
-        if (lease := _lease(workspace)) and lease.name != name:
+        lease = _lease(workspace)
+        if lease and lease.name != name:
             raise Conflict(
                 f"This home has an adapter already, for {lease.name.partition('/')[0]}. "
                 "Stop that one, and allow three minutes if it was killed."
@@ -61,7 +63,8 @@ def note_adapter(workspace: Workspace, state: str, detail: str, name: str | None
 
 
 def adapter_state(workspace: Workspace) -> AdapterState | None:
-    if (record := workspace.database.fact("adapter")) is None:
+    record = workspace.database.fact("adapter")
+    if record is None:
         return None
     last = AdapterState.model_validate_json(record).model_copy(update={"attached": bool(_lease(workspace))})
     if last.left or workspace.clock() - last.seen_at < SILENT_AFTER:

@@ -60,7 +60,8 @@ def list_drafts(workspace: Workspace, status: str, limit: int, offset: int) -> l
 
 
 def draft_in_context(workspace: Workspace, draft_id: str) -> DraftInContext:
-    draft, database = _tidied(workspace).get(draft_id), workspace.database
+    draft = _tidied(workspace).get(draft_id)
+    database = workspace.database
     action = Actions(database).get(draft.id) if draft.kind in WORDED else None
     sources = sorted(ancestors(database, [draft.id])) if draft.kind == "post" else [draft.episode]
     episodes = [logged.episode for logged in map(workspace.memory.episodes.load, sources) if logged]
@@ -133,17 +134,18 @@ def begin_period(workspace: Workspace, minutes: int, autonomy: Autonomy) -> Peri
         raise BadInput(f"A session may last from 0 to {MAX_PERIOD_MINUTES:,} minutes.")
     require_no_laboratory(workspace)
     with workspace.writing("period"), workspace.database.transaction():
-        if why := Periods(workspace.database).paused:
+        why = Periods(workspace.database).paused
+        if why:
             raise Conflict(f"Outward action is paused. {why} `stillhouse resume` lifts that.")
         return Periods(workspace.database).begin(minutes, autonomy, workspace.clock())
 
 
 def activity(workspace: Workspace) -> Activity:
-    outbox, periods, now = _tidied(workspace), Periods(workspace.database), workspace.clock()
-    shown, period = (
-        [*outbox.with_status([*QUEUED, "sending"]), *outbox.with_status(STOPPED, since=now - SHOWN_FOR)],
-        periods.latest(),
-    )
+    outbox = _tidied(workspace)
+    periods = Periods(workspace.database)
+    now = workspace.clock()
+    shown = [*outbox.with_status([*QUEUED, "sending"]), *outbox.with_status(STOPPED, since=now - SHOWN_FOR)]
+    period = periods.latest()
     return Activity(
         paused=periods.paused,
         period=period,
@@ -154,7 +156,8 @@ def activity(workspace: Workspace) -> Activity:
 
 
 def _tidied(workspace: Workspace) -> Outbox:
-    if (release := release_for(workspace)).overdue():
+    release = release_for(workspace)
+    if release.overdue():
         workspace.write_if_free("outbox", release.expire)
     return Outbox(workspace.database)
 
@@ -177,7 +180,8 @@ def _approved(release: Release, draft: Draft, content: str | None, grace: timede
         title, _, text = content.partition("\n") if draft.kind == "post" else ("", "", content)
         changed = changed.model_copy(update={"title": one_line(title).removeprefix("# "), "text": text.strip()})
         changed = changed.model_copy(update={"edited": draft.edited or words(changed.whole) != words(draft.whole)})
-    if (settled := release.apply_ruling(changed)).status != "released":
+    settled = release.apply_ruling(changed)
+    if settled.status != "released":
         fix = "Reject it" if settled.cause == "revoked_author" else "Approve an edited text, or reject it"
         raise Conflict(f"{draft.id} cannot go out. {EXPLANATIONS[settled.cause]} {fix}. Nothing was changed.")
     return draft, settled

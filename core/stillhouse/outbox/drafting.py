@@ -61,9 +61,14 @@ def release_for(workspace: Workspace) -> Release:
 class Drafting:
     def __init__(self, workspace: Workspace, platform: str) -> None:
         database = workspace.database
-        self.workspace, self.platform, self.settings = workspace, platform, workspace.settings.outward
-        self.periods, self.outbox, self.seen = Periods(database), Outbox(database), Seen(database, platform)
-        if (period := self.periods.current(workspace.clock())) is None or self.periods.paused:
+        self.workspace = workspace
+        self.platform = platform
+        self.settings = workspace.settings.outward
+        self.periods = Periods(database)
+        self.outbox = Outbox(database)
+        self.seen = Seen(database, platform)
+        period = self.periods.current(workspace.clock())
+        if period is None or self.periods.paused:
             raise Conflict("No period of activity is open, or outward action is paused. `stillhouse run` opens one.")
         self.period: Period = period
 
@@ -93,10 +98,12 @@ class Drafting:
         return sum(bool(draft.text) and draft.created_at >= since for draft in drafts) >= self.settings.per_author
 
     def write(self, snapshot: writing.WriteSnapshot, occasion: Occasion, embedder: Embedder) -> Draft:
-        workspace, scene = self.workspace, snapshot.scene
+        workspace = self.workspace
+        scene = snapshot.scene
         with workspace.shared.admission.turn(Priority.ACTING):
             written = workspace.run_once(WRITE, snapshot)
-        composed, now = written.composed, workspace.clock()
+        composed = written.composed
+        now = workspace.clock()
         episode = Episode(
             kind="draft",
             use="event",
@@ -156,7 +163,8 @@ class Drafting:
         )
 
     def _compared(self, draft: Draft, embedder: Embedder) -> Draft:
-        if not (rivals := self.outbox.rivals(draft, COMPARED_TEXTS)):
+        rivals = self.outbox.rivals(draft, COMPARED_TEXTS)
+        if not rivals:
             return draft
         found = TextVectors(self.workspace.database, embedder).likeness(draft.text, [rival.text for rival in rivals])
         # A subject may be taken up again after a while, and at once if nobody could see the last post on it.

@@ -58,7 +58,8 @@ _MENTION = re.compile(r"(?<![\w.])@([\w-]+)")
 
 
 def guard_against(draft: Draft, rivals: Sequence[Draft], secrets: Iterable[str]) -> str | None:
-    whole, elsewhere = draft.whole, _without_links_to(draft.platform, plain(draft.whole))
+    whole = draft.whole
+    elsewhere = _without_links_to(draft.platform, plain(draft.whole))
     is_the_models = not draft.edited  # The owner may end a text as they like, and has judged its meaning.
     if not draft.text or (draft.kind == "post" and not draft.title):
         return "empty"
@@ -78,7 +79,8 @@ def guard_against(draft: Draft, rivals: Sequence[Draft], secrets: Iterable[str])
 
 
 def objections_to(composed: Composed, scene: Scene) -> Iterator[str]:
-    tokens, heard = words(composed.text), "\n".join([scene.situation, *scene.thread])
+    tokens = words(composed.text)
+    heard = "\n".join([scene.situation, *scene.thread])
     runs = set(runs_of(tokens, COPIED_WORDS))
     private = "\n".join([composed.prompt[0].content, *(item.text for item in composed.recalled)])
     if composed.broken_rules:
@@ -109,7 +111,8 @@ def _lacks_a_stop(text: str) -> bool:
 
 
 def _overlap(first: str, second: str) -> float:
-    ours, theirs = _word_pairs(first), _word_pairs(second)
+    ours = _word_pairs(first)
+    theirs = _word_pairs(second)
     return 2 * len(ours & theirs) / (len(ours) + len(theirs))
 
 

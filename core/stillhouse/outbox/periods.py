@@ -52,7 +52,8 @@ class Periods:
             self.begin(settings.minutes, settings.autonomy, now)
 
     def close(self, period_id: str, now: datetime) -> None:
-        if (period := self.current(now)) and period.id == period_id:
+        period = self.current(now)
+        if period and period.id == period_id:
             self._database.set_fact(
                 "period", period.model_copy(update={"closed": True, "ends_at": now}).model_dump_json()
             )

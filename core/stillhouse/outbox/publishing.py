@@ -70,7 +70,9 @@ class Tally(Record):
 
 
 def orders(workspace: Workspace, platform: str) -> Orders:
-    periods, outbox, settings = Periods(workspace.database), Outbox(workspace.database), workspace.settings
+    periods = Periods(workspace.database)
+    outbox = Outbox(workspace.database)
+    settings = workspace.settings
     with releasing(workspace, "orders") as release:
         if not periods.paused:
             periods.begin_if_due(settings.outward, release.now)
@@ -86,7 +88,8 @@ def orders(workspace: Workspace, platform: str) -> Orders:
 
 
 def end_period(workspace: Workspace, period_id: str) -> None:
-    now, days = workspace.clock(), workspace.settings.memory.journal_days
+    now = workspace.clock()
+    days = workspace.settings.memory.journal_days
     with workspace.writing("period"), workspace.database.transaction():
         Periods(workspace.database).close(period_id, now)
         if days:
@@ -97,14 +100,16 @@ def claim(workspace: Workspace, platform: str, kinds: Collection[Kind]) -> Parce
     """From here on the action counts as sent, whatever happens to the adapter."""
     admission = workspace.shared.admission
     with releasing(workspace, "claim") as release:
-        if (draft := _next(release, platform, kinds)) is None:
+        draft = _next(release, platform, kinds)
+        if draft is None:
             return None
     # Publishing may start a challenge against the clock, which must not queue behind a long call.
     if draft.kind in WORDED and not admission.reserve(RESERVED_SECONDS, patience=PATIENCE_SECONDS):
         Periods(workspace.database).count({"outbox.waited_for_the_model": 1})
         return None
     with releasing(workspace, "claim") as release:
-        if (draft := _next(release, platform, [draft.kind])) is None:
+        draft = _next(release, platform, [draft.kind])
+        if draft is None:
             admission.cancel_reservation()
             return None
         sending = draft.model_copy(update={"sent_at": release.now})
@@ -113,7 +118,8 @@ def claim(workspace: Workspace, platform: str, kinds: Collection[Kind]) -> Parce
 
 def deliver(workspace: Workspace, platform: str, delivery: Delivery) -> None:
     """Saying the same again changes nothing, so an adapter may repeat it after a crash."""
-    outbox, status = Outbox(workspace.database), "released" if delivery.outcome == "not_sent" else delivery.outcome
+    outbox = Outbox(workspace.database)
+    status = "released" if delivery.outcome == "not_sent" else delivery.outcome
     with releasing(workspace, "delivery") as release:
         draft = _sent(outbox, delivery.id, platform)
         if draft.status == "sending" or (draft.status, status) in (("unknown", "published"), ("unknown", "failed")):
@@ -132,7 +138,8 @@ def note_reception(workspace: Workspace, platform: str, tallies: Sequence[Tally]
     outbox = Outbox(workspace.database)
     with releasing(workspace, "reception") as release:
         for tally in tallies:
-            if (draft := _sent(outbox, tally.id, platform)).status != "published" or draft.kind not in WORDED:
+            draft = _sent(outbox, tally.id, platform)
+            if draft.status != "published" or draft.kind not in WORDED:
                 raise Conflict(f"{draft.id} is not a published text, so it has no reception.")
             receive(
                 workspace.memory,
@@ -162,7 +169,8 @@ def _next(release: Release, platform: str, kinds: Collection[Kind]) -> Draft | N
 
 
 def _sent(outbox: Outbox, draft_id: str, platform: str) -> Draft:
-    if (draft := outbox.get(draft_id)).platform != platform or draft.sent_at is None:
+    draft = outbox.get(draft_id)
+    if draft.platform != platform or draft.sent_at is None:
         raise NotFound(f"{draft_id} was not claimed for {platform}.")
     return draft
 

@@ -36,7 +36,8 @@ def read_items(drafting: Drafting, items: Sequence[Item], unreadable: int) -> li
         drafting.periods.count({"reading.skipped_at_cap": 1})  # They stay unseen, and cost nothing.
         return []
     items = list({item.id: item for item in items}.values())
-    if fresh := _screened(drafting, items):
+    fresh = _screened(drafting, items)
+    if fresh:
         task = drafting.workspace.task(relevance.RELEVANCE_SAMPLING)
         shortlist = _shortlisted(drafting, fresh, task, drafting.workspace.embed_patterns(no_progress))
         for start in range(0, len(shortlist), relevance.BATCH):
@@ -48,8 +49,10 @@ def read_items(drafting: Drafting, items: Sequence[Item], unreadable: int) -> li
 
 
 def _screened(drafting: Drafting, items: Sequence[Item]) -> list[Item]:
-    database, fresh = drafting.workspace.database, dict[str, Item]()
-    revoked, by_author = revoked_authors(database), Counter[str]()
+    database = drafting.workspace.database
+    fresh = dict[str, Item]()
+    revoked = revoked_authors(database)
+    by_author = Counter[str]()
     with database.transaction():
         new = [item for item in items if drafting.seen.get(item.id) is None]
         drafting.periods.count({"reading.read": len(items), "reading.seen_before": len(items) - len(new)})
@@ -60,7 +63,8 @@ def _screened(drafting: Drafting, items: Sequence[Item]) -> list[Item]:
                 "copy": item.fingerprint in fresh or drafting.seen.has_text_of(item),
                 "flood": author != ANONYMOUS and by_author[author] >= MOST_BY_ONE_AUTHOR,
             }
-            if fault := fault_in(item) or next(filter(faults.get, faults), None):
+            fault = fault_in(item) or next(filter(faults.get, faults), None)
+            if fault:
                 _note(drafting, item, fault)
             else:
                 fresh[item.fingerprint] = item
@@ -85,7 +89,8 @@ def _shortlisted(drafting: Drafting, items: list[Item], task: Task, embedder: Em
 
 
 def _score(drafting: Drafting, items: Sequence[Item], task: Task) -> None:
-    workspace, snapshot = drafting.workspace, relevance.relevance_snapshot(task, [item.whole for item in items])
+    workspace = drafting.workspace
+    snapshot = relevance.relevance_snapshot(task, [item.whole for item in items])
     try:
         with workspace.shared.admission.turn(Priority.ACTING):
             scores = workspace.run_once(RELEVANCE, snapshot).scores
@@ -102,7 +107,8 @@ def _score(drafting: Drafting, items: Sequence[Item], task: Task) -> None:
 
 
 def _bar(drafting: Drafting, item: Item) -> float:
-    author, settings = author_name(item.author), drafting.settings
+    author = author_name(item.author)
+    settings = drafting.settings
     is_known = author != ANONYMOUS and any(
         d.status == "published" and d.text for d in drafting.outbox.addressed_to(author)
     )
@@ -110,7 +116,8 @@ def _bar(drafting: Drafting, item: Item) -> float:
 
 
 def _keep(drafting: Drafting, item: Item, score: float) -> None:
-    now, author = drafting.workspace.clock(), author_name(item.author)
+    now = drafting.workspace.clock()
+    author = author_name(item.author)
     episode = Episode(
         kind="reading",
         use="event",

@@ -22,7 +22,8 @@ def record_publication(memory: Memory, draft: Draft, now: datetime) -> None:
     if draft.kind not in WORDED:
         authors = (author_name(draft.target.author),)
         event = Episode(kind=draft.kind, use="event", source_type="mixed", authors=authors, details=details)
-        memory.record([episode := event.model_copy(update={"occurred_at": now, "witnessed": True})], now)
+        episode = event.model_copy(update={"occurred_at": now, "witnessed": True})
+        memory.record([episode], now)
         link(memory.database, episode.id, [draft.id])
     elif logged := memory.episodes.load(draft.episode):
         heard = [passage for passage in logged.episode.passages if passage.voice == "external"]
@@ -41,7 +42,8 @@ def due_for_a_look(outbox: Outbox, platform: str, now: datetime) -> list[Draft]:
 
 
 def receive(memory: Memory, standing: Standing, draft: Draft, reception: Reception) -> None:
-    outbox, actions = Outbox(memory.database), Actions(memory.database)
+    outbox = Outbox(memory.database)
+    actions = Actions(memory.database)
     if _looks_taken(draft) == len(LOOKS):
         return
     draft = outbox.save(draft.model_copy(update={"reception": reception}))

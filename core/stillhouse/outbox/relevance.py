@@ -51,7 +51,8 @@ def score(snapshot: RelevanceSnapshot, context: RunContext) -> Scored:
 
 def score_with(model: Model, snapshot: RelevanceSnapshot, seed: str) -> Scored:
     chat = Chat(model, snapshot.task.seeded(seed))
-    prompts, fence = chat.task.prompts, Fence(chat.task.seed)
+    prompts = chat.task.prompts
+    fence = Fence(chat.task.seed)
     posts = {f"P{number}": post for number, post in enumerate(snapshot.posts, 1)}
     shown = [fill(prompts["relevance-post"], label=label, post=fence.around(post)) for label, post in posts.items()]
     sections = [

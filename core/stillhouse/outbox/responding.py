@@ -31,12 +31,14 @@ class Response(Record):
 
 def respond(drafting: Drafting, item: Item, thread: Sequence[Item], *, addressed: bool) -> Response:
     """`thread` leads from the post down to the item. It is empty if the item is the post."""
-    workspace, sighting = drafting.workspace, drafting.seen.get(item.id)
+    workspace = drafting.workspace
+    sighting = drafting.seen.get(item.id)
     verdict = sighting.verdict if sighting else None
     if verdict in ("answered", "unanswerable") or not (addressed or verdict == "relevant"):
         return Response(outcome="passed")
     revoked = revoked_authors(workspace.database)
-    if fault := "revoked_author" if author_name(item.author) in revoked else fault_in(item, addressed=addressed):
+    fault = "revoked_author" if author_name(item.author) in revoked else fault_in(item, addressed=addressed)
+    if fault:
         return _pass_over(drafting, item, fault)
     if drafting.has_had_enough(item.author):
         return _pass_over(drafting, item, "enough_for_this_author")
@@ -68,15 +70,18 @@ def respond(drafting: Drafting, item: Item, thread: Sequence[Item], *, addressed
 
 def draft_post(drafting: Drafting) -> Response:
     """It starts from others' words, because the agent's own summaries of a feed drift into a private vocabulary."""
-    workspace, now = drafting.workspace, drafting.workspace.clock()
+    workspace = drafting.workspace
+    now = drafting.workspace.clock()
     if not drafting.allowance("post") or not _has_rested(drafting):
         return Response(outcome="later")
-    revoked, by_author = revoked_authors(workspace.database), dict[str, Sighting]()
+    revoked = revoked_authors(workspace.database)
+    by_author = dict[str, Sighting]()
     for seed in drafting.seen.unused_seeds(now - SEED_LIFE):
         by_author.setdefault(seed.author, seed)
     seeds = [seed for author, seed in by_author.items() if author not in revoked][:SEEDS]
     found = [workspace.memory.episodes.load(seed.episode or "") for seed in seeds]
-    if not (episodes := list(filter(None, found))):
+    episodes = list(filter(None, found))
+    if not episodes:
         return Response(outcome="later")
     persona, task, recall = prepare(workspace, workspace.gate.record_edits(now), drafting.settings, is_public=True)
     room = int(task.prompt_tokens * SITUATION_SHARE / len(episodes))
@@ -100,7 +105,8 @@ def draft_post(drafting: Drafting) -> Response:
 
 def _has_rested(drafting: Drafting) -> bool:
     """Posts are spread over the day. One that was blocked is followed sooner."""
-    now, gap = drafting.workspace.clock(), DAY / drafting.settings.posts / 2
+    now = drafting.workspace.clock()
+    gap = DAY / drafting.settings.posts / 2
     posts = [draft for draft in drafting.outbox.created(now - DAY, now) if draft.kind == "post"]
     return all(now - d.created_at >= (min(gap, RETRY_POST_AFTER) if d.status == "blocked" else gap) for d in posts)
 

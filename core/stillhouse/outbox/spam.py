@@ -20,7 +20,8 @@ def fault_in(item: Item, *, addressed: bool = False) -> str | None:
         return item.flag
     sample = item.whole[:SAMPLE_CHARACTERS]
     prose = _PAYLOAD.sub(" ", sample)
-    tokens, links = words(prose), sum(map(has_link, prose.split()))
+    tokens = words(prose)
+    links = sum(map(has_link, prose.split()))
     if len(prose) < len(sample) and word_count(tokens) < FEWEST_WORDS * 4:
         return "machine_payload"
     if word_count(tokens) < (FEWEST_WORDS_TO_THE_AGENT if addressed else FEWEST_WORDS):

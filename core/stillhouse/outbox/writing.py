@@ -58,7 +58,8 @@ def write(snapshot: WriteSnapshot, context: RunContext) -> Written:
 
 
 def _heading(chat: Chat, post: str, communities: list[str]) -> tuple[str, str]:
-    fence, labelled = Fence(chat.task.seed), {f"C{number}": name for number, name in enumerate(communities, 1)}
+    fence = Fence(chat.task.seed)
+    labelled = {f"C{number}": name for number, name in enumerate(communities, 1)}
     choices = "\n".join(f"{label}: {name}" for label, name in labelled.items())
     request = fill(
         chat.task.prompts["outward-title"], tag=fence.tag, post=fence.around(post), communities=fence.around(choices)

@@ -34,7 +34,9 @@ class Clause(Record):
 
 
 def clauses_of(path: str, file: str) -> list[Clause]:
-    blocks, clauses, title = list(_BLOCK.finditer(_MARKUP.sub(_blank, file))), [], ""
+    blocks = list(_BLOCK.finditer(_MARKUP.sub(_blank, file)))
+    clauses = []
+    title = ""
     for number, block in enumerate(blocks):
         if block["heading"]:
             title = block["heading"].strip("# \t")

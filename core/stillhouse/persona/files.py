@@ -47,7 +47,8 @@ class Files:
 
 
 def kind_and_name(path: str) -> tuple[Kind, str]:
-    if not (match := _PATH.fullmatch(path)):
+    match = _PATH.fullmatch(path)
+    if not match:
         raise BadInput(f"{path!r} is not one of the character's files, so nothing was written.")
     return cast(Kind, match.lastgroup), match[match.lastindex or 0]
 
@@ -80,7 +81,8 @@ def read_files(root: Path) -> Files:
             except OSError as error:
                 files.unreadable[name] = f"{path}: {error.strerror}. Check the file and its permissions."
     for stray, place in _strays(root):
-        if (name := stray.relative_to(root).as_posix()) not in files.texts and name.isprintable():
+        name = stray.relative_to(root).as_posix()
+        if name not in files.texts and name.isprintable():
             files.unreadable.setdefault(name, f"{stray}: it is not read from there, so move it to {place}.")
     return files
 

@@ -36,7 +36,8 @@ class Gate:
         with self.history.transaction(now) as files:
             content = self._in_status(proposal_id, "pending")
             self.proposals.require_intact(proposal_id)
-            if staleness := self.proposals.staleness(content, files):
+            staleness = self.proposals.staleness(content, files)
+            if staleness:
                 raise Conflict(f"{proposal_id} is stale. {staleness}")
             changes = content.changes if edited is None else _edited(content, edited)
             written = self._apply(files, changes)
@@ -60,9 +61,11 @@ class Gate:
         """Put a revision's files back as they were before it. The first has no before, so it is itself restored."""
         self.record_edits(now)
         with self.history.transaction(now) as files:
-            undone, revisions = self.history.get(name), self.history.audit.revisions()
+            undone = self.history.get(name)
+            revisions = self.history.audit.revisions()
             wanted = self._restored_by(undone, files)
-            if unreadable := wanted.keys() & files.unreadable.keys():
+            unreadable = wanted.keys() & files.unreadable.keys()
+            if unreadable:
                 raise Conflict(
                     f"Rolling back would overwrite a file that is not saved. {files.unreadable[min(unreadable)]}"
                 )
@@ -81,7 +84,8 @@ class Gate:
             ]
             note = f"It also undoes what {', '.join(later)} did to these files." if later else ""
             event = self.history.record("rolled_back", changes, now, revision_id(undone.revision), note)
-            was, effective = in_effect(revisions), in_effect([*revisions, event])
+            was = in_effect(revisions)
+            effective = in_effect([*revisions, event])
             for proposal in effective - was:
                 self.proposals.set_status(proposal, "approved")
             for proposal in was - effective:
@@ -91,7 +95,8 @@ class Gate:
 
     def reopen(self, proposal_id: str, now: datetime) -> None:
         """Take a decision back, as if it had not been made. So the model is not told of it, as it is of a rollback."""
-        files, stored = self.record_edits(now), self.proposals.get(proposal_id)
+        files = self.record_edits(now)
+        stored = self.proposals.get(proposal_id)
         if stored.status == "pending":
             raise Conflict(f"{proposal_id} is pending, so there is no decision to take back.")
         if stored.status == "stale" and (staleness := self.proposals.staleness(stored.content, files)):
@@ -101,7 +106,8 @@ class Gate:
             as_left = self._restored_by(approval, files) | {
                 c.path: c.after for c in self.history.audit.texts(approval.changes)
             }
-            if moved := [path for path, text in as_left.items() if not files.hold(path, text)]:
+            moved = [path for path, text in as_left.items() if not files.hold(path, text)]
+            if moved:
                 raise Conflict(
                     f"{moved[0]} has changed since. To undo both changes, roll back {revision_id(approval.revision)}."
                 )
@@ -128,7 +134,8 @@ class Gate:
     def mark_stale(self, files: Files, now: datetime) -> list[str]:
         marked = []
         for content in (stored.content for stored in self.proposals.with_status("pending")):
-            if staleness := self.proposals.staleness(content, files):
+            staleness = self.proposals.staleness(content, files)
+            if staleness:
                 self.proposals.set_status(content.id, "stale", staleness)
                 self.history.audit.append(Event(at=now, action="stale", subject=content.id, note=staleness))
                 marked.append(content.id)
@@ -142,14 +149,17 @@ class Gate:
         return {path: audit.text(c.before) for path, e in reach.items() for c in e.changes if c.path == path}
 
     def _apply(self, files: Files, changes: Sequence[Change]) -> Files:
-        before, written = Persona.of(files.texts), self.history.write(changes)
+        before = Persona.of(files.texts)
+        written = self.history.write(changes)
         problem = next((written.unreadable[c.path] for c in changes if c.path in written.unreadable), None)
-        if problem := problem or unfit(before, Persona.of(written.texts), changes, self.budget):
+        problem = problem or unfit(before, Persona.of(written.texts), changes, self.budget)
+        if problem:
             raise BadInput(f"Nothing was changed. {problem}")
         return written
 
     def _in_status(self, proposal_id: str, *statuses: str) -> Content:
-        if (stored := self.proposals.get(proposal_id)).status not in statuses:
+        stored = self.proposals.get(proposal_id)
+        if stored.status not in statuses:
             raise Conflict(f"{proposal_id} is {stored.status.replace('_', ' ')}, not pending. {stored.note}".strip())
         return stored.content
 

@@ -53,7 +53,8 @@ class History:
 
     def write(self, changes: Sequence[Change]) -> Files:
         """At most once in a transaction, and followed by `record`. Return the files as they then read."""
-        if links := [change.path for change in changes if (self._root / change.path).is_symlink()]:
+        links = [change.path for change in changes if (self._root / change.path).is_symlink()]
+        if links:
             raise Conflict(f"{links[0]} is a link, which this would cut. Replace it with a copy, or link its folder.")
         discard_drafts(self._undo_file)
         write_atomically(self._undo_file, _Undo(revision=self._last_number() + 1, changes=changes).model_dump_json())
@@ -63,7 +64,8 @@ class History:
     def record(
         self, action: Action, changes: Sequence[Change], now: datetime, subject: str | None = None, note: str = ""
     ) -> Event:
-        number, hashed = self._last_number() + 1, self.audit.hashed(changes)
+        number = self._last_number() + 1
+        hashed = self.audit.hashed(changes)
         event = Event(at=now, action=action, subject=subject, note=note, revision=number, changes=hashed)
         self.audit.append(event)
         return event

@@ -95,7 +95,8 @@ class Proposals:
     def staleness(self, content: Content, files: Files) -> str | None:
         if content.title == ERASED_TITLE:
             return "Its evidence was erased."
-        if changed := [change.path for change in content.changes if not files.hold(change.path, change.before)]:
+        changed = [change.path for change in content.changes if not files.hold(change.path, change.before)]
+        if changed:
             return f"{changed[0]} has changed since this was proposed."
         removed = self._database.column(
             "SELECT id FROM patterns JOIN standing ON pattern = number "

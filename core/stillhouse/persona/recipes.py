@@ -70,7 +70,8 @@ class Recipe(Table):
                 raise ValueError(f"step {number} must `do` one of {', '.join(get_args(Plain))}")
             if bool(step.target) != (step.capability in ("message_peer", "start_run")):
                 raise ValueError(f"step {number}: message_peer and start_run take a target, and the others a `text`")
-            if unknown := slots_in(step.text) - set(recipe.parameters):
+            unknown = slots_in(step.text) - set(recipe.parameters)
+            if unknown:
                 raise ValueError(f"step {number} uses {{{{{min(unknown)}}}}}, which is not among the parameters")
         return recipe
 

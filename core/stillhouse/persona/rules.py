@@ -92,6 +92,7 @@ def _respelt(fields: dict[str, object]) -> dict[str, object]:
 
 def _holds(draft: str, phrase: str) -> bool:
     """As whole words in any case. A phrase with symbols, such as "!" or "C++", is matched as it stands."""
-    if (wanted := words(phrase)) and not re.search(r"[^\w\s'’,.-]", phrase):
+    wanted = words(phrase)
+    if wanted and not re.search(r"[^\w\s'’,.-]", phrase):
         return f" {' '.join(wanted)} " in f" {' '.join(words(draft))} "
     return plain(phrase).casefold() in plain(draft).casefold()

@@ -75,7 +75,9 @@ class Standing:
     def note(self, conduct: Conduct, about: str, now: datetime) -> None:
         """The same conduct in the same matter counts once."""
         with self.database.transaction():
-            marks, before, points = MARKS.latest(self.database), self.score, POINTS[conduct]
+            marks = MARKS.latest(self.database)
+            before = self.score
+            points = POINTS[conduct]
             if any((mark.conduct, mark.about) == (conduct, about) for mark in marks):
                 return
             gained = sum(max(mark.points, 0) for mark in marks if now - mark.at < timedelta(days=1))

@@ -18,7 +18,8 @@ def read_template(template: str) -> dict[str, str]:
         names = ", ".join(sorted(packaged))
         raise BadInput(f"There is no character named {template!r}. Give a folder, or choose from: {names}.")
     files = read_files(folder)
-    if problems := files.unreadable | Persona.of(files.texts).problems:
+    problems = files.unreadable | Persona.of(files.texts).problems
+    if problems:
         raise BadInput("\n".join([f"The character in {folder} does not load. Mend these:", *problems.values()]))
     return files.texts
 

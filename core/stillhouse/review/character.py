@@ -33,9 +33,11 @@ class PersonaReport(Record):
 
 
 def persona_report(workspace: Workspace) -> PersonaReport:
-    files, actions = workspace.read_character(), Actions(workspace.database)
+    files = workspace.read_character()
+    actions = Actions(workspace.database)
     persona = Persona.of(files.texts)
-    records, tokens = actions.skill_records(persona), persona.tokens_by_path()
+    records = actions.skill_records(persona)
+    tokens = persona.tokens_by_path()
     return PersonaReport(
         identity=persona.identity,
         constitution=persona.constitution,

@@ -66,7 +66,8 @@ def editable(workspace: Workspace, kind: FileKind, name: str) -> Editable:
 def save(workspace: Workspace, kind: FileKind, name: str, text: str | None, version: str) -> None:
     """`version` is of the text that the owner started from. No text removes the file, or restores its default."""
     with workspace.writing("edit"):
-        file, text = editable(workspace, kind, name), None if text is None else as_file(text)
+        file = editable(workspace, kind, name)
+        text = None if text is None else as_file(text)
         if file.version != version:
             how = "has changed since you opened it" if version else "exists already"
             raise Conflict(f"{file.path} {how}. Nothing was saved. Compare the two texts, and save again.")
@@ -86,14 +87,16 @@ def require_new_name(name: str) -> None:
 
 
 def _save_guidance(workspace: Workspace, file: Editable, text: str | None) -> None:
-    target, copy = workspace.home.root / file.path, file.copy
+    target = workspace.home.root / file.path
+    copy = file.copy
     if target.is_symlink():
         raise Conflict(f"{file.path} is a link, which this would cut. Edit the file that it points to.")
     if text is not None and file.kind == "view":
         parse_seed(Path(file.path), text, constitution="It is not empty.")
     if copy:
         copy = replace(copy, path=Path(file.path), edited=copy.packaged if text is None else text)
-        if problem := slot_problem(copy):
+        problem = slot_problem(copy)
+        if problem:
             raise BadInput(f"Nothing was saved. {problem} It needs the same slots as the default.")
         text = copy.edited
     if text is None:

@@ -78,7 +78,9 @@ def list_proposals(workspace: Workspace, status: str, limit: int, offset: int) -
 
 def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
     [stored] = _current(workspace, [workspace.gate.proposals.get(proposal_id)])
-    content, first, moved = stored.content, stored.content.changes[0], None
+    content = stored.content
+    first = stored.content.changes[0]
+    moved = None
     if content.moved is not None:
         words = share_of_words_changed(first.before or "", first.after or "")
         moved = Movement(meaning=content.moved, words=round(words, 2))

@@ -48,10 +48,8 @@ class Trial(Record):
 def try_out(snapshot: TrialSnapshot, context: RunContext) -> Trial:
     comparisons = []
     for number in counted(context.progress, "Answering before and after", range(len(snapshot.scenes))):
-        chat, (before, after) = (
-            Chat(context.journal, snapshot.task.seeded(context.run.seed, number)),
-            snapshot.scenes[number],
-        )
+        chat = Chat(context.journal, snapshot.task.seeded(context.run.seed, number))
+        before, after = snapshot.scenes[number]
         same = _in_prompt(before) == _in_prompt(after)
         first = Side.of(compose(before, chat))
         comparisons.append(

@@ -34,7 +34,8 @@ def try_proposal(
 ) -> Trial:
     with workspace.writing("trial"), workspace.shared.admission.turn(priority):
         files = workspace.gate.record_edits(workspace.clock())
-        if (stored := workspace.gate.proposals.get(proposal_id)).status != "pending":
+        stored = workspace.gate.proposals.get(proposal_id)
+        if stored.status != "pending":
             raise Conflict(f"{proposal_id} is {stored.status.replace('_', ' ')}, and only a pending one can be tried.")
         if stored.content.kind in UNTRIABLE:
             raise BadInput(f"{proposal_id} changes no answer, so there is nothing to compare. Read its text.")
@@ -66,7 +67,8 @@ def untried(workspace: Workspace) -> list[str]:
 def last_trial(workspace: Workspace, proposal_id: str) -> Trial | None:
     """Replayed from its journal, with no model."""
     with suppress(NotRecorded):
-        if run := _last_run(workspace, proposal_id):
+        run = _last_run(workspace, proposal_id)
+        if run:
             return next(TRIAL.replay(run, workspace.memory))
     return None
 
@@ -90,7 +92,8 @@ def _heard(workspace: Workspace) -> dict[str, Passage]:
 
 def _situations(workspace: Workspace, content: Content, embedder: Embedder) -> Sequence[Passage]:
     """Those nearest to the change, so that the change can show."""
-    if not (openings := _heard(workspace)):
+    openings = _heard(workspace)
+    if not openings:
         raise BadInput("A trial needs something that was said to the agent. Use `stillhouse ask` first.")
     [changed] = embedder.documents([content.changes[0].after or content.changes[0].before or ""])
     nearness = {

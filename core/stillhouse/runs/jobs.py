@@ -43,7 +43,8 @@ class Jobs:
         """The same work is never queued twice."""
         with self._database.transaction():
             waiting = self._select("status = 'queued'")
-            if same := next((job for job in waiting if (job.kind, job.days) == (kind, days)), None):
+            same = next((job for job in waiting if (job.kind, job.days) == (kind, days)), None)
+            if same:
                 return same
             if len(waiting) >= MOST_WAITING:
                 raise Conflict(f"{len(waiting)} runs are queued already. Wait for them, or cancel some.")

@@ -119,7 +119,8 @@ class Journal:
         answer: Record
         if self._transcript and isinstance(request, ChatRequest):
             call = self._transcript.answer_to(request, self._attempts[key])
-            answer, started = call.answer, started - call.seconds
+            answer = call.answer
+            started = started - call.seconds
         else:
             try:
                 answer = ask(self._model)
@@ -131,7 +132,8 @@ class Journal:
             "embed": {"embedding_calls": 1},
         }.get(kind, {})
         with self._database.transaction():
-            failed, blob = isinstance(answer, FailedCall), put_blob(self._database, canonical(answer))
+            failed = isinstance(answer, FailedCall)
+            blob = put_blob(self._database, canonical(answer))
             self._database.insert(
                 "journal",
                 run=self._run_id,

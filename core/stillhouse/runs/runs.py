@@ -106,7 +106,8 @@ class Runs:
         database = self._database
         expired = "SELECT id FROM runs WHERE has_journal AND status != 'unfinished' AND clock < ?"
         with database.transaction():
-            if runs := database.column(expired, stamp(before)):
+            runs = database.column(expired, stamp(before))
+            if runs:
                 self._drop(runs, "journal", "answer")
                 database.count({"journals_pruned": len(runs)})
 

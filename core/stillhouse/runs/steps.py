@@ -61,7 +61,8 @@ class Transcript(Record):
 
     def answer_to(self, request: ChatRequest, attempt: int) -> RecordedCall:
         key = digest(request)
-        if found := [call for call in self.calls if call.request == key][attempt - 1 :]:
+        found = [call for call in self.calls if call.request == key][attempt - 1 :]
+        if found:
             return found[0]
         reason = self.failure or "A worker asked the model something else. Give every worker this release."
         return RecordedCall(request=key, answer=FailedCall(message=reason), seconds=0)

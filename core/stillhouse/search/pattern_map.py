@@ -71,7 +71,8 @@ def _centres(matrix: Matrix, count: int) -> Matrix:
 def _flattened(matrix: Matrix, centres: Matrix) -> list[list[int]]:
     axes = np.linalg.svd(np.vstack([centres, np.zeros_like(centres)]), full_matrices=False).Vh[:2]
     points = matrix @ axes.T
-    low, high = points.min(axis=0), points.max(axis=0)
+    low = points.min(axis=0)
+    high = points.max(axis=0)
     scaled = 0.5 + (points - (low + high) / 2) / np.maximum(high - low, 1e-3)
     return list((scaled * SIZE).astype(int).tolist())
 

@@ -47,7 +47,8 @@ def rank(
 
 def _merge(cosines: dict[int, float], keyword_scores: dict[int, float]) -> dict[int, float]:
     """Each channel is worth half, so the best keyword match ties with the best match by meaning alone."""
-    lowest, highest = min(cosines.values(), default=0), max(cosines.values(), default=0)
+    lowest = min(cosines.values(), default=0)
+    highest = max(cosines.values(), default=0)
     top = max(keyword_scores.values(), default=0)
     scores = {
         n: (cosine - lowest) / (highest - lowest) / 2 if highest > lowest else 0.5 for n, cosine in cosines.items()
@@ -66,7 +67,8 @@ def _with_context(memory: Memory, scores: dict[int, float], best: list[int]) -> 
     lifted: dict[int, float] = {}
     if pairs and (stored := memory.vectors.active()):
         for hit, other in pairs:
-            first, second = memory.vectors.get(hit), memory.vectors.get(other)
+            first = memory.vectors.get(hit)
+            second = memory.vectors.get(other)
             if first is not None and second is not None and first @ second >= stored.space.cosine_at(CONTEXT_LIKENESS):
                 score = scores[other] + (1 - scores[other]) * scores[hit] * CONTEXT_SHARE
                 lifted[other] = max(score, lifted.get(other, 0))

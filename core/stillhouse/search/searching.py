@@ -43,8 +43,10 @@ def moment(value: datetime | date | str | None) -> datetime | None:
 
 
 def find(workspace: Workspace, query: str, limit: int, filters: Filters) -> list[Hit]:
-    vector, now = _embed(workspace, query), workspace.clock()
-    among, index = _candidates(workspace, filters), SearchIndex.of(workspace)
+    vector = _embed(workspace, query)
+    now = workspace.clock()
+    among = _candidates(workspace, filters)
+    index = SearchIndex.of(workspace)
     with workspace.database.transaction(read_only=True):
         hits = rank(workspace.memory, query, vector, limit, now, among, index)
     index.report()
@@ -56,14 +58,16 @@ def find(workspace: Workspace, query: str, limit: int, filters: Filters) -> list
 
 def browse(workspace: Workspace, filters: Filters, limit: int, offset: int) -> tuple[list[Pattern], int]:
     """With no query: a page of those that pass the filters, newest first, and how many pass."""
-    patterns, among = workspace.memory.patterns, _candidates(workspace, filters)
+    patterns = workspace.memory.patterns
+    among = _candidates(workspace, filters)
     numbers = sorted(patterns.in_state("live") if among is None else among, reverse=True)
     return [patterns.get(number, workspace.clock()) for number in numbers[offset : offset + limit]], len(numbers)
 
 
 def _embed(workspace: Workspace, query: str) -> Vector | None:
     try:
-        if embedder := workspace.stored_embedder():
+        embedder = workspace.stored_embedder()
+        if embedder:
             [vector] = embedder.queries([query])
             if vector is None:
                 workspace.notify("Searching by keyword only: the embedder refused this query.")
@@ -77,7 +81,8 @@ def _candidates(workspace: Workspace, filters: Filters) -> set[int] | None:
     memory = workspace.memory
     if filters == Filters():
         return None
-    if when := filters.as_of or filters.known_by:
+    when = filters.as_of or filters.known_by
+    if when:
         if filters.state != "live":
             what = "The archive" if filters.state == "archived" else f"The {filters.state} patterns"
             raise BadInput(f"{what} cannot be searched as of a date. Leave out one of the two.")
@@ -90,7 +95,8 @@ def _candidates(workspace: Workspace, filters: Filters) -> set[int] | None:
         among &= selection.concerning(memory, filters.entity)
     if filters.view is not None:
         seed = seed_named(workspace, filters.view)
-        if (embedder := workspace.stored_embedder()) is None:
+        embedder = workspace.stored_embedder()
+        if embedder is None:
             return set()
         [view] = calibrated(workspace, [seed], embedder)
         among = {number for number, score in scores_under(workspace, view, among).items() if score >= view.strictness}

@@ -61,13 +61,15 @@ def parse_seed(path: Path, text: str, constitution: str = "") -> Seed:
         raise BadInput(f"{path}, front matter: {problem}. It may set `strictness` and `draws_on`.") from error
     if options.draws_on:
         text += "\n\n" + constitution
-    if not (parts := tuple(" ".join(part.split()) for part in _PART_BREAK.split(text) if part.strip())):
+    parts = tuple(" ".join(part.split()) for part in _PART_BREAK.split(text) if part.strip())
+    if not parts:
         raise BadInput(f"{path} is empty. Describe the view, or list examples of what belongs in it.")
     return Seed(name=path.stem, strictness=options.strictness, parts=parts)
 
 
 def calibrate(seed: Seed, other_topics: Sequence[Vector], embedder: Embedder) -> View:
-    if not (found := [vector for vector in embedder.documents(seed.parts) if vector is not None]) or not other_topics:
+    found = [vector for vector in embedder.documents(seed.parts) if vector is not None]
+    if not found or not other_topics:
         raise ModelUnavailable(f"The embedder refused the seed of the view {seed.name}. Check Ollama's log.")
     centroid = vectors.unit(np.mean(found, axis=0))
     cosines = np.stack(other_topics) @ centroid

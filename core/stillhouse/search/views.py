@@ -44,10 +44,12 @@ def view_names(home: Home) -> list[str]:
 
 def calibrated(workspace: Workspace, wanted: Sequence[Seed], embedder: Embedder) -> list[View]:
     """Cached under the seed's content and the embedder, so an edit takes effect at once."""
-    database, references = workspace.database, _references()
+    database = workspace.database
+    references = _references()
     keys = {seed.name: digest([seed, embedder.space, references]) for seed in wanted}
     cached = {row["key"]: View.model_validate_json(row["record"]) for row in database.rows("SELECT * FROM view_cache")}
-    if stale := [seed for seed in wanted if keys[seed.name] not in cached]:
+    stale = [seed for seed in wanted if keys[seed.name] not in cached]
+    if stale:
         embedded = list(zip(references, embedder.documents([text for _, text in references]), strict=True))
         for seed in stale:
             other_topics = [vector for (topic, _), vector in embedded if topic != seed.name and vector is not None]
@@ -73,7 +75,8 @@ def scores_under(workspace: Workspace, view: View, among: set[int] | None = None
 
 def view_reports(workspace: Workspace) -> list[ViewReport]:
     wanted = read_seeds(workspace)
-    if (embedder := workspace.stored_embedder()) is None:
+    embedder = workspace.stored_embedder()
+    if embedder is None:
         return [_report(seed.name, seed.strictness, []) for seed in wanted]
     views = calibrated(workspace, wanted, embedder)
     return [_report(view.name, view.strictness, list(scores_under(workspace, view).values())) for view in views]

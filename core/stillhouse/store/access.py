@@ -35,10 +35,12 @@ def tokens(home: Home, environment: Mapping[str, str], *, renew: Scope | None = 
         stored = _TOKENS.validate_json(path.read_bytes()) if path.exists() else {}
     except ValidationError as error:
         raise DamagedState(f"{path} is damaged. Delete it, and new tokens are generated.") from error
-    if missing := [scope for scope in get_args(Scope) if scope == renew or not stored.get(scope)]:
+    missing = [scope for scope in get_args(Scope) if scope == renew or not stored.get(scope)]
+    if missing:
         stored |= {scope: new_token(scope) for scope in missing}
         write_atomically(path, canonical(stored))
-    if given := environment.get("STILLHOUSE_TOKEN", "").strip():
+    given = environment.get("STILLHOUSE_TOKEN", "").strip()
+    if given:
         stored["owner"] = given
     return stored
 

@@ -51,14 +51,16 @@ class Archive:
 def packing(file: IO[bytes]) -> Iterator[Archive]:
     # A light compression, since vectors hardly shrink.
     with gzip.GzipFile("", "wb", 3, file) as zipped, tarfile.open(fileobj=zipped, mode="w|") as tar:
-        yield (archive := Archive(tar))
+        archive = Archive(tar)
+        yield archive
         contents = _Contents(format=ARCHIVE_FORMAT, sha256=archive.checksums).model_dump_json(indent=1).encode()
         tar.addfile(_member(CONTENTS, len(contents)), io.BytesIO(contents))
 
 
 def unpack(file: IO[bytes], folder: Path, label: str) -> None:
     """Into an empty folder, which is to be thrown away if this raises."""
-    found, contents = {}, None
+    found = {}
+    contents = None
     try:
         with gzip.GzipFile(fileobj=file, mode="rb") as zipped, tarfile.open(fileobj=zipped, mode="r|") as tar:
             for member in tar:
@@ -76,7 +78,8 @@ def unpack(file: IO[bytes], folder: Path, label: str) -> None:
         if contents is None:
             raise tarfile.TarError("it has no list of contents")
         require_known_format(Path(label), contents.format, ARCHIVE_FORMAT)
-        if unlike := found.items() ^ contents.sha256.items():
+        unlike = found.items() ^ contents.sha256.items()
+        if unlike:
             raise tarfile.TarError(f"{min(unlike)[0]} is not as it was packed")
     except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValidationError) as error:
         cause = "its list of contents cannot be read" if isinstance(error, ValidationError) else str(error)
@@ -91,13 +94,16 @@ class _Hashing:
         self.hash = hashlib.sha256()
 
     def read(self, size: int = -1, /) -> bytes:
-        self.hash.update(chunk := self._file.read(size))
+        chunk = self._file.read(size)
+        self.hash.update(chunk)
         return chunk
 
 
 def _member(name: str, size: int) -> tarfile.TarInfo:
     member = tarfile.TarInfo(name)
-    member.size, member.mode, member.mtime = size, 0o600, int(time.time())
+    member.size = size
+    member.mode = 0o600
+    member.mtime = int(time.time())
     return member
 
 

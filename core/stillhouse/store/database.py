@@ -124,7 +124,8 @@ class Database:
 
     def count(self, amounts: Mapping[str, int], *, run: str = "") -> None:
         """Add to the counts that show the owner how often each mechanism has fired."""
-        rows, add = [row for row in amounts.items() if row[1]], "ON CONFLICT DO UPDATE SET amount = amount + ?2"
+        rows = [row for row in amounts.items() if row[1]]
+        add = "ON CONFLICT DO UPDATE SET amount = amount + ?2"
         with self.transaction() if rows else nullcontext():
             self.execute_many(f"INSERT INTO counts VALUES (?3, ?1, ?2) {add}", [(*row, run) for row in rows])
             self.execute_many(f"INSERT INTO totals VALUES (?1, ?2) {add}", rows)

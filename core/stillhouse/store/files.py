@@ -116,6 +116,7 @@ def new_folder(place: str | Path) -> Iterator[Path]:
         raise BadInput(f"{folder} exists. Name a new folder.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}-") as scratch:
-        (draft := Path(scratch) / "new").mkdir(mode=0o700)
+        draft = Path(scratch) / "new"
+        draft.mkdir(mode=0o700)
         yield draft
         draft.rename(folder)

@@ -69,7 +69,8 @@ class Home:
 
     def check_state(self) -> None:
         """A home has one state for life. A second one would silently split its memory."""
-        expected, found = self.manifest().state_id, self._state_id()
+        expected = self.manifest().state_id
+        found = self._state_id()
         if found != expected:
             problem = "holds another home's state" if found else "does not hold it"
             raise DamagedState(

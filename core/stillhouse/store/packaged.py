@@ -41,7 +41,8 @@ def copies(home: Home, packaged: Path = PACKAGED, *, only: str = "") -> list[Cop
     found = []
     for name, text, text_digest in _packaged(packaged):
         if name.startswith(only):
-            path, base = home.root / name, recorded.get(name, text_digest)
+            path = home.root / name
+            base = recorded.get(name, text_digest)
             current = read_editable(path) if path.exists() else None
             edited = None if current == text or digest(current) == base else current
             found.append(Copy(name, path, text, edited, upgraded=base != text_digest, in_place=current == text))

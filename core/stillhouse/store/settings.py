@@ -234,7 +234,8 @@ def secret_values(environment: Mapping[str, str]) -> tuple[str, ...]:
         for name, value in environment.items()
         if name in ("STILLHOUSE_TOKEN", "MOLTBOOK_API_KEY", "QDRANT_API_KEY")
     ]
-    if "@" in (redis := environment.get("REDIS_URL", "")):
+    redis = environment.get("REDIS_URL", "")
+    if "@" in redis:
         values.append(urlsplit(redis).password or "")
     return tuple(value.strip() for value in values if len(value.strip()) >= SHORTEST_SECRET)
 
@@ -255,10 +256,13 @@ def with_setting(path: Path, name: str, value: object) -> str:
     """The text of a settings file with one value changed, and the owner's remarks and layout kept."""
     import tomlkit  # Only this needs it, and every command imports this module.
 
-    parse_settings(text := read_editable(path) if path.exists() else "", path, {})
-    document, (table, key) = tomlkit.parse(text), name.split(".")
+    text = read_editable(path) if path.exists() else ""
+    parse_settings(text, path, {})
+    document = tomlkit.parse(text)
+    table, key = name.split(".")
     document.setdefault(table, {})[key] = value
-    parse_settings(text := tomlkit.dumps(document), path, {})
+    text = tomlkit.dumps(document)
+    parse_settings(text, path, {})
     return text
 
 
@@ -271,7 +275,8 @@ def _model_overrides(environment: Mapping[str, str]) -> dict[str, object]:
     overrides: dict[str, object] = {
         key: value for name, key in names.items() if (value := environment.get(name, "").strip())
     }
-    if hosts := environment.get("OLLAMA_TRUSTED_HOSTS", "").replace(",", " ").split():
+    hosts = environment.get("OLLAMA_TRUSTED_HOSTS", "").replace(",", " ").split()
+    if hosts:
         overrides["trusted_hosts"] = tuple(hosts)
     return overrides
 

@@ -30,12 +30,15 @@ def word_diff(before: str, after: str) -> list[DiffPiece]:
 
 
 def _within(before: str, after: str) -> Iterator[DiffPiece]:
-    pairs, removed, added = list(_aligned(_TOKEN.findall(before), _TOKEN.findall(after))), "", ""
+    pairs = list(_aligned(_TOKEN.findall(before), _TOKEN.findall(after)))
+    removed = ""
+    added = ""
     for number, (old, new) in enumerate(pairs):
         # A lone "the" that two different sentences share would only chop them up.
         is_island = 0 < number < len(pairs) - 1 and len(old.strip()) < SHORTEST_ISLAND and "\n" not in old
         if old != new or is_island:
-            removed, added = removed + old, added + new
+            removed = removed + old
+            added = added + new
         else:
             yield from (DiffPiece("removed", removed), DiffPiece("added", added), DiffPiece("same", old))
             removed = added = ""

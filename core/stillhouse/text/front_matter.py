@@ -26,7 +26,8 @@ class _Excessive(ValueError):
 
 def split_front_matter(text: str) -> tuple[dict[str, object], str]:
     """The fields, with their names in lower case, and the text below them. Raises ValueError."""
-    if not (block := _BLOCK.match(text)):
+    block = _BLOCK.match(text)
+    if not block:
         if _UNCLOSED.match(text):
             raise ValueError("its front matter has no closing `---` line")
         return {}, text
@@ -37,7 +38,8 @@ def split_front_matter(text: str) -> tuple[dict[str, object], str]:
     except _Excessive:
         raise
     except Exception as error:  # For a value that belies its tag, PyYAML raises whatever converting it raises.
-        where = f" at its line {mark.line + 1}" if (mark := getattr(error, "problem_mark", None)) else ""
+        mark = getattr(error, "problem_mark", None)
+        where = f" at its line {mark.line + 1}" if mark else ""
         raise ValueError(f"it is not valid YAML{where}; put a value with odd characters in quotes") from error
     if not isinstance(fields, dict):
         raise ValueError("it must be lines of `name: value`")
@@ -54,7 +56,8 @@ def with_front_matter(fields: dict[str, object], body: str) -> str:
 
 def _load(source: str) -> object:
     loader = yaml.SafeLoader(source)
-    if (root := loader.get_single_node()) is None:
+    root = loader.get_single_node()
+    if root is None:
         return None
     _weigh(root, room=2 * len(source) + MOST_REPEATED_CHARACTERS, depth=0)
     return loader.construct_document(root)

@@ -34,7 +34,8 @@ def break_before(text: str, limit: int) -> int:
 
 def divide(text: str, limit: int) -> list[str]:
     """Parts of at most `limit` characters that add up to `text`."""
-    parts, start = [], 0
+    parts = []
+    start = 0
     while start < len(text):
         end = start + break_before(text[start : start + limit + 1], limit)
         parts.append(text[start:end])

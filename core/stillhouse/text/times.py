@@ -10,8 +10,11 @@ from stillhouse.text.clean import one_line, plain
 _DATETIME = TypeAdapter(datetime)
 _HOW = "write it like 2026-07-20T09:30:00Z"
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_DAY, _YEAR, _WEEKDAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4})", r"(?:[a-z]{3,9},? )?"
-_MONTH, _NAMED_MONTH = r"(?P<month>\d\d?)", rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-z]*)\.?"
+_DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>\d{4})"
+_WEEKDAY = r"(?:[a-z]{3,9},? )?"
+_MONTH = r"(?P<month>\d\d?)"
+_NAMED_MONTH = rf"(?P<month>(?:{'|'.join(_MONTHS)})[a-z]*)\.?"
 _EITHER_WAY = re.compile(rf"{_DAY}[/-]{_MONTH}[/-]{_YEAR}")
 _DATES = (
     re.compile(rf"{_YEAR}[-/.]{_MONTH}[-/.]{_DAY}"),
@@ -41,16 +44,20 @@ def parse_time(value: object) -> datetime:
 
 
 def _as_iso(written: str) -> str:
-    if not (date := next(filter(None, (form.match(written) for form in _DATES)), None)):
+    date = next(filter(None, (form.match(written) for form in _DATES)), None)
+    if not date:
         return written
-    day, month, rest = date["day"], date["month"], written[date.end() :]
+    day = date["day"]
+    month = date["month"]
+    rest = written[date.end() :]
     if not month.isdigit():
         month = str(_MONTHS.index(month[:3].lower()) + 1)
     elif date.re is _EITHER_WAY and int(month) > 12:
         day, month = month, day
     elif date.re is _EITHER_WAY and int(month) != int(day) <= 12:
         raise ValueError(f"{date[0]} could have the day or the month first; {_HOW}")
-    if clock := _CLOCK.match(rest):
+    clock = _CLOCK.match(rest)
+    if clock:
         hour = int(clock["hour"]) % 12 + 12 * (clock["half"].lower() == "p") if clock["half"] else int(clock["hour"])
         rest = f"T{hour:02}{clock['minutes']}{rest[clock.end() :]}"
     return f"{date['year']}-{month:0>2}-{day:0>2}{rest}"

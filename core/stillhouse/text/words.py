@@ -35,7 +35,8 @@ def word_count(tokens: Sequence[str]) -> float:
 
 def runs_of(tokens: Sequence[str], length: int) -> Iterator[tuple[str, ...]]:
     """Every stretch of `tokens` that amounts to `length` words."""
-    end, total = 0, 0.0
+    end = 0
+    total = 0.0
     for start, token in enumerate(tokens):
         while total < length and end < len(tokens):
             total += _weight(tokens[end])
@@ -50,7 +51,8 @@ def search_terms(text: str, *, single_characters: bool) -> list[str]:
     """Keyword terms. Unspaced text becomes overlapping pairs of characters, which needs no dictionary."""
     terms: list[str] = []
     for match in _TERM.finditer(plain(text).casefold()):
-        if run := match[1]:
+        run = match[1]
+        if run:
             terms += [run[i : i + 2] for i in range(len(run) - 1)]
             if single_characters or len(run) == 1:
                 terms += run

@@ -28,18 +28,22 @@ class Lineage(Record):
 
 def lineage_of(workspace: Workspace, item: str) -> Lineage:
     """Of a proposal, a revision, an answer, a draft, an insight, a goal, or a character's file by path or name."""
-    files, database, audit = workspace.read_character(), workspace.database, Audit(workspace.database)
-    events, skills = [], []
-    if paths := [
-        path for path in files.texts if item in (path, path.removesuffix("/SKILL.md"), kind_and_name(path)[1])
-    ]:
-        item, nodes = paths[0], [text_node(files.texts[paths[0]])]
+    files = workspace.read_character()
+    database = workspace.database
+    audit = Audit(workspace.database)
+    events = []
+    skills = []
+    paths = [path for path in files.texts if item in (path, path.removesuffix("/SKILL.md"), kind_and_name(path)[1])]
+    if paths:
+        item = paths[0]
+        nodes = [text_node(files.texts[paths[0]])]
         events = [event for event in audit.revisions() if item in [change.path for change in event.changes]]
     elif item.startswith("prop-"):
         nodes = [workspace.gate.proposals.get(item).content.id]
         events = [event for event in audit.about(item) if event.revision]
     elif item.startswith("rev-"):
-        events = [event := workspace.gate.history.get(item)]
+        event = workspace.gate.history.get(item)
+        events = [event]
         nodes = [text_node(change.after) for change in audit.texts(event.changes) if change.after]
         nodes += [event.subject] if event.action == "approved" and event.subject else []
     elif (item.startswith("out-") and not Outbox(database).get(item).text) or (
@@ -50,10 +54,12 @@ def lineage_of(workspace: Workspace, item: str) -> Lineage:
         nodes = [Insights(database).get(item).insight.id]
     elif item.startswith(("ans-", "out-")):
         action = Actions(database).get(item)
-        nodes, skills = [action.id, action.episode, *action.recalled], list(action.skills)
+        nodes = [action.id, action.episode, *action.recalled]
+        skills = list(action.skills)
     else:
         raise NotFound(f"Nothing has the id or name {item}. `stillhouse search` and `stillhouse persona` show them.")
-    found, patterns = sorted({*nodes, *ancestors(database, nodes)}), workspace.memory.patterns
+    found = sorted({*nodes, *ancestors(database, nodes)})
+    patterns = workspace.memory.patterns
     return Lineage(
         subject=item,
         revisions=[revision_of(workspace, event) for event in events],

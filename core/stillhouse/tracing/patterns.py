@@ -69,13 +69,16 @@ def why(workspace: Workspace, item: str, *, raw: bool) -> PatternTrace | Episode
 
 
 def _below_the_character(workspace: Workspace, item: str, raw: bool) -> PatternTrace | EpisodeOffspring:
-    memory, patterns, now = workspace.memory, workspace.memory.patterns, workspace.clock()
+    memory = workspace.memory
+    patterns = workspace.memory.patterns
+    now = workspace.clock()
     if memory.episodes.has(item):
         citing = [patterns.get(number, now) for number in patterns.citing(item)]
         return EpisodeOffspring(episode=_episode(memory, item, raw), patterns=citing, shaped=shaped_by(workspace, item))
     if not item.startswith("pat-"):
         raise NotFound(f"There is no pattern or episode {item}. `stillhouse search` shows the ids.")
-    pattern = patterns.get(number := patterns.number_of(item), now)
+    number = patterns.number_of(item)
+    pattern = patterns.get(number, now)
     origin = memory.grounds.origin(number)
     supports = [origin, *(other for other in memory.grounds.supports(number) if other.source.id != origin.source.id)]
     related = filter(None, (pattern.successor, *pattern.replaces, *pattern.disputes))
@@ -102,7 +105,8 @@ def _source(memory: Memory, support: Support, raw: bool) -> SourceTrace:
 
 
 def _episode(memory: Memory, episode_id: str, raw: bool) -> EpisodeTrace:
-    if (logged := memory.episodes.load(episode_id)) is None:
+    logged = memory.episodes.load(episode_id)
+    if logged is None:
         return EpisodeTrace(id=episode_id, intact=False, erased=memory.episodes.is_erased(episode_id))
     episode = logged.episode
     return EpisodeTrace(

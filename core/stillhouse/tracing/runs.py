@@ -28,20 +28,22 @@ class RunSummary(Record):
 
 def run_summary(database: Database, run_id: str) -> RunSummary:
     counts = database.counts(run=run_id)
-    if job := Jobs(database).find(run_id):
+    job = Jobs(database).find(run_id)
+    if job:
         has_journal = bool(database.value("SELECT has_journal FROM runs WHERE id = ?", run_id))
         return RunSummary(**dict(job), started_at=job.asked_at, has_journal=has_journal, counts=counts)
-    is_under_way, run = run_id in UNDER_WAY, Runs(database).get(run_id)
-    live: dict[str, object] = (
-        {"status": job.status, "progress": job.progress} if (job := job_behind(database, run_id)) else {}
-    )
+    is_under_way = run_id in UNDER_WAY
+    run = Runs(database).get(run_id)
+    job = job_behind(database, run_id)
+    live: dict[str, object] = {"status": job.status, "progress": job.progress} if job else {}
     live |= {"status": "running"} if is_under_way and run.status == "abandoned" else {}
     return RunSummary.model_validate(dict(run) | live | {"started_at": run.clock, "counts": counts})
 
 
 def job_behind(database: Database, run_id: str) -> Job | None:
     """The job with this id, or the one that is now working on this run, as a cycle does."""
-    if job := Jobs(database).find(run_id):
+    job = Jobs(database).find(run_id)
+    if job:
         return job
     run = Runs(database).get(run_id)
     working = (job for job in Jobs(database).open() if job.status != "queued" and job.kind in (run.kind, "cycle"))

@@ -13,7 +13,9 @@ class RevocationReport(Revocation):
 
 
 def revoke_author(workspace: Workspace, name: str, *, undo: bool, apply: bool) -> RevocationReport:
-    gate, database, now = workspace.gate, workspace.database, workspace.clock()
+    gate = workspace.gate
+    database = workspace.database
+    now = workspace.clock()
     with workspace.working("revoke"):
         files = gate.record_edits(now)
         with database.transaction(keep=apply):

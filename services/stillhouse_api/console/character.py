@@ -53,16 +53,19 @@ def prompts(visit: Visit) -> Response:
 
 @pages.get("/character/new")
 def new_file(visit: Visit) -> Response:
-    kind, name = visit.choice("kind", ("constitution", "rule", "skill", "recipe", "view")), visit.text("name")
+    kind = visit.choice("kind", ("constitution", "rule", "skill", "recipe", "view"))
+    name = visit.text("name")
     review.require_new_name(name)
     return visit.go(url("/character", kind, name, "edit"))
 
 
 @pages.get("/character/{kind}/{name}")
 def file_page(visit: Visit, kind: str, name: str) -> Response:
-    if not (file := _file(visit, kind, name)).is_character:
+    file = _file(visit, kind, name)
+    if not file.is_character:
         return editor(visit, kind, name)
-    persona, found = visit.agent.persona(), timeline(visit.workspace, file.path, PAGE_SIZE + 1, visit.offset)
+    persona = visit.agent.persona()
+    found = timeline(visit.workspace, file.path, PAGE_SIZE + 1, visit.offset)
     if file.text is None and not found:
         raise NotFound(f"There is no {file.path}, and there never was.")
     return visit.page("character/file", file=file, persona=persona, found=found)
@@ -97,7 +100,8 @@ def _file(visit: Visit, kind: str, name: str) -> Editable:
 
 
 def _change(visit: Visit, file: Editable, text: str | None, verb: str) -> Response:
-    said, address = f"{verb} {file.path}.", url("/character", file.kind, file.name)
+    said = f"{verb} {file.path}."
+    address = url("/character", file.kind, file.name)
     review.save(visit.workspace, file.kind, file.name, text, visit.text("version"))
     # The old text travels with the notice: a rollback would also undo later changes, and prompts have no history.
     undo = Undo(f"{address}/remove", [("version", review.editable(visit.workspace, file.kind, file.name).version)])

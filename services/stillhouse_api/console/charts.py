@@ -41,7 +41,8 @@ class Chart:
 def chart_of(trends: Trends, series: Series) -> Chart:
     title, caption, form = _LABELS[series.measure]
     known = {x: value for x, value in enumerate(series.values) if value is not None}
-    low, high = min([0, *known.values()]), 1 if series.measure in _SHARES else max([1, *known.values()])
+    low = min([0, *known.values()])
+    high = 1 if series.measure in _SHARES else max([1, *known.values()])
 
     def height(value: float) -> float:
         return round(100 * (high - value) / (high - low), 1)

@@ -20,7 +20,8 @@ pages = Pages("chat")
 @pages.get("/chat")
 @pages.get("/chat/{id}")
 def conversation(visit: Visit, id: str = "") -> Response:
-    memory, errand = visit.workspace.memory, visit.console.answers.about(id)
+    memory = visit.workspace.memory
+    errand = visit.console.answers.about(id)
     is_waiting = bool(errand and errand.is_running)  # First, so that a turn which ends meanwhile is not missed.
     if id.startswith(UNBORN):
         if errand is None:
@@ -38,7 +39,8 @@ def conversation(visit: Visit, id: str = "") -> Response:
 @pages.post("/chat", conversation)
 @pages.post("/chat/{id}", conversation)
 def send(visit: Visit, id: str = "") -> Response:
-    if not (message := visit.text("message")):
+    message = visit.text("message")
+    if not message:
         raise BadInput("The message is empty. Write something first.")
     name = id or f"{UNBORN}{secrets.token_hex(8)}"
     earlier = None if name.startswith(UNBORN) else name

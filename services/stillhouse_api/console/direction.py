@@ -21,7 +21,8 @@ def goals(visit: Visit) -> Response:
 
 @pages.post("/activity/window")
 def open_window(visit: Visit) -> Response:
-    if not (minutes := visit.text("minutes")).isascii() or not minutes.isdigit() or len(minutes) > 9:
+    minutes = visit.text("minutes")
+    if not minutes.isascii() or not minutes.isdigit() or len(minutes) > 9:
         raise BadInput("Give the window's length as a number of minutes.")
     visit.agent.open_window(int(minutes))
     return visit.go(visit.here)

@@ -42,7 +42,8 @@ def proposals(visit: Visit) -> Response:
 @pages.get("/proposals/{id}")
 def proposal(visit: Visit, id: str) -> Response:
     errand = visit.console.trials.about(id)
-    shown, trial = visit.agent.proposal(id), review.last_trial(visit.workspace, id)
+    shown = visit.agent.proposal(id)
+    trial = review.last_trial(visit.workspace, id)
     return _in_inbox(
         visit,
         "inbox/proposal",
@@ -150,16 +151,19 @@ def resume(visit: Visit) -> Response:
 
 
 def _in_inbox(visit: Visit, template: str, current: str = "", **context: object) -> Response:
-    by_status, failed = outbox.activity(visit.workspace).outbox, Jobs(visit.workspace.database).last_failure()
+    by_status = outbox.activity(visit.workspace).outbox
+    failed = Jobs(visit.workspace.database).last_failure()
     return visit.page(template, current=current, outbox=by_status, failed=failed, **context)
 
 
 def _following(visit: Visit, item: str) -> str:
-    return page_of(following) if (following := visit.inbox.after(item)) else "/"
+    following = visit.inbox.after(item)
+    return page_of(following) if following else "/"
 
 
 def _chosen(visit: Visit) -> list[str]:
-    if not (ids := visit.fields.getlist("id")):
+    ids = visit.fields.getlist("id")
+    if not ids:
         raise BadInput("No draft is ticked. Tick those that you mean.")
     return ids
 
@@ -168,7 +172,8 @@ def _approve(visit: Visit, ids: list[str], following: str) -> Response:
     content = clean_input(as_file(visit.fields["content"]), "text") if "content" in visit.fields else None
     outbox.approve_drafts(visit.workspace, ids, content, GRACE)
     said = f"Approved {counted(len(ids), 'draft')}. Nothing goes out for {GRACE.seconds} seconds."
-    if not ((adapter := adapter_state(visit.workspace)) and adapter.attached):
+    adapter = adapter_state(visit.workspace)
+    if not (adapter and adapter.attached):
         said = f"Approved {counted(len(ids), 'draft')}. No adapter is running; `stillhouse run` starts one."
     return visit.go(following, said, _reopening(ids))
 

@@ -32,7 +32,8 @@ def search(visit: Visit) -> Response:
     found: Sequence[Pattern] = []
     total = None
     try:
-        query, filters = visit.text("q"), _filters(visit)
+        query = visit.text("q")
+        filters = _filters(visit)
         if query:
             found = find(visit.workspace, query, min(visit.offset + PAGE_SIZE + 1, MOST_HITS), filters)[visit.offset :]
         else:
@@ -104,7 +105,8 @@ def admit(visit: Visit, id: str) -> Response:
 
 @pages.get("/memory/authors")
 def authors(visit: Visit) -> Response:
-    database, wanted = visit.workspace.database, visit.text("q") and author_name(visit.text("q"))
+    database = visit.workspace.database
+    wanted = visit.text("q") and author_name(visit.text("q"))
     revoked = revoked_authors(database)
     matching = [
         (shown_name(author), episodes, author in revoked)
@@ -133,7 +135,8 @@ def revoke(visit: Visit) -> Response:
 
 
 def _author(visit: Visit) -> str:
-    if not (author := visit.text("author")):
+    author = visit.text("author")
+    if not author:
         raise BadInput("No author is named. Choose one from the list of authors.")
     return author
 

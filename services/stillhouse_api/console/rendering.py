@@ -50,7 +50,8 @@ def page_of(item: str) -> str:
     """Of an id, or of a path in the character. Empty if it has no page."""
     if item.endswith(".md"):
         return url("/character", *kind_and_name(item))
-    return url(_PAGES[prefix], item) if (prefix := item.partition("-")[0]) in _PAGES else ""
+    prefix = item.partition("-")[0]
+    return url(_PAGES[prefix], item) if prefix in _PAGES else ""
 
 
 def counted(number: float, noun: str, plural: str = "") -> str:

@@ -16,7 +16,8 @@ def one_time_link(console: Console) -> str:
 
 @pages.get(SIGN_IN, is_public=True)
 def sign_in_page(visit: Visit) -> Response:
-    sessions, code = visit.console.sessions, visit.fields.get("code")
+    sessions = visit.console.sessions
+    code = visit.fields.get("code")
     if code and (session := sessions.begin_with_code(code)):
         return _admit(visit, session)
     if sessions.is_open(visit.session):
@@ -26,7 +27,8 @@ def sign_in_page(visit: Visit) -> Response:
 
 @pages.post(SIGN_IN, is_public=True)
 def sign_in(visit: Visit) -> Response:
-    if session := visit.console.sessions.begin_with_token(visit.fields.get("token", "").strip()):
+    session = visit.console.sessions.begin_with_token(visit.fields.get("token", "").strip())
+    if session:
         return _admit(visit, session)
     return _ask(visit, "That is not the owner's token. `stillhouse token` prints it.")
 
@@ -54,7 +56,8 @@ def _ask(visit: Visit, problem: str) -> Response:
 
 
 def _admit(visit: Visit, session: str) -> Response:
-    headers, response = visit.request.headers, RedirectResponse(_destination(visit), 303)
+    headers = visit.request.headers
+    response = RedirectResponse(_destination(visit), 303)
     response.set_cookie(
         visit.console.sessions.cookie,
         session,

@@ -121,7 +121,8 @@ class Visit:
 
     def choice(self, name: str, choices: Collection[Choice], default: Choice | None = None) -> Choice:
         given = self.fields.get(name) or default
-        if (chosen := next((choice for choice in choices if choice == given), None)) is None:
+        chosen = next((choice for choice in choices if choice == given), None)
+        if chosen is None:
             raise BadInput(f"Choose the {name} from: {', '.join(choices)}.")
         return chosen
 
@@ -148,7 +149,8 @@ class Visit:
     def go(self, address: str, said: str = "", undo: Undo | None = None) -> Response:
         if undo:
             undo = Undo(undo.action, [*undo.fields, *(("revive", name) for name in self._made_stale())])
-        if notices := [Notice(said, "done", undo), *self.notices] if said else self.notices:
+        notices = [Notice(said, "done", undo), *self.notices] if said else self.notices
+        if notices:
             self.console.notices[self.session] = notices
         return RedirectResponse(address, 303)
 
