@@ -240,8 +240,8 @@ def test_the_charts_follow_what_happened(propose, proposal, life, host):
     life.turn(days=1)
     life.session()
     with host.workspace(print) as workspace:
-        over_time, counts = trends(workspace, None), workspace.database.counts()
-        assert sum(len(trends(workspace, days).starts) for days in (30, 90)) == 30 + 45
+        over_time, counts = trends(workspace.memory, workspace.clock(), None), workspace.database.counts()
+        assert sum(len(trends(workspace.memory, workspace.clock(), days).starts) for days in (30, 90)) == 30 + 45
     charts = {series.measure: chart_of(over_time, series) for series in over_time.series}
     assert [mark.value for mark in charts["patterns"].marks] == ["1", "1", "1"]
     assert charts["tokens"].overall == f"{counts['prompt_tokens'] + counts['reply_tokens']:,}"

@@ -69,8 +69,8 @@ def test_a_burst_in_the_audit_log_raises_one_notice(agent, write, clock):
     for number in range(35):
         write("identity.md", f"I am number {number}.")
         agent.history(limit=1)
-        watch_audit(agent._workspace)
+        watch_audit(agent._workspace.database, agent._workspace.clock())
         assert len(agent.requests()) == (number >= 28)
     agent.answer_request(agent.requests()[0].id)
-    watch_audit(agent._workspace)
+    watch_audit(agent._workspace.database, agent._workspace.clock())
     assert agent.requests() == []

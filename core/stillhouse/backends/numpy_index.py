@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from stillhouse.llm.vectors import Vector
+from stillhouse.memory.index_feed import IndexFeed
 from stillhouse.memory.vector_table import StoredSpace, VectorTable
 from stillhouse.store.database import Database
 
@@ -53,16 +54,16 @@ class LoadedVectors:
         space = VectorTable(database).active()
         if space != self._space:
             self._reset(space)
-        known = int(database.value("SELECT max(number) FROM patterns") or 0) + 1
+        feed = IndexFeed(database)
+        known = feed.last_pattern() + 1
         missing = known - len(self._live)
         if missing > 0:
             self._row_of = np.pad(self._row_of, (0, missing + SPARE_ROWS), constant_values=-1)
             self._live = np.pad(self._live, (0, missing + SPARE_ROWS))
         if self._last_change is None:
-            self._live[database.column("SELECT pattern FROM standing WHERE state = 'live'")] = True
-            self._last_change = database.value("SELECT max(number) FROM history") or 0
-        changes = "SELECT number, pattern, state = 'live' FROM history WHERE number > ? ORDER BY number"
-        for row, pattern, is_live in database.execute(changes, self._last_change):
+            self._live[feed.live()] = True
+            self._last_change = feed.last_change()
+        for row, pattern, is_live in feed.changes_since(self._last_change):
             self._live[pattern] = is_live
             self._last_change = row
         return known

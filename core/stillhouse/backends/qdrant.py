@@ -10,10 +10,10 @@ from qdrant_client.common.client_exceptions import QdrantException
 from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 
 from stillhouse.errors import BadInput, IndexUnavailable
-from stillhouse.llm import vectors
 from stillhouse.llm.vectors import Vector
+from stillhouse.memory.index_feed import IndexFeed
 from stillhouse.memory.vector_table import StoredSpace, VectorTable
-from stillhouse.store.database import AMONG, Database, as_list
+from stillhouse.store.database import Database
 from stillhouse.store.records import Record, digest
 
 TIMEOUT_SECONDS = 5
@@ -34,6 +34,7 @@ class QdrantIndex:
         self._collection = collection
         self._database = database
         self._table = VectorTable(database)
+        self._feed = IndexFeed(database)
         try:
             self._client = QdrantClient(
                 url=url,
@@ -63,7 +64,7 @@ class QdrantIndex:
                 limit=limit,
                 with_payload=False,
             )
-        newest = self._database.value("SELECT max(number) FROM patterns") or 0  # Another thread may have seen more.
+        newest = self._feed.last_pattern()
         ranked = sorted((-point.score, int(point.id)) for point in found.points)
         return {number: -score for score, number in ranked if number <= newest}
 
@@ -76,8 +77,7 @@ class QdrantIndex:
                 return True
             mark = self._sound_mark(space, thorough) or self._start_afresh(space)
             added = list(islice(self._table.added_since(space.number, mark.last_vector), BATCH))
-            sql = "SELECT number, pattern FROM history WHERE number > ? ORDER BY number LIMIT ?"
-            changed = self._database.rows(sql, mark.last_change, BATCH)
+            changed = self._feed.changes_since(mark.last_change, BATCH)
             if added or changed:
                 last_vector = added[-1][0] if added else mark.last_vector
                 last_change = changed[-1][0] if changed else mark.last_change
@@ -106,19 +106,12 @@ class QdrantIndex:
         self._client.create_collection(self._collection, shape)
         self._client.create_payload_index(self._collection, "live", models.PayloadSchemaType.BOOL)
         # Each point is copied with its present state, so the earlier changes need no replaying.
-        return self._set_mark(space, 0, self._database.value("SELECT max(number) FROM history") or 0, 0)
+        return self._set_mark(space, 0, self._feed.last_change(), 0)
 
     def _copy(self, patterns: Sequence[int], last_vector: int) -> None:
-        rows = self._database.rows(
-            "SELECT pattern, vector, state = 'live' FROM vectors JOIN standing USING (pattern) "
-            "WHERE space = (SELECT number FROM spaces WHERE active) AND number <= ? "
-            f"AND pattern {AMONG}",
-            last_vector,
-            as_list(patterns),
-        )
         points = [
-            models.PointStruct(id=number, vector=vectors.unpack(packed).tolist(), payload={"live": bool(live)})
-            for number, packed, live in rows
+            models.PointStruct(id=number, vector=vector.tolist(), payload={"live": is_live})
+            for number, vector, is_live in self._feed.vectors(patterns, last_vector)
         ]
         if points:
             self._client.upsert(self._collection, points)
@@ -132,13 +125,7 @@ class QdrantIndex:
         return mark
 
     def _proof(self, space: StoredSpace, last_vector: int, last_change: int) -> str:
-        value = self._database.value
-        pattern = value(
-            "SELECT id FROM vectors JOIN patterns ON patterns.number = pattern WHERE vectors.number = ?", last_vector
-        )
-        return digest(
-            [space, pattern, value("SELECT pattern || at || state FROM history WHERE number = ?", last_change)]
-        )
+        return digest([space, *self._feed.landmarks(last_vector, last_change)])
 
 
 @contextmanager

@@ -90,7 +90,7 @@ def _pack(home: Home, archive: Archive, scratch: Path) -> None:
     ):
         # The log and the character change only under the database's write lock, so this is one moment of all three.
         with pausing.transaction(keep=False):
-            reading.value("SELECT count(*) FROM sqlite_schema")
+            reading.pin()
             _add_home(archive, home, [home.root / name for name in CHARACTER], follow_links=True)
             logs = {path: path.stat().st_size for path in sorted(home.state.glob("episodes/[!.]*"))}
             undo = home.state / "undo.json"

@@ -3,7 +3,7 @@
 An action is recorded only once its text exists, so a failed call leaves no mark against a skill.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Literal
 
@@ -12,7 +12,7 @@ from stillhouse.memory.episode import Episode
 from stillhouse.memory.memory import Memory
 from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
-from stillhouse.store.database import Database
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import author_node, link
 from stillhouse.store.records import Record, stamp
 
@@ -89,6 +89,20 @@ class Actions:
         sql = "SELECT record FROM actions WHERE conversation = ? ORDER BY number"
         return list(map(Action.model_validate_json, self._database.column(sql, conversation)))
 
+    def all(self) -> Iterator[Action]:
+        """Oldest first."""
+        rows = self._database.execute("SELECT record FROM actions ORDER BY number")
+        return (Action.model_validate_json(record) for (record,) in rows)
+
+    def runs_of(self, ids: Iterable[str]) -> list[str]:
+        sql = f"SELECT json_extract(record, '$.run_id') FROM actions WHERE id {AMONG}"
+        return self._database.column(sql, as_list(ids))
+
+    def erase(self, ids: Collection[str]) -> None:
+        blank = "json_set(record, '$.authors', json('[]'), '$.summary', '')"
+        self._database.execute(f"UPDATE actions SET record = {blank} WHERE id {AMONG}", as_list(ids))
+        self._database.execute(f"UPDATE outcomes SET comment = '' WHERE action {AMONG}", as_list(ids))
+
     def openings(self, limit: int) -> list[Action]:
         """The first answer of each conversation, beginning with the one that went on last."""
         sql = (
@@ -129,6 +143,19 @@ class Actions:
         )
         return [Outcome(**row) for row in rows]
 
+    def verdicts(self) -> dict[str, bool]:
+        """Whether each rated action was good. The owner's word prevails, and a plain approval is no rating."""
+        sql = "SELECT action, good FROM outcomes WHERE judge != 'approval' ORDER BY judge = 'owner'"
+        return {action: bool(good) for action, good in self._database.rows(sql)}
+
+    def draft_outcomes_between(self, start: datetime, end: datetime) -> list[tuple[str, Judge, int, int]]:
+        """For each skill and judge, how many drafts were good and how many bad."""
+        sql = (
+            "SELECT coalesce(skill, '(none)'), judge, sum(good), sum(NOT good) FROM outcomes "
+            "LEFT JOIN skill_uses USING (action) WHERE action GLOB 'out-*' AND at BETWEEN ? AND ? GROUP BY 1, 2"
+        )
+        return list(map(tuple, self._database.rows(sql, stamp(start), stamp(end))))
+
     def skill_records(self, persona: Persona) -> dict[str, SkillRecord]:
         sql = (
             "SELECT (SELECT count(*) FROM skill_uses WHERE version = ?1) AS uses, total(good) AS good, "
@@ -144,6 +171,14 @@ class Actions:
             "FROM rule_checks WHERE version = ?"
         )
         return Compliance(**self._database.rows(sql, text_hash(rule_text))[0])
+
+    def count_breaking_rules(self, latest: int) -> int:
+        """Among so many of the latest."""
+        sql = (
+            "SELECT count(DISTINCT action) FROM (SELECT action, kept FROM rule_checks ORDER BY rowid DESC LIMIT 200) "
+            "WHERE NOT kept AND action IN (SELECT id FROM actions ORDER BY number DESC LIMIT ?)"
+        )
+        return int(self._database.value(sql, latest))
 
     def count_since(self, since: datetime) -> int:
         return int(self._database.value("SELECT count(*) FROM actions WHERE at >= ?", stamp(since)))

@@ -8,6 +8,7 @@ from stillhouse.chat.conversation import ASK
 from stillhouse.chat.recall import prepare
 from stillhouse.errors import BadInput, NotFound
 from stillhouse.llm.protocol import Message
+from stillhouse.memory.memory import Memory
 from stillhouse.runs.admission import Priority
 from stillhouse.store.lineage import is_tainted
 from stillhouse.store.records import Record
@@ -52,7 +53,9 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
         }
         last = kept[max(kept)] if kept else None
         summarised = last.summarised if last else 0
-        turns = {n: turn for n, action in kept.items() if n > summarised and (turn := _exchange(workspace, action))}
+        turns = {
+            n: turn for n, action in kept.items() if n > summarised and (turn := _exchange(workspace.memory, action))
+        }
         is_follow_up = turns and len(text) <= FOLLOW_UP_CHARACTERS
         scene = recall.scene(persona, text, cue=turns[max(turns)].question[:CUE_CHARACTERS] if is_follow_up else "")
         context = {
@@ -86,8 +89,8 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
     )
 
 
-def _exchange(workspace: Workspace, action: Action) -> Exchange | None:
-    logged = workspace.memory.episodes.load(action.episode)
+def _exchange(memory: Memory, action: Action) -> Exchange | None:
+    logged = memory.episodes.load(action.episode)
     if logged is None:
         return None
     question, answer = logged.episode.passages

@@ -96,11 +96,7 @@ class Recall:
         """An uncorroborated claim stays out even of a reviewed text: said in public, it would gain a witness."""
         if not self.is_public:
             return None
-        return self.workspace.database.column(
-            "SELECT pattern FROM standing JOIN patterns ON number = pattern "
-            "WHERE state = 'live' AND usable AND (? OR source_type != 'owner')",
-            self.workspace.settings.outward.recall_your_words,
-        )
+        return self.workspace.memory.patterns.usable(with_owners=self.workspace.settings.outward.recall_your_words)
 
     def _pattern(self, hit: Hit) -> Recalled:
         memory = self.workspace.memory

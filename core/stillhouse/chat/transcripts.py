@@ -49,8 +49,8 @@ def openings(memory: Memory, limit: int) -> list[Turn]:
 
 def recollection(memory: Memory, item: str) -> Recollection:
     if item.startswith("pat-"):
-        [row] = memory.database.rows("SELECT id, text, source_type FROM patterns WHERE id = ?", item)
-        return Recollection(**row)
+        [pattern] = memory.patterns.texts([memory.patterns.number_of(item)])
+        return Recollection(id=item, text=pattern.text, source_type=pattern.source_type)
     logged = memory.episodes.load(item)
     if logged is None:
         return Recollection(id=item, text=MISSING, source_type="unknown")

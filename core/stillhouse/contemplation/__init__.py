@@ -8,6 +8,7 @@ from stillhouse.contemplation.contemplating import (
     Receipt,
     clear_scratch,
     contemplation_status,
+    erase_insights,
     memory_stats,
     rate_insight,
     send_thought,
@@ -19,7 +20,6 @@ from stillhouse.contemplation.contemplating import (
 from stillhouse.contemplation.insights import MOST_SIGNIFICANT, MOST_WORKING, Insight, Insights
 from stillhouse.contemplation.thinking import CONTEMPLATE
 from stillhouse.contemplation.thoughts import ThoughtType
-from stillhouse.contemplation.vault import remove_notes
 
 __all__ = [
     "CONTEMPLATE",
@@ -35,9 +35,9 @@ __all__ = [
     "ThoughtType",
     "clear_scratch",
     "contemplation_status",
+    "erase_insights",
     "memory_stats",
     "rate_insight",
-    "remove_notes",
     "send_thought",
     "set_running",
     "set_threshold",

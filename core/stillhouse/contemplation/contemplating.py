@@ -1,15 +1,16 @@
 """Contemplation for other assistants. Only thinking needs the model, so all else answers at once."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 
 from stillhouse.chat import Recall, Recalled
 from stillhouse.contemplation import thinking
 from stillhouse.contemplation.insights import MOST_WORKING, Insight, Insights
 from stillhouse.contemplation.thinking import CONTEMPLATE
 from stillhouse.contemplation.thoughts import ASSISTANT, SCRATCH_LASTS, Thought, Thoughts, ThoughtType
-from stillhouse.contemplation.vault import file_notes
+from stillhouse.contemplation.vault import file_notes, remove_notes
 from stillhouse.errors import BadInput, Conflict, StillhouseError
 from stillhouse.llm.budget import estimate_tokens
 from stillhouse.llm.embedding import Embedder
@@ -19,6 +20,8 @@ from stillhouse.persona.files import read_files
 from stillhouse.persona.persona import Persona
 from stillhouse.progress import no_progress
 from stillhouse.runs.admission import Priority
+from stillhouse.runs.runs import Runs
+from stillhouse.store.database import Database
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line, visible
 from stillhouse.text.hazards import has_secret
@@ -87,7 +90,7 @@ def contemplation_status(workspace: Workspace) -> Contemplation:
         queue_size=Thoughts(database).count(queued=True),
         last_thought=ended[0] if ended else None,
         uptime_seconds=max(int((now - datetime.fromisoformat(since)).total_seconds()), 0) if since else 0,
-        threshold=_threshold(workspace),
+        threshold=_threshold(workspace.database),
         problem=database.fact("contemplation_problem")
         or (f"A thought is put off. {put_off.outcome}" if put_off else None),
     )
@@ -114,7 +117,7 @@ def send_thought(workspace: Workspace, type_: ThoughtType, content: str, priorit
         raise BadInput("The thought seems to hold a secret, and thoughts are stored. Take it out.")
     if estimate_tokens(content) > (room := workspace.settings.model.context_tokens // 2):
         raise BadInput(f"The thought is longer than {room:,} tokens, which is half the model's window. Shorten it.")
-    _require_welcome(workspace)
+    _require_welcome(workspace.database)
     with workspace.writing("thought"):
         thought = Thoughts(workspace.database).add(type_, content, priority, workspace.clock())
     status = contemplation_status(workspace)
@@ -123,7 +126,7 @@ def send_thought(workspace: Workspace, type_: ThoughtType, content: str, priorit
 
 def take_insights(workspace: Workspace, type_: ThoughtType | None, limit: int) -> list[Insight]:
     with _changing(workspace):
-        return Insights(workspace.database).take(type_, _threshold(workspace), limit, workspace.clock())
+        return Insights(workspace.database).take(type_, _threshold(workspace.database), limit, workspace.clock())
 
 
 def rate_insight(workspace: Workspace, insight_id: str, useful: bool) -> Insight:
@@ -140,7 +143,7 @@ def clear_scratch(workspace: Workspace) -> Cleared:
 def memory_stats(workspace: Workspace) -> MemoryStats:
     with _changing(workspace):
         database = workspace.database
-        threshold = _threshold(workspace)
+        threshold = _threshold(workspace.database)
         working = Insights(database).working(workspace.clock())
         counts = database.counts().items()
         return MemoryStats(
@@ -180,7 +183,7 @@ def think_next(workspace: Workspace) -> bool:
 
 
 def _think(workspace: Workspace, thought: Thought) -> None:
-    _require_welcome(workspace)
+    _require_welcome(workspace.database)
     settings = workspace.settings.contemplation
     with workspace.writing("contemplate"), workspace.shared.admission.turn(Priority.BACKGROUND):
         task = workspace.task(settings, getattr(settings, f"{thought.type}_model"))
@@ -225,10 +228,17 @@ def _changing(workspace: Workspace) -> Iterator[None]:
         yield
 
 
-def _require_welcome(workspace: Workspace) -> None:
-    if ASSISTANT in revoked_authors(workspace.database):
+def _require_welcome(database: Database) -> None:
+    if ASSISTANT in revoked_authors(database):
         raise Conflict(f"The owner has revoked the author {ASSISTANT}, so no thought is taken or thought through.")
 
 
-def _threshold(workspace: Workspace) -> int:
-    return int(workspace.database.fact("insight_threshold") or DEFAULT_THRESHOLD)
+def _threshold(database: Database) -> int:
+    return int(database.fact("insight_threshold") or DEFAULT_THRESHOLD)
+
+
+def erase_insights(database: Database, vault: Path, ids: Collection[str]) -> None:
+    remove_notes(database, vault, ids)
+    Insights(database).erase(ids)
+    if CONTEMPLATE.kind in Runs(database).kinds_among(ids):  # Scratch names no sources, so all of it goes.
+        Thoughts(database).clear_scratch()

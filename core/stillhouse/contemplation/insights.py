@@ -1,14 +1,14 @@
 """Insights, and the small working set of those that an assistant may still be given."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 
 from stillhouse.contemplation.thoughts import SCRATCH_LASTS, ThoughtType
 from stillhouse.errors import NotFound
 from stillhouse.llm import vectors
 from stillhouse.llm.embedding import Space
-from stillhouse.store.database import Database
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import author_node, link
 from stillhouse.store.records import Record, stamp
 
@@ -136,6 +136,28 @@ class Insights:
             stamp(now - SCRATCH_LASTS),
             RATINGS_THAT_COUNT,
         )
+
+    def erase(self, ids: Iterable[str]) -> None:
+        self._database.execute(f"DELETE FROM insights WHERE id {AMONG}", as_list(ids))
+
+    def kept_ids(self) -> list[str]:
+        return self._database.column("SELECT id FROM insights WHERE kept")
+
+    def due_for_a_note(self) -> dict[str, str | None]:
+        """The kept ones that are new or have grown, each with the hash of the note that was last written."""
+        sql = (
+            "SELECT id, note_hash FROM insights WHERE kept AND noted_at IS NOT at AND id NOT IN tainted ORDER BY number"
+        )
+        return {insight_id: note_hash for insight_id, note_hash in self._database.rows(sql)}
+
+    def mark_noted(self, insight_id: str, note_hash: str) -> None:
+        self._database.execute("UPDATE insights SET noted_at = at, note_hash = ? WHERE id = ?", note_hash, insight_id)
+
+    def mark_unnoted(self, ids: Iterable[str]) -> None:
+        self._database.execute(f"UPDATE insights SET noted_at = NULL, note_hash = NULL WHERE id {AMONG}", as_list(ids))
+
+    def replace_note_hash(self, old: str, new: str) -> None:
+        self._database.execute("UPDATE insights SET note_hash = ? WHERE note_hash = ?", new, old)
 
     def _ranked(self, items: list[Embedded]) -> list[Embedded]:
         """By significance, which each rating sways: a little for its type, and more for what is like it."""

@@ -18,7 +18,7 @@ from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
-from stillhouse.store.lineage import link
+from stillhouse.store.lineage import authors_of, link, parents
 from stillhouse.store.records import Record, make_id
 from stillhouse.text.clean import one_line
 from stillhouse.text.copying import QUOTED_WORDS, PromptPhrases
@@ -162,15 +162,14 @@ def _repeats(text: str, snapshot: ThoughtSnapshot) -> bool:
 
 
 def _has_episode(memory: Memory, insight: Insight) -> bool:
-    return bool(memory.database.value("SELECT 1 FROM edges WHERE child = ? AND parent GLOB 'ep-*'", insight.id))
+    return any(node.startswith("ep-") for node in parents(memory.database, insight.id))
 
 
 def _episode(memory: Memory, thought: Thought, insight: Insight) -> Episode:
-    nodes = memory.database.column("SELECT parent FROM edges WHERE child = ? AND parent GLOB 'author:*'", insight.id)
     return Episode(
         kind="contemplation",
         source_type="mixed",
-        authors=tuple(sorted(node.partition(":")[2] for node in nodes)),
+        authors=tuple(sorted(authors_of(memory.database, insight.id))),
         occurred_at=insight.time,
         witnessed=True,
         passages=(

@@ -23,16 +23,8 @@ def file_notes(database: Database, folder: Path) -> None:
     if database.fact("vault") != str(folder):
         database.set_fact("vault", str(folder))
         # Those that came along with a moved folder or home may be the owner's by now.
-        lacking = [
-            name
-            for name in database.column("SELECT id FROM insights WHERE kept")
-            if not (folder / f"{name}.md").exists()
-        ]
-        database.execute_many(
-            "UPDATE insights SET noted_at = NULL, note_hash = NULL WHERE id = ?", [(name,) for name in lacking]
-        )
-    due = "SELECT id, note_hash FROM insights WHERE kept AND noted_at IS NOT at AND id NOT IN tainted ORDER BY number"
-    for insight_id, written in database.rows(due):
+        insights.mark_unnoted(name for name in insights.kept_ids() if not (folder / f"{name}.md").exists())
+    for insight_id, written in insights.due_for_a_note().items():
         item = insights.get(insight_id)
         path = folder / f"{insight_id}.md"
         if written is None or (path.is_file() and text_hash(path.read_text(errors="replace")) == written):
@@ -40,7 +32,7 @@ def file_notes(database: Database, folder: Path) -> None:
             write_atomically(path, note)
             written = text_hash(note)
             database.count({"contemplation.notes_written": 1})
-        database.execute("UPDATE insights SET noted_at = at, note_hash = ? WHERE id = ?", written, insight_id)
+        insights.mark_noted(insight_id, written)
 
 
 def remove_notes(database: Database, folder: Path, erased: Collection[str]) -> None:
@@ -56,8 +48,7 @@ def remove_notes(database: Database, folder: Path, erased: Collection[str]) -> N
         unlinked = _LINK.sub(lambda link: "(erased)" if link[1] in gone else link[0], text)
         if unlinked != text:
             write_atomically(path, unlinked)
-            sql = "UPDATE insights SET note_hash = ? WHERE note_hash = ?"
-            database.execute(sql, text_hash(unlinked), text_hash(text))
+            Insights(database).replace_note_hash(text_hash(text), text_hash(unlinked))
 
 
 def _related(item: Embedded, kept: Sequence[Embedded]) -> list[Insight]:

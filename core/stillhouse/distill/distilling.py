@@ -76,7 +76,7 @@ def conditions_for(
 
 
 def _gate_seeds(workspace: Workspace) -> list[Seed]:
-    return read_seeds(workspace) if workspace.settings.distill.noise_gate else []
+    return read_seeds(workspace.home) if workspace.settings.distill.noise_gate else []
 
 
 def _gate_key(workspace: Workspace, gate_seeds: list[Seed]) -> str:

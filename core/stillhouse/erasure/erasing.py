@@ -6,14 +6,14 @@ from stillhouse.erasure.reach import reach_of
 from stillhouse.erasure.scrubbing import finish_erasure
 from stillhouse.errors import BadInput, Conflict, NotFound
 from stillhouse.export import remember_quotes, shareable_texts
+from stillhouse.memory.episodes import Episodes
 from stillhouse.memory.erasures import erasure_of
 from stillhouse.memory.revocation import find_author
+from stillhouse.outbox import Outbox, erase_sightings_of
 from stillhouse.persona.dependents import Dependent, dependents
 from stillhouse.runs.driver import UNDER_WAY
 from stillhouse.search import CATCHING_UP, index_problem
 from stillhouse.store.archives import SUFFIX
-from stillhouse.store.database import AMONG, as_list
-from stillhouse.store.lineage import author_node
 from stillhouse.store.lock import alone_with_copies
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
@@ -51,7 +51,7 @@ def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, 
         if memory.erasing():
             finish_erasure(memory, workspace.vault, now)
         name = find_author(database, author) if author else None
-        chosen = _chosen(workspace, episodes, name)
+        chosen = _chosen(memory.episodes, episodes, name)
         reach = reach_of(memory, chosen)
         report = Erasure(
             applied=apply,
@@ -70,18 +70,18 @@ def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, 
         return report
 
 
-def _chosen(workspace: Workspace, episodes: Sequence[str], author: str | None) -> list[str]:
-    database = workspace.database
-    if not (episodes or author):
+def _chosen(episodes: Episodes, named: Sequence[str], author: str | None) -> list[str]:
+    if not (named or author):
         raise BadInput("Name the episodes to erase, or their author with --author.")
-    for episode in episodes:
-        use = database.value("SELECT use FROM episodes WHERE id = ?", episode)
-        if use is None:
-            raise NotFound(f"There is no episode {episode}. `stillhouse why ID` shows a pattern's episodes.")
-        if use in ("erased", "erasure"):
-            raise BadInput(f"{episode} is {'erased already' if use == 'erased' else 'the record of an erasure'}.")
-    sql = "SELECT child FROM edges JOIN episodes ON id = child WHERE parent = ?"
-    return [*episodes, *(database.column(sql, author_node(author)) if author else ())]
+    for episode in named:
+        match episodes.use_of(episode):
+            case None:
+                raise NotFound(f"There is no episode {episode}. `stillhouse why ID` shows a pattern's episodes.")
+            case "erased":
+                raise BadInput(f"{episode} is erased already.")
+            case "erasure":
+                raise BadInput(f"{episode} is the record of an erasure.")
+    return [*named, *(episodes.by_author(author) if author else ())]
 
 
 def _apply(workspace: Workspace, ids: set[str], author: str | None) -> None:
@@ -89,12 +89,13 @@ def _apply(workspace: Workspace, ids: set[str], author: str | None) -> None:
     database = workspace.database
     now = workspace.clock()
     with database.transaction():
-        if UNDER_WAY or database.value(f"SELECT 1 FROM drafts WHERE status = 'sending' AND id {AMONG}", as_list(ids)):
+        if UNDER_WAY or any(draft.status == "sending" for draft in Outbox(database).among(ids)):
             raise Conflict("A text is being written or sent, and may draw on this. Erase again in a few minutes.")
         going = filter(None, map(memory.episodes.load, (name for name in ids if name.startswith("ep-"))))
-        remember_quotes(workspace, shareable_texts(workspace, without=ids), going)
+        remember_quotes(database, shareable_texts(workspace, without=ids), going)
         memory.record([erasure_of(ids, now)], now)
-        database.execute("UPDATE seen SET author = '', fingerprint = '' WHERE author = ?", author)
+        if author:
+            erase_sightings_of(database, author)
         database.count({"erasures": 1, "episodes_erased": sum(name.startswith("ep-") for name in ids)})
     finish_erasure(memory, workspace.vault, now)
     problem = index_problem(workspace)

@@ -2,15 +2,17 @@
 
 import json
 import re
-import zlib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from stillhouse.chat import Action
+from stillhouse.chat import Actions
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
-from stillhouse.store.database import AMONG, Database, as_list
+from stillhouse.persona.proposals import Proposals
+from stillhouse.runs.runs import Runs
+from stillhouse.store.blobs import blobs_holding
+from stillhouse.store.database import Database
 from stillhouse.store.lineage import descendants
 
 OPENING_CHARACTERS = 40
@@ -44,8 +46,8 @@ def reach_of(memory: Memory, chosen: Collection[str]) -> Reach:
     reach.ids |= set(_answers_using(database, reach.ids))
     reach.ids |= {episode for made in reach.ids for episode in records_of.get(made, ())}
     reach.ids |= _below(database, reach.ids)
-    lessons = database.column(f"SELECT text FROM patterns WHERE id {AMONG}", as_list(reach.of_kind("pat-")))
-    reach.ids |= _runs_holding(database, reach.ids, chosen_texts | _openings(lessons))
+    lessons = [pattern.text for pattern in memory.patterns.texts(memory.patterns.numbers_among(reach.ids))]
+    reach.ids |= _runs_holding(memory, reach.ids, chosen_texts | _openings(lessons))
     reach.same_words = [episode for episode in echoes if episode not in reach.ids]
     return reach
 
@@ -81,31 +83,27 @@ def _read_log(memory: Memory, chosen: set[str], openings: set[str]) -> tuple[dic
 def _answers_using(database: Database, nodes: set[str]) -> Iterator[str]:
     """With the later turns of their conversations, whose prompts held them."""
     talks = set()
-    for (record,) in database.execute("SELECT record FROM actions ORDER BY number"):
-        action = Action.model_validate_json(record)
+    for action in Actions(database).all():
         if action.id in nodes or action.conversation in talks or not nodes.isdisjoint(action.recalled):
             talks |= {action.conversation} - {""}
             yield action.id
 
 
-def _runs_holding(database: Database, ids: set[str], openings: set[str]) -> set[str]:
-    """A journal names most things by id, but a feed that was scored has only its text."""
-    holding = []
-    for name, content in database.execute("SELECT hash, content FROM blobs WHERE NOT for_good"):
-        try:
-            text = zlib.decompress(content).decode()
-            if mentions(text, ids) or not openings.isdisjoint(_openings(_strings(json.loads(text)))):
-                holding.append(name)
-        except (zlib.error, ValueError):  # Nobody can say what a damaged one holds.
-            holding.append(name)
-    among = "IN (SELECT value FROM json_each(?1))"
-    sql = f"SELECT run FROM journal WHERE answer {among} UNION SELECT run FROM snapshots WHERE content {among}"
-    # These runs wrote what is erased.
-    wrote = " UNION ".join(
-        f"SELECT json_extract(record, '$.run_id') FROM {table} WHERE id {among}"
-        for table in ("actions", "sources", "proposals")
-    )
-    return {*database.column(sql, as_list(holding)), *filter(None, database.column(wrote, as_list(ids)))}
+def _runs_holding(memory: Memory, ids: set[str], openings: set[str]) -> set[str]:
+    """Those whose journal or snapshot holds what is erased, and those that wrote it."""
+
+    def holds(text: str) -> bool:
+        # A journal names most things by id, but a feed that was scored has only its text.
+        return mentions(text, ids) or not openings.isdisjoint(_openings(_strings(json.loads(text))))
+
+    database = memory.database
+    runs = [
+        *Runs(database).using(blobs_holding(database, holds)),
+        *Actions(database).runs_of(ids),
+        *memory.sources.runs_of(ids),
+        *(content.run_id for content in Proposals(database).among(ids)),
+    ]
+    return set(filter(None, runs))
 
 
 def _passages(episodes: Iterable[Logged]) -> Iterator[str]:

@@ -5,18 +5,20 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO, get_args
 
-from stillhouse.chat import Action, Actions
+from stillhouse.chat import Actions
 from stillhouse.contemplation import Insights
 from stillhouse.export.withholding import Censor
 from stillhouse.memory.patterns import Pattern
-from stillhouse.outbox import Draft
+from stillhouse.memory.states import State
+from stillhouse.outbox import Outbox
 from stillhouse.persona.audit import Audit
 from stillhouse.persona.files import CHARACTER, Change, Files, read_files
 from stillhouse.persona.history import revision_id
 from stillhouse.persona.proposals import Status
 from stillhouse.store.archives import packing
-from stillhouse.store.database import AMONG, as_list
+from stillhouse.store.database import Database
 from stillhouse.store.files import atomic_writer, copy_atomically, new_folder, read_editable, write_atomically
+from stillhouse.store.lineage import all_edges
 from stillhouse.store.lock import alone_with_copies
 from stillhouse.store.records import Record, canonical
 from stillhouse.workspace import Workspace
@@ -43,11 +45,6 @@ class _Revision(Record):
     changes: list[Change]
 
 
-class _Edge(Record):
-    child: str
-    parent: str
-
-
 def export_home(workspace: Workspace, folder: str | Path, *, research: bool) -> Export:
     with alone_with_copies(workspace.home), new_folder(folder) as scratch:
         return _write(workspace, scratch, research)
@@ -64,8 +61,8 @@ def shareable_texts(workspace: Workspace, without: Iterable[str]) -> Iterator[st
     """All that a research bundle could hold, apart from the patterns with these ids."""
     root = workspace.home.root
     yield from (text for _, text in _markdown(root, read_files(root)))
-    yield from _texts_in(_revisions(workspace))
-    yield from workspace.database.column(f"SELECT text FROM patterns WHERE id NOT {AMONG}", as_list(without))
+    yield from _texts_in(_revisions(workspace.database))
+    yield from workspace.memory.patterns.texts_except(without)
 
 
 def _markdown(root: Path, character: Files) -> Iterator[tuple[str, str]]:
@@ -79,7 +76,7 @@ def _texts_in(revisions: Iterable[_Revision]) -> Iterator[str]:
 
 def _write(workspace: Workspace, folder: Path, research: bool) -> Export:
     markdown = dict(_markdown(workspace.home.root, workspace.read_character()))
-    censor = Censor(workspace)
+    censor = Censor(workspace.memory, workspace.secrets)
     with workspace.database.transaction(read_only=True):
         tables = _for_research(workspace, censor, markdown.values()) if research else _everything(workspace)
         records = {name: _write_lines(folder / name, rows) for name, rows in tables.items()}
@@ -103,29 +100,23 @@ def _copy_the_rest(root: Path, folder: Path) -> Iterator[str]:
 
 def _everything(workspace: Workspace) -> dict[str, Iterable[Record]]:
     database = workspace.database
-
-    def stored(table: str, kind: type[Record]) -> Iterator[Record]:
-        return (
-            kind.model_validate_json(row[0]) for row in database.execute(f"SELECT record FROM {table} ORDER BY number")
-        )
-
     return {
         "episodes.jsonl": workspace.memory.episodes.all(),
-        "patterns.jsonl": _patterns(workspace, "state != 'erased'"),
-        "revisions.jsonl": _revisions(workspace),
+        "patterns.jsonl": _patterns(workspace, without=["erased"]),
+        "revisions.jsonl": _revisions(workspace.database),
         "proposals.jsonl": reversed(workspace.gate.proposals.with_status(*get_args(Status))),
-        "answers.jsonl": stored("actions", Action),
+        "answers.jsonl": Actions(database).all(),
         "outcomes.jsonl": reversed(Actions(database).outcomes()),
-        "drafts.jsonl": stored("drafts", Draft),
+        "drafts.jsonl": Outbox(database).all(),
         "insights.jsonl": reversed(Insights(database).latest(-1)),
-        "lineage.jsonl": (_Edge(**row) for row in database.execute("SELECT * FROM edges")),
+        "lineage.jsonl": all_edges(database),
     }
 
 
 def _for_research(workspace: Workspace, censor: Censor, markdown: Iterable[str]) -> dict[str, Iterable[Record]]:
     # What the owner has thrown out is not theirs to be known by.
-    patterns = list(_patterns(workspace, "state NOT IN ('erased', 'withdrawn', 'retracted')"))
-    revisions = list(_revisions(workspace))
+    patterns = list(_patterns(workspace, without=["erased", "withdrawn", "retracted"]))
+    revisions = list(_revisions(workspace.database))
     censor.look_for_quotes([*markdown, *_texts_in(revisions), *(pattern.text for pattern in patterns)])
     return {
         "patterns.jsonl": map(censor.pattern, patterns),
@@ -133,14 +124,14 @@ def _for_research(workspace: Workspace, censor: Censor, markdown: Iterable[str])
     }
 
 
-def _patterns(workspace: Workspace, where: str) -> Iterator[Pattern]:
+def _patterns(workspace: Workspace, without: Iterable[State]) -> Iterator[Pattern]:
+    patterns = workspace.memory.patterns
     now = workspace.clock()
-    numbers = workspace.database.column(f"SELECT pattern FROM standing WHERE {where} ORDER BY 1")
-    return (workspace.memory.patterns.get(number, now) for number in numbers)
+    return (patterns.get(number, now) for number in patterns.not_in_states(*without))
 
 
-def _revisions(workspace: Workspace) -> Iterator[_Revision]:
-    audit = Audit(workspace.database)
+def _revisions(database: Database) -> Iterator[_Revision]:
+    audit = Audit(database)
     for event in audit.revisions():
         changes = audit.texts(event.changes)
         yield _Revision(id=revision_id(event.revision), at=event.at, action=event.action, changes=changes)

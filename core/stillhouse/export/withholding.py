@@ -1,35 +1,37 @@
 """Keeps outsiders' words and names, and secrets, out of a research bundle."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 
 from stillhouse.memory.episodes import Logged
+from stillhouse.memory.memory import Memory
 from stillhouse.memory.patterns import Pattern
 from stillhouse.persona.files import Change
+from stillhouse.store.database import Database
 from stillhouse.store.records import make_id
 from stillhouse.text.copying import QUOTED_WORDS
 from stillhouse.text.hazards import has_secret
 from stillhouse.text.words import runs_of, words
-from stillhouse.workspace import Workspace
 
 WITHHELD = "(withheld)"
 
 
 class Censor:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
-        self._salt = workspace.database.fact("secret")
+    def __init__(self, memory: Memory, secrets: Sequence[str]) -> None:
+        self._memory = memory
+        self._secrets = secrets
+        self._salt = memory.database.fact("secret")
         self._quoted: set[str] = set()
         self.withheld = Counter[str]()
 
     def look_for_quotes(self, texts: Iterable[str]) -> None:
         """One pass over the log, for all that is to be written."""
-        quotes = _shared(texts, _outsiders_words(self._workspace.memory.episodes.all()))
-        self._quoted = quotes | _erased_quotes(self._workspace)
+        quotes = _shared(texts, _outsiders_words(self._memory.episodes.all()))
+        self._quoted = quotes | _erased_quotes(self._memory.database)
 
     def text(self, text: str) -> str:
-        if has_secret(text, self._workspace.secrets):
+        if has_secret(text, self._secrets):
             return self._withhold("secret")
         return text if self._quoted.isdisjoint(map(_mark, _runs(text))) else self._withhold("quotes_an_outsider")
 
@@ -48,14 +50,14 @@ class Censor:
         return WITHHELD
 
 
-def remember_quotes(workspace: Workspace, staying: Iterable[str], going: Iterable[Logged]) -> None:
+def remember_quotes(database: Database, staying: Iterable[str], going: Iterable[Logged]) -> None:
     """Before an erasure, since afterwards nothing in the log shows that these words are an outsider's."""
-    quotes = _erased_quotes(workspace) | _shared(_outsiders_words(going), staying)
-    workspace.database.set_fact("erased_quotes", " ".join(sorted(quotes)))
+    quotes = _erased_quotes(database) | _shared(_outsiders_words(going), staying)
+    database.set_fact("erased_quotes", " ".join(sorted(quotes)))
 
 
-def _erased_quotes(workspace: Workspace) -> set[str]:
-    return set((workspace.database.fact("erased_quotes") or "").split())
+def _erased_quotes(database: Database) -> set[str]:
+    return set((database.fact("erased_quotes") or "").split())
 
 
 def _outsiders_words(episodes: Iterable[Logged]) -> Iterator[str]:

@@ -17,7 +17,7 @@ from stillhouse.review import ProposalSummary, summary_of
 from stillhouse.runs.driver import Driver
 from stillhouse.runs.report import Report
 from stillhouse.runs.runs import Runs
-from stillhouse.search import calibrated, scores_under, seed_named
+from stillhouse.search import calibrated, in_view, seed_named
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
 
@@ -134,9 +134,9 @@ class _Grower:
     def _plan(self, conditions: GrowthConditions, embedder: Embedder) -> GrowthSnapshot:
         workspace = self.workspace
 
-        def in_view(name: str) -> list[int]:
-            [view] = calibrated(workspace, [seed_named(workspace, name)], embedder)
-            return [number for number, score in scores_under(workspace, view).items() if score >= view.strictness]
+        def members(name: str) -> list[int]:
+            [view] = calibrated(workspace, [seed_named(workspace.home, name)], embedder)
+            return in_view(workspace.memory, view)
 
         planner = Planner(
             layer=self.layer,
@@ -145,7 +145,7 @@ class _Grower:
             settings=workspace.settings,
             vectors=TextVectors(workspace.database, embedder),
             prompt_tokens=conditions.task.prompt_tokens,
-            in_view=in_view,
+            in_view=members,
             now=workspace.clock(),
         )
         cases = list(islice(LAYERS[self.layer].plan(planner), conditions.most_proposals * CASES_PER_PROPOSAL))

@@ -16,7 +16,6 @@ from stillhouse.persona.evidence import Evidence, Witnessed, admissible, days_of
 from stillhouse.persona.files import text_node
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Proposals, Stored
-from stillhouse.store.database import AMONG, as_list
 from stillhouse.store.records import Record
 from stillhouse.store.settings import Settings
 from stillhouse.text.sentences import excerpt
@@ -85,8 +84,7 @@ class Planner:
         return [self.proposals[name] for node in nodes for name in self.considered.get(node, ())]
 
     def ids_of(self, numbers: Sequence[int]) -> dict[int, str]:
-        sql = "SELECT number, patterns.id FROM json_each(?) CROSS JOIN patterns ON number = value"
-        return {number: name for number, name in self.memory.database.rows(sql, as_list(numbers))}
+        return {pattern.number: pattern.id for pattern in self.memory.patterns.texts(numbers)}
 
     def case_from(self, offered: Sequence[int], most: int, covers: Collection[str]) -> Case | None:
         """Take the best of these patterns that fit a prompt, from as many days as there are, if they are enough."""
@@ -106,10 +104,7 @@ class Planner:
             return None
         self.counts["uncorroborated_evidence_left_out"] += len(chosen) - len(evidence)
         ids = [item.id for item in evidence]
-        people = self.memory.database.column(
-            f"SELECT name FROM entities JOIN patterns ON number = pattern WHERE kind = 'person' AND id {AMONG}",
-            as_list(ids),
-        )
+        people = self.memory.patterns.people_in(ids)
         return Case(
             evidence=evidence,
             covers=list(covers) if len(evidence) == len(chosen) else ids,

@@ -95,7 +95,7 @@ def _prompts(prompts: Prompts) -> Iterator[Finding]:
 
 
 def _views(workspace: Workspace) -> Iterator[Finding]:
-    yield _finding("views", "ok", f"All {len(read_seeds(workspace))} seeds can be read.")
+    yield _finding("views", "ok", f"All {len(read_seeds(workspace.home))} seeds can be read.")
     memory = workspace.memory
     warning = share_warning(len(memory.noise.contents()), memory.episodes.count("experience"))
     if warning:

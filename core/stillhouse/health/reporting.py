@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from statistics import fmean, median
 
+from stillhouse.chat import Actions
 from stillhouse.errors import BadInput
-from stillhouse.outbox import Draft, Outbox, Periods, activity
+from stillhouse.memory.memory import Memory
+from stillhouse.outbox import Draft, Outbox, Periods, activity, verdicts_between
 from stillhouse.persona.audit import Audit
 from stillhouse.persona.history import revision_id
+from stillhouse.persona.proposals import Proposals
+from stillhouse.runs.runs import Runs
 from stillhouse.store.files import write_atomically
-from stillhouse.store.records import Record, stamp
+from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line
 from stillhouse.workspace import Workspace
 
@@ -27,7 +31,7 @@ class ActivityReport(Record):
 
 @dataclass(frozen=True)
 class _Span:
-    workspace: Workspace
+    memory: Memory
     first: date
     last: date
 
@@ -37,20 +41,14 @@ class _Span:
         return datetime.combine(self.first, time.min).astimezone(), datetime.combine(self.last, time.max).astimezone()
 
     def drafts(self) -> list[Draft]:
-        return Outbox(self.workspace.database).created(*self.times)
-
-    def rows(self, sql: str) -> list[tuple[object, ...]]:
-        return list(map(tuple, self.workspace.database.rows(sql, *map(stamp, self.times))))
-
-    def tally(self, sql: str) -> Counter[str]:
-        return Counter({name: count for name, count in self.workspace.database.rows(sql, *map(stamp, self.times))})
+        return Outbox(self.memory.database).created(*self.times)
 
 
 def write_report(workspace: Workspace, day: date | None, *, weekly: bool) -> ActivityReport:
     today = workspace.clock().astimezone().date()
     if not date(2000, 1, 1) <= (day := day or today) <= today:
         raise BadInput(f"There is nothing to report on {day}. Give a day from 2000-01-01 to today.")
-    span = _Span(workspace, day - timedelta(days=6 * weekly), day)
+    span = _Span(workspace.memory, day - timedelta(days=6 * weekly), day)
     paused = activity(workspace).paused
     with workspace.database.transaction(read_only=True):
         drafts = span.drafts()
@@ -96,26 +94,19 @@ def _actions(drafts: Sequence[Draft]) -> Iterator[str]:
 
 def _reception(span: _Span) -> Iterator[str]:
     start, end = span.times
-    published = Outbox(span.workspace.database).with_status(["published"], since=start - timedelta(days=SAMENESS_DAYS))
+    published = Outbox(span.memory.database).with_status(["published"], since=start - timedelta(days=SAMENESS_DAYS))
     looks = [d.reception for d in published if d.reception and start <= d.reception.at <= end]
     scores = [look.score for look in looks if look.score is not None]
     if scores:
         replies = sum(look.replies for look in looks)
         yield f"{len(scores)} looked at: median score {median(scores):g}, best {max(scores)}, {replies} replies."
         yield ""
-    outcomes = span.rows(
-        "SELECT coalesce(skill, '(none)'), judge, sum(good), sum(NOT good) FROM outcomes JOIN drafts ON id = action "
-        "LEFT JOIN skill_uses USING (action) WHERE at BETWEEN ? AND ? GROUP BY 1, 2"
-    )
+    outcomes = Actions(span.memory.database).draft_outcomes_between(start, end)
     yield from _table(("Skill", "Judge", "Good", "Bad"), outcomes)
 
 
 def _gates(span: _Span, drafts: Sequence[Draft]) -> Iterator[str]:
-    # What was addressed to the agent was never scored, and passes none of the first three gates.
-    seen = span.tally(
-        "SELECT iif(episode NOT NULL, 'relevant', verdict), count(*) FROM seen WHERE at BETWEEN ? AND ? "
-        "AND (episode NOT NULL OR verdict NOT IN ('answered', 'unanswerable')) GROUP BY 1"
-    )
+    seen = verdicts_between(span.memory.database, *span.times)
     blocked = Counter(draft.cause for draft in drafts if draft.status == "blocked")
     texts = [draft for draft in drafts if draft.text]
     guarded = [draft for draft in texts if draft.autonomy == "guarded" and draft.status != "blocked"]
@@ -148,7 +139,7 @@ def _gates(span: _Span, drafts: Sequence[Draft]) -> Iterator[str]:
 
 def _sameness(span: _Span) -> Iterator[str]:
     by_day: dict[date, list[float]] = {}
-    for draft in _Span(span.workspace, span.last - timedelta(days=SAMENESS_DAYS - 1), span.last).drafts():
+    for draft in _Span(span.memory, span.last - timedelta(days=SAMENESS_DAYS - 1), span.last).drafts():
         if draft.sameness is not None:
             by_day.setdefault(draft.created_at.astimezone().date(), []).append(draft.sameness)
     yield from (
@@ -160,17 +151,13 @@ def _sameness(span: _Span) -> Iterator[str]:
 
 
 def _tokens(span: _Span) -> Iterator[str]:
-    totals = ", ".join(f"sum(amount * (name = '{name}'))" for name in ("model_calls", "prompt_tokens", "reply_tokens"))
-    rows = span.rows(f"SELECT kind, {totals} FROM runs JOIN counts ON run = id WHERE clock BETWEEN ? AND ? GROUP BY 1")
+    rows = Runs(span.memory.database).usage_between(*span.times)
     yield from _table(("Work", "Calls", "Read", "Written"), rows)
 
 
 def _knowledge(span: _Span) -> Iterator[str]:
-    changes = span.rows(
-        "SELECT iif(number = (SELECT min(number) FROM history AS first WHERE first.pattern = history.pattern), "
-        "'learned', 'became ' || state), count(*) FROM history WHERE at BETWEEN ? AND ? GROUP BY 1"
-    )
-    patterns = span.workspace.memory.patterns
+    changes = span.memory.states.changes_between(*span.times)
+    patterns = span.memory.patterns
     yield from _table(("Patterns", "Count"), changes)
     yield from (
         "",
@@ -180,18 +167,17 @@ def _knowledge(span: _Span) -> Iterator[str]:
 
 def _character(span: _Span) -> Iterator[str]:
     start, end = span.times
-    gate = span.workspace.gate
     revisions = [
         (
             revision_id(event.revision),
             event.action.replace("_", " "),
             ", ".join(change.path for change in event.changes),
         )
-        for event in Audit(span.workspace.database).revisions()
+        for event in Audit(span.memory.database).revisions()
         if start <= event.at <= end and event.action != "created"
     ]
     yield from _table(("Revision", "How", "Files"), revisions)
-    stored = gate.proposals.with_status("pending", "approved", "rejected", "stale", "rolled_back")
+    stored = Proposals(span.memory.database).with_status("pending", "approved", "rejected", "stale", "rolled_back")
     made = Counter[str](item.status for item in stored if start <= item.content.created_at <= end)
     yield from ("", f"Proposals made: {_listed(made) or 'none'}.")
 

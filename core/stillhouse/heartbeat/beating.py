@@ -56,7 +56,7 @@ def beat_once(workspace: Workspace, progress: Progress) -> Beat:
             workspace.notify(f"Left out: {problem}")
         with database.transaction():
             cancel_faded(database, began)
-            watch_audit(workspace)
+            watch_audit(workspace.database, workspace.clock())
         report, goal = _pursue(workspace, persona, progress)
         runs, failures = learn(workspace, progress)
         if goal:

@@ -9,6 +9,7 @@ from stillhouse.heartbeat.effects import CHORES
 from stillhouse.heartbeat.goals import GOALS
 from stillhouse.heartbeat.spending import left_today, spend
 from stillhouse.progress import Progress
+from stillhouse.runs.runs import Runs
 from stillhouse.workspace import Workspace
 
 
@@ -51,7 +52,7 @@ class _LearningMeter:
         self._workspace = workspace
         self._progress = progress
         self._goal = goal
-        self._first_row = workspace.database.value("SELECT coalesce(max(rowid), 0) FROM runs")
+        self._earlier_run = Runs(workspace.database).last_number()
         self._charged = 0
 
     def __call__(self, stage: str, done: int, total: int) -> None:
@@ -62,11 +63,7 @@ class _LearningMeter:
 
     def charge(self) -> None:
         database = self._workspace.database
-        used = database.value(
-            "SELECT coalesce(sum(amount), 0) FROM runs JOIN counts ON run = id WHERE runs.rowid > ? "
-            "AND kind IN ('distill', 'insight') AND name IN ('prompt_tokens', 'reply_tokens')",
-            self._first_row,
-        )
+        used = Runs(database).tokens_after(self._earlier_run, ("distill", "insight"))
         with database.transaction():
             spend(self._workspace, used - self._charged)
             goal = GOALS.get(database, self._goal)

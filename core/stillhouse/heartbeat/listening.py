@@ -4,8 +4,8 @@ from stillhouse.heartbeat import intents
 from stillhouse.heartbeat.intents import FADES_AFTER, INTENTS, Sentence
 from stillhouse.heartbeat.spending import left_today, metered_driver
 from stillhouse.llm.budget import estimate_tokens
+from stillhouse.memory.memory import Memory
 from stillhouse.progress import no_progress
-from stillhouse.store.records import stamp
 from stillhouse.text.clean import one_line
 from stillhouse.text.sentences import excerpt, sentences
 from stillhouse.workspace import Workspace
@@ -21,15 +21,11 @@ def listen(workspace: Workspace) -> None:
     """It calls the model only if the owner has said something since the last time."""
     database = workspace.database
     read_up_to = int(workspace.database.fact("intents_read_up_to") or 0)
-    rows = database.rows(
-        "SELECT seq, id FROM episodes WHERE use IN ('experience', 'statement') AND at > ? AND seq > ? "
-        "AND NOT EXISTS (SELECT 1 FROM edges WHERE child = id) ORDER BY seq LIMIT ?",
-        *(stamp(workspace.clock() - FADES_AFTER), read_up_to, MOST_EPISODES),
-    )
+    rows = workspace.memory.episodes.without_authors(workspace.clock() - FADES_AFTER, read_up_to, MOST_EPISODES)
     heard: list[Sentence] = []
     room = MOST_TOKENS
     for seq, episode in rows:
-        said = _sentences(workspace, episode)
+        said = _sentences(workspace.memory, episode)
         if heard and sum(estimate_tokens(sentence.text) for sentence in said) > room:
             break
         for sentence in said:
@@ -54,8 +50,8 @@ def listen(workspace: Workspace) -> None:
         driver.once(intents.NOTICE_INTENTS, snapshot)
 
 
-def _sentences(workspace: Workspace, episode_id: str) -> list[Sentence]:
-    logged = workspace.memory.episodes.load(episode_id)
+def _sentences(memory: Memory, episode_id: str) -> list[Sentence]:
+    logged = memory.episodes.load(episode_id)
     if not logged or logged.episode.source_type != "owner" or logged.episode.kind not in SPOKEN:
         return []
     return [

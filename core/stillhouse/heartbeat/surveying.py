@@ -5,6 +5,7 @@ from datetime import timedelta
 from itertools import takewhile
 
 from stillhouse.backends.ollama import Ollama
+from stillhouse.chat import Actions
 from stillhouse.errors import StillhouseError
 from stillhouse.heartbeat import stressors
 from stillhouse.heartbeat.briefing import BeatSnapshot
@@ -52,11 +53,7 @@ def measure(workspace: Workspace, persona: Persona) -> list[Stressor]:
         helped_at=max((r.answered_at for r in CLOSED.latest(database) if r.answer and r.answered_at), default=None),
         unanswered=sum(now - at >= UNHEARD_AFTER for at in asked),
         unnoticed=len(list(takewhile(lambda look: not (look.score or look.replies), judged))),
-        rules_broken=database.value(
-            "SELECT count(DISTINCT action) FROM (SELECT action, kept FROM rule_checks ORDER BY rowid DESC LIMIT 200) "
-            "WHERE NOT kept AND action IN (SELECT id FROM actions ORDER BY number DESC LIMIT ?)",
-            LATELY,
-        ),
+        rules_broken=Actions(database).count_breaking_rules(LATELY),
         has_purpose=bool(persona.goals or INTENTS.latest(database, 1)),
         problems=problems_of(workspace),
     )

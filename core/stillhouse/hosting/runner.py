@@ -107,7 +107,7 @@ class Runner:
 
     def _tend(self) -> None:
         with self.host.workspace(self.host.notify) as workspace:
-            watch_audit(workspace)
+            watch_audit(workspace.database, workspace.clock())
             report_yesterday(workspace)
             problem = index_problem(workspace, thorough=True)
             while problem == CATCHING_UP and not self.host.has_work.is_set():

@@ -4,11 +4,14 @@ import shutil
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from stillhouse.errors import BadInput, DamagedState
 from stillhouse.laboratory.homes import locate
 from stillhouse.llm.prompts import slot_problem
+from stillhouse.memory.episodes import Episodes
+from stillhouse.memory.memory import Memory
 from stillhouse.memory.revocation import revoke, revoked_authors
 from stillhouse.opening import open_workspace
 from stillhouse.persona.files import read_files
@@ -38,11 +41,13 @@ def fork(source: Workspace, target: Path, template: str | None, model: str | Non
         create_home(home, character)
         for name, text in files.items():
             write_atomically(home.root / name, text)
-        records = _copy_log(source, home)
+        records = _copy_log(source.memory.episodes, home)
         with closing(open_workspace(home, {}, lambda _: None, source.clock)) as made, made.writing("fork"):
-            if made.memory.episodes.head().seq != records or _count(made) != _count(source, records):
+            copied = made.memory.episodes
+            is_whole = copied.count_up_to(records) == source.memory.episodes.count_up_to(records)
+            if copied.head().seq != records or not is_whole:
                 raise DamagedState(f"The log of {source.home.root} cannot be read whole. Run `stillhouse verify`.")
-            _carry_decisions(source, made)
+            _carry_decisions(source.memory, made.memory, made.clock())
             made.database.set_fact("laboratory", source.home.manifest().state_id)
             episodes = made.memory.episodes.count("experience")
             patterns = made.memory.patterns.count_by_state()
@@ -83,26 +88,20 @@ def _settings(source: Workspace, model: str | None) -> str:
     return settings_file(settings.model_copy(update=changed))
 
 
-def _copy_log(source: Workspace, home: Home) -> int:
+def _copy_log(source: Episodes, home: Home) -> int:
     """Up to the head that the source has now, so that it needs no lock. Return the head's number."""
-    head = source.memory.episodes.head()
+    head = source.head()
     home.episodes.mkdir(mode=0o700, exist_ok=True)
-    for path in (path for path in source.memory.episodes.log.files() if path.name <= head.file):
+    for path in (path for path in source.log.files() if path.name <= head.file):
         with Path(shutil.copy(path, home.episodes)).open("r+b") as copy:
             copy.truncate(head.size if path.name == head.file else path.stat().st_size)
     return head.seq
 
 
-def _count(workspace: Workspace, up_to: int | None = None) -> int:
-    return int(workspace.database.value("SELECT count(*) FROM episodes WHERE seq <= coalesce(?, seq)", up_to))
-
-
-def _carry_decisions(source: Workspace, made: Workspace) -> None:
+def _carry_decisions(source: Memory, made: Memory, now: datetime) -> None:
     """What the owner has thrown out must not come back with the log."""
-    now = made.clock()
     for author in set(revoked_authors(source.database)).intersection(known_authors(made.database)):
-        revoke(made.memory, author, now, undo=False, apply=True)
-    copied = set(made.database.column("SELECT id FROM patterns"))
-    for pattern_id, action in source.database.rows("SELECT about, action FROM decisions ORDER BY number"):
-        if pattern_id in copied:
-            made.memory.patterns.decide(pattern_id, action, now)
+        revoke(made, author, now, undo=False, apply=True)
+    for about, action in source.grounds.all_decisions():
+        if made.patterns.numbers_among([about]):
+            made.patterns.decide(about, action, now)

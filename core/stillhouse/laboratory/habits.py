@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum
 
+from stillhouse.chat import Actions
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
-from stillhouse.store.records import stamp
 
 MOST_DEEDS = 2000
 MOST_RECORDS = 20_000
@@ -31,19 +31,13 @@ class Deed:
 
 def deeds(memory: Memory, since: datetime | None) -> list[Deed]:
     """Oldest first. A vote or a follow is left out, since nothing comes back from it."""
-    ids = memory.database.column(
-        "SELECT id FROM episodes WHERE use != 'statement' AND at >= ? AND id NOT IN tainted "
-        "ORDER BY at DESC, seq DESC LIMIT ?",
-        *(stamp(since) if since else "", MOST_RECORDS),
-    )
-    log = list(filter(None, map(memory.episodes.load, reversed(ids))))
+    log = memory.episodes.happenings(since, MOST_RECORDS)
     heard: dict[str, list[datetime]] = {}
     for logged in log:
         if logged.episode.kind == "reply" or logged.episode.details.get("direction") == "received":
             heard.setdefault(logged.episode.details.get("post_id", ""), []).append(logged.at)
-    # The owner's word comes last, and so prevails.
-    sql = "SELECT action, good FROM outcomes WHERE judge != 'approval' ORDER BY judge = 'owner'"
-    verdicts = {action: Reaction.GOOD if good else Reaction.BAD for action, good in memory.database.rows(sql)}
+    rated = Actions(memory.database).verdicts()
+    verdicts = {action: Reaction.GOOD if good else Reaction.BAD for action, good in rated.items()}
 
     def outcome_of(logged: Logged) -> Reaction:
         details = logged.episode.details

@@ -16,7 +16,6 @@ from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Status, Stored
 from stillhouse.progress import Progress
 from stillhouse.review import TRIAL, TrialSnapshot
-from stillhouse.store.database import as_list
 from stillhouse.store.files import expanded
 from stillhouse.store.lineage import ancestors
 from stillhouse.store.records import Record, digest
@@ -74,11 +73,7 @@ def portrait(
 ) -> Portrait:
     memory = workspace.memory
     stored = workspace.gate.proposals.with_status("pending", "approved")[::-1]
-    distilled = memory.database.column(
-        "SELECT text FROM json_each(?) AS strongest CROSS JOIN patterns ON number = value JOIN sources "
-        "ON sources.id = source WHERE json_extract(record, '$.run_id') NOT NULL ORDER BY strongest.key LIMIT ?",
-        *(as_list(memory.patterns.strongest()), MOST_PATTERNS),
-    )
+    distilled = memory.patterns.distilled_texts(memory.patterns.strongest(), MOST_PATTERNS)
     return Portrait(
         name=name,
         origin=_origin(workspace),

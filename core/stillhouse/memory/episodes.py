@@ -1,7 +1,7 @@
 """The index of the log: where each episode is, and how much of it is still unread."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
 
@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from stillhouse.memory.episode import Episode, Span, without
 from stillhouse.memory.log import Entry, EpisodeLog, Head, Line
-from stillhouse.store.database import Database, as_list
+from stillhouse.store.database import AMONG, Database, DayTotal, as_list
 from stillhouse.store.lineage import author_node, link
 from stillhouse.store.records import Record, stamp
 
@@ -83,8 +83,50 @@ class Episodes:
         place = {"id": entry.id, "seq": entry.seq, "hash": entry.hash, "file": line.file, "offset": line.offset}
         self._database.insert("episodes", **place, use="erased", at=entry.recorded_at, characters=0)
 
+    def use_of(self, episode_id: str) -> str | None:
+        """As the episode gave it, or `erased`. None if there is no such episode."""
+        use: str | None = self._database.value("SELECT use FROM episodes WHERE id = ?", episode_id)
+        return use
+
     def is_erased(self, episode_id: str) -> bool:
-        return bool(self._database.value("SELECT use = 'erased' FROM episodes WHERE id = ?", episode_id))
+        return self.use_of(episode_id) == "erased"
+
+    def erase(self, ids: Collection[str]) -> None:
+        sql = f"UPDATE episodes SET use = 'erased', unread = NULL, failure = NULL, gated_by = NULL WHERE id {AMONG}"
+        self._database.execute(sql, as_list(ids))
+
+    def erase_from_log(self, ids: Collection[str]) -> None:
+        files = self._database.column(f"SELECT DISTINCT file FROM episodes WHERE id {AMONG}", as_list(ids))
+        self.log.erase(files, ids)
+
+    def hashes(self) -> dict[int, str]:
+        """Of each record that was acknowledged, by its place in the log."""
+        return {seq: known for seq, known in self._database.rows("SELECT seq, hash FROM episodes")}
+
+    def by_author(self, author: str) -> list[str]:
+        sql = "SELECT child FROM edges JOIN episodes ON id = child WHERE parent = ?"
+        return self._database.column(sql, author_node(author))
+
+    def without_authors(self, since: datetime, after_seq: int, limit: int) -> list[tuple[int, str]]:
+        """The experiences and statements that no outsider has touched, each with its place in the log."""
+        rows = self._database.rows(
+            "SELECT seq, id FROM episodes WHERE use IN ('experience', 'statement') AND at > ? AND seq > ? "
+            "AND NOT EXISTS (SELECT 1 FROM edges WHERE child = id) ORDER BY seq LIMIT ?",
+            stamp(since),
+            after_seq,
+            limit,
+        )
+        return [(seq, episode) for seq, episode in rows]
+
+    def happenings(self, since: datetime | None, limit: int) -> list[Logged]:
+        """The last experiences and events that are not tainted, oldest first."""
+        ids = self._database.column(
+            "SELECT id FROM episodes WHERE use != 'statement' AND at >= ? AND id NOT IN tainted "
+            "ORDER BY at DESC, seq DESC LIMIT ?",
+            stamp(since) if since else "",
+            limit,
+        )
+        return list(filter(None, map(self.load, reversed(ids))))
 
     def all(self) -> Iterator[Logged]:
         """In the order of the log, up to the head. They are not checked against their hashes."""
@@ -157,6 +199,12 @@ class Episodes:
 
     def count(self, use: str) -> int:
         return int(self._database.value("SELECT count(*) FROM episodes WHERE use = ?", use))
+
+    def count_up_to(self, seq: int) -> int:
+        return int(self._database.value("SELECT count(*) FROM episodes WHERE seq <= ?", seq))
+
+    def by_day(self) -> dict[date, DayTotal]:
+        return self._database.by_day("SELECT at, 1 AS value FROM episodes WHERE use = 'experience'")
 
     def failures(self) -> dict[str, int]:
         """How many unread episodes have failed, by their last reason."""

@@ -5,6 +5,7 @@ worked out from them, so undoing something needs no inverse operation, only one 
 """
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -58,6 +59,17 @@ class Grounds:
         for row in self._database.rows(sql, number):
             standing = standing[:-1] if row["action"] == "undo" else [*standing, Decision(**row)]
         return standing
+
+    def all_decisions(self) -> list[tuple[str, Action]]:
+        """Oldest first, each with the id of what it is about."""
+        rows = self._database.rows("SELECT about, action FROM decisions ORDER BY number")
+        return [(about, action) for about, action in rows]
+
+    def judged_in(self, calls: Iterable[str]) -> list[int]:
+        return self._database.column(f"SELECT subject FROM verdicts WHERE call {AMONG}", as_list(calls))
+
+    def supported_by(self, sources: Iterable[str]) -> list[int]:
+        return self._database.column(f"SELECT pattern FROM supports WHERE source {AMONG}", as_list(sources))
 
     def last_action(self, number: int) -> str | None:
         return next((decision.action for decision in reversed(self.decisions(number))), None)

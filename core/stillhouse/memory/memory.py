@@ -1,6 +1,6 @@
 """The stores of one home, and the writes that span several of them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from itertools import islice
 
@@ -15,6 +15,7 @@ from stillhouse.memory.noise import NoisePile
 from stillhouse.memory.patterns import NewPattern, Patterns
 from stillhouse.memory.sources import Source, Sources
 from stillhouse.memory.states import States
+from stillhouse.memory.text_vectors import forget_text_vectors
 from stillhouse.memory.vector_table import VectorIndex, VectorTable
 from stillhouse.store.database import Database
 from stillhouse.store.records import make_id
@@ -51,6 +52,15 @@ class Memory:
     def erasing(self) -> set[str]:
         """The ids that the log says are to be erased, until that has been seen through."""
         return set((self.database.fact("erasing") or "").split())
+
+    def erase(self, ids: Collection[str]) -> None:
+        """Blank what the database holds of these episodes, sources and patterns."""
+        numbers = self.patterns.numbers_among(ids)
+        self.episodes.erase(ids)
+        self.sources.erase(ids)
+        self.patterns.erase(numbers)
+        self.vectors.erase(numbers)
+        forget_text_vectors(self.database)
 
     def end_erasure(self) -> None:
         self.database.set_fact("erasing", "")

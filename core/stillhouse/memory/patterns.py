@@ -1,7 +1,8 @@
 """Patterns: short lessons, each with the sources that support it."""
 
-from collections.abc import Iterable, Sequence
-from datetime import datetime
+from collections.abc import Collection, Iterable, Sequence
+from datetime import date, datetime
+from typing import NamedTuple
 
 from stillhouse.errors import Conflict, NotFound
 from stillhouse.memory.episode import SourceType, shown_name
@@ -10,7 +11,7 @@ from stillhouse.memory.keywords import Keywords
 from stillhouse.memory.sources import Source
 from stillhouse.memory.states import State, States
 from stillhouse.memory.strength import strength_at
-from stillhouse.store.database import AMONG, Database, as_list
+from stillhouse.store.database import AMONG, Database, DayTotal, as_list
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, digest, stamp
 from stillhouse.text.clean import one_line
@@ -59,6 +60,13 @@ class Pattern(Record):
     successor: str | None
     replaces: tuple[str, ...]
     disputes: tuple[str, ...]
+
+
+class PatternText(NamedTuple):
+    number: int
+    id: str
+    text: str
+    source_type: SourceType
 
 
 class Patterns:
@@ -116,6 +124,13 @@ class Patterns:
             self._states.refresh([number], now)
             self._database.count({f"decisions.{action}": 1})
 
+    def erase(self, numbers: Collection[int]) -> None:
+        """The rows stay, since others are numbered after them and verdicts name them."""
+        self._database.execute(f"DELETE FROM entities WHERE pattern {AMONG}", as_list(numbers))
+        sql = f"UPDATE patterns SET text = '', fingerprint = '', opening = '' WHERE number {AMONG}"
+        self._database.execute(sql, as_list(numbers))
+        self._keywords.rebuild()
+
     def queue_for_judging(self, numbers: Iterable[int]) -> None:
         self._database.execute_many("INSERT OR IGNORE INTO unjudged VALUES (?)", [(number,) for number in numbers])
 
@@ -140,6 +155,30 @@ class Patterns:
 
     def source_type(self, number: int) -> str:
         return str(self._database.value("SELECT source_type FROM patterns WHERE number = ?", number))
+
+    def numbers_among(self, ids: Iterable[str]) -> list[int]:
+        """Of those ids that are patterns'."""
+        return self._database.column(f"SELECT number FROM patterns WHERE id {AMONG}", as_list(ids))
+
+    def texts(self, numbers: Iterable[int]) -> list[PatternText]:
+        """In the order given. It is far quicker than `get`."""
+        sql = "SELECT number, patterns.id, text, source_type FROM json_each(?) CROSS JOIN patterns ON number = value"
+        return [PatternText(*row) for row in self._database.rows(sql, as_list(numbers))]
+
+    def texts_except(self, ids: Iterable[str]) -> list[str]:
+        return self._database.column(f"SELECT text FROM patterns WHERE id NOT {AMONG}", as_list(ids))
+
+    def distilled_texts(self, numbers: Iterable[int], limit: int) -> list[str]:
+        """Of the first of these that a run wrote, and that so are neither notes nor imported."""
+        sql = (
+            "SELECT text FROM json_each(?) AS given CROSS JOIN patterns ON number = value JOIN sources "
+            "ON sources.id = source WHERE json_extract(record, '$.run_id') NOT NULL ORDER BY given.key LIMIT ?"
+        )
+        return self._database.column(sql, as_list(numbers), limit)
+
+    def people_in(self, ids: Iterable[str]) -> list[str]:
+        sql = f"SELECT name FROM entities JOIN patterns ON number = pattern WHERE kind = 'person' AND id {AMONG}"
+        return self._database.column(sql, as_list(ids))
 
     def citing(self, episode: str) -> list[int]:
         return self._database.column(
@@ -167,6 +206,19 @@ class Patterns:
     def in_state(self, state: State, *, least_trust: float = 0) -> list[int]:
         sql = "SELECT pattern FROM standing WHERE state = ? AND trust_score >= ?"
         return self._database.column(sql, state, least_trust)
+
+    def not_in_states(self, *states: State) -> list[int]:
+        return self._database.column(
+            f"SELECT pattern FROM standing WHERE state NOT {AMONG} ORDER BY 1", as_list(states)
+        )
+
+    def usable(self, *, with_owners: bool) -> list[int]:
+        """The live patterns that may enter a prompt whose output can be published."""
+        return self._database.column(
+            "SELECT pattern FROM standing JOIN patterns ON number = pattern "
+            "WHERE state = 'live' AND usable AND (? OR source_type != 'owner')",
+            with_owners,
+        )
 
     def strongest(self) -> list[int]:
         """The live patterns: those that never fade, then those that will last longest."""
@@ -202,6 +254,9 @@ class Patterns:
 
     def count_usable(self) -> int:
         return int(self._database.value("SELECT count(*) FROM standing WHERE state = 'live' AND usable"))
+
+    def by_day(self) -> dict[date, DayTotal]:
+        return self._database.by_day("SELECT valid_from AS at, 1 AS value FROM patterns")
 
 
 def fingerprint(text: str) -> str:

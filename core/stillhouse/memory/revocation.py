@@ -3,14 +3,13 @@
 import difflib
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
 
 from stillhouse.errors import BadInput, NotFound
 from stillhouse.memory.episode import author_name, shown_name
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.states import State
-from stillhouse.store.database import AMONG, Database, as_list
-from stillhouse.store.lineage import ERASED, author_node, descendants, known_authors
+from stillhouse.store.database import Database
+from stillhouse.store.lineage import ERASED, author_node, known_authors, retaint
 from stillhouse.store.records import Record
 
 
@@ -48,7 +47,7 @@ def revoke(memory: Memory, typed_name: str, now: datetime, *, undo: bool, apply:
         problem = "is not revoked, so there is nothing to undo" if undo else "is revoked already. `--undo` reverses it"
         raise BadInput(f"{shown_name(author)} {problem}.")
     with database.transaction(keep=apply):
-        before = _standings(database)
+        before = memory.states.all()
         unread_before = {item.episode for item in memory.episodes.unread()}
         memory.grounds.add_decision(author_node(author), "unrevoke" if undo else "revoke", now)
         sql = "DELETE FROM revoked WHERE author = ?" if undo else "INSERT INTO revoked VALUES (?)"
@@ -56,17 +55,17 @@ def revoke(memory: Memory, typed_name: str, now: datetime, *, undo: bool, apply:
         nodes, states = follow_taint(memory, now)
         reopened = [number for number, state in states.items() if state == "live"]
         withdrawn = [number for number, state in states.items() if state == "withdrawn"]
-        changed = {row[0] for row in _standings(database) - before} - {*reopened, *withdrawn}
-        written = _column(database, "SELECT number FROM patterns WHERE id", nodes)
+        changed = {row[0] for row in memory.states.all() - before} - {*reopened, *withdrawn}
+        written = memory.patterns.numbers_among(nodes)
         kept = [] if undo else [number for number in written if memory.grounds.last_action(number) == "vouch"]
         database.count({"decisions.unrevoke" if undo else "decisions.revoke": 1})
         return Revocation(
             author=shown_name(author),
             applied=apply,
-            withdrawn=_described(database, withdrawn),
-            reopened=_described(database, reopened),
-            also_changed=_described(database, changed - set(kept)),
-            kept=_described(database, kept),
+            withdrawn=_described(memory, withdrawn),
+            reopened=_described(memory, reopened),
+            also_changed=_described(memory, changed - set(kept)),
+            kept=_described(memory, kept),
             requeued_episodes=len({item.episode for item in memory.episodes.unread()} - unread_before),
             ignored_episodes=memory.episodes.count_ignored(),
         )
@@ -75,24 +74,14 @@ def revoke(memory: Memory, typed_name: str, now: datetime, *, undo: bool, apply:
 def follow_taint(memory: Memory, now: datetime) -> tuple[set[str], dict[int, State]]:
     """After a revocation or an erasure. Return the nodes whose mark changed, and the patterns' new states."""
     database = memory.database
-    nodes = _retaint(database)
-    for episode in _column(database, "SELECT DISTINCT parent FROM sources JOIN edges ON child = id WHERE id", nodes):
-        if episode != ERASED:
-            memory.update_unread(episode)
-    judged = _column(database, "SELECT subject FROM verdicts WHERE call", nodes)
-    supported = _column(database, "SELECT pattern FROM supports WHERE source", nodes)
+    nodes = retaint(database, [ERASED, *map(author_node, revoked_authors(database))])
+    for episode in memory.sources.episodes_read_by(nodes):
+        memory.update_unread(episode)
+    judged = memory.grounds.judged_in(nodes)
+    supported = memory.grounds.supported_by(nodes)
     states = memory.states.refresh([*judged, *supported], now)
     memory.patterns.queue_for_judging([*judged, *(number for number, state in states.items() if state == "live")])
     return nodes, states
-
-
-def _retaint(database: Database) -> set[str]:
-    """Mark all that descends from the revoked authors. Return the nodes whose mark changed."""
-    before = set(database.column("SELECT node FROM tainted"))
-    after = descendants(database, [ERASED, *database.column("SELECT author FROM revoked")])
-    database.execute("DELETE FROM tainted")
-    database.execute_many("INSERT INTO tainted VALUES (?)", [(node,) for node in after])
-    return before ^ after
 
 
 def find_author(database: Database, typed: str) -> str:
@@ -107,14 +96,5 @@ def find_author(database: Database, typed: str) -> str:
     raise NotFound(f"No episode has the author {name}. {fix}")
 
 
-def _standings(database: Database) -> set[tuple[int, str, float, int]]:
-    return set(map(tuple, database.rows("SELECT pattern, state, trust_score, support FROM standing")))
-
-
-def _column(database: Database, select_where: str, among: Iterable[str]) -> list[Any]:
-    return database.column(f"{select_where} {AMONG}", as_list(among))
-
-
-def _described(database: Database, numbers: Iterable[int]) -> list[Affected]:
-    sql = f"SELECT id, text FROM patterns WHERE number {AMONG} ORDER BY number"
-    return [Affected(**row) for row in database.rows(sql, as_list(numbers))]
+def _described(memory: Memory, numbers: Iterable[int]) -> list[Affected]:
+    return [Affected(id=pattern.id, text=pattern.text) for pattern in memory.patterns.texts(sorted(set(numbers)))]

@@ -3,13 +3,13 @@
 Code fills it from everything the call saw. Nothing that a model says can change it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 
 from stillhouse.memory.episode import SourceType, Span, circle_of
 from stillhouse.memory.episodes import Logged
-from stillhouse.store.database import Database
-from stillhouse.store.lineage import link
+from stillhouse.store.database import AMONG, Database, as_list
+from stillhouse.store.lineage import ERASED, link
 from stillhouse.store.records import Record
 
 
@@ -52,6 +52,18 @@ class Sources:
 
     def get(self, source_id: str) -> Source:
         return Source.model_validate_json(self._database.value("SELECT record FROM sources WHERE id = ?", source_id))
+
+    def episodes_read_by(self, ids: Iterable[str]) -> list[str]:
+        sql = f"SELECT DISTINCT parent FROM sources JOIN edges ON child = id WHERE id {AMONG} AND parent != ?"
+        return self._database.column(sql, as_list(ids), ERASED)
+
+    def runs_of(self, ids: Iterable[str]) -> list[str | None]:
+        sql = f"SELECT json_extract(record, '$.run_id') FROM sources WHERE id {AMONG}"
+        return self._database.column(sql, as_list(ids))
+
+    def erase(self, ids: Iterable[str]) -> None:
+        sql = f"UPDATE sources SET record = json_set(record, '$.authors', json('[]')) WHERE id {AMONG}"
+        self._database.execute(sql, as_list(ids))
 
     def that_read(self, episode_id: str) -> list[Source]:
         """The sources that saw an episode and still count."""

@@ -48,6 +48,20 @@ class States:
         rows = self._database.rows("SELECT * FROM history WHERE pattern = ? ORDER BY number", number)
         return [StateChange(**row) for row in rows]
 
+    def changes_between(self, start: datetime, end: datetime) -> list[tuple[str, int]]:
+        """How many patterns were learned, and how many came into each state later."""
+        rows = self._database.rows(
+            "SELECT iif(number = (SELECT min(number) FROM history AS first WHERE first.pattern = history.pattern), "
+            "'learned', 'became ' || state), count(*) FROM history WHERE at BETWEEN ? AND ? GROUP BY 1",
+            stamp(start),
+            stamp(end),
+        )
+        return [(change, count) for change, count in rows]
+
+    def all(self) -> set[tuple[int, str, float, int]]:
+        """Each pattern's number, state, trust and support."""
+        return set(map(tuple, self._database.rows("SELECT pattern, state, trust_score, support FROM standing")))
+
     def _tied_to(self, numbers: Iterable[int]) -> set[int]:
         waiting = list(numbers)
         found = set(waiting)

@@ -35,3 +35,8 @@ class TextVectors:
 
     def likeness(self, text: str, others: Sequence[str]) -> list[float]:
         return [self.space.likeness_at(cosine) for cosine in (self.of(others) @ self.of([text])[0]).tolist()]
+
+
+def forget_text_vectors(database: Database) -> None:
+    """All of them, since a key does not say whose text it was."""
+    database.execute("DELETE FROM text_vectors")

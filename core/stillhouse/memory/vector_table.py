@@ -10,7 +10,7 @@ from stillhouse.llm import vectors
 from stillhouse.llm.embedding import BATCH_SIZE, Embedder, Space
 from stillhouse.llm.vectors import Matrix, Vector
 from stillhouse.progress import Progress
-from stillhouse.store.database import Database, as_list
+from stillhouse.store.database import AMONG, Database, as_list
 
 
 class VectorIndex(Protocol):
@@ -104,13 +104,17 @@ class VectorTable:
         number = self._database.value("SELECT number FROM spaces WHERE record = ? AND NOT active", record)
         return int(number or self._database.insert("spaces", record=record, active=False))
 
-    def renumber(self) -> None:
+    def _renumber(self) -> None:
         """An index only ever adds vectors. A space with a new number makes it start afresh."""
         active = self.active()
         if active:
             number = self._database.insert("spaces", record=active.space.model_dump_json(), active=False)
             self._database.execute("UPDATE vectors SET space = ? WHERE space = ?", number, active.number)
             self.activate(number)
+
+    def erase(self, patterns: Iterable[int]) -> None:
+        self._database.execute(f"DELETE FROM vectors WHERE pattern {AMONG}", as_list(patterns))
+        self._renumber()
 
     def activate(self, space: int) -> None:
         with self._database.transaction():

@@ -20,8 +20,8 @@ class LogVerification(Record):
 def verify(database: Database, episodes: Episodes) -> LogVerification:
     with database.transaction(read_only=True):
         head = episodes.head()
-        acknowledged = {seq: known for seq, known in database.rows("SELECT seq, hash FROM episodes")}
-    problems = [f"{database.path}: {row}" for row in database.column("PRAGMA quick_check") if row != "ok"]
+        acknowledged = episodes.hashes()
+    problems = database.problems()
     missing = set(acknowledged)
     records = 0
     tombstones: dict[str, str] = {}

@@ -19,9 +19,9 @@ from stillhouse.outbox.deciding import (
     set_paused,
 )
 from stillhouse.outbox.drafting import Drafting
-from stillhouse.outbox.drafts import QUEUED, WORDED, Draft, Kind, Outbox, Target
+from stillhouse.outbox.drafts import WORDED, Draft, Kind, Outbox
 from stillhouse.outbox.guards import EXPLANATIONS
-from stillhouse.outbox.items import Item
+from stillhouse.outbox.items import Item, erase_sightings, erase_sightings_of, verdicts_between
 from stillhouse.outbox.periods import Period, Periods
 from stillhouse.outbox.publishing import (
     Delivery,
@@ -46,7 +46,6 @@ __all__ = [
     "EXPLANATIONS",
     "LOOKS",
     "PUZZLE",
-    "QUEUED",
     "RELEVANCE",
     "RELEVANCE_SAMPLING",
     "WORDED",
@@ -68,7 +67,6 @@ __all__ = [
     "Response",
     "Solved",
     "Tally",
-    "Target",
     "activity",
     "adapter_state",
     "approve_drafts",
@@ -79,6 +77,8 @@ __all__ = [
     "draft_in_context",
     "draft_post",
     "end_period",
+    "erase_sightings",
+    "erase_sightings_of",
     "list_drafts",
     "note_adapter",
     "note_reception",
@@ -93,4 +93,5 @@ __all__ = [
     "score_with",
     "set_paused",
     "solve",
+    "verdicts_between",
 ]

@@ -1,12 +1,12 @@
 """Every outward action, as a durable row from its drafting to its reception."""
 
-from collections.abc import Collection
-from datetime import datetime
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date, datetime
 from typing import Literal
 
 from stillhouse.errors import NotFound
 from stillhouse.outbox.periods import Periods
-from stillhouse.store.database import AMONG, Database, as_list
+from stillhouse.store.database import AMONG, Database, DayTotal, as_list
 from stillhouse.store.records import Record, stamp
 from stillhouse.store.settings import Autonomy
 
@@ -125,6 +125,32 @@ class Outbox:
 
     def addressed_to(self, author: str) -> list[Draft]:
         return self._select("author = ?", author)
+
+    def all(self) -> Iterator[Draft]:
+        """Oldest first."""
+        rows = self._database.execute("SELECT record FROM drafts ORDER BY number")
+        return (Draft.model_validate_json(record) for (record,) in rows)
+
+    def among(self, ids: Iterable[str]) -> list[Draft]:
+        return self._select(f"id {AMONG}", as_list(ids))
+
+    def erase(self, ids: Collection[str], now: datetime) -> None:
+        for draft in self.among(ids):
+            target = Target(item=draft.target.item, root=draft.target.root)
+            blank = draft.model_copy(update={"title": "", "text": "", "target": target, "objections": [], "note": ""})
+            self.save(blank)
+            if blank.status in QUEUED:
+                self.move(blank, "blocked", now, cause="erased")
+        self._database.execute(f"UPDATE drafts SET author = '' WHERE id {AMONG}", as_list(ids))
+
+    def sameness_by_day(self) -> dict[date, DayTotal]:
+        return self._database.by_day("SELECT created_at AS at, json_extract(record, '$.sameness') AS value FROM drafts")
+
+    def reception_by_day(self) -> dict[date, DayTotal]:
+        return self._database.by_day(
+            "SELECT changed_at AS at, json_extract(record, '$.reception.score') AS value FROM drafts "
+            "WHERE status = 'published'"
+        )
 
     def _select(self, where: str, *parameters: object) -> list[Draft]:
         records = self._database.column(f"SELECT record FROM drafts WHERE {where}", *parameters)

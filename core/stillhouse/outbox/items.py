@@ -1,5 +1,6 @@
 """What an adapter has read, and what became of each item."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Annotated, Literal
@@ -7,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from stillhouse.memory.episode import author_name
-from stillhouse.store.database import Database
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, digest, stamp
 from stillhouse.text.clean import visible
 from stillhouse.text.words import words
@@ -83,11 +84,29 @@ class Seen:
     def use_as_seeds(self, episodes: Iterable[str]) -> None:
         self._database.execute_many("INSERT OR IGNORE INTO seeds VALUES (?)", [(episode,) for episode in episodes])
 
-    def forget_dropped(self, before: datetime) -> None:
-        self._database.execute(
-            "DELETE FROM seen WHERE at < ? AND verdict != 'answered' AND episode IS NULL", stamp(before)
-        )
-
     def _select(self, where: str, *parameters: object) -> list[Sighting]:
         rows = self._database.rows(f"SELECT * FROM seen WHERE platform = ? AND {where}", self._platform, *parameters)
         return [Sighting(**row) for row in rows]
+
+
+def verdicts_between(database: Database, start: datetime, end: datetime) -> Counter[str]:
+    """On every platform. What was addressed to the agent was never scored, and is left out."""
+    sql = (
+        "SELECT iif(episode NOT NULL, 'relevant', verdict), count(*) FROM seen WHERE at BETWEEN ? AND ? "
+        "AND (episode NOT NULL OR verdict NOT IN ('answered', 'unanswerable')) GROUP BY 1"
+    )
+    return Counter({verdict: count for verdict, count in database.rows(sql, stamp(start), stamp(end))})
+
+
+def forget_dropped(database: Database, before: datetime) -> None:
+    database.execute("DELETE FROM seen WHERE at < ? AND verdict != 'answered' AND episode IS NULL", stamp(before))
+
+
+def erase_sightings(database: Database, episodes: Iterable[str]) -> None:
+    """The rows stay, or their items would be answered again."""
+    sql = f"UPDATE seen SET author = '', fingerprint = '', episode = NULL WHERE episode {AMONG}"
+    database.execute(sql, as_list(episodes))
+
+
+def erase_sightings_of(database: Database, author: str) -> None:
+    database.execute("UPDATE seen SET author = '', fingerprint = '' WHERE author = ?", author)

@@ -10,7 +10,7 @@ from stillhouse.errors import Conflict, NotFound
 from stillhouse.outbox import puzzles
 from stillhouse.outbox.drafting import releasing
 from stillhouse.outbox.drafts import WORDED, Draft, Kind, Outbox, Reception, Target
-from stillhouse.outbox.items import RemoteId, Seen
+from stillhouse.outbox.items import RemoteId, forget_dropped
 from stillhouse.outbox.periods import Period, Periods
 from stillhouse.outbox.puzzles import PUZZLE, Solved
 from stillhouse.outbox.reception import due_for_a_look, receive, record_publication
@@ -93,7 +93,7 @@ def end_period(workspace: Workspace, period_id: str) -> None:
     with workspace.writing("period"), workspace.database.transaction():
         Periods(workspace.database).close(period_id, now)
         if days:
-            Seen(workspace.database, "").forget_dropped(now - timedelta(days=days))
+            forget_dropped(workspace.database, now - timedelta(days=days))
 
 
 def claim(workspace: Workspace, platform: str, kinds: Collection[Kind]) -> Parcel | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import ValidationError
 
@@ -37,6 +37,12 @@ class Event(Record):
     changes: tuple[Hashed, ...] = ()
 
 
+class AuditEntry(NamedTuple):
+    number: int
+    at: datetime
+    action: str
+
+
 class Audit:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -55,6 +61,18 @@ class Audit:
 
     def revisions(self) -> list[Event]:
         return self._events("revision IS NOT NULL")
+
+    def last_revision(self) -> int:
+        return int(self._database.value("SELECT coalesce(max(revision), 0) FROM audit"))
+
+    def latest(self, limit: int) -> list[AuditEntry]:
+        """Newest first. Unlike `revisions`, it passes over an entry that is damaged."""
+        rows = self._database.rows(
+            "SELECT number, json_extract(record, '$.at'), json_extract(record, '$.action') FROM audit "
+            "WHERE json_valid(record) ORDER BY number DESC LIMIT ?",
+            limit,
+        )
+        return [AuditEntry(number, datetime.fromisoformat(at), action) for number, at, action in rows]
 
     def about(self, subject: str) -> list[Event]:
         return self._events("subject = ?", subject)

@@ -37,15 +37,13 @@ class Witnessed(Record):
 
 
 def witnessed(memory: Memory, number: int) -> Witnessed:
-    [(pattern_id, text, source_type)] = memory.database.rows(
-        "SELECT id, text, source_type FROM patterns WHERE number = ?", number
-    )
+    [pattern] = memory.patterns.texts([number])
     supports = memory.grounds.supports(number) or [memory.grounds.origin(number)]
     cited = (memory.episodes.load(episode) for support in supports for episode in support.episodes)
     evidence = Evidence(
-        id=pattern_id,
-        text=text,
-        source_type=source_type,
+        id=pattern.id,
+        text=pattern.text,
+        source_type=pattern.source_type,
         trust_score=memory.grounds.trust(number).score,
         authors=tuple(sorted({shown_name(author) for support in supports for author in support.source.authors})),
         days=tuple(sorted({logged.day for logged in cited if logged})),

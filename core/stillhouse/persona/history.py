@@ -57,14 +57,16 @@ class History:
         if links:
             raise Conflict(f"{links[0]} is a link, which this would cut. Replace it with a copy, or link its folder.")
         discard_drafts(self._undo_file)
-        write_atomically(self._undo_file, _Undo(revision=self._last_number() + 1, changes=changes).model_dump_json())
+        write_atomically(
+            self._undo_file, _Undo(revision=self.audit.last_revision() + 1, changes=changes).model_dump_json()
+        )
         write_files(self._root, [(change.path, change.after) for change in changes])
         return read_files(self._root)
 
     def record(
         self, action: Action, changes: Sequence[Change], now: datetime, subject: str | None = None, note: str = ""
     ) -> Event:
-        number = self._last_number() + 1
+        number = self.audit.last_revision() + 1
         hashed = self.audit.hashed(changes)
         event = Event(at=now, action=action, subject=subject, note=note, revision=number, changes=hashed)
         self.audit.append(event)
@@ -75,7 +77,7 @@ class History:
             if not self.was_interrupted:
                 return
             undo = _Undo.model_validate_json(self._undo_file.read_bytes())
-            if undo.revision > self._last_number():
+            if undo.revision > self.audit.last_revision():
                 for change in undo.changes:
                     discard_drafts(self._root / change.path)
                 files = read_files(self._root)  # What the owner has typed since the crash stays.
@@ -91,9 +93,6 @@ class History:
             if is_approval or name in (revision_id(event.revision), str(event.revision)):
                 return event
         raise NotFound(f"There is no revision {name}. `stillhouse history` lists them.")
-
-    def _last_number(self) -> int:
-        return int(self._database.value("SELECT coalesce(max(revision), 0) FROM audit"))
 
     def _record_edits(self, files: Files, now: datetime) -> None:
         revisions = self.audit.revisions()

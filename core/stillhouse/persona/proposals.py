@@ -1,14 +1,14 @@
 """The queue of proposals, and the memory of what became of them. Only an erasure changes a stored one."""
 
-from collections.abc import Collection, Iterator
-from datetime import datetime
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date, datetime
 from typing import Literal
 
 from stillhouse.errors import DamagedState, NotFound
 from stillhouse.persona.audit import Audit, Event
 from stillhouse.persona.evidence import Evidence
 from stillhouse.persona.files import GOALS_FILE, IDENTITY, Change, Files, Kind
-from stillhouse.store.database import AMONG, Database, as_list
+from stillhouse.store.database import AMONG, Database, DayTotal, as_list
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, canonical, digest
 
@@ -72,14 +72,27 @@ class Proposals:
     def count_pending(self) -> int:
         return int(self._database.value("SELECT count(*) FROM proposals WHERE status = 'pending'"))
 
+    def acceptance_by_day(self) -> dict[date, DayTotal]:
+        return self._database.by_day(
+            "SELECT json_extract(record, '$.created_at') AS at, status = 'approved' AS value FROM proposals "
+            "WHERE status IN ('approved', 'rejected', 'rolled_back')"
+        )
+
+    def among(self, ids: Iterable[str]) -> list[Content]:
+        return [stored.content for stored in self._select(f"id {AMONG}", as_list(ids))]
+
     def set_status(self, proposal_id: str, status: Status, note: str = "") -> None:
         self._database.execute("UPDATE proposals SET status = ?, note = ? WHERE id = ?", status, note, proposal_id)
         if status == "stale":  # Nobody has judged it, so its evidence may be used again.
             self._database.execute("DELETE FROM considered WHERE proposal = ?", proposal_id)
 
-    def erase(self, proposal_id: str, erased: Collection[str], now: datetime) -> None:
+    def erase(self, ids: Collection[str], now: datetime) -> None:
+        for content in self.among(ids):
+            self._erase(content, ids, now)
+
+    def _erase(self, content: Content, erased: Collection[str], now: datetime) -> None:
         """What the owner once approved stays, as it does in the character's history."""
-        content = self.get(proposal_id).content
+        proposal_id = content.id
         gone = {"text": "", "authors": ()}
         evidence = tuple(item.model_copy(update=gone) if item.id in erased else item for item in content.evidence)
         kept = content.model_copy(update={"reason": "", "evidence": evidence})

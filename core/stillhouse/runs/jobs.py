@@ -1,13 +1,14 @@
 """Work that a server was asked for. It is stored, so that it survives a restart and its outcome can be looked up."""
 
 import secrets
+from collections.abc import Callable
 from datetime import datetime
 from typing import Literal
 
 from pydantic import JsonValue
 
 from stillhouse.errors import Conflict
-from stillhouse.store.database import Database
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record
 
 MOST_WAITING = 20
@@ -87,6 +88,12 @@ class Jobs:
                 self.update(job_id, status="cancelled", ended_at=now)
             else:
                 self.update(job_id, status="cancelling")
+
+    def erase(self, holds: Callable[[str], bool]) -> None:
+        """Blank what the jobs reported. `holds` is given each one's JSON."""
+        holding = [name for name, record in self._database.execute("SELECT id, record FROM jobs") if holds(record)]
+        blank = "json_set(record, '$.result', NULL, '$.error', NULL, '$.notices', json('[]'))"
+        self._database.execute(f"UPDATE jobs SET record = {blank} WHERE id {AMONG}", as_list(holding))
 
     def _select(self, where: str, *parameters: object) -> list[Job]:
         records = self._database.column(f"SELECT record FROM jobs WHERE {where}", *parameters)

@@ -2,14 +2,14 @@
 
 import json
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal, TypeVar
 
 from stillhouse.errors import NotFound
 from stillhouse.store.blobs import blob_name, drop_if_unused, get_blob, put_blob
-from stillhouse.store.database import AMONG, Database, as_list
+from stillhouse.store.database import AMONG, Database, DayTotal, as_list
 from stillhouse.store.records import Record, canonical, digest, make_id, stamp
 
 Status = Literal["unfinished", "finished", "failed", "cancelled", "abandoned"]
@@ -35,9 +35,7 @@ class Runs:
         database = self._database
         with database.transaction():
             # Outsiders cannot know the secret, and a copy of a home repeats the original's runs exactly.
-            seed = digest(
-                [database.fact("secret"), database.value("SELECT coalesce(max(rowid), 0) FROM runs"), snapshot]
-            )
+            seed = digest([database.fact("secret"), self.last_number(), snapshot])
             is_taken = database.value("SELECT 1 FROM runs WHERE id = ?", promised_id)
             run_id = promised_id if promised_id and not is_taken else make_id("run", seed)
             run = Run(id=run_id, kind=kind, version=version, seed=seed, clock=clock, status="unfinished")
@@ -76,6 +74,44 @@ class Runs:
     def last_finished(self, kind: str) -> datetime | None:
         clock = self._database.value("SELECT max(clock) FROM runs WHERE kind = ? AND status = 'finished'", kind)
         return datetime.fromisoformat(clock) if clock else None
+
+    def has_journal(self, run_id: str) -> bool:
+        return bool(self._database.value("SELECT has_journal FROM runs WHERE id = ?", run_id))
+
+    def last_number(self) -> int:
+        return int(self._database.value("SELECT coalesce(max(rowid), 0) FROM runs"))
+
+    def tokens_after(self, number: int, kinds: Collection[str]) -> int:
+        """Read and written by the runs of these kinds that began after the run with that number."""
+        sql = (
+            "SELECT coalesce(sum(amount), 0) FROM runs JOIN counts ON run = id "
+            f"WHERE runs.rowid > ? AND kind {AMONG} AND name IN ('prompt_tokens', 'reply_tokens')"
+        )
+        return int(self._database.value(sql, number, as_list(kinds)))
+
+    def tokens_by_day(self) -> dict[date, DayTotal]:
+        return self._database.by_day(
+            "SELECT clock AS at, amount AS value FROM runs CROSS JOIN counts ON run = id "
+            "WHERE name IN ('prompt_tokens', 'reply_tokens')"
+        )
+
+    def usage_between(self, start: datetime, end: datetime) -> list[tuple[str, int, int, int]]:
+        """For each kind: its calls, and the tokens that it read and wrote."""
+        sql = (
+            "SELECT kind, sum(amount * (name = 'model_calls')), sum(amount * (name = 'prompt_tokens')), "
+            "sum(amount * (name = 'reply_tokens')) FROM runs JOIN counts ON run = id "
+            "WHERE clock BETWEEN ? AND ? GROUP BY 1"
+        )
+        return list(map(tuple, self._database.rows(sql, stamp(start), stamp(end))))
+
+    def using(self, blobs: Iterable[str]) -> list[str]:
+        """The runs that have one of these in their journal or snapshot."""
+        among = "IN (SELECT value FROM json_each(?1))"
+        sql = f"SELECT run FROM journal WHERE answer {among} UNION SELECT run FROM snapshots WHERE content {among}"
+        return self._database.column(sql, as_list(blobs))
+
+    def kinds_among(self, ids: Iterable[str]) -> set[str]:
+        return set(self._database.column(f"SELECT kind FROM runs WHERE id {AMONG}", as_list(ids)))
 
     def snapshot(self, run: Run, snapshot_type: type[AnySnapshot]) -> AnySnapshot:
         parts = self._database.rows("SELECT name, content FROM snapshots WHERE run = ?", run.id)

@@ -5,15 +5,7 @@ from stillhouse.search.pattern_map import Place, map_regions
 from stillhouse.search.ranking import Hit, rank
 from stillhouse.search.searching import Filters, browse, find, moment
 from stillhouse.search.seeds import NOISE, Seed, View, parse_seed
-from stillhouse.search.views import (
-    ViewReport,
-    calibrated,
-    read_seeds,
-    scores_under,
-    seed_named,
-    view_names,
-    view_reports,
-)
+from stillhouse.search.views import ViewReport, calibrated, in_view, read_seeds, seed_named, view_names, view_reports
 
 __all__ = [
     "CATCHING_UP",
@@ -29,6 +21,7 @@ __all__ = [
     "browse",
     "calibrated",
     "find",
+    "in_view",
     "index_problem",
     "map_regions",
     "moment",
@@ -36,7 +29,6 @@ __all__ = [
     "rank",
     "read_seeds",
     "reindex",
-    "scores_under",
     "seed_named",
     "view_names",
     "view_reports",

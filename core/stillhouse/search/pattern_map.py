@@ -9,7 +9,6 @@ import numpy as np
 
 from stillhouse.llm.vectors import Matrix
 from stillhouse.memory.memory import Memory
-from stillhouse.store.database import AMONG, as_list
 from stillhouse.text.words import telling_terms
 
 SIZE = (800, 600)
@@ -47,9 +46,8 @@ def map_regions(memory: Memory) -> list[Region]:
     sample = matrix[:: math.ceil(len(numbers) / MOST_SAMPLED)]
     centres = _centres(sample, min(len(numbers), max(3, min(len(numbers) // 6, MOST_REGIONS))))
     nearness = matrix @ centres.T
-    sql = f"SELECT id, text FROM patterns WHERE number {AMONG} ORDER BY number"
-    rows = zip(memory.database.rows(sql, as_list(numbers)), _flattened(matrix, centres), strict=True)
-    places = [Place(row["id"], row["text"], x, y) for row, (x, y) in rows]
+    points = zip(memory.patterns.texts(numbers), _flattened(matrix, centres), strict=True)
+    places = [Place(pattern.id, pattern.text, x, y) for pattern, (x, y) in points]
     groups: dict[int, list[Place]] = {}
     region_of = nearness.argmax(axis=1).tolist()
     for row in np.argsort(-nearness.max(axis=1), kind="stable").tolist():

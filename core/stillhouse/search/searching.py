@@ -9,7 +9,7 @@ from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.states import State
 from stillhouse.search.indexing import SearchIndex
 from stillhouse.search.ranking import Hit, rank
-from stillhouse.search.views import calibrated, scores_under, seed_named
+from stillhouse.search.views import calibrated, in_view, seed_named
 from stillhouse.store.records import Record
 from stillhouse.text.times import parse_time
 from stillhouse.workspace import Workspace
@@ -94,10 +94,10 @@ def _candidates(workspace: Workspace, filters: Filters) -> set[int] | None:
     if filters.entity is not None:
         among &= selection.concerning(memory, filters.entity)
     if filters.view is not None:
-        seed = seed_named(workspace, filters.view)
+        seed = seed_named(workspace.home, filters.view)
         embedder = workspace.stored_embedder()
         if embedder is None:
             return set()
         [view] = calibrated(workspace, [seed], embedder)
-        among = {number for number, score in scores_under(workspace, view, among).items() if score >= view.strictness}
+        among = set(in_view(memory, view, among))
     return among

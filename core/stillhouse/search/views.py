@@ -8,6 +8,8 @@ import numpy as np
 from stillhouse.errors import BadInput
 from stillhouse.llm import vectors
 from stillhouse.llm.embedding import Embedder
+from stillhouse.memory.index_feed import IndexFeed
+from stillhouse.memory.memory import Memory
 from stillhouse.persona.files import read_files
 from stillhouse.search.seeds import Seed, View, calibrate, parse_seed
 from stillhouse.store.files import read_editable
@@ -27,8 +29,7 @@ class ViewReport(Record):
     """The lowest score, the 10th, 50th and 90th percentiles, and the highest."""
 
 
-def read_seeds(workspace: Workspace) -> list[Seed]:
-    home = workspace.home
+def read_seeds(home: Home) -> list[Seed]:
     texts = {c.path: c.text for c in copies(home, only="views/")}
     texts |= {path: read_editable(path) for path in (home.root / "views").glob("[!.]*.md") if path not in texts}
     constitution = "\n\n".join(
@@ -60,26 +61,31 @@ def calibrated(workspace: Workspace, wanted: Sequence[Seed], embedder: Embedder)
     return [cached[keys[seed.name]] for seed in wanted]
 
 
-def seed_named(workspace: Workspace, name: str) -> Seed:
-    by_name = {seed.name.lower(): seed for seed in read_seeds(workspace)}
+def seed_named(home: Home, name: str) -> Seed:
+    by_name = {seed.name.lower(): seed for seed in read_seeds(home)}
     if name.lower() not in by_name:
         raise BadInput(f"There is no view named {name}. Choose from: {', '.join(by_name)}.")
     return by_name[name.lower()]
 
 
-def scores_under(workspace: Workspace, view: View, among: set[int] | None = None) -> dict[int, float]:
-    everything = workspace.database.value("SELECT max(number) FROM patterns") or 1
-    cosines = workspace.memory.index.nearest(vectors.decode(view.centroid), everything, among)
+def scores_under(memory: Memory, view: View, among: set[int] | None = None) -> dict[int, float]:
+    everything = IndexFeed(memory.database).last_pattern() or 1
+    cosines = memory.index.nearest(vectors.decode(view.centroid), everything, among)
     return {number: view.score(cosine) for number, cosine in cosines.items()}
 
 
+def in_view(memory: Memory, view: View, among: set[int] | None = None) -> list[int]:
+    """The patterns that pass it, best first."""
+    return [number for number, score in scores_under(memory, view, among).items() if score >= view.strictness]
+
+
 def view_reports(workspace: Workspace) -> list[ViewReport]:
-    wanted = read_seeds(workspace)
+    wanted = read_seeds(workspace.home)
     embedder = workspace.stored_embedder()
     if embedder is None:
         return [_report(seed.name, seed.strictness, []) for seed in wanted]
     views = calibrated(workspace, wanted, embedder)
-    return [_report(view.name, view.strictness, list(scores_under(workspace, view).values())) for view in views]
+    return [_report(view.name, view.strictness, list(scores_under(workspace.memory, view).values())) for view in views]
 
 
 def _report(name: str, threshold: float, scores: list[float]) -> ViewReport:

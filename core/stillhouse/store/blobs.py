@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 
 from stillhouse.errors import DamagedState
 from stillhouse.store.database import AMONG, Database, as_list
@@ -36,3 +36,13 @@ def drop_if_unused(database: Database, names: Iterable[str]) -> None:
         "AND NOT EXISTS (SELECT 1 FROM snapshots WHERE snapshots.content = hash)",
         as_list(names),
     )
+
+
+def blobs_holding(database: Database, holds: Callable[[str], bool]) -> Iterator[str]:
+    """Of those that are not stored for good. `holds` is given each one's JSON."""
+    for name, content in database.execute("SELECT hash, content FROM blobs WHERE NOT for_good"):
+        try:
+            if holds(zlib.decompress(content).decode()):
+                yield name
+        except (zlib.error, ValueError):  # Nobody can say what a damaged one holds.
+            yield name

@@ -5,8 +5,9 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
+from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from stillhouse.errors import DamagedState, HomeBusy
 from stillhouse.store.home import require_known_format
@@ -14,6 +15,11 @@ from stillhouse.store.migrations import MIGRATIONS
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Its parameter comes from `as_list`, and may be of any length."""
+
+
+class DayTotal(NamedTuple):
+    total: float
+    samples: int
 
 
 class Database:
@@ -114,6 +120,21 @@ class Database:
     def value(self, sql: str, *parameters: object) -> Any:
         """The first column of the first row, or None."""
         return next(iter(self.column(sql, *parameters)), None)
+
+    def by_day(self, samples: str) -> dict[date, DayTotal]:
+        """Add up a query that gives `at` and `value`, for each local day."""
+        rows = self.rows(
+            f"SELECT date(at, 'localtime') AS day, total(value), count(value) FROM ({samples}) "
+            "WHERE value NOT NULL GROUP BY day HAVING day >= '1970'"
+        )
+        return {date.fromisoformat(day): DayTotal(total, count) for day, total, count in rows}
+
+    def problems(self) -> list[str]:
+        return [f"{self.path}: {row}" for row in self.column("PRAGMA quick_check") if row != "ok"]
+
+    def pin(self) -> None:
+        """Fix the moment that a reading transaction sees. SQLite would put that off until its first read."""
+        self.value("SELECT count(*) FROM sqlite_schema")
 
     def fact(self, name: str) -> str | None:
         value: str | None = self.value("SELECT value FROM facts WHERE name = ?", name)

@@ -1,11 +1,17 @@
 """What came from what: authors → episodes → sources → patterns, and whatever is built on patterns."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from stillhouse.store.database import AMONG, Database, as_list
+from stillhouse.store.records import Record
 
 ERASED = "erased"
 """The parent of all that an erasure took, which is thereby tainted as if its author were revoked."""
+
+
+class Edge(Record):
+    child: str
+    parent: str
 
 
 def author_node(name: str) -> str:
@@ -14,6 +20,31 @@ def author_node(name: str) -> str:
 
 def link(database: Database, child: str, parents: Iterable[str]) -> None:
     database.execute_many("INSERT OR IGNORE INTO edges VALUES (?, ?)", [(child, parent) for parent in parents])
+
+
+def parents(database: Database, child: str) -> list[str]:
+    return database.column("SELECT parent FROM edges WHERE child = ?", child)
+
+
+def authors_of(database: Database, child: str) -> list[str]:
+    return [node.removeprefix(author_node("")) for node in parents(database, child) if node.startswith(author_node(""))]
+
+
+def unlink_authors(database: Database, children: Iterable[str]) -> None:
+    database.execute(f"DELETE FROM edges WHERE child {AMONG} AND parent GLOB 'author:*'", as_list(children))
+
+
+def all_edges(database: Database) -> Iterator[Edge]:
+    return (Edge(**row) for row in database.execute("SELECT * FROM edges"))
+
+
+def retaint(database: Database, roots: Iterable[str]) -> set[str]:
+    """Mark all that descends from these nodes, and nothing else. Return the nodes whose mark changed."""
+    before = set(database.column("SELECT node FROM tainted"))
+    after = descendants(database, roots)
+    database.execute("DELETE FROM tainted")
+    database.execute_many("INSERT INTO tainted VALUES (?)", [(node,) for node in after])
+    return before ^ after
 
 
 def descendants(database: Database, nodes: Iterable[str]) -> set[str]:

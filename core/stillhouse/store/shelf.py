@@ -1,9 +1,10 @@
 """A bounded collection of small records, for what the agent keeps in mind. When it is full, the oldest goes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from stillhouse.store.database import Database
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record
 
 
@@ -46,3 +47,8 @@ class Shelf(Generic[Kept]):
     def _select(self, database: Database, where: str, *parameters: object) -> list[Kept]:
         records = database.column(f"SELECT record FROM shelves WHERE shelf = ? AND {where}", self.name, *parameters)
         return list(map(self.holds.model_validate_json, records))
+
+
+def erase_shelved(database: Database, ids: Iterable[str]) -> None:
+    """Marks and the list of what was read hold no text, and stay."""
+    database.execute(f"DELETE FROM shelves WHERE id {AMONG} AND shelf NOT IN ('marks', 'read')", as_list(ids))

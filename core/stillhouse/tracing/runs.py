@@ -30,7 +30,7 @@ def run_summary(database: Database, run_id: str) -> RunSummary:
     counts = database.counts(run=run_id)
     job = Jobs(database).find(run_id)
     if job:
-        has_journal = bool(database.value("SELECT has_journal FROM runs WHERE id = ?", run_id))
+        has_journal = Runs(database).has_journal(run_id)
         return RunSummary(**dict(job), started_at=job.asked_at, has_journal=has_journal, counts=counts)
     is_under_way = run_id in UNDER_WAY
     run = Runs(database).get(run_id)

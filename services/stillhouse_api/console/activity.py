@@ -45,7 +45,7 @@ def overview(visit: Visit) -> Response:
     if visit.is_poll:
         return visit.bare_page("activity/latest", runs=runs)
     span = visit.choice("days", SPANS, _default_span(workspace))
-    over_time = trends(workspace, SPANS[span])
+    over_time = trends(workspace.memory, workspace.clock(), SPANS[span])
     charts = [chart_of(over_time, series) for series in over_time.series]
     problems = {"model_problem": model_problem(workspace), "index_problem": index_problem(workspace)}
     return visit.page("activity/overview", runs=runs, charts=charts, span=span, status=visit.agent.status(), **problems)
