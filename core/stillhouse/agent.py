@@ -237,7 +237,9 @@ class Agent:
         return review.history(self._workspace, _limit(limit), _offset(offset))
 
     def revision(self, revision_id: str) -> Revision:
-        return review.revision_of(self._workspace, self._workspace.gate.history.get(clean_input(revision_id, "id")))
+        return review.revision_of(
+            self._workspace.database, self._workspace.gate.history.get(clean_input(revision_id, "id"))
+        )
 
     def rollback(self, revision_id: str) -> Revision:
         """Undo a revision: put its files back as they were before it. That is itself a revision."""
@@ -296,7 +298,7 @@ class Agent:
 
     def requests(self, *, closed: bool = False) -> list[Request]:
         """What the agent has asked of the owner, and notices."""
-        return heartbeat.list_requests(self._workspace, closed=closed)
+        return heartbeat.list_requests(self._workspace.database, closed=closed)
 
     def answer_request(self, request_id: str, text: str = "", *, approve: bool = False) -> Request:
         """The agent reads the text at a later beat. A request that needs approval is declined without it."""

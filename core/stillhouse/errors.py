@@ -77,8 +77,10 @@ class TooLong(CallFailed):
     pass
 
 
-def first_problem(error: ValidationError) -> str:
+def first_problem(error: Exception) -> str:
     """Name the field and what is wrong with it. The value is left out, since it may be an outsider's text."""
+    if not isinstance(error, ValidationError):
+        return str(error)
     problem = error.errors()[0]
     field = ".".join(map(str, problem["loc"]))
     message = problem["msg"].removeprefix("Value error, ")

@@ -227,11 +227,14 @@ class Workspace:
     def prompts(self) -> Prompts:
         return Prompts.resolve(copies(self.home))
 
+    def checked_prompts(self) -> dict[str, str]:
+        return self.prompts().checked(self.notify)
+
     def chat_model(self, name: str = "") -> ChatModel:
         return ChatModel.of(self.server.describe(name or self.settings.model.chat), self.settings.model)
 
     def task(self, sampling: Sampling, model: str = "") -> Task:
-        return Task.of(self.chat_model(model), sampling, self.prompts().checked(self.notify))
+        return Task.of(self.chat_model(model), sampling, self.checked_prompts())
 
     def stored_embedder(self) -> Embedder | None:
         """The embedder that made the stored vectors, if there are any. It has to be the configured one."""

@@ -49,7 +49,7 @@ class Usefulness(Body):
 def contemplation_status(call: Reader) -> Contemplation:
     """Whether it is running, and how long its queue is."""
     with call.workspace() as workspace:
-        return contemplation.contemplation_status(workspace)
+        return contemplation.contemplation_status(workspace.database, workspace.clock())
 
 
 @router.post("/start")

@@ -76,7 +76,8 @@ class LoadedVectors:
         for start in range(0, len(numbers), LOADED_AT_ONCE):
             found, vectors = table.matrix(numbers[start : start + LOADED_AT_ONCE].tolist())
             if found:
-                self._row_of[found] = rows = np.arange(self._rows, self._rows + len(found))
+                rows = np.arange(self._rows, self._rows + len(found))
+                self._row_of[found] = rows
                 self._matrix[rows] = vectors
                 self._rows += len(found)
 

@@ -153,8 +153,10 @@ class Ollama:
 
     def _read(self, answer: HttpReply, body_type: type[Body], model: str) -> Body:
         try:
-            if answer.status == 200 and not (body := body_type.model_validate_json(answer.body)).error:
-                return body
+            if answer.status == 200:
+                body = body_type.model_validate_json(answer.body)
+                if not body.error:
+                    return body
         except ValidationError:
             pass
         raise _failure(answer, model)

@@ -6,6 +6,8 @@ from stillhouse.backup.backing_up import Backup, note_backup, replace_backup
 from stillhouse.backup.verifying import verify_state
 from stillhouse.heartbeat import notice
 from stillhouse.store.archives import SUFFIX
+from stillhouse.store.database import Database
+from stillhouse.store.home import Home
 from stillhouse.store.records import stamp
 from stillhouse.workspace import Workspace
 
@@ -23,16 +25,17 @@ def back_up_nightly(workspace: Workspace, night: datetime) -> None:
         database.set_fact("backup_night", stamp(night))
 
 
-def last_backup(workspace: Workspace) -> Backup | None:
+def last_backup(home: Home, database: Database) -> Backup | None:
     """The newest in the home's folder, or the last that was sent elsewhere."""
-    folder = workspace.home.backups
+    folder = home.backups
     found = [
         Backup(path=str(path), made_at=datetime.fromtimestamp(path.stat().st_mtime, UTC), bytes=path.stat().st_size)
         for path in folder.glob(f"*{SUFFIX}")
         if path.name != UNVERIFIED
     ]
-    noted = map(Backup.model_validate_json, filter(None, [workspace.database.fact("last_backup")]))
-    found += [backup for backup in noted if not backup.path.startswith(f"{folder}/")]
+    noted = database.fact_as(Backup, "last_backup")
+    if noted and not noted.path.startswith(f"{folder}/"):
+        found.append(noted)
     return max(found, key=lambda backup: backup.made_at, default=None)
 
 

@@ -3,7 +3,7 @@
 `recall` gathers what a prompt may hold, and `composing` writes from it. Trials, drafts and dialogues use both.
 """
 
-from stillhouse.chat.actions import Action, Actions, Compliance, Outcome, SkillRecord
+from stillhouse.chat.actions import Action, Actions, Compliance, Outcome, SkillRecord, record_action
 from stillhouse.chat.asking import Answer, ask
 from stillhouse.chat.composing import Composed, Recalled, Scene, action_for, compose, rule_checks
 from stillhouse.chat.conversation import ASK
@@ -31,6 +31,7 @@ __all__ = [
     "openings",
     "prepare",
     "recollection",
+    "record_action",
     "rule_checks",
     "transcript",
     "withdraw_feedback",

@@ -87,7 +87,7 @@ class Actions:
 
     def in_conversation(self, conversation: str) -> list[Action]:
         sql = "SELECT record FROM actions WHERE conversation = ? ORDER BY number"
-        return list(map(Action.model_validate_json, self._database.column(sql, conversation)))
+        return self._database.records(Action, sql, conversation)
 
     def all(self) -> Iterator[Action]:
         """Oldest first."""
@@ -109,7 +109,7 @@ class Actions:
             "SELECT record FROM (SELECT min(number) AS first, max(number) AS last FROM actions WHERE conversation > '' "
             "GROUP BY conversation ORDER BY last DESC LIMIT ?) JOIN actions ON number = first ORDER BY last DESC"
         )
-        return list(map(Action.model_validate_json, self._database.column(sql, limit)))
+        return self._database.records(Action, sql, limit)
 
     def follow_up(self, memory: Memory, action_id: str, episode: Episode, now: datetime) -> None:
         """Store an experience that repeats an action's words. It is ignored if anyone behind them is revoked."""
@@ -190,3 +190,12 @@ class Actions:
         for skill, action in self._database.rows(sql, stamp(since)):
             found.setdefault(skill, set()).add(action)
         return found
+
+
+def record_action(
+    memory: Memory, action: Action, episodes: Iterable[Episode], checks: Mapping[str, tuple[bool, bool]]
+) -> None:
+    """With its episodes, and as a use of each pattern that it recalled."""
+    memory.record(episodes, action.at)
+    Actions(memory.database).add(action, checks)
+    memory.patterns.use([name for name in action.recalled if name.startswith("pat-")], action.at)

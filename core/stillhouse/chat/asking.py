@@ -44,18 +44,15 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
         earlier = actions.in_conversation(talk) if talk else []
         if talk and not earlier:
             raise NotFound(f"There is no conversation {talk}. Leave it out to begin a new one.")
-        persona, task, recall = prepare(
-            workspace, workspace.gate.record_edits(workspace.clock()), workspace.settings.chat
-        )
+        persona, task, recall = prepare(workspace, workspace.settings.chat)
         # A revoked author's words may be in a turn, in every later one, and in their summary.
         kept = {
             number: action for number, action in enumerate(earlier, 1) if not is_tainted(workspace.database, action.id)
         }
         last = kept[max(kept)] if kept else None
         summarised = last.summarised if last else 0
-        turns = {
-            n: turn for n, action in kept.items() if n > summarised and (turn := _exchange(workspace.memory, action))
-        }
+        exchanges = {n: _exchange(workspace.memory, action) for n, action in kept.items() if n > summarised}
+        turns = {n: exchange for n, exchange in exchanges.items() if exchange}
         is_follow_up = turns and len(text) <= FOLLOW_UP_CHARACTERS
         scene = recall.scene(persona, text, cue=turns[max(turns)].question[:CUE_CHARACTERS] if is_follow_up else "")
         context = {

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from stillhouse.chat.actions import Action, Actions
+from stillhouse.chat.actions import Action, record_action
 from stillhouse.chat.composing import Composed, Scene, action_for, compose, exchange_text, rule_checks, tokens_in
 from stillhouse.errors import CallFailed
 from stillhouse.llm.budget import Section
@@ -39,9 +39,7 @@ class Answered(Record):
     counts: dict[str, int]
 
     def apply(self, memory: Memory) -> Counter[str]:
-        memory.record(self.episodes, self.action.at)
-        Actions(memory.database).add(self.action, self.checks)
-        memory.patterns.use([name for name in self.action.recalled if name.startswith("pat-")], self.action.at)
+        record_action(memory, self.action, self.episodes, self.checks)
         return Counter(self.counts)
 
 

@@ -14,7 +14,7 @@ from stillhouse.memory.episode import ANONYMOUS, circle_of
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.memory.trust import OWNERS_WORD
-from stillhouse.persona.files import Files, kind_and_name
+from stillhouse.persona.files import kind_and_name
 from stillhouse.persona.persona import Persona, problems_in
 from stillhouse.persona.skills import skill_path
 from stillhouse.progress import no_progress
@@ -112,9 +112,9 @@ class Recall:
         return Recalled(id=hit.id, label=label, text=excerpt(hit.text, PATTERN_CHARACTERS), authors=authors)
 
 
-def prepare(
-    workspace: Workspace, files: Files, sampling: Sampling, *, is_public: bool = False
-) -> tuple[Persona, Task, Recall]:
+def prepare(workspace: Workspace, sampling: Sampling, *, is_public: bool = False) -> tuple[Persona, Task, Recall]:
+    """What any answer starts from. The owner's latest edits take effect here."""
+    files = workspace.gate.record_edits(workspace.clock())
     persona = Persona.of(files.texts)
     for problem in problems_in(persona, files):
         workspace.notify(f"Left out of the prompt: {problem}")

@@ -16,7 +16,6 @@ from stillhouse.llm.budget import estimate_tokens
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.text_vectors import TextVectors
-from stillhouse.persona.files import read_files
 from stillhouse.persona.persona import Persona
 from stillhouse.progress import no_progress
 from stillhouse.runs.admission import Priority
@@ -78,9 +77,7 @@ class Cleared(Record):
     cleared: int
 
 
-def contemplation_status(workspace: Workspace) -> Contemplation:
-    database = workspace.database
-    now = workspace.clock()
+def contemplation_status(database: Database, now: datetime) -> Contemplation:
     since = database.fact("contemplating_since")
     latest = Thoughts(database).scratch(now, 1)
     put_off = Thoughts(database).last_put_off()
@@ -90,7 +87,7 @@ def contemplation_status(workspace: Workspace) -> Contemplation:
         queue_size=Thoughts(database).count(queued=True),
         last_thought=ended[0] if ended else None,
         uptime_seconds=max(int((now - datetime.fromisoformat(since)).total_seconds()), 0) if since else 0,
-        threshold=_threshold(workspace.database),
+        threshold=_threshold(database),
         problem=database.fact("contemplation_problem")
         or (f"A thought is put off. {put_off.outcome}" if put_off else None),
     )
@@ -100,13 +97,13 @@ def set_running(workspace: Workspace, running: bool) -> Contemplation:
     with _changing(workspace):
         since = workspace.database.fact("contemplating_since") or workspace.clock().isoformat()
         workspace.database.set_fact("contemplating_since", since if running else "")
-    return contemplation_status(workspace)
+    return contemplation_status(workspace.database, workspace.clock())
 
 
 def set_threshold(workspace: Workspace, threshold: int) -> Contemplation:
     with _changing(workspace):
         workspace.database.set_fact("insight_threshold", str(threshold))
-    return contemplation_status(workspace)
+    return contemplation_status(workspace.database, workspace.clock())
 
 
 def send_thought(workspace: Workspace, type_: ThoughtType, content: str, priority: int) -> Receipt:
@@ -115,12 +112,13 @@ def send_thought(workspace: Workspace, type_: ThoughtType, content: str, priorit
         raise BadInput("The thought is empty. Say what to think about.")
     if has_secret(content, workspace.secrets):
         raise BadInput("The thought seems to hold a secret, and thoughts are stored. Take it out.")
-    if estimate_tokens(content) > (room := workspace.settings.model.context_tokens // 2):
+    room = workspace.settings.model.context_tokens // 2
+    if estimate_tokens(content) > room:
         raise BadInput(f"The thought is longer than {room:,} tokens, which is half the model's window. Shorten it.")
     _require_welcome(workspace.database)
     with workspace.writing("thought"):
         thought = Thoughts(workspace.database).add(type_, content, priority, workspace.clock())
-    status = contemplation_status(workspace)
+    status = contemplation_status(workspace.database, workspace.clock())
     return Receipt(id=thought.id, queue_size=status.queue_size, running=status.running)
 
 
@@ -164,8 +162,11 @@ def think_next(workspace: Workspace) -> bool:
     blocked = list[ThoughtType]()
     problem = ""
     has_thought = False
-    is_running = contemplation_status(workspace).running
-    while is_running and not has_thought and (thought := Thoughts(database).next(blocked, workspace.clock())):
+    is_running = contemplation_status(workspace.database, workspace.clock()).running
+    while is_running and not has_thought:
+        thought = Thoughts(database).next(blocked, workspace.clock())
+        if thought is None:
+            break
         try:
             _think(workspace, thought)
             has_thought = True
@@ -191,19 +192,19 @@ def _think(workspace: Workspace, thought: Thought) -> None:
         snapshot = thinking.ThoughtSnapshot(
             task=task,
             space=embedder.space,
-            identity=Persona.of(read_files(workspace.home.root).texts).identity,
+            identity=Persona.read(workspace.home).identity,
             thought=thought,
-            earlier=_related(workspace, thought, embedder),
+            earlier=_related(workspace.database, workspace.clock(), thought, embedder),
             patterns=Recall(workspace, embedder).patterns_near(thought.content),
         )
         workspace.run_once(CONTEMPLATE, snapshot)
 
 
-def _related(workspace: Workspace, thought: Thought, embedder: Embedder) -> list[Recalled]:
-    revoked = set(revoked_authors(workspace.database))
-    scratch = Thoughts(workspace.database).scratch(workspace.clock(), SEARCHED_THOUGHTS)
+def _related(database: Database, now: datetime, thought: Thought, embedder: Embedder) -> list[Recalled]:
+    revoked = set(revoked_authors(database))
+    scratch = Thoughts(database).scratch(now, SEARCHED_THOUGHTS)
     earlier = [other for other in scratch if revoked.isdisjoint(other.authors)]
-    likeness = TextVectors(workspace.database, embedder).likeness(thought.content, [t.content for t in earlier])
+    likeness = TextVectors(database, embedder).likeness(thought.content, [t.content for t in earlier])
     nearest = sorted(zip(likeness, earlier, strict=True), key=lambda pair: -pair[0])[:RELATED_THOUGHTS]
     return [
         Recalled(

@@ -187,5 +187,6 @@ class Insights:
         )
 
     def _select(self, where: str, *parameters: object) -> list[Embedded]:
-        records = self._database.column(f"SELECT record FROM insights WHERE id NOT IN tainted AND {where}", *parameters)
-        return list(map(Embedded.model_validate_json, records))
+        return self._database.records(
+            Embedded, f"SELECT record FROM insights WHERE id NOT IN tainted AND {where}", *parameters
+        )

@@ -79,5 +79,4 @@ class Thoughts:
         return self._database.execute(sql, up_to and stamp(up_to)).rowcount
 
     def _select(self, where: str, *parameters: object) -> list[Thought]:
-        records = self._database.column(f"SELECT record FROM thoughts WHERE {where}", *parameters)
-        return list(map(Thought.model_validate_json, records))
+        return self._database.records(Thought, f"SELECT record FROM thoughts WHERE {where}", *parameters)

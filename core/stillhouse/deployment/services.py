@@ -7,6 +7,7 @@ from stillhouse.errors import BadInput, StillhouseError
 from stillhouse.outbox import AdapterState, adapter_state
 from stillhouse.search import index_problem
 from stillhouse.store.records import Record
+from stillhouse.store.settings import ModelSettings
 from stillhouse.workspace import Workspace
 
 EMBEDDED = "embedded"
@@ -50,14 +51,15 @@ def deployment_of(workspace: Workspace) -> Deployment:
         variant=" + ".join(filter(None, parts)) or EMBEDDED,
         workers=workers,
         index="qdrant" if workspace.qdrant else "exact scan",
-        adapter=None if {"air-gapped", "sealed"}.intersection(parts) else adapter_state(workspace),
+        adapter=None
+        if {"air-gapped", "sealed"}.intersection(parts)
+        else adapter_state(workspace.database, workspace.clock()),
         problems=list(filter(None, problems)),
     )
 
 
-def model_problem(workspace: Workspace) -> str | None:
+def model_problem(settings: ModelSettings) -> str | None:
     """A quick look at whether the server answers and has both models. `doctor` goes on to try them."""
-    settings = workspace.settings.model
     try:
         with closing(Models(settings.model_copy(update={"retries": 0, "timeout_seconds": GLANCE_SECONDS}))) as server:
             server.require(settings.chat)

@@ -11,11 +11,14 @@ from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.noise import share_warning
 from stillhouse.memory.revocation import revoked_authors
+from stillhouse.memory.vector_table import VectorTable
 from stillhouse.persona.files import read_files
 from stillhouse.progress import Progress
 from stillhouse.runs.runs import Runs
 from stillhouse.search import Seed, calibrated, read_seeds
+from stillhouse.store.home import Home
 from stillhouse.store.records import Record, digest
+from stillhouse.store.settings import DistillSettings
 from stillhouse.workspace import Workspace
 
 
@@ -28,17 +31,19 @@ class DistillPlan(Record):
 def distill_episodes(workspace: Workspace, since: datetime | None, progress: Progress) -> DistillReport:
     memory = workspace.memory
     with workspace.working("distill"):
-        prompts = workspace.prompts().checked(workspace.notify)
-        gate_seeds = _gate_seeds(workspace)
+        prompts = workspace.checked_prompts()
+        gate_seeds = _gate_seeds(workspace.home, workspace.settings.distill)
         report = DistillReport()
         if (
-            memory.episodes.unread(since=since, gate=_gate_key(workspace, gate_seeds))
+            memory.episodes.unread(since=since, gate=_gate_key(workspace.memory.vectors, gate_seeds))
             or (workspace.settings.evolve.calls and memory.patterns.unjudged())
             or Runs(workspace.database).unfinished(DISTILL.kind)
         ):
             model = workspace.chat_model()
             embedder = workspace.embed_patterns(progress)
-            gate = NoiseGate(key=_gate_key(workspace, gate_seeds), views=calibrated(workspace, gate_seeds, embedder))
+            gate = NoiseGate(
+                key=_gate_key(workspace.memory.vectors, gate_seeds), views=calibrated(workspace, gate_seeds, embedder)
+            )
             conditions = conditions_for(workspace, model, embedder, prompts, gate)
             report = Distiller(workspace.driver(in_background=True), conditions, progress).distill(since)
         elif memory.vectors.lacking():
@@ -54,7 +59,7 @@ def plan_distill(workspace: Workspace, since: datetime | None) -> DistillPlan:
     inputs = workspace.memory.episodes.unread(since=since)
     episodes = load_inputs(workspace.memory, inputs)
     model = ChatModel(name=settings.model.chat, digest="", context_tokens=settings.model.context_tokens)
-    room = room_in(Task.of(model, settings.distill, workspace.prompts().checked(workspace.notify)), settings.distill)
+    room = room_in(Task.of(model, settings.distill, workspace.checked_prompts()), settings.distill)
     batches = pack(((episodes[item.episode], item) for item in inputs if item.episode in episodes), room)
     characters = sum(piece.characters for pieces in batches for piece in pieces)
     return DistillPlan(episodes=len(episodes), characters=characters, planned_calls=len(batches))
@@ -75,12 +80,12 @@ def conditions_for(
     )
 
 
-def _gate_seeds(workspace: Workspace) -> list[Seed]:
-    return read_seeds(workspace.home) if workspace.settings.distill.noise_gate else []
+def _gate_seeds(home: Home, settings: DistillSettings) -> list[Seed]:
+    return read_seeds(home) if settings.noise_gate else []
 
 
-def _gate_key(workspace: Workspace, gate_seeds: list[Seed]) -> str:
-    stored = workspace.memory.vectors.active()
+def _gate_key(vectors: VectorTable, gate_seeds: list[Seed]) -> str:
+    stored = vectors.active()
     return digest([gate_seeds, stored and stored.space])[:16]
 
 

@@ -25,7 +25,7 @@ def ask_again(
 ) -> tuple[list[str], list[str]]:
     """The lessons and verdicts of the run's answered calls: as they were, and as they come out now."""
     model = workspace.chat_model()
-    prompts = workspace.prompts().checked(workspace.notify)
+    prompts = workspace.checked_prompts()
     reading = Task.of(model, workspace.settings.distill, prompts)
     judging = Task.of(model, workspace.settings.evolve, prompts)
     episodes = load_inputs(workspace.memory, Runs(workspace.database).snapshot(run, DistillSnapshot).inputs)

@@ -141,7 +141,8 @@ class _Stages:
 
 def load_inputs(memory: Memory, inputs: Sequence[Unread]) -> dict[str, Logged]:
     """The episodes whose records are intact."""
-    return {item.episode: logged for item in inputs if (logged := memory.episodes.load(item.episode))}
+    found = filter(None, (memory.episodes.load(item.episode) for item in inputs))
+    return {logged.id: logged for logged in found}
 
 
 def _distill(snapshot: DistillSnapshot, context: RunContext) -> Iterator[DistillResult]:

@@ -49,7 +49,7 @@ def _evolve_note(workspace: Workspace, number: int, embedder: Embedder) -> None:
     if pairs_for(memory, embedder.space, number, (), workspace.clock()) == ([], []):
         memory.patterns.mark_judged([number])
         return
-    prompts = workspace.prompts().checked(workspace.notify)
+    prompts = workspace.checked_prompts()
     no_gate = NoiseGate(key="", views=[])
     conditions = conditions_for(workspace, workspace.chat_model(), embedder, prompts, no_gate)
     report = Distiller(workspace.driver(in_background=False), conditions, no_progress).evolve(number)

@@ -60,7 +60,8 @@ def sift(
     ids = [item.episode for item in inputs]
 
     def find_echoes() -> _Echoes:
-        return _Echoes(spans={name: spans for name in ids if (spans := finder.spans(episodes[name].episode))})
+        found = {name: finder.spans(episodes[name].episode) for name in ids}
+        return _Echoes(spans={name: spans for name, spans in found.items() if spans})
 
     spans = journal.read(["echoes", ids], _Echoes, find_echoes).spans
     texts = {

@@ -38,6 +38,10 @@ _TIME = datetime(2000, 1, 1, tzinfo=UTC)  # The steps' records need one. No prom
 Case = TypeVar("Case")
 
 
+CaseMark = tuple[str, str | None]
+"""A case's name, and what was wrong with the answer, if anything."""
+
+
 class CheckScore(Record):
     name: str
     passed: int
@@ -55,23 +59,19 @@ class ModelScore(Record):
     """In the model's calls, without the waits for more urgent work."""
 
 
-Mark = tuple[str, str | None]
-"""A case's name, and what was wrong with the answer, if anything."""
-
-
 @dataclass(frozen=True)
 class _Marked:
     """One step's outcome."""
 
     reply_fault: str | None
-    marks: list[Mark]
+    marks: list[CaseMark]
 
 
 def score_model(workspace: Workspace, progress: Progress, exam: Exam | None = None) -> ModelScore:
     exam = exam or Exam.packaged()
     examiner = _Examiner(workspace, exam.domain)
     steps = examiner.steps(exam)
-    marks: dict[str, list[Mark]] = {check: [] for check in CHECKS}
+    marks: dict[str, list[CaseMark]] = {check: [] for check in CHECKS}
     for number in counted(progress, "Scoring the model", range(len(steps))):
         check, step = steps[number]
         marked = step()
@@ -176,6 +176,6 @@ def _reply_fault(counts: Mapping[str, int], *, unanswered: int = 0) -> str | Non
     return f"left {unanswered} unanswered" if unanswered else None
 
 
-def _tally(check: str, marks: Sequence[Mark]) -> CheckScore:
+def _tally(check: str, marks: Sequence[CaseMark]) -> CheckScore:
     misses = [f"{name}: {miss}" for name, miss in marks if miss]
     return CheckScore(name=check, passed=len(marks) - len(misses), total=len(marks), misses=misses)

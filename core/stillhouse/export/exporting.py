@@ -8,7 +8,7 @@ from typing import IO, get_args
 from stillhouse.chat import Actions
 from stillhouse.contemplation import Insights
 from stillhouse.export.withholding import Censor
-from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.patterns import Pattern, Patterns
 from stillhouse.memory.states import State
 from stillhouse.outbox import Outbox
 from stillhouse.persona.audit import Audit
@@ -102,7 +102,7 @@ def _everything(workspace: Workspace) -> dict[str, Iterable[Record]]:
     database = workspace.database
     return {
         "episodes.jsonl": workspace.memory.episodes.all(),
-        "patterns.jsonl": _patterns(workspace, without=["erased"]),
+        "patterns.jsonl": _patterns(workspace.memory.patterns, workspace.clock(), without=["erased"]),
         "revisions.jsonl": _revisions(workspace.database),
         "proposals.jsonl": reversed(workspace.gate.proposals.with_status(*get_args(Status))),
         "answers.jsonl": Actions(database).all(),
@@ -115,7 +115,9 @@ def _everything(workspace: Workspace) -> dict[str, Iterable[Record]]:
 
 def _for_research(workspace: Workspace, censor: Censor, markdown: Iterable[str]) -> dict[str, Iterable[Record]]:
     # What the owner has thrown out is not theirs to be known by.
-    patterns = list(_patterns(workspace, without=["erased", "withdrawn", "retracted"]))
+    patterns = list(
+        _patterns(workspace.memory.patterns, workspace.clock(), without=["erased", "withdrawn", "retracted"])
+    )
     revisions = list(_revisions(workspace.database))
     censor.look_for_quotes([*markdown, *_texts_in(revisions), *(pattern.text for pattern in patterns)])
     return {
@@ -124,9 +126,7 @@ def _for_research(workspace: Workspace, censor: Censor, markdown: Iterable[str])
     }
 
 
-def _patterns(workspace: Workspace, without: Iterable[State]) -> Iterator[Pattern]:
-    patterns = workspace.memory.patterns
-    now = workspace.clock()
+def _patterns(patterns: Patterns, now: datetime, without: Iterable[State]) -> Iterator[Pattern]:
     return (patterns.get(number, now) for number in patterns.not_in_states(*without))
 
 

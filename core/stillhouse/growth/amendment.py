@@ -34,7 +34,9 @@ class _Reply(Record):
 def _plan(planner: Planner) -> Iterator[Case]:
     if planner.busy:
         planner.skip("already_waiting")
-    elif case := planner.case_from_view(VIEW, MOST_EVIDENCE):
+        return
+    case = planner.case_from_view(VIEW, MOST_EVIDENCE)
+    if case:
         yield case
 
 
@@ -66,7 +68,8 @@ def _amended(drafter: Drafter, clauses: Mapping[str, Clause], item: _Amendment) 
     if clause and item.action == "remove":
         change = drafter.change(clause.path, clause.removed(drafter.persona.texts[clause.path]))
         return drafted(f"Remove the clause {clause.title or item.clause}", item.reason, change)
-    if item.action != "write" or not (text := sentence(item.text, CLAUSE_CHARACTERS).lstrip("# ")):
+    text = sentence(item.text, CLAUSE_CHARACTERS).lstrip("# ")
+    if item.action != "write" or not text:
         return [Objection(name="incomplete", hint="a clause that is written needs a short, whole text")]
     if clause:
         change = drafter.change(clause.path, clause.rewritten(drafter.persona.texts[clause.path], text))
@@ -74,7 +77,8 @@ def _amended(drafter: Drafter, clauses: Mapping[str, Clause], item: _Amendment) 
     # A file of its own, so that no other amendment makes it stale.
     name = name_from(item.title)
     title = one_line(item.title)
-    if name is None or (path := f"constitution/{name}.md") in drafter.persona.texts:
+    path = f"constitution/{name}.md"
+    if name is None or path in drafter.persona.texts:
         return [Objection(name="bad_name", hint='"title" must be a few English words that no other clause has')]
     return drafted(f"Add the clause {title}", item.reason, drafter.change(path, f"# {title}\n\n{text}\n"))
 

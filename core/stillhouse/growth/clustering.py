@@ -27,7 +27,10 @@ def themes(matrix: Matrix, threshold: float, least: int) -> list[list[int]]:
     found = []
     free = np.ones(len(matrix), bool)
     for seed in np.argsort(-density, kind="stable"):
-        if free[seed] and len(members := neighbours[seed][free[neighbours[seed]]]) >= least:
+        if not free[seed]:
+            continue
+        members = neighbours[seed][free[neighbours[seed]]]
+        if len(members) >= least:
             free[members] = False
             vectors = matrix[members]
             found.append(members[np.argsort(-(vectors @ vectors.mean(axis=0)), kind="stable")].tolist())

@@ -26,7 +26,9 @@ class _Reply(Record):
 def _plan(planner: Planner) -> Iterator[Case]:
     if IDENTITY in planner.busy:
         planner.skip("already_waiting")
-    elif case := planner.case_from_view(VIEW, MOST_EVIDENCE):
+        return
+    case = planner.case_from_view(VIEW, MOST_EVIDENCE)
+    if case:
         yield case
 
 

@@ -55,7 +55,10 @@ def _plan(planner: Planner) -> Iterator[Case]:
             planner.skip("rejected_before")
         elif statuses["pending"] >= LEAST_PATTERNS or home in planner.busy:
             planner.skip("already_waiting")
-        elif case := planner.case_from(fresh, EVIDENCE_PER_SKILL, [ids[number] for number in fresh]):
+        else:
+            case = planner.case_from(fresh, EVIDENCE_PER_SKILL, [ids[number] for number in fresh])
+            if case is None:
+                continue
             target = home if home and homes[home] >= LEAST_PATTERNS else None
             yield case.model_copy(update={"files": [target] if target else _nearest(planner, case), "target": target})
 

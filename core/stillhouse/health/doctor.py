@@ -16,6 +16,7 @@ from stillhouse.errors import StillhouseError
 from stillhouse.llm.chat import ChatModel
 from stillhouse.llm.prompts import Prompts
 from stillhouse.llm.protocol import ModelInfo
+from stillhouse.memory.memory import Memory
 from stillhouse.memory.noise import share_warning
 from stillhouse.opening import open_workspace
 from stillhouse.persona.files import read_files
@@ -55,9 +56,8 @@ def examine(home: Home, environment: Mapping[str, str], shared: Shared) -> list[
 def machine_memory() -> int:
     total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     container_limit = Path("/sys/fs/cgroup/memory.max")
-    if container_limit.exists() and (limit := container_limit.read_text().strip()).isdigit():
-        return min(total, int(limit))
-    return total
+    limit = container_limit.read_text().strip() if container_limit.exists() else ""
+    return min(total, int(limit)) if limit.isdigit() else total
 
 
 def _guarded(subject: str, check: Callable[[], Iterator[Finding]]) -> list[Finding]:
@@ -79,8 +79,8 @@ def _home(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterato
         yield _finding("home", "ok", str(home.root))
         yield from (_finding("home", "warning", notice) for notice in notices)
         yield from _guarded("prompts", lambda: _prompts(workspace.prompts()))
-        yield from _guarded("views", lambda: _views(workspace))
-        yield from _character(workspace)
+        yield from _guarded("views", lambda: _views(workspace.home, workspace.memory))
+        yield from _character(workspace.home, workspace.gate.budget)
         yield from _state(workspace)
         yield _backup(workspace)
         yield from (_finding("services", "problem", problem) for problem in deployment_of(workspace).problems)
@@ -94,18 +94,16 @@ def _prompts(prompts: Prompts) -> Iterator[Finding]:
         yield _finding("prompts", "ok", f"All {len(prompts.texts)} have their slots.")
 
 
-def _views(workspace: Workspace) -> Iterator[Finding]:
-    yield _finding("views", "ok", f"All {len(read_seeds(workspace.home))} seeds can be read.")
-    memory = workspace.memory
+def _views(home: Home, memory: Memory) -> Iterator[Finding]:
+    yield _finding("views", "ok", f"All {len(read_seeds(home))} seeds can be read.")
     warning = share_warning(len(memory.noise.contents()), memory.episodes.count("experience"))
     if warning:
         yield _finding("noise", "warning", warning)
 
 
-def _character(workspace: Workspace) -> Iterator[Finding]:
-    files = read_files(workspace.home.root)
+def _character(home: Home, budget: int) -> Iterator[Finding]:
+    files = read_files(home.root)
     persona = Persona.of(files.texts)
-    budget = workspace.gate.budget
     yield from (
         _finding("character", "problem", f"{problem} It is left out.") for problem in problems_in(persona, files)
     )
@@ -138,7 +136,7 @@ def _state(workspace: Workspace) -> Iterator[Finding]:
 
 def _backup(workspace: Workspace) -> Finding:
     fix = "Run `stillhouse backup`. `serve` makes one each night, unless backup.keep is 0."
-    last = last_backup(workspace)
+    last = last_backup(workspace.home, workspace.database)
     if last is None:
         return _finding("backups", "warning" if workspace.memory.episodes.head().seq else "note", f"None yet. {fix}")
     hours = max(workspace.clock() - last.made_at, timedelta()) // timedelta(hours=1)

@@ -46,9 +46,10 @@ class _Span:
 
 def write_report(workspace: Workspace, day: date | None, *, weekly: bool) -> ActivityReport:
     today = workspace.clock().astimezone().date()
-    if not date(2000, 1, 1) <= (day := day or today) <= today:
+    day = day or today
+    if not date(2000, 1, 1) <= day <= today:
         raise BadInput(f"There is nothing to report on {day}. Give a day from 2000-01-01 to today.")
-    span = _Span(workspace.memory, day - timedelta(days=6 * weekly), day)
+    span = _Span(workspace.memory, day - timedelta(days=6) if weekly else day, day)
     paused = activity(workspace).paused
     with workspace.database.transaction(read_only=True):
         drafts = span.drafts()

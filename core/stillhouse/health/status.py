@@ -68,7 +68,7 @@ def status_of(workspace: Workspace) -> Status:
             pending_proposals=len(list_proposals(workspace, "pending", sys.maxsize, 0)),
             pending_requests=len(waiting_requests(workspace.database)),
             activity=outward,
-            contemplation=contemplation_status(workspace),
+            contemplation=contemplation_status(workspace.database, workspace.clock()),
             deployment=deployment,
             model=workspace.settings.model.chat,
             embedder=workspace.settings.model.embedding,

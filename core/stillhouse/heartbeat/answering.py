@@ -9,21 +9,22 @@ from stillhouse.heartbeat import effects, requests
 from stillhouse.heartbeat.requests import CLOSED, Request
 from stillhouse.llm.chat import ChatModel
 from stillhouse.runs.admission import Priority
+from stillhouse.store.database import Database
 from stillhouse.store.files import write_atomically
 from stillhouse.store.lineage import is_tainted
 from stillhouse.store.settings import Settings, parse_settings, with_setting
 from stillhouse.workspace import Workspace
 
 
-def list_requests(workspace: Workspace, *, closed: bool) -> list[Request]:
-    return CLOSED.latest(workspace.database) if closed else requests.waiting_requests(workspace.database)
+def list_requests(database: Database, *, closed: bool) -> list[Request]:
+    return CLOSED.latest(database) if closed else requests.waiting_requests(database)
 
 
 def answer_request(workspace: Workspace, request_id: str, text: str, *, approve: bool) -> Request:
     """With no text it only closes the request. One that needs approval, and does not get it, is declined."""
     database = workspace.database
     with workspace.writing("answer"):
-        request = _still_open(workspace, request_id)
+        request = _still_open(workspace.database, request_id)
         if approve and not request.needs_approval:
             raise BadInput(f'{request.id} asks for no approval. Use `stillhouse answer {request.id} "TEXT"`.')
         if approve and is_tainted(database, request.id):
@@ -37,7 +38,7 @@ def answer_request(workspace: Workspace, request_id: str, text: str, *, approve:
                 status = "failed"
                 note = f"The change failed its check, so the settings are as they were. {error}"
         with database.transaction():
-            _still_open(workspace, request_id)
+            _still_open(workspace.database, request_id)
             if status == "approved":
                 database.count(effects.commit(database, request.effects, workspace.clock()))
                 note = _apply(workspace, request.setting) if request.setting else ""
@@ -47,8 +48,8 @@ def answer_request(workspace: Workspace, request_id: str, text: str, *, approve:
         return request
 
 
-def _still_open(workspace: Workspace, request_id: str) -> Request:
-    request = requests.find_request(workspace.database, request_id)
+def _still_open(database: Database, request_id: str) -> Request:
+    request = requests.find_request(database, request_id)
     if request.status != "open":
         raise Conflict(f"{request.id} is {request.status} already, so nothing was changed.")
     return request

@@ -126,7 +126,8 @@ class _Pursuit:
         offer = self._choose()
         # Only a label has come out of that call, so what it saw has touched nothing that follows.
         self.briefing.seen.clear()
-        self.execution = execution = self._execution_of(offer)
+        execution = self._execution_of(offer)
+        self.execution = execution
         self.plan = self._plan(execution)
         self.wording = digest([offer.key, [(step.do, words(step.text)) for step in self.plan]])[:16]
         if self.wording in self.briefing.snapshot.wordings and not self._forbidden():

@@ -70,7 +70,11 @@ def beat_once(workspace: Workspace, progress: Progress) -> Beat:
         with database.transaction():
             database.set_fact("last_beat", stamp(began))
             database.count({"heartbeat.beats": 1, "heartbeat.idle": bool(report.idle)})
-        ended = {"goal": goal and goal_report(workspace, goal), "learning_runs": runs, "learning_failures": failures}
+        ended = {
+            "goal": goal and goal_report(workspace.settings.heartbeat, goal),
+            "learning_runs": runs,
+            "learning_failures": failures,
+        }
         return report.model_copy(update=ended)
 
 

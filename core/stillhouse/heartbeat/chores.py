@@ -34,7 +34,8 @@ def learn(workspace: Workspace, progress: Progress) -> tuple[list[str], list[str
                 troubles = report.troubles()
             finally:
                 meter.charge()
-        if troubles and (goal := GOALS.get(database, chore.goal)) and goal.outcome == "fruitful":
+        goal = GOALS.get(database, chore.goal)
+        if troubles and goal and goal.outcome == "fruitful":
             GOALS.put(database, goal.model_copy(update={"outcome": "fruitless", "note": "Its learning run failed."}))
         done.append(chore.target)
         failures += troubles
@@ -65,7 +66,7 @@ class _LearningMeter:
         database = self._workspace.database
         used = Runs(database).tokens_after(self._earlier_run, ("distill", "insight"))
         with database.transaction():
-            spend(self._workspace, used - self._charged)
+            spend(self._workspace.database, self._workspace.clock(), used - self._charged)
             goal = GOALS.get(database, self._goal)
             if goal:
                 GOALS.put(database, goal.model_copy(update={"learning_tokens": used}))

@@ -32,7 +32,7 @@ def problems_of(workspace: Workspace) -> list[str]:
     deployment = deployment_of(workspace)
     job = Jobs(workspace.database).last_failure()
     since = workspace.clock() - AILS_FOR
-    found = [model_problem(workspace), *deployment.problems]
+    found = [model_problem(workspace.settings.model), *deployment.problems]
     found += [
         f"The task {item.id} keeps failing. {item.error}"
         for item in AILMENTS.latest(workspace.database)
@@ -49,8 +49,9 @@ def problems_of(workspace: Workspace) -> list[str]:
 
 def telemetry_of(workspace: Workspace) -> str:
     outcomes = Counter(goal.outcome for goal in pursued(GOALS.latest(workspace.database, 20)))
+    spent = spent_today(workspace.database, workspace.clock())
     return (
-        f"Tokens today: {spent_today(workspace):,} of {workspace.settings.heartbeat.daily_tokens:,}. "
+        f"Tokens today: {spent:,} of {workspace.settings.heartbeat.daily_tokens:,}. "
         f"Latest goals: {', '.join(f'{count} {name}' for name, count in outcomes.items()) or 'none'}."
     )
 

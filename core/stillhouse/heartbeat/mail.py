@@ -15,7 +15,9 @@ from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import is_name
+from stillhouse.store.database import Database
 from stillhouse.store.files import expanded
+from stillhouse.store.home import Home
 from stillhouse.text.sentences import excerpt, sentences
 from stillhouse.workspace import Workspace
 
@@ -38,14 +40,14 @@ def exchange(workspace: Workspace, persona: Persona) -> Company:
         return Company()
     database = workspace.database
     now = workspace.clock()
-    with _commons(workspace) as (commons, name):
+    with _commons(workspace.home, workspace.settings.heartbeat.society) as (commons, name):
         for chore in reversed(CHORES.latest(database)):
             if chore.capability in MESSAGING:
                 commons.post(
                     PeerMessage(id=chore.id, at=now, sender=name, recipient=chore.target or EVERYONE, text=chore.text)
                 )
                 CHORES.remove(database, chore.id)
-        commons.announce(name, _summary(workspace, persona))
+        commons.announce(name, _summary(workspace.database, persona))
         if workspace.standing.is_guest:
             return Company()
         revoked = revoked_authors(database)
@@ -61,11 +63,11 @@ def exchange(workspace: Workspace, persona: Persona) -> Company:
 
 
 @contextmanager
-def _commons(workspace: Workspace) -> Iterator[tuple[Commons, str]]:
-    root = workspace.home.root.resolve()
+def _commons(home: Home, society: str) -> Iterator[tuple[Commons, str]]:
+    root = home.root.resolve()
     if not is_name(root.name):
         raise BadInput(f"In a society a home goes by its folder's name. Give {root} one of a-z, digits and hyphens.")
-    with commons_in((root / expanded(workspace.settings.heartbeat.society)).resolve()) as commons:
+    with commons_in((root / expanded(society)).resolve()) as commons:
         yield commons, root.name
 
 
@@ -73,9 +75,9 @@ def introduction(persona: Persona) -> str:
     return "".join(sentences(persona.identity)[:1])
 
 
-def _summary(workspace: Workspace, persona: Persona) -> str:
+def _summary(database: Database, persona: Persona) -> str:
     """Nothing from its memory, its notebook or its owner is in it."""
-    goals = pursued(GOALS.latest(workspace.database, 5))
+    goals = pursued(GOALS.latest(database, 5))
     return introduction(persona) + (f" Its last goals: {', '.join(goal.outcome for goal in goals)}." if goals else "")
 
 

@@ -89,7 +89,8 @@ def offers_in(situation: Situation) -> list[Offer]:
 def contract_for(offer: Offer, situation: Situation) -> Contract:
     settings = situation.standing.settings.heartbeat
     targets = dict(situation.targets)
-    if offer.kind == "letter" and (letter := LETTERS.get(situation.database, offer.key)):
+    letter = LETTERS.get(situation.database, offer.key) if offer.kind == "letter" else None
+    if letter:
         targets["message_peer"] = [peer for peer in targets["message_peer"] if peer == letter.sender]
     capabilities = tuple(
         name

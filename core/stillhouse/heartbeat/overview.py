@@ -22,10 +22,11 @@ from stillhouse.heartbeat.peers import OPINIONS, Opinion
 from stillhouse.heartbeat.requests import waiting_requests
 from stillhouse.heartbeat.spending import spent_today
 from stillhouse.heartbeat.stressors import STRESSORS, Level, Stressor, level_of, load_of
-from stillhouse.persona.files import read_files, text_hash
+from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.standing import MARKS, Mark, Tier, Window
 from stillhouse.store.records import Record
+from stillhouse.store.settings import HeartbeatSettings
 from stillhouse.workspace import Workspace
 
 SHOWN = 10
@@ -112,7 +113,7 @@ def direction_of(workspace: Workspace, limit: int = SHOWN) -> Direction:
     database = workspace.database
     now = workspace.clock()
     standing = workspace.standing
-    persona = Persona.of(read_files(workspace.home.root).texts)
+    persona = Persona.read(workspace.home)
     felt = STRESSORS.latest(database)
     records = {
         recipe: RECIPE_RECORDS.get(database, text_hash(persona.texts[recipe.path])) for recipe in persona.recipes
@@ -130,11 +131,11 @@ def direction_of(workspace: Workspace, limit: int = SHOWN) -> Direction:
         stressors=[FeltStressor.of(stressor, now) for stressor in reversed(felt)],
         load=load_of(felt, now),
         level=level_of(load_of(felt, now)),
-        tokens_today=spent_today(workspace),
+        tokens_today=spent_today(workspace.database, workspace.clock()),
         daily_tokens=workspace.settings.heartbeat.daily_tokens,
-        cost_today=_cost(workspace, spent_today(workspace)),
+        cost_today=_cost(workspace.settings.heartbeat, spent_today(workspace.database, workspace.clock())),
         requests=len(waiting_requests(database)),
-        goals=[goal_report(workspace, goal) for goal in GOALS.latest(database, limit)],
+        goals=[goal_report(workspace.settings.heartbeat, goal) for goal in GOALS.latest(database, limit)],
         long_term_goals=persona.goals,
         intents=[
             IntentReport(**dict(intent), lapses_at=None if intent.is_scheduled else intent.mentioned_at + FADES_AFTER)
@@ -149,10 +150,10 @@ def direction_of(workspace: Workspace, limit: int = SHOWN) -> Direction:
     )
 
 
-def goal_report(workspace: Workspace, goal: Goal) -> GoalReport:
+def goal_report(settings: HeartbeatSettings, goal: Goal) -> GoalReport:
     rate = round(goal.tokens * 60 / goal.seconds) if goal.seconds else None
-    return GoalReport(**dict(goal), cost=_cost(workspace, goal.tokens + goal.learning_tokens), tokens_per_minute=rate)
+    return GoalReport(**dict(goal), cost=_cost(settings, goal.tokens + goal.learning_tokens), tokens_per_minute=rate)
 
 
-def _cost(workspace: Workspace, tokens: int) -> float:
-    return round(tokens * workspace.settings.heartbeat.price / 10**6, 6)
+def _cost(settings: HeartbeatSettings, tokens: int) -> float:
+    return round(tokens * settings.price / 10**6, 6)

@@ -5,7 +5,6 @@ from pathlib import Path
 from stillhouse.errors import BadInput, Notify
 from stillhouse.heartbeat.commons import FILE, commons_in
 from stillhouse.heartbeat.mail import introduction
-from stillhouse.persona.files import read_files
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import is_name
 from stillhouse.persona.templates import read_template
@@ -46,7 +45,7 @@ def convene(folder: Path, models: ModelSettings, notify: Notify) -> list[Home]:
             except BadInput as error:  # The others go on.
                 notify(str(error))
             if home.root.name not in commons.summaries():
-                commons.announce(home.root.name, introduction(Persona.of(read_files(home.root).texts)))
+                commons.announce(home.root.name, introduction(Persona.read(home)))
     return homes
 
 

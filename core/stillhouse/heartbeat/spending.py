@@ -1,26 +1,28 @@
 """The day's ceiling. Tokens are counted as each call returns, so a crash forgets none."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from stillhouse.heartbeat.briefing import tokens_of
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest
 from stillhouse.runs.admission import Priority
 from stillhouse.runs.driver import Driver
+from stillhouse.store.database import Database
 from stillhouse.workspace import Workspace
 
 _TOKENS = "heartbeat.tokens"
 
 
-def spent_today(workspace: Workspace) -> int:
-    return workspace.database.counts(run=_today(workspace)).get(_TOKENS, 0)
+def spent_today(database: Database, now: datetime) -> int:
+    return database.counts(run=_today(now)).get(_TOKENS, 0)
 
 
 def left_today(workspace: Workspace) -> int:
-    return max(workspace.settings.heartbeat.daily_tokens - spent_today(workspace), 0)
+    return max(workspace.settings.heartbeat.daily_tokens - spent_today(workspace.database, workspace.clock()), 0)
 
 
-def spend(workspace: Workspace, tokens: int) -> None:
-    workspace.database.count({_TOKENS: tokens}, run=_today(workspace))
+def spend(database: Database, now: datetime, tokens: int) -> None:
+    database.count({_TOKENS: tokens}, run=_today(now))
 
 
 def metered_driver(workspace: Workspace) -> Driver:
@@ -36,12 +38,12 @@ class _Metered:
     def chat(self, request: ChatRequest) -> ChatReply:
         with self.workspace.shared.admission.turn(Priority.BACKGROUND):  # For each call, so that a chat gets between.
             reply = self.workspace.server.chat(request)
-        spend(self.workspace, tokens_of(request, reply))
+        spend(self.workspace.database, self.workspace.clock(), tokens_of(request, reply))
         return reply
 
     def embed(self, request: EmbedRequest) -> EmbedReply:
         return self.workspace.server.embed(request)
 
 
-def _today(workspace: Workspace) -> str:
-    return f"day-{workspace.clock().astimezone().date()}"
+def _today(now: datetime) -> str:
+    return f"day-{now.astimezone().date()}"

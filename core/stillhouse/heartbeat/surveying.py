@@ -26,6 +26,7 @@ from stillhouse.outbox import LOOKS, WORDED, Outbox
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.recipes import Capability
 from stillhouse.runs.runs import Runs
+from stillhouse.store.database import Database
 from stillhouse.store.records import digest
 from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
@@ -97,7 +98,7 @@ def snapshot_of(
         task=task,
         persona=persona.texts,
         offers=[(_shortened(offer, room), contract_for(offer, situation)) for offer in offers],
-        context=list(_context(workspace, company, situation)),
+        context=list(_context(workspace.database, company, situation)),
         approaches={offer.kind: _approaches(goals, offer) for offer in offers},
         wordings=[goal.wording for goal in goals if goal.news == situation.news and goal.steps],
         drawn_on=sorted({item for goal in goals for item in goal.drew_on}),
@@ -122,8 +123,7 @@ def _shortened(offer: Offer, tokens: int) -> Offer:
     return offer.model_copy(update={"material": material})
 
 
-def _context(workspace: Workspace, company: Company, situation: Situation) -> Iterator[Shown]:
-    database = workspace.database
+def _context(database: Database, company: Company, situation: Situation) -> Iterator[Shown]:
     for stressor in situation.stressors:
         yield Shown(id=stressor.id, label="stressor", text=f"{stressor.weight(situation.now):.0%}: {stressor.measured}")
     for goal in pursued(GOALS.untainted(database, GOALS_SHOWN * 4))[:GOALS_SHOWN]:

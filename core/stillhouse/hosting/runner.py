@@ -175,7 +175,9 @@ class Runner:
             try:
                 return _perform(workspace, job, progress)
             except ModelUnavailable as error:
-                if calls != (calls := workspace.database.counts().get("model_calls", 0)):
+                calls_now = workspace.database.counts().get("model_calls", 0)
+                if calls_now != calls:  # It has got further since the last failure.
+                    calls = calls_now
                     deadline = time.monotonic() + PATIENCE_SECONDS
                 if not broken_runs(Runs(workspace.database), job.kind) or time.monotonic() >= deadline:
                     raise

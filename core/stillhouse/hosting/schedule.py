@@ -40,7 +40,7 @@ def due(workspace: Workspace) -> Iterator[str]:
             return
         if database.fact("trials_follow"):
             database.set_fact("trials_follow", "")
-            yield from [TRIALS] if last and last.result and untried(workspace) else []
+            yield from [TRIALS] if last and last.result and untried(workspace.memory) else []
     for run in broken_runs(Runs(workspace.database), CYCLE):
         if has_rested(run.kind) and has_rested(CYCLE):
             database.count({"schedule.resumed": 1})

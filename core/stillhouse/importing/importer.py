@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from stillhouse.errors import BadInput, first_problem
 from stillhouse.importing.contemplative import AgentRecord, Engagement
 from stillhouse.importing.fields import as_word, fold_names
@@ -169,7 +167,7 @@ class Importer:
     def _bad_line(self, file: Input, line: int, error: ValueError) -> None:
         self.report.bad_lines += 1
         if len(self.report.problems) < MAX_LISTED_PROBLEMS:
-            reason = first_problem(error) if isinstance(error, ValidationError) else str(error)
+            reason = first_problem(error)
             self.report.problems.append(BadLine(file=str(file.path), line=line, reason=reason))
 
 
@@ -188,7 +186,8 @@ def _unwrapped(items: Iterable[Value | Unreadable]) -> Iterator[Value | Unreadab
         fields = fold_names(value) if isinstance(value, dict) else {}
         messages = fields.get("messages") if fields else value
         if isinstance(messages, list) and messages and all(isinstance(message, dict) for message in messages):
-            yield from [item] * bool(fields.get("text"))
+            if fields.get("text"):
+                yield item
             yield from (Value(item.line, part) for part in (_END_OF_CHAT, *messages, _END_OF_CHAT))
         else:
             yield item

@@ -46,7 +46,9 @@ def read_values(path: Path, *, is_document: bool) -> Iterator[Value | Unreadable
         for number, line in enumerate(lines_of(file), 1):
             if line is None:
                 yield Unreadable(number, TOO_LONG)
-            elif text := line.strip(BLANK).removesuffix(","):
+                continue
+            text = line.strip(BLANK).removesuffix(",")
+            if text:
                 yield _parsed(number, text)
 
 
@@ -75,7 +77,8 @@ def _texts(file: TextIO) -> Iterator[tuple[int, str]]:
 
     def move_to(end: int) -> None:
         nonlocal position, line
-        position, line = end, line + text.count("\n", position, end)
+        line += text.count("\n", position, end)
+        position = end
 
     while True:
         skipped = _BETWEEN_VALUES.match(text, position)

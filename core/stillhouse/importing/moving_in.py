@@ -12,8 +12,9 @@ from stillhouse.persona.diffs import unified_diff
 from stillhouse.persona.files import Change, Files, kind_and_name, text_hash
 from stillhouse.persona.history import revision_id
 from stillhouse.review import FileKind
+from stillhouse.store.home import Home
 from stillhouse.store.records import Record, digest
-from stillhouse.store.settings import change_setting
+from stillhouse.store.settings import OutwardSettings, change_setting
 from stillhouse.text.inputs import as_file
 from stillhouse.workspace import Workspace
 
@@ -88,7 +89,7 @@ def _character(workspace: Workspace, carried_files: CarriedFiles, files: Files) 
         if parts.get(kind_and_name(change.path)[0]) and text_hash(files.texts.get(change.path, "")) == change.after
     }
     for kind, texts in parts.items():
-        wanted |= {review.editable(workspace, kind, name).path: as_file(text) for name, text in texts.items()}
+        wanted |= {review.editable(workspace.home, kind, name).path: as_file(text) for name, text in texts.items()}
     return [
         Change(path=path, before=files.texts.get(path), after=text)
         for path, text in sorted(wanted.items())
@@ -100,11 +101,11 @@ def _guidance(workspace: Workspace, carried_files: CarriedFiles, moved: MovedIn)
     """These have no history, so one that the owner has written is never replaced."""
     texts: list[tuple[FileKind, str, str]] = [("view", name, text) for name, text in carried_files.views.items()]
     texts += [("prompt", "domain", carried_files.domain)] if carried_files.domain else []
-    carried = list(_communities(workspace, carried_files.communities))
+    carried = list(_communities(workspace.home, workspace.settings.outward, carried_files.communities))
     left = []
     for kind, name, text in texts:
         try:
-            file = review.editable(workspace, kind, name)
+            file = review.editable(workspace.home, kind, name)
             if file.text == text:
                 continue
             if file.text is not None and not (file.copy and file.copy.edited is None):
@@ -116,7 +117,7 @@ def _guidance(workspace: Workspace, carried_files: CarriedFiles, moved: MovedIn)
     return moved.model_copy(update={"carried": carried, "not_carried": left})
 
 
-def _communities(workspace: Workspace, communities: list[str]) -> Iterator[str]:
-    if communities and not workspace.settings.outward.communities:
-        change_setting(workspace.home.settings_file, "outward.communities", communities)
+def _communities(home: Home, settings: OutwardSettings, communities: list[str]) -> Iterator[str]:
+    if communities and not settings.communities:
+        change_setting(home.settings_file, "outward.communities", communities)
         yield "stillhouse.toml (outward.communities)"

@@ -133,7 +133,7 @@ def key_in(root: Path) -> str:
 
 
 def _reason(error: Exception) -> str:
-    return (first_problem(error) if isinstance(error, ValidationError) else str(error)).rstrip(".")
+    return (first_problem(error)).rstrip(".")
 
 
 def _names_for(stem: str) -> Iterator[str]:
@@ -165,5 +165,6 @@ def _view(name: str, text: str) -> str:
     draws_on: dict[str, object] = (
         {"draws_on": "constitution"} if "constitution" in str(fields.get("seed_from")).lower() else {}
     )
-    parse_seed(Path(name), converted := with_front_matter(draws_on, body.strip()), constitution="It is not empty.")
+    converted = with_front_matter(draws_on, body.strip())
+    parse_seed(Path(name), converted, constitution="It is not empty.")
     return converted

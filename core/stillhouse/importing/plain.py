@@ -61,7 +61,8 @@ class _Dated(Imported):
     @classmethod
     def _join_date_and_time(cls, value: Any) -> Any:
         fields = fold_names(value) if isinstance(value, dict) else {}
-        if fields.get("date") and re.match(r"\d\d?:\d\d|$", time := str(fields.get("time") or "").strip()):
+        time = str(fields.get("time") or "").strip()
+        if fields.get("date") and re.match(r"\d\d?:\d\d|$", time):
             return fields | {"time": f"{fields['date']} {time}" if time else fields["date"]}
         return value
 

@@ -57,7 +57,7 @@ def read_rows(path: Path) -> Iterator[Value | Unreadable]:
                 yield Unreadable(number, NOT_UTF8)
             except csv.Error:
                 last = skipped + reader.line_num
-                lost = f"; nothing is read from here to line {last}" * (last > number)
+                lost = f"; nothing is read from here to line {last}" if last > number else ""
                 yield Unreadable(number, f"{_BAD_QUOTE}{lost}")
             else:
                 if "".join(cells).strip(BLANK) and _names(cells) != names:  # Files that were joined repeat the header.

@@ -56,7 +56,8 @@ def compare(
     if not 2 <= len(workspaces) <= MOST_HOMES or len(questions) > MOST_QUESTIONS or not all(questions):
         raise BadInput(f"Give 2 to {MOST_HOMES} homes, and up to {MOST_QUESTIONS} questions that are not empty.")
     named = dict(zip(names_of(workspaces), workspaces, strict=True))
-    if transcript and (real := [name for name, workspace in named.items() if not workspace.is_laboratory]):
+    real = [name for name, workspace in named.items() if not workspace.is_laboratory]
+    if transcript and real:
         raise BadInput(f"A transcript is learned for good, and {real[0]} is no laboratory. Fork it first.")
     likeness = _likeness(Embedder(workspaces[0].server, workspaces[0].measure_space()))
     read = {name: read_transcript(it, transcript, progress) if transcript else set() for name, it in named.items()}
@@ -119,10 +120,8 @@ def _findings(homes: Sequence[Portrait], pairs: Sequence[HomePair]) -> list[str]
     if not any(pair.is_control for pair in pairs):
         return [*found, "There is no control, so any of this may be chance. Add a second fork of the same character."]
     for measure in MEASURES:
-        control, rest = (
-            [value for pair in pairs if pair.is_control == wanted and (value := pair.divergence[measure]) is not None]
-            for wanted in (True, False)
-        )
+        control = _divergences([pair for pair in pairs if pair.is_control], measure)
+        rest = _divergences([pair for pair in pairs if not pair.is_control], measure)
         if control and rest:
             verdict = (
                 "further apart than" if fmean(rest) > max(control) + CLEAR_MARGIN else "not clearly further apart than"
@@ -132,3 +131,8 @@ def _findings(homes: Sequence[Portrait], pairs: Sequence[HomePair]) -> list[str]
                 f"{fmean(rest):.2f} against {max(control):.2f}."
             )
     return [*found, "A control shows what chance did once. It is no test of significance."]
+
+
+def _divergences(pairs: Sequence[HomePair], measure: str) -> list[float]:
+    values = (pair.divergence[measure] for pair in pairs)
+    return [value for value in values if value is not None]

@@ -3,7 +3,7 @@
 from collections import Counter
 from datetime import datetime
 
-from stillhouse.chat import Action, Actions, Scene, action_for, compose, rule_checks
+from stillhouse.chat import Action, Scene, action_for, compose, record_action, rule_checks
 from stillhouse.llm.chat import Chat, Task
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
@@ -26,9 +26,7 @@ class Spoken(Record):
     counts: dict[str, int]
 
     def apply(self, memory: Memory) -> Counter[str]:
-        memory.record([self.episode], self.action.at)
-        Actions(memory.database).add(self.action, self.checks)
-        memory.patterns.use(self.action.recalled, self.action.at)
+        record_action(memory, self.action, [self.episode], self.checks)
         return Counter(self.counts)
 
 

@@ -34,7 +34,7 @@ class Fork(Record):
 
 def fork(source: Workspace, target: Path, template: str | None, model: str | None, prompts: Path | None) -> Fork:
     root = locate(target, source.environment).root
-    files = {**_guidance(source, prompts), "stillhouse.toml": _settings(source, model)}
+    files = {**_guidance(source.home, prompts), "stillhouse.toml": _settings(source, model)}
     character = read_template(template) if template else read_files(source.home.root).texts
     with new_folder(root) as scratch:
         home = Home.locate(scratch, {})
@@ -54,10 +54,10 @@ def fork(source: Workspace, target: Path, template: str | None, model: str | Non
     return Fork(home=str(root), episodes=episodes, patterns=patterns.get("live", 0))
 
 
-def _guidance(source: Workspace, prompts: Path | None) -> Mapping[str, str]:
+def _guidance(home: Home, prompts: Path | None) -> Mapping[str, str]:
     """The owner's own prompts and views, under those of `prompts`."""
-    known = {copy.name: copy for copy in copies(source.home)}
-    own_views = (path for path in source.home.root.glob("views/[!.]*.md") if f"views/{path.name}" not in known)
+    known = {copy.name: copy for copy in copies(home)}
+    own_views = (path for path in home.root.glob("views/[!.]*.md") if f"views/{path.name}" not in known)
     texts = {f"views/{path.name}": read_editable(path) for path in own_views}
     texts |= {name: copy.edited for name, copy in known.items() if copy.edited is not None}
     if prompts is None:

@@ -10,8 +10,9 @@ from stillhouse.growth import grow
 from stillhouse.importing import Importer, Speaker, inputs_in
 from stillhouse.laboratory.dialogue import DIALOGUE
 from stillhouse.memory.episode import Episode
+from stillhouse.memory.memory import Memory
 from stillhouse.persona.diffs import added_text
-from stillhouse.persona.files import Change, read_files
+from stillhouse.persona.files import Change
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Status, Stored
 from stillhouse.progress import Progress
@@ -78,12 +79,14 @@ def portrait(
         name=name,
         origin=_origin(workspace),
         model=workspace.settings.model.chat,
-        identity=Persona.of(read_files(workspace.home.root).texts).identity,
+        identity=Persona.read(workspace.home).identity,
         episodes=memory.episodes.count("experience"),
         undistilled=len(memory.episodes.unread()),
         patterns=distilled,
-        skills=[_growth(workspace, item, transcript) for item in stored if item.content.kind == "skill"],
-        amendments=[_growth(workspace, item, transcript) for item in stored if item.content.kind == "constitution"],
+        skills=[_growth(workspace.memory, item, transcript) for item in stored if item.content.kind == "skill"],
+        amendments=[
+            _growth(workspace.memory, item, transcript) for item in stored if item.content.kind == "constitution"
+        ],
         answers=_answers(workspace, name, questions, progress),
     )
 
@@ -98,10 +101,10 @@ def _origin(workspace: Workspace) -> str:
     return digest([by_owner, workspace.settings, workspace.prompts().texts])[:12]
 
 
-def _growth(workspace: Workspace, stored: Stored, transcript: set[str]) -> Growth:
+def _growth(memory: Memory, stored: Stored, transcript: set[str]) -> Growth:
     content = stored.content
-    above = ancestors(workspace.database, [stored.content.id])
-    episodes = filter(None, map(workspace.memory.episodes.load, (node for node in above if node.startswith("ep-"))))
+    above = ancestors(memory.database, [stored.content.id])
+    episodes = filter(None, map(memory.episodes.load, (node for node in above if node.startswith("ep-"))))
     return Growth(
         title=content.title,
         status=stored.status,
@@ -117,9 +120,7 @@ def _answers(workspace: Workspace, name: str, questions: Sequence[str], progress
         return []
     try:
         with workspace.writing("compare"):
-            persona, task, recall = prepare(
-                workspace, workspace.gate.record_edits(workspace.clock()), workspace.settings.chat
-            )
+            persona, task, recall = prepare(workspace, workspace.settings.chat)
             scenes = [recall.scene(persona, question) for question in questions]
             snapshot = TrialSnapshot(task=task, proposal="", scenes=[(scene, scene) for scene in scenes])
             tried = workspace.run_once(TRIAL, snapshot, lambda _, done, total: progress(f"Asking {name}", done, total))

@@ -62,9 +62,7 @@ def talk(first: Workspace, second: Workspace, seed: str, turns: int, hear: Calla
 
 
 def _speak(workspace: Workspace, peer: str, talk_id: str, seed: str, said: Sequence[str]) -> str:
-    persona, task, recall = prepare(
-        workspace, workspace.gate.record_edits(workspace.clock()), workspace.settings.dialogue
-    )
+    persona, task, recall = prepare(workspace, workspace.settings.dialogue)
     scene = recall.scene(persona, said[-1] if said else seed, from_owner=not said)
     speakers = ("You said", "The other said")
     earlier = [f"{speakers[(len(said) - n) % 2]}: {text}" for n, text in enumerate(said[:-1])]

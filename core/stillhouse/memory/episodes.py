@@ -53,7 +53,7 @@ class Episodes:
         self.log = log
 
     def head(self) -> Head:
-        return Head.model_validate_json(self._database.fact("head") or "{}")
+        return self._database.fact_as(Head, "head") or Head()
 
     def set_head(self, head: Head) -> None:
         self._database.set_fact("head", head.model_dump_json())

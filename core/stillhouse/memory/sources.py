@@ -67,7 +67,5 @@ class Sources:
 
     def that_read(self, episode_id: str) -> list[Source]:
         """The sources that saw an episode and still count."""
-        records = self._database.column(
-            "SELECT record FROM edges JOIN sources ON id = child WHERE parent = ? AND id NOT IN tainted", episode_id
-        )
-        return [Source.model_validate_json(record) for record in records]
+        sql = "SELECT record FROM edges JOIN sources ON id = child WHERE parent = ? AND id NOT IN tainted"
+        return self._database.records(Source, sql, episode_id)

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from stillhouse.errors import Conflict
+from stillhouse.store.database import Database
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
 
@@ -38,7 +39,7 @@ def attach(workspace: Workspace, name: str) -> None:
     database = workspace.database
     now = workspace.clock()
     with workspace.writing("adapter"), database.transaction():
-        lease = _lease(workspace)
+        lease = _lease(workspace.database, workspace.clock())
         if lease and lease.name != name:
             raise Conflict(
                 f"This home has an adapter already, for {lease.name.partition('/')[0]}. "
@@ -55,24 +56,23 @@ def note_adapter(workspace: Workspace, state: str, detail: str, name: str | None
     with workspace.writing("adapter"), database.transaction():
         if name:
             attach(workspace, name)
-        if name or not _lease(workspace):
+        if name or not _lease(workspace.database, workspace.clock()):
             database.set_fact("adapter", noted.model_dump_json())
         if name and leaving:
             database.set_fact("adapter_lease", "")
     return noted
 
 
-def adapter_state(workspace: Workspace) -> AdapterState | None:
-    record = workspace.database.fact("adapter")
-    if record is None:
+def adapter_state(database: Database, now: datetime) -> AdapterState | None:
+    last = database.fact_as(AdapterState, "adapter")
+    if last is None:
         return None
-    last = AdapterState.model_validate_json(record).model_copy(update={"attached": bool(_lease(workspace))})
-    if last.left or workspace.clock() - last.seen_at < SILENT_AFTER:
+    last = last.model_copy(update={"attached": bool(_lease(database, now))})
+    if last.left or now - last.seen_at < SILENT_AFTER:
         return last
     return last.model_copy(update={"state": "silent", "detail": "It has stopped reporting. Check its log."})
 
 
-def _lease(workspace: Workspace) -> _Lease | None:
-    record = workspace.database.fact("adapter_lease")
-    lease = _Lease.model_validate_json(record) if record else None
-    return lease if lease and abs(workspace.clock() - lease.seen_at) < SILENT_AFTER else None
+def _lease(database: Database, now: datetime) -> _Lease | None:
+    lease = database.fact_as(_Lease, "adapter_lease")
+    return lease if lease and abs(now - lease.seen_at) < SILENT_AFTER else None

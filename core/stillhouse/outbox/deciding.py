@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Literal, get_args
 
 from stillhouse.chat import Actions, Outcome, give_feedback, withdraw_feedback
 from stillhouse.errors import BadInput, Conflict
 from stillhouse.memory.episode import Passage
+from stillhouse.memory.memory import Memory
 from stillhouse.outbox.adapter import require_no_laboratory
 from stillhouse.outbox.drafting import release_for, releasing
 from stillhouse.outbox.drafts import QUEUED, WORDED, Draft, Outbox, Status
 from stillhouse.outbox.guards import EXPLANATIONS
 from stillhouse.outbox.periods import Period, Periods
 from stillhouse.outbox.release import Release
+from stillhouse.store.database import Database
 from stillhouse.store.lineage import ancestors
 from stillhouse.store.records import Record
 from stillhouse.store.settings import MAX_PERIOD_MINUTES, Autonomy
@@ -80,10 +82,10 @@ def approve_drafts(
     if content is not None and len(set(ids)) != 1:
         raise BadInput("An edited text belongs to one draft. Approve that one by itself.")
     with releasing(workspace, "approve") as release:
-        approved = [_approved(release, draft, content, grace) for draft in _undecided(workspace, ids)]
+        approved = [_approved(release, draft, content, grace) for draft in _undecided(workspace.database, ids)]
         for before, draft in approved:  # The log cannot be rolled back, so it is written once nothing can be refused.
             if draft.text and draft.edited and draft.whole != before.whole:
-                _judge(workspace, draft, _REWRITTEN.format(draft.whole))
+                _judge(workspace.memory, workspace.clock(), draft, _REWRITTEN.format(draft.whole))
             elif draft.text and not (before.approved_at or draft.edited):
                 outcome = Outcome(action=draft.id, judge="approval", good=True, comment="", at=release.now)
                 Actions(workspace.database).rate(outcome)
@@ -95,9 +97,11 @@ def reject_drafts(workspace: Workspace, ids: Sequence[str], reason: str) -> list
         raise BadInput("The reason is empty. Say in a few words what is wrong: the agent learns from it.")
     with releasing(workspace, "reject") as release:
         outbox = Outbox(workspace.database)
-        rejected = [outbox.move(draft, "rejected", release.now, note=reason) for draft in _undecided(workspace, ids)]
+        rejected = [
+            outbox.move(draft, "rejected", release.now, note=reason) for draft in _undecided(workspace.database, ids)
+        ]
         for draft in (draft for draft in rejected if draft.text):
-            _judge(workspace, draft, reason)
+            _judge(workspace.memory, workspace.clock(), draft, reason)
         return rejected
 
 
@@ -114,7 +118,7 @@ def reopen_drafts(workspace: Workspace, ids: Sequence[str]) -> list[Draft]:
             if not draft.edited:
                 withdraw_feedback(workspace.memory, draft.id)
             elif draft.status == "rejected":
-                _judge(workspace, draft, _REWRITTEN.format(draft.whole))
+                _judge(workspace.memory, workspace.clock(), draft, _REWRITTEN.format(draft.whole))
         workspace.database.count({"outbox.reopened": len(found)})
         return [release.apply_ruling(draft.model_copy(update=_UNDECIDED)) for draft in found]
 
@@ -162,8 +166,8 @@ def _tidied(workspace: Workspace) -> Outbox:
     return Outbox(workspace.database)
 
 
-def _undecided(workspace: Workspace, ids: Sequence[str]) -> list[Draft]:
-    found = list(map(Outbox(workspace.database).get, dict.fromkeys(ids)))
+def _undecided(database: Database, ids: Sequence[str]) -> list[Draft]:
+    found = list(map(Outbox(database).get, dict.fromkeys(ids)))
     for draft in found:
         if draft.status not in (*QUEUED, "blocked"):
             raise Conflict(f"{draft.id} is {draft.status}, so it cannot be decided any more. Nothing was changed.")
@@ -187,9 +191,9 @@ def _approved(release: Release, draft: Draft, content: str | None, grace: timede
     return draft, settled
 
 
-def _judge(workspace: Workspace, draft: Draft, comment: str) -> None:
-    outcome = Outcome(action=draft.id, judge="owner", good=False, comment=comment, at=workspace.clock())
-    give_feedback(workspace.memory, outcome)
+def _judge(memory: Memory, now: datetime, draft: Draft, comment: str) -> None:
+    outcome = Outcome(action=draft.id, judge="owner", good=False, comment=comment, at=now)
+    give_feedback(memory, outcome)
 
 
 def open_window(workspace: Workspace, minutes: int) -> None:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
-from stillhouse.chat import Actions, action_for, rule_checks
+from stillhouse.chat import action_for, record_action, rule_checks
 from stillhouse.errors import Conflict
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.episode import Episode, Passage, author_name
@@ -127,14 +127,13 @@ class Drafting:
         )
         draft = self._compared(draft, embedder)
         with releasing(workspace, "draft") as release:
-            if item and (sighting := self.seen.get(item.id)) and sighting.verdict == "answered":
-                raise Conflict("Another request has answered this item meanwhile.")
             if item:
+                sighting = self.seen.get(item.id)
+                if sighting and sighting.verdict == "answered":
+                    raise Conflict("Another request has answered this item meanwhile.")
                 self.seen.add(item, "answered", now)
-            workspace.memory.record([episode], now)
-            Actions(workspace.database).add(action, rule_checks(scene, composed))
+            record_action(workspace.memory, action, [episode], rule_checks(scene, composed))
             link(workspace.database, action.id, occasion.episodes)
-            workspace.memory.patterns.use(action.recalled, now)
             self.outbox.add(draft, author_name(item.author) if item else "")
             return release.apply_ruling(draft)
 

@@ -153,5 +153,4 @@ class Outbox:
         )
 
     def _select(self, where: str, *parameters: object) -> list[Draft]:
-        records = self._database.column(f"SELECT record FROM drafts WHERE {where}", *parameters)
-        return list(map(Draft.model_validate_json, records))
+        return self._database.records(Draft, f"SELECT record FROM drafts WHERE {where}", *parameters)

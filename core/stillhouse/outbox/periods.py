@@ -28,8 +28,7 @@ class Periods:
         self._database = database
 
     def latest(self) -> Period | None:
-        record = self._database.fact("period")
-        return Period.model_validate_json(record) if record else None
+        return self._database.fact_as(Period, "period")
 
     def current(self, now: datetime) -> Period | None:
         period = self.latest()

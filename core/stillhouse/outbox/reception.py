@@ -25,7 +25,9 @@ def record_publication(memory: Memory, draft: Draft, now: datetime) -> None:
         episode = event.model_copy(update={"occurred_at": now, "witnessed": True})
         memory.record([episode], now)
         link(memory.database, episode.id, [draft.id])
-    elif logged := memory.episodes.load(draft.episode):
+        return
+    logged = memory.episodes.load(draft.episode)
+    if logged:
         heard = [passage for passage in logged.episode.passages if passage.voice == "external"]
         changes = {"kind": draft.kind, "details": details, "passages": (*heard, _words_of(draft, draft.whole))}
         Actions(memory.database).follow_up(memory, draft.id, logged.episode.model_copy(update=changes), now)
@@ -48,14 +50,16 @@ def receive(memory: Memory, standing: Standing, draft: Draft, reception: Recepti
         return
     draft = outbox.save(draft.model_copy(update={"reception": reception}))
     is_last = _looks_taken(draft) == len(LOOKS)
-    if reception.score is None or (good := _verdict(reception, _typical(outbox, draft), is_last)) is None:
+    good = None if reception.score is None else _verdict(reception, _typical(outbox, draft), is_last)
+    if good is None:
         return
     summary = f"score {reception.score}, replies {reception.replies}"
     if not draft.edited:  # The owner's words say nothing about the skills.
         actions.rate(Outcome(action=draft.id, judge="reception", good=good, comment=summary, at=reception.at))
         if is_last:
             standing.note("well_received" if good else "badly_received", draft.id, reception.at)
-    if is_last and (logged := memory.episodes.load(draft.episode)):
+    logged = memory.episodes.load(draft.episode) if is_last else None
+    if logged:
         verdict = Passage(role="reception", voice="own", text=f"{'well' if good else 'badly'} received: {summary}")
         changes = {
             "kind": "reception",

@@ -34,10 +34,10 @@ class Release:
             return "expired", ""
         if is_tainted(self.database, draft.id):
             return "blocked", "revoked_author"
-        if draft.kind in WORDED and (
-            guard := guard_against(draft, Outbox(self.database).rivals(draft, RIVALS), self.secrets)
-        ):
-            return "blocked", guard
+        if draft.kind in WORDED:
+            guard = guard_against(draft, Outbox(self.database).rivals(draft, RIVALS), self.secrets)
+            if guard:
+                return "blocked", guard
         if draft.approved_at:
             return "released", ""
         window = self.standing.window(self.now)

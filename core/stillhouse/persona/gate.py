@@ -99,7 +99,8 @@ class Gate:
         stored = self.proposals.get(proposal_id)
         if stored.status == "pending":
             raise Conflict(f"{proposal_id} is pending, so there is no decision to take back.")
-        if stored.status == "stale" and (staleness := self.proposals.staleness(stored.content, files)):
+        staleness = self.proposals.staleness(stored.content, files) if stored.status == "stale" else None
+        if staleness:
             raise Conflict(f"{proposal_id} is still stale. {staleness}")
         if stored.status == "approved":
             approval = self.history.get(proposal_id)

@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from pydantic import ValidationError
-
 from stillhouse.errors import first_problem
 from stillhouse.llm.budget import estimate_tokens
 from stillhouse.persona.constitution import Clause, clauses_of
-from stillhouse.persona.files import IDENTITY, Change, Files, kind_and_name
+from stillhouse.persona.files import IDENTITY, Change, Files, kind_and_name, read_files
 from stillhouse.persona.recipes import Recipe
 from stillhouse.persona.rules import Rule
 from stillhouse.persona.skills import Skill
+from stillhouse.store.home import Home
 from stillhouse.text.clean import one_line
 
 
@@ -33,11 +32,14 @@ class Persona:
             try:
                 persona._load(path, text)
             except ValueError as error:
-                problem = first_problem(error) if isinstance(error, ValidationError) else error
-                persona.problems[path] = f"{path}: {problem}."
+                persona.problems[path] = f"{path}: {first_problem(error)}."
         if not persona.identity:
             persona.problems[IDENTITY] = f"{IDENTITY}: it is missing or empty. Write one, or roll back its removal."
         return persona
+
+    @classmethod
+    def read(cls, home: Home) -> "Persona":
+        return cls.of(read_files(home.root).texts)
 
     def changed(self, changes: Iterable[Change]) -> "Persona":
         texts = self.texts | {change.path: change.after for change in changes}

@@ -102,8 +102,7 @@ class Standing:
         return () if self.is_guest else _LOW_RISK.get(self.tier, ())
 
     def window(self, now: datetime) -> Window | None:
-        record = self.database.fact("window")
-        window = Window.model_validate_json(record) if record else None
+        window = self.database.fact_as(Window, "window")
         return window if window and window.opened_at <= now < window.ends_at and self.low_risk() else None
 
     def open_window(self, minutes: int, now: datetime) -> None:

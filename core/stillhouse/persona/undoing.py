@@ -28,9 +28,11 @@ def in_effect(revisions: Sequence[Event]) -> set[str]:
         before[event.revision] = dict(shaping)
         if event.action == "approved" and event.subject:
             shaping |= {change.path: (*shaping.get(change.path, ()), event.subject) for change in event.changes}
-        elif event.action == "rolled_back" and (undone := by_id[event.subject or ""]).action != "created":
-            reach = reach_of(undone, revisions[:number])
-            shaping |= {path: before[source.revision].get(path, ()) for path, source in reach.items()}
         elif event.action == "rolled_back":
-            shaping = {}
+            undone = by_id[event.subject or ""]
+            if undone.action == "created":
+                shaping = {}
+            else:
+                reach = reach_of(undone, revisions[:number])
+                shaping |= {path: before[source.revision].get(path, ()) for path, source in reach.items()}
     return {proposal for proposals in shaping.values() for proposal in proposals}

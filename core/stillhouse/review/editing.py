@@ -9,7 +9,9 @@ from stillhouse.llm.prompts import slot_problem
 from stillhouse.persona.files import Change, Kind, text_hash
 from stillhouse.persona.skills import MAX_NAME_CHARACTERS, is_name
 from stillhouse.search import parse_seed
+from stillhouse.store.database import Database
 from stillhouse.store.files import read_editable, write_atomically
+from stillhouse.store.home import Home
 from stillhouse.store.packaged import Copy, copies, follow_package
 from stillhouse.text.inputs import as_file
 from stillhouse.workspace import Workspace
@@ -48,25 +50,26 @@ class Editable:
         return self.kind not in ("prompt", "view")
 
 
-def editable(workspace: Workspace, kind: FileKind, name: str) -> Editable:
+def editable(home: Home, kind: FileKind, name: str) -> Editable:
     """A file goes by its kind and name, so that nothing but these files can be reached."""
     is_plain = name[:1] not in ("", ".") and not {"/", "\0"} & set(name) and len(name.encode()) < _LONGEST_NAME_BYTES
     if not is_plain or name.lower() == "readme" or (kind in ("identity", "goals") and name != kind):
         raise NotFound(f"No {kind} can have that name. Use lower-case letters, digits and single hyphens.")
     path = _PLACES[kind].format(name)
-    if kind in ("prompt", "view") and (found := copies(workspace.home, only=path)):
+    found = copies(home, only=path) if kind in ("prompt", "view") else []
+    if found:
         [copy] = found
         return Editable(kind, name, path, copy.text, copy)
     if kind == "prompt":
         raise NotFound(f"There is no prompt named {name}.")
-    file = workspace.home.root / path
+    file = home.root / path
     return Editable(kind, name, path, read_editable(file) if file.exists() else None, None)
 
 
 def save(workspace: Workspace, kind: FileKind, name: str, text: str | None, version: str) -> None:
     """`version` is of the text that the owner started from. No text removes the file, or restores its default."""
     with workspace.writing("edit"):
-        file = editable(workspace, kind, name)
+        file = editable(workspace.home, kind, name)
         text = None if text is None else as_file(text)
         if file.version != version:
             how = "has changed since you opened it" if version else "exists already"
@@ -78,7 +81,7 @@ def save(workspace: Workspace, kind: FileKind, name: str, text: str | None, vers
         if file.is_character:
             workspace.gate.rewrite([Change(path=file.path, before=file.text, after=text)], workspace.clock())
         else:
-            _save_guidance(workspace, file, text)
+            _save_guidance(workspace.home, workspace.database, file, text)
 
 
 def require_new_name(name: str) -> None:
@@ -86,8 +89,8 @@ def require_new_name(name: str) -> None:
         raise BadInput(f"A name has 1 to {MAX_NAME_CHARACTERS} lower-case letters, digits and single hyphens.")
 
 
-def _save_guidance(workspace: Workspace, file: Editable, text: str | None) -> None:
-    target = workspace.home.root / file.path
+def _save_guidance(home: Home, database: Database, file: Editable, text: str | None) -> None:
+    target = home.root / file.path
     copy = file.copy
     if target.is_symlink():
         raise Conflict(f"{file.path} is a link, which this would cut. Edit the file that it points to.")
@@ -103,5 +106,5 @@ def _save_guidance(workspace: Workspace, file: Editable, text: str | None) -> No
         target.unlink()
     else:
         write_atomically(target, text)
-    follow_package(workspace.home, [copy] if copy else [])
-    workspace.database.count({f"edits.{file.kind}": 1})
+    follow_package(home, [copy] if copy else [])
+    database.count({f"edits.{file.kind}": 1})

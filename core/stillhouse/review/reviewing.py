@@ -9,8 +9,10 @@ from stillhouse.persona.audit import Audit
 from stillhouse.persona.diffs import deletions, share_of_words_changed, unified_diff
 from stillhouse.persona.evidence import Evidence, days_of
 from stillhouse.persona.files import Change, Files, Kind, read_files, text_hash
-from stillhouse.persona.proposals import Status, Stored
+from stillhouse.persona.proposals import Proposals, Status, Stored
 from stillhouse.review.revisions import Revision, changes_of, revision_of
+from stillhouse.store.database import Database
+from stillhouse.store.home import Home
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
 
@@ -68,16 +70,18 @@ def list_proposals(workspace: Workspace, status: str, limit: int, offset: int) -
         raise BadInput(f"There is no status {status}. Choose from: {', '.join(get_args(StatusFilter))}.")
     queue = workspace.gate.proposals
     if status in ("pending", "stale"):  # A pending one may have gone stale since the last write.
-        found = _current(workspace, queue.with_status("pending", status))
+        found = _current(workspace.home, workspace.gate.proposals, queue.with_status("pending", status))
         found = [stored for stored in found if stored.status == status][offset : offset + limit]
     else:
         statuses = get_args(Status) if status == "all" else [status]
-        found = _current(workspace, queue.with_status(*statuses, limit=limit, offset=offset))
+        found = _current(
+            workspace.home, workspace.gate.proposals, queue.with_status(*statuses, limit=limit, offset=offset)
+        )
     return list(map(summary_of, found))
 
 
 def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
-    [stored] = _current(workspace, [workspace.gate.proposals.get(proposal_id)])
+    [stored] = _current(workspace.home, workspace.gate.proposals, [workspace.gate.proposals.get(proposal_id)])
     content = stored.content
     first = stored.content.changes[0]
     moved = None
@@ -101,19 +105,18 @@ def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
     )
 
 
-def owners_version(workspace: Workspace, proposal_id: str) -> str | None:
+def owners_version(database: Database, proposal_id: str) -> str | None:
     """The text with which the owner last approved it, if they had edited it."""
-    edited = [
-        event for event in Audit(workspace.database).about(proposal_id) if event.action == "approved" and event.note
-    ]
-    return next((c.after for event in edited[-1:] for c in changes_of(workspace, event) if c.after), None)
+    edited = [event for event in Audit(database).about(proposal_id) if event.action == "approved" and event.note]
+    return next((c.after for event in edited[-1:] for c in changes_of(database, event) if c.after), None)
 
 
-def _current(workspace: Workspace, found: list[Stored]) -> list[Stored]:
-    files = read_files(workspace.home.root) if any(stored.status == "pending" for stored in found) else Files()
+def _current(home: Home, queue: Proposals, found: list[Stored]) -> list[Stored]:
+    files = read_files(home.root) if any(stored.status == "pending" for stored in found) else Files()
 
     def current(stored: Stored) -> Stored:
-        if stored.status == "pending" and (staleness := workspace.gate.proposals.staleness(stored.content, files)):
+        staleness = queue.staleness(stored.content, files) if stored.status == "pending" else None
+        if staleness:
             return stored.model_copy(update={"status": "stale", "note": staleness})
         return stored
 
@@ -122,7 +125,7 @@ def _current(workspace: Workspace, found: list[Stored]) -> list[Stored]:
 
 def approve_proposal(workspace: Workspace, proposal_id: str, edited: str | None) -> Revision:
     with workspace.writing("approve"):
-        return revision_of(workspace, workspace.gate.approve(proposal_id, edited, workspace.clock()))
+        return revision_of(workspace.database, workspace.gate.approve(proposal_id, edited, workspace.clock()))
 
 
 def reject_proposal(workspace: Workspace, proposal_id: str, reason: str) -> Proposal:

@@ -6,6 +6,8 @@ from stillhouse.persona.audit import Audit, Event
 from stillhouse.persona.diffs import unified_diff
 from stillhouse.persona.files import Change
 from stillhouse.persona.history import revision_id
+from stillhouse.persona.proposals import Proposals
+from stillhouse.store.database import Database
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
 
@@ -26,38 +28,38 @@ def history(workspace: Workspace, limit: int, offset: int) -> list[Revision]:
     """Newest first."""
     workspace.read_character()
     events = Audit(workspace.database).revisions()[::-1][offset : offset + limit]
-    return [revision_of(workspace, event) for event in events]
+    return [revision_of(workspace.database, event) for event in events]
 
 
-def timeline(workspace: Workspace, path: str, limit: int, offset: int) -> list[tuple[Revision, Change]]:
+def timeline(database: Database, path: str, limit: int, offset: int) -> list[tuple[Revision, Change]]:
     """The revisions that touched one file, newest first, each with what it did to that file."""
-    events = [e for e in reversed(Audit(workspace.database).revisions()) if any(c.path == path for c in e.changes)]
+    events = [e for e in reversed(Audit(database).revisions()) if any(c.path == path for c in e.changes)]
     return [
-        (revision_of(workspace, event), change)
+        (revision_of(database, event), change)
         for event in events[offset : offset + limit]
-        for change in changes_of(workspace, event)
+        for change in changes_of(database, event)
         if change.path == path
     ]
 
 
-def changes_of(workspace: Workspace, event: Event) -> list[Change]:
-    return Audit(workspace.database).texts(event.changes)
+def changes_of(database: Database, event: Event) -> list[Change]:
+    return Audit(database).texts(event.changes)
 
 
-def revision_of(workspace: Workspace, event: Event) -> Revision:
+def revision_of(database: Database, event: Event) -> Revision:
     titles = {"created": "The first character", "edited": "Your edit", "rolled_back": f"Rolled back {event.subject}"}
     return Revision(
         id=revision_id(event.revision),
         at=event.at,
         action=event.action,
         subject=event.subject,
-        title=titles.get(event.action) or workspace.gate.proposals.get(event.subject or "").content.title,
+        title=titles.get(event.action) or Proposals(database).get(event.subject or "").content.title,
         note=event.note,
         paths=[change.path for change in event.changes],
-        diff=unified_diff(changes_of(workspace, event)),
+        diff=unified_diff(changes_of(database, event)),
     )
 
 
 def roll_back(workspace: Workspace, name: str) -> Revision:
     with workspace.writing("rollback"):
-        return revision_of(workspace, workspace.gate.rollback(name, workspace.clock()))
+        return revision_of(workspace.database, workspace.gate.rollback(name, workspace.clock()))

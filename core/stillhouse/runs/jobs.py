@@ -96,5 +96,4 @@ class Jobs:
         self._database.execute(f"UPDATE jobs SET record = {blank} WHERE id {AMONG}", as_list(holding))
 
     def _select(self, where: str, *parameters: object) -> list[Job]:
-        records = self._database.column(f"SELECT record FROM jobs WHERE {where}", *parameters)
-        return list(map(Job.model_validate_json, records))
+        return self._database.records(Job, f"SELECT record FROM jobs WHERE {where}", *parameters)

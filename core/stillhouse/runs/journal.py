@@ -12,10 +12,10 @@ from contextlib import closing, nullcontext
 from stillhouse.errors import CallFailed
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, Model, Usage
 from stillhouse.runs.admission import Priority
-from stillhouse.runs.steps import AnyRecord, AnyStep, Background, FailedCall, StepKind, Transcript, Workers
+from stillhouse.runs.steps import AnyStep, Background, FailedCall, StepKind, Transcript, Workers
 from stillhouse.store.blobs import get_blob, put_blob
 from stillhouse.store.database import Database
-from stillhouse.store.records import Record, canonical, digest
+from stillhouse.store.records import AnyRecord, Record, canonical, digest
 
 
 class NotRecorded(Exception):

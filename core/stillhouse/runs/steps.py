@@ -14,7 +14,7 @@ from stillhouse.errors import CallFailed, Notify, TooLong
 from stillhouse.llm.chat import Task
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, Model
 from stillhouse.runs.admission import Admission
-from stillhouse.store.records import Record, digest
+from stillhouse.store.records import AnyRecord, Record, digest
 
 
 class Step(Record):
@@ -22,7 +22,6 @@ class Step(Record):
 
 
 AnyStep = TypeVar("AnyStep", bound=Step)
-AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
 @dataclass(frozen=True)

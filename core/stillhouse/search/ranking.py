@@ -65,7 +65,8 @@ def _with_context(memory: Memory, scores: dict[int, float], best: list[int]) -> 
     """
     pairs = [(hit, other) for hit in best for other in (hit - 1, hit + 1) if other in scores]
     lifted: dict[int, float] = {}
-    if pairs and (stored := memory.vectors.active()):
+    stored = memory.vectors.active() if pairs else None
+    if stored:
         for hit, other in pairs:
             first = memory.vectors.get(hit)
             second = memory.vectors.get(other)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from stillhouse.errors import BadInput, ModelUnavailable, first_problem
 from stillhouse.llm import vectors
@@ -57,8 +57,9 @@ def parse_seed(path: Path, text: str, constitution: str = "") -> Seed:
         fields, text = split_front_matter(text)
         options = _Options.model_validate(fields)
     except ValueError as error:
-        problem = first_problem(error) if isinstance(error, ValidationError) else error
-        raise BadInput(f"{path}, front matter: {problem}. It may set `strictness` and `draws_on`.") from error
+        raise BadInput(
+            f"{path}, front matter: {first_problem(error)}. It may set `strictness` and `draws_on`."
+        ) from error
     if options.draws_on:
         text += "\n\n" + constitution
     parts = tuple(" ".join(part.split()) for part in _PART_BREAK.split(text) if part.strip())

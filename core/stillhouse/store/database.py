@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from stillhouse.errors import DamagedState, HomeBusy
 from stillhouse.store.home import require_known_format
 from stillhouse.store.migrations import MIGRATIONS
+from stillhouse.store.records import AnyRecord
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 """Its parameter comes from `as_list`, and may be of any length."""
@@ -121,6 +122,10 @@ class Database:
         """The first column of the first row, or None."""
         return next(iter(self.column(sql, *parameters)), None)
 
+    def records(self, record_type: type[AnyRecord], sql: str, *parameters: object) -> list[AnyRecord]:
+        """For a query whose first column is a record's JSON."""
+        return list(map(record_type.model_validate_json, self.column(sql, *parameters)))
+
     def by_day(self, samples: str) -> dict[date, DayTotal]:
         """Add up a query that gives `at` and `value`, for each local day."""
         rows = self.rows(
@@ -139,6 +144,10 @@ class Database:
     def fact(self, name: str) -> str | None:
         value: str | None = self.value("SELECT value FROM facts WHERE name = ?", name)
         return value
+
+    def fact_as(self, record_type: type[AnyRecord], name: str) -> AnyRecord | None:
+        stored = self.fact(name)
+        return record_type.model_validate_json(stored) if stored else None
 
     def set_fact(self, name: str, value: str) -> None:
         self.execute("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value)

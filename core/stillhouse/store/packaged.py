@@ -52,11 +52,12 @@ def copies(home: Home, packaged: Path = PACKAGED, *, only: str = "") -> list[Cop
 @cache
 def _packaged(packaged: Path) -> list[tuple[str, str, str]]:
     """Each file's name in a home, its text and its hash. They do not change while we run."""
-    return [
-        (f"{home_folder}/{source.name}", text := read_editable(source), digest(text))
-        for source_folder, home_folder in _HOME_FOLDERS.items()
-        for source in sorted((packaged / source_folder).glob("*.md"))
-    ]
+    found = []
+    for source_folder, home_folder in _HOME_FOLDERS.items():
+        for source in sorted((packaged / source_folder).glob("*.md")):
+            text = read_editable(source)
+            found.append((f"{home_folder}/{source.name}", text, digest(text)))
+    return found
 
 
 def follow_package(home: Home, in_step: list[Copy]) -> None:

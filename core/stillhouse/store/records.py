@@ -3,6 +3,7 @@
 import hashlib
 import json
 from datetime import UTC, datetime
+from typing import TypeVar
 
 from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_jsonable_python
@@ -10,6 +11,9 @@ from pydantic_core import to_jsonable_python
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 
 def canonical(value: object) -> bytes:

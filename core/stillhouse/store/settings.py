@@ -272,9 +272,8 @@ def change_setting(path: Path, name: str, value: object) -> None:
 
 def _model_overrides(environment: Mapping[str, str]) -> dict[str, object]:
     names = {"OLLAMA_BASE_URL": "base_url", "OLLAMA_MODEL": "chat", "OLLAMA_EMBEDDING_MODEL": "embedding"}
-    overrides: dict[str, object] = {
-        key: value for name, key in names.items() if (value := environment.get(name, "").strip())
-    }
+    given = {key: environment.get(name, "").strip() for name, key in names.items()}
+    overrides: dict[str, object] = {key: value for key, value in given.items() if value}
     hosts = environment.get("OLLAMA_TRUSTED_HOSTS", "").replace(",", " ").split()
     if hosts:
         overrides["trusted_hosts"] = tuple(hosts)
@@ -288,5 +287,6 @@ def _refuse_unknown_names(path: Path, values: dict[str, Any], table: type[BaseMo
             likely = difflib.get_close_matches(f"{prefix}{key}".lower(), [*Settings.model_fields, *known], 1, 0.5)
             fix = f"Did you mean `{likely[0]}`?" if likely else "Remove it."
             raise BadInput(f"{path}: there is no setting `{prefix}{key}`. {fix}")
-        if isinstance(value, dict) and isinstance(inner := table.model_fields[key].default, BaseModel):
+        inner = table.model_fields[key].default
+        if isinstance(value, dict) and isinstance(inner, BaseModel):
             _refuse_unknown_names(path, value, type(inner), f"{key}.")

@@ -45,8 +45,9 @@ class Shelf(Generic[Kept]):
         return self._select(database, "id NOT IN tainted ORDER BY number DESC LIMIT ?", limit)
 
     def _select(self, database: Database, where: str, *parameters: object) -> list[Kept]:
-        records = database.column(f"SELECT record FROM shelves WHERE shelf = ? AND {where}", self.name, *parameters)
-        return list(map(self.holds.model_validate_json, records))
+        return database.records(
+            self.holds, f"SELECT record FROM shelves WHERE shelf = ? AND {where}", self.name, *parameters
+        )
 
 
 def erase_shelved(database: Database, ids: Iterable[str]) -> None:

@@ -41,7 +41,8 @@ def _within(before: str, after: str) -> Iterator[DiffPiece]:
             added = added + new
         else:
             yield from (DiffPiece("removed", removed), DiffPiece("added", added), DiffPiece("same", old))
-            removed = added = ""
+            removed = ""
+            added = ""
     yield from (DiffPiece("removed", removed), DiffPiece("added", added))
 
 

@@ -56,8 +56,8 @@ def search_terms(text: str, *, single_characters: bool) -> list[str]:
             terms += [run[i : i + 2] for i in range(len(run) - 1)]
             if single_characters or len(run) == 1:
                 terms += run
-        elif emoji := match[2]:
-            terms.append(f"emoji{ord(emoji):x}")
+        elif match[2]:
+            terms.append(f"emoji{ord(match[2]):x}")
         else:
             terms.append(match[0])
     return terms

@@ -62,7 +62,7 @@ def lineage_of(workspace: Workspace, item: str) -> Lineage:
     patterns = workspace.memory.patterns
     return Lineage(
         subject=item,
-        revisions=[revision_of(workspace, event) for event in events],
+        revisions=[revision_of(workspace.database, event) for event in events],
         skills=skills,
         proposals=[summary_of(workspace.gate.proposals.get(node)) for node in found if node.startswith("prop-")],
         patterns=[patterns.get(patterns.number_of(n), workspace.clock()) for n in found if n.startswith("pat-")],

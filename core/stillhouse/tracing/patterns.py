@@ -11,6 +11,8 @@ from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.states import StateChange
 from stillhouse.persona.dependents import dependents
 from stillhouse.persona.files import read_files
+from stillhouse.store.database import Database
+from stillhouse.store.home import Home
 from stillhouse.store.records import Record
 from stillhouse.tracing.lineage import Lineage, lineage_of
 from stillhouse.workspace import Workspace
@@ -74,7 +76,11 @@ def _below_the_character(workspace: Workspace, item: str, raw: bool) -> PatternT
     now = workspace.clock()
     if memory.episodes.has(item):
         citing = [patterns.get(number, now) for number in patterns.citing(item)]
-        return EpisodeOffspring(episode=_episode(memory, item, raw), patterns=citing, shaped=shaped_by(workspace, item))
+        return EpisodeOffspring(
+            episode=_episode(memory, item, raw),
+            patterns=citing,
+            shaped=shaped_by(workspace.home, workspace.database, item),
+        )
     if not item.startswith("pat-"):
         raise NotFound(f"There is no pattern or episode {item}. `stillhouse search` shows the ids.")
     number = patterns.number_of(item)
@@ -88,7 +94,7 @@ def _below_the_character(workspace: Workspace, item: str, raw: bool) -> PatternT
         decisions=[OwnersDecision(action=d.action, at=d.at) for d in memory.grounds.decisions(number)],
         sources=[_source(memory, support, raw) for support in supports],
         related=[patterns.get(patterns.number_of(other), now) for other in related],
-        shaped=shaped_by(workspace, item),
+        shaped=shaped_by(workspace.home, workspace.database, item),
     )
 
 
@@ -120,5 +126,5 @@ def _episode(memory: Memory, episode_id: str, raw: bool) -> EpisodeTrace:
     )
 
 
-def shaped_by(workspace: Workspace, node: str) -> list[str]:
-    return [dependent.path for dependent in dependents(workspace.database, read_files(workspace.home.root), node)]
+def shaped_by(home: Home, database: Database, node: str) -> list[str]:
+    return [dependent.path for dependent in dependents(database, read_files(home.root), node)]

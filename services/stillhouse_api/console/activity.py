@@ -47,7 +47,7 @@ def overview(visit: Visit) -> Response:
     span = visit.choice("days", SPANS, _default_span(workspace))
     over_time = trends(workspace.memory, workspace.clock(), SPANS[span])
     charts = [chart_of(over_time, series) for series in over_time.series]
-    problems = {"model_problem": model_problem(workspace), "index_problem": index_problem(workspace)}
+    problems = {"model_problem": model_problem(workspace.settings.model), "index_problem": index_problem(workspace)}
     return visit.page("activity/overview", runs=runs, charts=charts, span=span, status=visit.agent.status(), **problems)
 
 

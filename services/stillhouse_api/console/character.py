@@ -33,7 +33,9 @@ def revision(visit: Visit, id: str) -> Response:
     workspace = visit.workspace
     event = workspace.gate.history.get(id)
     return visit.page(
-        "character/revision", revision=revision_of(workspace, event), changes=changes_of(workspace, event)
+        "character/revision",
+        revision=revision_of(workspace.database, event),
+        changes=changes_of(workspace.database, event),
     )
 
 
@@ -65,7 +67,7 @@ def file_page(visit: Visit, kind: str, name: str) -> Response:
     if not file.is_character:
         return editor(visit, kind, name)
     persona = visit.agent.persona()
-    found = timeline(visit.workspace, file.path, PAGE_SIZE + 1, visit.offset)
+    found = timeline(visit.workspace.database, file.path, PAGE_SIZE + 1, visit.offset)
     if file.text is None and not found:
         raise NotFound(f"There is no {file.path}, and there never was.")
     return visit.page("character/file", file=file, persona=persona, found=found)
@@ -95,7 +97,7 @@ def remove(visit: Visit, kind: str, name: str) -> Response:
 def _file(visit: Visit, kind: str, name: str) -> Editable:
     for known in get_args(FileKind):
         if kind == known:
-            return review.editable(visit.workspace, known, name)
+            return review.editable(visit.workspace.home, known, name)
     raise NotFound("There is no such page.")
 
 
@@ -104,7 +106,7 @@ def _change(visit: Visit, file: Editable, text: str | None, verb: str) -> Respon
     address = url("/character", file.kind, file.name)
     review.save(visit.workspace, file.kind, file.name, text, visit.text("version"))
     # The old text travels with the notice: a rollback would also undo later changes, and prompts have no history.
-    undo = Undo(f"{address}/remove", [("version", review.editable(visit.workspace, file.kind, file.name).version)])
+    undo = Undo(f"{address}/remove", [("version", review.editable(visit.workspace.home, file.kind, file.name).version)])
     if file.text is not None:
         undo = Undo(f"{address}/edit", [*undo.fields, ("content", file.text)])
     return visit.go("/memory/views" if file.kind == "view" else address, said, undo)

@@ -43,7 +43,7 @@ def proposals(visit: Visit) -> Response:
 def proposal(visit: Visit, id: str) -> Response:
     errand = visit.console.trials.about(id)
     shown = visit.agent.proposal(id)
-    trial = review.last_trial(visit.workspace, id)
+    trial = review.last_trial(visit.workspace.memory, id)
     return _in_inbox(
         visit,
         "inbox/proposal",
@@ -51,7 +51,7 @@ def proposal(visit: Visit, id: str) -> Response:
         proposal=shown,
         trial=trial,
         errand=errand,
-        mine=owners_version(visit.workspace, id),
+        mine=owners_version(visit.workspace.database, id),
     )
 
 
@@ -172,7 +172,7 @@ def _approve(visit: Visit, ids: list[str], following: str) -> Response:
     content = clean_input(as_file(visit.fields["content"]), "text") if "content" in visit.fields else None
     outbox.approve_drafts(visit.workspace, ids, content, GRACE)
     said = f"Approved {counted(len(ids), 'draft')}. Nothing goes out for {GRACE.seconds} seconds."
-    adapter = adapter_state(visit.workspace)
+    adapter = adapter_state(visit.workspace.database, visit.workspace.clock())
     if not (adapter and adapter.attached):
         said = f"Approved {counted(len(ids), 'draft')}. No adapter is running; `stillhouse run` starts one."
     return visit.go(following, said, _reopening(ids))

@@ -16,7 +16,7 @@ def insights(visit: Visit) -> Response:
     return visit.page(
         "memory/insights",
         stats=contemplation.memory_stats(workspace),
-        status=contemplation.contemplation_status(workspace),
+        status=contemplation.contemplation_status(workspace.database, workspace.clock()),
         found=Insights(workspace.database).latest(PAGE_SIZE + 1, visit.offset),
         folder=workspace.settings.contemplation.folder,
     )
