@@ -89,7 +89,7 @@ def test_the_map_puts_a_theme_together_and_names_it(notes, agent):
     subjects = ("hive frame honey", "sourdough loaf oven", "tyre spoke saddle")
     for subject in subjects:
         notes(*theme(subject, [f"{subject[:2]}{detail}" for detail in ("ab", "cd", "ef", "gh", "ij")]))
-    regions = map_regions(agent._memory)
+    regions = map_regions(agent._workspace.memory)
     assert sorted(sorted(region.terms) for region in regions) == sorted(sorted(s.split()) for s in subjects)
     points = [[complex(place.x, place.y) for place in region.places] for region in regions]
     within = max(abs(one - other) for group in points for one in group for other in group)

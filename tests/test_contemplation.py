@@ -76,7 +76,7 @@ def test_each_type_has_its_prompt_and_may_have_its_model(mind, ollama, write, ag
     mind.send_thought("question", "Why?", 10)
     for type_ in ("pattern", "connection", "general"):
         mind.find(type_=type_)
-    assert (mind.status().queue_size, "ollama pull qwen-large" in mind.contemplation().problem) == (1, True)
+    assert (mind.status().queue_size, "ollama pull qwen-large" in mind.status().problem) == (1, True)
     ollama.digests["qwen-large"], ollama.replies = "large-1", [reply(TOPICS[0])]
     mind.work()
     assert [request["model"] for request in ollama.chats] == ["qwen3.5:9b"] * 3 + ["qwen-large"]
@@ -245,7 +245,7 @@ def test_a_failing_server_puts_thoughts_off_and_one_that_always_fails_ends(mind,
     for text in ("Aa", "Bb"):
         mind.send_thought("general", text, 5)
     mind.work()
-    assert (mind.status().queue_size, "it broke" in mind.contemplation().problem) == (2, True)
+    assert (mind.status().queue_size, "it broke" in mind.status().problem) == (2, True)
     is_well, sizes = True, []
     for minutes in (1, 10, 100, 999, 1):
         clock.advance(minutes=minutes)

@@ -58,7 +58,7 @@ def theirs(saved):
 
 
 def stored(agent):
-    found = (logged.episode for logged in agent._memory.episodes.all())
+    found = (logged.episode for logged in agent._workspace.memory.episodes.all())
     return [(episode.source_type, episode.authors, episode.text) for episode in found]
 
 
