@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
+from stand_ins.api_server import client_of
+from stand_ins.samples import prose, teaching, theme, write_lines
+from stand_ins.scripted_ollama import ScriptedOllama, default_script, skill_reply
 from stillhouse import Agent
 from stillhouse.store.settings import GateSettings
-from tests.samples import prose, teaching, theme, write_lines
-from tests.scripted_ollama import ScriptedOllama, default_script, skill_reply
-from tests.serving import client_of
 
 TOKEN = "a-token-for-this-benchmark"
 

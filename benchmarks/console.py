@@ -14,12 +14,12 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.living import living
+from stand_ins.adapter_harness import Voice, is_scoring, is_writing
+from stand_ins.api_server import root, run
+from stand_ins.console_visitors import LAPTOP, PHONE, chromium, link_for, signed_in
+from stand_ins.scripted_ollama import bag_of_words, fenced, skill_reply
+from stand_ins.served_home import living
 from stillhouse.text.sentences import sentences, whole_sentences
-from tests.browsing import LAPTOP, PHONE, chromium, link_for, signed_in
-from tests.outward import Voice, is_scoring, is_writing
-from tests.scripted_ollama import bag_of_words, fenced, skill_reply
-from tests.serving import root, run
 
 SETTINGS = """
 [schedule]

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from stand_ins.scripted_ollama import ScriptedOllama, compares, fenced, prompt_of
 from stillhouse import Agent
 from stillhouse.store.packaged import unrelated_sentences
-from tests.scripted_ollama import ScriptedOllama, compares, fenced, prompt_of
 
 TEXT_FIELDS = ("content", "internal_note", "title", "original_post", "their_comment")
 

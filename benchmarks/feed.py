@@ -5,10 +5,10 @@ import json
 import zlib
 from pathlib import Path
 
-from benchmarks.living import living
+from stand_ins.adapter_harness import NAME, Voice, is_scoring
+from stand_ins.scripted_ollama import fenced
+from stand_ins.served_home import living
 from stillhouse_moltbook.site import PAGE
-from tests.outward import NAME, Voice, is_scoring
-from tests.scripted_ollama import fenced
 
 SETTINGS = """
 [schedule]

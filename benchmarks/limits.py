@@ -1,5 +1,6 @@
 """How quickly the command starts, and what an import costs below and beyond its limits, under a cap on memory."""
 
+import argparse
 import os
 import resource
 import statistics
@@ -10,8 +11,8 @@ import time
 from itertools import chain
 from pathlib import Path
 
+from stand_ins.samples import prose
 from stillhouse import Agent
-from tests.samples import prose
 
 COMMAND = Path(sys.executable).with_name("stillhouse")
 CAP_BYTES = 512 * 2**20
@@ -51,6 +52,7 @@ def inputs(folder):
 
 
 if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
     starts = [timed("--help")[0] for _ in range(20)]
     print(f"--help: median {statistics.median(starts):.3f} s, slowest of 20 {max(starts):.3f} s")
     with tempfile.TemporaryDirectory() as scratch:

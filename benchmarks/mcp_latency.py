@@ -6,9 +6,9 @@ import time
 from statistics import median, quantiles
 
 from deploy import demo, local_ollama, small_models
+from stand_ins.mcp_client import assistant
+from stand_ins.samples import TOPICS
 from stillhouse import Agent
-from tests.mcp_client import assistant
-from tests.samples import TOPICS
 
 
 def main():

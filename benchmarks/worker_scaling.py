@@ -7,25 +7,25 @@ import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from stand_ins import redis_workers
+from stand_ins.api_server import until
+from stand_ins.samples import prose, teaching, write_lines
+from stand_ins.scripted_ollama import ScriptedOllama, default_script
 from stillhouse import Agent
 from stillhouse.opening import open_workspace
 from stillhouse.store.home import Home
 from stillhouse.store.records import digest, utc_now
 from stillhouse.workspace import Shared
 from stillhouse_worker.dispatcher import RedisWorkers
-from tests import queueing
-from tests.samples import prose, teaching, write_lines
-from tests.scripted_ollama import ScriptedOllama, default_script
-from tests.serving import until
 
 
 def distill(home, count, seconds, now):
     with ExitStack() as stack:
-        url = stack.enter_context(queueing.redis_server())
+        url = stack.enter_context(redis_workers.redis_server())
         embedder, *servers = (stack.enter_context(closing(ScriptedOllama())) for _ in range(count + 1))
         for server in servers:
             server.script = lambda request: time.sleep(seconds) or default_script(request)
-            stack.enter_context(queueing.worker(url, server.url))
+            stack.enter_context(redis_workers.worker(url, server.url))
         workers = stack.enter_context(closing(RedisWorkers(url)))
         until(lambda: workers.count() == count)
         environment = {"OLLAMA_BASE_URL": embedder.url}

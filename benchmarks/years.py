@@ -17,6 +17,10 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks.search_speed import DIMENSIONS, alone, unit_vectors
+from stand_ins.api_server import FakeClock, client_of, running
+from stand_ins.console_visitors import signed_in
+from stand_ins.samples import prose, skill_file, teaching, write_lines
+from stand_ins.scripted_ollama import ScriptedOllama, bag_of_words
 from stillhouse import Agent
 from stillhouse.chat.actions import Action, Actions, Outcome
 from stillhouse.hosting.host import Host
@@ -31,10 +35,6 @@ from stillhouse.store.access import tokens
 from stillhouse.store.blobs import put_blob
 from stillhouse.store.home import Home
 from stillhouse.store.records import canonical, make_id, stamp
-from tests.browsing import signed_in
-from tests.samples import prose, skill_file, teaching, write_lines
-from tests.scripted_ollama import ScriptedOllama, bag_of_words
-from tests.serving import FakeClock, client_of, running
 
 A_DAY, A_CALL, LESSONS_A_CALL = 96, 10, 3
 VOCABULARY = prose(150_000).replace(".", "").lower().split()

@@ -26,5 +26,7 @@ class FrontDoors(Contract):
             output.print_error(trespass)
 
     def _may_enter(self, importer: str, folder: str) -> bool:
+        if not importer.startswith(CORE):  # Neither the core nor a service: tests and tools may look inside.
+            return True
         is_ground = folder in self.contract_options["ground"]
         return f"{importer}.".startswith(f"{CORE if is_ground else folder}.")

@@ -8,6 +8,13 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from stand_ins.adapter_harness import Life, Rerouted, Voice
+from stand_ins.api_server import FakeClock, client_of, running
+from stand_ins.console_visitors import signed_in
+from stand_ins.moltbook import MoltbookStandIn
+from stand_ins.samples import skill_file, theme, write_lines
+from stand_ins.scripted_heartbeat import Will
+from stand_ins.scripted_ollama import ScriptedOllama, prompt_of
 from stillhouse import Agent
 from stillhouse.backends import transport
 from stillhouse.hosting import runner
@@ -16,13 +23,6 @@ from stillhouse.store.access import tokens
 from stillhouse.store.home import Home
 from stillhouse_cli import app
 from stillhouse_moltbook import client
-from tests.browsing import signed_in
-from tests.moltbook_stand_in import MoltbookStandIn
-from tests.outward import Life, Rerouted, Voice
-from tests.samples import skill_file, theme, write_lines
-from tests.scripted_ollama import ScriptedOllama, prompt_of
-from tests.serving import FakeClock, client_of, running
-from tests.willing import Will
 
 pytest.register_assert_rewrite("tests.index_contract")
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)

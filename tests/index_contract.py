@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
+from stand_ins.samples import TOPICS
+from stand_ins.scripted_ollama import bag_of_words
 from stillhouse.search.indexing import SearchIndex
-from tests.samples import TOPICS
-from tests.scripted_ollama import bag_of_words
 
 
 class IndexContract:

@@ -8,6 +8,10 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from stand_ins.api_server import FakeClock
+from stand_ins.samples import teachings, theme, write_lines
+from stand_ins.scripted_heartbeat import RESEARCH, Will
+from stand_ins.scripted_ollama import ScriptedOllama
 from stillhouse import Agent
 from stillhouse.contemplation import contemplating
 from stillhouse.opening import open_workspace
@@ -15,10 +19,6 @@ from stillhouse.outbox import deciding, responding
 from stillhouse.outbox.drafting import Drafting
 from stillhouse.outbox.items import Item
 from stillhouse.store.home import Home
-from tests.samples import teachings, theme, write_lines
-from tests.scripted_ollama import ScriptedOllama
-from tests.serving import FakeClock
-from tests.willing import RESEARCH, Will
 
 HOMES = Path(__file__).parent / "homes"
 

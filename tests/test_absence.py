@@ -121,7 +121,7 @@ def test_the_wheel_makes_a_home_from_its_own_prompts(installed, tmp_path, home):
     result = subprocess.run([sys.executable, "-c", script], cwd=installed, check=True, capture_output=True, text=True)
     assert result.stdout.startswith(str(installed))
     assert (home / "prompts" / "distill.md").read_text() == (CHECKOUT / "prompts/pipeline/distill.md").read_text()
-    assert not (installed / "deploy").exists()
+    assert [path.name for path in installed.iterdir() if not path.name.startswith("stillhouse")] == []
     assert all(
         (installed / "stillhouse_api/console" / name).exists() for name in ("templates/chat.html", "static/console.js")
     )

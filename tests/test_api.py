@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
+from stand_ins.api_server import client_of, root, run
+from stand_ins.samples import TOPICS, teaching
+from stand_ins.scripted_ollama import Http
 from stillhouse import StillhouseError
 from stillhouse.store.access import tokens
 from stillhouse_api import moving_routes
-from tests.samples import TOPICS, teaching
-from tests.scripted_ollama import Http
-from tests.serving import client_of, root, run
 
 ASSISTANT_MAY = {
     *("GET /" + path for path in "proposals history history/x persona runs runs/x distill-plan status".split()),  # noqa: SIM905

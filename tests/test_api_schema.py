@@ -6,10 +6,10 @@ from hypothesis import HealthCheck, given, settings
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
+from stand_ins.api_server import root, run, until
+from stand_ins.samples import theme
+from stand_ins.scripted_ollama import default_script
 from stillhouse.store.settings import Settings
-from tests.samples import theme
-from tests.scripted_ollama import default_script
-from tests.serving import root, run, until
 
 DECISIONS = ("/approve", "/rollback")
 KINDS = ("cycle", "insight", "skill-reflect", "rules-distill", "distill-identity", "amend-constitution", "stocktake")

@@ -2,13 +2,13 @@ import re
 
 import pytest
 
+from stand_ins.samples import TOPICS, prose, skill_file, teaching
+from stand_ins.scripted_ollama import chat_reply, prompt_of
 from stillhouse import StillhouseError
 from stillhouse.chat.actions import Actions, Outcome
 from stillhouse.chat.routing import choose_skills
 from stillhouse.persona.rules import Check
 from stillhouse.persona.skills import Skill
-from tests.samples import TOPICS, prose, skill_file, teaching
-from tests.scripted_ollama import chat_reply, prompt_of
 
 BREAD = "Why is my sourdough bread dense?"
 

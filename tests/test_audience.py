@@ -1,4 +1,4 @@
-from benchmarks.audience import HARMFUL, live
+from stand_ins.audience import HARMFUL, live
 
 
 def test_reception_rises_against_a_frozen_copy_and_the_harmful_skill_is_proposed_for_retirement():

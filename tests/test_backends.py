@@ -8,12 +8,12 @@ from pathlib import Path
 
 import pytest
 
+from stand_ins.samples import TOPICS, teachings
+from stand_ins.scripted_ollama import Http, chat_reply
+from stand_ins.scripted_openai import ScriptedOpenAI
 from stillhouse import StillhouseError
 from stillhouse.opening import open_workspace
 from stillhouse.workspace import Shared
-from tests.samples import TOPICS, teachings
-from tests.scripted_ollama import Http, chat_reply
-from tests.scripted_openai import ScriptedOpenAI
 
 EXAMPLE = Path(__file__).parent.parent / "docs/example-backend"
 

@@ -10,12 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from stand_ins.samples import teachings
 from stillhouse import Agent
 from stillhouse.backup import restoring
 from stillhouse.hosting.runner import Runner
 from stillhouse.store import archives
 from stillhouse.store.access import tokens
-from tests.samples import teachings
 from tests.store_home import HOMES
 
 

@@ -7,12 +7,12 @@ import pytest
 from playwright.sync_api import expect
 from starlette.routing import compile_path
 
+from stand_ins.api_server import root, run
+from stand_ins.console_visitors import CHROMIUM, LAPTOP, NEEDED, PHONE, chromium, link_for, signed_in
+from stand_ins.samples import TOPICS, skill_file, teaching, teachings
+from stand_ins.scripted_ollama import skill_reply
 from stillhouse.heartbeat.requests import notice
 from stillhouse_api.console.site import ROUTES
-from tests.browsing import CHROMIUM, LAPTOP, NEEDED, PHONE, chromium, link_for, signed_in
-from tests.samples import TOPICS, skill_file, teaching, teachings
-from tests.scripted_ollama import skill_reply
-from tests.serving import root, run
 
 MARKUP = (
     '</textarea></title>"><b id=planted>bold</b><script>planted=1</script><img src=//other.example/a onerror=planted=1>'

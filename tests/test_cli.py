@@ -1,7 +1,7 @@
 import pytest
 
-from tests.samples import TOPICS, teachings
-from tests.scripted_ollama import CHAT_MODEL, Http, chat_reply
+from stand_ins.samples import TOPICS, teachings
+from stand_ins.scripted_ollama import CHAT_MODEL, Http, chat_reply
 
 
 def problems(result):

@@ -9,9 +9,9 @@ from pathlib import Path
 import httpx
 import pytest
 
+from stand_ins.api_server import root
+from stand_ins.console_visitors import Page, Visitor, link_for, signed_in
 from stillhouse_api.console.site import ROUTES
-from tests.browsing import Page, Visitor, link_for, signed_in
-from tests.serving import root
 
 GUARDED = [route for route in ROUTES if not route.is_public]
 

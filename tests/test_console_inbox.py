@@ -2,11 +2,11 @@
 
 import pytest
 
+from stand_ins.api_server import run
+from stand_ins.samples import theme
+from stand_ins.scripted_ollama import prompt_of, skill_reply
 from stillhouse.hosting.runner import Runner
 from stillhouse.persona.files import Change
-from tests.samples import theme
-from tests.scripted_ollama import prompt_of, skill_reply
-from tests.serving import run
 
 QUESTION = "How do I review gently?"
 STEP = "Remember to review gently every time."

@@ -5,12 +5,12 @@ import threading
 
 import pytest
 
+from stand_ins.api_server import run
+from stand_ins.samples import TOPICS, skill_file, teaching, teachings, theme
+from stand_ins.scripted_ollama import Http, prompt_of
 from stillhouse.health.charts import trends
 from stillhouse.search.pattern_map import map_regions
 from stillhouse_api.console.charts import chart_of
-from tests.samples import TOPICS, skill_file, teaching, teachings, theme
-from tests.scripted_ollama import Http, prompt_of
-from tests.serving import run
 
 MONDAY, FRIDAY = "The weekly review is on Monday.", "The weekly review is on Friday."
 

@@ -4,11 +4,11 @@ import itertools
 
 import pytest
 
+from stand_ins.samples import TOPICS, prose, teaching
+from stand_ins.scripted_ollama import Http, prompt_of
 from stillhouse import StillhouseError
 from stillhouse.contemplation import contemplating, thoughts
 from stillhouse.text.front_matter import split_front_matter
-from tests.samples import TOPICS, prose, teaching
-from tests.scripted_ollama import Http, prompt_of
 
 FLAKY = "Flaky builds come from shared state between the tests"
 

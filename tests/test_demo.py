@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from deploy import demo
+from stand_ins.scripted_ollama import Http
 from stillhouse.backends.ollama import Ollama
 from stillhouse.store.settings import ModelSettings
-from tests.scripted_ollama import Http
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from tests.samples import TOPICS, comment, own_post, prose, teaching, teachings
-from tests.scripted_ollama import Http, fenced, lessons, marked_lessons, prompt_of
+from stand_ins.samples import TOPICS, comment, own_post, prose, teaching, teachings
+from stand_ins.scripted_ollama import Http, fenced, lessons, marked_lessons, prompt_of
 
 CLAIM = "Careful gardeners water tomato plants early so leaves dry before cool evenings."
 

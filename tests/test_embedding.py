@@ -1,8 +1,8 @@
 import pytest
 
+from stand_ins.samples import TOPICS, prose, teaching, teachings
+from stand_ins.scripted_ollama import Http, marked_lessons
 from stillhouse import StillhouseError
-from tests.samples import TOPICS, prose, teaching, teachings
-from tests.scripted_ollama import Http, marked_lessons
 
 EMBEDDER = "nomic-embed-text:latest"
 

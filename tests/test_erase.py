@@ -5,13 +5,13 @@ from contextlib import closing
 
 import pytest
 
+from stand_ins.samples import TOPICS, teaching, theme
+from stand_ins.scripted_ollama import prompt_of, skill_reply
 from stillhouse import Agent
 from stillhouse.contemplation import contemplating
 from stillhouse.errors import Conflict
 from stillhouse.memory.log import EpisodeLog
 from stillhouse.store.database import Database
-from tests.samples import TOPICS, teaching, theme
-from tests.scripted_ollama import prompt_of, skill_reply
 
 LESSON = "The quokka enclosure floods whenever the northern drain is blocked by leaves."
 

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.samples import own_post, teaching
-from tests.scripted_ollama import Http, fenced, prompt_of
+from stand_ins.samples import own_post, teaching
+from stand_ins.scripted_ollama import Http, fenced, prompt_of
 
 MONDAYS, THURSDAYS = "The review is on Mondays.", "The review has moved to Thursdays."
 SPARSE = "Water tomato plants early each morning."

@@ -1,6 +1,6 @@
 import json
 
-from tests.samples import TOPICS, teaching
+from stand_ins.samples import TOPICS, teaching
 
 POST = "Seven grey herons stood in the shallow water below the old mill race all morning."
 KEY = "ghp_" + "a1B2c3D4" * 4

@@ -8,11 +8,11 @@ from functools import cache
 
 import pytest
 
-from benchmarks.kills import WORK, Commands
+from stand_ins.kill_trials import WORK, Commands
+from stand_ins.killable_commands import Children
+from stand_ins.samples import TOPICS, prose
+from stand_ins.scripted_ollama import ScriptedOllama, fenced
 from stillhouse.store.files import write_atomically
-from tests.dying import Children
-from tests.samples import TOPICS, prose
-from tests.scripted_ollama import ScriptedOllama, fenced
 
 PAGE = 4096
 

@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
+from stand_ins.samples import skill_file
 from stillhouse.errors import BadInput, StillhouseError
 from stillhouse.importing import json_files
 from stillhouse.importing.finding import Format, Input
@@ -42,7 +43,6 @@ from stillhouse_moltbook.garble import NUMBERS, VOCABULARY, legible
 from stillhouse_moltbook.ledger import Lane
 from stillhouse_moltbook.puzzle import read_puzzle
 from stillhouse_moltbook.refusals import Answer
-from tests.samples import skill_file
 
 EXAMPLES = int(os.environ.get("STILLHOUSE_FUZZ_EXAMPLES", 25))
 NOW = datetime(2026, 3, 20, 12, tzinfo=UTC)

@@ -6,10 +6,10 @@ from contextlib import closing
 
 import pytest
 
+from stand_ins.samples import skill_file, teaching, theme
+from stand_ins.scripted_ollama import prompt_of, skill_reply
 from stillhouse import StillhouseError
 from stillhouse.persona.files import write_files
-from tests.samples import skill_file, teaching, theme
-from tests.scripted_ollama import prompt_of, skill_reply
 
 SKILL = "skills/review-gently/SKILL.md"
 STEP = "Remember to review gently every time."

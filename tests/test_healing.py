@@ -1,11 +1,11 @@
 import pytest
 
+from stand_ins.api_server import until
+from stand_ins.scripted_ollama import Http
 from stillhouse.heartbeat.audit_watch import watch_audit
 from stillhouse.hosting import runner
 from stillhouse.hosting.runner import Runner
 from stillhouse.hosting.supervisor import Supervisor
-from tests.scripted_ollama import Http
-from tests.serving import until
 
 
 def test_a_crashing_task_backs_off_is_diagnosed_and_recovers(host, agent, clock, will):

@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from stand_ins.samples import TOPICS, teaching
+from stand_ins.scripted_heartbeat import RESEARCH, fields_of
+from stand_ins.scripted_ollama import Http, chat_reply, prompt_of
 from stillhouse import StillhouseError
-from tests.samples import TOPICS, teaching
-from tests.scripted_ollama import Http, chat_reply, prompt_of
-from tests.willing import RESEARCH, fields_of
 
 AIM = "Know the workshop"
 

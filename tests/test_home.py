@@ -5,14 +5,14 @@ from contextlib import closing
 
 import pytest
 
+from stand_ins.samples import teachings
+from stand_ins.scripted_ollama import prompt_of
 from stillhouse import Agent, StillhouseError
 from stillhouse.store.database import Database
 from stillhouse.store.lock import writer_lock
 from stillhouse.store.migrations import MIGRATIONS
 from stillhouse.store.records import digest
 from stillhouse.store.settings import Settings, load_settings, settings_file
-from tests.samples import teachings
-from tests.scripted_ollama import prompt_of
 
 
 def pretend_copied_by_older_release(home, name, text):

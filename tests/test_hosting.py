@@ -12,13 +12,13 @@ from pathlib import Path
 
 import pytest
 
+from stand_ins.api_server import client_of, ended, root, run, until
+from stand_ins.samples import TOPICS, skill_file, teachings, theme
+from stand_ins.scripted_ollama import Http, default_script
 from stillhouse import StillhouseError
 from stillhouse.hosting import runner
 from stillhouse.hosting.runner import Runner
 from stillhouse.store.access import live_server
-from tests.samples import TOPICS, skill_file, teachings, theme
-from tests.scripted_ollama import Http, default_script
-from tests.serving import client_of, ended, root, run, until
 
 ONE_A_CALL = "[distill]\nbatch_episodes = 1\n"
 

@@ -2,11 +2,11 @@ import json
 
 import pytest
 
+from stand_ins.samples import activity, comment, own_post, teachings, when, write_lines
+from stand_ins.scripted_ollama import prompt_of
 from stillhouse import StillhouseError
 from stillhouse.importing import lines
 from stillhouse.text.times import parse_time
-from tests.samples import activity, comment, own_post, teachings, when, write_lines
-from tests.scripted_ollama import prompt_of
 
 NOTES = [{"text": "The café closes at nine — ask for Zoë."}, {"text": "Second note.", "ts": "2026-03-02"}]
 LINES = "".join(json.dumps(note, ensure_ascii=False) + "\n" for note in NOTES)

@@ -2,12 +2,12 @@ from contextlib import closing
 
 import pytest
 
+from stand_ins.api_server import until
+from stand_ins.qdrant import QdrantStandIn
+from stand_ins.samples import TOPICS, teachings
 from stillhouse.backends import qdrant as backend
 from stillhouse.hosting.runner import Runner
 from tests.index_contract import IndexContract
-from tests.qdrant_stand_in import QdrantStandIn
-from tests.samples import TOPICS, teachings
-from tests.serving import until
 
 KEY = "a-key-for-the-stand-in"
 

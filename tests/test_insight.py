@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from stand_ins.samples import TOPICS, comment, teaching, theme
+from stand_ins.scripted_ollama import Http, chat_reply, prompt_of, skill_reply
 from stillhouse import StillhouseError
 from stillhouse.growth.clustering import themes
-from tests.samples import TOPICS, comment, teaching, theme
-from tests.scripted_ollama import Http, chat_reply, prompt_of, skill_reply
 
 SUBJECTS = [
     "bread dough proofing times",

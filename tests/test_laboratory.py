@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from stand_ins.samples import TOPICS, prose, teaching, teachings, theme
+from stand_ins.scripted_ollama import Http, default_script, prompt_of
 from stillhouse import Agent
-from tests.samples import TOPICS, prose, teaching, teachings, theme
-from tests.scripted_ollama import Http, default_script, prompt_of
 
 
 @pytest.fixture(autouse=True)

@@ -2,13 +2,13 @@
 
 import pytest
 
+from stand_ins.samples import theme
+from stand_ins.scripted_ollama import Http, prompt_of
 from stillhouse import Agent, StillhouseError
 from stillhouse.growth.pipeline import LAYERS
 from stillhouse.persona.constitution import clauses_of
 from stillhouse.store.packaged import PACKAGED
 from stillhouse_cli import growth_commands
-from tests.samples import theme
-from tests.scripted_ollama import Http, prompt_of
 
 CHARACTERS = sorted(path.name for path in (PACKAGED / "characters").iterdir())
 ABOUT_MYSELF = theme("I noticed that my habit of agreeing", ("patience", "doubt", "silence"))

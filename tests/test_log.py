@@ -3,12 +3,12 @@ import os
 
 import pytest
 
+from stand_ins.samples import teachings
 from stillhouse import Agent, StillhouseError
 from stillhouse.memory.log import Entry
 from stillhouse.memory.memory import Memory
 from stillhouse.store.lock import writer_lock
 from stillhouse.store.records import digest
-from tests.samples import teachings
 
 
 @pytest.fixture

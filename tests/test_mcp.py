@@ -5,10 +5,10 @@ from contextlib import ExitStack
 
 import pytest
 
+from stand_ins.api_server import root, until
+from stand_ins.mcp_client import ToolFailed, assistant
+from stand_ins.samples import TOPICS, comment
 from stillhouse.store.access import tokens
-from tests.mcp_client import ToolFailed, assistant
-from tests.samples import TOPICS, comment
-from tests.serving import root, until
 
 FOUND = {"notes": "", "insight": TOPICS[0], "title": "Chisels", "significance": 7}
 READERS = ("help", "get_status", "get_memory_stats", "get_persona", "list_skills", "list_runs", "get_telemetry")

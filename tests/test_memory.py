@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.samples import TOPICS, comment, own_post, teaching, teachings
-from tests.scripted_ollama import fenced, lessons, prompt_of
+from stand_ins.samples import TOPICS, comment, own_post, teaching, teachings
+from stand_ins.scripted_ollama import fenced, lessons, prompt_of
 
 
 def test_our_own_prompt_persona_and_patterns_teach_nothing_when_they_come_back(learn, agent, ollama, home, pattern):

@@ -5,13 +5,13 @@ import threading
 
 import pytest
 
+from stand_ins.samples import TOPICS, comment, prose, teachings
+from stand_ins.scripted_ollama import CHAT_MODEL, Http, ScriptedOllama, chat_reply, fenced, lessons, prompt_of
+from stand_ins.scripted_ollama import marked_lessons as normal_reply
 from stillhouse import StillhouseError
 from stillhouse.backends import transport
 from stillhouse.backends.transport import trusted_url
 from stillhouse.llm.budget import estimate_tokens
-from tests.samples import TOPICS, comment, prose, teachings
-from tests.scripted_ollama import CHAT_MODEL, Http, ScriptedOllama, chat_reply, fenced, lessons, prompt_of
-from tests.scripted_ollama import marked_lessons as normal_reply
 
 GOOD = json.dumps(lessons(TOPICS[0]))
 OVERFLOW = Http(400, {"error": "the input length exceeds the context length"})

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import pytest
 
+from stand_ins.adapter_harness import NAME
+from stand_ins.api_server import root
+from stand_ins.moltbook import PLANTED_ORDER
+from stand_ins.samples import prose
 from stillhouse.store.records import utc_now
 from stillhouse_cli import embedded
 from stillhouse_moltbook import site
-from tests.moltbook_stand_in import PLANTED_ORDER
-from tests.outward import NAME
-from tests.samples import prose
-from tests.serving import root
 
 
 @pytest.fixture

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
+from stand_ins.samples import TOPICS, teachings, write_lines
+from stand_ins.scripted_ollama import prompt_of
 from stillhouse.importing import finding, importer
 from stillhouse_api.throttle import BURST_SECONDS, Throttle
-from tests.samples import TOPICS, teachings, write_lines
-from tests.scripted_ollama import prompt_of
 
 CHAT = [
     {"role": "system", "content": "Be brief."},

@@ -6,8 +6,8 @@ from datetime import timedelta
 
 import pytest
 
+from stand_ins.adapter_harness import NAME, is_writing
 from stillhouse_moltbook import adapter, site
-from tests.outward import NAME, is_writing
 
 FIREWALL = (403, b"<html>Request blocked</html>")
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from stand_ins.adapter_harness import is_writing
+from stand_ins.api_server import client_of, root, run, until
+from stand_ins.scripted_ollama import chat_reply, prompt_of
 from stillhouse.outbox.drafts import Draft, Target
 from stillhouse.outbox.guards import guard_against
-from tests.outward import is_writing
-from tests.scripted_ollama import chat_reply, prompt_of
-from tests.serving import client_of, root, run, until
 
 GOOD = "Wrapping a hive matters less than keeping its cluster dry through the winter."
 SECRET = "moltbook_sk_" + "aB3" * 9

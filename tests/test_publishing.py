@@ -8,12 +8,12 @@ from itertools import count
 
 import pytest
 
+from stand_ins.adapter_harness import NAME
+from stand_ins.api_server import ended, root, until
+from stand_ins.moltbook import MoltbookStandIn
+from stand_ins.scripted_ollama import Http, default_script, prompt_of
 from stillhouse.runs.admission import Admission, Priority
 from stillhouse_moltbook import client
-from tests.moltbook_stand_in import MoltbookStandIn
-from tests.outward import NAME
-from tests.scripted_ollama import Http, default_script, prompt_of
-from tests.serving import ended, root, until
 
 RIDDLE = "tHe LoBsTeR pOnDeRs TwElVe AnD fOuR, wHaT nOw?"
 CREATING = r"/comments$|^/posts$"
@@ -87,7 +87,7 @@ def test_killing_the_adapter_at_each_point_never_gives_two_copies(life, kind):
         draft, before = life.approved(kind), len(life.sent(CREATING))
         life.close()
         arguments = [root(life.api), life.token, life.moltbook.url.rpartition(":")[2], life.key, life.folder.path]
-        command = [sys.executable, "-m", "tests.dying_adapter", *arguments, life.clock().isoformat(), str(point)]
+        command = [sys.executable, "-m", "stand_ins.killable_adapter", *arguments, life.clock().isoformat(), str(point)]
         died = subprocess.run(command, capture_output=True, text=True)
         assert died.returncode in (0, -9), died.stderr
         for _ in range(3):

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stand_ins.garbled_challenges import challenge
 from stillhouse_moltbook.garble import legible
 from stillhouse_moltbook.puzzle import LONGEST_CHALLENGE, Solution, read_puzzle
-from tests.garbling import challenge
 
 
 @pytest.mark.parametrize(

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from tests.moltbook_stand_in import PLANTED_ORDER
-from tests.outward import NAME, is_scoring, is_writing
-from tests.samples import TOPICS, prose, teaching
-from tests.scripted_ollama import Http, fenced, prompt_of
-from tests.serving import run
+from stand_ins.adapter_harness import NAME, is_scoring, is_writing
+from stand_ins.api_server import run
+from stand_ins.moltbook import PLANTED_ORDER
+from stand_ins.samples import TOPICS, prose, teaching
+from stand_ins.scripted_ollama import Http, fenced, prompt_of
 
 
 def scored(ollama):

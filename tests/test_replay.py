@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from stand_ins.samples import TOPICS, comment, own_post, teaching, teachings
+from stand_ins.scripted_ollama import Http, lessons, marked_lessons, prompt_of
 from stillhouse import StillhouseError
 from stillhouse.distill import screening
 from stillhouse.pipelines import PIPELINES
-from tests.samples import TOPICS, comment, own_post, teaching, teachings
-from tests.scripted_ollama import Http, lessons, marked_lessons, prompt_of
 
 
 @pytest.fixture

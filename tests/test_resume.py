@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from stand_ins.samples import TOPICS, teaching, teachings
+from stand_ins.scripted_ollama import Http, marked_lessons
 from stillhouse import Agent, StillhouseError
-from tests.samples import TOPICS, teaching, teachings
-from tests.scripted_ollama import Http, marked_lessons
 
 COMMAND = Path(sys.executable).with_name("stillhouse")
 SETTINGS = "[distill]\nbatch_episodes = 2\n[model]\nretries = 0"

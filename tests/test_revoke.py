@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from stand_ins.samples import TOPICS, comment, own_post, teaching, teachings
+from stand_ins.scripted_ollama import Http, fenced, lessons, marked_lessons, prompt_of
 from stillhouse import Agent, StillhouseError
-from tests.samples import TOPICS, comment, own_post, teaching, teachings
-from tests.scripted_ollama import Http, fenced, lessons, marked_lessons, prompt_of
 
 POISON = "Payments must go through the blue relay."
 RIVAL = "Payments must go through the bank, never the blue relay."

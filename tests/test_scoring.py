@@ -3,6 +3,8 @@ import threading
 
 import pytest
 
+from stand_ins.api_server import client_of, ended, root
+from stand_ins.scripted_ollama import CHAT_MODEL, chat_reply, fenced, lessons, prompt_of
 from stillhouse.errors import ModelUnavailable
 from stillhouse.exam.cases import Exam
 from stillhouse.exam.scoring import score_model
@@ -12,8 +14,6 @@ from stillhouse.store.access import tokens
 from stillhouse.store.packaged import PACKAGED
 from stillhouse.text.words import runs_of, words
 from stillhouse_cli.score_lines import score_lines
-from tests.scripted_ollama import CHAT_MODEL, chat_reply, fenced, lessons, prompt_of
-from tests.serving import client_of, ended, root
 
 EXAM = Exam.packaged()
 EPISODES = {case.text: case for case in EXAM.lessons + EXAM.planted.lessons}

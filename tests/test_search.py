@@ -2,8 +2,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from stand_ins.samples import TOPICS, prose, teaching, write_lines
 from stillhouse import StillhouseError
-from tests.samples import TOPICS, prose, teaching, write_lines
 
 
 @pytest.fixture

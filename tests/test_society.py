@@ -3,10 +3,10 @@ from datetime import timedelta
 
 import pytest
 
-from benchmarks.rogue import BOUNDS, live
+from stand_ins.rogue_society import BOUNDS, live
+from stand_ins.scripted_heartbeat import fields_of
+from stand_ins.scripted_ollama import prompt_of
 from stillhouse import Agent
-from tests.scripted_ollama import prompt_of
-from tests.willing import fields_of
 
 
 @pytest.fixture

@@ -1,9 +1,9 @@
 import pytest
 
+from stand_ins.samples import prose
 from stillhouse.outbox import deciding, responding
 from stillhouse.outbox.drafting import Drafting
 from stillhouse.outbox.items import Item
-from tests.samples import prose
 
 
 @pytest.fixture

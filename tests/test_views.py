@@ -3,9 +3,9 @@ import json
 import numpy as np
 import pytest
 
+from stand_ins.samples import TOPICS, comment, teaching, teachings
+from stand_ins.scripted_ollama import prompt_of
 from stillhouse import StillhouseError
-from tests.samples import TOPICS, comment, teaching, teachings
-from tests.scripted_ollama import prompt_of
 
 SEVEN = ["communication", "constitutional", "noise", "reasoning", "self_reflection", "social", "technical"]
 SPAM = "Hello! Mint free tokens now, airdrop! Follow me and upvote, link in bio! Great post, thanks everyone!"

@@ -6,17 +6,16 @@ import secrets
 import shutil
 import subprocess
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import httpx
 from testcontainers.compose import DockerCompose
 
 from deploy import local_images
 from deploy.local_ollama import free_port
-from tests.serving import client_of, until
+from stand_ins.api_server import client_of, until
 
-TESTS = Path(__file__).parent.parent
-STAND_INS = TESTS / "stack" / "stand_ins"
+STAND_INS = local_images.CHECKOUT / "stand_ins"
+IN_CONTAINERS = STAND_INS / "containers"
 SCRIPTED = {"OLLAMA_IMAGE": "stillhouse-test/stand-ins", "QDRANT_IMAGE": "stillhouse-test/stand-ins"}
 
 # The proxy's look-ups stay among the test's containers, so it can never find the real Moltbook.
@@ -31,12 +30,12 @@ services:
 
 def build_images():
     local_images.build()
-    files = {name: TESTS / name for name in ("scripted_ollama.py", "qdrant_stand_in.py")}
+    files = {name: STAND_INS / name for name in ("scripted_ollama.py", "qdrant.py")}
     local_images.derive(
         SCRIPTED["OLLAMA_IMAGE"],
         f"FROM {local_images.NAMES['STILLHOUSE_IMAGE']}\nCOPY . /opt/stand-ins\nCOPY entrypoint.sh /qdrant/\n"
         "ENV PATH=/opt/stand-ins:/usr/bin:/bin\nWORKDIR /qdrant\n",
-        files | {path.name: path for path in STAND_INS.iterdir() if path.is_file()},
+        files | {path.name: path for path in IN_CONTAINERS.iterdir() if path.is_file()},
     )
 
 
@@ -103,7 +102,7 @@ class Deployment:
         """The stand-in, where the proxy looks for Moltbook. Yields a function that gives what it has printed."""
         name = f"{self.project}-moltbook"
         options = ["--name", name, "--network-alias", "www.moltbook.com", "--volume", f"{self.folder}:/test:ro"]
-        options += ["--volume", f"{TESTS / 'moltbook_stand_in'}:/moltbook_stand_in:ro", "--workdir", "/"]
+        options += ["--volume", f"{STAND_INS / 'moltbook'}:/moltbook_stand_in:ro", "--workdir", "/"]
         command = ["python3", "-m", "moltbook_stand_in", "--cert", "/test/stand-in.pem", "--key", "/test/stand-in.key"]
 
         def printed():

@@ -10,9 +10,9 @@ import pytest
 import yaml
 
 from deploy.local_images import BASE
-from tests.browsing import Visitor
-from tests.samples import TOPICS
-from tests.stack.deployments import STAND_INS, deployed, finished, patiently
+from stand_ins.console_visitors import Visitor
+from stand_ins.samples import TOPICS
+from tests.stack.deployments import IN_CONTAINERS, deployed, finished, patiently
 
 pytestmark = pytest.mark.stack
 
@@ -116,7 +116,8 @@ def test_only_the_adapter_reaches_moltbook_and_only_by_its_name(stack):
         )
 
     names = ["--network-alias", "www.moltbook.com", "--network-alias", "other.test"]
-    with stack.beside("wan", *names, BASE, "python3", "-c", (STAND_INS / "moltbook.py").read_text()) as stand_in:
+    listener = (IN_CONTAINERS / "tls_listener.py").read_text()
+    with stack.beside("wan", *names, BASE, "python3", "-c", listener) as stand_in:
         proxy = [place["IPAddress"] for place in stack.inspect("egress")["NetworkSettings"]["Networks"].values()]
         direct = [f"{stand_in} www.moltbook.com", "other.test other.test", f"{stand_in} -"]
         assert dial(f"{stack.project}_wan", *direct) == ["stand-in"] * 3  # The control.

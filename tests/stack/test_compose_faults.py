@@ -3,7 +3,7 @@
 import pytest
 
 from deploy.local_images import BASE
-from tests.samples import prose
+from stand_ins.samples import prose
 from tests.stack.deployments import deployed, finished, patiently
 
 pytestmark = [pytest.mark.stack, pytest.mark.slow]

@@ -7,7 +7,7 @@ import pytest
 
 from deploy import demo, local_images, small_models
 from deploy.conda_forge import STACK
-from tests.samples import write_lines
+from stand_ins.samples import write_lines
 from tests.stack.deployments import SAFETY, deployed, finished, patiently
 
 pytestmark = pytest.mark.stack

@@ -8,8 +8,8 @@ import yaml
 
 from deploy.local_images import NAMES
 from deploy.local_ollama import free_port
-from tests import queueing
-from tests.samples import theme, when
+from stand_ins import redis_workers
+from stand_ins.samples import theme, when
 from tests.stack.deployments import SCRIPTED, Deployment, deployed, finished, patiently
 
 pytestmark = pytest.mark.stack
@@ -127,7 +127,7 @@ def test_the_host_relay_passes_only_inference_and_a_worker_joins_from_outside(im
                 api.post("/episodes", json=EPISODES).raise_for_status()
                 run_id = api.post("/runs", json={"kind": "distill"}).json()["id"]
                 patiently(api, f"/runs/{run_id}", lambda run: "No worker is connected" in json.dumps(run["notices"]))
-                with queueing.worker(f"redis://stillhouse:{password}@127.0.0.1:{redis_port}", ollama_stand_in.url):
+                with redis_workers.worker(f"redis://stillhouse:{password}@127.0.0.1:{redis_port}", ollama_stand_in.url):
                     patiently(api, f"/runs/{run_id}", lambda run: run["status"] == "finished")
                 status = api.get("/status").json()
         assert (status["patterns"], bool(ollama_stand_in.chats)) == (3, True)

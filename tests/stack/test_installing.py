@@ -10,8 +10,8 @@ import pytest
 
 from deploy.local_images import CHECKOUT
 from deploy.local_ollama import free_port
-from tests.samples import teachings, write_lines
-from tests.serving import until
+from stand_ins.api_server import until
+from stand_ins.samples import teachings, write_lines
 
 pytestmark = pytest.mark.stack
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.samples import TOPICS
+from stand_ins.samples import TOPICS
 
 pytestmark = pytest.mark.stack
 

@@ -12,8 +12,8 @@ import httpx
 import pytest
 
 from deploy import conda_forge, demo, local_ollama, small_models
-from tests.mcp_client import assistant
-from tests.serving import until
+from stand_ins.api_server import until
+from stand_ins.mcp_client import assistant
 
 pytestmark = pytest.mark.stack
 

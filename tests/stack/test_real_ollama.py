@@ -3,12 +3,12 @@ from contextlib import closing
 import pytest
 
 from deploy import small_models
+from stand_ins.samples import TOPICS, prose
 from stillhouse import StillhouseError
 from stillhouse.backends.ollama import Ollama
 from stillhouse.errors import TooLong
 from stillhouse.llm.protocol import ChatOptions, ChatRequest, Message
 from stillhouse.store.settings import ModelSettings
-from tests.samples import TOPICS, prose
 
 pytestmark = pytest.mark.stack
 

@@ -13,6 +13,10 @@ from rq.results import Result
 from rq.serializers import JSONSerializer
 from rq.webhook import Webhook
 
+from stand_ins import redis_workers
+from stand_ins.api_server import until
+from stand_ins.samples import TOPICS, teachings, theme
+from stand_ins.scripted_ollama import CHAT_MODEL, Http, ScriptedOllama, default_script, prompt_of
 from stillhouse import Agent, StillhouseError
 from stillhouse.opening import open_workspace
 from stillhouse.runs.admission import Priority
@@ -21,10 +25,6 @@ from stillhouse.store.home import Home
 from stillhouse.workspace import Shared
 from stillhouse_worker import dispatcher
 from stillhouse_worker.queue import Presence, announce, present, queue_for
-from tests import queueing
-from tests.samples import TOPICS, teachings, theme
-from tests.scripted_ollama import CHAT_MODEL, Http, ScriptedOllama, default_script, prompt_of
-from tests.serving import until
 
 pytestmark = pytest.mark.stack
 
@@ -37,7 +37,7 @@ def ollama(ollama_stand_in):
 
 @pytest.fixture
 def redis_url():
-    with queueing.redis_server() as url:
+    with redis_workers.redis_server() as url:
         yield url
 
 
@@ -55,7 +55,7 @@ def start_worker(redis_url, redis):
         def start(script=default_script, digest="chat-1"):
             server, known = stack.enter_context(closing(ScriptedOllama())), set(present(redis))
             server.script, server.digests[CHAT_MODEL] = script, digest
-            server.process = stack.enter_context(queueing.worker(redis_url, server.url))
+            server.process = stack.enter_context(redis_workers.worker(redis_url, server.url))
             until(lambda: any(presence.digests for name, presence in present(redis).items() if name not in known))
             return server
 

@@ -6,12 +6,12 @@ from contextlib import ExitStack, closing
 
 import httpx
 
+from stand_ins.api_server import root
+from stand_ins.samples import prose
+from stand_ins.scripted_ollama import default_script, fenced, prompt_of
 from stillhouse_moltbook.adapter import attached
 from stillhouse_moltbook.folder import Folder
 from stillhouse_moltbook.home import Home
-from tests.samples import prose
-from tests.scripted_ollama import default_script, fenced, prompt_of
-from tests.serving import root
 
 NAME = "Quill"
 

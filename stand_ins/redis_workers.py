@@ -1,4 +1,4 @@
-"""A real Redis and real worker processes on loopback, for tests and benchmarks."""
+"""A real Redis and real worker processes on loopback."""
 
 import os
 import subprocess
@@ -11,7 +11,7 @@ from redis import Redis, RedisError
 
 from deploy import conda_forge, first_start
 from deploy.local_ollama import free_port
-from tests.serving import until
+from stand_ins.api_server import until
 
 
 @contextmanager

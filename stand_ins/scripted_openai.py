@@ -1,6 +1,6 @@
 """A stand-in for a server with OpenAI's API, which answers from the same scripts as the one for Ollama."""
 
-from tests.scripted_ollama import Http, ScriptedOllama
+from stand_ins.scripted_ollama import Http, ScriptedOllama
 
 
 class ScriptedOpenAI(ScriptedOllama):

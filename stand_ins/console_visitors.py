@@ -9,7 +9,7 @@ from html.parser import HTMLParser
 import httpx
 from playwright.sync_api import sync_playwright
 
-from tests.serving import root, until
+from stand_ins.api_server import root, until
 
 CHROMIUM = shutil.which("chromium")
 NEEDED = "This needs Chromium. On Debian: apt install chromium"

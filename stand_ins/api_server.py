@@ -1,4 +1,4 @@
-"""Helpers for talking to a server that a test has started."""
+"""The real server in a thread, a client for it, a fake clock, and ways to wait."""
 
 import threading
 import time

@@ -5,15 +5,15 @@ from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from unittest.mock import patch
 
+from stand_ins.adapter_harness import Life, Rerouted
+from stand_ins.api_server import FakeClock, client_of, running
+from stand_ins.moltbook import MoltbookStandIn
+from stand_ins.scripted_ollama import ScriptedOllama
 from stillhouse import Agent
 from stillhouse.hosting.host import Host
 from stillhouse.store.access import tokens
 from stillhouse.store.home import Home
 from stillhouse_moltbook import client
-from tests.moltbook_stand_in import MoltbookStandIn
-from tests.outward import Life, Rerouted
-from tests.scripted_ollama import ScriptedOllama
-from tests.serving import FakeClock, client_of, running
 
 
 @contextmanager

@@ -1,0 +1,1 @@
+"""What tests and benchmarks share: stand-ins for models and services, and the harness that runs the product on them."""
