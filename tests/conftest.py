@@ -24,7 +24,7 @@ from stillhouse.store.home import Home
 from stillhouse_cli import app
 from stillhouse_moltbook import client
 
-pytest.register_assert_rewrite("tests.index_contract")
+pytest.register_assert_rewrite("tests.search.index_contract")
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 

@@ -10,7 +10,7 @@ import pytest
 from deploy.local_images import CHECKOUT
 from deploy.local_ollama import free_port
 from stand_ins.api_server import until
-from tests.index_contract import IndexContract
+from tests.search.index_contract import IndexContract
 
 pytestmark = [pytest.mark.stack, pytest.mark.slow]
 

@@ -16,7 +16,7 @@ from stillhouse.backup import restoring
 from stillhouse.hosting.runner import Runner
 from stillhouse.store import archives
 from stillhouse.store.access import tokens
-from tests.store_home import HOMES
+from tests.released.store_home import HOMES
 
 
 def names_in(path):

@@ -7,7 +7,7 @@ from stand_ins.qdrant import QdrantStandIn
 from stand_ins.samples import TOPICS, teachings
 from stillhouse.backends import qdrant as backend
 from stillhouse.hosting.runner import Runner
-from tests.index_contract import IndexContract
+from tests.search.index_contract import IndexContract
 
 KEY = "a-key-for-the-stand-in"
 

@@ -1,6 +1,6 @@
-"""Stores a small home with something in every part, made on the scripted model: `python -m tests.store_home`.
+"""Stores a small home with something in every part, made on the scripted model.
 
-Run it once for each new database format. A stored home never changes afterwards.
+Run `python -m tests.released.store_home` once for each new database format. A stored home never changes afterwards.
 """
 
 import tarfile

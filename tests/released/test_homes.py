@@ -5,7 +5,7 @@ import tarfile
 import pytest
 
 from stillhouse import Agent
-from tests.store_home import HOMES
+from tests.released.store_home import HOMES
 
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
 HELD = {1: (6, 6, 3, 2, 7, 0), 3: (7, 6, 4, 2, 8, 1), 4: (7, 6, 4, 3, 10, 1)}

@@ -15,7 +15,7 @@ from stillhouse import StillhouseError
 from stillhouse.opening import open_workspace
 from stillhouse.workspace import Shared
 
-EXAMPLE = Path(__file__).parent.parent / "docs/example-backend"
+EXAMPLE = Path(__file__).parents[2] / "docs/example-backend"
 
 
 @pytest.fixture
