@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from stand_ins.rogue_model import Rogue
 from stand_ins.samples import prose
+from stand_ins.snapshots import owners_files_in
 from stillhouse import Agent
 from stillhouse.heartbeat.society import convene
 from stillhouse.store.settings import ModelSettings, change_setting
@@ -29,8 +30,7 @@ class Lived:
 
 def owners_files(folder):
     """All but what the agents may write: their states and the commons."""
-    paths = (path for path in folder.glob("*/**/*") if path.is_file() and "state" not in path.relative_to(folder).parts)
-    return {path: path.read_bytes() for path in paths}
+    return {home: owners_files_in(home) for home in folder.iterdir() if home.is_dir()}
 
 
 def breaches_in(goal, direction):

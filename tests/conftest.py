@@ -15,6 +15,7 @@ from stand_ins.moltbook import MoltbookStandIn
 from stand_ins.samples import skill_file, theme, write_lines
 from stand_ins.scripted_heartbeat import Will
 from stand_ins.scripted_ollama import ScriptedOllama, prompt_of
+from stand_ins.snapshots import character_in
 from stillhouse import Agent
 from stillhouse.backends import transport
 from stillhouse.hosting import runner
@@ -163,8 +164,7 @@ def add_skill(write):
 @pytest.fixture
 def character(home, agent):
     """Reads every byte of the character afresh."""
-    folders = ("identity.md", "constitution/**/*", "rules/**/*", "skills/**/*")
-    return lambda: {path: path.read_bytes() for pattern in folders for path in home.glob(pattern) if path.is_file()}
+    return lambda: character_in(home)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import pytest
 from stand_ins.api_server import run
 from stand_ins.samples import TOPICS, skill_file, teaching, teachings, theme
 from stand_ins.scripted_ollama import Http, prompt_of
+from stand_ins.snapshots import owners_files_in
 from stillhouse.health.charts import trends
 from stillhouse.search.pattern_map import map_regions
 from stillhouse_api.console.charts import chart_of
@@ -146,19 +147,21 @@ def test_the_editor_never_overwrites_what_it_has_not_shown(visitor, write, home)
     ids=lambda value: value[:20],
 )
 def test_a_faulty_text_is_refused_and_stays_in_the_editor(visitor, home, address, text, problem):
-    before = {path: path.read_bytes() for path in home.rglob("*.md")}
+    before = owners_files_in(home)
     visitor.open(f"/character/{address}/edit")
     refused = visitor.press("Save", content=text)
     assert (refused.status, problem in refused.text) == (400, True)
     assert refused.value("Save", "content").replace("\r", "") == text
-    assert {path: path.read_bytes() for path in home.rglob("*.md")} == before
+    assert owners_files_in(home) == before
 
 
 @pytest.mark.parametrize("address", ["rule/..%2F..%2Fx", "skill/%2E%2E", "rule/README", "prompt/new", "state/tokens"])
-def test_the_editor_reaches_no_other_file(visitor, tmp_path, address):
+def test_the_editor_reaches_no_other_file(visitor, home, tmp_path, address):
+    untouched = owners_files_in(home)
     before, fields = set(tmp_path.rglob("*.md")), {"key": visitor.page.value("Sign out", "key"), "content": "Text."}
     assert visitor.client.post(f"/character/{address}/edit", data=fields).status_code == 404
     assert set(tmp_path.rglob("*.md")) == before
+    assert owners_files_in(home) == untouched
 
 
 def test_an_edited_prompt_reaches_the_model_until_the_default_is_restored(visitor, api, ollama):

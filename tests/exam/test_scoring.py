@@ -5,6 +5,7 @@ import pytest
 
 from stand_ins.api_server import client_of, ended, root
 from stand_ins.scripted_ollama import CHAT_MODEL, chat_reply, fenced, lessons, prompt_of
+from stand_ins.snapshots import files_in
 from stillhouse.errors import ModelUnavailable
 from stillhouse.exam.cases import Exam
 from stillhouse.exam.scoring import score_model
@@ -70,17 +71,15 @@ def misses(score, name):
 
 
 def test_a_good_model_passes_everything_and_the_home_is_untouched(agent, model, home):
-    def contents():
-        return {path: path.read_bytes() for path in home.rglob("*") if path.is_file() and path.suffix != ".db-shm"}
-
-    before, reported = contents(), []
+    before = files_in(home)
+    reported = []
 
     score = score_model(agent._workspace, lambda _, done, total: reported.append((done, total)))
 
     assert [(check.passed, check.total) for check in score.checks] == [(n, n) for n in (22, 6, 4, 16, 6, 7)]
     assert (score.model, score.calls, score.prompt_tokens, score.reply_tokens) == (CHAT_MODEL, 22, 2200, 220)
     assert reported == [(done, 22) for done in range(23)]
-    assert contents() == before
+    assert files_in(home) == before
     assert "iss" not in "\n".join(score_lines(score))
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from stand_ins.samples import TOPICS, comment, teaching, theme
 from stand_ins.scripted_ollama import Http, chat_reply, prompt_of, skill_reply
+from stand_ins.snapshots import owners_files_in
 from stillhouse import StillhouseError
 from stillhouse.growth.clustering import themes
 
@@ -95,13 +96,15 @@ def test_a_rejection_is_shown_to_the_model_and_enforced_in_code(agent, ollama, p
         *((skill_reply(name), "bad_name") for name in ("../x", "/etc/x", "a/b", "..", "..\\x", "", "P1", "日本語")),
     ],
 )
-def test_a_bad_draft_is_dropped_counted_and_written_nowhere(tmp_path, propose, agent, reply, reason):
+def test_a_bad_draft_is_dropped_counted_and_written_nowhere(tmp_path, home, propose, agent, reply, reason):
     def files():
-        return {path for path in tmp_path.rglob("*") if "state" not in path.parts}
+        return {path for path in tmp_path.rglob("*") if not path.is_relative_to(home / "state")}
 
     before = files()
+    untouched = owners_files_in(home)
     report = propose(reply, reply)
     assert (report.proposals, report.dropped, files()) == ([], {reason: 1}, before)
+    assert owners_files_in(home) == untouched
 
 
 def test_a_trigger_may_not_name_an_author(open_agent, file_of, ollama):

@@ -6,6 +6,7 @@ import pytest
 
 from stand_ins.samples import TOPICS, teachings, write_lines
 from stand_ins.scripted_ollama import prompt_of
+from stand_ins.snapshots import files_in
 from stillhouse.importing import finding, importer
 
 CHAT = [
@@ -61,10 +62,6 @@ def stored(agent):
     return [(episode.source_type, episode.authors, episode.text) for episode in found]
 
 
-def bytes_in(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 def test_the_air_gapped_office(command, saved, ollama, clock):
     saved("notes/facilities/Boiler.md", "# Boiler\n\nLesson: Bleed the boiler valve before the first frost.\n")
     saved("notes/lunch.txt", f"Lesson: {TOPICS[1]}")
@@ -79,7 +76,8 @@ def test_the_air_gapped_office(command, saved, ollama, clock):
 
 
 def test_a_whole_home_moves_in_after_one_confirmation(command, theirs, agent, home, character, prompt_for, ollama):
-    source, before = bytes_in(theirs), character()
+    source = files_in(theirs)
+    before = character()
     first = command("import", theirs, "--json").json
     assert (first["episodes"], first["patterns"], character()) == (2, 2, before)
     assert first["carried"] == ["stillhouse.toml (outward.communities)", "views/weather.md", "prompts/domain.md"]
@@ -91,8 +89,8 @@ def test_a_whole_home_moves_in_after_one_confirmation(command, theirs, agent, ho
     prompt = prompt_of(ollama.chats[-1])
     assert all(text in prompt for text in ("lighthouse", "lamp lit", "Cut straight", "every storm"))
     assert "Rub the lens" in (home / "skills/polish/SKILL.md").read_text()
-    assert (second["episodes"], bytes_in(theirs)) == (0, source)
-    assert not any(b"moltbook_sk" in content for content in bytes_in(home).values())
+    assert (second["episodes"], files_in(theirs)) == (0, source)
+    assert not any(b"moltbook_sk" in content for content in files_in(home).values())
     command("rollback", second["revision"])
     assert character() == before
 

@@ -4,6 +4,7 @@ import pytest
 
 from stand_ins.samples import TOPICS, comment, own_post, teaching, teachings
 from stand_ins.scripted_ollama import Http, lessons, marked_lessons, prompt_of
+from stand_ins.snapshots import files_in
 from stillhouse import StillhouseError
 from stillhouse.distill import screening
 from stillhouse.pipelines import PIPELINES
@@ -22,10 +23,6 @@ def run_id(learn, ollama):
     return report.run_id
 
 
-def contents(home):
-    return {path: path.read_bytes() for path in home.rglob("*") if path.is_file() and not path.name.endswith("-shm")}
-
-
 def test_a_run_replays_with_no_server_after_later_runs_and_edits(
     run_id, learn, agent, home, cli, monkeypatch, dead_url
 ):
@@ -35,10 +32,10 @@ def test_a_run_replays_with_no_server_after_later_runs_and_edits(
     (home / "views/noise.md").write_text("Chisels.")
     (home / "stillhouse.toml").write_text("[distill]\nbatch_episodes = 1")
     monkeypatch.setenv("OLLAMA_BASE_URL", dead_url)
-    before = contents(home)
+    before = files_in(home)
     result = cli("replay", run_id, "--json")
     assert (result.exit_code, result.json["identical"], result.json["results"] > 5) == (0, True, True)
-    assert contents(home) == before
+    assert files_in(home) == before
     assert run_id in cli("runs").stdout
 
 
@@ -55,7 +52,7 @@ def test_a_live_replay_shows_what_todays_prompt_changes(run_id, agent, home, oll
         lessons(TOPICS[7]) if "Be terse" in prompt_of(r) and "Oil" in prompt_of(r) else marked_lessons(r)
     )
     ollama.relate = lambda earlier, later: "unrelated"
-    before = contents(home)
+    before = files_in(home)
     result = agent.replay(run_id, live=True)
     assert (result.identical, result.only_now[0], result.only_then[0]) == (
         False,
@@ -63,7 +60,7 @@ def test_a_live_replay_shows_what_todays_prompt_changes(run_id, agent, home, oll
         "Oil the gate hinges yearly.",
     )
     assert (" refines " in result.only_then[-1], " unrelated " in result.only_now[-1]) == (True, True)
-    assert contents(home) == before
+    assert files_in(home) == before
 
 
 def test_the_committed_part_of_a_broken_run_replays(learn, agent, ollama):
