@@ -307,7 +307,7 @@ def module_lines(module):
             # A backend both builds these and reads them.
             yield from input_lines(subject, Shape.of(member, "validation"))
             yield from output_lines(subject, Shape.of(member, "serialization"))
-            yield from attribute_lines(subject, member)
+            yield from attribute_lines(subject, member, with_methods=True)
 
 
 def class_lines(cls):
@@ -328,6 +328,10 @@ def members_of(cls):
         for name, member in vars(base).items()
         if not name.startswith(("_", "model_")) and (isinstance(member, kinds) or inspect.isfunction(member))
     }
+
+
+def properties_of(cls):
+    return {name: member for name, member in members_of(cls).items() if isinstance(member, property | cached_property)}
 
 
 def member_lines(subject, member, followed):
@@ -375,12 +379,12 @@ def choices_in(annotation):
     return [choice for inner in get_args(annotation) for choice in choices_in(inner)]
 
 
-def attribute_lines(subject, annotation, followed=()):
-    """What Python can reach on a result. A schema shows neither properties nor methods."""
+def attribute_lines(subject, annotation, followed=(), *, with_methods=False):
+    """A record's fields, and its properties, which no schema shows. A result's methods are not promised."""
     for suffix, cls in records_in(annotation):
         if cls not in followed:
             fields = fields_of(cls)
-            members = members_of(cls)
+            members = members_of(cls) if with_methods else properties_of(cls)
             yield line(subject + suffix, "has", [*fields, *members])
             for name, field in fields.items():
                 yield from attribute_lines(f"{subject}{suffix}.{name}", field, (*followed, cls))

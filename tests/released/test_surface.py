@@ -116,3 +116,15 @@ def test_a_method_keeps_its_positions_and_the_properties_of_its_result():
     assert problems(reordered) == ["python Agent.search takes: #1 query is gone"]
     assert problems(with_required) == ["python Agent.search requires: limit is newly required"]
     assert problems(without_property) == ["python Agent.search()[] has: is_good is gone"]
+
+
+def test_a_result_may_lose_a_method():
+    bare = create_model("Bare", **HIT)
+
+    class Hit(bare):
+        def describe(self) -> str: ...
+
+    def released(self) -> Hit: ...
+    def without_method(self) -> bare: ...
+
+    assert surface.broken(method(released), method(without_method)) == []
