@@ -89,6 +89,7 @@ def _watch(point):
 
 
 def _live(tell, commands, environment, clock_file, watched, fatal, largest_file):
+    from stillhouse import store
     from stillhouse.store import records
     from stillhouse_cli import app
 
@@ -96,6 +97,7 @@ def _live(tell, commands, environment, clock_file, watched, fatal, largest_file)
     os.environ.clear()
     os.environ.update(environment)
     records.utc_now = lambda: datetime.fromisoformat(Path(clock_file).read_text())
+    store.utc_now = records.utc_now  # The commands take it from the front door.
     if largest_file is not None:
         resource.setrlimit(resource.RLIMIT_FSIZE, (largest_file, largest_file))
     seen = Counter()
