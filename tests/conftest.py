@@ -8,6 +8,14 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from stand_ins.adapter_harness import Life, Rerouted, Voice
+from stand_ins.api_server import FakeClock, client_of, running
+from stand_ins.console_visitors import signed_in
+from stand_ins.moltbook import MoltbookStandIn
+from stand_ins.samples import skill_file, theme, write_lines
+from stand_ins.scripted_heartbeat import Will
+from stand_ins.scripted_ollama import ScriptedOllama, prompt_of
+from stand_ins.snapshots import character_in
 from stillhouse import Agent
 from stillhouse.backends import transport
 from stillhouse.hosting import runner
@@ -16,15 +24,8 @@ from stillhouse.store.access import tokens
 from stillhouse.store.home import Home
 from stillhouse_cli import app
 from stillhouse_moltbook import client
-from tests.browsing import signed_in
-from tests.moltbook_stand_in import MoltbookStandIn
-from tests.outward import Life, Rerouted, Voice
-from tests.samples import skill_file, theme, write_lines
-from tests.scripted_ollama import ScriptedOllama, prompt_of
-from tests.serving import FakeClock, client_of, running
-from tests.willing import Will
 
-pytest.register_assert_rewrite("tests.index_contract")
+pytest.register_assert_rewrite("tests.search.index_contract")
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -163,8 +164,7 @@ def add_skill(write):
 @pytest.fixture
 def character(home, agent):
     """Reads every byte of the character afresh."""
-    folders = ("identity.md", "constitution/**/*", "rules/**/*", "skills/**/*")
-    return lambda: {path: path.read_bytes() for pattern in folders for path in home.glob(pattern) if path.is_file()}
+    return lambda: character_in(home)
 
 
 @pytest.fixture
