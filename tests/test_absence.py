@@ -28,6 +28,7 @@ NETWORK_CODE = {
     "stillhouse_api/server.py": {"socket", "uvicorn"},
 }
 CONFINED = {
+    "stillhouse_api/binding.py": {"inspect"},
     "stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"},
     "stillhouse/backends/plugins.py": {"importlib.metadata"},
     "stillhouse_mcp/server.py": {"mcp.server", "mcp.server.mcpserver.exceptions", "mcp.types"},

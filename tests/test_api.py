@@ -7,7 +7,7 @@ import pytest
 
 from stillhouse import StillhouseError
 from stillhouse.store.access import tokens
-from stillhouse_api import moving_routes
+from stillhouse_api.routes import importing
 from tests.samples import TOPICS, teaching
 from tests.scripted_ollama import Http
 from tests.serving import client_of, root, run
@@ -117,7 +117,7 @@ def test_a_named_host_is_allowed(write, serve):
 
 
 def test_limits_and_failures_have_one_shape(api, ollama, monkeypatch):
-    monkeypatch.setattr(moving_routes, "MAX_UPLOAD_BYTES", 100)
+    monkeypatch.setattr(importing, "MAX_UPLOAD_BYTES", 100)
     ollama.script = Http(503, {"error": "busy"})
     cases = [
         (api.post("/episodes", content=b" " * 4_000_001), 413, "too_large"),

@@ -5,22 +5,26 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 
 from stillhouse.hosting import Host
 from stillhouse.store import Record, Scope, tokens
-from stillhouse_api import (
-    adapter_routes,
-    contemplation_routes,
-    direction_routes,
-    gate_routes,
-    link_routes,
-    memory_routes,
-    moving_routes,
-    outbox_routes,
-    run_routes,
-)
 from stillhouse_api.console.site import add_console
 from stillhouse_api.failures import Failure, handle_failures
 from stillhouse_api.guard import PREFIX, Guard
 from stillhouse_api.metrics import HomeMetrics, Timing, request_times
+from stillhouse_api.routes import (
+    adapter,
+    backup,
+    console,
+    contemplation,
+    declared,
+    health,
+    importing,
+    outbox,
+    runs,
+    tracing,
+    trust,
+)
 from stillhouse_api.throttle import Throttle
+
+_ROUTES = (declared, runs, health, importing, trust, tracing, outbox, backup, adapter, console, contemplation)
 
 
 class Health(Record):
@@ -38,17 +42,7 @@ def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str
         responses={span: {"model": Failure, "description": "A failure"} for span in ("4XX", "5XX")},
     )
     app.state.host = host
-    for routes in (
-        gate_routes,
-        run_routes,
-        memory_routes,
-        outbox_routes,
-        adapter_routes,
-        link_routes,
-        contemplation_routes,
-        direction_routes,
-        moving_routes,
-    ):
+    for routes in _ROUTES:
         app.include_router(routes.router, prefix=PREFIX)
     registry = CollectorRegistry()
     registry.register(HomeMetrics(host))

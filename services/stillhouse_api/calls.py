@@ -8,28 +8,21 @@ from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Query, Request, Response, Security
 from fastapi.security import HTTPBearer
-from pydantic import ConfigDict
 
 from stillhouse import Agent
 from stillhouse.agent import MAX_OFFSET
 from stillhouse.hosting import Host
-from stillhouse.store import Record, Scope
+from stillhouse.store import Scope
 from stillhouse.workspace import Workspace
+from stillhouse_api.binding import MAX_PAGE, OWNER, READERS
 
 NOTICE_HEADER = "Stillhouse-Notice"
 NOTICE_CHARACTERS = 600
 MOST_NOTICES = 8
-MAX_PAGE = 1000
 
 Item = TypeVar("Item")
 
 _bearer = HTTPBearer(auto_error=False)  # It only describes the scheme. The guard has checked the token.
-
-
-class Body(Record):
-    """A misspelt field is refused, or an edit could be dropped and the unedited text approved."""
-
-    model_config = ConfigDict(extra="forbid", defer_build=False, strict=True)
 
 
 @dataclass
@@ -57,7 +50,7 @@ class Call:
             self.response.headers.append(NOTICE_HEADER, json.dumps(notice[:NOTICE_CHARACTERS]))
 
 
-def _open_to(*scopes: Scope) -> Callable[..., Awaitable[Call]]:
+def open_to(*scopes: Scope) -> Callable[..., Awaitable[Call]]:
     async def call(
         request: Request, response: Response, _: Annotated[object, Security(_bearer, scopes=scopes)]
     ) -> Call:
@@ -68,10 +61,10 @@ def _open_to(*scopes: Scope) -> Callable[..., Awaitable[Call]]:
     return call
 
 
-Owner = Annotated[Call, Depends(_open_to("owner"))]
-Reader = Annotated[Call, Depends(_open_to("owner", "assistant"))]
-Adapter = Annotated[Call, Depends(_open_to("owner", "adapter"))]
-Anyone = Annotated[Call, Depends(_open_to("owner", "assistant", "adapter"))]
+Owner = Annotated[Call, Depends(open_to(*OWNER))]
+Reader = Annotated[Call, Depends(open_to(*READERS))]
+Adapter = Annotated[Call, Depends(open_to("owner", "adapter"))]
+Anyone = Annotated[Call, Depends(open_to("owner", "assistant", "adapter"))]
 
 
 @dataclass

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from datetime import date
 from typing import IO
 from urllib.parse import quote
 
@@ -28,9 +29,8 @@ class _Failure(Record):
 
 class Connection:
     def __init__(self, address: Address, notify: Notify) -> None:
-        self.url = (
-            (address.url if "://" in address.url else f"http://{address.url}").rstrip("/").removesuffix("/api/v1")
-        )
+        url = address.url if "://" in address.url else f"http://{address.url}"
+        self.url = url.rstrip("/").removesuffix("/api/v1")
         self._notify = notify
         try:
             self._client = httpx.Client(
@@ -51,10 +51,10 @@ class Connection:
         return self._send("GET", path, query, None)
 
     def post(self, *path: str, **fields: object) -> bytes:
-        return self._send("POST", path, {}, json.dumps(fields).encode())
+        return self._send("POST", path, {}, _as_json(fields))
 
     def put(self, *path: str, **fields: object) -> bytes:
-        return self._send("PUT", path, {}, json.dumps(fields).encode())
+        return self._send("PUT", path, {}, _as_json(fields))
 
     def upload(self, path: str, file: IO[bytes], **query: str | int | None) -> bytes:
         return self._send("POST", (path,), query, file)
@@ -103,3 +103,7 @@ class Connection:
             return BadInput(
                 f"{self.url} does not answer as Stillhouse (HTTP {response.status_code}). Mend STILLHOUSE_URL."
             )
+
+
+def _as_json(fields: Mapping[str, object]) -> bytes:
+    return json.dumps(fields, default=date.isoformat).encode()

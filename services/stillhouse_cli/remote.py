@@ -3,102 +3,109 @@
 import json
 import time
 from collections.abc import Callable
-from datetime import date
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from stillhouse.backup import Backup, Verification, backup_path
-from stillhouse.chat import Answer, Outcome
-from stillhouse.distill import DistillPlan, DistillReport
-from stillhouse.erasure import Erasure
+from stillhouse import Agent
+from stillhouse.backup import Backup, backup_path
+from stillhouse.distill import DistillReport
 from stillhouse.errors import Notify, StillhouseError
 from stillhouse.exam import ModelScore
 from stillhouse.export import SUMMARY, Export
 from stillhouse.growth import CycleReport, GrowthReport
-from stillhouse.health import ActivityReport, Finding, Status
-from stillhouse.heartbeat import Beat, Direction, Request
-from stillhouse.importing import CarriedFiles, Confirm, Format, ImportReport, MovedIn, carry_over, inputs_in
+from stillhouse.health import Finding
+from stillhouse.heartbeat import SHOWN, Beat, Direction
+from stillhouse.importing import (
+    CarriedFiles,
+    Confirm,
+    Format,
+    ImportReport,
+    MovedIn,
+    carry_over,
+    inputs_in,
+    unconfirmed,
+)
 from stillhouse.memory import Gated, Pattern
-from stillhouse.outbox import Activity, Draft, DraftInContext, Period, Solved
-from stillhouse.progress import Progress
-from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision, Trial
-from stillhouse.search import Hit, ReindexReport, ViewReport
+from stillhouse.outbox import Activity, Period, Solved
+from stillhouse.progress import Progress, no_progress
+from stillhouse.search import ReindexReport
 from stillhouse.store import atomic_writer, expanded, new_folder, unpack, utc_now
 from stillhouse.text import well_formed
-from stillhouse.tracing import EpisodeOffspring, Lineage, PatternTrace, Replay, RunSummary
-from stillhouse.trust import RevocationReport
+from stillhouse.tracing import EpisodeOffspring, Lineage, PatternTrace, RunSummary
+from stillhouse_api.binding import MAX_PAGE, Endpoint
+from stillhouse_api.endpoints import ENDPOINTS
 from stillhouse_cli.connection import Connection
 
 POLL_SECONDS = 0.25
-PAGE = 1000
 
 Reply = TypeVar("Reply")
 
-_TRACE: TypeAdapter[PatternTrace | EpisodeOffspring | Lineage] = TypeAdapter(PatternTrace | EpisodeOffspring | Lineage)
 
+class RemoteAgent(Agent):
+    """An agent whose home a server holds.
 
-class RemoteAgent:
+    The end of this module gives it a method for each entry of `ENDPOINTS`. Only the others are written here.
+    """
+
     def __init__(self, connection: Connection, notify: Notify) -> None:
         self.connection = connection
+        self.url = connection.url
         self._get = connection.get
         self._post = connection.post
         self._notify = notify
-        self.url = connection.url
+
+    def close(self) -> None:
+        self.connection.close()
 
     def import_paths(
         self,
-        *paths: Path,
-        as_owner: bool,
-        author: str | None,
-        format: Format | None,
-        confirm: Confirm,
-        progress: Progress,
+        *paths: str | Path,
+        as_owner: bool = False,
+        author: str | None = None,
+        format: Format | None = None,
+        confirm: Confirm = unconfirmed,
+        progress: Progress = no_progress,
     ) -> ImportReport:
-        def move_in(belongings: CarriedFiles, confirmation: str | None) -> MovedIn:
-            return _read(MovedIn, self._post("belongings", **dict(belongings), confirmation=confirmation))
+        def move_in(carried: CarriedFiles, confirmation: str | None) -> MovedIn:
+            return _read(MovedIn, self._post("belongings", **dict(carried), confirmation=confirmation))
 
         total = ImportReport()
         found = list(map(expanded, paths))
         files = [file for path in found for file in inputs_in(path, total.skipped_files, format)]
         carry_over(found, total, confirm, move_in)
         for file in files:
+            query = {"format": file.format, "name": well_formed(file.name), "author": author}
             with file.path.open("rb") as content:
-                query = {"format": file.format, "name": well_formed(file.name), "author": author}
-                total.add(
-                    _read(ImportReport, self.connection.upload("imports", content, as_owner=as_owner, **query)),
-                    file.path,
-                )
+                reply = self.connection.upload("imports", content, as_owner=as_owner, **query)
+            total.add(_read(ImportReport, reply), file.path)
         return total
 
-    def sign_in_link(self) -> str:
-        return _read(dict[str, str], self._post("sign-in-links"))["path"]
+    def backup(self, file: str | Path | None = None) -> Backup:
+        now = utc_now()
+        path = backup_path(file or ".", now)
+        with atomic_writer(path) as copy:
+            self.connection.download("backup", copy)
+        return Backup(path=str(path), made_at=now, bytes=path.stat().st_size)
 
-    def remember(self, text: str) -> Pattern:
-        return _read(Pattern, self._post("notes", text=text))
-
-    def distill(self, *, days: int | None, progress: Progress) -> DistillReport:
-        return self._run(DistillReport, "distill", progress, days)
-
-    def plan_distill(self, *, days: int | None) -> DistillPlan:
-        return _read(DistillPlan, self._get("distill-plan", days=days))
-
-    def search(self, query: str, **filters: str | int | None) -> list[Hit]:
-        return _read(list[Hit], self._get("search", q=query, **filters))
-
-    def views(self) -> list[ViewReport]:
-        return _read(list[ViewReport], self._get("views"))
+    def export(self, folder: str | Path, *, research: bool = False) -> Export:
+        with new_folder(folder) as scratch, TemporaryFile(dir=scratch) as packed:
+            self.connection.download("export", packed, research=research)
+            packed.seek(0)
+            unpack(packed, scratch, "The server's export")
+            return _read(Export, (scratch / SUMMARY).read_bytes())
 
     def noise(self) -> list[Gated]:
-        return self._pages(list[Gated], "noise", None)
+        return self._pages(list[Gated], ["noise"], {}, limit=None, offset=0)
 
-    def admit(self, episode_id: str) -> None:
-        self._post("noise", episode_id, "admit")
+    def runs(self, *, limit: int = 20, offset: int = 0) -> list[RunSummary]:
+        return self._pages(list[RunSummary], ["runs"], {}, limit=limit, offset=offset)
 
-    def why(self, item_id: str, *, raw: bool) -> PatternTrace | EpisodeOffspring | Lineage:
-        return _validated(_TRACE.validate_json, self._get("why", id=item_id, raw=raw))
+    def why(self, item_id: str, *, raw: bool = False) -> PatternTrace | EpisodeOffspring | Lineage:
+        return _read(PatternTrace | EpisodeOffspring | Lineage, self._get("why", id=item_id, raw=raw))  # type: ignore[arg-type]
 
     def vouch(self, pattern_id: str) -> Pattern:
         return _read(Pattern, self._post("patterns", pattern_id, "vouch"))
@@ -109,77 +116,37 @@ class RemoteAgent:
     def reinstate(self, pattern_id: str) -> Pattern:
         return _read(Pattern, self._post("patterns", pattern_id, "reinstate"))
 
-    def revoke(self, author: str, *, undo: bool, apply: bool) -> RevocationReport:
-        return _read(RevocationReport, self._post("revocations", author=author, undo=undo, apply=apply))
+    def direction(self, *, limit: int = SHOWN) -> Direction:
+        # A home takes a higher limit than the route does.
+        return _read(Direction, self._get("direction", limit=min(limit, MAX_PAGE)))
 
-    def runs(self, *, limit: int) -> list[RunSummary]:
-        return self._pages(list[RunSummary], "runs", limit)
+    # Runs, which the server queues.
 
-    def replay(self, run_id: str, *, live: bool, progress: Progress) -> Replay:
-        return _read(Replay, self._post("runs", run_id, "replay", live=live))
+    def distill(self, *, days: int | None = None, progress: Progress = no_progress) -> DistillReport:
+        return self._run(DistillReport, "distill", progress, days)
 
-    def reindex(self, *, progress: Progress) -> ReindexReport:
+    def reindex(self, *, progress: Progress = no_progress) -> ReindexReport:
         return self._run(ReindexReport, "reindex", progress)
 
-    def grow(self, layer: str, *, progress: Progress) -> GrowthReport:
+    def grow(self, layer: str, *, progress: Progress = no_progress) -> GrowthReport:
         return self._run(GrowthReport, layer, progress)
 
-    def cycle(self, *, progress: Progress) -> CycleReport:
+    def cycle(self, *, progress: Progress = no_progress) -> CycleReport:
         return self._run(CycleReport, "cycle", progress)
 
-    def proposals(self, *, status: str, limit: int) -> list[ProposalSummary]:
-        return self._pages(list[ProposalSummary], "proposals", limit, status=status)
+    def heartbeat(self, *, progress: Progress = no_progress) -> Beat:
+        return self._run(Beat, "heartbeat", progress)
 
-    def proposal(self, proposal_id: str) -> Proposal:
-        return _read(Proposal, self._get("proposals", proposal_id))
+    # What `Agent` does not have.
 
-    def trial(self, proposal_id: str, *, progress: Progress) -> Trial:
-        return _read(Trial, self._post("proposals", proposal_id, "trial"))
+    def doctor(self) -> list[Finding]:
+        return _read(list[Finding], self._get("doctor"))
 
-    def approve(self, proposal_id: str, *, content: str | None) -> Revision:
-        return _read(Revision, self._post("proposals", proposal_id, "approve", content=content))
+    def score_model(self, *, progress: Progress) -> ModelScore:
+        return self._follow(ModelScore, self._post("doctor", "model"), progress)
 
-    def reject(self, proposal_id: str, reason: str) -> Proposal:
-        return _read(Proposal, self._post("proposals", proposal_id, "reject", reason=reason))
-
-    def history(self, *, limit: int) -> list[Revision]:
-        return self._pages(list[Revision], "history", limit)
-
-    def revision(self, revision_id: str) -> Revision:
-        return _read(Revision, self._get("history", revision_id))
-
-    def rollback(self, revision_id: str) -> Revision:
-        return _read(Revision, self._post("history", revision_id, "rollback"))
-
-    def persona(self) -> PersonaReport:
-        return _read(PersonaReport, self._get("persona"))
-
-    def ask(self, text: str, *, conversation: str | None, show_prompt: bool = False) -> Answer:
-        return _read(Answer, self._post("ask", text=text, conversation=conversation, show_prompt=show_prompt))
-
-    def feedback(self, answer_id: str, *, good: bool, comment: str) -> Outcome:
-        return _read(Outcome, self._post("answers", answer_id, "feedback", good=good, comment=comment))
-
-    def outbox(self, *, status: str, limit: int) -> list[Draft]:
-        return self._pages(list[Draft], "outbox", limit, status=status)
-
-    def draft(self, draft_id: str) -> DraftInContext:
-        return _read(DraftInContext, self._get("outbox", draft_id))
-
-    def approve_drafts(self, *draft_ids: str, content: str | None) -> list[Draft]:
-        return _read(list[Draft], self._post("outbox-approvals", ids=draft_ids, content=content))
-
-    def reject_drafts(self, *draft_ids: str, reason: str) -> list[Draft]:
-        return _read(list[Draft], self._post("outbox-rejections", ids=draft_ids, reason=reason))
-
-    def pause(self) -> Activity:
-        return _read(Activity, self._post("pause"))
-
-    def resume(self) -> Activity:
-        return _read(Activity, self._post("resume"))
-
-    def report(self, *, day: date | None, weekly: bool) -> ActivityReport:
-        return _read(ActivityReport, self._post("reports", day=day and day.isoformat(), weekly=weekly))
+    def sign_in_link(self) -> str:
+        return _read(dict[str, str], self._post("sign-in-links"))["path"]
 
     def begin_period(self, minutes: int, autonomy: str) -> Period:
         return _read(Period, self._post("periods", minutes=minutes, autonomy=autonomy))
@@ -196,54 +163,22 @@ class RemoteAgent:
     def solve(self, text: str) -> Solved:
         return _read(Solved, self._post("adapter", "puzzles", text=text))
 
-    def heartbeat(self, *, progress: Progress) -> Beat:
-        return self._run(Beat, "heartbeat", progress)
+    def _request(self, endpoint: Endpoint, arguments: dict[str, Any]) -> object:
+        path = endpoint.segments(arguments)
+        fields = endpoint.fields(arguments)
+        if endpoint.is_paged:
+            return self._pages(endpoint.reply_type, path, fields, limit=arguments["limit"], offset=arguments["offset"])
+        send = {"GET": self._get, "POST": self._post, "PUT": self.connection.put}[endpoint.verb]
+        reply = send(*path, **fields)
+        return None if endpoint.reply_type is None else _read(endpoint.reply_type, reply)
 
-    def direction(self, *, limit: int) -> Direction:
-        return _read(Direction, self._get("direction", limit=min(limit, PAGE)))
-
-    def requests(self, *, closed: bool) -> list[Request]:
-        return _read(list[Request], self._get("requests", closed=closed))
-
-    def answer_request(self, request_id: str, text: str = "", *, approve: bool = False) -> Request:
-        return _read(Request, self._post("requests", request_id, "answer", text=text, approve=approve))
-
-    def open_window(self, minutes: int) -> Direction:
-        return _read(Direction, self.connection.put("window", minutes=minutes))
-
-    def backup(self, file: str | None) -> Backup:
-        path = backup_path(file or ".", now := utc_now())
-        with atomic_writer(path) as copy:
-            self.connection.download("backup", copy)
-        return Backup(path=str(path), made_at=now, bytes=path.stat().st_size)
-
-    def export(self, folder: Path, *, research: bool) -> Export:
-        with new_folder(folder) as scratch, TemporaryFile(dir=scratch) as packed:
-            self.connection.download("export", packed, research=research)
-            packed.seek(0)
-            unpack(packed, scratch, "The server's export")
-            return _read(Export, (scratch / SUMMARY).read_bytes())
-
-    def erase(self, *episodes: str, author: str | None, apply: bool) -> Erasure:
-        return _read(Erasure, self._post("erasures", episodes=episodes, author=author, apply=apply))
-
-    def status(self) -> Status:
-        return _read(Status, self._get("status"))
-
-    def verify(self) -> Verification:
-        return _read(Verification, self._get("verify"))
-
-    def doctor(self) -> list[Finding]:
-        return _read(list[Finding], self._get("doctor"))
-
-    def score_model(self, *, progress: Progress) -> ModelScore:
-        return self._follow(ModelScore, self._post("doctor", "model"), progress)
-
-    def _pages(self, kind: type[list[Reply]], route: str, limit: int | None, **query: str) -> list[Reply]:
+    def _pages(
+        self, kind: type[list[Reply]], path: list[str], query: dict[str, Any], *, limit: int | None, offset: int
+    ) -> list[Reply]:
         found: list[Reply] = []
         while True:
-            size = PAGE if limit is None else min(PAGE, limit - len(found))
-            page = _read(kind, self._get(route, limit=size, offset=len(found), **query))
+            size = MAX_PAGE if limit is None else min(MAX_PAGE, limit - len(found))
+            page = _read(kind, self._get(*path, limit=size, offset=offset + len(found), **query))
             found += page
             if len(page) < size or len(found) == limit:
                 return found
@@ -260,7 +195,7 @@ class RemoteAgent:
             while not polls or run.status in ("queued", "running", "cancelling"):
                 time.sleep(POLL_SECONDS)
                 run = _read(RunSummary, self._get("runs", run.id))
-                polls = polls + 1
+                polls += 1
                 if run.status == "queued" and polls == 4:
                     self._notify("The server is busy with another run. This one follows it.")
                 for notice in run.notices[said:]:
@@ -278,13 +213,29 @@ class RemoteAgent:
 
 
 def _read(kind: type[Reply], content: bytes) -> Reply:
-    return _validated(TypeAdapter(kind).validate_json, content)
-
-
-def _validated(validate: Callable[[bytes], Reply], content: bytes) -> Reply:
     try:
-        return validate(content)
+        return TypeAdapter(kind).validate_json(content)
     except ValidationError as error:
         raise StillhouseError(
             "The server's reply cannot be read. Check STILLHOUSE_URL, and that both ends run the same release."
         ) from error
+
+
+def _forwarding(endpoint: Endpoint) -> Callable[..., object]:
+    def method(agent: RemoteAgent, /, *args: object, **kwargs: object) -> object:
+        return agent._request(endpoint, endpoint.arguments(agent, *args, **kwargs))
+
+    return method
+
+
+def _add_declared_methods() -> None:
+    for endpoint in chain.from_iterable(ENDPOINTS.values()):
+        name = endpoint.method.__name__
+        if name not in vars(RemoteAgent):
+            setattr(RemoteAgent, name, _forwarding(endpoint))
+    # An inherited method would look for a workspace, and there is none here.
+    inherited = {name for name in vars(Agent) if not name.startswith("_")} - {"open", "init", *vars(RemoteAgent)}
+    assert not inherited, f"Add {inherited} to stillhouse_api/endpoints.py, or write it in RemoteAgent."
+
+
+_add_declared_methods()

@@ -21,7 +21,7 @@ from stillhouse_api.console.charts import chart_of
 from stillhouse_api.console.rendering import counted, page_of
 from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Visit
-from stillhouse_api.run_routes import RunKind
+from stillhouse_api.routes.runs import RunKind
 
 LATEST_RUNS = 6
 SPANS = {"all": None, "90": 90, "30": 30}

@@ -19,7 +19,8 @@ from stillhouse.contemplation import (
     ThoughtType,
 )
 from stillhouse.text import clean_input
-from stillhouse_api.calls import Body, Page, Reader
+from stillhouse_api.binding import Body
+from stillhouse_api.calls import Page, Reader
 
 router = APIRouter(prefix="/contemplation", tags=["contemplation"])
 

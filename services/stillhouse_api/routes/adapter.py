@@ -25,7 +25,8 @@ from stillhouse.outbox import (
 from stillhouse.store import Record
 from stillhouse.text import one_line
 from stillhouse.workspace import Workspace
-from stillhouse_api.calls import Adapter, Body, Call
+from stillhouse_api.binding import Body
+from stillhouse_api.calls import Adapter, Call
 
 router = APIRouter(prefix="/adapter", tags=["adapter"])
 

@@ -1,0 +1,275 @@
+"""The routes that only call a method of `Agent`. One entry gives the server its route, and the command its client.
+
+Routes with logic of their own are in `routes/`. The command imports this module, so it must not import FastAPI.
+"""
+
+from datetime import date
+
+from pydantic import Field
+
+from stillhouse.agent import MAX_DAYS, MAX_HITS, Agent
+from stillhouse.heartbeat import SHOWN
+from stillhouse.outbox import OutboxFilter
+from stillhouse.persona import MAX_WINDOW_MINUTES
+from stillhouse.review import StatusFilter
+from stillhouse.store import Record
+from stillhouse_api.binding import MAX_PAGE, READERS, Body, Endpoint
+
+
+class Approval(Body):
+    content: str | None = Field(None, description="Your own version of the text, to be written instead.")
+
+
+class Rejection(Body):
+    reason: str = Field(min_length=1)
+
+
+class Question(Body):
+    text: str = Field(min_length=1)
+    conversation: str | None = None
+    show_prompt: bool = False
+
+
+class Feedback(Body):
+    good: bool
+    comment: str = ""
+
+
+class ReplayOrder(Body):
+    live: bool = False
+
+
+class Note(Body):
+    text: str = Field(min_length=1)
+
+
+class RevocationOrder(Body):
+    author: str
+    undo: bool = False
+    apply: bool = Field(False, description="Without it, this is only a preview.")
+
+
+class Several(Body):
+    draft_ids: list[str] = Field(alias="ids", min_length=1, max_length=MAX_PAGE)
+
+
+class SeveralApproved(Several, Approval):
+    pass
+
+
+class SeveralRejected(Several, Rejection):
+    pass
+
+
+class ReportOrder(Body):
+    day: date | None = Field(None, strict=False)
+    weekly: bool = False
+
+
+class RequestAnswer(Body):
+    text: str = Field("", description="The agent reads it at a later beat.")
+    approve: bool = Field(False, description="For a permission or a setting. Without it, such a request is declined.")
+
+
+class WindowOrder(Body):
+    minutes: int = Field(ge=0, le=MAX_WINDOW_MINUTES, description="0 closes it.")
+
+
+class Erasing(Body):
+    episode_ids: list[str] = Field([], alias="episodes")
+    author: str | None = None
+    apply: bool = False
+
+
+class ProposalsQuery(Record):
+    status: StatusFilter = "pending"
+
+
+class DistillQuery(Record):
+    days: int | None = Field(None, ge=1, le=MAX_DAYS)
+
+
+class SearchQuery(Record):
+    query: str = Field(alias="q")
+    limit: int = Field(10, ge=1, le=MAX_HITS)
+    view: str | None = None
+    entity: str | None = None
+    as_of: str | None = None
+    known_by: str | None = None
+    archived: bool = False
+
+
+class OutboxQuery(Record):
+    status: OutboxFilter = "open"
+
+
+class DirectionQuery(Record):
+    limit: int = Field(SHOWN, ge=1, le=MAX_PAGE)
+
+
+class RequestsQuery(Record):
+    closed: bool = False
+
+
+# By the tag that they have in the OpenAPI document.
+ENDPOINTS = {
+    "gate": [
+        Endpoint(
+            "GET",
+            "/proposals",
+            Agent.proposals,
+            "The pending ones, or those with another status, or `all`.",
+            scopes=READERS,
+            query=ProposalsQuery,
+            is_paged=True,
+        ),
+        Endpoint("GET", "/proposals/{id}", Agent.proposal, "One proposal, with its diff and evidence."),
+        Endpoint(
+            "POST",
+            "/proposals/{id}/trial",
+            Agent.trial,
+            "Answers a few recent situations without the proposal and with it. It waits for the model.",
+        ),
+        Endpoint(
+            "POST",
+            "/proposals/{id}/approve",
+            Agent.approve,
+            "Applies it or, with `content`, your own version of its text.",
+            body=Approval,
+            is_body_optional=True,
+        ),
+        Endpoint(
+            "POST",
+            "/proposals/{id}/reject",
+            Agent.reject,
+            "The model is shown the reason when it next drafts something like it.",
+            body=Rejection,
+        ),
+        Endpoint(
+            "GET", "/history", Agent.history, "The character's revisions, newest first.", scopes=READERS, is_paged=True
+        ),
+        Endpoint("GET", "/history/{id}", Agent.revision, "One revision, with its diff.", scopes=READERS),
+        Endpoint(
+            "POST", "/history/{id}/rollback", Agent.rollback, "Puts a revision's files back as they were before it."
+        ),
+        Endpoint(
+            "GET",
+            "/persona",
+            Agent.persona,
+            "The character, each skill's outcomes and each rule's compliance.",
+            scopes=READERS,
+        ),
+        Endpoint(
+            "POST", "/ask", Agent.ask, "Answers you. `conversation` goes on from an earlier answer.", body=Question
+        ),
+        Endpoint(
+            "POST",
+            "/answers/{id}/feedback",
+            Agent.feedback,
+            "Rates an answer, which counts for the skills that shaped it.",
+            body=Feedback,
+        ),
+    ],
+    "runs": [
+        Endpoint(
+            "POST",
+            "/runs/{id}/replay",
+            Agent.replay,
+            "Runs it again from its journal or, if `live`, on today's model.",
+            body=ReplayOrder,
+            is_body_optional=True,
+        ),
+        Endpoint(
+            "GET",
+            "/distill-plan",
+            Agent.plan_distill,
+            "What a distill would read. It calls no model.",
+            scopes=READERS,
+            query=DistillQuery,
+            operation_id="distill_plan",
+        ),
+        Endpoint("GET", "/status", Agent.status, "What the home holds, and the lifetime counts.", scopes=READERS),
+        Endpoint("GET", "/verify", Agent.verify, "Checks the episode log and the audit log."),
+    ],
+    "memory": [
+        Endpoint(
+            "POST", "/notes", Agent.remember, "Stores your note as a pattern, word for word.", body=Note, status=201
+        ),
+        Endpoint(
+            "GET",
+            "/search",
+            Agent.search,
+            "Finds patterns by meaning and by keyword.",
+            scopes=READERS,
+            query=SearchQuery,
+        ),
+        Endpoint("GET", "/views", Agent.views, "Each view's pass rate and spread of scores.", scopes=READERS),
+        Endpoint(
+            "POST", "/noise/{id}/admit", Agent.admit, "Lets an episode past the noise gate, for good.", status=204
+        ),
+        Endpoint(
+            "POST",
+            "/revocations",
+            Agent.revoke,
+            "Withdraws what came from an author. Without `apply` it is only a preview.",
+            body=RevocationOrder,
+        ),
+    ],
+    "outbox": [
+        Endpoint(
+            "GET",
+            "/outbox",
+            Agent.outbox,
+            "The drafts that have yet to go out, or those with a status, or `all`.",
+            query=OutboxQuery,
+            is_paged=True,
+        ),
+        Endpoint("GET", "/outbox/{id}", Agent.draft, "One draft, with the outside text that it answers."),
+        Endpoint(
+            "POST", "/outbox-approvals", Agent.approve_drafts, "Releases all of them, or none.", body=SeveralApproved
+        ),
+        Endpoint(
+            "POST", "/outbox-rejections", Agent.reject_drafts, "Rejects all of them, or none.", body=SeveralRejected
+        ),
+        Endpoint("POST", "/pause", Agent.pause, "Stops all outward action."),
+        Endpoint("POST", "/resume", Agent.resume, "Lets outward action go on."),
+        Endpoint(
+            "POST",
+            "/reports",
+            Agent.report,
+            "Writes the report of a day, or of the week that ends with it.",
+            body=ReportOrder,
+            is_body_optional=True,
+            operation_id="write_report",
+        ),
+    ],
+    "direction": [
+        Endpoint(
+            "GET",
+            "/direction",
+            Agent.direction,
+            "Goals with their telemetry, stressors, standing, intents, the notebook and recipes.",
+            query=DirectionQuery,
+        ),
+        Endpoint(
+            "GET", "/requests", Agent.requests, "What the agent has asked of you, and notices.", query=RequestsQuery
+        ),
+        Endpoint(
+            "POST",
+            "/requests/{id}/answer",
+            Agent.answer_request,
+            "A request that needs approval is declined without it.",
+            body=RequestAnswer,
+        ),
+        Endpoint(
+            "PUT",
+            "/window",
+            Agent.open_window,
+            "While it is open, low-risk outward actions need no approval.",
+            body=WindowOrder,
+        ),
+    ],
+    "moving": [
+        Endpoint("POST", "/erasures", Agent.erase, "Without `apply` it is only a preview.", body=Erasing),
+    ],
+}

@@ -1,0 +1,23 @@
+"""Checking the home and the model."""
+
+from fastapi import APIRouter
+
+from stillhouse.exam import SCORE_MODEL
+from stillhouse.health import Finding, examine
+from stillhouse.tracing import RunSummary
+from stillhouse_api.calls import Owner
+from stillhouse_api.routes.runs import queue_run
+
+router = APIRouter(tags=["runs"])
+
+
+@router.get("/doctor")
+def doctor(call: Owner) -> list[Finding]:
+    """Checks the home, the model server and the machine."""
+    return examine(call.host.home, call.host.environment, call.host.shared)
+
+
+@router.post("/doctor/model", status_code=202)
+def score_model(call: Owner) -> RunSummary:
+    """Queues a run that scores the chat model, since that takes minutes. The run's `result` is the score."""
+    return queue_run(call, SCORE_MODEL)

@@ -1,0 +1,114 @@
+"""Adding episodes, uploading a file, and moving in from another agent's home."""
+
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field, ValidationError
+
+from stillhouse.errors import BadInput, first_problem
+from stillhouse.importing import (
+    MAX_EPISODE_CHARACTERS,
+    CarriedFiles,
+    Format,
+    ImportReport,
+    Input,
+    MovedIn,
+    PlainRecord,
+    Speaker,
+    import_inputs,
+    move_in,
+)
+from stillhouse.memory import Episode
+from stillhouse.progress import no_progress
+from stillhouse.store import Record, Scope
+from stillhouse_api.binding import Body
+from stillhouse_api.calls import Anyone, Owner
+
+router = APIRouter()
+
+MOST_EPISODES = 1000
+MAX_UPLOAD_BYTES = 256 * 1024 * 1024
+_BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
+
+
+Label = Annotated[str | None, Query(max_length=255)]
+
+
+class NewEpisode(Body):
+    text: str = Field(min_length=1, max_length=MAX_EPISODE_CHARACTERS)
+    author: str | None = Field(None, description="Whose words they are. The owner leaves it out only for their own.")
+    ts: str | None = Field(None, description="When it happened, in ISO 8601.")
+
+    def episode(self, scope: Scope) -> Episode:
+        # An assistant is one voice, whatever names it gives.
+        author = "assistant" if scope == "assistant" else self.author
+        try:
+            record = PlainRecord.model_validate({"text": self.text, "author": author, "ts": self.ts})
+            return record.episode(Speaker(is_owner=scope == "owner" and author is None))
+        except ValueError as error:
+            problem = first_problem(error) if isinstance(error, ValidationError) else error
+            raise BadInput(f"Nothing was stored: {problem}.") from error
+
+
+class Recorded(Record):
+    ids: list[str]
+    added: int
+    """The others were stored already."""
+
+
+class Arrival(CarriedFiles, Body):
+    confirmation: str | None = None
+
+
+@router.post("/episodes", tags=["memory"], status_code=201)
+def add_episodes(
+    call: Anyone, body: NewEpisode | Annotated[list[NewEpisode], Field(max_length=MOST_EPISODES)]
+) -> Recorded:
+    """Stores one episode, or a list of up to 1,000, all or none.
+
+    They are on the disk when this answers. Their origin follows from the token's scope."""
+    episodes = [item.episode(call.scope) for item in (body if isinstance(body, list) else [body])]
+    with call.workspace() as workspace, workspace.writing("episodes"):
+        added = workspace.memory.record(episodes, workspace.clock())
+    return Recorded(ids=[episode.id for episode in episodes], added=len(added))
+
+
+@router.post("/imports", tags=["moving"], openapi_extra={"requestBody": _BYTES})
+async def import_file(
+    call: Owner,
+    request: Request,
+    format: Format = "jsonl",
+    as_owner: bool = False,
+    author: Label = None,
+    name: Label = None,
+) -> ImportReport:
+    """The body is one file, as `stillhouse import` reads it. `name` is what a note is cited as."""
+    speaker = Speaker(as_owner, author)
+
+    def read(path: Path) -> ImportReport:
+        with call.workspace() as workspace:
+            file = Input(path, format, name or "upload")
+            report = import_inputs(workspace, [file], speaker, ImportReport(), no_progress)
+        report.problems = [problem.model_copy(update={"file": "upload"}) for problem in report.problems]
+        return report
+
+    too_large = HTTPException(413, f"An upload may have {MAX_UPLOAD_BYTES:,} bytes. Split the file.")
+    if int(request.headers.get("content-length", 0)) > MAX_UPLOAD_BYTES:
+        raise too_large
+    with NamedTemporaryFile(dir=call.host.home.state, prefix=".upload-") as file:
+        async for chunk in request.stream():
+            if file.tell() + len(chunk) > MAX_UPLOAD_BYTES:
+                raise too_large
+            file.write(chunk)
+        file.flush()
+        return await run_in_threadpool(read, Path(file.name))
+
+
+@router.post("/belongings", tags=["moving"])
+def bring_belongings(call: Owner, body: Arrival) -> MovedIn:
+    """Take another agent's views and domain, and show the diff of its character. With `confirmation`, apply that."""
+    with call.workspace() as workspace:
+        return move_in(workspace, body, body.confirmation)
