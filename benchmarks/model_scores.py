@@ -10,7 +10,7 @@ from stillhouse.exam.scoring import score_model
 from stillhouse.opening import open_workspace
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
-from stillhouse_cli.score_lines import score_lines
+from stillhouse_cli.commands.exam import score_lines
 from stillhouse_cli.terminal import progress_bar, show, warn
 
 MODELS = {"360m": small_models.CHAT, "1.7b": small_models.LARGER_CHAT}

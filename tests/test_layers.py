@@ -6,7 +6,7 @@ from stillhouse import Agent, StillhouseError
 from stillhouse.growth.pipeline import LAYERS
 from stillhouse.persona.constitution import clauses_of
 from stillhouse.store.packaged import PACKAGED
-from stillhouse_cli import growth_commands
+from stillhouse_cli.commands import growth as growth_commands
 from tests.samples import theme
 from tests.scripted_ollama import Http, prompt_of
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from stillhouse.store.records import utc_now
-from stillhouse_cli import embedded
+from stillhouse_cli import period
 from stillhouse_moltbook import site
 from tests.moltbook_stand_in import PLANTED_ORDER
 from tests.outward import NAME
@@ -24,7 +24,7 @@ def clock():
 
 @pytest.fixture(autouse=True)
 def _no_waiting(monkeypatch, agent, moltbook, voice):
-    for module, name in ((embedded, "POLL_SECONDS"), (site, "READ_SECONDS"), (site, "WRITE_SECONDS")):
+    for module, name in ((period, "POLL_SECONDS"), (site, "READ_SECONDS"), (site, "WRITE_SECONDS")):
         monkeypatch.setattr(module, name, 0.01)
 
 

@@ -11,7 +11,7 @@ from stillhouse.runs.admission import Priority
 from stillhouse.store.access import tokens
 from stillhouse.store.packaged import PACKAGED
 from stillhouse.text.words import runs_of, words
-from stillhouse_cli.score_lines import score_lines
+from stillhouse_cli.commands.exam import score_lines
 from tests.scripted_ollama import CHAT_MODEL, chat_reply, fenced, lessons, prompt_of
 from tests.serving import client_of, ended, root
 

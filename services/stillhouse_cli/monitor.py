@@ -1,6 +1,5 @@
 """`society` in the terminal. It gives each member its turn at the model and shows them all; it directs none."""
 
-import os
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -18,8 +17,8 @@ from stillhouse.heartbeat import Direction, PeerMessage, commons_in, convene, me
 from stillhouse.progress import no_progress
 from stillhouse.store import Home, Record, expanded, load_settings
 from stillhouse.text import inert, one_line
-from stillhouse_cli.app import reach
-from stillhouse_cli.direction_lines import beat_lines
+from stillhouse_cli.commands.heartbeat import beat_lines
+from stillhouse_cli.homes import agent_for, locate
 from stillhouse_cli.terminal import quoted, show, warn
 
 MESSAGES_SHOWN = 8
@@ -27,17 +26,17 @@ WATCH_SECONDS = 2.0
 OWN_STATE = {"STILLHOUSE_STATE": ""}  # That variable can belong to one home only.
 
 
-class Scene(Record):
+class SocietyState(Record):
     members: dict[str, Direction]
     messages: list[PeerMessage]
 
 
-def keep_company(
+def run_society(
     folder: Path, model_home: Path | None, beats: int | None, every: float, *, watch: bool, as_json: bool
 ) -> list[str]:
     """Return what went wrong in the last round."""
     folder = expanded(folder).absolute()
-    models = load_settings(Home.locate(model_home, os.environ).settings_file, {})
+    models = load_settings(locate(model_home).settings_file, {})
     homes = members_of(folder) if watch else convene(folder, models.model, warn)
     troubles = list[str]()
     with suppress(KeyboardInterrupt), _monitor(folder, homes, is_live=sys.stdout.isatty() and not as_json) as redraw:
@@ -47,7 +46,7 @@ def keep_company(
             for home in [] if watch else homes:
                 is_drawn = redraw(f"{home.root.name} is beating.")
                 try:
-                    with reach(home.root, OWN_STATE) as agent:
+                    with agent_for(home.root, OWN_STATE) as agent:
                         beat = agent.heartbeat(progress=no_progress)
                 except StillhouseError as error:  # The others go on.
                     troubles.append(f"{home.root.name}: {error}")
@@ -55,29 +54,35 @@ def keep_company(
                 is_idle = is_idle and not beat.goal
                 if beat.goal and not (is_drawn or as_json):
                     show(beat, [f"\n{home.root.name}", *beat_lines(beat)], as_json=False)
-            if not redraw(" ".join(troubles) or "All are idle. A file in a member's inbox/ gives it something to do."):
-                for trouble in troubles if number != beats else ():
+            news = " ".join(troubles) or "All are idle. A file in a member's inbox/ gives it something to do."
+            is_drawn = redraw(news)
+            if number == beats:
+                break
+            if not is_drawn:
+                for trouble in troubles:
                     warn(trouble)
-            if is_idle and number != beats:
-                time.sleep(WATCH_SECONDS if watch else every if beats is None else 0)
+            if watch:
+                time.sleep(WATCH_SECONDS)
+            elif is_idle and beats is None:
+                time.sleep(every)
     if as_json or not sys.stdout.isatty():
-        scene = _scene(folder, homes)
-        show(scene, _scene_lines(scene), as_json=as_json)
+        state = _state_of(folder, homes)
+        show(state, _state_lines(state), as_json=as_json)
     return troubles
 
 
-def _scene(folder: Path, homes: Sequence[Home]) -> Scene:
+def _state_of(folder: Path, homes: Sequence[Home]) -> SocietyState:
     members = {}
     for home in homes:
-        with suppress(StillhouseError), reach(home.root, OWN_STATE) as agent:  # Its beat names the fault.
+        with suppress(StillhouseError), agent_for(home.root, OWN_STATE) as agent:  # Its beat names the fault.
             members[home.root.name] = agent.direction(limit=1)
     with commons_in(folder) as commons:
-        return Scene(members=members, messages=commons.latest(MESSAGES_SHOWN)[::-1])
+        return SocietyState(members=members, messages=commons.latest(MESSAGES_SHOWN)[::-1])
 
 
-def _rows(scene: Scene) -> Iterator[tuple[str, ...]]:
+def _rows(state: SocietyState) -> Iterator[tuple[str, ...]]:
     yield "Member", "Standing", "Load", "Tokens", "Requests", "Opinions", "Last goal"
-    for name, member in scene.members.items():
+    for name, member in state.members.items():
         yield (
             name,
             f"{member.standing} {member.tier}",
@@ -93,11 +98,11 @@ def _heading(message: PeerMessage) -> str:
     return one_line(f"{message.at.astimezone():%H:%M} {message.sender} to {message.recipient or 'all'}")
 
 
-def _scene_lines(scene: Scene) -> Iterator[str]:
-    rows = list(_rows(scene))
+def _state_lines(state: SocietyState) -> Iterator[str]:
+    rows = list(_rows(state))
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield from ("", *("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows))
-    for message in scene.messages:
+    for message in state.messages:
         yield from (_heading(message), *quoted(message.text, "  "))
 
 
@@ -110,14 +115,14 @@ def _monitor(folder: Path, homes: Sequence[Home], *, is_live: bool) -> Iterator[
     with Live(console=Console(), auto_refresh=False) as live:
 
         def redraw(news: str) -> bool:
-            scene = _scene(folder, homes)
-            heading, *rows = _rows(scene)
+            state = _state_of(folder, homes)
+            heading, *rows = _rows(state)
             members = Table(*heading, box=None, pad_edge=False)
             for row in rows:
                 members.add_row(*(Text(inert(cell)) for cell in row))  # As Text, nothing in it is markup.
             said = [
                 Text(inert(f"{_heading(message)}: {one_line(message.text)}"), no_wrap=True, overflow="ellipsis")
-                for message in scene.messages
+                for message in state.messages
             ]
             live.update(Group(members, "", *said, "", Text(inert(f"{news} Ctrl-C stops."), style="dim")), refresh=True)
             return True

@@ -3,10 +3,12 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 from typing import TextIO
+
+MOST_NAMED = 20
 
 
 def show(result: object, lines: Iterable[str], *, as_json: bool, indent: int | None = 2) -> None:
@@ -34,6 +36,19 @@ def quoted(text: str, indent: str = "") -> Iterator[str]:
 def table(rows: Mapping[str, object]) -> Iterator[str]:
     width = max(map(len, rows), default=0)
     return (f"{name:<{width}}  {value}" for name, value in rows.items())
+
+
+def sections(groups: Mapping[str, Sequence[str]]) -> Iterator[str]:
+    """Each group that has any lines, under its title."""
+    for title, lines in groups.items():
+        if lines:
+            yield f"\n{title}"
+            yield from (f"  {line}" for line in lines)
+
+
+def count_and_names(names: list[str]) -> str:
+    shown = " ".join(names[:MOST_NAMED]) + (" ... (--json lists all)" if len(names) > MOST_NAMED else "")
+    return f"{len(names):,}  {shown}".strip()
 
 
 @contextmanager

@@ -1,15 +1,17 @@
-"""Commands that propose changes to the character."""
+"""Proposing changes to the character."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from stillhouse_cli.app import HomeOption, JsonOption, app, fail, opened
-from stillhouse_cli.gate_lines import summary_lines
-from stillhouse_cli.run_commands import distill_lines
+from stillhouse_cli.app import HomeOption, JsonOption, app, fail_on
+from stillhouse_cli.commands.distill import distill_lines
+from stillhouse_cli.commands.review import summary_lines
+from stillhouse_cli.homes import opened
 from stillhouse_cli.terminal import listed, progress_bar, show
 
 if TYPE_CHECKING:
     from stillhouse.growth import GrowthReport
+
 
 LAYERS = {
     "insight": "Propose skills from themes that recur among the patterns.",
@@ -27,9 +29,7 @@ def _add_command(layer: str, summary: str) -> None:
         with opened(home) as agent, progress_bar() as progress:
             report = agent.grow(layer, progress=progress)
         show(report, _growth_lines(report), as_json=as_json)
-        troubles = report.troubles()
-        if troubles:
-            fail("\n".join(troubles))
+        fail_on(report.troubles())
 
 
 for _layer, _summary in LAYERS.items():
@@ -43,9 +43,7 @@ def cycle(home: HomeOption = None, as_json: JsonOption = False) -> None:
         report = agent.cycle(progress=progress)
     lines = [*distill_lines(report.distill), "", *(line for layer in report.layers for line in _growth_lines(layer))]
     show(report, lines, as_json=as_json)
-    troubles = report.troubles()
-    if troubles:
-        fail("\n".join(troubles))
+    fail_on(report.troubles())
 
 
 def _growth_lines(report: "GrowthReport") -> Iterator[str]:

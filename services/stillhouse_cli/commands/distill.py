@@ -1,11 +1,12 @@
-"""Commands that start runs and look back at them."""
+"""Drawing patterns from episodes, and from the owner's notes."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import HomeOption, JsonOption, app, fail, opened
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, fail_on
+from stillhouse_cli.homes import opened
 from stillhouse_cli.terminal import listed, progress_bar, show, table
 
 if TYPE_CHECKING:
@@ -31,47 +32,23 @@ def distill(
     with opened(home) as agent, progress_bar() as progress:
         report = agent.distill(days=days, progress=progress)
     show(report, distill_lines(report), as_json=as_json)
-    troubles = report.troubles()
-    if troubles:
-        fail("\n".join(troubles))
+    fail_on(report.troubles())
 
 
-@app.command()
-def runs(
-    limit: Annotated[int, typer.Option(help="The most runs to show.")] = 20,
+@app.command(context_settings=FREE_TEXT)
+def remember(
+    text: Annotated[str, typer.Argument(help="The note, in your own words.")],
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the latest runs, with what they cost."""
+    """Store a note of yours as a pattern."""
     with opened(home) as agent:
-        found = agent.runs(limit=limit)
-    shown = ("episodes", "patterns_added", "model_calls", "prompt_tokens", "reply_tokens")
-    lines = [
-        f"{run.id}  {run.started_at:%Y-%m-%d %H:%M}  {run.kind:<18}  {run.status:<10}  "
-        + listed({name: run.counts[name] for name in shown if name in run.counts})
-        + (f"\n  {run.error}" if run.error else "")
-        for run in found
-    ]
-    show(found, lines or ["No run yet. `stillhouse distill` starts one."], as_json=as_json)
-
-
-@app.command()
-def replay(
-    run_id: Annotated[str, typer.Argument(help="From `stillhouse runs`.")],
-    live: Annotated[bool, typer.Option("--live", help="Ask today's model and prompts, and show what differs.")] = False,
-    home: HomeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Run a pipeline again from its snapshot and journal, and compare the bytes. It changes nothing."""
-    with opened(home) as agent, progress_bar() as progress:
-        result = agent.replay(run_id, live=live, progress=progress)
-    if live:
-        lines = [*(f"- {text}" for text in result.only_then), *(f"+ {text}" for text in result.only_now)]
-        show(result, lines or ["Today's model and prompts give the same lessons and verdicts."], as_json=as_json)
-        return
-    show(result, [f"{result.matching} of {result.results} results are byte-identical."], as_json=as_json)
-    if not result.identical:
-        fail("The replay differs from the run, so its records or this release were altered. Run `stillhouse verify`.")
+        note = agent.remember(text)
+    lines = [f"Remembered as {note.id}."]
+    if note.successor:
+        lines.append(f"It was judged a rewording of {note.successor}. To keep both: `stillhouse reinstate {note.id}`.")
+    lines += [f"It replaces {old}. To keep both: `stillhouse reinstate {old}`." for old in note.replaces]
+    show(note, lines, as_json=as_json)
 
 
 def distill_lines(report: "DistillReport") -> Iterator[str]:

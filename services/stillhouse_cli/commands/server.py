@@ -11,11 +11,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, server_for, shared
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
+from stillhouse_cli.homes import locate, server_for, shared
 from stillhouse_cli.terminal import show, warn
 
 if TYPE_CHECKING:
     from stillhouse_api.server import Listening
+
 
 SHORTEST_GOOD_TOKEN = 16
 SWITCH_SECONDS = 0.0005
@@ -66,12 +68,12 @@ def console(port: PortOption = None, home: HomeOption = None, as_json: JsonOptio
 @contextmanager
 def _serving(home: Path | None, port: int | None, all_interfaces: bool = False) -> Iterator["Listening"]:
     from stillhouse.hosting import Host
-    from stillhouse.store import Home, utc_now
+    from stillhouse.store import utc_now
     from stillhouse_api.server import LOOPBACK, listening
 
     # A request gives up the interpreter at each query, and a busy run would keep it for 5 ms each time.
     sys.setswitchinterval(SWITCH_SECONDS)
-    host = Host(Home.locate(home, os.environ), os.environ, warn, utc_now, shared())
+    host = Host(locate(home), os.environ, warn, utc_now, shared())
     interface = "0.0.0.0" if all_interfaces else LOOPBACK
     with expected_failures(), suppress(KeyboardInterrupt), listening(host, port, interface) as server:
         if 0 < len(os.environ.get("STILLHOUSE_TOKEN", "").strip()) < SHORTEST_GOOD_TOKEN:
@@ -106,12 +108,12 @@ def token(
     as_json: JsonOption = False,
 ) -> None:
     """Print a token for the API."""
-    from stillhouse.store import Home, tokens
+    from stillhouse.store import tokens
 
     if renew and scope is ScopeName.owner and os.environ.get("STILLHOUSE_TOKEN", "").strip():
         fail("STILLHOUSE_TOKEN sets the owner's token. Change or unset it, and restart the server.")
     with expected_failures():
-        located = Home.locate(home, os.environ)
+        located = locate(home)
         located.check_state()
         value = tokens(located, os.environ, renew=scope.value if renew else None)[scope.value]
     show({"scope": scope, "token": value}, [value], as_json=as_json)

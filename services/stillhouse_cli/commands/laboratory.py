@@ -1,6 +1,7 @@
 """The laboratory. These commands work on folders of this machine, and do not forward to a server."""
 
 import json
+import math
 import os
 import shlex
 from collections.abc import Iterator, Sequence
@@ -11,14 +12,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse.opening import open_workspace
-from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, is_local
-from stillhouse_cli.laboratory_lines import comparison_lines, meditation_lines
-from stillhouse_cli.terminal import progress_bar, quoted, show, warn
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
+from stillhouse_cli.homes import is_local, local_workspace
+from stillhouse_cli.terminal import progress_bar, quoted, show, table, warn
 
 if TYPE_CHECKING:
-    from stillhouse.laboratory import Utterance
+    from stillhouse.laboratory import HomeComparison, MeditationReport, Utterance
     from stillhouse.workspace import Workspace
+
+BARS = "▁▂▃▄▅▆▇█"
+MOST_BARS = 50
 
 
 @app.command()
@@ -33,7 +36,7 @@ def meditate(
 
     with _the_home(home) as workspace:
         report = meditate_on(workspace, workspace.clock() - timedelta(days=days) if days else None, cycles)
-    show(report, meditation_lines(report, workspace.home.root), as_json=as_json)
+    show(report, _meditation_lines(report, workspace.home.root), as_json=as_json)
 
 
 @app.command()
@@ -110,7 +113,7 @@ def compare(
         )
         with progress_bar() as progress:
             comparison = laboratory.compare(workspaces, questions, transcript, progress)
-        show(comparison, comparison_lines(comparison), as_json=as_json)
+        show(comparison, _comparison_lines(comparison), as_json=as_json)
         write_atomically(page, render("comparison", comparison=comparison))
     warn(f"The page is {page}.")
 
@@ -128,19 +131,62 @@ def _writable(path: Path) -> Path:
 @contextmanager
 def _the_home(home: Path | None) -> Iterator["Workspace"]:
     """For a command that only reads it, and so can run beside its server."""
-    from stillhouse_cli.embedded import briefly
 
     if not is_local(home):
         fail("This works on a folder, not through STILLHOUSE_URL. Give --home, or run it where the server is.")
-    with expected_failures(), briefly(home) as workspace:
+    with expected_failures(), local_workspace(home) as workspace:
         yield workspace
 
 
 @contextmanager
 def _opened(roots: Sequence[Path]) -> Iterator[list["Workspace"]]:
-    from stillhouse.laboratory import locate
-    from stillhouse.store import utc_now
+    from stillhouse import laboratory
+    from stillhouse.opening import open_workspace
 
     with expected_failures(), ExitStack() as stack:
-        homes = [locate(root, os.environ) for root in roots]
-        yield [stack.enter_context(closing(open_workspace(home, os.environ, warn, utc_now))) for home in homes]
+        homes = [laboratory.locate(root, os.environ) for root in roots]
+        yield [stack.enter_context(closing(open_workspace(home, os.environ, warn))) for home in homes]
+
+
+def _meditation_lines(report: "MeditationReport", home: Path) -> Iterator[str]:
+    yield f"Experimental. From {report.deeds:,} deeds it estimated {len(report.phases)} hidden phase(s)."
+    yield f"It {'settled' if report.settled else 'had not settled'} after {len(report.cycles) - 1} cycle(s).\n"
+    plots = {
+        "Entropy, in bits": _bars([cycle.entropy for cycle in report.cycles], math.log2(max(len(report.phases), 2)))
+    }
+    for number, phase in enumerate(report.phases):
+        plots[f"Belief: {phase.name}"] = _bars([cycle.beliefs[number] for cycle in report.cycles], 1)
+    yield from (*table(plots), "")
+    yield from table(
+        {
+            habit.name.capitalize(): f"{habit.deeds:>5,} deeds, {habit.well_received:>4.0%} well received, "
+            + ("kept" if habit.pruned_in_cycle is None else f"pruned in cycle {habit.pruned_in_cycle}")
+            for habit in report.habits
+        }
+    )
+    yield from ("", *report.findings, f"\nNothing in the agent has changed. The plot is {home / report.plot}")
+
+
+def _comparison_lines(comparison: "HomeComparison") -> Iterator[str]:
+    rows = {"Divergence, from 0 to 1": "".join(f"{measure:>12}" for measure in comparison.pairs[0].divergence)}
+    for pair in comparison.pairs:
+        values = "".join(f"{'-' if value is None else f'{value:.2f}':>12}" for value in pair.divergence.values())
+        rows[f"{pair.first} and {pair.second}{' (control)' if pair.is_control else ''}"] = values
+    yield from (*table(rows), "", *comparison.findings)
+    for home in comparison.homes:
+        yield f"\n{home.name}: {home.model}, {home.episodes:,} episode(s), {len(home.patterns):,} distilled pattern(s)"
+        for item in (*home.skills, *home.amendments):
+            yield f"  {item.title} ({item.status}{', from the transcript' if item.from_transcript else ''})"
+        distinctive = comparison.distinctive[home.name]
+        if distinctive:
+            yield from ("  Patterns that the others lack", *quoted("\n".join(distinctive), "  "))
+    for number, question in enumerate(comparison.questions):
+        yield f"\n{question}"
+        for home in (home for home in comparison.homes if home.answers):
+            yield from (f"  {home.name}", *quoted(home.answers[number], "  "))
+
+
+def _bars(values: Sequence[float], top: float) -> str:
+    shown = values[:: math.ceil(len(values) / MOST_BARS)]
+    bars = "".join(BARS[min(int(value / top * len(BARS)), len(BARS) - 1)] for value in shown)
+    return f"{values[0]:.2f} {bars} {values[-1]:.2f}"

@@ -5,76 +5,41 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from threading import Thread
-from typing import TYPE_CHECKING
 
 from stillhouse.errors import BadInput, StillhouseError
-from stillhouse.hosting import Host
-from stillhouse.opening import open_workspace
 from stillhouse.outbox import Activity
-from stillhouse.store import Autonomy, Home, live_server, tokens, utc_now
-from stillhouse.workspace import Workspace
-from stillhouse_cli.app import is_local, server_for, shared
+from stillhouse.store import Autonomy, tokens
+from stillhouse_cli.homes import adapter_folder, is_local, locate, some_server
 from stillhouse_cli.remote import RemoteAgent
 from stillhouse_cli.terminal import warn
-
-if TYPE_CHECKING:
-    from stillhouse_moltbook.folder import Folder
 
 POLL_SECONDS = 1.0
 PATIENCE_SECONDS = 150
 WELL = ("active", "idle", "rate_limited", "stopped")
 
 
-def adapter_folder(home: Path | None) -> "Folder":
-    from stillhouse_moltbook.folder import Folder
-
-    located = Home.locate(home, os.environ)
-    located.check_state()
-    return Folder(located.state / "moltbook")
-
-
-def briefly(home: Path | None) -> closing[Workspace]:
-    return closing(open_workspace(Home.locate(home, os.environ), os.environ, warn, utc_now))
-
-
-@contextmanager
-def served(home: Path | None, command: str) -> Iterator[RemoteAgent]:
-    """The home's server, or one that lasts as long as the block. Other commands forward to it meanwhile."""
-    from stillhouse_api.server import listening
-
-    located = Home.locate(home, os.environ)
-    with ExitStack() as stack:
-        if is_local(home) and not live_server(located):
-            hosted = stack.enter_context(listening(Host(located, os.environ, warn, utc_now, shared(), command), 0))
-            thread = Thread(target=hosted.run)
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(hosted.stop)
-        server = stack.enter_context(server_for(home))
-        assert server
-        yield server
-
-
 def spend_period(home: Path | None, minutes: int, autonomy: Autonomy) -> tuple[Activity, str]:
     """What it came to, and what went wrong, if anything did."""
-    with served(home, "run") as server, _adapter(home, server) as turn:
+    with some_server(home, "run") as server, _adapter(home, server) as turn:
         period = server.begin_period(minutes, autonomy)
         waiting = 0
         warn(f"Active until {period.ends_at.astimezone():%H:%M}, at the level {autonomy}. Ctrl-C ends it.")
         try:
-            while (activity := server.activity()).is_active and activity.period == period:
+            activity = server.activity()
+            while activity.is_active and activity.period == period:
                 now_waiting = activity.outbox.get("waiting", 0)
                 if now_waiting > waiting:
                     warn(f"{now_waiting} draft(s) wait for you. `stillhouse outbox` works from another terminal.")
                 waiting = now_waiting
                 turn()
+                activity = server.activity()
         finally:
             with suppress(StillhouseError):
                 server.end_period(period.id)
         adapter = server.status().deployment.adapter
-        is_well = adapter is None or adapter.state in WELL
-        return activity, "" if is_well or not adapter else f"The adapter is {adapter.state}. {adapter.detail}"
+        if adapter is None or adapter.state in WELL:
+            return activity, ""
+        return activity, f"The adapter is {adapter.state}. {adapter.detail}"
 
 
 @contextmanager
@@ -103,7 +68,7 @@ def _own_adapter(home: Path | None, server: RemoteAgent, stack: ExitStack) -> Ca
     if not is_local(home):
         return None
     folder = adapter_folder(home)
-    located = Home.locate(home, os.environ)
+    located = locate(home)
     try:
         key = folder.key(os.environ)
         if key is None:

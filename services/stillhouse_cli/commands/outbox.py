@@ -1,12 +1,58 @@
-"""Drafts and periods of activity, as lines for a person to read."""
+"""Watching and holding outward action. Drafts are decided with the commands in `review`."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
-from stillhouse_cli.terminal import listed, quoted, table
+import typer
+
+from stillhouse_cli.app import HomeOption, JsonOption, app
+from stillhouse_cli.homes import opened
+from stillhouse_cli.terminal import listed, quoted, show, table, warn
 
 if TYPE_CHECKING:
     from stillhouse.outbox import Activity, Draft, DraftInContext
+
+
+STATUSES = "open, all, waiting, released, sending, published, rejected, blocked, expired, failed or unknown."
+
+
+@app.command()
+def outbox(
+    status: Annotated[str, typer.Option(help=STATUSES)] = "open",
+    limit: Annotated[int, typer.Option(help="The most to show.")] = 100,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """List the comments, posts, votes and follows that have yet to go out."""
+    with opened(home) as agent:
+        drafts = agent.outbox(status=status, limit=limit)
+        activity = agent.status().activity
+    show(drafts, [line for draft in drafts for line in _draft_lines(draft)] or ["There are none."], as_json=as_json)
+    if as_json:
+        return
+    stopped = {name: n for name, n in activity.outbox.items() if name in ("blocked", "expired", "failed")}
+    if stopped:
+        warn(f"In the last week: {listed(stopped)}. --status lists them.")
+    if activity.paused:
+        warn(next(attention_lines(activity)))
+    if any(draft.status == "waiting" for draft in drafts):
+        warn("`stillhouse show ID` has what a draft answers. `approve` and `reject` take several ids.")
+
+
+@app.command()
+def pause(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Stop all outward action, until `resume`."""
+    with opened(home) as agent:
+        activity = agent.pause()
+    show(activity, attention_lines(activity), as_json=as_json)
+
+
+@app.command()
+def resume(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Let outward action go on."""
+    with opened(home) as agent:
+        activity = agent.resume()
+    show(activity, ["Outward action may go on.", *attention_lines(activity)], as_json=as_json)
 
 
 def draft_line(draft: "Draft") -> str:
@@ -20,7 +66,7 @@ def draft_line(draft: "Draft") -> str:
     return f"{draft.id}  {draft.status:<9}  {what}. {draft.note}".strip()
 
 
-def draft_lines(draft: "Draft") -> Iterator[str]:
+def _draft_lines(draft: "Draft") -> Iterator[str]:
     yield draft_line(draft)
     yield from quoted(draft.whole, "  ")
 
@@ -54,7 +100,9 @@ def activity_lines(activity: "Activity") -> Iterator[str]:
         group, _, rest = name.partition(".")
         if rest:
             groups.setdefault(group.capitalize(), {})[rest] = count
-    yield from table({group: listed(counts) for group, counts in groups.items()}) if groups else ["Nothing was read."]
+    if not groups:
+        yield "Nothing was read."
+    yield from table({group: listed(counts) for group, counts in groups.items()})
     yield from attention_lines(activity)
 
 

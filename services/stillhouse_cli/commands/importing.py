@@ -1,4 +1,4 @@
-"""`import`."""
+"""Bringing files in."""
 
 import shutil
 import sys
@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from stillhouse_cli.app import HomeOption, JsonOption, YesOption, app, expected_failures, fail, is_local, opened
+from stillhouse_cli.app import HomeOption, JsonOption, YesOption, app, expected_failures, fail
+from stillhouse_cli.homes import adapter_folder, is_local, opened
 from stillhouse_cli.terminal import listed, progress_bar, quoted, show, warn
 
 if TYPE_CHECKING:
@@ -77,7 +78,9 @@ def _report_lines(report: "ImportReport") -> Iterator[str]:
     if any(others.values()):
         yield f"Also: {listed({name: count for name, count in others.items() if count})}."
     for title, lines in (("Carried", report.carried), ("Not carried", report.not_carried)):
-        yield from (title, *(f"  {line}" for line in lines)) if lines else ()
+        if lines:
+            yield title
+            yield from (f"  {line}" for line in lines)
     if report.revision:
         yield f"To undo the change of character: `stillhouse rollback {report.revision}`."
 
@@ -94,7 +97,6 @@ def _saved_input(folder: Path) -> Path:
 def _take_key(source: Path, home: Path | None) -> None:
     from stillhouse.importing import key_in
     from stillhouse.store import expanded
-    from stillhouse_cli.embedded import adapter_folder
 
     with expected_failures():
         try:

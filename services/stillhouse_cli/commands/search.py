@@ -1,14 +1,16 @@
-"""Commands that add to memory and look into it."""
+"""Finding patterns, and keeping their index."""
 
-from typing import Annotated
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, opened
-from stillhouse_cli.lines import pattern_lines
-from stillhouse_cli.terminal import show, warn
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app
+from stillhouse_cli.homes import opened
+from stillhouse_cli.terminal import progress_bar, show, warn
 
-NOISE_LINES = 50
+if TYPE_CHECKING:
+    from stillhouse.memory import Pattern
 
 
 @app.command(context_settings=FREE_TEXT)
@@ -35,22 +37,6 @@ def search(
         warn("No pattern matches.")
 
 
-@app.command(context_settings=FREE_TEXT)
-def remember(
-    text: Annotated[str, typer.Argument(help="The note, in your own words.")],
-    home: HomeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Store a note of yours as a pattern."""
-    with opened(home) as agent:
-        note = agent.remember(text)
-    lines = [f"Remembered as {note.id}."]
-    if note.successor:
-        lines.append(f"It was judged a rewording of {note.successor}. To keep both: `stillhouse reinstate {note.id}`.")
-    lines += [f"It replaces {old}. To keep both: `stillhouse reinstate {old}`." for old in note.replaces]
-    show(note, lines, as_json=as_json)
-
-
 @app.command()
 def views(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Show each view's pass rate, and the spread of the patterns' scores."""
@@ -66,18 +52,22 @@ def views(home: HomeOption = None, as_json: JsonOption = False) -> None:
 
 
 @app.command()
-def noise(
-    admit: Annotated[str | None, typer.Option(metavar="ID", help="Let this episode through, for good.")] = None,
-    home: HomeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """List the episodes that the noise gate has set aside."""
-    with opened(home) as agent:
-        if admit:
-            agent.admit(admit)
-            warn(f"The next `stillhouse distill` reads {admit}.")
-        pile = agent.noise()
-        total = agent.status().episodes
-    lines = [f"{item.id}  {item.at:%Y-%m-%d %H:%M}  score {item.noise_score:.1f}" for item in pile[:NOISE_LINES]]
-    lines.append(f"{len(pile):,} of {total:,} episodes are set aside. `stillhouse why ID --raw` shows one.")
-    show(pile, lines, as_json=as_json)
+def reindex(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Embed every pattern again, with the embedder that is now configured."""
+    with opened(home) as agent, progress_bar() as progress:
+        report = agent.reindex(progress=progress)
+    if report.unembedded_patterns:
+        warn(f"The embedder refused {report.unembedded_patterns} pattern(s). Keywords still find them.")
+    line = f"{report.patterns:,} pattern(s) now use {report.embedder} ({report.dimensions} dimensions)."
+    show(report, [line], as_json=as_json)
+
+
+def pattern_lines(pattern: "Pattern", lead: str = "") -> Iterator[str]:
+    cited = ", ".join(pattern.episodes[:3]) + (" and more" if len(pattern.episodes) > 3 else "")
+    marks = [pattern.source_type, f"trust {pattern.trust_score:.2f}", f"support {pattern.support}"]
+    if pattern.state != "live":
+        marks.append(pattern.state)
+    if pattern.disputes:
+        marks.append("disputed")
+    yield lead + " ".join(pattern.text.split())
+    yield f"{' ' * len(lead)}{pattern.id}  {', '.join(marks)}; cites {cited}"

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures, fail, is_local, server_for
-from stillhouse_cli.outbox_lines import activity_lines
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures, fail
+from stillhouse_cli.commands.outbox import activity_lines
+from stillhouse_cli.homes import adapter_folder, is_local, local_workspace, server_for
 from stillhouse_cli.terminal import show, warn
 
 if TYPE_CHECKING:
@@ -24,23 +25,24 @@ def register(
 ) -> None:
     """Make a Moltbook account and save its key. With a key already, show how the claim stands."""
     from stillhouse.outbox import note_adapter, require_no_laboratory
-    from stillhouse_cli.embedded import adapter_folder, briefly
 
     with _with_adapter("register NAME"):
         from stillhouse_moltbook import account
 
         if not is_local(home):
             fail("The key belongs beside the adapter. Run `docker compose exec adapter stillhouse register NAME`.")
-        with briefly(home) as workspace:
+        with local_workspace(home) as workspace:
             require_no_laboratory(workspace)
         made = account.register(adapter_folder(home), os.environ, name, description or account.DESCRIPTION)
         show(made, made.lines(), as_json=as_json)
-        state, detail = ("stopped", "") if made.status == "claimed" else ("unclaimed", account.UNCLAIMED)
+        is_claimed = made.status == "claimed"
+        state = "stopped" if is_claimed else "unclaimed"
+        detail = "" if is_claimed else account.UNCLAIMED
         with server_for(home) as server:
             if server:
                 server.report_adapter(state, detail)
             else:
-                with briefly(home) as workspace:
+                with local_workspace(home) as workspace:
                     note_adapter(workspace, state, detail, None, leaving=True)
 
 
@@ -53,7 +55,6 @@ def solve(
     """Try a verification challenge: the parser first, and the model if that is unsure. Nothing is sent to Moltbook."""
     from stillhouse import StillhouseError, outbox
     from stillhouse.text import well_formed
-    from stillhouse_cli.embedded import briefly
 
     with _with_adapter("solve TEXT"):
         from stillhouse_moltbook import solving
@@ -64,7 +65,7 @@ def solve(
                 with server_for(home) as server:
                     if server:
                         return server.solve(story).answer
-                with briefly(home) as workspace:
+                with local_workspace(home) as workspace:
                     return outbox.solve(workspace, story).answer
             except StillhouseError as error:
                 warn("The parser is unsure, and the model could not help.")
@@ -88,7 +89,7 @@ def run(
     as_json: JsonOption = False,
 ) -> None:
     """Spend a period on Moltbook: read, draft, and publish what the outbox releases."""
-    from stillhouse_cli.embedded import spend_period
+    from stillhouse_cli.period import spend_period
 
     if approve + guarded + auto > 1:
         fail("Choose one of --approve, --guarded and --auto.", 2)

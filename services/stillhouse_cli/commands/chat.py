@@ -1,4 +1,4 @@
-"""Commands that talk to the agent."""
+"""Talking to the agent."""
 
 import sys
 from collections.abc import Iterator
@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures, opened, reach
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures
+from stillhouse_cli.homes import agent_for, opened
 from stillhouse_cli.terminal import quoted, show, warn
 
 if TYPE_CHECKING:
     from stillhouse.chat import Answer
+
 
 ConversationOption = Annotated[str | None, typer.Option(metavar="ID", help="Go on with this conversation.")]
 CHAT_HELP = "/good or /bad, with a comment if you like, rates the last answer. /quit or Ctrl-D ends."
@@ -85,10 +87,7 @@ def _typed_lines() -> Iterator[str]:
         if sys.stdin.isatty():
             print("> ", end="", file=sys.stderr, flush=True)
         line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")
-        if not line or line.strip().lower() in (
-            "/quit",
-            "/exit",
-        ):
+        if not line or line.strip().lower() in ("/quit", "/exit"):
             return
         if line.strip():
             yield line.strip()
@@ -98,7 +97,7 @@ def _turn(home: Path | None, line: str, last: "Answer | None", conversation: str
     """The home is opened for each turn, so that a chat blocks nothing while it waits, and sees each edit."""
     command, _, comment = line.partition(" ")
     command = command.lower()
-    with reach(home) as agent:
+    with agent_for(home) as agent:
         if command not in ("/good", "/bad", "/help"):
             return agent.ask(line, conversation=conversation)
         if last is None or command == "/help":

@@ -7,7 +7,8 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
 
-from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail, is_local, server_for
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
+from stillhouse_cli.homes import is_local, locate, server_for, some_server
 from stillhouse_cli.terminal import warn
 
 if TYPE_CHECKING:
@@ -34,18 +35,17 @@ def mcp(home: HomeOption = None, as_json: JsonOption = False) -> None:
 @contextmanager
 def _as_assistant(home: Path | None, hosting: ExitStack, lock: Lock) -> Iterator["Connection"]:
     """For each call, since the server may be another client's, and may have gone with it."""
-    from stillhouse.store import Address, Home, live_server, tokens
+    from stillhouse.store import Address, live_server, tokens
     from stillhouse_cli.connection import Connection
-    from stillhouse_cli.embedded import served
 
     if not is_local(home):
         with server_for(home) as server:
             assert server
             yield server.connection
         return
-    located = Home.locate(home, os.environ)
+    located = locate(home)
     with lock:
         running = live_server(located)
-        url = running.url if running else hosting.enter_context(served(home, "mcp")).url
+        url = running.url if running else hosting.enter_context(some_server(home, "mcp")).url
     with closing(Connection(Address(url=url, token=tokens(located, os.environ)["assistant"]), warn)) as connection:
         yield connection

@@ -1,12 +1,27 @@
-"""A model's score, as lines for a person to read."""
+"""`doctor --model`: scoring the chat model."""
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from stillhouse_cli.terminal import quoted, table
+from stillhouse_cli.app import expected_failures
+from stillhouse_cli.homes import local_workspace, server_for
+from stillhouse_cli.terminal import progress_bar, quoted, show, table
 
 if TYPE_CHECKING:
     from stillhouse.exam import ModelScore
+
+
+def show_score(home: Path | None, *, as_json: bool) -> None:
+    from stillhouse.exam import score_model
+
+    with expected_failures(), server_for(home) as server, progress_bar() as progress:
+        if server:
+            score = server.score_model(progress=progress)
+        else:
+            with local_workspace(home) as workspace:
+                score = score_model(workspace, progress)
+    show(score, score_lines(score), as_json=as_json)
 
 
 def score_lines(score: "ModelScore") -> Iterator[str]:
@@ -17,7 +32,8 @@ def score_lines(score: "ModelScore") -> Iterator[str]:
     if weak:
         yield f"\nIt missed half or more of: {', '.join(weak)}."
     for check in score.checks:
-        yield from [f"\nMisses in {check.name}"] if check.misses else []
+        if check.misses:
+            yield f"\nMisses in {check.name}"
         yield from (line for miss in check.misses for line in quoted(miss, "  "))
     tokens = f"{score.prompt_tokens:,} tokens read and {score.reply_tokens:,} written"
     yield f"\n{score.calls} calls, {tokens}, {score.seconds:.0f} seconds."
