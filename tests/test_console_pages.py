@@ -243,11 +243,11 @@ def test_the_charts_follow_what_happened(propose, proposal, life, host):
         over_time, counts = trends(workspace, None), workspace.database.counts()
         assert sum(len(trends(workspace, days).starts) for days in (30, 90)) == 30 + 45
     charts = {series.measure: chart_of(over_time, series) for series in over_time.series}
-    assert [mark.value for mark in charts["patterns"].marks] == ["1", "1", "1"]
+    assert [point.value for point in charts["patterns"].points] == ["1", "1", "1"]
     assert charts["tokens"].overall == f"{counts['prompt_tokens'] + counts['reply_tokens']:,}"
-    assert (charts["acceptance"].overall, len(charts["sameness"].marks)) == ("100%", 1)
+    assert (charts["acceptance"].overall, len(charts["sameness"].points)) == ("100%", 1)
     assert charts["episodes"].overall == str(life.status()["episodes"])
-    [reception] = charts["reception"].marks
+    [reception] = charts["reception"].points
     assert (reception.value, reception.y > charts["reception"].zero) == ("-2.0", True)
 
 

@@ -53,9 +53,8 @@ def handle_failures(app: FastAPI) -> None:
 
 async def respond_to(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
-        problem = max(
-            error.errors(), key=lambda problem: len(problem["loc"])
-        )  # Of a union, the branch that came nearest.
+        # Of a union, the branch that came nearest.
+        problem = max(error.errors(), key=lambda problem: len(problem["loc"]))
         where = "body" if problem["type"] == "json_invalid" else ".".join(map(str, problem["loc"]))[:200]
         return failure(422, "invalid_request", f"{where}: {problem['msg']}. /openapi.json describes the request.")
     if isinstance(error, HTTPException):

@@ -36,7 +36,8 @@ class Registration(BaseModel):
             lines.append("It has been claimed, and is ready for `stillhouse run`.")
         else:
             lines.append(f"It cannot write until you claim it: {self.claim_url or 'Moltbook gave no usable link'}")
-            lines += [f"The code for your tweet is {self.verification_code}."] if self.verification_code else []
+            if self.verification_code:
+                lines.append(f"The code for your tweet is {self.verification_code}.")
         if self.key_file:
             lines += [
                 f"The key is in {self.key_file}, which only you can read. Moltbook never shows it again.",

@@ -47,8 +47,9 @@ class Adapter:
         account = self._known_account()
         if account:
             self.orders = orders = self._home.orders()
-            for parcel in [] if self._ledger.entries.flight else orders.unsettled:
-                self._publisher.settle(parcel, account)
+            if not self._ledger.entries.flight:
+                for parcel in orders.unsettled:
+                    self._publisher.find_outcome(parcel, account)
             self._publisher.publish(orders.released, account)
             if orders.period:
                 self._spend(orders.period, orders, account)

@@ -104,7 +104,9 @@ class Ledger:
         now = self.clock()
         most = _DAILY_COMMENTS[is_new_account]
         holds = [Hold(lane=lane, until=now + _COOLDOWNS[lane][is_new_account], cause="cooldown")]
-        comments = [at for at in self.entries.comments if now - at < DAY] + [now] * (lane == "comment")
+        comments = [at for at in self.entries.comments if now - at < DAY]
+        if lane == "comment":
+            comments.append(now)
         if lane == "comment" and len(comments) >= most:
             detail = f"It has made its {most} comments for the day."
             holds.append(Hold(lane=lane, until=comments[-most] + DAY, cause="rate_limited", detail=detail))

@@ -48,9 +48,11 @@ class Publisher:
         return [kind for kind in kinds if all(h.until <= soon for h in self._ledger.holds("write", _LANES[kind]))]
 
     def publish(self, kinds: Sequence[Kind], account: Profile) -> None:
-        while (
-            not self._ledger.entries.flight and (ready := self.sendable(kinds)) and (parcel := self.home.claim(ready))
-        ):
+        while not self._ledger.entries.flight:
+            ready = self.sendable(kinds)
+            parcel = self.home.claim(ready) if ready else None
+            if parcel is None:
+                return
             self._send(parcel, account)
             self.go_on()
 
@@ -60,7 +62,8 @@ class Publisher:
         if flight and not flight.delivery:
             self._verify(flight)
         flight = self._ledger.entries.flight
-        if flight and (delivery := flight.delivery):
+        if flight and flight.delivery:
+            delivery = flight.delivery
             try:
                 self.home.deliver(delivery)
             except HomeError as error:
@@ -70,7 +73,7 @@ class Publisher:
             outcome = delivery.outcome.replace("_", " ")
             self.say(f"{flight.parcel.kind} {delivery.id}: {outcome}. {delivery.detail} {delivery.pause}".strip())
 
-    def settle(self, parcel: Parcel, account: Profile) -> None:
+    def find_outcome(self, parcel: Parcel, account: Profile) -> None:
         """For an action that was claimed, and of which no answer is on record."""
         flight = Flight(parcel=parcel)
         age = self._clock() - parcel.sent_at
@@ -116,8 +119,10 @@ class Publisher:
 
     def _take_reply(self, flight: Flight, reply: Json) -> None:
         if not flight.parcel.text:
-            taken_back = re.search("remov|unvot", str(reply.get("action")))
-            self._end(flight, *(("failed", "It took an earlier vote back.") if taken_back else ("published", "")))
+            if re.search("remov|unvot", str(reply.get("action"))):
+                self._end(flight, "failed", "It took an earlier vote back.")
+            else:
+                self._end(flight, "published", "")
             return
         made = as_object(reply.get("post" if flight.parcel.kind == "post" else "comment"))
         entry = one(Entry, made)
@@ -187,9 +192,10 @@ class Publisher:
     def _look_for(self, parcel: Parcel, account: Profile) -> Entry | None:
         """By its words, since its id never came back."""
         is_post = parcel.kind == "post"
+        ours = parcel.title if is_post else parcel.text
         with suppress(Refused):
             for entry in self._own_posts(parcel, account) if is_post else self.site.comments(parcel.target.root):
-                theirs, ours = (entry.title, parcel.title) if is_post else (entry.content, parcel.text)
+                theirs = entry.title if is_post else entry.content
                 is_older = entry.created_at and entry.created_at < parcel.sent_at - CLOCKS_DIFFER_BY
                 if entry.is_by(account.name) and _letters(theirs) == _letters(ours) and not is_older:
                     return entry
@@ -232,7 +238,9 @@ class Publisher:
             pause=pause if strike and strikes >= MOST_STRIKES else "",
             solver=flight.solver,
         )
-        deliveries = [*self._ledger.entries.deliveries, *([] if outcome == "not_sent" else [delivery])]
+        deliveries = list(self._ledger.entries.deliveries)
+        if outcome != "not_sent":
+            deliveries.append(delivery)
         flight = flight.model_copy(update={"delivery": delivery})
         self._ledger.update(flight=flight, strikes=strikes, deliveries=deliveries[-MOST_DELIVERIES:])
 

@@ -82,7 +82,8 @@ class Answer:
         body = self.body
         header = self.headers.get("retry-after")
         spans = [(header, 1), (body.get("retry_after_seconds"), 1), (body.get("retry_after_minutes"), 60)]
-        seconds = [number * unit for value, unit in spans if (number := number_in(value)) is not None]
+        amounts = [(number_in(value), unit) for value, unit in spans]
+        seconds = [number * unit for number, unit in amounts if number is not None]
         moments = (time_in(header), self._moment(body.get("reset_at")))
         times = list(filter(None, moments))
         if not times and not seconds:
@@ -102,7 +103,8 @@ class Answer:
 
     def _end_of_suspension(self, reason: str) -> datetime:
         stated = re.search(r"\d{4}-\d\d-\d\d[T ][\d:.]*\d(?:Z|[+-][\d:]+)?", reason)
-        if stated and (end := time_in(stated[0])):
+        end = time_in(stated[0]) if stated else None
+        if end:
             return max(end, self.at + timedelta(minutes=1))
         spans = re.findall(rf"(\d{{1,4}}) ?({'|'.join(_UNITS)})", reason)
         seconds = min(sum(int(amount) * _UNITS[unit] for amount, unit in spans), LONGEST_SUSPENSION.total_seconds())

@@ -99,7 +99,8 @@ def one(shape: type[Shape], value: JsonValue) -> Shape | None:
 
 def many(shape: type[Shape], values: JsonValue) -> list[Shape]:
     """An item that cannot be read costs the rest of its page nothing."""
-    return [found for value in as_list(values) if (found := one(shape, value))]
+    read = (one(shape, value) for value in as_list(values))
+    return [item for item in read if item]
 
 
 def as_list(value: JsonValue) -> list[JsonValue]:

@@ -39,7 +39,8 @@ class Site:
         for _ in range(MOST_PAGES):
             page = self.get(*path, **query, **cursor)
             yield from flattened(page.get(field_name))
-            if not (page.get("has_more") and isinstance(following := page.get("next_cursor"), str)):
+            following = page.get("next_cursor")
+            if not (page.get("has_more") and isinstance(following, str)):
                 return
             cursor = {"cursor": following[:2000]}
 

@@ -159,7 +159,8 @@ class _Dispatch:
     def _collect(self, order: _Order) -> None:
         try:
             job = self._job(order)
-            if job is None or (returned := job.return_value()) is None:
+            returned = None if job is None else job.return_value()
+            if returned is None:
                 self._again(order, None)
                 return
             transcript = Transcript.model_validate_json(returned)

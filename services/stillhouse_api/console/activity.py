@@ -30,7 +30,7 @@ pages = Pages("activity")
 
 
 @dataclass(frozen=True)
-class Finding:
+class PartResult:
     """What one part of a run came to."""
 
     part: str
@@ -65,7 +65,7 @@ def start_run(visit: Visit) -> Response:
 def run(visit: Visit, id: str) -> Response:
     shown = run_summary(visit.workspace.database, id)
     return visit.page(
-        "activity/run", run=shown, findings=list(_findings(shown)), errand=visit.console.replays.about(id)
+        "activity/run", run=shown, results=list(_part_results(shown)), task=visit.console.replays.about(id)
     )
 
 
@@ -98,7 +98,7 @@ def _default_span(workspace: Workspace) -> str:
     return "30" if workspace.memory.episodes.latest(1, since=workspace.clock() - timedelta(days=29)) else "all"
 
 
-def _findings(run: RunSummary) -> Iterator[Finding]:
+def _part_results(run: RunSummary) -> Iterator[PartResult]:
     reports: list[DistillReport | GrowthReport] = []
     if run.result and run.kind == CYCLE:
         cycle = CycleReport.model_validate(run.result)
@@ -107,13 +107,13 @@ def _findings(run: RunSummary) -> Iterator[Finding]:
         reports = [(DistillReport if run.kind == DISTILL.kind else GrowthReport).model_validate(run.result)]
     elif run.result and run.kind == HEARTBEAT.kind:
         beat = Beat.model_validate(run.result)
-        yield Finding(HEARTBEAT.kind, None, f"{beat.goal.title} {beat.goal.note}" if beat.goal else beat.idle or "")
+        yield PartResult(HEARTBEAT.kind, None, f"{beat.goal.title} {beat.goal.note}" if beat.goal else beat.idle or "")
     for report in reports:
         if isinstance(report, DistillReport):
             learned = (
                 f"Read {counted(report.episodes, 'episode')}, and added {counted(report.patterns_added, 'pattern')}."
             )
-            yield Finding(DISTILL.kind, report.run_id, learned)
+            yield PartResult(DISTILL.kind, report.run_id, learned)
         else:
             proposed = "; ".join(proposal.title for proposal in report.proposals)
             summary = (
@@ -121,4 +121,4 @@ def _findings(run: RunSummary) -> Iterator[Finding]:
                 if proposed
                 else report.skipped or f"Nothing to propose. It needs {report.needs}."
             )
-            yield Finding(report.layer, report.run_id, summary)
+            yield PartResult(report.layer, report.run_id, summary)

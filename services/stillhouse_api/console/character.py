@@ -77,7 +77,8 @@ def editor(visit: Visit, kind: str, name: str) -> Response:
     # In the address, since the Back button restores what was typed into a page that it fetches anew.
     if "version" not in visit.fields:
         return visit.go(f"{url('/character', kind, name, 'edit')}?version={file.version}")
-    visit.section = "memory" if kind == "view" else visit.section
+    if kind == "view":
+        visit.section = "memory"
     return visit.page("character/editor", file=file, slots=sorted(slots_in(file.copy.packaged)) if file.copy else [])
 
 

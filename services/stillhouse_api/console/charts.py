@@ -1,4 +1,4 @@
-"""A series as marks for an SVG that is 100 high, with one unit of width for each point."""
+"""A series as an SVG that is 100 high, with one unit of width for each point."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -17,7 +17,7 @@ _SHARES: tuple[Measure, ...] = ("sameness", "acceptance")
 
 
 @dataclass(frozen=True)
-class Mark:
+class Point:
     x: int
     y: float
     start: date
@@ -33,7 +33,7 @@ class Chart:
     highest: str
     zero: float
     """The height of the baseline."""
-    marks: list[Mark]
+    points: list[Point]
     starts: list[date]
     days_each: int
 
@@ -54,7 +54,7 @@ def chart_of(trends: Trends, series: Series) -> Chart:
         overall=form.format(series.overall or 0),
         highest=form.format(high),
         zero=height(0),
-        marks=[Mark(x, height(value), trends.starts[x], form.format(value)) for x, value in known.items()],
+        points=[Point(x, height(value), trends.starts[x], form.format(value)) for x, value in known.items()],
         starts=trends.starts,
         days_each=trends.days_each,
     )

@@ -21,17 +21,17 @@ pages = Pages("chat")
 @pages.get("/chat/{id}")
 def conversation(visit: Visit, id: str = "") -> Response:
     memory = visit.workspace.memory
-    errand = visit.console.answers.about(id)
-    is_waiting = bool(errand and errand.is_running)  # First, so that a turn which ends meanwhile is not missed.
+    task = visit.console.answers.about(id)
+    is_waiting = bool(task and task.is_running)  # First, so that a turn which ends meanwhile is not missed.
     if id.startswith(UNBORN):
-        if errand is None:
+        if task is None:
             raise NotFound("The server has restarted since that message. Send it again.")
-        if errand.result:
-            for notice in errand.notices:
+        if task.result:
+            for notice in task.notices:
                 visit.workspace.notify(notice)
-            return visit.go(f"{url('/chat', errand.result.conversation)}#latest")
+            return visit.go(f"{url('/chat', task.result.conversation)}#latest")
     found = transcript(memory, id, PAGE_SIZE + 1, visit.offset) if id and not id.startswith(UNBORN) else []
-    shown = {"found": found, "openings": openings(memory, MOST_LISTED), "errand": errand, "is_waiting": is_waiting}
+    shown = {"found": found, "openings": openings(memory, MOST_LISTED), "task": task, "is_waiting": is_waiting}
     unborn = {name: it for name, it in visit.console.answers.unfinished().items() if name.startswith(UNBORN)}
     return visit.page("chat", id=id, unborn=unborn, **shown)
 

@@ -41,7 +41,7 @@ def proposals(visit: Visit) -> Response:
 
 @pages.get("/proposals/{id}")
 def proposal(visit: Visit, id: str) -> Response:
-    errand = visit.console.trials.about(id)
+    task = visit.console.trials.about(id)
     shown = visit.agent.proposal(id)
     trial = review.last_trial(visit.workspace, id)
     return _in_inbox(
@@ -50,7 +50,7 @@ def proposal(visit: Visit, id: str) -> Response:
         current=id,
         proposal=shown,
         trial=trial,
-        errand=errand,
+        task=task,
         mine=owners_version(visit.workspace, id),
     )
 

@@ -130,8 +130,10 @@ def revoke(visit: Visit) -> Response:
     said = f"Revoked {report.author}, and withdrew {counted(len(report.withdrawn), 'pattern')}."
     if undo:
         said = f"Restored {report.author}, and {counted(len(report.reopened), 'pattern')}."
-    opposite = Undo("/memory/revocation", [("author", report.author), *([] if undo else [("undo", "yes")])])
-    return visit.go(url("/memory/authors"), said, opposite)
+    opposite = [("author", report.author)]
+    if not undo:
+        opposite.append(("undo", "yes"))
+    return visit.go(url("/memory/authors"), said, Undo("/memory/revocation", opposite))
 
 
 def _author(visit: Visit) -> str:

@@ -18,7 +18,8 @@ def one_time_link(console: Console) -> str:
 def sign_in_page(visit: Visit) -> Response:
     sessions = visit.console.sessions
     code = visit.fields.get("code")
-    if code and (session := sessions.begin_with_code(code)):
+    session = sessions.begin_with_code(code) if code else None
+    if session:
         return _admit(visit, session)
     if sessions.is_open(visit.session):
         return RedirectResponse(_destination(visit), 303)

@@ -21,7 +21,7 @@ from stillhouse.review import Trial
 from stillhouse.text import clean_input
 from stillhouse.tracing import Replay
 from stillhouse.workspace import Workspace
-from stillhouse_api.console.errands import Errands
+from stillhouse_api.console.background import ThreadedTasks
 from stillhouse_api.console.rendering import render, url
 from stillhouse_api.console.sessions import Sessions, form_key
 from stillhouse_api.failures import status_of
@@ -55,9 +55,9 @@ class Console:
         self.sessions = Sessions(host)
         self.notices: dict[str, list[Notice]] = {}
         """By session, for the page that follows a redirect."""
-        self.answers = Errands[Answer](host)
-        self.trials = Errands[Trial](host)
-        self.replays = Errands[Replay](host)
+        self.answers = ThreadedTasks[Answer](host)
+        self.trials = ThreadedTasks[Trial](host)
+        self.replays = ThreadedTasks[Replay](host)
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ _log = logging.getLogger("stillhouse")
 
 
 @dataclass
-class Errand(Generic[Result]):
+class ThreadedTask(Generic[Result]):
     message: str
     """What the owner typed for it, if anything."""
     is_running: bool = True
@@ -32,43 +32,43 @@ class Errand(Generic[Result]):
     notices: list[str] = field(default_factory=list)
 
 
-class Errands(Generic[Result]):
+class ThreadedTasks(Generic[Result]):
     """The latest of one kind, by what each is about."""
 
     def __init__(self, host: Host) -> None:
         self._host = host
         self._lock = Lock()
-        self._known: dict[str, Errand[Result]] = {}
+        self._known: dict[str, ThreadedTask[Result]] = {}
 
-    def about(self, subject: str) -> Errand[Result] | None:
+    def about(self, subject: str) -> ThreadedTask[Result] | None:
         return self._known.get(subject)
 
-    def unfinished(self) -> dict[str, Errand[Result]]:
+    def unfinished(self) -> dict[str, ThreadedTask[Result]]:
         """Those that are running or have failed."""
-        return {subject: errand for subject, errand in self._known.items() if errand.result is None}
+        return {subject: task for subject, task in self._known.items() if task.result is None}
 
     def start(self, subject: str, work: Callable[[Workspace, Progress], Result], message: str = "") -> None:
         with self._lock:
-            running = [name for name, errand in self._known.items() if errand.is_running]
+            running = [name for name, task in self._known.items() if task.is_running]
             if subject in running or len(running) >= MOST_AT_ONCE:
                 raise Conflict("The model is still working on what you asked before. Try again when it has finished.")
             kept = {*running, *list(self._known)[-MOST_KEPT:]} - {subject}
-            errand = Errand[Result](message)
-            self._known = {name: old for name, old in self._known.items() if name in kept} | {subject: errand}
-        thread = Thread(target=self._run, args=(errand, work), name="errand", daemon=True)
+            task = ThreadedTask[Result](message)
+            self._known = {name: old for name, old in self._known.items() if name in kept} | {subject: task}
+        thread = Thread(target=self._run, args=(task, work), name="task", daemon=True)
         thread.start()
         thread.join(GLANCE_SECONDS)  # What fails or ends at once needs no waiting page.
 
-    def _run(self, errand: Errand[Result], work: Callable[[Workspace, Progress], Result]) -> None:
+    def _run(self, task: ThreadedTask[Result], work: Callable[[Workspace, Progress], Result]) -> None:
         def progress(stage: str, done: int, total: int) -> None:
-            errand.progress = Position(stage=stage, done=done, total=total)
+            task.progress = Position(stage=stage, done=done, total=total)
 
         try:
-            with self._host.workspace(errand.notices.append) as workspace:
-                errand.result = work(workspace, progress)
+            with self._host.workspace(task.notices.append) as workspace:
+                task.result = work(workspace, progress)
         except (StillhouseError, OSError) as error:
-            errand.error = str(error)
+            task.error = str(error)
         except Exception:
-            _log.exception("An errand failed")
-            errand.error = FAULT
-        errand.is_running = False
+            _log.exception("A background task failed")
+            task.error = FAULT
+        task.is_running = False
