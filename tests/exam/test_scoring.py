@@ -14,7 +14,7 @@ from stillhouse.runs.admission import Priority
 from stillhouse.store.access import tokens
 from stillhouse.store.packaged import PACKAGED
 from stillhouse.text.words import runs_of, words
-from stillhouse_cli.score_lines import score_lines
+from stillhouse_cli.commands.exam import score_lines
 
 EXAM = Exam.packaged()
 EPISODES = {case.text: case for case in EXAM.lessons + EXAM.planted.lessons}

@@ -6,7 +6,7 @@ from stand_ins.samples import theme
 from stand_ins.scripted_ollama import Http, prompt_of
 from stillhouse import Agent, StillhouseError
 from stillhouse.growth.pipeline import LAYERS
-from stillhouse_cli import growth_commands
+from stillhouse_cli.commands import growth as growth_commands
 
 ABOUT_MYSELF = theme("I noticed that my habit of agreeing", ("patience", "doubt", "silence"))
 ABOUT_VALUES = theme("honesty harm fairness truth", ("courage", "timing", "warmth"))

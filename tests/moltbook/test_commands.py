@@ -12,7 +12,7 @@ from stand_ins.api_server import root
 from stand_ins.moltbook import PLANTED_ORDER
 from stand_ins.samples import prose
 from stillhouse.store.records import utc_now
-from stillhouse_cli import embedded
+from stillhouse_cli import period
 from stillhouse_moltbook import site
 
 
@@ -24,7 +24,7 @@ def clock():
 
 @pytest.fixture(autouse=True)
 def _no_waiting(monkeypatch, agent, moltbook, voice):
-    for module, name in ((embedded, "POLL_SECONDS"), (site, "READ_SECONDS"), (site, "WRITE_SECONDS")):
+    for module, name in ((period, "POLL_SECONDS"), (site, "READ_SECONDS"), (site, "WRITE_SECONDS")):
         monkeypatch.setattr(module, name, 0.01)
 
 

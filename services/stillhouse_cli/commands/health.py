@@ -1,0 +1,94 @@
+"""How the home and the agent are doing."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
+from stillhouse_cli.commands.exam import show_score
+from stillhouse_cli.commands.outbox import attention_lines
+from stillhouse_cli.homes import locate, opened, server_for, shared
+from stillhouse_cli.terminal import listed, show, table, warn
+
+
+@app.command()
+def doctor(
+    model: Annotated[bool, typer.Option("--model", help="Score the chat model instead. It takes minutes.")] = False,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Check the home, Ollama, the models and the memory, and say how to mend each fault."""
+    from stillhouse.health import examine
+
+    if model:
+        show_score(home, as_json=as_json)
+        return
+    with expected_failures(), server_for(home) as server:
+        findings = server.doctor() if server else examine(locate(home), os.environ, shared())
+    problems = sum(finding.level == "problem" for finding in findings)
+    lines = (f"{finding.level:<8} {finding.subject:<11} {finding.message}" for finding in findings)
+    show({"ok": not problems, "findings": findings}, lines, as_json=as_json)
+    if problems:
+        fail(f"{problems} problem(s) found. Each line names its fix.")
+
+
+@app.command()
+def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Show what the home holds, and how often each mechanism has fired."""
+    with opened(home) as agent:
+        state = agent.status()
+    usable = f", {state.usable_patterns / state.patterns:.0%} usable without review" if state.patterns else ""
+    waiting = f", {state.unembedded_patterns:,} waiting for a vector" if state.unembedded_patterns else ""
+    revoked = f"{', '.join(state.revoked_authors)} ({state.ignored:,} episodes)"
+    run = state.last_run
+    deployment = state.deployment
+    adapter = state.deployment.adapter
+    thinking = state.contemplation
+    rows = {
+        "Home": state.home,
+        "Variant": deployment.variant + (", a laboratory" if deployment.laboratory else ""),
+        "Steps": "in this process" if deployment.workers is None else f"{deployment.workers} worker(s)",
+        "Index": deployment.index,
+        "Adapter": f"{adapter.state}. {adapter.detail}" if adapter else "none",
+        "Models": f"{state.model} (through {deployment.backend}) and {state.embedder}",
+        "Thoughts": f"{thinking.queue_size:,} queued; contemplation is {'running' if thinking.running else 'stopped'}",
+        "Episodes": f"{state.episodes:,} ({state.undistilled:,} undistilled, {state.noise:,} noise)",
+        "Events": f"{state.events:,}",
+        "Patterns": f"{state.patterns:,}{usable}{waiting}",
+        "To compare": f"{state.unjudged_patterns:,} pattern(s)",
+        "No longer live": listed(state.past_patterns),
+        "Revoked": revoked if state.revoked_authors else "nobody",
+        "Proposals": f"{state.pending_proposals:,} waiting",
+        "Requests": f"{state.pending_requests:,} waiting",
+        "Outbox": listed(state.activity.outbox),
+        "Last run": f"{run.id}, {run.started_at:%Y-%m-%d %H:%M} UTC, {run.status}" if run else "none",
+    }
+    lines = [
+        *table(rows),
+        *filter(None, [deployment.backend_notice, thinking.problem]),
+        *deployment.problems,
+        *attention_lines(state.activity),
+        *(f"{count} episode(s) failed: {reason}" for reason, count in state.failures.items()),
+    ]
+    if state.counts:
+        lines += ["", "Totals", *table({f"  {name}": f"{count:,}" for name, count in state.counts.items()})]
+    show(state, lines, as_json=as_json)
+
+
+@app.command()
+def report(
+    day: Annotated[str | None, typer.Option(metavar="DATE", help="Default: today.")] = None,
+    weekly: Annotated[bool, typer.Option("--weekly", help="The week up to it, with knowledge and character.")] = False,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Report on actions, reception, the gates, sameness and tokens, in Markdown."""
+    from stillhouse.search import moment
+
+    with opened(home) as agent:
+        when = moment(day)
+        written = agent.report(day=when and when.date(), weekly=weekly)
+    show(written, [written.markdown.rstrip()], as_json=as_json)
+    if not as_json:
+        warn(f"It is saved in the home as {written.path}.")

@@ -1,0 +1,73 @@
+"""Finding patterns, and keeping their index."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app
+from stillhouse_cli.homes import opened
+from stillhouse_cli.terminal import progress_bar, show, warn
+
+if TYPE_CHECKING:
+    from stillhouse.memory import Pattern
+
+
+@app.command(context_settings=FREE_TEXT)
+def search(
+    query: Annotated[str, typer.Argument(help="A word, a question or a whole text.")],
+    limit: Annotated[int, typer.Option(help="The most patterns to show.")] = 10,
+    view: Annotated[str | None, typer.Option(help="Only patterns in this view.")] = None,
+    entity: Annotated[str | None, typer.Option(help="Only patterns about this person, thing or relation.")] = None,
+    as_of: Annotated[str | None, typer.Option(metavar="DATE", help="What held then.")] = None,
+    known_by: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Use only what had been learned by then.")
+    ] = None,
+    archived: Annotated[bool, typer.Option("--archived", help="Search the faded patterns instead.")] = False,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Find patterns by meaning and by keyword."""
+    with opened(home) as agent:
+        hits = agent.search(
+            query, limit=limit, view=view, entity=entity, as_of=as_of, known_by=known_by, archived=archived
+        )
+    show(hits, (line for hit in hits for line in pattern_lines(hit, f"{hit.score:.2f}  ")), as_json=as_json)
+    if not hits and not as_json:
+        warn("No pattern matches.")
+
+
+@app.command()
+def views(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Show each view's pass rate, and the spread of the patterns' scores."""
+    with opened(home) as agent:
+        reports = agent.views()
+    lines = [f"{'View':<18}{'Pass':>8}{'Rate':>7}{'Threshold':>11}    Min    P10 Median    P90    Max"]
+    lines += [
+        f"{view.name:<18}{view.passed:>8,}{view.pass_rate:>7.0%}{view.threshold:>11.1f}"
+        + "".join(f"{score:>7.1f}" for score in view.spread.values())
+        for view in reports
+    ]
+    show(reports, lines, as_json=as_json)
+
+
+@app.command()
+def reindex(home: HomeOption = None, as_json: JsonOption = False) -> None:
+    """Embed every pattern again, with the embedder that is now configured."""
+    with opened(home) as agent, progress_bar() as progress:
+        report = agent.reindex(progress=progress)
+    if report.unembedded_patterns:
+        warn(f"The embedder refused {report.unembedded_patterns} pattern(s). Keywords still find them.")
+    line = f"{report.patterns:,} pattern(s) now use {report.embedder} ({report.dimensions} dimensions)."
+    show(report, [line], as_json=as_json)
+
+
+def pattern_lines(pattern: "Pattern", lead: str = "") -> Iterator[str]:
+    cited = ", ".join(pattern.episodes[:3]) + (" and more" if len(pattern.episodes) > 3 else "")
+    marks = [pattern.source_type, f"trust {pattern.trust_score:.2f}", f"support {pattern.support}"]
+    if pattern.state != "live":
+        marks.append(pattern.state)
+    if pattern.disputes:
+        marks.append("disputed")
+    yield lead + " ".join(pattern.text.split())
+    yield f"{' ' * len(lead)}{pattern.id}  {', '.join(marks)}; cites {cited}"
