@@ -6,7 +6,6 @@ from datetime import datetime
 from stillhouse.erasure import finish_erasure
 from stillhouse.errors import Notify
 from stillhouse.store.home import Home
-from stillhouse.store.records import utc_now
 from stillhouse.workspace import Shared, Tenancy, Workspace
 
 
@@ -14,7 +13,7 @@ def open_workspace(
     home: Home,
     environment: Mapping[str, str],
     notify: Notify,
-    clock: Callable[[], datetime] = utc_now,
+    clock: Callable[[], datetime],
     shared: Shared | None = None,
     tenancy: Tenancy | None = None,
 ) -> Workspace:

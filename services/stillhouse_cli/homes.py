@@ -30,13 +30,14 @@ def agent_for(home: Path | None, overrides: Mapping[str, str] | None = None) -> 
     """For a caller that goes on after a failure."""
     from stillhouse import Agent
     from stillhouse.opening import open_workspace
+    from stillhouse.store import utc_now
 
     environment = {**os.environ, **(overrides or {})}
     with server_for(home, environment) as server:
         if server:
             yield server
         else:
-            with Agent(open_workspace(locate(home, environment), environment, warn, shared=shared())) as agent:
+            with Agent(open_workspace(locate(home, environment), environment, warn, utc_now, shared())) as agent:
                 yield agent
 
 
@@ -79,8 +80,9 @@ def some_server(home: Path | None, command: str) -> Iterator["RemoteAgent"]:
 def local_workspace(home: Path | None) -> "closing[Workspace]":
     """For work that `Agent` has no method for. It is opened here even if a server holds the home."""
     from stillhouse.opening import open_workspace
+    from stillhouse.store import utc_now
 
-    return closing(open_workspace(locate(home), os.environ, warn))
+    return closing(open_workspace(locate(home), os.environ, warn, utc_now))
 
 
 def locate(home: Path | None, environment: Mapping[str, str] = os.environ) -> "Home":

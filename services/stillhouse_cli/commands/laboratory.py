@@ -142,10 +142,11 @@ def _the_home(home: Path | None) -> Iterator["Workspace"]:
 def _opened(roots: Sequence[Path]) -> Iterator[list["Workspace"]]:
     from stillhouse import laboratory
     from stillhouse.opening import open_workspace
+    from stillhouse.store import utc_now
 
     with expected_failures(), ExitStack() as stack:
         homes = [laboratory.locate(root, os.environ) for root in roots]
-        yield [stack.enter_context(closing(open_workspace(home, os.environ, warn))) for home in homes]
+        yield [stack.enter_context(closing(open_workspace(home, os.environ, warn, utc_now))) for home in homes]
 
 
 def _meditation_lines(report: "MeditationReport", home: Path) -> Iterator[str]:
