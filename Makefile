@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: setup demo ollama images-local bundle upgrade restore check-isolation test test-stack test-full lint typecheck lock reference wheel
+.PHONY: setup demo ollama reference-model images-local bundle upgrade restore check-isolation test test-stack test-full lint typecheck lock reference wheel
 
 setup: .venv/installed
 
@@ -23,6 +23,9 @@ demo: setup
 
 ollama: setup
 	@$(BIN)/python -m deploy.local_ollama
+
+reference-model: setup
+	@$(BIN)/python -m deploy.small_models
 
 images-local: setup
 	@$(BIN)/python -m deploy.local_images
