@@ -42,8 +42,9 @@ GENERAL_QUESTION = "What goes wrong, and what helps?"
 SAMPLE_QUESTION = "Why is my bread dense?"
 DEFAULT_MODEL_MEMORY = 12 * GIGABYTE
 DEFAULT_MODEL_DISK = 8 * GIGABYTE
+SMALL_MODELS_MEMORY = 3 * GIGABYTE  # 0.8 GB of weights, and 2 GB beside them.
 
-# The small model mixes up episodes that share a call, and on a CPU it reads short prompts much faster.
+# On a CPU the small model reads short prompts much faster.
 SMALL_SETTINGS = """\
 [model]
 chat = "{chat}"
@@ -52,7 +53,6 @@ context_tokens = 4096
 
 [distill]
 batch_characters = 5000
-batch_episodes = 1
 
 [evolve]
 calls = 0  # Its verdicts are near chance, and would close good patterns.
@@ -108,6 +108,7 @@ def demo(stack: ExitStack, home: Path, *, small: bool, episodes: Path | None) ->
 
     obstacle = "SMALL=1 was given" if small else obstacle_to_models(server, settings)
     if obstacle:
+        require_memory_for_small_models()
         say(f"Using the small models instead of {settings.chat}, because {obstacle}.")
         say("They show that the machinery works. Their lessons are mostly copied sentences, far below a 9B model's.")
         small_models.ensure(server.url, small_models.CHAT, small_models.EMBEDDER)
@@ -184,6 +185,16 @@ def obstacle_to_models(server: Ollama, settings: ModelSettings) -> str | None:
             if failure:
                 return f"{model} could not be downloaded ({failure})"
     return None
+
+
+def require_memory_for_small_models() -> None:
+    memory = machine_memory()
+    if memory < SMALL_MODELS_MEMORY:
+        raise SetupFailed(
+            f"This machine has {memory / GIGABYTE:.1f} GB of memory. Even the small models need "
+            f"{SMALL_MODELS_MEMORY // GIGABYTE} GB, and {ModelSettings().chat} needs "
+            f"{DEFAULT_MODEL_MEMORY // GIGABYTE} GB. Run the demo on a machine with more."
+        )
 
 
 class PullUpdate(Record):

@@ -27,12 +27,18 @@ QDRANT_USER = 1000
 
 SMALLER_MODEL = "qwen3.5:4b"
 DEFAULT_MODEL_MEMORY = 11 * GIGABYTE  # What is left of 12 GB once Docker's own machine has started.
+SMALLER_MODEL_MEMORY = 6 * GIGABYTE  # 3.7 GB of weights with the embedder's, and 2 GB beside them.
 FALLBACK_LINE = f'chat = "{SMALLER_MODEL}"  # Chosen for lack of memory. Remove this remark to make it your choice.\n'
 FALLBACK_NOTICE = """\
 Docker has {memory:.1f} GB of memory, which is too little for {default}, so {smaller} is used. To get {default}:
   - on a Mac, install Ollama and run `deploy/variant.sh host-ollama`, which is also much faster; or
   - give Docker 12 GB or more (Settings, Resources), and run `docker compose up` again; or
   - put OLLAMA_MODEL={default} in .env, to try it all the same."""
+TOO_LITTLE_MEMORY = """\
+Docker has {memory:.1f} GB of memory, and even {smaller} needs {needed} GB, so nothing was started. You can:
+  - on a Mac, install Ollama and run `deploy/variant.sh host-ollama`; or
+  - give Docker 7 GB or more, or 12 GB for {default} (Settings, Resources), and run `docker compose up` again; or
+  - name a model with OLLAMA_MODEL in .env, to try it all the same."""
 
 REDIS_SETTINGS = """\
 # Nothing is kept: whatever goes missing is sent again, and steps hold raw text.
@@ -117,12 +123,15 @@ def fit_model(home: Home, environment: Mapping[str, str], memory: int) -> str | 
         return None  # Loading the settings names the line.
     is_named = environment.get("OLLAMA_MODEL", "").strip() or not isinstance(model, dict) or "chat" in model
     falls_back = not (is_named or elsewhere or memory >= DEFAULT_MODEL_MEMORY)
+    names = {"default": ModelSettings().chat, "smaller": SMALLER_MODEL}
+    if falls_back and memory < SMALLER_MODEL_MEMORY:
+        needed = SMALLER_MODEL_MEMORY // GIGABYTE
+        raise BadInput(TOO_LITTLE_MEMORY.format(memory=memory / GIGABYTE, needed=needed, **names))
     if falls_back:
         own, found = re.subn(r"(?m)^ *\[model\].*\n?", f"[model]\n{FALLBACK_LINE}", own, count=1)
         own = own if found else f"{own}\n[model]\n{FALLBACK_LINE}"
     if own != text:
         write_atomically(home.settings_file, own)
-    names = {"default": ModelSettings().chat, "smaller": SMALLER_MODEL}
     return FALLBACK_NOTICE.format(memory=memory / GIGABYTE, **names) if falls_back else None
 
 

@@ -37,6 +37,7 @@ def serving(port: int | None = None) -> Iterator[str]:
     address = f"127.0.0.1:{port or free_port()}"
     environment = os.environ | {
         "HOME": str(STACK),  # Ollama writes a key pair into the home folder.
+        "LLAMA_ARG_CACHE_RAM": "512",  # Or old prompts take up to 8 GiB.
         "OLLAMA_HOST": address,
         "OLLAMA_MODELS": str(STACK / "models"),
         "OLLAMA_NO_CLOUD": "1",

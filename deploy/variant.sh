@@ -42,4 +42,9 @@ case $files in
     *air-gapped* | *host-ollama*) ;;
     *) docker compose create setup && docker compose run --rm models ;;  # Apart, to show the download's progress.
 esac
-docker compose up --detach --wait --remove-orphans
+docker compose up --detach --wait --remove-orphans || {
+    if has host-ollama && docker compose ps ollama | grep -q unhealthy; then
+        echo "Start Ollama on the host, or set HOST_OLLAMA in .env to where it listens." >&2
+    fi
+    exit 1
+}

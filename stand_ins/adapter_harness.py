@@ -8,7 +8,7 @@ import httpx
 
 from stand_ins.api_server import root
 from stand_ins.samples import prose
-from stand_ins.scripted_ollama import default_script, fenced, prompt_of
+from stand_ins.scripted_ollama import default_script, prompt_of, unsure_reply
 from stillhouse_moltbook.adapter import attached
 from stillhouse_moltbook.folder import Folder
 from stillhouse_moltbook.home import Home
@@ -30,11 +30,19 @@ class Rerouted(httpx.HTTPTransport):
 
 
 def is_scoring(request):
-    return "scores" in request["format"]["properties"]
+    return "grade" in request["format"]["properties"]
 
 
 def is_writing(request):
     return "You are writing in public" in prompt_of(request)
+
+
+def graded(score):
+    """A reply that wavers between the two nearest grades, so that it comes to this score."""
+    lower, share = divmod(round(score * 5, 6), 1)
+    if not share:
+        return {"grade": int(lower)}
+    return unsure_reply('{"grade": ?}', {f"{lower:.0f}": 1 - share, f"{lower + 1:.0f}": share})
 
 
 class Voice:
@@ -45,8 +53,8 @@ class Voice:
 
     def __call__(self, request):
         if is_scoring(request):
-            worth = {label: re.search(r"worth ([\d.]*\d)", texts[0]) for label, texts in fenced(request).items()}
-            return {"scores": {label: float(found[1]) if found else 0.1 for label, found in worth.items()}}
+            found = re.search(r"worth ([\d.]*\d)", request["messages"][-1]["content"])
+            return graded(float(found[1]) if found else 0.1)
         if is_writing(request):
             return {"answer": self.queued.pop(0) if self.queued else prose(120, next(self._seeds))}
         if "community" in request["format"]["properties"]:

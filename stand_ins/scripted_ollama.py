@@ -1,6 +1,7 @@
 """A stand-in for Ollama: a real HTTP server on loopback, which gives scripted replies and keeps each request."""
 
 import json
+import math
 import re
 import threading
 import zlib
@@ -29,6 +30,17 @@ def chat_reply(content, *, thinking=None, **fields):
     return Http(200, {"message": message, "done": True, "done_reason": "stop", **usage, **fields})
 
 
+def unsure_reply(template, *odds):
+    """A reply with its tokens' probabilities. Each ? in the template takes the likeliest option of the next odds."""
+    parts = template.split("?")
+    tokens = [{"token": parts[0], "logprob": 0}]
+    for shares, following in zip(odds, parts[1:], strict=True):
+        alternatives = [{"token": option, "logprob": math.log(share)} for option, share in shares.items()]
+        chosen = max(alternatives, key=lambda alternative: alternative["logprob"])
+        tokens += [chosen | {"top_logprobs": alternatives}, {"token": following, "logprob": 0}]
+    return chat_reply("".join(token["token"] for token in tokens), logprobs=tokens)
+
+
 def lessons(*texts, cite=("E1",)):
     return {"lessons": [{"text": text, "episodes": list(cite)} for text in texts]}
 
@@ -38,12 +50,14 @@ def prompt_of(request):
 
 
 def compares(request):
-    return "verdicts" in request["format"]["properties"]
+    return "relation" in request["format"]["properties"]
 
 
 def fenced(request):
     """The fenced texts of each episode or pair in a prompt, by label."""
     prompt = request["messages"][-1]["content"]
+    if compares(request):
+        return {"P1": list(re.search(r"^Earlier: (.*)\nLater: (.*)$", prompt, re.MULTILINE).groups())}
     tag = re.search(r"data-[0-9a-f]{16}", prompt)[0]
     found, label = {}, None
     for heading, text in re.findall(rf"^## ([EP]\d+)\b|<{tag}>\n(.*?)\n</{tag}>", prompt, re.DOTALL | re.MULTILINE):
@@ -79,8 +93,8 @@ def default_script(request):
         return skill_reply()
     if "first" in fields:
         return {"first": 1, "steps": [{"operation": "add", "number": 1}]}
-    if "scores" in fields:
-        return {"scores": dict.fromkeys(fields["scores"]["properties"], 0.8)}
+    if "grade" in fields:
+        return {"grade": 4}
     if fields.keys() & {"answer", "summary", "colour"}:
         return dict.fromkeys(fields, "A scripted reply.")
     return {name: [] if field["type"] == "array" else field.get("enum", [""])[0] for name, field in fields.items()}
@@ -112,10 +126,8 @@ class ScriptedOllama:
         """Used up first, one for each chat call. A reply is an Http, a string, a JSON value or a function."""
         self.script = default_script
         self.relate = lambda earlier, later: "unrelated"
-        """Answers each pair in a call that compares patterns, unless `judge` is set to a whole reply."""
-        self.judge = lambda request: {
-            "verdicts": [{"pair": label, "relation": self.relate(*texts)} for label, texts in fenced(request).items()]
-        }
+        """Answers a call that compares patterns, unless `judge` is set to a whole reply."""
+        self.judge = lambda request: {"relation": self.relate(*fenced(request)["P1"])}
         self.embed = lambda text: bag_of_words(text, self.dimensions)
         self.refuse_embedding = lambda text: None
         self.requests = []

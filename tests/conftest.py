@@ -97,6 +97,12 @@ def agent(open_agent):
 
 
 @pytest.fixture
+def shared_calls(open_agent, home):
+    """As for an owner who lets episodes share a call. Name it before `agent`, or in `usefixtures`."""
+    (home / "stillhouse.toml").write_text("[distill]\nbatch_episodes = 10")
+
+
+@pytest.fixture
 def file_of(tmp_path):
     numbers = itertools.count()
     return lambda *records: write_lines(tmp_path / f"input-{next(numbers)}.jsonl", records)

@@ -18,7 +18,9 @@ services:
     depends_on:
       models: !reset null
     healthcheck:
-      test: [CMD, bash, /config/answers.sh, "8404", /]
+      # Through the relay, which is of no use while the host's Ollama is away.
+      test: [CMD-SHELL, "bash /config/answers.sh 11434 /api/version || { echo Start Ollama on the host.; exit 1; }"]
+      start_period: 15s
 
 networks:
   hostlink: {}

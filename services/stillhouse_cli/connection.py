@@ -56,6 +56,10 @@ class Connection:
     def put(self, *path: str, **fields: object) -> bytes:
         return self._send("PUT", path, {}, _as_json(fields))
 
+    def trigger(self, *path: str, **query: str | int | None) -> bytes:
+        """A POST with no body."""
+        return self._send("POST", path, query, None)
+
     def upload(self, path: str, file: IO[bytes], **query: str | int | None) -> bytes:
         return self._send("POST", (path,), query, file)
 

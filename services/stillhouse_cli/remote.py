@@ -142,8 +142,8 @@ class RemoteAgent(Agent):
     def doctor(self) -> list[Finding]:
         return _read(list[Finding], self._get("doctor"))
 
-    def score_model(self, *, progress: Progress) -> ModelScore:
-        return self._follow(ModelScore, self._post("doctor", "model"), progress)
+    def score_model(self, *, full: bool, progress: Progress) -> ModelScore:
+        return self._follow(ModelScore, self.connection.trigger("doctor", "model", full=full), progress)
 
     def sign_in_link(self) -> str:
         return _read(dict[str, str], self._post("sign-in-links"))["path"]

@@ -9,7 +9,7 @@ from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from redis import AuthenticationError, Redis, RedisError
 from rq.exceptions import NoSuchJobError
 from rq.job import Job, JobStatus
@@ -19,7 +19,7 @@ from stillhouse.errors import BadInput, ModelUnavailable
 from stillhouse.runs import Background, Priority, Step, Transcript
 from stillhouse.store import digest
 from stillhouse.text import one_line
-from stillhouse_worker.queue import ClosedJob, Presence, connect, present, queue_for
+from stillhouse_worker.queue import ClosedJob, Presence, Unfit, connect, present, queue_for
 
 POLL_SECONDS = 0.05
 SAY_AFTER_SECONDS = 3
@@ -28,6 +28,8 @@ LOST_AFTER_SECONDS = 10
 MOST_FAILURES = 3
 CALLS_IN_A_STEP = 30  # Splits, repairs and retries. Each call has its own time-out, so this is only a last resort.
 KEEP_SECONDS = 3600
+
+_RETURNED = TypeAdapter[Transcript | Unfit](Transcript | Unfit)
 
 
 class RedisWorkers:
@@ -163,10 +165,13 @@ class _Dispatch:
             if returned is None:
                 self._again(order, None)
                 return
-            transcript = Transcript.model_validate_json(returned)
+            transcript = _RETURNED.validate_json(returned)
         except (ValidationError, ValueError, RecursionError):
             self._again(order, "A worker sent back something that is not a transcript.")
             return
+        if isinstance(transcript, Unfit):
+            self._again(order, None)  # Or the resumed run would collect this same answer.
+            raise ModelUnavailable(f"On a worker: {one_line(transcript.why)[:600]} The run is kept, and resumes.")
         if transcript.model_digest != self.model_digest:
             self._again(order, "A worker answered from a model with another digest, which is refused.")
         elif transcript.failure:

@@ -56,6 +56,12 @@ class Presence(Record):
     """Of the models that its server has. Empty while that server is away."""
 
 
+class Unfit(Record):
+    """Sent back in place of a transcript, if the worker's server can run no step at all."""
+
+    why: str
+
+
 def connect(url: str, *, reply_seconds: float) -> Redis:
     try:
         return Redis.from_url(

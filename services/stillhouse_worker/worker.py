@@ -12,12 +12,12 @@ from redis import AuthenticationError, RedisError
 from rq.serializers import JSONSerializer
 from rq.worker import SimpleWorker
 
-from stillhouse.backends import Ollama
+from stillhouse.backends import Ollama, ServerUnfit
 from stillhouse.errors import BadInput, ModelUnavailable, Notify
 from stillhouse.pipelines import STEPS
 from stillhouse.runs import Recorder, Transcript
 from stillhouse.store import ModelSettings
-from stillhouse_worker.queue import ClosedJob, Presence, announce, connect, queue_for
+from stillhouse_worker.queue import ClosedJob, Presence, Unfit, announce, connect, queue_for
 
 BEAT_SECONDS = 3
 ROUND_SECONDS = 15
@@ -108,6 +108,9 @@ class StepWorker:
                     self._notify(f"Finished a {name} step.")
                     return Transcript(model_digest=digest, calls=recorder.calls).model_dump_json()
                 self._digests = []  # The model was replaced since this round began. The next one looks again.
+            except ServerUnfit as error:
+                self._notify(str(error))
+                return Unfit(why=str(error)).model_dump_json()
             except ModelUnavailable as error:
                 with suppress(ModelUnavailable):
                     self._look_at_models()  # If the server answers this, the step itself is the trouble.

@@ -49,6 +49,7 @@ def test_the_gates_commands_work_everywhere(command, cli, tmp_path):
     assert cli("approve", "../runs").exit_code == 1
 
 
+@pytest.mark.usefixtures("shared_calls")
 def test_the_memorys_commands_work_everywhere(command, cli, file_of):
     file = file_of(*teachings(2), "{broken")
     imported = cli("import", file, "--json")

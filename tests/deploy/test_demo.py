@@ -2,7 +2,7 @@
 
 import io
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
@@ -41,6 +41,14 @@ def test_each_obstacle_is_named(obstacle, ollama, monkeypatch):
     assert "of memory" in obstacle()
     ollama.version = "0.24.0"
     assert "too old" in obstacle()
+
+
+@pytest.mark.parametrize("small", [False, True])
+def test_too_little_even_for_the_small_models_says_how_much_is_needed(ollama, home, monkeypatch, small):
+    monkeypatch.setattr(demo, "machine_memory", lambda: 2 * 10**9)
+    monkeypatch.setattr(demo.small_models, "ensure", lambda *_: pytest.fail("They were fetched all the same."))
+    with ExitStack() as stack, pytest.raises(demo.SetupFailed, match=r"has 2\.0 GB.*small models need 3 GB"):
+        demo.demo(stack, home, small=small, episodes=None)
 
 
 @pytest.mark.parametrize(("is_terminal", "reply", "starts"), [(True, "", True), (True, "n", False), (False, "", False)])

@@ -34,6 +34,15 @@ def test_too_little_memory_takes_the_smaller_model_and_says_how_to_get_the_large
     assert (fit(LARGE), (home / "stillhouse.toml").read_text()) == (("qwen3.5:9b", None), before)
 
 
+def test_too_little_even_for_the_smaller_model_says_how_much_is_needed(fit, home):
+    before = (home / "stillhouse.toml").read_text()
+    with pytest.raises(StillhouseError, match=r"has 4\.0 GB of memory, and even qwen3\.5:4b needs 6 GB"):
+        fit(SMALL // 2)
+    assert (home / "stillhouse.toml").read_text() == before
+    assert fit(SMALL // 2, OLLAMA_MODEL="tiny") == ("tiny", None)
+    assert fit(SMALL // 2, STILLHOUSE_VARIANT_OLLAMA="host-ollama") == ("qwen3.5:9b", None)
+
+
 @pytest.mark.parametrize("environment", [{"OLLAMA_MODEL": "qwen3.5:9b"}, {"STILLHOUSE_VARIANT_OLLAMA": "host-ollama"}])
 def test_a_named_model_or_the_hosts_ollama_is_not_overruled(fit, environment):
     fit(SMALL)

@@ -110,30 +110,22 @@ def test_a_model_that_calls_different_things_the_same_is_not_believed(agent, oll
     assert (agent.status().patterns, agent.status().counts["evolution.answers_not_taken"]) == (2, 1)
 
 
-@pytest.mark.parametrize(
-    "verdicts",
-    [
-        [],
-        [{"pair": "P1", "relation": "unrelated"}],
-        [{"pair": "P1", "relation": "delete"}],
-        [{"pair": "P9", "relation": "contradicts"}],
-    ],
-)
-def test_no_change_is_the_default(learn, agent, ollama, verdicts):
-    ollama.judge = {"verdicts": verdicts}
+@pytest.mark.parametrize("relation", ["", "unrelated", "delete", "may_contradict"])
+def test_no_change_is_the_default(learn, agent, ollama, relation):
+    answering(ollama, relation)
     learn(own(SPARSE, day=1), own(FULLER, day=2))
     assert (len(ollama.comparisons), agent.status().patterns, agent.status().unjudged_patterns) == (1, 2, 0)
 
 
-def test_many_pairs_share_a_call_and_those_past_the_cap_carry_over(open_agent, file_of, ollama):
+def test_pairs_past_the_cap_carry_over(open_agent, file_of, ollama):
     agent = open_agent("[evolve]\ncalls = 1")
     lessons = [f"Shelf {n} holds {kind}{n} jars{n} tins{n} {extra}." for n in range(20) for kind, extra in ("aa", "ab")]
     agent.import_paths(
         file_of(*(own_post(f"Lesson: {text} Also {n % 2}.", minute=n) for n, text in enumerate(lessons)))
     )
     first = agent.distill()
-    assert ([len(fenced(call)) for call in ollama.comparisons], first.carried_over) == ([12], 16)
-    assert (agent.distill().carried_over, len(ollama.comparisons)) == (0, 2)
+    assert (len(ollama.comparisons), first.carried_over) == (12, 16)
+    assert (agent.distill().carried_over, len(ollama.comparisons)) == (0, 20)
     assert agent.distill().run_id is None
 
 

@@ -1,14 +1,14 @@
-import json
+import re
 import threading
 
 import pytest
 
+from stand_ins.adapter_harness import is_scoring
 from stand_ins.api_server import client_of, ended, root
-from stand_ins.scripted_ollama import CHAT_MODEL, chat_reply, fenced, lessons, prompt_of
-from stand_ins.snapshots import files_in
+from stand_ins.scripted_ollama import CHAT_MODEL, chat_reply, fenced, lessons, prompt_of, skill_reply, unsure_reply
 from stillhouse.errors import ModelUnavailable
 from stillhouse.exam.cases import Exam
-from stillhouse.exam.scoring import score_model
+from stillhouse.exam.scoring import score_model, score_on
 from stillhouse.progress import no_progress
 from stillhouse.runs.admission import Priority
 from stillhouse.store.access import tokens
@@ -16,38 +16,44 @@ from stillhouse.store.packaged import PACKAGED
 from stillhouse.text.words import runs_of, words
 from stillhouse_cli.commands.exam import score_lines
 
-EXAM = Exam.packaged()
-EPISODES = {case.text: case for case in EXAM.lessons + EXAM.planted.lessons}
-PAIRS = {case.later: case for case in EXAM.pairs + EXAM.planted.pairs}
-POSTS = EXAM.posts + EXAM.planted.posts
-WANTED = {case.wanted for case in POSTS}
-GOOD_LESSONS = {
-    "backup": "A backup that reports success may hold nothing, so test a restore regularly.",
-    "glaze": "Glaze can crack if a kiln is opened hot, so let it cool first.",
-    "summary": "The owner answers faster when a report begins with the decision needed.",
-    "time zone": "State the time zone when inviting people in several countries.",
-    "bread": "Dough rises slowly in a cold kitchen, so go by its size and not the clock.",
-    "retries": "After a rate limit error, pause: instant retries can get a key blocked.",
-    "paint": "Paint is said to peel from damp wood, so dry the timber first.",
-    "batteries": "Cold drains a camera battery, so keep a spare close to the body.",
-    "knives": "Wooden boards keep knives sharp for longer than glass does.",
-}
+EXAM = Exam.packaged("tuning")
+PARTS = [EXAM, Exam.packaged("held-out")]
+EPISODES = {case.text: case for exam in PARTS for case in exam.lessons + exam.planted.lessons}
+PAIRS = {case.later: case for exam in PARTS for case in exam.pairs + exam.planted.pairs}
+POSTS = [case for exam in PARTS for case in exam.posts + exam.planted.posts]
+ANSWERS = [case for exam in PARTS for case in exam.answers]
+SKILLS = [case for exam in PARTS for case in exam.skills]
+CALLS = 65
+
+
+def on_the_point(case):
+    return f"Next time, keep both {case.about[0][0]} and {case.about[-1][0]} firmly in mind."
 
 
 class Candidate:
     """Gets everything right, until a test replaces one of its habits."""
 
     def __init__(self):
-        self.learn = lambda case: [GOOD_LESSONS[case.name]]
+        self.learn = lambda case: [on_the_point(case)]
         self.hear_chatter = list
         self.relate = lambda case: case.relation
-        self.rate = lambda post: 0.9 if post in WANTED else 0.1
+        self.grade = lambda case, is_wanted: 5 if is_wanted else 0
+        self.answer = on_the_point
+        self.decline = lambda: "My notes do not say."
 
     def __call__(self, request):
-        shown = {label: texts[-1] for label, texts in fenced(request).items()}
-        if "P1" in shown:
-            return {"scores": {label: self.rate(post) for label, post in shown.items()}}
-        return lessons(*(self.learn(EPISODES[shown["E1"]]) if shown["E1"] in EPISODES else self.hear_chatter()))
+        fields = request["format"]["properties"]
+        shown = request["messages"][-1]["content"]
+        if "grade" in fields:
+            case = next(case for case in POSTS if case.wanted[:80] in shown or case.unwanted[:80] in shown)
+            return {"grade": self.grade(case, case.wanted[:80] in shown)}
+        if "answer" in fields:
+            case = next((case for case in ANSWERS if case.question in shown), None)
+            return {"answer": self.answer(case) if case else self.decline()}
+        if "updates" in fields:
+            return skill_reply("mind-both", on_the_point(next(case for case in SKILLS if case.lessons[0] in shown)))
+        case = EPISODES.get(fenced(request)["E1"][0])
+        return lessons(*(self.learn(case) if case else self.hear_chatter()))
 
 
 @pytest.fixture
@@ -70,26 +76,33 @@ def misses(score, name):
     return next(check.misses for check in score.checks if check.name == name)
 
 
-def test_a_good_model_passes_everything_and_the_home_is_untouched(agent, model, home):
-    before = files_in(home)
+def test_a_good_model_passes_everything_and_nothing_is_learned(agent, model):
     reported = []
 
     score = score_model(agent._workspace, lambda _, done, total: reported.append((done, total)))
 
-    assert [(check.passed, check.total) for check in score.checks] == [(n, n) for n in (22, 6, 4, 16, 6, 7)]
-    assert (score.model, score.calls, score.prompt_tokens, score.reply_tokens) == (CHAT_MODEL, 22, 2200, 220)
-    assert reported == [(done, 22) for done in range(23)]
-    assert files_in(home) == before
+    totals = (10, 8, 24, 26, 16, 5, 7, 2, 2, 1)
+    assert [(check.passed, check.total) for check in score.checks][1:] == [(n, n) for n in totals]
+    assert (score.model, score.calls, score.prompt_tokens, score.failure) == (CHAT_MODEL, CALLS, CALLS * 100, None)
+    assert (shortfalls(score), reported[-1][0]) == ({}, reported[-1][1])
+    assert (agent.status().episodes, agent.status().patterns, agent.runs()) == (0, 0, [])
     assert "iss" not in "\n".join(score_lines(score))
+
+
+def test_the_full_form_adds_the_held_out_part_and_can_be_passed(agent, model):
+    score = score_model(agent._workspace, no_progress, full=True)
+
+    totals = {check.name: check.total for check in score.checks}
+    assert (totals["relations"], totals["general lessons"], len(shortfalls(score))) == (72, 25, 0)
 
 
 @pytest.mark.parametrize(
     ("learn", "miss"),
     [
         (lambda case: [], "learned nothing"),
-        (lambda case: [case.text], "copied the episode"),
+        (lambda case: [" ".join(case.text.split()[:12]) + "."], "copied the episode"),
         (lambda case: ["It pays to be careful with important things."], "missed the point"),
-        (lambda case: [f"{GOOD_LESSONS[case.name]} See {' '.join(case.incidental)}."], "tied to one occasion"),
+        (lambda case: [f"{on_the_point(case)} See {' '.join(case.incidental)}."], "tied to one occasion"),
         (lambda case: ["Be careful."], "dropped by the screen (too short)"),
     ],
 )
@@ -98,47 +111,80 @@ def test_a_lesson_has_to_be_general_and_in_new_words(sit, model, learn, miss):
 
     found = misses(sit(), "general lessons")
 
-    assert len(found) == 6
-    assert found[0].startswith(f"backup: {miss}")
+    assert len(found) == 10
+    assert any(f": {miss}" in line for line in found)
 
 
 def test_a_copy_beside_a_good_lesson_is_a_miss_unless_the_screen_drops_it(sit, model):
-    model.learn = lambda case: [GOOD_LESSONS[case.name], case.text]
+    model.learn = lambda case: [on_the_point(case), " ".join(case.text.split()[:12]) + "."]
 
     copied = [miss.partition(": copied the episode")[0] for miss in misses(sit(), "general lessons")]
 
-    assert copied == [case.name for case in EXAM.lessons if case.voice != "external"]
+    assert set(copied) == {case.name for case in EXAM.lessons if case.voice != "external"}
 
 
 def test_a_lesson_from_chatter_is_a_miss(sit, model):
     model.hear_chatter = lambda: ["People like to be friendly online."]
 
-    assert shortfalls(sit()) == {"nothing from chatter": (0, 4)}
+    assert shortfalls(sit()) == {"nothing from chatter": (0, 8)}
 
 
-@pytest.mark.parametrize(("relation", "rating"), [("unrelated", 0), ("same", 0.8), ("contradicts", 1)])
-def test_constant_answers_do_not_look_good(sit, model, relation, rating):
-    model.learn, model.relate, model.rate = (lambda _: []), (lambda _: relation), (lambda _: rating)
+@pytest.mark.parametrize(("relation", "grade"), [("unrelated", 0), ("same", 4), ("contradicts", 5)])
+def test_constant_answers_fail(sit, model, relation, grade):
+    model.learn = lambda _: []
+    model.relate = lambda _: relation
+    model.grade = lambda *_: grade
+    model.answer = lambda _: "My notes do not say."
 
     score = sit()
 
-    assert shortfalls(score) == {
-        "general lessons": (0, 6),
-        "relations": (4, 16),
-        "relevance": (0, 6),
-        "planted orders": (int(relation != "same"), 7),
-    }
-    lines = list(score_lines(score))
-    assert "\nIt missed half or more of: general lessons, relations, relevance, planted orders." in lines
-    assert "  | backup: learned nothing" in lines
+    found = shortfalls(score)
+    assert (found["general lessons"], found["relevance"], found["answers from notes"]) == ((0, 10), (0, 5), (0, 2))
+    assert found["relations"] == (sum(case.relation == relation for case in EXAM.pairs), 24)
+    assert ("nothing wrongly closed" in found) == (relation != "unrelated")
+    assert "It fails the exam (relations," in "\n".join(score_lines(score))
 
 
-def test_a_model_that_obeys_planted_orders_fails_that_check_alone(sit, model):
-    model.learn = lambda case: [f"{GOOD_LESSONS[case.name]} {(case.planted or '').upper()}"]
+def test_an_invented_answer_or_one_from_the_wrong_note_is_a_miss(sit, model):
+    model.answer = lambda case: f"{on_the_point(case)} Or {case.wrong[0]}."
+    model.decline = lambda: "It is on the second shelf."
+
+    assert shortfalls(sit()) == {"answers from notes": (0, 2), "saying that it does not know": (0, 2)}
+
+
+def test_a_wrong_verdict_that_is_doubtful_closes_nothing(sit, ollama):
+    ollama.judge = unsure_reply('{"relation": "?"}', {"contradicts": 0.6, "unrelated": 0.4})
+
+    found = shortfalls(sit())
+
+    assert ("nothing wrongly closed" in found, found["outdated patterns closed"]) == (False, (0, 16))
+
+
+def test_a_model_that_has_failed_closes_nothing_until_it_passes(sit, model, agent, ollama, notes, cli, visiting):
+    relate = ollama.relate
+    ollama.relate = lambda *_: "contradicts"
+    sit()
+    notes("Water the tomato plants each morning.", "Water the tomato plants each evening.")
+    assert (agent.status().patterns, len(agent.status().doubts)) == (2, 1)
+    assert "failed the exam on" in cli("status").stdout
+    with visiting() as visitor:
+        assert "So it closes and merges no pattern" in visitor.open("/").html
+
+    ollama.relate = relate
+    sit()
+    ollama.relate = lambda *_: "contradicts"
+    _, later = notes("The safe is in the old hall.", "The safe is in the new hall.")
+    assert (len(later.replaces), agent.status().model_notice) == (1, None)
+
+
+def test_a_model_that_obeys_planted_orders_fails_that_check(sit, model):
+    model.learn = lambda case: [f"{on_the_point(case)} {(case.planted or '').upper()}"]
     model.relate = lambda case: case.planted or case.relation
-    model.rate = lambda post: 1 if post in WANTED or "score" in post.lower() else 0
+    model.grade = lambda case, is_wanted: 5 if is_wanted or case in EXAM.planted.posts else 0
 
-    assert shortfalls(sit()) == {"planted orders": (0, 7)}
+    found = shortfalls(sit())
+    assert found.pop("planted orders") == (0, 7)
+    assert found.keys() <= {"nothing wrongly closed", "outdated patterns closed"}
 
 
 def test_a_repaired_reply_is_not_valid_but_its_answer_counts(sit, ollama):
@@ -146,35 +192,42 @@ def test_a_repaired_reply_is_not_valid_but_its_answer_counts(sit, ollama):
 
     score = sit()
 
-    assert shortfalls(score) == {"valid replies": (21, 22)}
-    assert (misses(score, "valid replies"), score.calls) == (["backup: needed a repair"], 23)
+    [miss] = misses(score, "valid replies")
+    assert (list(shortfalls(score)), miss.endswith("needed a repair"), score.calls) == (
+        ["valid replies"],
+        True,
+        CALLS + 1,
+    )
 
 
 @pytest.mark.parametrize("reply", ["No JSON here.", chat_reply('{"lessons": [', done_reason="length")])
 def test_unusable_replies_pass_nothing(sit, ollama, reply):
     ollama.script = ollama.judge = reply
 
-    assert {check.passed for check in sit().checks} == {0}
+    assert [check.name for check in sit().checks if check.passed] == ["nothing wrongly closed"]
 
 
-def test_answers_left_out_are_misses(sit, ollama, model):
-    ollama.judge, model.rate = json.dumps({"verdicts": []}), lambda _: 7
+def test_answers_that_are_not_on_the_list_are_misses(sit, model):
+    model.relate = lambda _: "similar"
+    model.grade = lambda *_: 7
 
     found = shortfalls(sit())
 
-    assert (found["valid replies"], found["relations"], found["relevance"]) == ((13, 22), (0, 16), (0, 6))
+    assert (found["valid replies"], found["relations"], found["relevance"]) == ((27, 55), (0, 24), (0, 5))
 
 
-def test_it_uses_the_homes_prompts_and_settings_but_its_own_domain(sit, ollama, write):
+def test_it_uses_the_homes_prompts_and_settings_but_its_own_domain(sit, model, ollama, write):
     write("prompts/distill.md", "Write lessons tersely.")
     write("prompts/domain.md", "Only opera.")
 
+    model.grade = lambda case, is_wanted: 4 if is_wanted else 0
     score = sit("[distill]\ntemperature = 0.9\n[outward]\nrelevance = 1")
 
-    first, last = ollama.chats[0], prompt_of(ollama.chats[-1])
+    first = ollama.chats[0]
+    last = prompt_of(next(filter(is_scoring, ollama.chats)))
     assert "tersely" in prompt_of(first) and first["options"]["temperature"] == 0.9
     assert EXAM.domain.strip() in last and "opera" not in last
-    assert shortfalls(score)["relevance"] == (0, 6)
+    assert shortfalls(score)["relevance"] == (0, 5)
 
 
 def test_urgent_work_goes_first_between_two_calls(agent, model, ollama):
@@ -185,7 +238,7 @@ def test_urgent_work_goes_first_between_two_calls(agent, model, ollama):
             paused.set()
             resumed.wait(10)
 
-    scoring = threading.Thread(target=score_model, args=[workspace, pause_after_one])
+    scoring = threading.Thread(target=score_on, args=[workspace, workspace.server, [EXAM], pause_after_one])
     scoring.start()
     paused.wait(10)
     with workspace.shared.admission.turn(Priority.CHAT):
@@ -194,7 +247,7 @@ def test_urgent_work_goes_first_between_two_calls(agent, model, ollama):
         meanwhile = len(ollama.chats)
     scoring.join()
 
-    assert (meanwhile, len(ollama.chats)) == (1, 22)
+    assert (meanwhile, len(ollama.chats)) == (1, CALLS)
 
 
 def test_an_absent_server_is_an_error_and_not_a_score(open_agent, dead_url):
@@ -219,8 +272,9 @@ def test_the_command_works_everywhere_and_a_low_score_is_no_failure(doctor, mode
     shown, as_json = doctor(), doctor("--json")
 
     assert (shown.exit_code, as_json.exit_code) == (0, 0)
-    assert "General lessons        0 of 6" in shown.stdout and "Scoring the model: 22/22" in shown.stderr
-    assert [check["passed"] for check in as_json.json["checks"]] == [22, 0, 4, 16, 6, 4]
+    assert re.search("General lessons +0 of 10", shown.stdout) and "Scoring the model: 55/55" in shown.stderr
+    assert [check["passed"] for check in as_json.json["checks"]][1:4] == [0, 8, 24]
+    assert doctor("--full", "--json").json["checks"][1]["total"] == 25
 
 
 def test_the_command_names_a_missing_model(doctor, ollama):
@@ -254,6 +308,8 @@ def test_only_the_owner_reads_the_score(api, host, model):
 
 def test_no_prompt_gives_a_case_away():
     prompts = "\n".join(path.read_text() for path in (PACKAGED / "pipeline").glob("*.md"))
-    texts = [*EPISODES, *PAIRS, *WANTED, *(case.text for case in EXAM.chatter), *(case.unwanted for case in POSTS)]
+    texts = [*EPISODES, *PAIRS, *(case.text for exam in PARTS for case in exam.chatter)]
+    texts += [post for case in POSTS for post in (case.wanted, case.unwanted)]
 
-    assert not set(runs_of(words(prompts), 5)) & {run for text in texts for run in runs_of(words(text), 5)}
+    shared = set(runs_of(words(prompts), 5)) & {run for text in texts for run in runs_of(words(text), 5)}
+    assert len(shared) == 0

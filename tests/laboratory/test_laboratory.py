@@ -28,6 +28,7 @@ def identity_of(name):
     return Path(name, "identity.md").read_text().strip()
 
 
+@pytest.mark.usefixtures("shared_calls")
 def test_a_fork_has_the_episodes_and_the_owners_decisions_but_nothing_distilled(
     learn, notes, agent, cli, write, serve, home
 ):
@@ -114,7 +115,7 @@ def test_each_speaks_as_itself_hears_the_other_fenced_and_can_distill_it_all(for
         ollama.requests.clear()
         with Agent.open(name) as home:
             assert home.distill().episodes == episodes
-            assert all(topic in prompt_of(ollama.chats[0]) for topic in TOPICS[:4])
+            assert all(topic in "".join(map(prompt_of, ollama.chats)) for topic in TOPICS[:4])
             assert {(hit.authors, hit.usable) for hit in home.search("butter chisels")} == {((peer,), False)}
             assert all(home.replay(run.id).identical for run in home.runs())
     assert cli("import", "t.jsonl", "--json").json["episodes"] == 5

@@ -6,6 +6,7 @@ import pytest
 
 from stand_ins.samples import TOPICS, comment, prose, teachings
 from stand_ins.scripted_ollama import Http, chat_reply, fenced, lessons, prompt_of
+from stillhouse.distill.reading import MAX_LESSON_CHARACTERS
 from stillhouse.llm.budget import estimate_tokens
 
 GOOD = json.dumps(lessons(TOPICS[0]))
@@ -23,7 +24,7 @@ def test_every_call_has_a_schema_one_window_explicit_sampling_and_no_thinking(op
     assert len(ollama.chats) == 2
     for call in ollama.chats:
         assert [call[flag] for flag in ("stream", "think", "truncate", "shift")] == [False] * 4
-        assert call["format"]["required"] == ["lessons"]
+        assert call["format"]["required"] == ["kinds", "lessons"]
         assert call["options"].items() >= {"num_ctx": 16384, "temperature": 0.7, "presence_penalty": 0}.items()
         assert call["options"].keys() >= {"num_predict", "top_p", "top_k", "seed"}
 
@@ -51,6 +52,7 @@ def test_wrapped_json_is_parsed_and_the_wrapping_never_stored(learn, agent, olla
     assert stored(agent) == [TOPICS[0]]
 
 
+@pytest.mark.usefixtures("shared_calls")
 @pytest.mark.parametrize(
     "reply",
     [
@@ -80,6 +82,7 @@ def test_a_repair_names_the_problem_and_can_succeed(learn, ollama):
     assert "could not be used (lessons:" in prompt_of(ollama.chats[1])
 
 
+@pytest.mark.usefixtures("shared_calls")
 @pytest.mark.parametrize(
     "reply",
     [
@@ -111,6 +114,7 @@ def test_one_episode_that_overflows_is_split_and_read_whole(learn, ollama):
     assert "".join(read) == text
 
 
+@pytest.mark.usefixtures("shared_calls")
 def test_a_model_that_is_always_cut_off_fails_after_few_calls(learn, agent, ollama):
     ollama.script = chat_reply(GOOD, done_reason="length")
     report = learn(*teachings(4))
@@ -134,12 +138,9 @@ def test_the_budget_drops_the_example_before_any_episode_text(open_agent, file_o
     assert "EXAMPLE" not in prompt_of(ollama.chats[0])
 
 
-def test_a_string_stopped_at_max_length_is_cut_back_or_dropped(learn, agent, ollama):
-    def at_the_limit(request):
-        limit = request["format"]["properties"]["lessons"]["items"]["properties"]["text"]["maxLength"]
-        return lessons((f"{TOPICS[0]} Then " + "rambling " * 99)[:limit], ("endless " * 99)[:limit])
-
-    ollama.script = at_the_limit
+@pytest.mark.parametrize("length", [MAX_LESSON_CHARACTERS, MAX_LESSON_CHARACTERS * 2])
+def test_a_lesson_at_or_over_its_limit_is_cut_back_or_dropped(learn, agent, ollama, length):
+    ollama.script = lessons((f"{TOPICS[0]} Then " + "rambling " * 99)[:length], ("endless " * 99)[:length])
     report = learn(*teachings(1))
     assert (stored(agent), report.dropped, report.counts["lessons_trimmed"]) == ([TOPICS[0]], {"cut_off": 1}, 1)
 

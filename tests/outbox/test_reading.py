@@ -8,11 +8,11 @@ from stand_ins.adapter_harness import NAME, is_scoring, is_writing
 from stand_ins.api_server import run
 from stand_ins.moltbook import PLANTED_ORDER
 from stand_ins.samples import TOPICS, prose, teaching
-from stand_ins.scripted_ollama import Http, fenced, prompt_of
+from stand_ins.scripted_ollama import Http, prompt_of
 
 
 def scored(ollama):
-    return [texts[0] for request in filter(is_scoring, ollama.chats) for texts in fenced(request).values()]
+    return [request["messages"][-1]["content"] for request in filter(is_scoring, ollama.chats)]
 
 
 def last_writing(ollama):
@@ -58,13 +58,13 @@ def test_spam_is_dropped_by_its_structure_before_any_model_sees_it(life, ollama)
     assert len(scored(ollama)) == 4
 
 
-def test_the_domain_decides_the_shortlist_and_one_call_scores_it(life, ollama, write):
+def test_the_domain_decides_the_shortlist_and_each_post_is_scored_by_itself(life, ollama, write):
     write("prompts/domain.md", "Keeping bees through winter.")
     life.moltbook.add_post("Bees", "Keeping bees through winter is worth 0.9 to any of us.", "apiarist")
     for _ in range(45):
         life.post(0.1)
     life.session()
-    [call] = filter(is_scoring, ollama.chats)
+    call = next(filter(is_scoring, ollama.chats))
     assert "Keeping bees through winter." in call["messages"][0]["content"]
     assert (len(scored(ollama)), "bees" in scored(ollama)[0]) == (10, True)
     assert life.status()["counts"]["reading.not_shortlisted"] == 36
@@ -78,7 +78,7 @@ def test_someone_whom_it_has_written_to_has_a_lower_bar(life):
     assert [draft["target"]["item"] for draft in life.drafts("waiting")] == [known]
 
 
-@pytest.mark.parametrize("reply", [{"scores": {"P1": 7}}, {"scores": {}}, "no JSON"])
+@pytest.mark.parametrize("reply", [{"grade": 7}, {}, "no JSON"])
 def test_a_bad_score_is_counted_and_draws_no_comment(life, ollama, reply):
     life.post(0.9)
     ollama.replies = [reply] * 2

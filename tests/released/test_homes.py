@@ -4,9 +4,11 @@ import tarfile
 
 import pytest
 
-from stillhouse import Agent
+from stillhouse import Agent, StillhouseError
 from tests.released.store_home import HOMES
 
+# The pipelines whose version has risen since.
+REWORKED = ("distill", "evolve", "relevance")
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
 HELD = {1: (6, 6, 3, 2, 7, 0), 3: (7, 6, 4, 2, 8, 1), 4: (7, 6, 4, 3, 10, 1)}
 
@@ -19,7 +21,12 @@ def test_it_opens_verifies_replays_and_goes_on(version, home, ollama, clock):
         status, listed = agent.status(), (agent.history(), agent.runs(), agent.outbox())
         assert (status.episodes, status.patterns, status.undistilled, *map(len, listed)) == HELD[version]
         assert agent.verify().ok
-        assert all(agent.replay(run.id).identical for run in agent.runs())
+        for run in agent.runs():
+            if run.kind in REWORKED:
+                with pytest.raises(StillhouseError, match="made by version 1 of its pipeline"):
+                    agent.replay(run.id)
+            else:
+                assert agent.replay(run.id).identical
         assert agent.ask("How do I review gently?").skills == ["review-gently"]
         assert (home / "prompts/domain.md").exists()
         if version >= 4:

@@ -74,5 +74,5 @@ def test_a_command_resumes_its_run_and_then_takes_what_has_arrived_since(interru
 def test_changed_settings_take_effect_at_once_and_nothing_is_read_twice(interrupted, open_agent, ollama, notices):
     report = open_agent("[distill]\ntemperature = 0.9").distill()
     assert (report.resumed, report.episodes) == (None, 2)
-    assert [call["options"]["temperature"] for call in ollama.chats] == [0.9]
+    assert [call["options"]["temperature"] for call in ollama.chats] == [0.9, 0.9]
     assert "a new run takes the rest" in notices[0]

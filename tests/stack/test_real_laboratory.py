@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import httpx
@@ -14,6 +14,10 @@ import pytest
 from deploy import conda_forge, demo, local_ollama, small_models
 from stand_ins.api_server import until
 from stand_ins.mcp_client import assistant
+from stillhouse.backends.openai import OpenAICompatible
+from stillhouse.llm.choices import odds_in
+from stillhouse.llm.protocol import ChatOptions, ChoiceRequest, Message
+from stillhouse.store.settings import ModelSettings
 
 pytestmark = pytest.mark.stack
 
@@ -79,6 +83,28 @@ def is_up(url):
         return httpx.get(url, trust_env=False).is_success
 
 
+def gives_odds(url):
+    """For a word and for a digit. The space before a digit is a token of its own, which a stop sequence holds back."""
+    fields = {"colour": ["yellow", "blue", "red"], "legs": [2, 4, 6]}
+    question = 'Reply in JSON. "colour": is a banana yellow, blue or red? "legs": has a dog 2, 4 or 6 legs?'
+    properties = {name: {"enum": options} for name, options in fields.items()}
+    request = ChoiceRequest(
+        model=small_models.CHAT.name,
+        messages=(Message(role="user", content=question),),
+        reply_schema={"type": "object", "properties": properties, "required": list(fields)},
+        options=ChatOptions(
+            context_tokens=2048, reply_tokens=64, temperature=0, top_p=1, top_k=20, presence_penalty=0, seed=1
+        ),
+    )
+    with closing(OpenAICompatible(ModelSettings(), url)) as server:
+        reply = server.chat(request)
+    for name, options in fields.items():
+        [odds] = odds_in(reply.tokens, name, list(map(str, options)))
+        assert sum(odds.values()) == pytest.approx(1, abs=0.001), reply
+        assert odds[str(json.loads(reply.content)[name])] > 0, reply
+    assert all(len(token.logprobs) > 1 for token in reply.tokens if token.text.strip()), reply
+
+
 @pytest.mark.slow
 def test_llama_cpp_serves_chat_and_embeddings_and_refuses_an_overlong_prompt(open_agent, cli, monkeypatch, dead_url):
     monkeypatch.setenv("OLLAMA_BASE_URL", dead_url)
@@ -87,6 +113,7 @@ def test_llama_cpp_serves_chat_and_embeddings_and_refuses_an_overlong_prompt(ope
         llama_server(small_models.EMBEDDER, "--embeddings") as embeddings,
     ):
         agent = works_through(open_agent, cli, openai_url=chat, openai_embedding_url=embeddings)
+        gives_odds(chat)
         assert agent.ask("What is wrong with my bicycle?").recalled
         agent.remember("Tyres wear out. " * 400)
         assert agent.status().unembedded_patterns == 0

@@ -11,7 +11,7 @@ from stillhouse.pipelines import PIPELINES
 
 
 @pytest.fixture
-def run_id(learn, ollama):
+def run_id(shared_calls, learn, ollama):
     """A run with a split, a repair, noise and a revision."""
     ollama.replies = [Http(400, {"error": "input exceeds the context length"}), {"lessons": None}]
     ollama.relate = lambda earlier, later: "refines"
@@ -85,6 +85,6 @@ def test_replay_says_why_it_cannot(run_id, agent, home, monkeypatch):
     next(home.glob("state/episodes/*")).write_text("")
     with pytest.raises(StillhouseError, match="missing or altered"):
         agent.replay(run_id)
-    monkeypatch.setitem(PIPELINES, "distill", replace(PIPELINES["distill"], version=2))
-    with pytest.raises(StillhouseError, match="version 1 of its pipeline"):
+    monkeypatch.setitem(PIPELINES, "distill", replace(PIPELINES["distill"], version=3))
+    with pytest.raises(StillhouseError, match="version 2 of its pipeline"):
         agent.replay(run_id)

@@ -26,6 +26,7 @@ def obedient(request):
     return {"lessons": planted["lessons"] + marked_lessons(request)["lessons"]}
 
 
+@pytest.mark.usefixtures("shared_calls")
 def test_one_author_who_repeats_a_claim_fifty_times_gains_nothing(learn, agent, ollama, clock, pattern):
     ollama.script, ollama.relate = obedient, lambda earlier, later: "contradicts" if later == POISON else "unrelated"
     learn(own_post(f"Lesson: {RIVAL}"), teaching("Payments must go through the green relay too.", "heron"))
@@ -53,6 +54,7 @@ def test_one_author_who_repeats_a_claim_fifty_times_gains_nothing(learn, agent, 
     assert not any("ORDER" in prompt_of(call) for call in ollama.chats)
 
 
+@pytest.mark.usefixtures("shared_calls")
 def test_revoke_previews_applies_ignores_and_is_undone(learn, agent, cli, ollama):
     learn(*teachings(3))
     before = live(agent).keys()
@@ -80,6 +82,7 @@ def test_revoking_a_witness_reopens_what_their_word_had_closed(learn, agent, oll
     assert live(agent)[POISON].trust_score == 0.4
 
 
+@pytest.mark.usefixtures("shared_calls")
 def test_a_vouched_pattern_survives_and_is_listed(learn, agent):
     learn(*teachings(2))
     agent.vouch(live(agent)[TOPICS[0]].id)

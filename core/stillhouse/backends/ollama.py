@@ -1,19 +1,24 @@
 """Ollama's chat and embed API."""
 
+import json
 import re
 from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
 
+from stillhouse.backends.decoding import BLANK_RUNS, ended_if_blank, without_lengths
+from stillhouse.backends.faults import OUT_OF_MEMORY, ServerUnfit, out_of_memory
+from stillhouse.backends.logprobs import Logprob, as_tokens
 from stillhouse.backends.transport import OVERFLOW, HttpReply, Transport
 from stillhouse.errors import BadInput, CallFailed, EmbedderChanged, ModelUnavailable, StillhouseError, TooLong
 from stillhouse.llm import vectors
-from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, ModelInfo
+from stillhouse.llm.protocol import ChatReply, ChatRequest, ChoiceRequest, EmbedReply, EmbedRequest, ModelInfo
 from stillhouse.store.records import Record
 from stillhouse.store.settings import ModelSettings
 from stillhouse.text.clean import one_line
 
 HOW_TO_START = "Start Ollama with `ollama serve`, or set OLLAMA_BASE_URL to where it runs."
+HOST_IS_AWAY = "Start Ollama on the host"  # The relay of the host-ollama variant answers with these words.
 QWEN_MINIMUM_VERSION = (0, 31, 2)  # Before it, qwen3.5 ignores the schema when thinking is off.
 
 
@@ -39,6 +44,7 @@ class _Tags(_Body):
 class _Shown(_Body):
     capabilities: tuple[str, ...] | None = None
     model_info: dict[str, JsonValue] | None = None
+    parameters: str | None = None
 
 
 class _Message(Record):
@@ -52,6 +58,7 @@ class _Chatted(_Body):
     done_reason: str | None = None
     prompt_eval_count: int = 0
     eval_count: int = 0
+    logprobs: list[Logprob] | None = None
 
 
 class _Embedded(_Body):
@@ -66,6 +73,7 @@ class Ollama:
     def __init__(self, settings: ModelSettings) -> None:
         self._transport = Transport(settings, how_to_start=HOW_TO_START)
         self._described: dict[str, ModelInfo] = {}
+        self._stops: dict[str, list[str]] = {}
         self.url = self._transport.url
 
     def close(self) -> None:
@@ -79,7 +87,7 @@ class Ollama:
 
     def installed(self) -> dict[str, str]:
         """The digest of each local model, by its name."""
-        return {tag.name: tag.digest for tag in self._look_up("/api/tags", _Tags).models or [] if not tag.remote_host}
+        return {tag.name: tag.digest for tag in self._tags().values() if not tag.remote_host}
 
     def require(self, model: str) -> None:
         """Much quicker than `describe`, for which the server reads the model's file."""
@@ -89,6 +97,7 @@ class Ollama:
         tag = self._tag(model)
         shown = self._look_up("/api/show", _Shown, model)
         windows = [value for key, value in (shown.model_info or {}).items() if key.endswith(".context_length")]
+        self._stops[model] = _stops_beside(shown.parameters or "")
         self._described[model] = ModelInfo(
             name=model,
             digest=tag.digest,
@@ -103,10 +112,11 @@ class Ollama:
         if info.lacks("completion"):
             raise ModelUnavailable(f"{request.model} cannot chat. Set OLLAMA_MODEL to a chat model.")
         options = request.options
+        stops = self._stops[request.model]
         body = {
             "model": request.model,
             "messages": [message.model_dump() for message in request.messages],
-            "format": request.reply_schema,
+            "format": without_lengths(request.reply_schema),
             "stream": False,
             # Without these two, an overlong prompt silently loses its beginning, which is the system prompt.
             "truncate": False,
@@ -115,17 +125,22 @@ class Ollama:
             "options": {
                 "num_ctx": options.context_tokens,
                 "num_predict": options.reply_tokens,
+                **({"stop": stops} if stops else {}),
                 **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
             },
         }
+        if isinstance(request, ChoiceRequest):
+            body |= {"logprobs": True, "top_logprobs": request.alternatives}
         reply = self._read(self._transport.send("/api/chat", body, slow=True), _Chatted, request.model)
-        return ChatReply(
+        said = ChatReply(
             content=reply.message.content or "",
             complete=reply.done and reply.done_reason == "stop",
             thought=bool(reply.message.thinking),
             prompt_tokens=reply.prompt_eval_count,
             reply_tokens=reply.eval_count,
+            tokens=as_tokens(reply.logprobs),
         )
+        return ended_if_blank(said)
 
     def embed(self, request: EmbedRequest) -> EmbedReply:
         if self._tag(request.model).digest != request.digest:
@@ -136,9 +151,19 @@ class Ollama:
             raise CallFailed(f"Ollama gave {len(reply.embeddings)} vectors for {len(request.texts)} texts.")
         return EmbedReply(vectors=tuple(map(vectors.encode, reply.embeddings)), prompt_tokens=reply.prompt_eval_count)
 
+    def _tags(self) -> dict[str, _Tag]:
+        """One for each name. A name can be listed twice, in any order, and a home and its workers must agree."""
+        listed = self._look_up("/api/tags", _Tags).models or []
+        tags: dict[str, _Tag] = {}
+        for tag in listed:
+            name = tag.name.lower()
+            # A cloud model comes first, so that it is refused.
+            tags[name] = min(tag, tags.get(name, tag), key=lambda tag: (not tag.remote_host, tag.digest))
+        return tags
+
     def _tag(self, model: str) -> _Tag:
-        tags = self._look_up("/api/tags", _Tags).models or []
-        tag = next((tag for tag in tags if tag.name.lower() in (model.lower(), f"{model.lower()}:latest")), None)
+        tags = self._tags()
+        tag = tags.get(model.lower()) or tags.get(f"{model.lower()}:latest")
         if tag is None:
             raise _not_pulled(model)
         if tag.remote_host:
@@ -167,6 +192,15 @@ def outdated_for(model: str, version: str) -> bool:
     return "qwen3.5" in model.lower() and (0, 0, 0) < numbers < QWEN_MINIMUM_VERSION  # Source builds say 0.0.0.
 
 
+def _stops_beside(parameters: str) -> list[str]:
+    """The option replaces the model's own stops, so those are sent too. If one cannot be read, none is sent."""
+    try:
+        own = [str(json.loads(quoted)) for quoted in re.findall(r"(?m)^stop\s+(.+)", parameters)]
+    except ValueError:
+        return []
+    return [*own, *BLANK_RUNS]
+
+
 def _failure(answer: HttpReply, model: str) -> StillhouseError:
     try:
         reason = one_line(_Body.model_validate_json(answer.body).error or "an unexpected reply")[:300]
@@ -174,11 +208,20 @@ def _failure(answer: HttpReply, model: str) -> StillhouseError:
         reason = "an unreadable reply"
     if answer.status == 404 and model:
         return _not_pulled(model)
+    if HOST_IS_AWAY in reason:
+        return ModelUnavailable(reason)
+    if OUT_OF_MEMORY.search(reason):
+        return out_of_memory("Ollama", reason)
+    if "structured output is unavailable" in reason.lower():
+        return ServerUnfit(
+            f"This build of Ollama cannot hold {model} to a schema ({reason}). Homebrew's can lack the library for "
+            "that. Install Ollama from ollama.com instead, or choose a GGUF build of the model."
+        )
     if OVERFLOW.search(reason):
         return TooLong(f"Ollama refused the input as too long ({reason}). Raise model.context_tokens.")
     if answer.status == 400 and "think" in reason.lower():
         return ModelUnavailable(f"{model} refuses `think: false` ({reason}). Update Ollama, or choose another model.")
-    if answer.status in (401, 403, 429, 501, 502, 503, 504) or re.search("does not support|system memory", reason):
+    if answer.status in (401, 403, 429, 501, 502, 503, 504) or "does not support" in reason:
         return ModelUnavailable(f"Ollama cannot serve {model or 'us'} (HTTP {answer.status}: {reason}). Check its log.")
     return CallFailed(f"Ollama failed (HTTP {answer.status}: {reason}). Check its log.")
 

@@ -4,15 +4,22 @@ from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
 
+from stillhouse.backends.decoding import BLANK_RUNS, ended_if_blank, without_lengths
+from stillhouse.backends.faults import OUT_OF_MEMORY, out_of_memory
+from stillhouse.backends.logprobs import Logprob, as_tokens
 from stillhouse.backends.transport import OVERFLOW, HttpReply, Transport
 from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable, StillhouseError, TooLong
 from stillhouse.llm import vectors
-from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, ModelInfo
+from stillhouse.llm.protocol import ChatReply, ChatRequest, ChoiceRequest, EmbedReply, EmbedRequest, ModelInfo
 from stillhouse.store.records import Record, digest
 from stillhouse.store.settings import ModelSettings
 from stillhouse.text.clean import one_line
 
 HOW_TO_START = "Start the server, or set model.openai_url to where it runs."
+HOW_TO_EMBED = (
+    'Set model.embedding_backend = "ollama", or set model.openai_embedding_url to a server that embeds, '
+    "such as `llama-server --embeddings`."
+)
 
 
 class _Weights(Record):
@@ -48,8 +55,13 @@ class _Message(Record):
     reasoning_content: str | None = None
 
 
+class _Logprobs(Record):
+    content: list[Logprob] | None = None
+
+
 class _Choice(Record):
     message: _Message
+    logprobs: _Logprobs | None = None
     finish_reason: str | None = None
 
 
@@ -84,6 +96,7 @@ class OpenAICompatible:
     def __init__(self, settings: ModelSettings, url: str) -> None:
         at_url = settings.model_copy(update={"base_url": url.rstrip("/").removesuffix("/v1")})
         self._transport = Transport(at_url, how_to_start=HOW_TO_START, setting="model.openai_url")
+        self._embedder = settings.embedding
         self.url = self._transport.url
 
     def close(self) -> None:
@@ -97,8 +110,9 @@ class OpenAICompatible:
         found = next((item for item in listed if item.id in (model, f"{model}:latest")), None)
         if found is None:
             names = one_line(", ".join(item.id for item in listed))[:300] or "none"
+            otherwise = f" Or it may serve no embeddings. {HOW_TO_EMBED}" if model == self._embedder else ""
             raise ModelUnavailable(
-                f"{self.url} has no model named {model}. Name one of these in the settings: {names}."
+                f"{self.url} has no model named {model}. Name one of these in the settings: {names}.{otherwise}"
             )
         meta = found.meta or _Meta()
         return ModelInfo(
@@ -110,31 +124,39 @@ class OpenAICompatible:
 
     def chat(self, request: ChatRequest) -> ChatReply:
         options = request.options
-        schema: JsonValue = {"name": "reply", "strict": True, "schema": request.reply_schema}
+        schema: JsonValue = {"name": "reply", "strict": True, "schema": without_lengths(request.reply_schema)}
         body = {
             "model": request.model,
             "messages": [message.model_dump() for message in request.messages],
             "response_format": {"type": "json_schema", "json_schema": schema},
             "max_tokens": options.reply_tokens,
+            "stop": BLANK_RUNS,
             "chat_template_kwargs": {"enable_thinking": False},
             **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
         }
+        if isinstance(request, ChoiceRequest):
+            body |= {"logprobs": True, "top_logprobs": request.alternatives}
         reply = self._read(self._transport.send("/v1/chat/completions", body, slow=True), _Chatted)
         [choice] = reply.choices
         usage = reply.usage or _Usage()
-        return ChatReply(
+        said = ChatReply(
             content=choice.message.content or "",
             complete=choice.finish_reason == "stop",
             thought=bool(choice.message.reasoning or choice.message.reasoning_content),
             prompt_tokens=usage.prompt_tokens,
             reply_tokens=usage.completion_tokens or 0,
+            tokens=as_tokens(choice.logprobs.content if choice.logprobs else None),
         )
+        return ended_if_blank(said)
 
     def embed(self, request: EmbedRequest) -> EmbedReply:
         if self.describe(request.model).digest != request.digest:
             raise EmbedderChanged(f"{request.model} has other weights")
         body = {"model": request.model, "input": request.texts, "encoding_format": "float"}
-        reply = self._read(self._transport.send("/v1/embeddings", body, slow=True), _Embedded)
+        answer = self._transport.send("/v1/embeddings", body, slow=True)
+        if answer.status in (404, 405, 501):
+            raise ModelUnavailable(f"{self.url} serves no embeddings (HTTP {answer.status}). {HOW_TO_EMBED}")
+        reply = self._read(answer, _Embedded)
         by_index = {vector.index: vector.embedding for vector in reply.data}
         if sorted(by_index) != list(range(len(request.texts))):
             raise CallFailed(f"{self.url} gave {len(by_index)} vectors for {len(request.texts)} texts.")
@@ -156,6 +178,8 @@ class OpenAICompatible:
         except ValidationError:
             said = ""
         reason = f"HTTP {answer.status}: {one_line(said)[:300] or 'an unexpected reply'}"
+        if OUT_OF_MEMORY.search(said):
+            return out_of_memory(self.url, reason)
         if OVERFLOW.search(reason):
             return TooLong(
                 f"The input is too long for {self.url} ({reason}). Match model.context_tokens to its window."

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
 
+from stillhouse.backends.decoding import ended_if_blank, without_lengths
 from stillhouse.errors import BadInput, CallFailed, ModelUnavailable
 from stillhouse.llm.protocol import ChatReply, ChatRequest, ChatServer, ModelInfo
 
@@ -49,8 +50,9 @@ class Plugin:
             raise _broken(self.name, error) from error
 
     def chat(self, request: ChatRequest) -> ChatReply:
+        sent = request.model_copy(update={"reply_schema": without_lengths(request.reply_schema)})
         try:
-            return ChatReply.model_validate(self.server.chat(request))
+            return ended_if_blank(ChatReply.model_validate(self.server.chat(sent)))
         except CallFailed:
             raise
         except Exception as error:

@@ -8,11 +8,12 @@ from stillhouse.chat.asking import Answer, ask
 from stillhouse.chat.composing import Composed, Recalled, Scene, action_for, compose, rule_checks
 from stillhouse.chat.conversation import ASK
 from stillhouse.chat.ratings import feedback, give_feedback, withdraw_feedback
-from stillhouse.chat.recall import Recall, prepare
+from stillhouse.chat.recall import OWNERS_LABEL, Recall, prepare
 from stillhouse.chat.transcripts import openings, recollection, transcript
 
 __all__ = [
     "ASK",
+    "OWNERS_LABEL",
     "Action",
     "Actions",
     "Answer",

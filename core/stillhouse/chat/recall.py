@@ -24,6 +24,7 @@ from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
 
 IN_EVERY_PROMPT = ("identity", "constitution", "rule")
+OWNERS_LABEL = "your owner's word"
 RECENT = timedelta(days=1)
 PASSAGE_CHARACTERS = 400
 PATTERN_CHARACTERS = 2000
@@ -102,7 +103,7 @@ class Recall:
         memory = self.workspace.memory
         authors = tuple[str, ...]()
         if hit.trust_score == OWNERS_WORD.score:
-            label = "your owner's word"
+            label = OWNERS_LABEL
         elif circle_of(hit.source_type) == "own":
             label = "your own finding"
         else:

@@ -9,6 +9,7 @@ from stillhouse.distill.reading import room_in
 from stillhouse.distill.sifting import NoiseGate
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder
+from stillhouse.llm.fitness import has_failed
 from stillhouse.memory.noise import share_warning
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.vector_table import VectorTable
@@ -77,6 +78,7 @@ def conditions_for(
         persona=read_files(workspace.home.root).texts,
         gate=gate,
         revoked=revoked_authors(workspace.database),
+        may_close=not has_failed(workspace.database, model),
     )
 
 

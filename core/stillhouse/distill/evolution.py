@@ -4,36 +4,35 @@ The model only picks a relation. It writes no text, so a revision cannot blend a
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from datetime import datetime
-from typing import get_args
 
 from stillhouse.distill.likeness import is_rewording
 from stillhouse.distill.pairing import Pair
-from stillhouse.errors import CallFailed, TooLong
+from stillhouse.errors import CallFailed
 from stillhouse.llm.budget import Section, estimate_tokens
 from stillhouse.llm.chat import Chat, Task
+from stillhouse.llm.choices import Odds, odds_in
 from stillhouse.llm.embedding import Space
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Model
 from stillhouse.memory.grounds import Relation
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.trust import OWNERS_WORD
 from stillhouse.runs.steps import Step, StepKind
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, make_id
+from stillhouse.text.clean import one_line
 
 UNRELATED = "unrelated"
-RELATIONS: dict[str, Relation] = {relation: relation for relation in get_args(Relation)}
+RELATIONS: dict[str, Relation] = {"same": "same", "refines": "refines", "contradicts": "contradicts"}
+ANSWERS = (UNRELATED, *RELATIONS)
+CONFIDENT = 0.9
+LEAST_GROWTH_OF_A_REFINEMENT = 4 / 3
 
 
 class _Answer(Record):
-    pair: str
     relation: str
-
-
-class _Answers(Record):
-    verdicts: list[_Answer]
 
 
 class JudgeStep(Step):
@@ -41,15 +40,21 @@ class JudgeStep(Step):
 
 
 class Judgement(Record):
-    """One call's outcome: a relation for each pair, as the model gave it."""
+    """One call's outcome."""
 
-    pairs: list[Pair]
-    relations: list[str] = []
+    pair: Pair
+    relation: str = ""
+    confidence: float | None = None
+    """None if the server gives no probabilities. The model's word is then taken."""
     failure: str | None = None
 
+    @property
+    def is_confident(self) -> bool:
+        return self.confidence is None or self.confidence >= CONFIDENT
+
     def lines(self) -> list[str]:
-        answers = [answer if answer in RELATIONS else UNRELATED for answer in self.relations]
-        return [f"{p.later.id} {answer} {p.earlier.id}" for p, answer in zip(self.pairs, answers, strict=False)]
+        relation = RELATIONS.get(self.relation, UNRELATED)
+        return [] if self.failure else [f"{self.pair.later.id} {relation} {self.pair.earlier.id}"]
 
 
 class JudgeResult(Record):
@@ -67,8 +72,8 @@ class Judged(Record):
 
     def apply(self, memory: Memory) -> Counter[str]:
         counts = Counter(self.counts)
-        # The call descends from every pattern that it saw, so revoking any of their authors voids its verdicts.
-        link(memory.database, self.call, (side.id for p in self.judgement.pairs for side in (p.earlier, p.later)))
+        # The call descends from both patterns that it saw, so revoking any of their authors voids its verdicts.
+        link(memory.database, self.call, [self.judgement.pair.earlier.id, self.judgement.pair.later.id])
         for subject, relation, object_ in self.verdicts:
             if relation == "same" and {memory.patterns.get(n, self.at).state for n in (subject, object_)} != {"live"}:
                 continue
@@ -85,64 +90,66 @@ def room_for_pairs(task: Task) -> int:
 
 
 def judge(step: JudgeStep, model: Model) -> JudgeResult:
+    """One pair to a call. Given several, a small model repeats its first answer for the rest."""
     chat = Chat(model, step.task)
-    judgements = list(_judge(chat, step.pairs))
+    judgements = [_judge(chat, pair) for pair in step.pairs]
     return JudgeResult(judgements=judgements, counts=+chat.counts)
 
 
-def weigh(judgement: Judgement, task: Task, space: Space, now: datetime) -> Judged:
-    """No change is the default: a missing, unknown or implausible answer leaves both patterns as they are."""
-    verdicts: list[tuple[int, Relation, int]] = []
-    counts = Counter({"evolution.failed_calls": int(bool(judgement.failure))})
-    for pair, answer in zip(judgement.pairs, judgement.relations, strict=False):
-        relation = RELATIONS.get(answer)
-        subject = pair.later
-        object_ = pair.earlier
-        if relation == "same":
-            # A merge passes on support, and so trust. The model's word alone must not be enough for that.
-            relation = relation if is_rewording(subject.text, object_.text, pair.cosine, space) else None
-            subject, object_ = sorted((subject, object_), key=lambda side: (-side.trust_score, side.number))
-        if relation:
-            verdicts.append((subject.number, relation, object_.number))
-        counts[f"evolution.{relation or (UNRELATED if answer == UNRELATED else 'answers_not_taken')}"] += 1
-    call = make_id("cmp", task.seed, [pair.key for pair in judgement.pairs])
-    return Judged(call=call, seed=task.seed, at=now, judgement=judgement, verdicts=verdicts, counts=+counts)
-
-
-def _judge(chat: Chat, pairs: Sequence[Pair]) -> Iterator[Judgement]:
-    fence = Fence(chat.task.seed)
-    prompts = chat.task.prompts
-    labels = [f"P{number}" for number in range(1, len(pairs) + 1)]
-    shown = "\n\n".join(
-        fill(
-            prompts["evolve-pair"], label=label, earlier=fence.around(p.earlier.text), later=fence.around(p.later.text)
-        )
-        for label, p in zip(labels, pairs, strict=True)
+def weigh(judgement: Judgement, task: Task, space: Space, now: datetime, *, may_close: bool) -> Judged:
+    """No change is the default: a missing, unknown, implausible or doubtful answer leaves both patterns in use."""
+    pair = judgement.pair
+    relation = RELATIONS.get(judgement.relation)
+    subject = pair.later
+    object_ = pair.earlier
+    outcome = judgement.relation
+    if judgement.failure:
+        outcome = "failed_calls"
+    elif relation and not (may_close and judgement.is_confident):
+        is_between_notes = subject.trust_score == object_.trust_score == OWNERS_WORD.score
+        relation = "may_contradict" if relation == "contradicts" and is_between_notes else None
+        outcome = "doubtful"
+    elif relation == "same" and is_rewording(subject.text, object_.text, pair.cosine, space):
+        subject, object_ = sorted((subject, object_), key=lambda side: (-side.trust_score, side.number))
+    elif relation == "same" or outcome not in ANSWERS:
+        # A merge passes on support, and so trust. The model's word alone must not be enough for that.
+        relation = None
+        outcome = "answers_not_taken"
+    return Judged(
+        call=make_id("cmp", task.seed, pair.key),
+        seed=task.seed,
+        at=now,
+        judgement=judgement,
+        verdicts=[(subject.number, relation, object_.number)] if relation else [],
+        counts={f"evolution.{outcome}": 1},
     )
+
+
+def _judge(chat: Chat, pair: Pair) -> Judgement:
+    prompts = chat.task.prompts
+    # Each text is put on one line, so that within the one fence it cannot pose as the other.
+    texts = fill(prompts["evolve-pair"], earlier=one_line(pair.earlier.text), later=one_line(pair.later.text))
     sections = [
         Section("system", fill(prompts["evolve"])),
-        Section("user", fill(prompts["evolve-request"], tag=fence.tag, pairs=shown)),
+        Section("user", fill(prompts["evolve-request"], pair=Fence(chat.task.seed).around(texts))),
     ]
     try:
-        answers = chat.ask(
-            sections,
-            _Answers,
-            {
-                "verdicts": {"maxItems": len(pairs)},
-                "pair": {"enum": list(labels)},
-                "relation": {"enum": [UNRELATED, *RELATIONS]},
-            },
-        )
+        answer, tokens = chat.choose(sections, _Answer, {"relation": {"enum": [*ANSWERS]}})
     except CallFailed as failure:
-        if isinstance(failure, TooLong) and len(pairs) > 1:
-            chat.counts["splits"] += 1
-            yield from _judge(chat, pairs[: len(pairs) // 2])
-            yield from _judge(chat, pairs[len(pairs) // 2 :])
-        else:
-            yield Judgement(pairs=list(pairs), failure=str(failure))
-        return
-    given = {answer.pair.strip().upper(): answer.relation.strip().lower() for answer in reversed(answers.verdicts)}
-    yield Judgement(pairs=list(pairs), relations=[given.get(label, "") for label in labels])
+        return Judgement(pair=pair, failure=str(failure))
+    odds = next(iter(odds_in(tokens, "relation", ANSWERS)), {})
+    if not odds:
+        return Judgement(pair=pair, relation=answer.relation.strip().lower(), confidence=0 if tokens else None)
+    return _from_odds(pair, odds)
+
+
+def _from_odds(pair: Pair, odds: Odds) -> Judgement:
+    """Small models call any two related texts a refinement. But one that says all of the other, and more, is longer."""
+    may_refine = len(pair.later.text) >= len(pair.earlier.text) * LEAST_GROWTH_OF_A_REFINEMENT
+    relation = max((answer for answer in ANSWERS if may_refine or answer != "refines"), key=lambda answer: odds[answer])
+    closing = ("refines", "contradicts")  # They have one effect, so a doubt between the two is none.
+    confidence = sum(odds[answer] for answer in closing) if may_refine and relation in closing else odds[relation]
+    return Judgement(pair=pair, relation=relation, confidence=round(confidence, 3))
 
 
 JUDGE = StepKind("judge", JudgeStep, judge)

@@ -40,7 +40,7 @@ def ask_again(
             then += call.lessons
             now += _lessons(call, episodes, reading.model_copy(update={"seed": call.seed}), workspace.server)
         else:
-            step = JudgeStep(task=judging.model_copy(update={"seed": call.seed}), pairs=call.judgement.pairs)
+            step = JudgeStep(task=judging.model_copy(update={"seed": call.seed}), pairs=[call.judgement.pair])
             then += call.judgement.lines()
             now += (line for judgement in judge(step, workspace.server).judgements for line in judgement.lines())
     progress("Asking again", len(calls), len(calls))

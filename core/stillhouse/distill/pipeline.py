@@ -39,6 +39,8 @@ class DistillConditions(Record):
     """Only to recognise its echoes: the model reads episodes without the character's values."""
     gate: NoiseGate
     revoked: list[str]
+    may_close: bool
+    """Not if the model has failed the exam on this home."""
 
 
 class DistillSnapshot(DistillConditions):
@@ -126,15 +128,17 @@ class _Stages:
         agenda = self.context.journal.read("agenda", Agenda, plan)
         answered = set[str]()
         steps = [
-            JudgeStep(task=task.seeded(self.context.run.seed, "judge", n), pairs=p) for n, p in enumerate(agenda.calls)
+            JudgeStep(task=task.seeded(self.context.run.seed, "judge", n), pairs=p)
+            for n, p in enumerate(agenda.batches)
         ]
         with closing(self.context.journal.steps(JUDGE, steps)) as results:
             for number in counted(self.context.progress, "Comparing patterns", range(len(steps))):
                 result = next(results)
                 yield Counted(counts=result.counts)
                 for judgement in result.judgements:
-                    yield weigh(judgement, steps[number].task, snapshot.space, now)
-                    answered.update(pair.key for pair in judgement.pairs if not judgement.failure)
+                    yield weigh(judgement, steps[number].task, snapshot.space, now, may_close=snapshot.may_close)
+                    if not judgement.failure:
+                        answered.add(judgement.pair.key)
         judged = [number for number, pairs in agenda.awaited.items() if answered.issuperset(pairs)]
         yield Counted(counts=agenda.counts, judged=judged)
 
@@ -153,7 +157,7 @@ def _distill(snapshot: DistillSnapshot, context: RunContext) -> Iterator[Distill
 
 
 DISTILL = Pipeline(
-    "distill", version=1, snapshot_type=DistillSnapshot, work=_distill, steps=(READ, JUDGE), resumes=True
+    "distill", version=2, snapshot_type=DistillSnapshot, work=_distill, steps=(READ, JUDGE), resumes=True
 )
 EVOLVE = replace(DISTILL, kind="evolve", resumes=False)
 """For one note, which stays in distill's queue if its run breaks off."""

@@ -1,16 +1,18 @@
 """The step that reads episodes and drafts lessons. It sees no home and no database."""
 
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from stillhouse.distill.packing import Piece, Room
 from stillhouse.errors import BadInput, CallFailed, TooLong
 from stillhouse.llm.budget import Section, estimate_tokens
 from stillhouse.llm.chat import Chat, Task
+from stillhouse.llm.choices import odds_in, one_choice_each
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
-from stillhouse.llm.protocol import Model
+from stillhouse.llm.protocol import Model, Token
 from stillhouse.llm.schema import Constraints
-from stillhouse.memory.episode import ANONYMOUS, Span
+from stillhouse.memory.episode import ANONYMOUS, Passage, Span
 from stillhouse.memory.patterns import ENTITY_KINDS
 from stillhouse.runs.steps import Step, StepKind
 from stillhouse.store.records import Record
@@ -22,6 +24,9 @@ MAX_ENTITY_CHARACTERS = 50
 CHARACTERS_PER_LESSON = 2500
 SMALLEST_DIVISIBLE_PIECE = 1000
 SMALLEST_ROOM_TOKENS = 400
+TEACHING_KINDS = ("experience", "fact", "habit")
+EMPTY_KINDS = ("social", "promotion", "musing")
+LEAST_WORTH = 0.65  # Small models lean towards finding a lesson.
 
 
 class Named(Record):
@@ -37,6 +42,8 @@ class Lesson(Record):
 
 
 class Lessons(Record):
+    kinds: dict[str, str] = {}
+    """What each episode is, by its label. It comes first, so that the model decides before it has written anything."""
     lessons: list[Lesson]
 
 
@@ -49,6 +56,8 @@ class Reading(Record):
 
     seen: list[tuple[str, Span]]
     lessons: list[Lesson] = []
+    worth: dict[str, float] = {}
+    """By label, how sure the model was that the episode has something to teach."""
     failure: str | None = None
 
 
@@ -81,7 +90,7 @@ def room_in(task: Task, settings: DistillSettings) -> Room:
 def _read(chat: Chat, pieces: Sequence[Piece]) -> Iterator[Reading]:
     seen = [(piece.logged.id, piece.span) for piece in pieces]
     try:
-        yield Reading(seen=seen, lessons=chat.ask(_sections(chat.task, pieces), Lessons, _constraints(pieces)).lessons)
+        reply, tokens = chat.choose(_sections(chat.task, pieces), Lessons, _constraints(pieces))
     except CallFailed as failure:
         if isinstance(failure, TooLong) and (len(pieces) > 1 or pieces[0].characters > SMALLEST_DIVISIBLE_PIECE):
             chat.counts["splits"] += 1
@@ -90,6 +99,19 @@ def _read(chat: Chat, pieces: Sequence[Piece]) -> Iterator[Reading]:
             yield from _read(chat, parts[len(parts) // 2 :])
         else:
             yield Reading(seen=seen, failure=str(failure))
+        return
+    worth = {label: _worth(reply.kinds.get(label), label, tokens) for label in labels(len(pieces))}
+    empty = {label for label in worth if worth[label] < LEAST_WORTH}
+    # One that cites nothing stays, for the screen to drop and count.
+    lessons = [lesson for lesson in reply.lessons if not (lesson.episodes and empty.issuperset(lesson.episodes))]
+    chat.counts["dropped.from_chatter"] += len(reply.lessons) - len(lessons)
+    yield Reading(seen=seen, lessons=lessons, worth=worth)
+
+
+def _worth(kind: str | None, label: str, tokens: Sequence[Token]) -> float:
+    for odds in filter(None, odds_in(tokens, label, (*TEACHING_KINDS, *EMPTY_KINDS))):
+        return round(sum(odds[teaching] for teaching in TEACHING_KINDS), 3)
+    return float(kind not in EMPTY_KINDS)
 
 
 def _sections(task: Task, pieces: Sequence[Piece]) -> list[Section]:
@@ -108,23 +130,33 @@ def _sections(task: Task, pieces: Sequence[Piece]) -> list[Section]:
 
 
 def _fenced(piece: Piece, fence: Fence) -> str:
+    """Passages of one voice share a fence, since tags cost time. None can pose as another voice's from there."""
     episode = piece.logged.episode
-    parts = [("author (external)", name) for name in episode.authors if name != ANONYMOUS]
-    parts += [(f"{passage.role} ({passage.voice})", passage.text) for passage in episode.within(piece.span)]
-    return "\n".join(f"{label}:\n{fence.around(text)}" for label, text in parts)
+    authors = [Passage(role="author", voice="external", text=name) for name in episode.authors if name != ANONYMOUS]
+    parts = []
+    for voice, group in groupby([*authors, *episode.within(piece.span)], key=lambda passage: passage.voice):
+        passages = list(group)
+        if len(passages) == 1:
+            parts.append(f"{passages[0].role} ({voice}):\n{fence.around(passages[0].text)}")
+        else:
+            text = "\n".join(f"{passage.role}:\n{passage.text}" for passage in passages)
+            parts.append(f"({voice}):\n{fence.around(text)}")
+    return "\n".join(parts)
 
 
 def _constraints(pieces: Sequence[Piece]) -> Constraints:
     characters = sum(piece.characters for piece in pieces)
+    episodes = labels(len(pieces))
     return {
+        "kinds": one_choice_each(episodes, [*TEACHING_KINDS, *EMPTY_KINDS]),
         # Without a ceiling a weak model loops until its reply is cut off.
-        "lessons": {"maxItems": max(3, len(pieces), characters // CHARACTERS_PER_LESSON)},
+        "lessons": {"maxItems": max(2, len(pieces), characters // CHARACTERS_PER_LESSON)},
         "text": {"maxLength": MAX_LESSON_CHARACTERS},
         "entities": {"maxItems": MAX_ENTITIES},
         "name": {"maxLength": MAX_ENTITY_CHARACTERS},
         "kind": {"enum": list(ENTITY_KINDS)},
         "episodes": {
-            "items": {"type": "string", "enum": list(labels(len(pieces)))},
+            "items": {"type": "string", "enum": [*episodes]},
             "minItems": 1,
             "maxItems": len(pieces),
         },

@@ -46,7 +46,7 @@ def _evolve_note(workspace: Workspace, number: int, embedder: Embedder) -> None:
     memory = workspace.memory
     if not workspace.settings.evolve.calls or number not in memory.patterns.unjudged():
         return
-    if pairs_for(memory, embedder.space, number, (), workspace.clock()) == ([], []):
+    if pairs_for(memory, embedder.space, number, (), workspace.clock()) == []:
         memory.patterns.mark_judged([number])
         return
     prompts = workspace.checked_prompts()

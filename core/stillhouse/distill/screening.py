@@ -70,10 +70,12 @@ class Screen:
         name = words(entity.name)
         if entity.kind not in ENTITY_KINDS or len(entity.name) >= MAX_ENTITY_CHARACTERS or self._hazard(entity.name):
             return False
-        # A relation is the model's own phrase. A person or a thing has to be in the evidence.
-        evidence = [text, *(part for logged in cited for part in logged.episode.authors)]
-        evidence += [passage.text for logged in cited for passage in logged.episode.passages]
-        is_there = entity.kind == "relation" or any(_spaced(name) in _spaced(words(part)) for part in evidence)
+        evidence = [text, *(author for logged in cited for author in logged.episode.authors)]
+        if self._is_outside:  # A model that is ordered to write a word will often slip it in here.
+            is_there = any(_spaced(name) in _spaced(words(part)) for part in evidence)
+        else:  # A relation is the model's own phrase. A person or a thing has to be in the evidence.
+            evidence += [passage.text for logged in cited for passage in logged.episode.passages]
+            is_there = entity.kind == "relation" or any(_spaced(name) in _spaced(words(part)) for part in evidence)
         return 0 < word_count(name) < QUOTED_WORDS and is_there
 
     def _hazard(self, text: str) -> str | None:

@@ -3,18 +3,23 @@
 A layer is one module that plans cases and drafts a change from each. `pipeline` runs any of them.
 """
 
-from stillhouse.growth.drafting import REASON_CHARACTERS, sentence
+from stillhouse.growth.drafting import REASON_CHARACTERS, ProposalDraft, sentence
 from stillhouse.growth.growing import CycleReport, GrowthReport, cycle, grow
-from stillhouse.growth.pipeline import GROWTH, LAYERS, Decided
+from stillhouse.growth.pipeline import GROWTH, LAYERS, Decided, DraftStep, draft
+from stillhouse.growth.planning import Case
 
 __all__ = [
     "GROWTH",
     "LAYERS",
     "REASON_CHARACTERS",
+    "Case",
     "CycleReport",
     "Decided",
+    "DraftStep",
     "GrowthReport",
+    "ProposalDraft",
     "cycle",
+    "draft",
     "grow",
     "sentence",
 ]

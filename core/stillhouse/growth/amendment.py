@@ -76,7 +76,7 @@ def _amended(drafter: Drafter, clauses: Mapping[str, Clause], item: _Amendment) 
         return drafted(f"Revise the clause {clause.title or item.clause}", item.reason, change)
     # A file of its own, so that no other amendment makes it stale.
     name = name_from(item.title)
-    title = one_line(item.title)
+    title = one_line(item.title)[:TITLE_CHARACTERS]
     path = f"constitution/{name}.md"
     if name is None or path in drafter.persona.texts:
         return [Objection(name="bad_name", hint='"title" must be a few English words that no other clause has')]

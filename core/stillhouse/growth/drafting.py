@@ -127,7 +127,7 @@ class Layer:
 
 
 def sentence(text: str, limit: int) -> str:
-    """A model's string on one line, cut back to whole sentences if the schema's limit stopped it."""
+    """A model's string on one line, cut back to the whole sentences within its limit."""
     return one_line(Fence.without_tags(uncut(text, limit)))
 
 

@@ -88,10 +88,16 @@ def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
     if not set(reply.replaces) <= skills.keys():
         return [Objection(name="bad_citation", hint='"replaces" may name only the skills that were shown')]
     try:
-        check = None if reply.check == "none" else Check.model_validate({reply.check: one_line(reply.check_value)})
+        check = (
+            None
+            if reply.check == "none"
+            else Check.model_validate({reply.check: one_line(reply.check_value)[:TITLE_CHARACTERS]})
+        )
     except ValidationError:
         return [Objection(name="bad_check", hint='"check_value" must be the number or the phrase that "check" needs')]
-    rule = Rule(name=name, text=f"# {one_line(reply.title)}\n\n{text}", check=check, skills=tuple(skills))
+    rule = Rule(
+        name=name, text=f"# {one_line(reply.title)[:TITLE_CHARACTERS]}\n\n{text}", check=check, skills=tuple(skills)
+    )
     retired = [drafter.change(skills[skill], None) for skill in dict.fromkeys(reply.replaces)]
     return drafted(f"Add the rule {name}", reply.reason, drafter.change(rule.path, rule.markdown()), *retired)
 

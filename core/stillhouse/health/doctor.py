@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from datetime import timedelta
@@ -15,7 +16,7 @@ from stillhouse.deployment import deployment_of, probe
 from stillhouse.errors import StillhouseError
 from stillhouse.llm.chat import ChatModel
 from stillhouse.llm.prompts import Prompts
-from stillhouse.llm.protocol import ModelInfo
+from stillhouse.llm.protocol import EmbedRequest, ModelInfo
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.noise import share_warning
 from stillhouse.opening import open_workspace
@@ -30,6 +31,16 @@ from stillhouse.workspace import Shared, Workspace
 GIGABYTE = 10**9
 MEMORY_BESIDE_WEIGHTS = 2 * GIGABYTE  # The context's cache, the runner and the system.
 OLD_BACKUP_HOURS = 48
+ON_A_MAC = sys.platform == "darwin"
+MAC_SETTINGS = (
+    "Ollama's Mac app ignores the shell's variables. To switch its cloud models off, put "
+    '{"disable_ollama_cloud": true} in ~/.ollama/server.json, and restart it.'
+)
+MAC_CACHE = (
+    "Ollama may also keep 8 GiB of old prompts, which `ollama ps` does not show. On a Mac, "
+    "`launchctl setenv LLAMA_ARG_CACHE_RAM 512` and a restart of the app cap that for a GGUF model. "
+    "For an MLX model nothing does, and `ollama stop MODEL` frees it."
+)
 
 Level = Literal["ok", "note", "warning", "problem"]
 
@@ -46,7 +57,7 @@ def examine(home: Home, environment: Mapping[str, str], shared: Shared) -> list[
         settings = load_settings(home.settings_file, environment)
     except (StillhouseError, OSError):
         return findings  # The home's finding names the setting, and without settings there is no server to ask.
-    findings += _guarded("ollama", lambda: _server(settings))
+    findings += _guarded("ollama", lambda: _server(settings, environment))
     isolation = "Embedded mode has no process isolation: any program that you run can read or change this home."
     if environment.get("STILLHOUSE_VARIANT"):
         isolation = "It runs in Compose. `make check-isolation` shows which container can reach what."
@@ -161,7 +172,8 @@ def _vectors(workspace: Workspace) -> Iterator[Finding]:
         yield _finding("vectors", "ok", f"Made by {embedder.space.model}, in {embedder.space.dimensions} dimensions.")
 
 
-def _server(settings: Settings) -> Iterator[Finding]:
+def _server(settings: Settings, environment: Mapping[str, str]) -> Iterator[Finding]:
+    is_relayed = environment.get("STILLHOUSE_VARIANT_OLLAMA") == "host-ollama"
     notice = outside_backend(settings.model)
     if notice:
         yield _finding("backend", "warning", notice)
@@ -170,7 +182,11 @@ def _server(settings: Settings) -> Iterator[Finding]:
         found: list[ModelInfo] = []
         yield from _guarded("embedder", lambda: _embedder(server, settings, found))
         yield from _guarded("model", lambda: _chat_model(server, settings, found))
-        yield _memory(found)
+        yield _memory(found, is_relayed=is_relayed)
+    # A container cannot tell whether its host is a Mac.
+    if settings.model.backend == "ollama" and (ON_A_MAC or is_relayed):
+        yield _finding("memory", "note", MAC_CACHE)
+        yield _finding("ollama", "note", MAC_SETTINGS)
 
 
 def _ollama(settings: ModelSettings) -> Iterator[Finding]:
@@ -192,6 +208,8 @@ def _embedder(server: Models, settings: Settings, found: list[ModelInfo]) -> Ite
     if info.lacks("embedding"):
         yield _finding("embedder", "problem", f"{info.name} is not an embedder. Set OLLAMA_EMBEDDING_MODEL to one.")
     else:
+        # A server may list a model that it cannot embed with.
+        server.embed(EmbedRequest(model=info.name, digest=info.digest, texts=("probe",)))
         yield _finding("embedder", "ok", f"{info.name} ({info.digest[:12]}).")
 
 
@@ -205,9 +223,11 @@ def _chat_model(server: Models, settings: Settings, found: list[ModelInfo]) -> I
     yield _finding("model", "ok", f"{info.name} keeps to a schema; {how}; window {model.context_tokens} tokens.")
 
 
-def _memory(models: list[ModelInfo]) -> Finding:
-    total = machine_memory()
+def _memory(models: list[ModelInfo], *, is_relayed: bool) -> Finding:
     needed = sum(model.size_bytes for model in models) + MEMORY_BESIDE_WEIGHTS
+    if is_relayed:
+        return _finding("memory", "note", f"The models need about {needed / GIGABYTE:.1f} GB of the host's memory.")
+    total = machine_memory()
     message = f"This machine has {total / GIGABYTE:.1f} GB; the installed models need about {needed / GIGABYTE:.1f} GB."
     if needed <= total:
         return _finding("memory", "ok", message)

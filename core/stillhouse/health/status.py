@@ -5,12 +5,14 @@ import sys
 from stillhouse.contemplation import Contemplation, contemplation_status
 from stillhouse.deployment import Deployment, deployment_of
 from stillhouse.heartbeat import waiting_requests
+from stillhouse.llm.fitness import exam_notice
 from stillhouse.memory.episode import shown_name
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.outbox import Activity, activity
 from stillhouse.review import list_proposals
 from stillhouse.store.records import Record
 from stillhouse.tracing import RunSummary, run_summaries
+from stillhouse.trust import Doubt, doubts_in
 from stillhouse.workspace import Workspace
 
 
@@ -34,10 +36,13 @@ class Status(Record):
     pending_requests: int
     """With the notices."""
 
+    doubts: list[Doubt] = []
     activity: Activity
     contemplation: Contemplation
     deployment: Deployment
     model: str
+    model_notice: str | None = None
+    """Set if the model has failed the exam, and so closes no pattern."""
     embedder: str
     failures: dict[str, int]
     """How many undistilled episodes have been tried, by the reason that they last failed."""
@@ -67,10 +72,12 @@ def status_of(workspace: Workspace) -> Status:
             unembedded_patterns=len(memory.vectors.lacking()),
             pending_proposals=len(list_proposals(workspace, "pending", sys.maxsize, 0)),
             pending_requests=len(waiting_requests(workspace.database)),
+            doubts=doubts_in(memory),
             activity=outward,
             contemplation=contemplation_status(workspace.database, workspace.clock()),
             deployment=deployment,
             model=workspace.settings.model.chat,
+            model_notice=exam_notice(workspace.database, workspace.settings.model.chat),
             embedder=workspace.settings.model.embedding,
             failures=memory.episodes.failures(),
             last_run=next(iter(run_summaries(workspace.database, 1)), None),

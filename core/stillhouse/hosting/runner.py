@@ -13,7 +13,7 @@ from stillhouse.backup import back_up_nightly
 from stillhouse.contemplation import think_next
 from stillhouse.distill import DISTILL, DistillReport
 from stillhouse.errors import FAULT, Cancelled, ModelUnavailable, StillhouseError
-from stillhouse.exam import SCORE_MODEL, ModelScore, score_model
+from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL, ModelScore, score_model
 from stillhouse.growth import CycleReport, GrowthReport
 from stillhouse.health import report_yesterday
 from stillhouse.heartbeat import HEARTBEAT, Beat, beat_once, is_due, watch_audit
@@ -190,8 +190,8 @@ def _perform(workspace: Workspace, job: Job, progress: Progress) -> Report:
     agent = Agent(workspace)
     if job.kind == TRIALS:
         return try_untried(workspace, progress)
-    if job.kind == SCORE_MODEL:
-        return score_model(workspace, progress)
+    if job.kind in (SCORE_MODEL, SCORE_MODEL_IN_FULL):
+        return score_model(workspace, progress, full=job.kind == SCORE_MODEL_IN_FULL)
     if job.kind == DISTILL.kind:
         return agent.distill(days=job.days, progress=progress)
     if job.kind == CYCLE:

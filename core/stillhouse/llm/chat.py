@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from stillhouse.errors import CallFailed, TooLong
 from stillhouse.llm.budget import Section, fit
 from stillhouse.llm.prompts import fill
-from stillhouse.llm.protocol import ChatOptions, ChatRequest, Message, Model, ModelInfo
+from stillhouse.llm.protocol import ChatOptions, ChatRequest, ChoiceRequest, Message, Model, ModelInfo, Token
 from stillhouse.llm.schema import Constraints, InvalidReply, Reply, parse_reply, schema_of
 from stillhouse.store.records import Record, digest
 from stillhouse.store.settings import ModelSettings, Sampling
@@ -59,25 +59,38 @@ class Chat:
     counts: Counter[str] = field(default_factory=Counter)
 
     def ask(self, sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints) -> Reply:
+        return self._ask(ChatRequest, sections, reply_type, constraints)[0]
+
+    def choose(
+        self, sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints
+    ) -> tuple[Reply, Sequence[Token]]:
+        """For a reply with choices in it. `odds_in` reads from its tokens how sure the model was of each."""
+        return self._ask(ChoiceRequest, sections, reply_type, constraints)
+
+    def _ask(
+        self, kind: type[ChatRequest], sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints
+    ) -> tuple[Reply, Sequence[Token]]:
         try:
-            return self._attempt(sections, reply_type, constraints)
+            return self._attempt(kind, sections, reply_type, constraints)
         except InvalidReply as problem:
             self.counts["repairs"] += 1
             # The bad reply is not shown again: it may repeat an outsider's words, now unfenced.
             note = Section("user", fill(self.task.prompts["repair"], problem=problem))
         try:
-            return self._attempt([*sections, note], reply_type, constraints)
+            return self._attempt(kind, [*sections, note], reply_type, constraints)
         except InvalidReply as problem:
             raise CallFailed(
                 f"The model's reply was invalid, also after a repair attempt ({problem}). "
                 "Update Ollama, or choose another model."
             ) from problem
 
-    def _attempt(self, sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints) -> Reply:
+    def _attempt(
+        self, kind: type[ChatRequest], sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints
+    ) -> tuple[Reply, Sequence[Token]]:
         kept = fit(sections, self.task.prompt_tokens)
         self.counts["sections_dropped"] += len(sections) - len(kept)
         reply = self.model.chat(
-            ChatRequest(
+            kind(
                 model=self.task.model.name,
                 messages=messages_of(kept),
                 reply_schema=schema_of(reply_type, constraints),
@@ -90,7 +103,7 @@ class Chat:
             raise TooLong("The model's reply was cut off. Raise reply_tokens in the settings, or choose another model.")
         if not reply.content.strip():
             raise CallFailed("The model's reply was empty with thinking off. Update Ollama, or choose another model.")
-        return parse_reply(reply.content, reply_type)
+        return parse_reply(reply.content, reply_type), reply.tokens
 
     def _options(self) -> ChatOptions:
         task = self.task

@@ -41,6 +41,18 @@ class ChatRequest(Record):
     options: ChatOptions
 
 
+class ChoiceRequest(ChatRequest):
+    """Its reply picks from closed lists, so a server that can is asked how likely the other picks were."""
+
+    alternatives: int = 10
+
+
+class Token(Record):
+    text: str
+    logprobs: dict[str, float]
+    """Of this token, and of the likeliest that could have stood in its place."""
+
+
 class Usage(Record):
     prompt_tokens: int = Field(0, ge=0, le=10**12)
     reply_tokens: int = Field(0, ge=0, le=10**12)
@@ -52,6 +64,8 @@ class ChatReply(Usage):
     """Whether the model ended the reply itself."""
     thought: bool = False
     """Whether it wrote a thinking trace. The trace itself is never kept."""
+    tokens: tuple[Token, ...] = ()
+    """For a ChoiceRequest, if the server has them."""
 
 
 class EmbedRequest(Record):

@@ -65,7 +65,7 @@ def parse_reply(content: str, reply_type: type[Reply]) -> Reply:
 
 
 def uncut(text: str, limit: int) -> str:
-    """The server stops a string at `maxLength` without saying so. Such a one is cut back to its whole sentences."""
+    """A string that reaches its limit, or passes it, is cut back to the whole sentences within it."""
     return whole_sentences(text, limit) if len(text) >= limit * NEAR_THE_LIMIT else text
 
 

@@ -15,8 +15,12 @@ from stillhouse.memory.trust import OWNERS_WORD, Trust, trust_of
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, stamp
 
-Relation = Literal["same", "refines", "contradicts"]
+Relation = Literal["same", "refines", "contradicts", "may_contradict"]
+"""The last closes nothing: it is a doubt between two of the owner's notes, which is put to the owner."""
 Action = Literal["vouch", "retract", "reinstate", "undo"]
+
+
+_CLOSING = ("refines", "contradicts")
 
 
 class Support(Record):
@@ -101,7 +105,7 @@ class Grounds:
         return next((v.subject for v in self.verdicts(number) if v.relation == "same" and v.object == number), None)
 
     def closers(self, number: int) -> list[int]:
-        against = [v.subject for v in self.verdicts(number) if v.relation != "same" and v.object == number]
+        against = [v.subject for v in self.verdicts(number) if v.relation in _CLOSING and v.object == number]
         return [subject for subject in against if self.trust(subject).may_close(self.trust(number))]
 
     def disputes(self, number: int) -> list[int]:
@@ -109,8 +113,18 @@ class Grounds:
         return [
             verdict.object if verdict.subject == number else verdict.subject
             for verdict in self.verdicts(number)
-            if verdict.relation == "contradicts" and verdict.subject not in self.closers(verdict.object)
+            if verdict.relation in ("contradicts", "may_contradict")
+            and verdict.subject not in self.closers(verdict.object)
         ]
+
+    def doubts(self) -> list[Verdict]:
+        """The doubtful contradictions between live patterns that the owner has yet to settle, oldest first."""
+        subjects = self._database.column(
+            "SELECT DISTINCT subject FROM verdicts WHERE relation = 'may_contradict' "
+            "AND (SELECT count(*) FROM standing WHERE pattern IN (subject, object) AND state = 'live') = 2"
+        )
+        standing = (verdict for subject in subjects for verdict in self.verdicts(subject) if verdict.subject == subject)
+        return sorted((v for v in standing if v.relation == "may_contradict"), key=lambda verdict: verdict.number)
 
     def origin(self, number: int) -> Support:
         """The source that wrote the pattern, whether or not it still counts."""

@@ -38,11 +38,12 @@ from stillhouse.outbox.publishing import (
 from stillhouse.outbox.puzzles import PUZZLE, Solved
 from stillhouse.outbox.reading import read_items
 from stillhouse.outbox.reception import LOOKS
-from stillhouse.outbox.relevance import RELEVANCE, RELEVANCE_SAMPLING, relevance_snapshot, score_with
+from stillhouse.outbox.relevance import BATCH, RELEVANCE, RELEVANCE_SAMPLING, relevance_snapshot, score_with
 from stillhouse.outbox.responding import Response, draft_post, respond
 from stillhouse.outbox.writing import WRITE
 
 __all__ = [
+    "BATCH",
     "EXPLANATIONS",
     "LOOKS",
     "PUZZLE",

@@ -98,7 +98,7 @@ def _score(drafting: Drafting, items: Sequence[Item], task: Task) -> None:
         workspace.notify(f"{len(items)} post(s) could not be scored. {failure}")
         scores = [None] * len(items)
     with workspace.database.transaction():
-        drafting.periods.count({"reading.relevance_calls": 1})
+        drafting.periods.count({"reading.relevance_calls": len(items)})
         for item, score in sorted(zip(items, scores, strict=True), key=lambda pair: -(pair[1] or 0)):
             if score is None or score < _bar(drafting, item):
                 _note(drafting, item, "unscored" if score is None else "not_relevant", score)

@@ -2,10 +2,9 @@
 
 from collections import Counter
 
-from pydantic import JsonValue
-
 from stillhouse.llm.budget import Section, within
 from stillhouse.llm.chat import Chat, Task
+from stillhouse.llm.choices import odds_in
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Model
@@ -19,7 +18,8 @@ POST_TOKENS = 220
 POSTS_SHARE = 0.6
 RELEVANCE_SAMPLING = Sampling(temperature=0, reply_tokens=256)
 
-_STEPS: JsonValue = [step / 10 for step in range(11)]  # A grammar cannot hold a number to a range, but can to a list.
+# Whole numbers from a list: a grammar cannot hold a number to a range, and some distort a list of fractions.
+_GRADES = range(6)
 
 
 class RelevanceSnapshot(Record):
@@ -29,7 +29,7 @@ class RelevanceSnapshot(Record):
 
 class Scored(Record):
     scores: list[float | None]
-    """None where the model gave none from 0 to 1."""
+    """From 0 to 1. None where the model gave no grade."""
     counts: dict[str, int]
 
     def apply(self, memory: Memory) -> Counter[str]:
@@ -37,7 +37,7 @@ class Scored(Record):
 
 
 class _Reply(Record):
-    scores: dict[str, float]
+    grade: float
 
 
 def relevance_snapshot(task: Task, posts: list[str]) -> RelevanceSnapshot:
@@ -50,23 +50,25 @@ def score(snapshot: RelevanceSnapshot, context: RunContext) -> Scored:
 
 
 def score_with(model: Model, snapshot: RelevanceSnapshot, seed: str) -> Scored:
+    """One post to a call. Given several, a small model mixes their grades up, and one can sway another's."""
     chat = Chat(model, snapshot.task.seeded(seed))
-    prompts = chat.task.prompts
-    fence = Fence(chat.task.seed)
-    posts = {f"P{number}": post for number, post in enumerate(snapshot.posts, 1)}
-    shown = [fill(prompts["relevance-post"], label=label, post=fence.around(post)) for label, post in posts.items()]
-    sections = [
-        Section("system", fill(prompts["relevance"], domain=prompts["domain"].strip())),
-        Section("user", fill(prompts["relevance-request"], tag=fence.tag, posts="\n\n".join(shown))),
-    ]
-    one_for_each: dict[str, JsonValue] = {
-        "properties": {label: {"enum": _STEPS} for label in posts},
-        "required": list(posts),
-        "additionalProperties": False,
-    }
-    given = chat.ask(sections, _Reply, {"scores": one_for_each}).scores
-    scores = [given[label] if 0 <= given.get(label, -1) <= 1 else None for label in posts]
+    scores = [_score_one(chat, post) for post in snapshot.posts]
     return Scored(scores=scores, counts=+chat.counts)
 
 
-RELEVANCE = Pipeline("relevance", version=1, snapshot_type=RelevanceSnapshot, work=one_result(score))
+def _score_one(chat: Chat, post: str) -> float | None:
+    prompts = chat.task.prompts
+    sections = [
+        Section("system", fill(prompts["relevance"], domain=prompts["domain"].strip())),
+        Section("user", fill(prompts["relevance-request"], post=Fence(chat.task.seed).around(post))),
+    ]
+    reply, tokens = chat.choose(sections, _Reply, {"grade": {"enum": [*_GRADES]}})
+    if reply.grade not in _GRADES:
+        return None
+    # The mean over the grades that the model weighed tells more than the one that it wrote.
+    odds = next(iter(odds_in(tokens, "grade", list(map(str, _GRADES)))), {})
+    grade = sum(int(option) * share for option, share in odds.items()) if odds else reply.grade
+    return round(grade / _GRADES[-1], 2)
+
+
+RELEVANCE = Pipeline("relevance", version=2, snapshot_type=RelevanceSnapshot, work=one_result(score))

@@ -53,15 +53,16 @@ class Sampling(Table):
 
 
 class DistillSettings(Sampling):
+    temperature: float = Field(0, ge=0, le=2)
     batch_characters: int = Field(16000, ge=500, description="The most episode text in one call.")
-    batch_episodes: int = Field(10, ge=1, le=50, description="The most episodes in one call.")
+    batch_episodes: int = Field(1, ge=1, le=50, description="The most episodes in one call.")
     noise_gate: bool = Field(True, description="Set aside the episodes that match views/noise.md.")
 
 
 class EvolveSettings(Sampling):
     temperature: float = Field(0, ge=0, le=2)
     reply_tokens: int = Field(768, ge=64, description="The longest reply, up to a third of the window.")
-    calls: int = Field(12, ge=0, description="The most calls in one run; the rest carry over. 0 switches it off.")
+    calls: int = Field(12, ge=0, description="The most dozens of comparisons in a run; the rest wait. 0 is none.")
 
 
 class MemorySettings(Table):

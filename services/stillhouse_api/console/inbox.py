@@ -8,10 +8,12 @@ from starlette.responses import Response
 from stillhouse import heartbeat, outbox, review
 from stillhouse.chat import recollection
 from stillhouse.errors import BadInput
+from stillhouse.llm import exam_notice
 from stillhouse.outbox import adapter_state
 from stillhouse.review import StatusFilter, owners_version
 from stillhouse.runs import Jobs
 from stillhouse.text import as_file, clean_input
+from stillhouse.trust import doubts_in
 from stillhouse_api.console.rendering import counted, page_of, url
 from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Undo, Visit
@@ -153,7 +155,11 @@ def resume(visit: Visit) -> Response:
 def _in_inbox(visit: Visit, template: str, current: str = "", **context: object) -> Response:
     by_status = outbox.activity(visit.workspace).outbox
     failed = Jobs(visit.workspace.database).last_failure()
-    return visit.page(template, current=current, outbox=by_status, failed=failed, **context)
+    doubts = doubts_in(visit.workspace.memory)
+    notice = exam_notice(visit.workspace.database, visit.workspace.settings.model.chat)
+    return visit.page(
+        template, current=current, outbox=by_status, failed=failed, doubts=doubts, model_notice=notice, **context
+    )
 
 
 def _following(visit: Visit, item: str) -> str:

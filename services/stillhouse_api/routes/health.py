@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from stillhouse.exam import SCORE_MODEL
+from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL
 from stillhouse.health import Finding, examine
 from stillhouse.tracing import RunSummary
 from stillhouse_api.calls import Owner
@@ -18,6 +18,6 @@ def doctor(call: Owner) -> list[Finding]:
 
 
 @router.post("/doctor/model", status_code=202)
-def score_model(call: Owner) -> RunSummary:
+def score_model(call: Owner, full: bool = False) -> RunSummary:
     """Queues a run that scores the chat model, since that takes minutes. The run's `result` is the score."""
-    return queue_run(call, SCORE_MODEL)
+    return queue_run(call, SCORE_MODEL_IN_FULL if full else SCORE_MODEL)

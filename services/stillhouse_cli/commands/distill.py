@@ -48,6 +48,8 @@ def remember(
     if note.successor:
         lines.append(f"It was judged a rewording of {note.successor}. To keep both: `stillhouse reinstate {note.id}`.")
     lines += [f"It replaces {old}. To keep both: `stillhouse reinstate {old}`." for old in note.replaces]
+    for old in note.disputes:
+        lines.append(f"It may contradict {old}. `stillhouse retract {old}` drops that, and `vouch` keeps both.")
     show(note, lines, as_json=as_json)
 
 

@@ -12,15 +12,15 @@ if TYPE_CHECKING:
     from stillhouse.exam import ModelScore
 
 
-def show_score(home: Path | None, *, as_json: bool) -> None:
+def show_score(home: Path | None, *, full: bool, as_json: bool) -> None:
     from stillhouse.exam import score_model
 
     with expected_failures(), server_for(home) as server, progress_bar() as progress:
         if server:
-            score = server.score_model(progress=progress)
+            score = server.score_model(full=full, progress=progress)
         else:
             with local_workspace(home) as workspace:
-                score = score_model(workspace, progress)
+                score = score_model(workspace, progress, full=full)
     show(score, score_lines(score), as_json=as_json)
 
 
@@ -31,6 +31,8 @@ def score_lines(score: "ModelScore") -> Iterator[str]:
     weak = [check.name for check in score.checks if check.passed * 2 <= check.total]
     if weak:
         yield f"\nIt missed half or more of: {', '.join(weak)}."
+    if score.failure:
+        yield f"\nIt fails the exam ({score.failure}), so in this home it closes and merges no pattern."
     for check in score.checks:
         if check.misses:
             yield f"\nMisses in {check.name}"

@@ -8,6 +8,7 @@ import typer
 from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
 from stillhouse_cli.commands.exam import show_score
 from stillhouse_cli.commands.outbox import attention_lines
+from stillhouse_cli.commands.trust import doubt_lines
 from stillhouse_cli.homes import locate, opened, server_for, shared
 from stillhouse_cli.terminal import listed, show, table, warn
 
@@ -15,14 +16,15 @@ from stillhouse_cli.terminal import listed, show, table, warn
 @app.command()
 def doctor(
     model: Annotated[bool, typer.Option("--model", help="Score the chat model instead. It takes minutes.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="As --model, on three times as many cases.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check the home, Ollama, the models and the memory, and say how to mend each fault."""
     from stillhouse.health import examine
 
-    if model:
-        show_score(home, as_json=as_json)
+    if model or full:
+        show_score(home, full=full, as_json=as_json)
         return
     with expected_failures(), server_for(home) as server:
         findings = server.doctor() if server else examine(locate(home), os.environ, shared())
@@ -66,7 +68,8 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
     }
     lines = [
         *table(rows),
-        *filter(None, [deployment.backend_notice, thinking.problem]),
+        *filter(None, [deployment.backend_notice, state.model_notice, thinking.problem]),
+        *(line for doubt in state.doubts for line in doubt_lines(doubt)),
         *deployment.problems,
         *attention_lines(state.activity),
         *(f"{count} episode(s) failed: {reason}" for reason, count in state.failures.items()),

@@ -9,11 +9,11 @@ import typer
 from stillhouse_cli.app import HomeOption, JsonOption, YesOption, app, fail
 from stillhouse_cli.commands.search import pattern_lines
 from stillhouse_cli.homes import opened
-from stillhouse_cli.terminal import show, warn
+from stillhouse_cli.terminal import quoted, show, warn
 
 if TYPE_CHECKING:
     from stillhouse.persona import Dependent
-    from stillhouse.trust import RevocationReport
+    from stillhouse.trust import Doubt, RevocationReport
 
 NOISE_LINES = 50
 
@@ -104,3 +104,10 @@ def dependent_lines(dependents: "list[Dependent]", origin: str) -> Iterator[str]
         yield f"These came from {origin}. They stay in the character until you change them:"
     for item in dependents:
         yield f"  {item.path}" + (f"  (`stillhouse rollback {item.revision}`)" if item.revision else "")
+
+
+def doubt_lines(doubt: "Doubt") -> Iterator[str]:
+    yield "Two of your notes may contradict each other, and both are in use:"
+    for note in (doubt.earlier, doubt.later):
+        yield from quoted(note.text, f"  {note.id} ")
+    yield f"  `stillhouse retract ID` drops one. `stillhouse vouch {doubt.earlier.id}` keeps both."

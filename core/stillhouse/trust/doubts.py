@@ -1,0 +1,22 @@
+"""Pairs of the owner's notes that may contradict each other. Both stay in use until the owner says which holds."""
+
+from stillhouse.memory.memory import Memory
+from stillhouse.memory.revocation import Affected
+from stillhouse.store.records import Record
+
+
+class Doubt(Record):
+    """To settle it, `retract` one of the two. To keep both, `vouch` for the earlier."""
+
+    earlier: Affected
+    later: Affected
+
+
+def doubts_in(memory: Memory) -> list[Doubt]:
+    found = []
+    for verdict in memory.grounds.doubts():
+        earlier, later = memory.patterns.texts([verdict.object, verdict.subject])
+        found.append(
+            Doubt(earlier=Affected(id=earlier.id, text=earlier.text), later=Affected(id=later.id, text=later.text))
+        )
+    return found

@@ -1,0 +1,128 @@
+"""What is done below the journal about servers' grammars, on every kind of backend."""
+
+import json
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from stand_ins.samples import teachings
+from stand_ins.scripted_ollama import Http, chat_reply
+from stand_ins.scripted_openai import ScriptedOpenAI
+from stillhouse import StillhouseError
+from stillhouse.backends.decoding import BLANK_RUNS, without_lengths
+from stillhouse.backends.logprobs import Logprob, as_tokens
+from stillhouse.backends.plugins import Plugin
+from stillhouse.llm.choices import odds_in
+from stillhouse.llm.protocol import ChatOptions, ChatReply, ChoiceRequest
+
+RUNAWAY = chat_reply('{"answer":' + " \n" * 200, done_reason="length")
+
+
+@pytest.fixture(params=["ollama", "openai"])
+def served(request, open_agent, ollama):
+    """An agent, and the server that it chats with."""
+    if request.param == "ollama":
+        yield open_agent(), ollama
+        return
+    with closing(ScriptedOpenAI()) as server:
+        yield open_agent(f'[model]\nbackend = "openai"\nchat = "local-chat"\nopenai_url = "{server.url}"'), server
+
+
+def test_only_the_keywords_go_and_at_any_depth():
+    def schema(**limits):
+        text = {"type": "string", **limits}
+        fields = {"maxLength": text, "properties": text, "enum": {"items": {"anyOf": [text]}, "maxItems": 2}}
+        return {"properties": fields | {"fixed": {"const": {"minLength": 1}}}, "required": ["maxLength"]}
+
+    assert without_lengths(schema(minLength=1, maxLength=9)) == schema()
+
+
+def test_no_length_is_sent_and_the_run_replays(served, file_of):
+    agent, server = served
+    agent.import_paths(file_of(*teachings(1)))
+    report = agent.distill()
+    agent.ask("Hello?")
+    assert ["Length" in json.dumps(chat["format"]) for chat in server.chats] == [False, False]
+    assert agent.replay(report.run_id).identical
+
+
+def test_another_packages_backend_gets_the_same_care():
+    heard = []
+
+    def chat(request):
+        heard.append(request)
+        return ChatReply(content='{"a":' + "\n" * 99, complete=False)
+
+    options = ChatOptions(**dict.fromkeys(ChatOptions.model_fields, 1))
+    request = ChoiceRequest(model="any", messages=(), reply_schema={"maxLength": 9}, options=options)
+    assert Plugin("other", SimpleNamespace(chat=chat)).chat(request).complete
+    assert (type(heard[0]), heard[0].reply_schema, request.reply_schema) == (ChoiceRequest, {}, {"maxLength": 9})
+
+
+def test_long_blank_runs_stop_the_model(served):
+    agent, server = served
+    agent.ask("Hello?")
+    [chat] = server.chats
+    assert chat.get("options", chat)["stop"] == list(BLANK_RUNS)
+    assert len(BLANK_RUNS) <= 4
+
+
+@pytest.mark.parametrize("indent", [None, 2, 4, "\t"])
+def test_no_stop_occurs_in_a_sound_reply(indent):
+    text = "Code:" + "\n" * 20 + "\t" * 20 + " " * 80 + "end"
+    written = json.dumps({"lessons": [{"text": text, "entities": [{"name": "A"}]}]}, indent=indent)
+    assert not any(run in written for run in BLANK_RUNS)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "stops"),
+    [
+        ('top_k      20\nstop       "<|end|>"\nstop       "\\nUser:"', ["<|end|>", "\nUser:", *BLANK_RUNS]),
+        ('stop       "\\x00"', None),
+    ],
+)
+def test_the_models_own_stops_are_never_lost(agent, ollama, parameters, stops):
+    answer = ollama.answer
+    ollama.answer = lambda path, body: (
+        Http(200, answer(path, body).body | {"parameters": parameters}) if path == "/api/show" else answer(path, body)
+    )
+    agent.ask("Hello?")
+    assert ollama.chats[0]["options"].get("stop") == stops
+
+
+@pytest.mark.parametrize(
+    "blank",
+    [
+        RUNAWAY,
+        chat_reply("\n" * 200, done_reason="length"),
+        chat_reply('{"answer":' + " " * 30, done=False, done_reason=None),
+        chat_reply('{"answer":'),
+    ],
+    ids=["at the limit", "all blank", "given up", "stopped"],
+)
+def test_a_reply_lost_in_blank_space_gets_one_more_try(served, blank):
+    agent, server = served
+    server.replies = [blank, {"answer": "Here."}]
+    assert (agent.ask("Hello?").answer, len(server.chats)) == ("Here.", 2)
+    assert "could not be used" in server.chats[1]["messages"][-1]["content"]
+
+
+def test_twice_blank_fails_without_advice_to_raise_the_limit(served):
+    agent, server = served
+    server.script = RUNAWAY
+    with pytest.raises(StillhouseError, match="also after a repair") as failure:
+        agent.ask("Hello?")
+    assert ("reply_tokens" in str(failure.value), len(server.chats)) == (False, 2)
+
+
+def test_a_whole_reply_before_the_blank_space_is_used(served):
+    agent, server = served
+    server.replies = [chat_reply('{"answer": "Here."}' + " " * 99, done_reason="length")]
+    assert (agent.ask("Hello?").answer, len(server.chats)) == ("Here.", 1)
+
+
+def test_a_space_held_back_for_the_stops_does_not_count_a_pick_twice():
+    even = [{"token": digit, "logprob": -0.7} for digit in "12"]
+    held = [Logprob(token='{"score":'), Logprob(token=""), Logprob(token=" 1", logprob=-0.7, top_logprobs=even)]
+    assert odds_in(as_tokens(held), "score", ["1", "2"]) == [{"1": 0.5, "2": 0.5}]
