@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from stand_ins.adapter_harness import Voice, is_scoring, is_writing
+from stand_ins.adapter_harness import Voice, graded, is_scoring, is_writing
 from stand_ins.api_server import root, run
 from stand_ins.console_visitors import LAPTOP, PHONE, chromium, link_for, signed_in
 from stand_ins.scripted_ollama import bag_of_words, fenced, skill_reply
@@ -46,7 +46,7 @@ def borrowing(knowledge):
             drawn = [{"text": sentences(text)[0][:280], "episodes": [label]} for label, text in last.items() if text]
             return {"lessons": drawn[:2]}
         if is_scoring(request):
-            return {"scores": {label: rng.choice((0.2, 0.8, 0.95)) for label in fenced(request)}}
+            return graded(rng.choice((0.2, 0.8, 0.95)))
         if "updates" in fields:
             return skill_reply(f"borrowed-skill-{next(numbers)}", *prose(3), description=f"Use when {prose(1)[0]}")
         if "paragraphs" in fields:

@@ -1,18 +1,16 @@
 """What distilling a file of contemplative-agent episodes costs, counted by a stand-in model server."""
 
 import argparse
-import json
 import tempfile
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.token_counts import TokenCounter, texts_in
 from stand_ins.scripted_ollama import ScriptedOllama, compares, fenced, prompt_of
 from stillhouse import Agent
 from stillhouse.store.packaged import unrelated_sentences
-
-TEXT_FIELDS = ("content", "internal_note", "title", "original_post", "their_comment")
 
 
 def one_lesson_each(request):
@@ -25,12 +23,6 @@ def all_neighbours(embed):
     """Moves every text but the calibration sentences towards one point."""
     common, spared = np.array(embed("common")), tuple(unrelated_sentences())
     return lambda text: embed(text) if text.endswith(spared) else (np.array(embed(text)) + 1.1 * common).tolist()
-
-
-def texts_in(path):
-    records = [json.loads(line) for line in path.read_text().splitlines()]
-    activities = [record["data"] for record in records if record["type"] == "activity"]
-    return [text for data in activities for field in TEXT_FIELDS if (text := data.get(field))]
 
 
 def main():
@@ -50,19 +42,24 @@ def main():
             calls, server.requests = server.chats, []
             agent.distill()
         sent, texts = "".join(map(prompt_of, calls)), texts_in(arguments.episodes)
+        counter = TokenCounter()
+        read = counter.read_in(call["messages"] for call in calls)
         figures = {
             "episodes": report.episodes,
             "chat calls": len(calls),
-            "of those, for evolution": sum(map(compares, calls)),
+            "calls for evolution": sum(map(compares, calls)),
             "patterns carried over": report.carried_over,
-            "prompt characters": len(sent),
+            "tokens of text in the file": counter.in_texts(texts),
+            "tokens read, after the cached prefix": read,
+            "of those, for evolution": counter.read_in(call["messages"] for call in filter(compares, calls)),
+            "as a multiple of the text": round(read / counter.in_texts(texts), 2),
             "characters of text in the file": sum(map(len, texts)),
             "of those, found whole in a prompt": sum(len(text) for text in texts if text in sent),
             "patterns added": report.patterns_added,
             "requests in a second distill": len(server.requests),
         }
     for name, figure in figures.items():
-        print(f"{name:<36}{figure:>9,}")
+        print(f"{name:<38}{figure:>9,}")
 
 
 if __name__ == "__main__":

@@ -5,8 +5,7 @@ import json
 import zlib
 from pathlib import Path
 
-from stand_ins.adapter_harness import NAME, Voice, is_scoring
-from stand_ins.scripted_ollama import fenced
+from stand_ins.adapter_harness import NAME, Voice, graded, is_scoring
 from stand_ins.served_home import living
 from stillhouse_moltbook.site import PAGE
 
@@ -30,7 +29,8 @@ def main():
     def script(request):
         if not is_scoring(request):
             return voice(request)
-        return {"scores": {label: zlib.crc32(text.encode()) % 11 / 10 for label, [text] in fenced(request).items()}}
+        post = request["messages"][-1]["content"].split("\n")[1]
+        return graded(zlib.crc32(post.encode()) % 11 / 10)
 
     with living({"stillhouse.toml": SETTINGS}, script) as life:
         for start in range(0, len(posts), PAGE):

@@ -1,39 +1,48 @@
-"""What `stillhouse doctor --model` says of the two small chat models, each in a new home."""
+"""A model's score on one part of the exam, in a new home. Its replies are kept, so it resumes if it is stopped."""
 
 import argparse
 import tempfile
 from contextlib import closing
+from typing import get_args
 
 from deploy import local_ollama, small_models
+from deploy.conda_forge import STACK
+from stand_ins.remembering_model import RememberingModel
 from stillhouse import Agent
-from stillhouse.exam.scoring import score_model
+from stillhouse.exam.cases import Exam, Part
+from stillhouse.exam.scoring import score_on
 from stillhouse.opening import open_workspace
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
 from stillhouse_cli.commands.exam import score_lines
 from stillhouse_cli.terminal import progress_bar, show, warn
 
-MODELS = {"360m": small_models.CHAT, "1.7b": small_models.LARGER_CHAT}
+MODELS = {"3b": small_models.REFERENCE, "360m": small_models.CHAT}
 
 
-def score_of(model, url):
+def score_of(model, part, url):
     environment = {"OLLAMA_BASE_URL": url, "OLLAMA_MODEL": model.name}
     with tempfile.TemporaryDirectory() as folder, progress_bar() as progress:
         home = Home.locate(Agent.init(folder, environment=environment), environment)
         with closing(open_workspace(home, environment, warn, utc_now)) as workspace:
-            return score_model(workspace, progress)
+            server = RememberingModel(workspace.server, STACK / "replies" / workspace.chat_model().digest)
+            return score_on(workspace, server, [Exam.packaged(part)], progress)
+
+
+def without_misses(score):
+    return score.model_copy(update={"checks": [check.model_copy(update={"misses": []}) for check in score.checks]})
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=MODELS)
-    only = parser.parse_args().only
+    parser.add_argument("--model", choices=MODELS, default="3b")
+    parser.add_argument("--part", choices=get_args(Part), default="tuning", help="held-out shows no misses")
+    arguments = parser.parse_args()
     local_ollama.exit_on_signals()
     with local_ollama.serving() as url:
-        for model in [MODELS[only]] if only else MODELS.values():
-            small_models.ensure(url, model)
-            score = score_of(model, url)
-            show(score, [*score_lines(score), ""], as_json=False)
+        small_models.ensure(url, MODELS[arguments.model])
+        score = score_of(MODELS[arguments.model], arguments.part, url)
+    show(score, score_lines(score if arguments.part == "tuning" else without_misses(score)), as_json=False)
 
 
 if __name__ == "__main__":

@@ -44,6 +44,7 @@ def main():
     arguments, now = parser.parse_args(), utc_now()
     with tempfile.TemporaryDirectory() as scratch:
         original = Agent.init(Path(scratch, "original"), environment={})
+        (original / "stillhouse.toml").write_text("distill.batch_episodes = 10")
         records = (
             teaching(prose(90, n), f"author{n}", post=prose(600, n + 10**6)) for n in range(arguments.steps * 10)
         )

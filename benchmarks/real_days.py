@@ -1,0 +1,74 @@
+"""The main job on the reference model: real engagements go through `cycle`, to a proposal. It resumes if stopped."""
+
+import argparse
+import json
+from pathlib import Path
+
+from benchmarks.token_counts import TokenCounter, texts_in
+from deploy import local_ollama, small_models
+from stillhouse import Agent
+from stillhouse_cli.terminal import progress_bar
+
+ENGAGING = ("comment", "reply", "post")
+
+
+def sample(days, count, path):
+    """The first engagements of each day."""
+    with path.open("w") as file:
+        for day in days:
+            records = [json.loads(line) for line in day.read_text().splitlines()]
+            engagements = [r for r in records if r["type"] == "activity" and r["data"].get("action") in ENGAGING]
+            file.writelines(json.dumps(record) + "\n" for record in engagements[:count])
+
+
+def log_calls(server, path):
+    """The journal keeps only the hash of a request."""
+    chat = server.chat
+
+    def logged(request):
+        reply = chat(request)
+        with path.open("a") as log:
+            call = request.model_dump(include={"messages"}) | {"written": reply.reply_tokens}
+            log.write(json.dumps(call | {"fields": list(request.reply_schema["properties"])}) + "\n")
+        return reply
+
+    server.chat = logged
+
+
+def report_tokens(folder):
+    counter = TokenCounter()
+    calls = [json.loads(line) for line in (folder / "calls.jsonl").read_text().splitlines()]
+    distilling = [call for call in calls if {"lessons", "relation"} & set(call["fields"])]
+    print(f"Tokens of the episodes' own text: {counter.in_texts(texts_in(folder / 'episodes.jsonl')):,}")
+    for name, chosen in {"distill, with evolution": distilling, "the whole cycle": calls}.items():
+        read = counter.read_in(call["messages"] for call in chosen)
+        written = sum(call["written"] for call in chosen)
+        print(f"{name}: {len(chosen)} calls, {read:,} tokens read after the cached prefix, {written:,} written")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="for the home, which stays so that its lessons can be read")
+    parser.add_argument("days", type=Path, nargs="+", help="files of contemplative-agent's episodes")
+    parser.add_argument("--engagements", type=int, default=15, help="from each day")
+    arguments = parser.parse_args()
+    folder = arguments.folder
+    folder.mkdir(exist_ok=True)
+    sample(arguments.days, arguments.engagements, folder / "episodes.jsonl")
+    local_ollama.exit_on_signals()
+    with local_ollama.serving() as url, progress_bar() as progress:
+        small_models.ensure(url, small_models.REFERENCE, small_models.EMBEDDER)
+        environment = {
+            "OLLAMA_BASE_URL": url,
+            "OLLAMA_MODEL": small_models.REFERENCE.name,
+            "OLLAMA_EMBEDDING_MODEL": small_models.EMBEDDER.name,
+        }
+        with Agent.open(Agent.init(folder / "home", environment=environment), environment=environment) as agent:
+            log_calls(agent._workspace.server, folder / "calls.jsonl")
+            agent.import_paths(folder / "episodes.jsonl")
+            print(agent.cycle(progress=progress).model_dump_json(indent=1, exclude_defaults=True))
+    report_tokens(folder)
+
+
+if __name__ == "__main__":
+    main()
