@@ -157,3 +157,9 @@ def test_a_lesson_that_cites_what_was_not_shown_is_dropped_alone(learn, agent, o
     ollama.script = {"lessons": lessons(TOPICS[1], cite=cite)["lessons"] + lessons(TOPICS[0])["lessons"]}
     assert learn(*teachings(1)).dropped == {"bad_citation": 1}
     assert stored(agent) == [TOPICS[0]]
+
+
+def test_an_empty_answer_is_asked_for_again(agent, ollama):
+    ollama.replies = [{"answer": ""}, {"answer": "Good morning."}]
+    assert agent.ask("Hello?").answer == "Good morning."
+    assert "answer is empty" in ollama.chats[-1]["messages"][-1]["content"]
