@@ -159,7 +159,8 @@ def test_a_lesson_that_cites_what_was_not_shown_is_dropped_alone(learn, agent, o
     assert stored(agent) == [TOPICS[0]]
 
 
-def test_an_empty_answer_is_asked_for_again(agent, ollama):
-    ollama.replies = [{"answer": ""}, {"answer": "Good morning."}]
+@pytest.mark.parametrize("empty", ["", " \n", "<data-0123456789abcdef>\n</data-0123456789abcdef>"])
+def test_an_empty_answer_is_asked_for_again(agent, ollama, empty):
+    ollama.replies = [{"answer": empty}, {"answer": "Good morning."}]
     assert agent.ask("Hello?").answer == "Good morning."
     assert "answer is empty" in ollama.chats[-1]["messages"][-1]["content"]

@@ -35,7 +35,10 @@ def test_the_demo_proposes_a_skill_that_curl_approves_and_rollback_takes_back(ol
     steps = proposal.content.partition("---\n\n")[2].strip()
 
     def system_prompt():
-        asked = cli("ask", question, "--show-prompt", "--json")
+        for _ in range(3):  # A model this small sometimes says nothing, even after a repair.
+            asked = cli("ask", question, "--show-prompt", "--json")
+            if "answer is empty" not in asked.stderr:
+                break
         assert asked.exit_code == 0, asked.stderr
         return asked.json["prompt"][0]["content"]
 

@@ -5,6 +5,8 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
+from pydantic import field_validator
+
 from stillhouse.chat.actions import Action
 from stillhouse.errors import CallFailed, TooLong
 from stillhouse.llm.budget import Section, estimate_tokens, fit
@@ -109,6 +111,18 @@ def rule_checks(scene: Scene, composed: Composed) -> dict[str, tuple[bool, bool]
 class _Answer(Record):
     answer: str
 
+    @field_validator("answer")
+    @classmethod
+    def _says_something(cls, text: str) -> str:
+        """A small model may write only blanks, or a fence's tags. That earns a repair."""
+        if not _shown(text):
+            raise ValueError("the answer is empty")
+        return text
+
+
+def _shown(text: str) -> str:
+    return Fence.without_tags(visible(text)).strip()
+
 
 def compose(scene: Scene, chat: Chat) -> Composed:
     persona = Persona.of(scene.persona)
@@ -157,7 +171,7 @@ def _draft(chat: Chat, sections: list[Section]) -> str:
         shorter = [*sections, Section("user", fill(chat.task.prompts["answer-shorter"]))]
         reply = chat.ask(shorter, _Answer, {"answer": {"minLength": 1, "maxLength": SHORT_ANSWER_CHARACTERS}})
         text = uncut(reply.answer, SHORT_ANSWER_CHARACTERS)
-    text = Fence.without_tags(visible(text)).strip()
+    text = _shown(text)
     if not text:
         raise CallFailed("The model gave an empty answer. Ask again, or choose another model.")
     return text
