@@ -8,7 +8,7 @@ from stillhouse.errors import CallFailed, TooLong
 from stillhouse.llm.budget import Section, fit
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import ChatOptions, ChatRequest, ChoiceRequest, Message, Model, ModelInfo, Token
-from stillhouse.llm.schema import Constraints, InvalidReply, Reply, parse_reply, require_filled, schema_of
+from stillhouse.llm.schema import Constraints, InvalidReply, Reply, parse_reply, schema_of
 from stillhouse.store.records import Record, digest
 from stillhouse.store.settings import ModelSettings, Sampling
 
@@ -103,9 +103,7 @@ class Chat:
             raise TooLong("The model's reply was cut off. Raise reply_tokens in the settings, or choose another model.")
         if not reply.content.strip():
             raise CallFailed("The model's reply was empty with thinking off. Update Ollama, or choose another model.")
-        parsed = parse_reply(reply.content, reply_type)
-        require_filled(parsed, constraints)
-        return parsed, reply.tokens
+        return parse_reply(reply.content, reply_type), reply.tokens
 
     def _options(self) -> ChatOptions:
         task = self.task

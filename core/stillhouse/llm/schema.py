@@ -64,13 +64,6 @@ def parse_reply(content: str, reply_type: type[Reply]) -> Reply:
     return found[0]
 
 
-def require_filled(reply: BaseModel, constraints: Constraints) -> None:
-    """Servers are sent no length keywords, so their grammars let an empty text through."""
-    for name, value in reply:
-        if value == "" and constraints.get(name, {}).get("minLength"):
-            raise InvalidReply(f"{name} is empty")
-
-
 def uncut(text: str, limit: int) -> str:
     """A string that reaches its limit, or passes it, is cut back to the whole sentences within it."""
     return whole_sentences(text, limit) if len(text) >= limit * NEAR_THE_LIMIT else text

@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+from pydantic import Field
+
 from stillhouse.chat import Composed, Scene, compose
 from stillhouse.llm.budget import Section
 from stillhouse.llm.chat import Chat, Task
@@ -37,7 +39,7 @@ class Written(Record):
 
 
 class _Heading(Record):
-    title: str
+    title: str = Field(min_length=1)
     community: str
 
 
@@ -67,7 +69,7 @@ def _heading(chat: Chat, post: str, communities: list[str]) -> tuple[str, str]:
     reply = chat.ask(
         [Section("user", request)],
         _Heading,
-        {"title": {"minLength": 1, "maxLength": TITLE_CHARACTERS}, "community": {"enum": list(labelled)}},
+        {"title": {"maxLength": TITLE_CHARACTERS}, "community": {"enum": list(labelled)}},
     )
     title = one_line(uncut(reply.title, TITLE_CHARACTERS)) or excerpt(sentences(post)[0], TITLE_CHARACTERS)
     return title, labelled.get(reply.community, communities[0])
