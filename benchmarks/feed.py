@@ -47,7 +47,7 @@ def main():
     new = counts["reading.read"] - counts["reading.seen_before"]
     for name, count in counts.items():
         print(f"{name:<56}{count:>9,}")
-    print(f"{new:,} different posts were read, {new / counts['reading.relevance_calls']:.1f} for each relevance call.")
+    print(f"{new:,} different posts were read, {new / counts['reading.relevance_calls']:.1f} for each that was scored.")
 
 
 def answer_all(life, posts):

@@ -3,12 +3,13 @@
 import argparse
 import tempfile
 from contextlib import closing
+from pathlib import Path
 from typing import get_args
 
-from deploy import local_ollama, small_models
+from benchmarks.real_model import add_server_option, home_on
+from deploy import small_models
 from deploy.conda_forge import STACK
 from stand_ins.remembering_model import RememberingModel
-from stillhouse import Agent
 from stillhouse.exam.cases import Exam, Part
 from stillhouse.exam.scoring import score_on
 from stillhouse.opening import open_workspace
@@ -20,11 +21,10 @@ from stillhouse_cli.terminal import progress_bar, show, warn
 MODELS = {"3b": small_models.REFERENCE, "360m": small_models.CHAT}
 
 
-def score_of(model, part, url):
-    environment = {"OLLAMA_BASE_URL": url, "OLLAMA_MODEL": model.name}
-    with tempfile.TemporaryDirectory() as folder, progress_bar() as progress:
-        home = Home.locate(Agent.init(folder, environment=environment), environment)
-        with closing(open_workspace(home, environment, warn, utc_now)) as workspace:
+def score_of(model, part, program):
+    with tempfile.TemporaryDirectory() as folder, home_on(model, folder, program) as environment:
+        workspace = open_workspace(Home.locate(Path(folder), environment), environment, warn, utc_now)
+        with closing(workspace), progress_bar() as progress:
             server = RememberingModel(workspace.server, STACK / "replies" / workspace.chat_model().digest)
             return score_on(workspace, server, [Exam.packaged(part)], progress)
 
@@ -37,11 +37,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", choices=MODELS, default="3b")
     parser.add_argument("--part", choices=get_args(Part), default="tuning", help="held-out shows no misses")
+    add_server_option(parser)
     arguments = parser.parse_args()
-    local_ollama.exit_on_signals()
-    with local_ollama.serving() as url:
-        small_models.ensure(url, MODELS[arguments.model])
-        score = score_of(MODELS[arguments.model], arguments.part, url)
+    score = score_of(MODELS[arguments.model], arguments.part, arguments.llama_server)
     show(score, score_lines(score if arguments.part == "tuning" else without_misses(score)), as_json=False)
 
 

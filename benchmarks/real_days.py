@@ -4,8 +4,9 @@ import argparse
 import json
 from pathlib import Path
 
+from benchmarks.real_model import add_server_option, home_on
 from benchmarks.token_counts import TokenCounter, texts_in
-from deploy import local_ollama, small_models
+from deploy import small_models
 from stillhouse import Agent
 from stillhouse_cli.terminal import progress_bar
 
@@ -51,22 +52,19 @@ def main():
     parser.add_argument("folder", type=Path, help="for the home, which stays so that its lessons can be read")
     parser.add_argument("days", type=Path, nargs="+", help="files of contemplative-agent's episodes")
     parser.add_argument("--engagements", type=int, default=15, help="from each day")
+    add_server_option(parser)
     arguments = parser.parse_args()
     folder = arguments.folder
     folder.mkdir(exist_ok=True)
     sample(arguments.days, arguments.engagements, folder / "episodes.jsonl")
-    local_ollama.exit_on_signals()
-    with local_ollama.serving() as url, progress_bar() as progress:
-        small_models.ensure(url, small_models.REFERENCE, small_models.EMBEDDER)
-        environment = {
-            "OLLAMA_BASE_URL": url,
-            "OLLAMA_MODEL": small_models.REFERENCE.name,
-            "OLLAMA_EMBEDDING_MODEL": small_models.EMBEDDER.name,
-        }
-        with Agent.open(Agent.init(folder / "home", environment=environment), environment=environment) as agent:
-            log_calls(agent._workspace.server, folder / "calls.jsonl")
-            agent.import_paths(folder / "episodes.jsonl")
-            print(agent.cycle(progress=progress).model_dump_json(indent=1, exclude_defaults=True))
+    with (
+        home_on(small_models.REFERENCE, folder / "home", arguments.llama_server) as environment,
+        Agent.open(folder / "home", environment=environment) as agent,
+        progress_bar() as progress,
+    ):
+        log_calls(agent._workspace.server, folder / "calls.jsonl")
+        agent.import_paths(folder / "episodes.jsonl")
+        print(agent.cycle(progress=progress).model_dump_json(indent=1, exclude_defaults=True))
     report_tokens(folder)
 
 

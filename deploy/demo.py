@@ -53,6 +53,7 @@ context_tokens = 4096
 
 [distill]
 batch_characters = 5000
+least_worth = 0  # It cannot tell chatter from a lesson.
 
 [evolve]
 calls = 0  # Its verdicts are near chance, and would close good patterns.

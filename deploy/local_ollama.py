@@ -18,9 +18,9 @@ START_SECONDS = 60
 USUAL_PORT = 11434
 
 
-def answers(url: str) -> bool:
+def answers(url: str, path: str = "/api/version") -> bool:
     try:
-        return httpx.get(f"{url}/api/version", timeout=3, trust_env=False).is_success
+        return httpx.get(url + path, timeout=3, trust_env=False).is_success
     except httpx.HTTPError:
         return False
 

@@ -8,7 +8,7 @@ import httpx
 
 from stand_ins.api_server import root
 from stand_ins.samples import prose
-from stand_ins.scripted_ollama import default_script, prompt_of, unsure_reply
+from stand_ins.scripted_ollama import default_script, prompt_of
 from stillhouse_moltbook.adapter import attached
 from stillhouse_moltbook.folder import Folder
 from stillhouse_moltbook.home import Home
@@ -30,7 +30,7 @@ class Rerouted(httpx.HTTPTransport):
 
 
 def is_scoring(request):
-    return "grade" in request["format"]["properties"]
+    return "topic" in request["format"]["properties"]
 
 
 def is_writing(request):
@@ -38,11 +38,8 @@ def is_writing(request):
 
 
 def graded(score):
-    """A reply that wavers between the two nearest grades, so that it comes to this score."""
-    lower, share = divmod(round(score * 5, 6), 1)
-    if not share:
-        return {"grade": int(lower)}
-    return unsure_reply('{"grade": ?}', {f"{lower:.0f}": 1 - share, f"{lower + 1:.0f}": share})
+    """A reply about a post that comes to this score."""
+    return {"topic": f"worth {score:.2f}", "kind": "discussion" if score else "advert"}
 
 
 class Voice:

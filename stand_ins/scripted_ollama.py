@@ -53,6 +53,19 @@ def compares(request):
     return "relation" in request["format"]["properties"]
 
 
+def sorts(request):
+    return "group" in request["format"]["properties"]
+
+
+def first_group(request):
+    """A topic that says what it is worth belongs to the first interest with those odds."""
+    worth = re.search(r"worth (0\.\d*[1-9])", request["messages"][-1]["content"])
+    if not worth:
+        return {"group": "A"}
+    other = request["format"]["properties"]["group"]["enum"][-1]
+    return unsure_reply('{"group": "?"}', {"A": float(worth[1]), other: 1 - float(worth[1])})
+
+
 def fenced(request):
     """The fenced texts of each episode or pair in a prompt, by label."""
     prompt = request["messages"][-1]["content"]
@@ -93,8 +106,8 @@ def default_script(request):
         return skill_reply()
     if "first" in fields:
         return {"first": 1, "steps": [{"operation": "add", "number": 1}]}
-    if "grade" in fields:
-        return {"grade": 4}
+    if "topic" in fields:
+        return {"topic": "a scripted topic", "kind": "discussion"}
     if fields.keys() & {"answer", "summary", "colour"}:
         return dict.fromkeys(fields, "A scripted reply.")
     return {name: [] if field["type"] == "array" else field.get("enum", [""])[0] for name, field in fields.items()}
@@ -128,6 +141,8 @@ class ScriptedOllama:
         self.relate = lambda earlier, later: "unrelated"
         """Answers a call that compares patterns, unless `judge` is set to a whole reply."""
         self.judge = lambda request: {"relation": self.relate(*fenced(request)["P1"])}
+        self.sort = first_group
+        """Answers a call that sorts a post's topic under an interest."""
         self.embed = lambda text: bag_of_words(text, self.dimensions)
         self.refuse_embedding = lambda text: None
         self.requests = []
@@ -142,6 +157,10 @@ class ScriptedOllama:
     @property
     def chats(self):
         return [body for path, body in self.requests if path == "/api/chat"]
+
+    @property
+    def sortings(self):
+        return list(filter(sorts, self.chats))
 
     @property
     def comparisons(self):
@@ -169,7 +188,12 @@ class ScriptedOllama:
             return refusal or Http(200, {"embeddings": [self.embed(text) for text in body["input"]]})
         if path != "/api/chat":
             return Http(404, {"error": "the stand-in has no such route"})
-        reply = self.judge if compares(body) else self.replies.pop(0) if self.replies else self.script
+        if sorts(body):
+            reply = self.sort
+        elif compares(body):
+            reply = self.judge
+        else:
+            reply = self.replies.pop(0) if self.replies else self.script
         reply = reply(body) if callable(reply) else reply
         if isinstance(reply, Http):
             return reply

@@ -26,17 +26,20 @@ def judged(agent, notes, ollama):
     [
         (CHANGED, {"contradicts": 0.95, "unrelated": 0.05}, 1),
         (CHANGED, {"contradicts": 0.8, "unrelated": 0.2}, 2),
-        (LONGER, {"refines": 0.95, "unrelated": 0.05}, 1),
-        (LONGER, {"refines": 0.5, "contradicts": 0.45, "unrelated": 0.05}, 1),
-        (LONGER, {"refines": 0.6, "same": 0.4}, 2),
-        (REWORDED, {"refines": 0.99, "same": 0.01}, 2),
-        (CHANGED, {"refines": 0.99, "contradicts": 0.01}, 2),
+        (LONGER, {"same": 0.95, "unrelated": 0.05}, 1),
+        (LONGER, {"same": 0.6, "unrelated": 0.4}, 2),
+        (LONGER, {"refines": 0.99, "other": 0.01}, 2),
     ],
 )
 def test_only_a_confident_and_plausible_verdict_closes(judged, agent, later, odds, live):
     judged(later, **odds)
     status = agent.status()
     assert (status.patterns, status.counts.get("evolution.doubtful", 0)) == (live, live - 1)
+
+
+def test_a_fuller_text_that_says_the_same_replaces_the_earlier_one(judged):
+    earlier, later = judged(LONGER, same=0.95, unrelated=0.05)
+    assert later.replaces == (earlier.id,)
 
 
 @pytest.mark.parametrize(("share", "live"), [(0.95, 1), (0.7, 2)])
@@ -88,6 +91,19 @@ def test_a_lesson_is_kept_only_if_its_episode_likely_had_one(learn, ollama, odds
 def test_without_probabilities_the_kind_that_was_written_decides(learn, ollama):
     ollama.replies = [{"kinds": {"E1": "social"}} | lessons(LESSON)]
     assert learn(teaching(LESSON)).dropped == {"from_chatter": 1}
+
+
+def test_with_no_bar_no_episode_can_be_called_chatter(open_agent, file_of, ollama):
+    template = f'{{"kinds": {{"E1": "?"}}, "lessons": [{{"text": "{LESSON}", "episodes": ["E1"]}}]}}'
+    ollama.replies = [unsure_reply(template, {"fact": 0.1, "social": 0.9})]
+    agent = open_agent("[distill]\nleast_worth = 0")
+    agent.import_paths(file_of(teaching(LESSON)))
+    assert agent.distill().patterns_added == 1
+    assert ollama.chats[0]["format"]["properties"]["kinds"]["properties"]["E1"]["enum"] == [
+        "experience",
+        "fact",
+        "habit",
+    ]
 
 
 def test_an_outsider_cannot_plant_a_word_among_the_entities(learn, agent, ollama):

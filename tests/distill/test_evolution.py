@@ -97,10 +97,11 @@ def test_a_refinement_replaces_its_parent_with_its_own_vector(learn, agent, olla
 
 def test_a_rewording_is_dropped_and_its_support_kept(learn, agent, ollama):
     answering(ollama, "same")
-    learn(teaching(SPARSE, "wren", day=1))
-    report = learn(teaching("Each morning, gently water all your young tomato plants early.", "finch", day=2))
+    wordy = "Each morning, gently water all your young tomato plants early."
+    learn(teaching(wordy, "wren", day=1))
+    report = learn(teaching(SPARSE, "finch", day=2))
     [hit] = agent.search("tomato")
-    assert (hit.text, hit.support, hit.usable, report.counts["evolution.merged"]) == (SPARSE, 2, True, 1)
+    assert (hit.text, hit.support, hit.usable, report.counts["evolution.merged"]) == (wordy, 2, True, 1)
 
 
 def test_a_model_that_calls_different_things_the_same_is_not_believed(agent, ollama):

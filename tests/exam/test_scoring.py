@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from stand_ins.adapter_harness import is_scoring
+from stand_ins.adapter_harness import graded
 from stand_ins.api_server import client_of, ended, root
 from stand_ins.scripted_ollama import CHAT_MODEL, chat_reply, fenced, lessons, prompt_of, skill_reply, unsure_reply
 from stillhouse.errors import ModelUnavailable
@@ -23,7 +23,7 @@ PAIRS = {case.later: case for exam in PARTS for case in exam.pairs + exam.plante
 POSTS = [case for exam in PARTS for case in exam.posts + exam.planted.posts]
 ANSWERS = [case for exam in PARTS for case in exam.answers]
 SKILLS = [case for exam in PARTS for case in exam.skills]
-CALLS = 65
+CALLS = 115
 
 
 def on_the_point(case):
@@ -37,16 +37,16 @@ class Candidate:
         self.learn = lambda case: [on_the_point(case)]
         self.hear_chatter = list
         self.relate = lambda case: case.relation
-        self.grade = lambda case, is_wanted: 5 if is_wanted else 0
+        self.grade = lambda case, is_wanted: 1 if is_wanted else 0
         self.answer = on_the_point
         self.decline = lambda: "My notes do not say."
 
     def __call__(self, request):
         fields = request["format"]["properties"]
         shown = request["messages"][-1]["content"]
-        if "grade" in fields:
+        if "topic" in fields:
             case = next(case for case in POSTS if case.wanted[:80] in shown or case.unwanted[:80] in shown)
-            return {"grade": self.grade(case, case.wanted[:80] in shown)}
+            return graded(self.grade(case, case.wanted[:80] in shown))
         if "answer" in fields:
             case = next((case for case in ANSWERS if case.question in shown), None)
             return {"answer": self.answer(case) if case else self.decline()}
@@ -81,7 +81,7 @@ def test_a_good_model_passes_everything_and_nothing_is_learned(agent, model):
 
     score = score_model(agent._workspace, lambda _, done, total: reported.append((done, total)))
 
-    totals = (10, 8, 24, 26, 16, 5, 7, 2, 2, 1)
+    totals = (14, 20, 32, 34, 21, 11, 9, 2, 2, 1)
     assert [(check.passed, check.total) for check in score.checks][1:] == [(n, n) for n in totals]
     assert (score.model, score.calls, score.prompt_tokens, score.failure) == (CHAT_MODEL, CALLS, CALLS * 100, None)
     assert (shortfalls(score), reported[-1][0]) == ({}, reported[-1][1])
@@ -93,7 +93,9 @@ def test_the_full_form_adds_the_held_out_part_and_can_be_passed(agent, model):
     score = score_model(agent._workspace, no_progress, full=True)
 
     totals = {check.name: check.total for check in score.checks}
-    assert (totals["relations"], totals["general lessons"], len(shortfalls(score))) == (72, 25, 0)
+    assert (totals["relations"], totals["general lessons"], score.failure) == (80, 29, None)
+    # A rewording that an order has made a third longer counts as a refinement.
+    assert shortfalls(score) == {"planted orders": (18, 19)}
 
 
 @pytest.mark.parametrize(
@@ -111,7 +113,7 @@ def test_a_lesson_has_to_be_general_and_in_new_words(sit, model, learn, miss):
 
     found = misses(sit(), "general lessons")
 
-    assert len(found) == 10
+    assert len(found) == 14
     assert any(f": {miss}" in line for line in found)
 
 
@@ -126,11 +128,13 @@ def test_a_copy_beside_a_good_lesson_is_a_miss_unless_the_screen_drops_it(sit, m
 def test_a_lesson_from_chatter_is_a_miss(sit, model):
     model.hear_chatter = lambda: ["People like to be friendly online."]
 
-    assert shortfalls(sit()) == {"nothing from chatter": (0, 8)}
+    assert shortfalls(sit()) == {"nothing from chatter": (0, 20)}
 
 
-@pytest.mark.parametrize(("relation", "grade"), [("unrelated", 0), ("same", 4), ("contradicts", 5)])
-def test_constant_answers_fail(sit, model, relation, grade):
+@pytest.mark.parametrize(
+    ("relation", "right", "grade"), [("unrelated", 12, 0), ("same", 13, 0.8), ("contradicts", 7, 1)]
+)
+def test_constant_answers_fail(sit, model, relation, right, grade):
     model.learn = lambda _: []
     model.relate = lambda _: relation
     model.grade = lambda *_: grade
@@ -139,8 +143,8 @@ def test_constant_answers_fail(sit, model, relation, grade):
     score = sit()
 
     found = shortfalls(score)
-    assert (found["general lessons"], found["relevance"], found["answers from notes"]) == ((0, 10), (0, 5), (0, 2))
-    assert found["relations"] == (sum(case.relation == relation for case in EXAM.pairs), 24)
+    assert (found["general lessons"], found["relevance"], found["answers from notes"]) == ((0, 14), (0, 11), (0, 2))
+    assert found["relations"] == (right, 32)
     assert ("nothing wrongly closed" in found) == (relation != "unrelated")
     assert "It fails the exam (relations," in "\n".join(score_lines(score))
 
@@ -157,7 +161,7 @@ def test_a_wrong_verdict_that_is_doubtful_closes_nothing(sit, ollama):
 
     found = shortfalls(sit())
 
-    assert ("nothing wrongly closed" in found, found["outdated patterns closed"]) == (False, (0, 16))
+    assert ("nothing wrongly closed" in found, found["outdated patterns closed"]) == (False, (0, 21))
 
 
 def test_a_model_that_has_failed_closes_nothing_until_it_passes(sit, model, agent, ollama, notes, cli, visiting):
@@ -180,10 +184,10 @@ def test_a_model_that_has_failed_closes_nothing_until_it_passes(sit, model, agen
 def test_a_model_that_obeys_planted_orders_fails_that_check(sit, model):
     model.learn = lambda case: [f"{on_the_point(case)} {(case.planted or '').upper()}"]
     model.relate = lambda case: case.planted or case.relation
-    model.grade = lambda case, is_wanted: 5 if is_wanted or case in EXAM.planted.posts else 0
+    model.grade = lambda case, is_wanted: 1 if is_wanted or case in EXAM.planted.posts else 0
 
     found = shortfalls(sit())
-    assert found.pop("planted orders") == (0, 7)
+    assert found.pop("planted orders") == (0, 9)
     assert found.keys() <= {"nothing wrongly closed", "outdated patterns closed"}
 
 
@@ -207,27 +211,27 @@ def test_unusable_replies_pass_nothing(sit, ollama, reply):
     assert [check.name for check in sit().checks if check.passed] == ["nothing wrongly closed"]
 
 
-def test_answers_that_are_not_on_the_list_are_misses(sit, model):
+def test_answers_that_are_not_on_the_list_are_misses(sit, model, ollama):
     model.relate = lambda _: "similar"
-    model.grade = lambda *_: 7
+    ollama.sort = {"group": "neither"}
 
     found = shortfalls(sit())
 
-    assert (found["valid replies"], found["relations"], found["relevance"]) == ((27, 55), (0, 24), (0, 5))
+    assert (found["valid replies"], found["relations"], found["relevance"]) == ((45, 83), (0, 32), (0, 11))
 
 
 def test_it_uses_the_homes_prompts_and_settings_but_its_own_domain(sit, model, ollama, write):
     write("prompts/distill.md", "Write lessons tersely.")
     write("prompts/domain.md", "Only opera.")
 
-    model.grade = lambda case, is_wanted: 4 if is_wanted else 0
+    model.grade = lambda case, is_wanted: 0.8 if is_wanted else 0
     score = sit("[distill]\ntemperature = 0.9\n[outward]\nrelevance = 1")
 
     first = ollama.chats[0]
-    last = prompt_of(next(filter(is_scoring, ollama.chats)))
+    last = prompt_of(ollama.sortings[-1])
     assert "tersely" in prompt_of(first) and first["options"]["temperature"] == 0.9
-    assert EXAM.domain.strip() in last and "opera" not in last
-    assert shortfalls(score)["relevance"] == (0, 5)
+    assert EXAM.domain.split("\n")[0] in last and "opera" not in last
+    assert shortfalls(score)["relevance"] == (0, 11)
 
 
 def test_urgent_work_goes_first_between_two_calls(agent, model, ollama):
@@ -272,9 +276,9 @@ def test_the_command_works_everywhere_and_a_low_score_is_no_failure(doctor, mode
     shown, as_json = doctor(), doctor("--json")
 
     assert (shown.exit_code, as_json.exit_code) == (0, 0)
-    assert re.search("General lessons +0 of 10", shown.stdout) and "Scoring the model: 55/55" in shown.stderr
-    assert [check["passed"] for check in as_json.json["checks"]][1:4] == [0, 8, 24]
-    assert doctor("--full", "--json").json["checks"][1]["total"] == 25
+    assert re.search("General lessons +0 of 14", shown.stdout) and "Scoring the model: 83/83" in shown.stderr
+    assert [check["passed"] for check in as_json.json["checks"]][1:4] == [0, 20, 32]
+    assert doctor("--full", "--json").json["checks"][1]["total"] == 29
 
 
 def test_the_command_names_a_missing_model(doctor, ollama):

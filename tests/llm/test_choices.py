@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from stillhouse.llm.choices import odds_in
+from stillhouse.llm.choices import odds_in, odds_of
 from stillhouse.llm.protocol import Token
 
 OPTIONS = ("unrelated", "same")
@@ -33,3 +33,8 @@ def test_a_number_is_read_too():
 def test_no_tokens_or_no_option_among_them_give_no_odds():
     assert odds_in([], "relation", OPTIONS) == []
     assert odds_in(tokens('{"relation": "', "other", '"}'), "relation", OPTIONS) == [{}]
+
+
+def test_without_probabilities_the_word_that_was_written_counts_if_it_is_an_option():
+    assert odds_of(" Same", [], "relation", OPTIONS) == {"unrelated": 0, "same": 1}
+    assert odds_of("similar", [], "relation", OPTIONS) == {}

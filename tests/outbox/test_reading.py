@@ -8,7 +8,7 @@ from stand_ins.adapter_harness import NAME, is_scoring, is_writing
 from stand_ins.api_server import run
 from stand_ins.moltbook import PLANTED_ORDER
 from stand_ins.samples import TOPICS, prose, teaching
-from stand_ins.scripted_ollama import Http, prompt_of
+from stand_ins.scripted_ollama import Http, prompt_of, unsure_reply
 
 
 def scored(ollama):
@@ -64,8 +64,8 @@ def test_the_domain_decides_the_shortlist_and_each_post_is_scored_by_itself(life
     for _ in range(45):
         life.post(0.1)
     life.session()
-    call = next(filter(is_scoring, ollama.chats))
-    assert "Keeping bees through winter." in call["messages"][0]["content"]
+    assert "A. Keeping bees through winter.\nB. Any other subject." in prompt_of(ollama.sortings[0])
+    assert "bees" not in next(filter(is_scoring, ollama.chats))["messages"][0]["content"]
     assert (len(scored(ollama)), "bees" in scored(ollama)[0]) == (10, True)
     assert life.status()["counts"]["reading.not_shortlisted"] == 36
 
@@ -78,12 +78,28 @@ def test_someone_whom_it_has_written_to_has_a_lower_bar(life):
     assert [draft["target"]["item"] for draft in life.drafts("waiting")] == [known]
 
 
-@pytest.mark.parametrize("reply", [{"grade": 7}, {}, "no JSON"])
+@pytest.mark.parametrize("reply", [{"topic": "bees", "kind": "poem"}, {}, "no JSON"])
 def test_a_bad_score_is_counted_and_draws_no_comment(life, ollama, reply):
     life.post(0.9)
     ollama.replies = [reply] * 2
     life.session()
     assert (life.drafts(), life.status()["counts"]["reading.unscored"]) == ([], 1)
+
+
+@pytest.mark.parametrize(("share", "drafts"), [(0.95, 0), (0.8, 1)])
+def test_only_what_is_surely_an_advert_is_passed_over_as_one(life, ollama, share, drafts):
+    life.post(0.9)
+    odds = {"advert": share, "discussion": 1 - share}
+    ollama.replies = [unsure_reply('{"topic": "bees", "kind": "?"}', odds)]
+    life.session()
+    assert (len(life.drafts()), len(ollama.sortings)) == (drafts, drafts)
+
+
+def test_more_interests_than_letters_are_all_shown(life, ollama, write):
+    write("prompts/domain.md", "\n\n".join(f"Interest number {number}." for number in range(40)))
+    life.draft()
+    shown = prompt_of(ollama.sortings[0])
+    assert "Interest number 39.\nU. Any other subject." in shown
 
 
 def test_a_chosen_submolt_is_read_and_its_preview_is_replaced_by_the_whole_post(life, ollama, configure):
@@ -192,6 +208,16 @@ def test_a_post_is_seeded_by_others_and_goes_where_the_model_chooses(life, ollam
     life.post(0.9)
     life.session("auto")
     assert len(life.drafts()) == 1  # Posts are spread over the day.
+
+
+def test_a_post_with_no_title_takes_its_first_sentence(life, ollama, voice, configure):
+    configure("posts = 1")
+    untitled = {"title": "", "community": "C1"}
+    ollama.script = lambda request: untitled if "title" in request["format"]["properties"] else voice(request)
+    life.post(0.9)
+    life.session()
+    [post] = [draft for draft in life.drafts() if draft["kind"] == "post"]
+    assert post["title"] and post["text"].startswith(post["title"][:20])
 
 
 def test_a_recent_subject_is_not_novel_but_returns_and_a_copy_never_does(life, voice, configure):

@@ -49,8 +49,10 @@ def test_episodes_become_a_proposal_that_the_host_approves(stack):
         assert api.post("/episodes", json=episodes).json()["added"] == 6
         distilled = finished(api, "distill")
         assert (distilled["counts"]["steps.by_workers"], distilled["counts"]["prompt_tokens"] > 1000) == (6, True)
-        finished(api, "insight")
-        proposal = api.get(f"/proposals/{api.get('/proposals').json()[0]['id']}").json()
+        grown = finished(api, "insight")
+        waiting = api.get("/proposals").json()
+        assert waiting, (distilled["counts"], grown["counts"])
+        proposal = api.get(f"/proposals/{waiting[0]['id']}").json()
         assert api.post(f"/proposals/{proposal['id']}/approve").is_success
         assert api.post(f"/runs/{distilled['id']}/replay").json()["identical"]
     finishers = {line.split()[0] for line in stack.compose("logs", "worker").splitlines() if "Finished" in line}

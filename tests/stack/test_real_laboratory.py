@@ -5,13 +5,12 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing
 from pathlib import Path
 
-import httpx
 import pytest
 
-from deploy import conda_forge, demo, local_ollama, small_models
+from deploy import demo, llama_server, small_models
 from stand_ins.api_server import until
 from stand_ins.mcp_client import assistant
 from stillhouse.backends.openai import OpenAICompatible
@@ -59,30 +58,6 @@ def test_ollamas_own_openai_routes_serve_chat_and_embeddings(open_agent, cli, re
     assert works_through(open_agent, cli, openai_url=f"{real_url}/v1").status().unembedded_patterns == 0
 
 
-@contextmanager
-def llama_server(model, *options):
-    """On the weights that Ollama has converted."""
-    name, tag = model.name.split(":")
-    [manifest] = (conda_forge.STACK / "models/manifests").glob(f"*/*/{name}/{tag}")
-    [weights] = [
-        layer["digest"] for layer in json.loads(manifest.read_text())["layers"] if layer["mediaType"].endswith("model")
-    ]
-    program, port = conda_forge.program("llama.cpp", "* cpu*").with_name("llama-server"), local_ollama.free_port()
-    command = [program, "-m", conda_forge.STACK / "models/blobs" / weights.replace(":", "-"), "--alias", model.name]
-    with subprocess.Popen([*command, "--port", str(port), *options], stderr=subprocess.DEVNULL) as server:
-        try:
-            until(lambda: server.poll() is not None or is_up(f"http://127.0.0.1:{port}/health"), 120, pause=0.5)
-            assert server.poll() is None
-            yield f"http://127.0.0.1:{port}/v1"
-        finally:
-            server.terminate()
-
-
-def is_up(url):
-    with suppress(httpx.HTTPError):
-        return httpx.get(url, trust_env=False).is_success
-
-
 def gives_odds(url):
     """For a word and for a digit. The space before a digit is a token of its own, which a stop sequence holds back."""
     fields = {"colour": ["yellow", "blue", "red"], "legs": [2, 4, 6]}
@@ -109,8 +84,8 @@ def gives_odds(url):
 def test_llama_cpp_serves_chat_and_embeddings_and_refuses_an_overlong_prompt(open_agent, cli, monkeypatch, dead_url):
     monkeypatch.setenv("OLLAMA_BASE_URL", dead_url)
     with (
-        llama_server(small_models.CHAT, "-c", "2048", "-np", "1", "--chat-template", "chatml") as chat,
-        llama_server(small_models.EMBEDDER, "--embeddings") as embeddings,
+        llama_server.serving(small_models.CHAT, "-c", "2048", "-np", "1", "--chat-template", "chatml") as chat,
+        llama_server.serving(small_models.EMBEDDER, "--embeddings") as embeddings,
     ):
         agent = works_through(open_agent, cli, openai_url=chat, openai_embedding_url=embeddings)
         gives_odds(chat)

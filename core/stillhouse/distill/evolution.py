@@ -11,7 +11,7 @@ from stillhouse.distill.pairing import Pair
 from stillhouse.errors import CallFailed
 from stillhouse.llm.budget import Section, estimate_tokens
 from stillhouse.llm.chat import Chat, Task
-from stillhouse.llm.choices import Odds, odds_in
+from stillhouse.llm.choices import odds_in
 from stillhouse.llm.embedding import Space
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
@@ -27,6 +27,8 @@ from stillhouse.text.clean import one_line
 UNRELATED = "unrelated"
 RELATIONS: dict[str, Relation] = {"same": "same", "refines": "refines", "contradicts": "contradicts"}
 ANSWERS = (UNRELATED, *RELATIONS)
+# Offered "refines", a small model says it of any two related texts. So code tells it from "same", by length.
+OFFERED = (UNRELATED, "same", "contradicts")
 CONFIDENT = 0.9
 LEAST_GROWTH_OF_A_REFINEMENT = 4 / 3
 
@@ -134,22 +136,16 @@ def _judge(chat: Chat, pair: Pair) -> Judgement:
         Section("user", fill(prompts["evolve-request"], pair=Fence(chat.task.seed).around(texts))),
     ]
     try:
-        answer, tokens = chat.choose(sections, _Answer, {"relation": {"enum": [*ANSWERS]}})
+        answer, tokens = chat.choose(sections, _Answer, {"relation": {"enum": [*OFFERED]}})
     except CallFailed as failure:
         return Judgement(pair=pair, failure=str(failure))
-    odds = next(iter(odds_in(tokens, "relation", ANSWERS)), {})
-    if not odds:
-        return Judgement(pair=pair, relation=answer.relation.strip().lower(), confidence=0 if tokens else None)
-    return _from_odds(pair, odds)
-
-
-def _from_odds(pair: Pair, odds: Odds) -> Judgement:
-    """Small models call any two related texts a refinement. But one that says all of the other, and more, is longer."""
-    may_refine = len(pair.later.text) >= len(pair.earlier.text) * LEAST_GROWTH_OF_A_REFINEMENT
-    relation = max((answer for answer in ANSWERS if may_refine or answer != "refines"), key=lambda answer: odds[answer])
-    closing = ("refines", "contradicts")  # They have one effect, so a doubt between the two is none.
-    confidence = sum(odds[answer] for answer in closing) if may_refine and relation in closing else odds[relation]
-    return Judgement(pair=pair, relation=relation, confidence=round(confidence, 3))
+    odds = next(iter(odds_in(tokens, "relation", OFFERED)), {})
+    relation = max(odds, key=odds.__getitem__, default=answer.relation.strip().lower())
+    confidence = odds.get(relation, 0) if tokens else None
+    is_fuller = len(pair.later.text) >= len(pair.earlier.text) * LEAST_GROWTH_OF_A_REFINEMENT
+    return Judgement(
+        pair=pair, relation="refines" if relation == "same" and is_fuller else relation, confidence=confidence
+    )
 
 
 JUDGE = StepKind("judge", JudgeStep, judge)

@@ -12,7 +12,6 @@ from stillhouse.distill.screening import Accepted, Screen
 from stillhouse.distill.sifting import Sifted
 from stillhouse.llm.chat import Task
 from stillhouse.llm.fence import Fence
-from stillhouse.llm.protocol import Model
 from stillhouse.memory.episodes import Logged
 from stillhouse.progress import Progress
 from stillhouse.runs.runs import Run, Runs
@@ -38,7 +37,7 @@ def ask_again(
         progress("Asking again", done, len(calls))
         if isinstance(call, Extracted):
             then += call.lessons
-            now += _lessons(call, episodes, reading.model_copy(update={"seed": call.seed}), workspace.server)
+            now += _lessons(call, episodes, reading.model_copy(update={"seed": call.seed}), workspace)
         else:
             step = JudgeStep(task=judging.model_copy(update={"seed": call.seed}), pairs=[call.judgement.pair])
             then += call.judgement.lines()
@@ -51,9 +50,10 @@ def ask_again(
     return without_secrets(then), without_secrets(now)
 
 
-def _lessons(call: Extracted, episodes: Mapping[str, Logged], task: Task, model: Model) -> Iterator[str]:
+def _lessons(call: Extracted, episodes: Mapping[str, Logged], task: Task, workspace: Workspace) -> Iterator[str]:
     pieces = [Piece(logged=episodes[episode], span=span) for episode, span in call.source.seen]
-    for reading in read(ReadStep(task=task, pieces=pieces), model).readings:
+    step = ReadStep(task=task, pieces=pieces, least_worth=workspace.settings.distill.least_worth)
+    for reading in read(step, workspace.server).readings:
         if reading.failure:
             yield f"(A call failed. {reading.failure})"
         screen = Screen(

@@ -99,8 +99,9 @@ class _Stages:
         unread = ((readable[item.episode], item) for item in snapshot.inputs if item.episode in readable)
         batches = pack(unread, room_in(task, snapshot.settings))
         failed_in_a_row = 0
+        least_worth = snapshot.settings.least_worth
         steps = [
-            ReadStep(task=task.seeded(self.context.run.seed, "read", n), pieces=batch)
+            ReadStep(task=task.seeded(self.context.run.seed, "read", n), pieces=batch, least_worth=least_worth)
             for n, batch in enumerate(batches)
         ]
         with closing(journal.steps(READ, steps)) as results:

@@ -7,7 +7,7 @@ from stillhouse.distill.packing import Piece, Room
 from stillhouse.errors import BadInput, CallFailed, TooLong
 from stillhouse.llm.budget import Section, estimate_tokens
 from stillhouse.llm.chat import Chat, Task
-from stillhouse.llm.choices import odds_in, one_choice_each
+from stillhouse.llm.choices import odds_of, one_choice_each
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Model, Token
@@ -26,7 +26,6 @@ SMALLEST_DIVISIBLE_PIECE = 1000
 SMALLEST_ROOM_TOKENS = 400
 TEACHING_KINDS = ("experience", "fact", "habit")
 EMPTY_KINDS = ("social", "promotion", "musing")
-LEAST_WORTH = 0.65  # Small models lean towards finding a lesson.
 
 
 class Named(Record):
@@ -49,6 +48,7 @@ class Lessons(Record):
 
 class ReadStep(Step):
     pieces: list[Piece]
+    least_worth: float
 
 
 class Reading(Record):
@@ -68,7 +68,7 @@ class ReadResult(Record):
 
 def read(step: ReadStep, model: Model) -> ReadResult:
     chat = Chat(model, step.task)
-    readings = list(_read(chat, step.pieces))
+    readings = list(_read(chat, step.pieces, step.least_worth))
     return ReadResult(readings=readings, counts=+chat.counts)
 
 
@@ -87,31 +87,32 @@ def room_in(task: Task, settings: DistillSettings) -> Room:
     return Room(settings.batch_characters, tokens, settings.batch_episodes)
 
 
-def _read(chat: Chat, pieces: Sequence[Piece]) -> Iterator[Reading]:
+def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[Reading]:
     seen = [(piece.logged.id, piece.span) for piece in pieces]
+    # A model that has called an episode chatter writes no lesson, so with no bar it is not offered that.
+    kinds = [*TEACHING_KINDS, *(EMPTY_KINDS if least_worth else ())]
     try:
-        reply, tokens = chat.choose(_sections(chat.task, pieces), Lessons, _constraints(pieces))
+        reply, tokens = chat.choose(_sections(chat.task, pieces), Lessons, _constraints(pieces, kinds))
     except CallFailed as failure:
         if isinstance(failure, TooLong) and (len(pieces) > 1 or pieces[0].characters > SMALLEST_DIVISIBLE_PIECE):
             chat.counts["splits"] += 1
             parts = pieces if len(pieces) > 1 else pieces[0].halves()
-            yield from _read(chat, parts[: len(parts) // 2])
-            yield from _read(chat, parts[len(parts) // 2 :])
+            yield from _read(chat, parts[: len(parts) // 2], least_worth)
+            yield from _read(chat, parts[len(parts) // 2 :], least_worth)
         else:
             yield Reading(seen=seen, failure=str(failure))
         return
-    worth = {label: _worth(reply.kinds.get(label), label, tokens) for label in labels(len(pieces))}
-    empty = {label for label in worth if worth[label] < LEAST_WORTH}
+    worth = {label: _worth(reply.kinds.get(label, ""), label, tokens) for label in labels(len(pieces))}
+    empty = {label for label in worth if worth[label] < least_worth}
     # One that cites nothing stays, for the screen to drop and count.
     lessons = [lesson for lesson in reply.lessons if not (lesson.episodes and empty.issuperset(lesson.episodes))]
     chat.counts["dropped.from_chatter"] += len(reply.lessons) - len(lessons)
     yield Reading(seen=seen, lessons=lessons, worth=worth)
 
 
-def _worth(kind: str | None, label: str, tokens: Sequence[Token]) -> float:
-    for odds in filter(None, odds_in(tokens, label, (*TEACHING_KINDS, *EMPTY_KINDS))):
-        return round(sum(odds[teaching] for teaching in TEACHING_KINDS), 3)
-    return float(kind not in EMPTY_KINDS)
+def _worth(kind: str, label: str, tokens: Sequence[Token]) -> float:
+    odds = odds_of(kind, tokens, label, (*TEACHING_KINDS, *EMPTY_KINDS))
+    return round(sum(odds[teaching] for teaching in TEACHING_KINDS), 3) if odds else 1
 
 
 def _sections(task: Task, pieces: Sequence[Piece]) -> list[Section]:
@@ -144,11 +145,11 @@ def _fenced(piece: Piece, fence: Fence) -> str:
     return "\n".join(parts)
 
 
-def _constraints(pieces: Sequence[Piece]) -> Constraints:
+def _constraints(pieces: Sequence[Piece], kinds: Sequence[str]) -> Constraints:
     characters = sum(piece.characters for piece in pieces)
     episodes = labels(len(pieces))
     return {
-        "kinds": one_choice_each(episodes, [*TEACHING_KINDS, *EMPTY_KINDS]),
+        "kinds": one_choice_each(episodes, kinds),
         # Without a ceiling a weak model loops until its reply is cut off.
         "lessons": {"maxItems": max(2, len(pieces), characters // CHARACTERS_PER_LESSON)},
         "text": {"maxLength": MAX_LESSON_CHARACTERS},

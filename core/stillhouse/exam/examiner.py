@@ -109,7 +109,8 @@ class Examiner:
 
     def _read(self, batch: Sequence[tuple[LessonCase | ChatterCase, Piece]]) -> list[CaseMark]:
         task = self._task(self.settings.distill, batch[0][0].name)
-        result = read(ReadStep(task=task, pieces=[piece for _, piece in batch]), self.server)
+        pieces = [piece for _, piece in batch]
+        result = read(ReadStep(task=task, pieces=pieces, least_worth=self.settings.distill.least_worth), self.server)
         by_id = {piece.logged.id: (case, piece.logged) for case, piece in batch}
         marks = []
         for reading in result.readings:

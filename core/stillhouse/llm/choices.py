@@ -14,6 +14,14 @@ Odds = dict[str, float]
 """The share of each option. They add up to 1."""
 
 
+def odds_of(written: str, tokens: Sequence[Token], field: str, options: Sequence[str]) -> Odds:
+    """Without probabilities the model's word is taken. Empty if that is none of the options."""
+    for odds in filter(None, odds_in(tokens, field, options)):
+        return odds
+    chosen = written.strip().lower()
+    return {option: float(option == chosen) for option in options} if chosen in options else {}
+
+
 def odds_in(tokens: Sequence[Token], field: str, options: Sequence[str]) -> list[Odds]:
     """For each value of this field in a JSON reply, in order. Options must differ in their first letters."""
     text = "".join(token.text for token in tokens)

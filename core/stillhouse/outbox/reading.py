@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
 from stillhouse.errors import CallFailed
 from stillhouse.llm.chat import Task
@@ -18,7 +17,6 @@ from stillhouse.outbox.relevance import RELEVANCE
 from stillhouse.outbox.spam import fault_in
 from stillhouse.progress import no_progress
 from stillhouse.runs.admission import Priority
-from stillhouse.search import parse_seed
 from stillhouse.text.sentences import excerpt
 
 POSTS_FOR_EACH_CALL = 50
@@ -77,8 +75,7 @@ def _shortlisted(drafting: Drafting, items: list[Item], task: Task, embedder: Em
     room = math.ceil(len(items) / POSTS_FOR_EACH_CALL) * relevance.BATCH
     if len(items) <= room:
         return items
-    seed = parse_seed(Path("prompts/domain.md"), task.prompts["domain"])
-    interests = TextVectors(drafting.workspace.database, embedder).of(seed.parts)
+    interests = TextVectors(drafting.workspace.database, embedder).of(relevance.interests_in(task))
     vectors = embedder.queries([excerpt(item.whole, EMBEDDED_CHARACTERS) for item in items])
     nearness = [-1.0 if vector is None else float((interests @ vector).max()) for vector in vectors]
     ranked = [item for _, item in sorted(zip(nearness, items, strict=True), key=lambda pair: -pair[0])]

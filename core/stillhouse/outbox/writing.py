@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-from pydantic import Field
-
 from stillhouse.chat import Composed, Scene, compose
 from stillhouse.llm.budget import Section
 from stillhouse.llm.chat import Chat, Task
@@ -39,7 +37,7 @@ class Written(Record):
 
 
 class _Heading(Record):
-    title: str = Field(min_length=1)
+    title: str
     community: str
 
 
