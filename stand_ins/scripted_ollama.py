@@ -3,8 +3,10 @@
 import json
 import math
 import re
+import select
 import threading
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -22,6 +24,24 @@ class Http:
     status: int
     body: object
     headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Hang:
+    """No answer, until the client closes the connection. With `drip`, a byte goes out at each such pause."""
+
+    drip: float | None = None
+    began: threading.Event = field(default_factory=threading.Event)
+    dropped: threading.Event = field(default_factory=threading.Event)
+
+    def hold(self, connection):
+        self.began.set()
+        with suppress(ConnectionError):
+            if self.drip:
+                connection.sendall(b"HTTP/1.0 200 OK\r\n\r\n")
+            while not select.select([connection], [], [], self.drip)[0]:
+                connection.sendall(b" ")
+        self.dropped.set()
 
 
 def chat_reply(content, *, thinking=None, **fields):
@@ -136,7 +156,7 @@ class ScriptedOllama:
         self.dimensions = 256
         self.tag_extras = {}
         self.replies = []
-        """Used up first, one for each chat call. A reply is an Http, a string, a JSON value or a function."""
+        """Used up first, one for each chat call. A reply is an Http, a Hang, a string, a JSON value or a function."""
         self.script = default_script
         self.relate = lambda earlier, later: "unrelated"
         """Answers a call that compares patterns, unless `judge` is set to a whole reply."""
@@ -195,7 +215,7 @@ class ScriptedOllama:
         else:
             reply = self.replies.pop(0) if self.replies else self.script
         reply = reply(body) if callable(reply) else reply
-        if isinstance(reply, Http):
+        if isinstance(reply, Http | Hang):
             return reply
         return chat_reply(reply if isinstance(reply, str) else json.dumps(reply))
 
@@ -205,7 +225,10 @@ def _handler(server):
         def do_GET(self):
             raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             reply = server.answer(self.path, json.loads(raw) if raw else None)
-            content = json.dumps(reply.body).encode()
+            if isinstance(reply, Hang):
+                reply.hold(self.connection)
+                return
+            content = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
             try:
                 self.send_response(reply.status)
                 for name, value in {"Content-Length": len(content), **reply.headers}.items():

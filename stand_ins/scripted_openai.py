@@ -17,7 +17,7 @@ class ScriptedOpenAI(ScriptedOllama):
         if path != "/v1/chat/completions":
             return Http(404, {"error": {"message": "no such route"}})
         reply = super().answer("/api/chat", body | {"format": body["response_format"]["json_schema"]["schema"]})
-        if reply.status != 200:
+        if not isinstance(reply, Http) or reply.status != 200 or isinstance(reply.body, bytes):
             return reply
         choice = {"message": {"content": reply.body["message"]["content"]}, "finish_reason": reply.body["done_reason"]}
         return Http(200, {"choices": [choice], "usage": {"prompt_tokens": 70, "completion_tokens": 7}})

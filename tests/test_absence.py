@@ -16,10 +16,10 @@ ALLOWED_MODULES = set(
     json logging math numpy os pathlib pydantic pydantic_core re rich secrets shutil sqlite3 stillhouse stillhouse_cli
     stillhouse_api enum rank_bm25 sys tempfile textwrap threading time tomllib typer typing unicodedata urllib.parse
     signal stillhouse_worker yaml zlib argparse email.utils fractions operator statistics
-    bisect csv glob gzip io tarfile shlex tomlkit stillhouse_mcp stillhouse_moltbook""".split()  # noqa: SIM905
+    bisect contextvars csv glob gzip io tarfile shlex tomlkit stillhouse_mcp stillhouse_moltbook""".split()  # noqa: SIM905
 )
 NETWORK_CODE = {
-    "stillhouse/backends/transport.py": {"httpx"},
+    "stillhouse/backends/transport.py": {"httpx", "socket"},
     "stillhouse_cli/connection.py": {"httpx"},
     "stillhouse/backends/qdrant.py": {"qdrant_client"},
     "stillhouse_moltbook/client.py": {"httpx"},
@@ -28,13 +28,15 @@ NETWORK_CODE = {
     "stillhouse_api/server.py": {"socket", "uvicorn"},
 }
 CONFINED = {
+    "stillhouse_api/lanes.py": {"asyncio"},
     "stillhouse_api/binding.py": {"inspect"},
     "stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"},
     "stillhouse/backends/plugins.py": {"importlib.metadata"},
     "stillhouse_mcp/server.py": {"mcp.server", "mcp.server.mcpserver.exceptions", "mcp.types"},
 }
 WEB_FRAMEWORK = {"fastapi", "prometheus_client", "starlette"}
-ALLOWED_FROM_SOCKET = {"create_server", "socket", "IPPROTO_TCP", "TCP_NODELAY"}
+ALLOWED_FROM_SOCKET = {"create_server", "socket", "IPPROTO_TCP", "TCP_NODELAY", "SHUT_RDWR"}
+ALLOWED_FROM_ASYNCIO = {"FIRST_COMPLETED", "Semaphore", "create_task", "wait"}
 ALLOWED_FROM_OS = set(
     "O_CREAT O_RDONLY O_RDWR SEEK_END close environ fsync getpid open pread sysconf".split()  # noqa: SIM905
 )
@@ -55,7 +57,10 @@ def violations(name, source):
                 yield from (alias.name for alias in aliases if alias.name == "os" and alias.asname)
             case ast.ImportFrom(module=module, names=aliases):
                 modules = [module]
-                if module in ("os", "numpy", "yaml") or {alias.name for alias in aliases} & BANNED_ATTRIBUTES:
+                if (
+                    module in ("os", "numpy", "yaml", "asyncio", "socket")
+                    or {alias.name for alias in aliases} & BANNED_ATTRIBUTES
+                ):
                     yield f"from {module}"
             case _:
                 modules = []
@@ -69,6 +74,8 @@ def violations(name, source):
                 yield f"os.{word}"
             case ast.Attribute(value=ast.Name(id="socket"), attr=word) if word not in ALLOWED_FROM_SOCKET:
                 yield f"socket.{word}"
+            case ast.Attribute(value=ast.Name(id="asyncio"), attr=word) if word not in ALLOWED_FROM_ASYNCIO:
+                yield f"asyncio.{word}"
             case ast.Attribute(value=ast.Name(id="np"), attr=word) if word in NUMPY_LOADERS:
                 yield f"np.{word}"
             case ast.Attribute(value=ast.Name(id="yaml"), attr=word) if word not in ALLOWED_FROM_YAML:

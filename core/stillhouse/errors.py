@@ -4,7 +4,7 @@ StillhouseError
 ├── BadInput            a file, setting, prompt or argument needs mending
 │   ├── NotFound        nothing has that id or name
 │   └── Conflict        it was decided or changed in the meantime
-├── Cancelled           the owner stopped the run
+├── Cancelled           the owner, the caller or a shutdown stopped the work
 ├── HomeBusy            another process is writing
 ├── DamagedState        the stored state cannot be trusted or written
 ├── EmbedderChanged     stored vectors belong to another embedder
@@ -23,6 +23,10 @@ FAULT = "Stillhouse has a fault. The server's log has the details; please report
 
 Notify = Callable[[str], None]
 """Tells the owner of something that did not stop the work."""
+
+
+def unheard(notice: str) -> None:
+    """For work that has nobody to tell."""
 
 
 class StillhouseError(Exception):

@@ -1,10 +1,10 @@
 """An open home: the one place where the stores and the real backends are wired together."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -32,10 +32,11 @@ from stillhouse.runs.steps import Background, Workers
 from stillhouse.store.database import Database
 from stillhouse.store.files import expanded, write_atomically
 from stillhouse.store.home import Home
-from stillhouse.store.lock import WAIT_SECONDS, writer_lock
+from stillhouse.store.lock import WAIT_SECONDS, shared_lock, writer_lock
 from stillhouse.store.packaged import copies, follow_package, unrelated_sentences
 from stillhouse.store.records import utc_now
 from stillhouse.store.settings import Sampling, Settings, load_settings, secret_values, settings_file
+from stillhouse.store.silence import note_silence
 
 if TYPE_CHECKING:
     from stillhouse.backends.qdrant import QdrantIndex
@@ -43,6 +44,7 @@ if TYPE_CHECKING:
 PERSONA_SHARE = 0.6
 HOME_LOCK = "lock"
 WORK_LOCK = "work.lock"
+URGENT_LOCK = "urgent.lock"
 
 
 def create_home(home: Home, character: dict[str, str]) -> bool:
@@ -99,6 +101,7 @@ class Workspace:
         self.home = home
         self.environment = environment
         self.shared = shared or Shared()
+        self.shared.admission.urgent_file = home.state / URGENT_LOCK
         self.notify = notify
         self.clock = clock
         self._finish_erasure = finish_erasure
@@ -124,7 +127,7 @@ class Workspace:
 
     @cached_property
     def server(self) -> Models:
-        return Models(self.settings.model)
+        return Models(self.settings.model, partial(note_silence, self.home))
 
     @property
     def workers(self) -> Workers | None:
@@ -168,10 +171,14 @@ class Workspace:
         return Driver(self.memory, self.server, self.secrets, self.clock, self.notify, background, promised_id)
 
     def run_once(
-        self, pipeline: Pipeline[AnySnapshot, AnyResult], snapshot: AnySnapshot, progress: Progress = no_progress
+        self,
+        pipeline: Pipeline[AnySnapshot, AnyResult],
+        snapshot: AnySnapshot,
+        progress: Progress = no_progress,
+        *,
+        in_background: bool = False,
     ) -> AnyResult:
-        """In this thread, since someone is waiting for its result."""
-        return self.driver(in_background=False).once(pipeline, snapshot, progress)
+        return self.driver(in_background=in_background).once(pipeline, snapshot, progress)
 
     def drop_old_journals(self) -> None:
         days = self.settings.memory.journal_days
@@ -184,11 +191,11 @@ class Workspace:
         return read_files(self.home.root)
 
     @contextmanager
-    def _locked(self, name: str, purpose: str, wait: float) -> Iterator[None]:
+    def _locked(self, name: str, lock: AbstractContextManager[None]) -> Iterator[None]:
         """Hold a lock, unless this workspace holds it already."""
         with ExitStack() as stack:
             if name not in self._locks_held:
-                stack.enter_context(writer_lock(self.home.state, purpose, wait=wait, name=name))
+                stack.enter_context(lock)
                 self._locks_held.add(name)
                 stack.callback(self._locks_held.remove, name)
             yield
@@ -197,31 +204,24 @@ class Workspace:
         """For a reader's bookkeeping, which must neither wait for a writer nor fail on a full or read-only disk."""
         with (
             suppress(HomeBusy, OSError, DamagedState),
-            self._locked(HOME_LOCK, purpose, 0),
+            self._locked(HOME_LOCK, writer_lock(self.home.state, purpose, wait=0)),
             self.database.transaction(),
         ):
             write()
 
     @contextmanager
-    def writing(self, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
-        """Hold the lock, and first bring the state and the packaged files up to date."""
-        is_new_holder = HOME_LOCK not in self._locks_held  # A server's threads are not: it did both when it started.
-        with self._locked(HOME_LOCK, purpose, wait):
-            if is_new_holder:
-                _migrate(self.database)
-                with suppress(BadInput):  # An unreadable prompt is reported by whatever needs it.
-                    _follow_package(self.home)
-            self.memory.catch_up(self.notify)
-            if self.gate.history.was_interrupted:
-                self.gate.history.recover()
-            if is_new_holder:
-                self._tidy_after_crash()
+    def writing(self, purpose: str, *, wait: float = WAIT_SECONDS, alone: bool = False) -> Iterator[None]:
+        """Hold the lock, beside other commands unless `alone`, and first bring the state up to date."""
+        lock = self._alone(purpose, wait) if alone else shared_lock(self.home.state, purpose, self._tidy, wait=wait)
+        with self._locked(HOME_LOCK, lock):
+            self._catch_up()
             yield
 
     @contextmanager
-    def working(self, purpose: str, *, wait: float = WAIT_SECONDS) -> Iterator[None]:
-        """For work that must not overlap other such work. In a server, decisions and answers go on beside it."""
-        with self.writing(purpose, wait=wait), self._locked(WORK_LOCK, purpose, wait):
+    def working(self, purpose: str, *, wait: float = WAIT_SECONDS, alone: bool = False) -> Iterator[None]:
+        """For work that must not overlap other such work. Decisions and answers go on beside it."""
+        lock = writer_lock(self.home.state, purpose, wait=wait, name=WORK_LOCK)
+        with self.writing(purpose, wait=wait, alone=alone), self._locked(WORK_LOCK, lock):
             yield
 
     def prompts(self) -> Prompts:
@@ -274,7 +274,23 @@ class Workspace:
             raise ModelUnavailable(f"{info.name} is not an embedder. Set OLLAMA_EMBEDDING_MODEL to one.")
         return measure_space(self.server, info, unrelated_sentences())
 
-    def _tidy_after_crash(self) -> None:
+    @contextmanager
+    def _alone(self, purpose: str, wait: float) -> Iterator[None]:
+        with writer_lock(self.home.state, purpose, wait=wait):
+            self._tidy()
+            yield
+
+    def _catch_up(self) -> None:
+        self.memory.catch_up(self.notify)
+        if self.gate.history.was_interrupted:
+            self.gate.history.recover()
+
+    def _tidy(self) -> None:
+        """What only a writer that has the home to itself may do."""
+        _migrate(self.database)
+        with suppress(BadInput):  # An unreadable prompt is reported by whatever needs it.
+            _follow_package(self.home)
+        self._catch_up()
         for upload in self.home.state.glob(".upload-*"):
             upload.unlink()
         if self.memory.erasing():
@@ -291,11 +307,11 @@ class Workspace:
                     f"{self.database.path} was missing or empty. Episodes and notes are restored from the log. "
                     "To get the distilled patterns back, restore a backup or run `stillhouse distill`."
                 )
-            with self.writing("upgrade"):
+            with self.writing("upgrade", alone=True):
                 pass
         elif self.memory.is_behind_log() or self.gate.history.was_interrupted or self.memory.erasing():
             # If a writer is at work, the log is ahead only for a moment, and is not ours to mend.
-            with suppress(HomeBusy), self.writing("recovery", wait=0):
+            with suppress(HomeBusy), self.writing("recovery", wait=0, alone=True):
                 pass
 
 

@@ -8,6 +8,7 @@ from stillhouse.store import Record, Scope, tokens
 from stillhouse_api.console.site import add_console
 from stillhouse_api.failures import Failure, handle_failures
 from stillhouse_api.guard import PREFIX, Guard
+from stillhouse_api.lanes import Lanes
 from stillhouse_api.metrics import HomeMetrics, Timing, request_times
 from stillhouse_api.routes import (
     adapter,
@@ -42,6 +43,7 @@ def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str
         responses={span: {"model": Failure, "description": "A failure"} for span in ("4XX", "5XX")},
     )
     app.state.host = host
+    app.state.lanes = Lanes()
     for routes in _ROUTES:
         app.include_router(routes.router, prefix=PREFIX)
     registry = CollectorRegistry()

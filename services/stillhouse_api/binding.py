@@ -12,6 +12,9 @@ from stillhouse.store import Record, Scope
 
 MAX_PAGE = 1000
 
+Lane = Literal["chat", "embedder", "adapter", "challenge", "checks"]
+"""Where a request waits if it may take long. `lanes.py` says how many of each kind go on at once."""
+
 OWNER: tuple[Scope, ...] = ("owner",)
 READERS: tuple[Scope, ...] = ("owner", "assistant")
 
@@ -36,6 +39,7 @@ class Endpoint:
     description: str
     _: KW_ONLY
     scopes: tuple[Scope, ...] = OWNER
+    lane: Lane | None = None
     query: type[Record] | None = None
     body: type[Body] | None = None
     is_body_optional: bool = False

@@ -1,8 +1,8 @@
 """What every route shares: who may call it, how it reaches the home, and paging."""
 
 import json
-from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
@@ -14,7 +14,7 @@ from stillhouse.agent import MAX_OFFSET
 from stillhouse.hosting import Host
 from stillhouse.store import Scope
 from stillhouse.workspace import Workspace
-from stillhouse_api.binding import MAX_PAGE, OWNER, READERS
+from stillhouse_api.binding import MAX_PAGE, OWNER, READERS, Lane
 
 NOTICE_HEADER = "Stillhouse-Notice"
 NOTICE_CHARACTERS = 600
@@ -33,7 +33,7 @@ class Call:
 
     @contextmanager
     def workspace(self) -> Iterator[Workspace]:
-        with self.host.workspace(self._notify) as workspace:
+        with self.host.until_stopped(), self.host.workspace(self._notify) as workspace:
             yield workspace
 
     @contextmanager
@@ -50,13 +50,14 @@ class Call:
             self.response.headers.append(NOTICE_HEADER, json.dumps(notice[:NOTICE_CHARACTERS]))
 
 
-def open_to(*scopes: Scope) -> Callable[..., Awaitable[Call]]:
+def open_to(*scopes: Scope, lane: Lane | None = None) -> Callable[..., AsyncIterator[Call]]:
     async def call(
         request: Request, response: Response, _: Annotated[object, Security(_bearer, scopes=scopes)]
-    ) -> Call:
+    ) -> AsyncIterator[Call]:
         made = Call(request.app.state.host, request.state.token_scope, response)
         made.require(*scopes)
-        return made
+        async with request.app.state.lanes.place(lane, request) if lane else nullcontext():
+            yield made
 
     return call
 
@@ -64,6 +65,9 @@ def open_to(*scopes: Scope) -> Callable[..., Awaitable[Call]]:
 Owner = Annotated[Call, Depends(open_to(*OWNER))]
 Reader = Annotated[Call, Depends(open_to(*READERS))]
 Adapter = Annotated[Call, Depends(open_to("owner", "adapter"))]
+Checker = Annotated[Call, Depends(open_to(*OWNER, lane="checks"))]
+Drafter = Annotated[Call, Depends(open_to("owner", "adapter", lane="adapter"))]
+Challenged = Annotated[Call, Depends(open_to("owner", "adapter", lane="challenge"))]
 Anyone = Annotated[Call, Depends(open_to("owner", "assistant", "adapter"))]
 
 

@@ -129,6 +129,7 @@ ENDPOINTS = {
             "/proposals/{id}/trial",
             Agent.trial,
             "Answers a few recent situations without the proposal and with it. It waits for the model.",
+            lane="chat",
         ),
         Endpoint(
             "POST",
@@ -160,7 +161,12 @@ ENDPOINTS = {
             scopes=READERS,
         ),
         Endpoint(
-            "POST", "/ask", Agent.ask, "Answers you. `conversation` goes on from an earlier answer.", body=Question
+            "POST",
+            "/ask",
+            Agent.ask,
+            "Answers you. `conversation` goes on from an earlier answer.",
+            lane="chat",
+            body=Question,
         ),
         Endpoint(
             "POST",
@@ -176,6 +182,7 @@ ENDPOINTS = {
             "/runs/{id}/replay",
             Agent.replay,
             "Runs it again from its journal or, if `live`, on today's model.",
+            lane="chat",
             body=ReplayOrder,
             is_body_optional=True,
         ),
@@ -189,11 +196,17 @@ ENDPOINTS = {
             operation_id="distill_plan",
         ),
         Endpoint("GET", "/status", Agent.status, "What the home holds, and the lifetime counts.", scopes=READERS),
-        Endpoint("GET", "/verify", Agent.verify, "Checks the episode log and the audit log."),
+        Endpoint("GET", "/verify", Agent.verify, "Checks the episode log and the audit log.", lane="checks"),
     ],
     "memory": [
         Endpoint(
-            "POST", "/notes", Agent.remember, "Stores your note as a pattern, word for word.", body=Note, status=201
+            "POST",
+            "/notes",
+            Agent.remember,
+            "Stores your note as a pattern, word for word.",
+            lane="embedder",
+            body=Note,
+            status=201,
         ),
         Endpoint(
             "GET",
@@ -201,9 +214,12 @@ ENDPOINTS = {
             Agent.search,
             "Finds patterns by meaning and by keyword.",
             scopes=READERS,
+            lane="embedder",
             query=SearchQuery,
         ),
-        Endpoint("GET", "/views", Agent.views, "Each view's pass rate and spread of scores.", scopes=READERS),
+        Endpoint(
+            "GET", "/views", Agent.views, "Each view's pass rate and spread of scores.", scopes=READERS, lane="embedder"
+        ),
         Endpoint(
             "POST", "/noise/{id}/admit", Agent.admit, "Lets an episode past the noise gate, for good.", status=204
         ),

@@ -20,10 +20,11 @@ _STATUSES: dict[type[Exception], tuple[int, str]] = {
     errors.TooLong: (422, "too_long"),
     errors.CallFailed: (502, "model_failed"),
     errors.ModelUnavailable: (503, "model_unavailable"),
+    errors.Cancelled: (503, "cancelled"),
     errors.DamagedState: (500, "damaged_state"),
     OSError: (500, "storage"),
 }
-_CODES = {403: "forbidden", 404: "not_found", 405: "wrong_method", 413: "too_large"}
+_CODES = {403: "forbidden", 404: "not_found", 405: "wrong_method", 413: "too_large", 503: "queue_full"}
 _HINTS = {404: "There is no such route. /openapi.json lists them.", 405: "This route does not take that method."}
 
 

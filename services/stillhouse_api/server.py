@@ -27,6 +27,16 @@ class Listening:
     sign_in_link: Callable[[], str]
 
 
+class _Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, host: Host) -> None:
+        super().__init__(config)
+        self._host = host
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self._host.stopping.set()  # First, since it waits for the requests in hand.
+        await super().shutdown(sockets)
+
+
 @contextmanager
 def listening(host: Host, port: int | None, interface: str = LOOPBACK) -> Iterator[Listening]:
     with host.holding():
@@ -50,7 +60,7 @@ def listening(host: Host, port: int | None, interface: str = LOOPBACK) -> Iterat
                 timeout_graceful_shutdown=SHUTDOWN_SECONDS,
                 h11_max_incomplete_event_size=REQUEST_HEAD_BYTES,
             )
-            server = uvicorn.Server(config)
+            server = _Server(config, host)
 
             def stop() -> None:
                 server.should_exit = True

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -139,8 +139,9 @@ class RemoteAgent(Agent):
 
     # What `Agent` does not have.
 
-    def doctor(self) -> list[Finding]:
-        return _read(list[Finding], self._get("doctor"))
+    def doctor(self) -> Iterator[Finding]:
+        for part in ("home", "models"):
+            yield from _read(list[Finding], self._get("doctor", part=part))
 
     def score_model(self, *, full: bool, progress: Progress) -> ModelScore:
         return self._follow(ModelScore, self.connection.trigger("doctor", "model", full=full), progress)

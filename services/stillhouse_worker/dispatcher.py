@@ -15,7 +15,8 @@ from rq.exceptions import NoSuchJobError
 from rq.job import Job, JobStatus
 from rq.serializers import JSONSerializer
 
-from stillhouse.errors import BadInput, ModelUnavailable
+from stillhouse.errors import BadInput, Cancelled, ModelUnavailable
+from stillhouse.llm import raise_if_stopped
 from stillhouse.runs import Background, Priority, Step, Transcript
 from stillhouse.store import digest
 from stillhouse.text import one_line
@@ -45,6 +46,13 @@ class RedisWorkers:
         except RedisError:
             return None
 
+    def silent_calls(self) -> list[str]:
+        try:
+            silences = [presence.silence for presence in present(self._redis).values()]
+        except RedisError:
+            return []
+        return [f"On a worker: {one_line(silence)[:400]}" for silence in silences if silence]
+
     def transcripts(self, name: str, steps: Sequence[Step], background: Background) -> Generator[Transcript]:
         orders = [_Order(step) for step in steps]
         dispatch = _Dispatch(self._redis, name, background, steps[0].task.model.digest, deque(orders))
@@ -56,6 +64,10 @@ class RedisWorkers:
                     dispatch.turn()
                 yield order.transcript
                 dispatch.forget(order)  # Only now is it in the journal.
+        except (Cancelled, KeyboardInterrupt):
+            with suppress(RedisError):
+                dispatch.recall()
+            raise
         finally:
             dispatch.withdraw()
 
@@ -85,10 +97,13 @@ class _Dispatch:
         self.queue = queue_for(self.model_digest, self.redis)
 
     def turn(self) -> None:
+        raise_if_stopped()
         try:
             workers = present(self.redis)
             for order in list(self.sent):
                 self._look_at(order, workers)
+            if self.sent and not self.background.admission.is_clear(Priority.BACKGROUND):
+                self.recall()
             able = sum(self.model_digest in presence.digests for presence in workers.values())
             while self.waiting and len(self.sent) < able and self._is_admitted():
                 self._send(self.waiting[0], able)
@@ -105,6 +120,11 @@ class _Dispatch:
             job = self._job(order)
             if job:
                 job.delete()
+
+    def recall(self) -> None:
+        """A worker breaks off a step whose job has gone."""
+        for order in reversed(list(self.sent)):
+            self._again(order, None)
 
     def withdraw(self) -> None:
         """Steps that have begun are left, for a resumed run to collect."""

@@ -54,6 +54,7 @@ class ClosedJob(Job):
 class Presence(Record):
     digests: list[str]
     """Of the models that its server has. Empty while that server is away."""
+    silence: str | None = None
 
 
 class Unfit(Record):

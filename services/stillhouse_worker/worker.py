@@ -9,11 +9,13 @@ from pathlib import Path
 from threading import Thread
 
 from redis import AuthenticationError, RedisError
+from rq import get_current_job
 from rq.serializers import JSONSerializer
 from rq.worker import SimpleWorker
 
 from stillhouse.backends import Ollama, ServerUnfit
-from stillhouse.errors import BadInput, ModelUnavailable, Notify
+from stillhouse.errors import BadInput, Cancelled, ModelUnavailable, Notify
+from stillhouse.llm import stopped_by
 from stillhouse.pipelines import STEPS
 from stillhouse.runs import Recorder, Transcript
 from stillhouse.store import ModelSettings
@@ -49,6 +51,7 @@ class StepWorker:
         self._digests: list[str] = []
         self._round: _Round | None = None
         self._state = ""
+        self._silence: str | None = None
 
     def run(self) -> None:
         """Until the process is ended. That is safe at any moment, since the home sends a lost step again."""
@@ -97,9 +100,26 @@ class StepWorker:
 
     def _perform(self, name: str, step_json: str, timeout_seconds: float) -> str | None:
         """None gives the step back untried."""
+        job = get_current_job()
+
+        def unless_recalled() -> None:
+            with suppress(RedisError):  # The home may still want it.
+                if job and not self._redis.exists(job.key):
+                    raise Cancelled
+
+        with suppress(Cancelled), stopped_by(unless_recalled):
+            return self._transcribe(name, step_json, timeout_seconds)
+        self._notify(f"Broke off a {name} step, which the home has taken back.")
+        return None
+
+    def _note_silence(self, note: str) -> None:
+        self._silence = note
+
+    def _transcribe(self, name: str, step_json: str, timeout_seconds: float) -> str | None:
         kind = STEPS[name]
         step = kind.step_type.model_validate_json(step_json)
-        with closing(Ollama(self._settings.model_copy(update={"timeout_seconds": timeout_seconds}))) as server:
+        settings = self._settings.model_copy(update={"timeout_seconds": timeout_seconds})
+        with closing(Ollama(settings, self._note_silence)) as server:
             try:
                 digest = server.describe(step.task.model.name).digest
                 if digest == step.task.model.digest:
@@ -123,7 +143,8 @@ class StepWorker:
     def _beat(self) -> None:
         while True:
             with suppress(RedisError, OSError):
-                announce(self._redis, self._name, Presence(digests=self._digests))
+                silence, self._silence = self._silence, None  # A call that is still silent renews it.
+                announce(self._redis, self._name, Presence(digests=self._digests, silence=silence))
                 if self._health_file:
                     self._health_file.touch()
             time.sleep(BEAT_SECONDS)

@@ -1,5 +1,6 @@
 """A server with OpenAI's API, and a backend from another package."""
 
+import json
 import subprocess
 import sys
 import zipfile
@@ -51,6 +52,7 @@ def test_it_learns_finds_and_replays_with_no_ollama(open_agent, settings, file_o
         (Http(400, {"object": "error", "message": "This model's maximum context length is 99"}), "context_tokens"),
         (Http(401, {"error": "Unauthorized"}), "wants a key"),
         (Http(503, {"error": {"message": "Loading model"}}), "Loading model"),
+        (Http(200, b'data: {"choices": []}\n\ndata: {"error": {"message": "out of memory"}}\n\n'), "smaller model"),
         (Http(302, {}, {"Location": "http://127.0.0.1:1/"}), "model.openai_url"),
         (chat_reply('{"answer": "Cut', done_reason="length"), "cut off"),
     ],
@@ -59,6 +61,15 @@ def test_each_failure_names_its_fix(open_agent, settings, openai, reply, problem
     openai.script = lambda _: reply
     with pytest.raises(StillhouseError, match=problem):
         open_agent(settings).ask("Hello?")
+
+
+def test_a_streamed_reply_is_joined(open_agent, settings, openai):
+    parts = [{"choices": [{"delta": {"content": text}}]} for text in ('{"answer": "Tw', 'o parts."}')]
+    parts += [{"choices": [{"delta": {}, "finish_reason": "stop"}]}, {"choices": [], "usage": {"completion_tokens": 7}}]
+    events = "".join(f"data: {json.dumps(part)}\r\n\r\n" for part in parts)
+    openai.replies = [Http(200, f": keep alive\n\n{events}data: [DONE]\n\n".encode())]
+    agent = open_agent(settings)
+    assert (agent.ask("Hello?").answer, agent.status().counts["reply_tokens"]) == ("Two parts.", 7)
 
 
 def test_a_wrong_model_or_an_untrusted_host_is_refused(open_agent, settings, openai):

@@ -206,7 +206,7 @@ def test_work_is_admitted_by_priority():
         threads = [threading.Thread(target=work, args=[priority]) for priority in list(Priority)[:0:-1]]
         for thread in threads:
             thread.start()
-        until(lambda: admission._present.total() == 4)
+        until(lambda: len(admission._turns) == 4)
     for thread in threads:
         thread.join()
     assert order == [Priority.CHAT, Priority.ACTING, Priority.BACKGROUND]

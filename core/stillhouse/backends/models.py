@@ -4,6 +4,7 @@ from functools import cached_property
 
 from stillhouse.backends.ollama import Ollama
 from stillhouse.backends.openai import OpenAICompatible
+from stillhouse.errors import Notify, unheard
 from stillhouse.llm.protocol import ChatReply, ChatRequest, ChatServer, EmbedReply, EmbedRequest, ModelInfo
 from stillhouse.store.settings import ModelSettings
 
@@ -11,26 +12,27 @@ BUILT_IN = ("ollama", "openai")
 
 
 class Models:
-    def __init__(self, settings: ModelSettings) -> None:
+    def __init__(self, settings: ModelSettings, on_silence: Notify = unheard) -> None:
         self._settings = settings
+        self._on_silence = on_silence
 
     @cached_property
     def for_chat(self) -> ChatServer:
         settings = self._settings
         if settings.backend == "ollama":
-            return self.for_embeddings if settings.embedding_backend == "ollama" else Ollama(settings)
+            return self.for_embeddings if settings.embedding_backend == "ollama" else Ollama(settings, self._on_silence)
         if settings.backend == "openai":
-            return OpenAICompatible(settings, settings.openai_url)
+            return OpenAICompatible(settings, settings.openai_url, self._on_silence)
         from stillhouse.backends.plugins import Plugin
 
-        return Plugin.named(settings.backend)
+        return Plugin.named(settings.backend, settings.timeout_seconds)
 
     @cached_property
     def for_embeddings(self) -> Ollama | OpenAICompatible:
         settings = self._settings
         if settings.embedding_backend == "ollama":
-            return Ollama(settings)
-        return OpenAICompatible(settings, settings.openai_embedding_url or settings.openai_url)
+            return Ollama(settings, self._on_silence)
+        return OpenAICompatible(settings, settings.openai_embedding_url or settings.openai_url, self._on_silence)
 
     def describe(self, model: str) -> ModelInfo:
         return self._server_of(model).describe(model)

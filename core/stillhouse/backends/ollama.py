@@ -10,7 +10,16 @@ from stillhouse.backends.decoding import BLANK_RUNS, ended_if_blank, without_len
 from stillhouse.backends.faults import OUT_OF_MEMORY, ServerUnfit, out_of_memory
 from stillhouse.backends.logprobs import Logprob, as_tokens
 from stillhouse.backends.transport import OVERFLOW, HttpReply, Transport
-from stillhouse.errors import BadInput, CallFailed, EmbedderChanged, ModelUnavailable, StillhouseError, TooLong
+from stillhouse.errors import (
+    BadInput,
+    CallFailed,
+    EmbedderChanged,
+    ModelUnavailable,
+    Notify,
+    StillhouseError,
+    TooLong,
+    unheard,
+)
 from stillhouse.llm import vectors
 from stillhouse.llm.protocol import ChatReply, ChatRequest, ChoiceRequest, EmbedReply, EmbedRequest, ModelInfo
 from stillhouse.store.records import Record
@@ -70,8 +79,8 @@ Body = TypeVar("Body", bound=_Body)
 
 
 class Ollama:
-    def __init__(self, settings: ModelSettings) -> None:
-        self._transport = Transport(settings, how_to_start=HOW_TO_START)
+    def __init__(self, settings: ModelSettings, on_silence: Notify = unheard) -> None:
+        self._transport = Transport(settings, on_silence, how_to_start=HOW_TO_START)
         self._described: dict[str, ModelInfo] = {}
         self._stops: dict[str, list[str]] = {}
         self.url = self._transport.url
@@ -117,7 +126,7 @@ class Ollama:
             "model": request.model,
             "messages": [message.model_dump() for message in request.messages],
             "format": without_lengths(request.reply_schema),
-            "stream": False,
+            "stream": True,  # So that a slow model can be told from a hung one.
             # Without these two, an overlong prompt silently loses its beginning, which is the system prompt.
             "truncate": False,
             "shift": False,
@@ -131,14 +140,17 @@ class Ollama:
         }
         if isinstance(request, ChoiceRequest):
             body |= {"logprobs": True, "top_logprobs": request.alternatives}
-        reply = self._read(self._transport.send("/api/chat", body, slow=True), _Chatted, request.model)
+        answer = self._transport.send("/api/chat", body, slow=True)
+        lines = answer.body.splitlines() if answer.status == 200 and answer.body else [answer.body]
+        parts = [self._read(HttpReply(answer.status, line), _Chatted, request.model) for line in lines]
+        last = parts[-1]
         said = ChatReply(
-            content=reply.message.content or "",
-            complete=reply.done and reply.done_reason == "stop",
-            thought=bool(reply.message.thinking),
-            prompt_tokens=reply.prompt_eval_count,
-            reply_tokens=reply.eval_count,
-            tokens=as_tokens(reply.logprobs),
+            content="".join(part.message.content or "" for part in parts),
+            complete=last.done and last.done_reason == "stop",
+            thought=any(part.message.thinking for part in parts),
+            prompt_tokens=last.prompt_eval_count,
+            reply_tokens=last.eval_count,
+            tokens=as_tokens([token for part in parts for token in part.logprobs or ()]),
         )
         return ended_if_blank(said)
 

@@ -1,14 +1,15 @@
 """A local server with OpenAI's API, such as llama.cpp, LM Studio, MLX or vLLM. No key is ever sent."""
 
+import re
 from typing import TypeVar
 
-from pydantic import JsonValue, ValidationError
+from pydantic import AliasChoices, Field, JsonValue, ValidationError
 
 from stillhouse.backends.decoding import BLANK_RUNS, ended_if_blank, without_lengths
 from stillhouse.backends.faults import OUT_OF_MEMORY, out_of_memory
 from stillhouse.backends.logprobs import Logprob, as_tokens
 from stillhouse.backends.transport import OVERFLOW, HttpReply, Transport
-from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable, StillhouseError, TooLong
+from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable, Notify, StillhouseError, TooLong, unheard
 from stillhouse.llm import vectors
 from stillhouse.llm.protocol import ChatReply, ChatRequest, ChoiceRequest, EmbedReply, EmbedRequest, ModelInfo
 from stillhouse.store.records import Record, digest
@@ -60,13 +61,13 @@ class _Logprobs(Record):
 
 
 class _Choice(Record):
-    message: _Message
+    message: _Message = Field(_Message(), validation_alias=AliasChoices("delta", "message"))
     logprobs: _Logprobs | None = None
     finish_reason: str | None = None
 
 
 class _Chatted(Record):
-    choices: tuple[_Choice]
+    choices: list[_Choice]
     usage: _Usage | None = None
 
 
@@ -93,9 +94,9 @@ Body = TypeVar("Body", bound=Record)
 
 
 class OpenAICompatible:
-    def __init__(self, settings: ModelSettings, url: str) -> None:
+    def __init__(self, settings: ModelSettings, url: str, on_silence: Notify = unheard) -> None:
         at_url = settings.model_copy(update={"base_url": url.rstrip("/").removesuffix("/v1")})
-        self._transport = Transport(at_url, how_to_start=HOW_TO_START, setting="model.openai_url")
+        self._transport = Transport(at_url, on_silence, how_to_start=HOW_TO_START, setting="model.openai_url")
         self._embedder = settings.embedding
         self.url = self._transport.url
 
@@ -130,22 +131,29 @@ class OpenAICompatible:
             "messages": [message.model_dump() for message in request.messages],
             "response_format": {"type": "json_schema", "json_schema": schema},
             "max_tokens": options.reply_tokens,
+            "stream": True,  # So that a slow model can be told from a hung one.
+            "stream_options": {"include_usage": True},
             "stop": BLANK_RUNS,
             "chat_template_kwargs": {"enable_thinking": False},
             **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
         }
         if isinstance(request, ChoiceRequest):
             body |= {"logprobs": True, "top_logprobs": request.alternatives}
-        reply = self._read(self._transport.send("/v1/chat/completions", body, slow=True), _Chatted)
-        [choice] = reply.choices
-        usage = reply.usage or _Usage()
+        answer = self._transport.send("/v1/chat/completions", body, slow=True)
+        parts = [self._read(event, _Chatted) for event in _events(answer)]
+        choices = [choice for part in parts for choice in part.choices]
+        if not choices:
+            raise self._failure(answer)
+        usage = next((part.usage for part in reversed(parts) if part.usage), _Usage())
         said = ChatReply(
-            content=choice.message.content or "",
-            complete=choice.finish_reason == "stop",
-            thought=bool(choice.message.reasoning or choice.message.reasoning_content),
+            content="".join(choice.message.content or "" for choice in choices),
+            complete=any(choice.finish_reason == "stop" for choice in choices),
+            thought=any(choice.message.reasoning or choice.message.reasoning_content for choice in choices),
             prompt_tokens=usage.prompt_tokens,
             reply_tokens=usage.completion_tokens or 0,
-            tokens=as_tokens(choice.logprobs.content if choice.logprobs else None),
+            tokens=as_tokens(
+                [token for choice in choices if choice.logprobs for token in choice.logprobs.content or ()]
+            ),
         )
         return ended_if_blank(said)
 
@@ -189,3 +197,9 @@ class OpenAICompatible:
         if answer.status in (404, 429, 501, 502, 503, 504):
             return ModelUnavailable(f"{self.url} cannot serve this ({reason}). Check its log.")
         return CallFailed(f"{self.url} failed ({reason}). Check its log.")
+
+
+def _events(answer: HttpReply) -> list[HttpReply]:
+    """The parts of a streamed reply. A failure, or the reply of a server that does not stream, is one part."""
+    events = re.findall(rb"(?m)^data: ?(\{.*)$", answer.body)
+    return [HttpReply(answer.status, event) for event in events] or [answer]

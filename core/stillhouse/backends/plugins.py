@@ -4,9 +4,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
 
+from stillhouse.backends.deadlines import within
 from stillhouse.backends.decoding import ended_if_blank, without_lengths
 from stillhouse.errors import BadInput, CallFailed, ModelUnavailable
 from stillhouse.llm.protocol import ChatReply, ChatRequest, ChatServer, ModelInfo
+from stillhouse.llm.stopping import stoppably
 
 GROUP = "stillhouse.backends"
 
@@ -34,12 +36,13 @@ class Plugin:
 
     name: str
     server: ChatServer
+    timeout_seconds: float
 
     @classmethod
-    def named(cls, name: str) -> "Plugin":
+    def named(cls, name: str, timeout_seconds: float) -> "Plugin":
         found = entry_point(name)
         try:
-            return cls(name, found.load()())
+            return cls(name, found.load()(), timeout_seconds)
         except Exception as error:
             raise _broken(name, error) from error
 
@@ -50,6 +53,12 @@ class Plugin:
             raise _broken(self.name, error) from error
 
     def chat(self, request: ChatRequest) -> ChatReply:
+        """We cannot end its call, so a stop or the deadline leaves that behind."""
+        late = f"The backend {self.name} timed out. Check it, or raise model.timeout_seconds."
+        with within(self.timeout_seconds, lambda: ModelUnavailable(late)):
+            return stoppably(lambda: self._chat(request))
+
+    def _chat(self, request: ChatRequest) -> ChatReply:
         sent = request.model_copy(update={"reply_schema": without_lengths(request.reply_schema)})
         try:
             return ended_if_blank(ChatReply.model_validate(self.server.chat(sent)))

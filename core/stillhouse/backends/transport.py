@@ -1,14 +1,21 @@
 """JSON over HTTP to one trusted host, with time-outs and retries. It follows no redirect and uses no proxy."""
 
 import ipaddress
+import json
 import re
+import socket
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any
 
 import httpx
 
-from stillhouse.errors import BadInput, ModelUnavailable
+from stillhouse.backends.deadlines import Silence, within
+from stillhouse.errors import BadInput, ModelUnavailable, Notify, unheard
+from stillhouse.llm.stopping import stoppably, stopped_by
 from stillhouse.store.settings import ModelSettings
 
 CONNECT_SECONDS = 5.0
@@ -29,46 +36,86 @@ class HttpReply:
         return self.status == 429 or self.status >= 500
 
 
+class _Line:
+    """One request's connection, which another thread can cut. A model server stops working only when it is cut."""
+
+    def __init__(self) -> None:
+        self._socket: socket.socket | None = None
+        self._is_cut = False
+
+    def trace(self, event: str, details: Mapping[str, Any]) -> None:
+        if event in ("connection.connect_tcp.complete", "connection.start_tls.complete"):
+            self._socket = details["return_value"].get_extra_info("socket")
+            if self._is_cut:
+                self.cut()
+
+    def cut(self) -> None:
+        self._is_cut = True
+        if self._socket:
+            with suppress(OSError):  # It is closed already.
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+
 class Transport:
-    def __init__(self, settings: ModelSettings, *, how_to_start: str, setting: str = OLLAMA_SETTING) -> None:
+    def __init__(
+        self, settings: ModelSettings, on_silence: Notify = unheard, *, how_to_start: str, setting: str = OLLAMA_SETTING
+    ) -> None:
         self.url = trusted_url(settings.base_url, settings.trusted_hosts, setting)
         self._setting = setting
         self._settings = settings
+        self._on_silence = on_silence
         self._how_to_start = how_to_start
-        self._client: httpx.Client | None = None
 
     def close(self) -> None:
-        if self._client:
+        if "_client" in vars(self):
             self._client.close()
 
     def send(self, path: str, body: object = None, *, slow: bool = False) -> HttpReply:
         """GET, or POST if there is a body. A `slow` request runs a model, and gets the long time-out."""
         seconds = self._settings.timeout_seconds if slow else min(self._settings.timeout_seconds, LOOKUP_SECONDS)
-        for attempt in range(self._settings.retries):
+        content = None if body is None else json.dumps(body, ensure_ascii=False).encode()
+        with within(seconds, lambda: self._timed_out(seconds)):
+            for attempt in range(self._settings.retries):
+                with suppress(httpx.RequestError):  # The last try reports it.
+                    answer = self._send_once(path, content, seconds)
+                    if not answer.is_transient:
+                        return answer
+                stoppably(partial(time.sleep, FIRST_BACK_OFF_SECONDS * 2**attempt))
             try:
-                answer = self._send_once(path, body, seconds)
-                if not answer.is_transient:
-                    return answer
-            except httpx.RequestError:
-                pass  # The last try reports it.
-            time.sleep(FIRST_BACK_OFF_SECONDS * 2**attempt)
-        try:
-            return self._send_once(path, body, seconds)
-        except httpx.ReadTimeout as error:
-            raise ModelUnavailable(
-                f"The model server at {self.url} timed out after {seconds:g} seconds. "
-                "Restart it if it is stuck, or raise model.timeout_seconds."
-            ) from error
-        except httpx.RequestError as error:
-            raise ModelUnavailable(f"Nothing answers at {self.url} ({error}). {self._how_to_start}") from error
+                return self._send_once(path, content, seconds)
+            except httpx.RequestError as error:
+                raise ModelUnavailable(f"Nothing answers at {self.url} ({error}). {self._how_to_start}") from error
 
-    def _send_once(self, path: str, body: object, seconds: float) -> HttpReply:
-        if self._client is None:
-            # Loading certificates is slow, and plain HTTP needs none.
-            self._client = httpx.Client(trust_env=False, follow_redirects=False, verify=self.url.startswith("https"))
-        method = "GET" if body is None else "POST"
-        timeout = httpx.Timeout(seconds, connect=CONNECT_SECONDS)
-        with self._client.stream(method, self.url + path, json=body, timeout=timeout) as response:
+    @cached_property
+    def _client(self) -> httpx.Client:
+        return httpx.Client(
+            trust_env=False,
+            follow_redirects=False,
+            verify=self.url.startswith("https"),  # Loading certificates is slow, and plain HTTP needs none.
+            timeout=httpx.Timeout(None, connect=CONNECT_SECONDS),
+            limits=httpx.Limits(max_keepalive_connections=0),  # Only a new connection shows its socket.
+            headers={"Content-Type": "application/json"},
+        )
+
+    def _timed_out(self, seconds: float) -> ModelUnavailable:
+        return ModelUnavailable(
+            f"The model server at {self.url} timed out after {seconds:g} seconds. "
+            "Restart it if it is stuck, or raise model.timeout_seconds."
+        )
+
+    def _send_once(self, path: str, content: bytes | None, seconds: float) -> HttpReply:
+        line = _Line()
+        silence = Silence(f"A call to {self.url}{path}", seconds, len(content or b""), self._on_silence)
+        method = "GET" if content is None else "POST"
+        request = self._client.build_request(method, self.url + path, content=content, extensions={"trace": line.trace})
+        try:
+            with stopped_by(silence.check):
+                return stoppably(lambda: self._exchange(request, silence))
+        finally:
+            line.cut()
+
+    def _exchange(self, request: httpx.Request, silence: Silence) -> HttpReply:
+        with closing(self._client.send(request, stream=True)) as response:
             if 300 <= response.status_code < 400:
                 raise ModelUnavailable(
                     f"{self.url} answered with a redirect, which is never followed. "
@@ -76,6 +123,7 @@ class Transport:
                 )
             content = bytearray()
             for chunk in response.iter_bytes():
+                silence.end()
                 content += chunk
                 if len(content) > MAX_REPLY_BYTES:
                     raise ModelUnavailable(f"{self.url} sent over {MAX_REPLY_BYTES:,} bytes. Check {self._setting}.")

@@ -18,7 +18,6 @@ from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.persona.persona import Persona
 from stillhouse.progress import no_progress
-from stillhouse.runs.admission import Priority
 from stillhouse.runs.runs import Runs
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record
@@ -186,7 +185,7 @@ def think_next(workspace: Workspace) -> bool:
 def _think(workspace: Workspace, thought: Thought) -> None:
     _require_welcome(workspace.database)
     settings = workspace.settings.contemplation
-    with workspace.writing("contemplate"), workspace.shared.admission.turn(Priority.BACKGROUND):
+    with workspace.writing("contemplate"):
         task = workspace.task(settings, getattr(settings, f"{thought.type}_model"))
         embedder = workspace.embed_patterns(no_progress)
         snapshot = thinking.ThoughtSnapshot(
@@ -197,7 +196,7 @@ def _think(workspace: Workspace, thought: Thought) -> None:
             earlier=_related(workspace.database, workspace.clock(), thought, embedder),
             patterns=Recall(workspace, embedder).patterns_near(thought.content),
         )
-        workspace.run_once(CONTEMPLATE, snapshot)
+        workspace.run_once(CONTEMPLATE, snapshot, in_background=True)
 
 
 def _related(database: Database, now: datetime, thought: Thought, embedder: Embedder) -> list[Recalled]:

@@ -8,6 +8,7 @@ from stillhouse.outbox import AdapterState, adapter_state
 from stillhouse.search import index_problem
 from stillhouse.store.records import Record
 from stillhouse.store.settings import ModelSettings
+from stillhouse.store.silence import noted_silence
 from stillhouse.workspace import Workspace
 
 EMBEDDED = "embedded"
@@ -25,6 +26,8 @@ class Deployment(Record):
     backend_notice: str | None = None
     """Set if the backend is another package's, which may send prompts away."""
     laboratory: bool = False
+    silent_calls: list[str] = []
+    """Those that the model has left without a word for a while, here or on a worker."""
 
 
 def deployment_of(workspace: Workspace) -> Deployment:
@@ -47,6 +50,7 @@ def deployment_of(workspace: Workspace) -> Deployment:
     return Deployment(
         backend=workspace.settings.model.backend,
         backend_notice=backend_notice,
+        silent_calls=silent_calls(workspace),
         laboratory=workspace.is_laboratory,
         variant=" + ".join(filter(None, parts)) or EMBEDDED,
         workers=workers,
@@ -56,6 +60,11 @@ def deployment_of(workspace: Workspace) -> Deployment:
         else adapter_state(workspace.database, workspace.clock()),
         problems=list(filter(None, problems)),
     )
+
+
+def silent_calls(workspace: Workspace) -> list[str]:
+    on_workers = workspace.workers.silent_calls() if workspace.workers else []
+    return list(filter(None, [noted_silence(workspace.home), *on_workers]))
 
 
 def model_problem(settings: ModelSettings) -> str | None:

@@ -11,7 +11,7 @@ from stillhouse.memory.erasures import erasure_of
 from stillhouse.memory.revocation import find_author
 from stillhouse.outbox import Outbox, erase_sightings_of
 from stillhouse.persona.dependents import Dependent, dependents
-from stillhouse.runs.driver import UNDER_WAY
+from stillhouse.runs.driver import under_way
 from stillhouse.search import CATCHING_UP, index_problem
 from stillhouse.store.archives import SUFFIX
 from stillhouse.store.lock import alone_with_copies
@@ -47,7 +47,7 @@ def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, 
     memory = workspace.memory
     database = workspace.database
     now = workspace.clock()
-    with workspace.working("erase"), alone_with_copies(workspace.home):
+    with workspace.working("erase", alone=True), alone_with_copies(workspace.home):
         if memory.erasing():
             finish_erasure(memory, workspace.vault, now)
         name = find_author(database, author) if author else None
@@ -89,7 +89,7 @@ def _apply(workspace: Workspace, ids: set[str], author: str | None) -> None:
     database = workspace.database
     now = workspace.clock()
     with database.transaction():
-        if UNDER_WAY or any(draft.status == "sending" for draft in Outbox(database).among(ids)):
+        if under_way(database) or any(draft.status == "sending" for draft in Outbox(database).among(ids)):
             raise Conflict("A text is being written or sent, and may draw on this. Erase again in a few minutes.")
         going = filter(None, map(memory.episodes.load, (name for name in ids if name.startswith("ep-"))))
         remember_quotes(database, shareable_texts(workspace, without=ids), going)

@@ -1,13 +1,14 @@
 """`doctor --model`: has the model sit the exam, and adds up its marks."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from stillhouse.exam.cases import Exam, Part
 from stillhouse.exam.examiner import Ability, CaseMark, Examiner
 from stillhouse.llm.fitness import note_exam
 from stillhouse.llm.protocol import ChatReply, ChatRequest, Model
 from stillhouse.progress import Progress, counted
-from stillhouse.runs.admission import Admission, Priority
+from stillhouse.runs.admission import Admission
 from stillhouse.runs.steps import Recorder
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
@@ -74,8 +75,7 @@ class _PatientModel(Recorder):
         self._admission = admission
 
     def chat(self, request: ChatRequest) -> ChatReply:
-        with self._admission.turn(Priority.BACKGROUND):
-            return super().chat(request)
+        return self._admission.in_background(partial(super().chat, request))
 
 
 def _tally(check: str, marks: Sequence[CaseMark]) -> CheckScore:

@@ -1,7 +1,7 @@
 """`status`, `doctor` and `report`, and the console's inbox and charts: how a home is doing."""
 
 from stillhouse.health.charts import Measure, Series, Trends, trends
-from stillhouse.health.doctor import Finding, examine
+from stillhouse.health.doctor import Finding, Part, examine
 from stillhouse.health.inbox import Inbox, inbox_of
 from stillhouse.health.reporting import ActivityReport, report_yesterday, write_report
 from stillhouse.health.status import Status, status_of
@@ -11,6 +11,7 @@ __all__ = [
     "Finding",
     "Inbox",
     "Measure",
+    "Part",
     "Series",
     "Status",
     "Trends",

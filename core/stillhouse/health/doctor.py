@@ -4,16 +4,17 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
+from stillhouse.backends.deadlines import within
 from stillhouse.backends.models import Models, outside_backend
 from stillhouse.backends.ollama import QWEN_MINIMUM_VERSION, Ollama, outdated_for
 from stillhouse.backup import last_backup, verify_state
 from stillhouse.deployment import deployment_of, probe
-from stillhouse.errors import StillhouseError
+from stillhouse.errors import Cancelled, ModelUnavailable, StillhouseError, unheard
 from stillhouse.llm.chat import ChatModel
 from stillhouse.llm.prompts import Prompts
 from stillhouse.llm.protocol import EmbedRequest, ModelInfo
@@ -22,6 +23,7 @@ from stillhouse.memory.noise import share_warning
 from stillhouse.opening import open_workspace
 from stillhouse.persona.files import read_files
 from stillhouse.persona.persona import Persona, problems_in
+from stillhouse.runs.admission import Admission, Priority
 from stillhouse.search import read_seeds
 from stillhouse.store.home import Home
 from stillhouse.store.records import Record, utc_now
@@ -31,6 +33,7 @@ from stillhouse.workspace import Shared, Workspace
 GIGABYTE = 10**9
 MEMORY_BESIDE_WEIGHTS = 2 * GIGABYTE  # The context's cache, the runner and the system.
 OLD_BACKUP_HOURS = 48
+PROBE_SECONDS = 60.0
 ON_A_MAC = sys.platform == "darwin"
 MAC_SETTINGS = (
     "Ollama's Mac app ignores the shell's variables. To switch its cloud models off, put "
@@ -43,6 +46,7 @@ MAC_CACHE = (
 )
 
 Level = Literal["ok", "note", "warning", "problem"]
+Part = Literal["home", "models"]
 
 
 class Finding(Record):
@@ -51,17 +55,22 @@ class Finding(Record):
     message: str
 
 
-def examine(home: Home, environment: Mapping[str, str], shared: Shared) -> list[Finding]:
-    findings = _guarded("home", lambda: _home(home, environment, shared))
+def examine(home: Home, environment: Mapping[str, str], shared: Shared, part: Part | None = None) -> Iterator[Finding]:
+    """Each finding as its check ends. Only the part `models` waits for a model."""
+    if part != "models":
+        yield from _guarded("home", lambda: _home(home, environment, shared))
+    if part == "home":
+        return
     try:
         settings = load_settings(home.settings_file, environment)
     except (StillhouseError, OSError):
-        return findings  # The home's finding names the setting, and without settings there is no server to ask.
-    findings += _guarded("ollama", lambda: _server(settings, environment))
+        return  # The home's finding names the setting, and without settings there is no server to ask.
+    yield from _guarded("vectors", lambda: _vectors(home, environment, shared))
+    yield from _guarded("ollama", lambda: _server(settings, environment, shared.admission))
     isolation = "Embedded mode has no process isolation: any program that you run can read or change this home."
     if environment.get("STILLHOUSE_VARIANT"):
         isolation = "It runs in Compose. `make check-isolation` shows which container can reach what."
-    return [*findings, Finding(subject="isolation", level="note", message=isolation)]
+    yield _finding("isolation", "note", isolation)
 
 
 def machine_memory() -> int:
@@ -71,13 +80,21 @@ def machine_memory() -> int:
     return min(total, int(limit)) if limit.isdigit() else total
 
 
-def _guarded(subject: str, check: Callable[[], Iterator[Finding]]) -> list[Finding]:
-    findings: list[Finding] = []
+def _guarded(subject: str, check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
     try:
-        findings.extend(check())
+        yield from check()
+    except Cancelled:
+        raise
     except (StillhouseError, OSError) as error:
-        findings.append(Finding(subject=subject, level="problem", message=str(error)))
-    return findings
+        yield _finding(subject, "problem", str(error))
+
+
+def _briefly(model: str) -> AbstractContextManager[None]:
+    late = (
+        f"{model} did not answer within {PROBE_SECONDS:g} seconds. If it was loading or busy, try again. "
+        "If not, restart its server."
+    )
+    return within(PROBE_SECONDS, lambda: ModelUnavailable(late))
 
 
 def _finding(subject: str, level: Level, message: str) -> Finding:
@@ -94,8 +111,9 @@ def _home(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterato
         yield from _character(workspace.home, workspace.gate.budget)
         yield from _state(workspace)
         yield _backup(workspace)
-        yield from (_finding("services", "problem", problem) for problem in deployment_of(workspace).problems)
-        yield from _guarded("vectors", lambda: _vectors(workspace))
+        deployment = deployment_of(workspace)
+        yield from (_finding("services", "problem", problem) for problem in deployment.problems)
+        yield from (_finding("model", "warning", silence) for silence in deployment.silent_calls)
 
 
 def _prompts(prompts: Prompts) -> Iterator[Finding]:
@@ -158,21 +176,28 @@ def _backup(workspace: Workspace) -> Finding:
     )
 
 
-def _vectors(workspace: Workspace) -> Iterator[Finding]:
-    waiting = len(workspace.memory.vectors.lacking())
-    if waiting:
-        yield _finding("vectors", "warning", f"{waiting} pattern(s) have no vector yet. Run `stillhouse distill`.")
-    try:
-        workspace.server.describe(workspace.settings.model.embedding)
-    except StillhouseError:
-        return  # The server's own findings say why.
-    embedder = workspace.stored_embedder()
-    if embedder:
-        embedder.queries(["probe"])
-        yield _finding("vectors", "ok", f"Made by {embedder.space.model}, in {embedder.space.dimensions} dimensions.")
+def _vectors(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterator[Finding]:
+    with ExitStack() as stack:
+        try:
+            workspace = stack.enter_context(closing(open_workspace(home, environment, unheard, utc_now, shared)))
+        except (StillhouseError, OSError):
+            return  # The home's own findings say why.
+        waiting = len(workspace.memory.vectors.lacking())
+        if waiting:
+            yield _finding("vectors", "warning", f"{waiting} pattern(s) have no vector yet. Run `stillhouse distill`.")
+        try:
+            workspace.server.describe(workspace.settings.model.embedding)
+        except StillhouseError:
+            return  # The server's own findings say why.
+        embedder = workspace.stored_embedder()
+        if embedder:
+            space = embedder.space
+            with _briefly(space.model):
+                embedder.queries(["probe"])
+            yield _finding("vectors", "ok", f"Made by {space.model}, in {space.dimensions} dimensions.")
 
 
-def _server(settings: Settings, environment: Mapping[str, str]) -> Iterator[Finding]:
+def _server(settings: Settings, environment: Mapping[str, str], admission: Admission) -> Iterator[Finding]:
     is_relayed = environment.get("STILLHOUSE_VARIANT_OLLAMA") == "host-ollama"
     notice = outside_backend(settings.model)
     if notice:
@@ -181,7 +206,7 @@ def _server(settings: Settings, environment: Mapping[str, str]) -> Iterator[Find
         yield from _ollama(settings.model)
         found: list[ModelInfo] = []
         yield from _guarded("embedder", lambda: _embedder(server, settings, found))
-        yield from _guarded("model", lambda: _chat_model(server, settings, found))
+        yield from _guarded("model", lambda: _chat_model(server, settings, found, admission))
         yield _memory(found, is_relayed=is_relayed)
     # A container cannot tell whether its host is a Mac.
     if settings.model.backend == "ollama" and (ON_A_MAC or is_relayed):
@@ -209,15 +234,17 @@ def _embedder(server: Models, settings: Settings, found: list[ModelInfo]) -> Ite
         yield _finding("embedder", "problem", f"{info.name} is not an embedder. Set OLLAMA_EMBEDDING_MODEL to one.")
     else:
         # A server may list a model that it cannot embed with.
-        server.embed(EmbedRequest(model=info.name, digest=info.digest, texts=("probe",)))
+        with _briefly(info.name):
+            server.embed(EmbedRequest(model=info.name, digest=info.digest, texts=("probe",)))
         yield _finding("embedder", "ok", f"{info.name} ({info.digest[:12]}).")
 
 
-def _chat_model(server: Models, settings: Settings, found: list[ModelInfo]) -> Iterator[Finding]:
+def _chat_model(server: Models, settings: Settings, found: list[ModelInfo], admission: Admission) -> Iterator[Finding]:
     info = server.describe(settings.model.chat)
     found.append(info)
     model = ChatModel.of(info, settings.model)
-    probe(server, model)
+    with _briefly(info.name), admission.turn(Priority.CHAT):
+        probe(server, model)
     thinking = "it does not think" if info.lacks("thinking") else "thinking is off"
     how = thinking if settings.model.backend == "ollama" else f"through the backend {settings.model.backend}"
     yield _finding("model", "ok", f"{info.name} keeps to a schema; {how}; window {model.context_tokens} tokens.")

@@ -4,7 +4,7 @@ from contextlib import closing
 
 from stillhouse.backends.models import Models
 from stillhouse.deployment import probe
-from stillhouse.errors import BadInput, Conflict, StillhouseError
+from stillhouse.errors import BadInput, Cancelled, Conflict, StillhouseError
 from stillhouse.heartbeat import effects, requests
 from stillhouse.heartbeat.requests import CLOSED, Request
 from stillhouse.llm.chat import ChatModel
@@ -34,6 +34,8 @@ def answer_request(workspace: Workspace, request_id: str, text: str, *, approve:
         if approve and request.setting:
             try:
                 _check(workspace, request.setting)
+            except Cancelled:
+                raise
             except StillhouseError as error:
                 status = "failed"
                 note = f"The change failed its check, so the settings are as they were. {error}"

@@ -5,7 +5,6 @@ from datetime import datetime
 
 from stillhouse.heartbeat.briefing import tokens_of
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest
-from stillhouse.runs.admission import Priority
 from stillhouse.runs.driver import Driver
 from stillhouse.store.database import Database
 from stillhouse.workspace import Workspace
@@ -36,8 +35,7 @@ class _Metered:
     workspace: Workspace
 
     def chat(self, request: ChatRequest) -> ChatReply:
-        with self.workspace.shared.admission.turn(Priority.BACKGROUND):  # For each call, so that a chat gets between.
-            reply = self.workspace.server.chat(request)
+        reply = self.workspace.shared.admission.in_background(lambda: self.workspace.server.chat(request))
         spend(self.workspace.database, self.workspace.clock(), tokens_of(request, reply))
         return reply
 

@@ -20,6 +20,7 @@ from stillhouse.heartbeat import HEARTBEAT, Beat, beat_once, is_due, watch_audit
 from stillhouse.hosting.host import Host
 from stillhouse.hosting.schedule import CYCLE, TRIALS, broken_runs, due, last_tick
 from stillhouse.hosting.supervisor import Supervisor
+from stillhouse.llm.stopping import stoppably, stopped_by
 from stillhouse.progress import Progress
 from stillhouse.review import TrialsReport, try_untried
 from stillhouse.runs.jobs import Job, Jobs, Position
@@ -49,15 +50,17 @@ class Runner:
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        # A daemon, since a model call can outlast any reasonable wait. What it has committed is safe.
-        thread = Thread(target=self._loop, name="runs", daemon=True)
-        thread.start()
+        # Daemons, since a backup can outlast any reasonable wait. What they have committed is safe.
+        threads = [Thread(target=loop, name=loop.__name__, daemon=True) for loop in (self._runs, self._backups)]
+        for thread in threads:
+            thread.start()
         try:
             yield
         finally:
             self._stopping.set()
             self.host.has_work.set()
-            thread.join(STOP_SECONDS)
+            for thread in threads:
+                thread.join(STOP_SECONDS)
 
     def work(self) -> None:
         """Do all that is queued or due. A beat gets its turn when no job wants one, and a thought after that."""
@@ -77,9 +80,9 @@ class Runner:
 
     def _beat(self) -> bool:
         with self.host.workspace(self.host.notify) as workspace:
-            return is_due(workspace) and bool(beat_once(workspace, self._unless_stopping))
+            return is_due(workspace) and bool(beat_once(workspace, lambda *_: self._unless_stopping()))
 
-    def _unless_stopping(self, stage: str, done: int, total: int) -> None:
+    def _unless_stopping(self) -> None:
         if self._stopping.is_set():
             raise _Stopping
 
@@ -93,17 +96,23 @@ class Runner:
                 workspace.database.set_fact("contemplation_problem", FAULT)
                 raise
 
-    def _loop(self) -> None:
+    def _runs(self) -> None:
         supervisor = self._supervisor
         was_asked = True
-        with suppress(_Stopping):
+        with suppress(_Stopping), stopped_by(self._unless_stopping):
             while not self._stopping.is_set():
                 self.host.has_work.clear()
                 supervisor.attempt("runs", self.work, at_once=was_asked)
                 supervisor.attempt("upkeep", self._tend)
-                supervisor.attempt("backup", self._back_up)
                 if not self._stopping.is_set():
-                    was_asked = self.host.has_work.wait(min(supervisor.next_try_in() or LOOK_SECONDS, LOOK_SECONDS))
+                    was_asked = self.host.has_work.wait(_pause(supervisor))
+
+    def _backups(self) -> None:
+        """In a thread of its own, so that neither a long run nor a hung model holds it up."""
+        supervisor = Supervisor(self.host)
+        while not self._stopping.is_set():
+            supervisor.attempt("backup", self._back_up)
+            self._stopping.wait(_pause(supervisor))
 
     def _tend(self) -> None:
         with self.host.workspace(self.host.notify) as workspace:
@@ -137,16 +146,21 @@ class Runner:
                     notices.append(notice)
                     jobs.update(job.id, notices=notices)
 
-            def progress(stage: str, done: int, total: int) -> None:
-                self._unless_stopping(stage, done, total)
-                if jobs.update(job.id, progress=Position(stage=stage, done=done, total=total)).status == "cancelling":
+            def unless_cancelled() -> None:
+                if jobs.is_cancelling(job.id):
                     raise Cancelled
+
+            def progress(stage: str, done: int, total: int) -> None:
+                self._unless_stopping()
+                jobs.update(job.id, progress=Position(stage=stage, done=done, total=total))
+                unless_cancelled()
 
             workspace.notify = notify
             result = None
             error = None
             try:
-                report = self._patiently(workspace, job, progress)
+                with stopped_by(unless_cancelled):
+                    report = self._patiently(workspace, job, progress)
                 result = report.model_dump(mode="json")
                 if not isinstance(report, ReindexReport | TrialsReport | ModelScore):
                     error = "\n".join(report.troubles()) or None
@@ -182,8 +196,12 @@ class Runner:
                 if not broken_runs(Runs(workspace.database), job.kind) or time.monotonic() >= deadline:
                     raise
                 workspace.notify(f"Waiting. {error}")
-                self._stopping.wait(RETRY_SECONDS)
+                stoppably(lambda: self._stopping.wait(RETRY_SECONDS))
                 progress("Waiting for the model", 0, 1)
+
+
+def _pause(supervisor: Supervisor) -> float:
+    return min(supervisor.next_try_in() or LOOK_SECONDS, LOOK_SECONDS)
 
 
 def _perform(workspace: Workspace, job: Job, progress: Progress) -> Report:

@@ -2,5 +2,6 @@
 
 from stillhouse.llm.fitness import exam_notice
 from stillhouse.llm.prompts import slot_problem, slots_in
+from stillhouse.llm.stopping import raise_if_stopped, stopped_by
 
-__all__ = ["exam_notice", "slot_problem", "slots_in"]
+__all__ = ["exam_notice", "raise_if_stopped", "slot_problem", "slots_in", "stopped_by"]

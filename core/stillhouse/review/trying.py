@@ -1,7 +1,7 @@
 """Trying proposals out, and finding a trial again."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 
 from stillhouse.chat import prepare
@@ -32,10 +32,9 @@ class TrialsReport(Record):
     tried: list[str]
 
 
-def try_proposal(
-    workspace: Workspace, proposal_id: str, progress: Progress, priority: Priority = Priority.CHAT
-) -> Trial:
-    with workspace.writing("trial"), workspace.shared.admission.turn(priority):
+def try_proposal(workspace: Workspace, proposal_id: str, progress: Progress, *, in_background: bool = False) -> Trial:
+    turn = nullcontext() if in_background else workspace.shared.admission.turn(Priority.CHAT)
+    with workspace.writing("trial"), turn:
         workspace.gate.record_edits(workspace.clock())  # An edit may have made it stale.
         stored = workspace.gate.proposals.get(proposal_id)
         if stored.status != "pending":
@@ -49,7 +48,7 @@ def try_proposal(
             scene = partial(recall.scene, situation=passage.text, from_owner=passage.voice == "owner")
             scenes.append((scene(before), scene(after)))
         snapshot = trial.TrialSnapshot(task=task, proposal=proposal_id, scenes=scenes)
-        return workspace.run_once(TRIAL, snapshot, progress)
+        return workspace.run_once(TRIAL, snapshot, progress, in_background=in_background)
 
 
 def try_untried(workspace: Workspace, progress: Progress) -> TrialsReport:
@@ -57,7 +56,7 @@ def try_untried(workspace: Workspace, progress: Progress) -> TrialsReport:
     tried = []
     for proposal_id in untried(workspace.memory):
         with suppress(Conflict):  # It was decided meanwhile.
-            tried.append(try_proposal(workspace, proposal_id, progress, Priority.BACKGROUND).proposal)
+            tried.append(try_proposal(workspace, proposal_id, progress, in_background=True).proposal)
     return TrialsReport(tried=tried)
 
 

@@ -1,9 +1,10 @@
 """Drives any pipeline: resumes or begins its run, and commits its results in order."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 
 from stillhouse.errors import Cancelled, Notify
 from stillhouse.llm.protocol import Model
@@ -13,10 +14,15 @@ from stillhouse.runs.journal import Journal
 from stillhouse.runs.pipeline import AnyResult, Pipeline, RunContext
 from stillhouse.runs.runs import AnySnapshot, Run, Runs
 from stillhouse.runs.steps import Background
+from stillhouse.store.database import Database
 from stillhouse.store.records import Record
 
-UNDER_WAY: set[str] = set()
-"""This process's runs that are stored as abandoned only in case of a crash."""
+_under_way: defaultdict[Path, set[str]] = defaultdict(set)
+
+
+def under_way(database: Database) -> set[str]:
+    """This process's runs in that home, which are stored as abandoned only in case of a crash."""
+    return _under_way[database.path.resolve()]
 
 
 @dataclass
@@ -99,12 +105,14 @@ class Driver:
             run = self.begin(pipeline, snapshot)
             self.runs.end(run, "abandoned")  # In case of a crash.
         results: list[AnyResult] = []
-        UNDER_WAY.add(run.id)
+        under_way(self.memory.database).add(run.id)
         try:
             self.execute(pipeline, run, snapshot, progress, results.append)
+        except Cancelled:
+            raise
         except Exception:
             self.runs.end(run, "failed")
             raise
         finally:
-            UNDER_WAY.discard(run.id)
+            under_way(self.memory.database).discard(run.id)
         return results[0]

@@ -56,6 +56,9 @@ class Jobs:
     def find(self, job_id: str) -> Job | None:
         return next(iter(self._select("id = ?", job_id)), None)
 
+    def is_cancelling(self, job_id: str) -> bool:
+        return bool(self._select("id = ? AND status = 'cancelling'", job_id))
+
     def open(self) -> list[Job]:
         """Oldest first."""
         return self._select("status IN ('queued', 'running', 'cancelling') ORDER BY number")
@@ -79,7 +82,7 @@ class Jobs:
             return job
 
     def cancel(self, job_id: str, now: datetime) -> None:
-        """One that is running stops before its next step."""
+        """One that is running stops at once, even within a model call."""
         with self._database.transaction():
             job = self.find(job_id)
             if job is None or job.ended_at:

@@ -7,7 +7,8 @@ answers each request that it has seen before.
 import time
 from collections import Counter
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing, nullcontext
+from contextlib import closing
+from functools import partial
 
 from stillhouse.errors import CallFailed
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest, Model, Usage
@@ -57,10 +58,9 @@ class Journal:
             yield from self._by_workers(kind, steps, background, background.workers)
             return
         for step in steps:
-            with background.admission.turn(Priority.BACKGROUND) if background else nullcontext(False) as waited:
-                self._count({"steps.held_back": 1} if waited else {})
-                result = kind.perform(step, self)
-            yield result
+            if background and not background.admission.is_clear(Priority.BACKGROUND):
+                self._count({"steps.held_back": 1})
+            yield kind.perform(step, self)
 
     def _by_workers(
         self,
@@ -115,17 +115,15 @@ class Journal:
     def _ask_anew(self, kind: str, key: str, request: object, ask: Callable[[Model], AnyRecord]) -> tuple[bool, str]:
         if self._model is None:
             raise NotRecorded(kind)
-        started = time.monotonic()
         answer: Record
+        attempt = partial(_timed, ask, self._model)
         if self._transcript and isinstance(request, ChatRequest):
             call = self._transcript.answer_to(request, self._attempts[key])
-            answer = call.answer
-            started = started - call.seconds
+            answer, seconds = call.answer, call.seconds
+        elif self._background and kind == "chat":
+            answer, seconds = self._background.admission.in_background(attempt)
         else:
-            try:
-                answer = ask(self._model)
-            except CallFailed as error:
-                answer = FailedCall.of(error)
+            answer, seconds = attempt()
         usage = answer if isinstance(answer, Usage) else Usage()
         spent = {
             "chat": {"model_calls": 1, "prompt_tokens": usage.prompt_tokens, "reply_tokens": usage.reply_tokens},
@@ -144,7 +142,16 @@ class Journal:
                 answer=blob,
                 prompt_tokens=usage.prompt_tokens,
                 reply_tokens=usage.reply_tokens,
-                seconds=time.monotonic() - started,
+                seconds=seconds,
             )
             self._count(spent)
         return failed, blob
+
+
+def _timed(ask: Callable[[Model], Record], model: Model) -> tuple[Record, float]:
+    started = time.monotonic()
+    try:
+        answer = ask(model)
+    except CallFailed as error:
+        answer = FailedCall.of(error)
+    return answer, time.monotonic() - started

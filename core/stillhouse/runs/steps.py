@@ -108,3 +108,7 @@ class Workers(Protocol):
     def count(self) -> int | None:
         """How many are connected. None if the queue does not answer."""
         ...
+
+    def silent_calls(self) -> list[str]:
+        """What the workers say of calls that their models are not answering."""
+        ...

@@ -2,6 +2,7 @@
 
 from datetime import UTC, date, datetime, time
 
+from stillhouse.backends.deadlines import within
 from stillhouse.errors import BadInput, ModelUnavailable
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory import selection
@@ -16,6 +17,9 @@ from stillhouse.workspace import Workspace
 
 HITS_THAT_COUNT_AS_USED = 3
 LEAST_SCORE_OF_A_USE = 0.6  # More than one channel can give, so that the best of nothing relevant does not count.
+EMBED_SECONDS = 10.0
+
+_HUNG = "The embedder did not answer in time. If that goes on, run `stillhouse doctor`."
 
 
 class Filters(Record):
@@ -66,12 +70,13 @@ def browse(workspace: Workspace, filters: Filters, limit: int, offset: int) -> t
 
 def _embed(workspace: Workspace, query: str) -> Vector | None:
     try:
-        embedder = workspace.stored_embedder()
-        if embedder:
-            [vector] = embedder.queries([query])
-            if vector is None:
-                workspace.notify("Searching by keyword only: the embedder refused this query.")
-            return vector
+        with within(EMBED_SECONDS, lambda: ModelUnavailable(_HUNG)):
+            embedder = workspace.stored_embedder()
+            if embedder:
+                [vector] = embedder.queries([query])
+                if vector is None:
+                    workspace.notify("Searching by keyword only: the embedder refused this query.")
+                return vector
     except ModelUnavailable as error:
         workspace.notify(f"Searching by keyword only. {error}")
     return None

@@ -1,11 +1,11 @@
-"""One writer at a time. The kernel frees the lock when its holder dies, so it is never stale."""
+"""Locks between processes. The kernel frees one when its holder dies, so it is never stale."""
 
 import fcntl
 import os
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -20,23 +20,61 @@ COPIES_WAIT_SECONDS = 600.0
 
 @contextmanager
 def writer_lock(state: Path, purpose: str, *, wait: float = WAIT_SECONDS, name: str = "lock") -> Iterator[None]:
-    with open(state / name, "a+", opener=private_opener, encoding="utf-8", errors="replace") as file:
-        deadline = time.monotonic() + wait
-        while not _acquire(file):
-            if time.monotonic() >= deadline:
-                file.seek(0)
-                holder = file.read(200) or "another process"
-                raise HomeBusy(f"This home is being written by {holder}. Wait for it to finish, or stop it.")
-            time.sleep(0.05)
-        file.truncate(0)
-        file.write(f"`{purpose}` (process {os.getpid()}, since {utc_now():%Y-%m-%d %H:%M:%S} UTC)")
-        file.flush()
+    with _opened(state / name) as file:
+        _wait_for(file, fcntl.LOCK_EX, wait)
+        _sign(file, purpose)
         yield
 
 
-def _acquire(file: IO[str]) -> bool:
+@contextmanager
+def shared_lock(state: Path, purpose: str, when_alone: Callable[[], None], *, wait: float) -> Iterator[None]:
+    """Held beside other such writers, and never beside a `writer_lock`."""
+    with _opened(state / "lock") as file:
+        if _acquire(file, fcntl.LOCK_EX):
+            _sign(file, purpose)
+            when_alone()
+        _wait_for(file, fcntl.LOCK_SH, wait)
+        yield
+
+
+@contextmanager
+def signalling(path: Path) -> Iterator[None]:
+    """For as long as the block lasts, `is_signalled` is true in every process."""
+    with ExitStack() as stack:
+        with suppress(OSError):  # In a read-only home, nobody else is at work.
+            fcntl.flock(stack.enter_context(_opened(path)), fcntl.LOCK_SH)
+        yield
+
+
+def is_signalled(path: Path) -> bool:
+    with suppress(OSError), path.open() as file:
+        return not _acquire(file, fcntl.LOCK_EX)
+    return False
+
+
+def _opened(path: Path) -> IO[str]:
+    return open(path, "a+", opener=private_opener, encoding="utf-8", errors="replace")
+
+
+def _wait_for(file: IO[str], mode: int, seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while not _acquire(file, mode):
+        if time.monotonic() >= deadline:
+            file.seek(0)
+            holder = file.read(200) or "another process"
+            raise HomeBusy(f"This home is being written by {holder}. Wait for it to finish, or stop it.")
+        time.sleep(0.05)
+
+
+def _sign(file: IO[str], purpose: str) -> None:
+    file.truncate(0)
+    file.write(f"`{purpose}` (process {os.getpid()}, since {utc_now():%Y-%m-%d %H:%M:%S} UTC)")
+    file.flush()
+
+
+def _acquire(file: IO[str], mode: int) -> bool:
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True

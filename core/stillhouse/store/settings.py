@@ -34,8 +34,8 @@ class ModelSettings(Table):
         description="The embedder (OLLAMA_EMBEDDING_MODEL). After a change, run `stillhouse reindex`.",
     )
     context_tokens: int = Field(16384, ge=2048, description="The window of every call, or the model's own if less.")
-    timeout_seconds: float = Field(900, gt=0, le=86400, description="The longest wait for one reply.")
-    retries: int = Field(2, ge=0, le=10, description="Further tries after a time-out, a lost connection or a 5xx.")
+    timeout_seconds: float = Field(900, gt=0, le=86400, description="For a whole call. Silence gets a tenth of it.")
+    retries: int = Field(2, ge=0, le=10, description="Further tries after a lost connection or a 5xx.")
     backend: str = Field("ollama", min_length=1, description="For chat: ollama, openai, or an installed package's.")
     embedding_backend: Literal["ollama", "openai"] = Field("ollama", description="For embeddings: ollama or openai.")
     openai_url: str = Field("http://127.0.0.1:8080/v1", description="Where a server with OpenAI's API listens.")

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from pydantic import JsonValue
 
-from stillhouse.runs.driver import UNDER_WAY
+from stillhouse.runs.driver import under_way
 from stillhouse.runs.jobs import Job, Jobs, Position
 from stillhouse.runs.runs import Runs
 from stillhouse.store.database import Database
@@ -32,7 +32,7 @@ def run_summary(database: Database, run_id: str) -> RunSummary:
     if job:
         has_journal = Runs(database).has_journal(run_id)
         return RunSummary(**dict(job), started_at=job.asked_at, has_journal=has_journal, counts=counts)
-    is_under_way = run_id in UNDER_WAY
+    is_under_way = run_id in under_way(database)
     run = Runs(database).get(run_id)
     job = job_behind(database, run_id)
     live: dict[str, object] = {"status": job.status, "progress": job.progress} if job else {}

@@ -64,7 +64,7 @@ class ThreadedTasks(Generic[Result]):
             task.progress = Position(stage=stage, done=done, total=total)
 
         try:
-            with self._host.workspace(task.notices.append) as workspace:
+            with self._host.until_stopped(), self._host.workspace(task.notices.append) as workspace:
                 task.result = work(workspace, progress)
         except (StillhouseError, OSError) as error:
             task.error = str(error)

@@ -7,6 +7,7 @@ from starlette.responses import Response
 
 from stillhouse import heartbeat, outbox, review
 from stillhouse.chat import recollection
+from stillhouse.deployment import silent_calls
 from stillhouse.errors import BadInput
 from stillhouse.llm import exam_notice
 from stillhouse.outbox import adapter_state
@@ -156,9 +157,12 @@ def _in_inbox(visit: Visit, template: str, current: str = "", **context: object)
     by_status = outbox.activity(visit.workspace).outbox
     failed = Jobs(visit.workspace.database).last_failure()
     doubts = doubts_in(visit.workspace.memory)
-    notice = exam_notice(visit.workspace.database, visit.workspace.settings.model.chat)
+    notices = [
+        exam_notice(visit.workspace.database, visit.workspace.settings.model.chat),
+        *silent_calls(visit.workspace),
+    ]
     return visit.page(
-        template, current=current, outbox=by_status, failed=failed, doubts=doubts, model_notice=notice, **context
+        template, current=current, outbox=by_status, failed=failed, doubts=doubts, model_notices=notices, **context
     )
 
 

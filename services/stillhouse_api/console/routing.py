@@ -44,7 +44,7 @@ class Route:
         return await run_in_threadpool(self._respond, request, sent)
 
     def _respond(self, request: Request, sent: bytes) -> Response:
-        with ExitStack() as resources:
+        with request.app.state.host.until_stopped(), ExitStack() as resources:
             visit = Visit(request.app.state.console, request, QueryParams(), resources, self.section)
             is_signed_in = False
             try:

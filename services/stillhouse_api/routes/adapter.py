@@ -26,7 +26,7 @@ from stillhouse.store import Record
 from stillhouse.text import one_line
 from stillhouse.workspace import Workspace
 from stillhouse_api.binding import Body
-from stillhouse_api.calls import Adapter, Call
+from stillhouse_api.calls import Adapter, Call, Challenged, Drafter
 
 router = APIRouter(prefix="/adapter", tags=["adapter"])
 
@@ -116,21 +116,21 @@ def adapter_orders(call: Adapter, name: Name) -> Orders:
 
 
 @router.post("/items")
-def read_items(call: Adapter, name: Name, body: Listing) -> Wanted:
+def read_items(call: Drafter, name: Name, body: Listing) -> Wanted:
     """Posts as a listing shows them. It waits for the model."""
     with _attached(call, name) as (workspace, platform):
         return Wanted(wanted=outbox.read_items(Drafting(workspace, platform), body.items, body.unreadable))
 
 
 @router.post("/responses")
-def respond(call: Adapter, name: Name, body: Offer) -> Response:
+def respond(call: Drafter, name: Name, body: Offer) -> Response:
     """Drafts an answer to an item."""
     with _attached(call, name) as (workspace, platform):
         return outbox.respond(Drafting(workspace, platform), body.item, body.thread, addressed=body.addressed)
 
 
 @router.post("/posts")
-def draft_post(call: Adapter, name: Name) -> Response:
+def draft_post(call: Drafter, name: Name) -> Response:
     """Drafts an original post, if one is due."""
     with _attached(call, name) as (workspace, platform):
         return outbox.draft_post(Drafting(workspace, platform))
@@ -158,7 +158,7 @@ def note_reception(call: Adapter, name: Name, body: Tallies) -> None:
 
 
 @router.post("/puzzles")
-def solve(call: Adapter, body: Puzzle) -> Solved:
+def solve(call: Challenged, body: Puzzle) -> Solved:
     """Has the model read an arithmetic story, ahead of all other work."""
     with call.workspace() as workspace:
         return outbox.solve(workspace, body.text)

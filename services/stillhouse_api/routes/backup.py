@@ -11,7 +11,7 @@ from fastapi.responses import StreamingResponse
 from stillhouse.backup import stream_backup
 from stillhouse.export import stream_export
 from stillhouse.store import CHUNK_BYTES
-from stillhouse_api.calls import Call, Owner
+from stillhouse_api.calls import Call, Checker
 
 router = APIRouter(tags=["moving"])
 
@@ -19,13 +19,13 @@ _ARCHIVE: dict[int | str, dict[str, Any]] = {200: {"content": {"application/gzip
 
 
 @router.get("/backup", response_class=StreamingResponse, responses=_ARCHIVE)
-def backup(call: Owner) -> StreamingResponse:
+def backup(call: Checker) -> StreamingResponse:
     """The file that `stillhouse restore` takes."""
     return _archive(call, "backup", lambda file: stream_backup(call.host.home, file, call.host.clock()))
 
 
 @router.get("/export", response_class=StreamingResponse, responses=_ARCHIVE)
-def export(call: Owner, research: bool = False) -> StreamingResponse:
+def export(call: Checker, research: bool = False) -> StreamingResponse:
     """What `stillhouse export` writes, as a gzipped tar."""
     with call.workspace() as workspace:
         return _archive(call, "export", lambda file: stream_export(workspace, file, research=research))

@@ -17,7 +17,7 @@ def _handler(endpoint: Endpoint) -> Callable[..., object]:
                 return endpoint.call(agent, sent)
             return page.of(endpoint.call(agent, sent, limit=page.limit + 1, offset=page.offset))
 
-    dependencies: dict[str, object] = {"call": Annotated[Call, Depends(open_to(*endpoint.scopes))]}
+    dependencies: dict[str, object] = {"call": Annotated[Call, Depends(open_to(*endpoint.scopes, lane=endpoint.lane))]}
     if endpoint.is_paged:
         dependencies["page"] = Page
     handle.__signature__ = endpoint.route_signature(dependencies)  # type: ignore[attr-defined]

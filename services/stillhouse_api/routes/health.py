@@ -3,18 +3,19 @@
 from fastapi import APIRouter
 
 from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL
-from stillhouse.health import Finding, examine
+from stillhouse.health import Finding, Part, examine
 from stillhouse.tracing import RunSummary
-from stillhouse_api.calls import Owner
+from stillhouse_api.calls import Checker, Owner
 from stillhouse_api.routes.runs import queue_run
 
 router = APIRouter(tags=["runs"])
 
 
 @router.get("/doctor")
-def doctor(call: Owner) -> list[Finding]:
-    """Checks the home, the model server and the machine."""
-    return examine(call.host.home, call.host.environment, call.host.shared)
+def doctor(call: Checker, part: Part | None = None) -> list[Finding]:
+    """Checks the home, the model server and the machine. The part `home` never waits for a model."""
+    with call.host.until_stopped():
+        return list(examine(call.host.home, call.host.environment, call.host.shared, part))
 
 
 @router.post("/doctor/model", status_code=202)

@@ -26,11 +26,14 @@ def doctor(
     if model or full:
         show_score(home, full=full, as_json=as_json)
         return
+    findings = []
     with expected_failures(), server_for(home) as server:
-        findings = server.doctor() if server else examine(locate(home), os.environ, shared())
+        for finding in server.doctor() if server else examine(locate(home), os.environ, shared()):
+            findings.append(finding)
+            if not as_json:
+                show(finding, [f"{finding.level:<8} {finding.subject:<11} {finding.message}"], as_json=False)
     problems = sum(finding.level == "problem" for finding in findings)
-    lines = (f"{finding.level:<8} {finding.subject:<11} {finding.message}" for finding in findings)
-    show({"ok": not problems, "findings": findings}, lines, as_json=as_json)
+    show({"ok": not problems, "findings": findings}, [], as_json=as_json)
     if problems:
         fail(f"{problems} problem(s) found. Each line names its fix.")
 
@@ -71,6 +74,7 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
         *filter(None, [deployment.backend_notice, state.model_notice, thinking.problem]),
         *(line for doubt in state.doubts for line in doubt_lines(doubt)),
         *deployment.problems,
+        *deployment.silent_calls,
         *attention_lines(state.activity),
         *(f"{count} episode(s) failed: {reason}" for reason, count in state.failures.items()),
     ]
