@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: setup demo ollama reference-model images-local bundle upgrade restore check-isolation test test-stack test-full lint typecheck lock reference wheel
+.PHONY: setup demo ollama reference-model images-local bundle upgrade repair restore check-isolation test test-stack test-full lint typecheck lock reference wheel
 
 setup: .venv/installed
 
@@ -42,6 +42,9 @@ else
 	$(BIN)/stillhouse backup
 	$(BIN)/stillhouse verify
 endif
+
+repair:
+	@sh deploy/keep.sh repair
 
 restore:
 	@sh deploy/keep.sh restore "$(FILE)"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# `upgrade`, or `restore FILE`, for the Compose deployment in this folder.
+# `upgrade`, `repair` or `restore FILE`, for the Compose deployment in this folder.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -15,11 +15,15 @@ upgrade)
     docker compose run --rm --no-deps -T api stillhouse backup ||
         refuse "The backup failed, so nothing was migrated. \`docker compose start\` runs the old release again."
     ;;
+repair)
+    docker compose stop
+    docker compose run --rm --no-deps -T --entrypoint stillhouse setup repair
+    ;;
 restore)
     [ -f "${2:-}" ] || refuse "Name a backup, such as one in home/backups."
     docker compose run --rm --no-deps -T --entrypoint stillhouse setup restore - <"$2"
     ;;
-*) refuse "Say upgrade, or restore FILE." ;;
+*) refuse "Say upgrade, repair or restore FILE." ;;
 esac
 docker compose up --detach --wait --remove-orphans
 docker compose exec -T api stillhouse verify

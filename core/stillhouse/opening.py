@@ -1,12 +1,15 @@
-"""Opens a home. An erasure that a crash interrupted has to be finished first, and that spans the features' stores."""
+"""Opens a home. What a crash or an upgrade left has to be finished first, and that spans the features' stores."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
 
+from stillhouse.decisions import redo, settle_decisions
 from stillhouse.erasure import finish_erasure
 from stillhouse.errors import Notify
 from stillhouse.store.home import Home
-from stillhouse.workspace import Shared, Tenancy, Workspace
+from stillhouse.workspace import Shared, Tenancy, Upkeep, Workspace
+
+_UPKEEP = Upkeep(redo, settle_decisions, finish_erasure)
 
 
 def open_workspace(
@@ -17,4 +20,4 @@ def open_workspace(
     shared: Shared | None = None,
     tenancy: Tenancy | None = None,
 ) -> Workspace:
-    return Workspace(home, environment, notify, clock, finish_erasure, shared, tenancy)
+    return Workspace(home, environment, notify, clock, _UPKEEP, shared, tenancy)

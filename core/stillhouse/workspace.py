@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from functools import cached_property, partial
 from pathlib import Path
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from stillhouse.backends.models import Models
 from stillhouse.backends.numpy_index import LoadedVectors, NumpyIndex
@@ -16,7 +16,7 @@ from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder, Space, measure_space
 from stillhouse.llm.prompts import Prompts, slot_problem
 from stillhouse.memory.log import EpisodeLog
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Memory, Redo
 from stillhouse.persona.files import Files, read_files
 from stillhouse.persona.gate import Gate
 from stillhouse.persona.history import History
@@ -31,7 +31,7 @@ from stillhouse.runs.runs import AnySnapshot, Runs
 from stillhouse.runs.steps import Background, Workers
 from stillhouse.store.database import Database
 from stillhouse.store.files import expanded, write_atomically
-from stillhouse.store.home import Home
+from stillhouse.store.home import REPAIR, Home
 from stillhouse.store.lock import WAIT_SECONDS, shared_lock, writer_lock
 from stillhouse.store.packaged import copies, follow_package, unrelated_sentences
 from stillhouse.store.records import utc_now
@@ -58,9 +58,12 @@ def create_home(home: Home, character: dict[str, str]) -> bool:
         if not home.settings_file.exists():
             write_atomically(home.settings_file, settings_file(Settings()))
         _follow_package(home)
+        if EpisodeLog(home.episodes).files():
+            home.require_database()
+            return False  # It has lived, so the next command brings its database up to date.
         with Database(home.database_file) as database:
             _migrate(database)
-            history = History(home, database)
+            history = History(home, database, catch_up=lambda: None)
             installed = not history.audit.revisions() and install_template(home.root, character)
             with history.transaction(utc_now()):  # It records the character as the first revision.
                 return installed
@@ -84,6 +87,14 @@ class Tenancy:
     """The id under which a client is waiting for the next run."""
 
 
+class Upkeep(NamedTuple):
+    """The work on a home that spans the features. They are built on a workspace, so it is handed in."""
+
+    redo: Redo
+    settle_decisions: Callable[[Memory, datetime], None]
+    finish_erasure: Callable[[Memory, Path, datetime], None]
+
+
 class Workspace:
     """`open_workspace` makes one."""
 
@@ -93,25 +104,26 @@ class Workspace:
         environment: Mapping[str, str],
         notify: Notify,
         clock: Callable[[], datetime],
-        finish_erasure: Callable[[Memory, Path, datetime], None],
+        upkeep: Upkeep,
         shared: Shared | None = None,
         tenancy: Tenancy | None = None,
     ) -> None:
         home.check_state()
+        home.require_database()
         self.home = home
         self.environment = environment
         self.shared = shared or Shared()
         self.shared.admission.urgent_file = home.state / URGENT_LOCK
         self.notify = notify
         self.clock = clock
-        self._finish_erasure = finish_erasure
+        self._upkeep = upkeep
         self._tenancy = tenancy
         self._locks_held = {HOME_LOCK} if tenancy else set()
         self.settings = load_settings(home.settings_file, environment)
         self.secrets = secret_values(environment)
         self.database = Database(home.database_file)
         index = NumpyIndex(self.database, self.shared.vectors)
-        self.memory = Memory(self.database, EpisodeLog(home.episodes), index)
+        self.memory = Memory(self.database, EpisodeLog(home.episodes), index, home.manifest().state_id, upkeep.redo)
         try:
             self._recover()
         except BaseException:
@@ -161,7 +173,8 @@ class Workspace:
         # From the settings alone, so that the owner can decide while the model server is away.
         model = ChatModel(name="", digest="", context_tokens=self.settings.model.context_tokens)
         budget = int(Task.of(model, self.settings.chat, {}).prompt_tokens * PERSONA_SHARE)
-        return Gate(self.database, History(self.home, self.database), Proposals(self.database), budget)
+        history = History(self.home, self.database, lambda: self.memory.catch_up(self.notify))
+        return Gate(self.memory, history, Proposals(self.database), budget)
 
     def driver(self, *, in_background: bool) -> Driver:
         shared = self.shared
@@ -284,6 +297,7 @@ class Workspace:
         self.memory.catch_up(self.notify)
         if self.gate.history.was_interrupted:
             self.gate.history.recover()
+        self._upkeep.settle_decisions(self.memory, self.clock())
 
     def _tidy(self) -> None:
         """What only a writer that has the home to itself may do."""
@@ -295,21 +309,23 @@ class Workspace:
             upload.unlink()
         if self.memory.erasing():
             try:
-                self._finish_erasure(self.memory, self.vault, self.clock())
+                self._upkeep.finish_erasure(self.memory, self.vault, self.clock())
                 self.notify("Finished an erasure that was interrupted.")
             except (DamagedState, HomeBusy, OSError) as error:
                 self.notify(f"An erasure is not finished, and is tried again at the next write. {error}")
 
+    def _is_unsettled(self) -> bool:
+        memory = self.memory
+        unlogged = self.database.fact("unlogged_decisions")
+        return bool(memory.is_behind_log() or self.gate.history.was_interrupted or memory.erasing() or unlogged)
+
     def _recover(self) -> None:
         if not self.database.is_current:
             if self.database.version == 0:
-                self.notify(
-                    f"{self.database.path} was missing or empty. Episodes and notes are restored from the log. "
-                    "To get the distilled patterns back, restore a backup or run `stillhouse distill`."
-                )
+                raise DamagedState(f"{self.database.path} is empty. {REPAIR}")
             with self.writing("upgrade", alone=True):
                 pass
-        elif self.memory.is_behind_log() or self.gate.history.was_interrupted or self.memory.erasing():
+        elif self._is_unsettled():
             # If a writer is at work, the log is ahead only for a moment, and is not ours to mend.
             with suppress(HomeBusy), self.writing("recovery", wait=0, alone=True):
                 pass

@@ -99,6 +99,10 @@ class SearchQuery(Record):
     archived: bool = False
 
 
+class SearchOrder(SearchQuery, Body):
+    pass
+
+
 class OutboxQuery(Record):
     status: OutboxFilter = "open"
 
@@ -207,6 +211,16 @@ ENDPOINTS = {
             lane="embedder",
             body=Note,
             status=201,
+        ),
+        Endpoint(
+            "POST",
+            "/search",
+            Agent.search,
+            "The same as the GET, for a query that is too long for an address.",
+            scopes=READERS,
+            lane="embedder",
+            body=SearchOrder,
+            operation_id="search_by_post",
         ),
         Endpoint(
             "GET",

@@ -4,17 +4,21 @@ It opens no workspace, so that a new release can back a home up before it migrat
 """
 
 import shutil
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import IO
 
+from stillhouse.backup.verifying import verify
 from stillhouse.errors import BadInput, DamagedState, HomeBusy
+from stillhouse.memory.episodes import Episodes
+from stillhouse.memory.log import EpisodeLog
 from stillhouse.persona.files import CHARACTER
-from stillhouse.store.archives import SUFFIX, Archive, packing
+from stillhouse.store.archives import SUFFIX, Archive, packing, unpack
 from stillhouse.store.database import Database
-from stillhouse.store.files import atomic_writer, discard_drafts, expanded, write_atomically
-from stillhouse.store.home import Home
+from stillhouse.store.files import atomic_writer, copy_atomically, discard_drafts, expanded, write_atomically
+from stillhouse.store.home import REPAIR, Home
 from stillhouse.store.lock import alone_with_copies
 from stillhouse.store.records import Record
 
@@ -27,28 +31,30 @@ class Backup(Record):
     bytes: int
 
 
+class Unsound(DamagedState):
+    """The copy would not restore."""
+
+
 def back_up(home: Home, target: str | Path | None, now: datetime) -> Backup:
     """To a new file, or into a folder, which by default is the home's `backups`."""
     home.check_state()
-    path = backup_path(target or backups_folder(home), now)
-    with alone_with_copies(home) as scratch:
-        backup = _write(home, path, scratch, now)
-    note_backup(home, backup)
+    return back_up_over(home, backup_path(target or backups_folder(home), now), now)
+
+
+def back_up_over(home: Home, path: Path, now: datetime, if_unsound: Path | None = None) -> Backup:
+    with _checked_copy(home, if_unsound) as made:
+        discard_drafts(path)
+        copy_atomically(made, path)
+    backup = Backup(path=str(path), made_at=now, bytes=path.stat().st_size)
+    _note(home, backup)
     return backup
-
-
-def replace_backup(home: Home, name: str, now: datetime) -> Backup:
-    with alone_with_copies(home) as scratch:
-        return _write(home, backups_folder(home) / name, scratch, now)
 
 
 def stream_backup(home: Home, file: IO[bytes], now: datetime) -> None:
     home.check_state()
-    with alone_with_copies(home) as scratch:
-        _write(home, scratch / "backup", scratch, now)  # A slow reader must not keep the writers waiting.
-        with (scratch / "backup").open("rb") as made:
-            shutil.copyfileobj(made, file)
-            note_backup(home, Backup(path="", made_at=now, bytes=made.tell()))
+    with _checked_copy(home) as made, made.open("rb") as content:
+        shutil.copyfileobj(content, file)
+        _note(home, Backup(path="", made_at=now, bytes=content.tell()))
 
 
 def backup_path(target: str | Path, now: datetime) -> Path:
@@ -67,7 +73,7 @@ def backups_folder(home: Home) -> Path:
     return home.backups
 
 
-def note_backup(home: Home, backup: Backup) -> None:
+def _note(home: Home, backup: Backup) -> None:
     # The backup is made, and may be the rescue from a disk that is full.
     with suppress(DamagedState, HomeBusy), Database(home.database_file) as database, database.transaction():
         database.set_fact("last_backup", backup.model_dump_json())
@@ -75,11 +81,33 @@ def note_backup(home: Home, backup: Backup) -> None:
             database.count({"backups": 1})
 
 
-def _write(home: Home, path: Path, scratch: Path, now: datetime) -> Backup:
-    discard_drafts(path)
-    with atomic_writer(path) as file, packing(file) as archive:
-        _pack(home, archive, scratch)
-    return Backup(path=str(path), made_at=now, bytes=path.stat().st_size)
+@contextmanager
+def _checked_copy(home: Home, if_unsound: Path | None = None) -> Iterator[Path]:
+    home.require_database()
+    with alone_with_copies(home) as scratch:
+        made = scratch / "backup"
+        with atomic_writer(made) as file, packing(file) as archive:
+            _pack(home, archive, scratch)
+        problem = _problem_in(made, scratch / "unpacked")
+        if problem:
+            if if_unsound:
+                copy_atomically(made, if_unsound)
+            raise Unsound(f"The backup would not restore, so none was made. {problem} {REPAIR}")
+        yield made
+
+
+def _problem_in(backup: Path, folder: Path) -> str | None:
+    folder.mkdir(mode=0o700)
+    with backup.open("rb") as file:
+        unpack(file, folder, "The new backup")
+    copy = Home(folder / "home", folder / "state")
+    try:
+        with Database(copy.database_file) as database:
+            database.migrate()
+            problems = verify(database, Episodes(database, EpisodeLog(copy.episodes))).problems
+    except DamagedState as error:
+        problems = [str(error).removesuffix(f" {REPAIR}")]
+    return problems[0].replace(f"{copy.state}/", "") if problems else None
 
 
 def _pack(home: Home, archive: Archive, scratch: Path) -> None:

@@ -2,8 +2,7 @@
 
 from datetime import UTC, datetime
 
-from stillhouse.backup.backing_up import Backup, note_backup, replace_backup
-from stillhouse.backup.verifying import verify_state
+from stillhouse.backup.backing_up import Backup, Unsound, back_up_over, backups_folder
 from stillhouse.heartbeat import notice
 from stillhouse.store.archives import SUFFIX
 from stillhouse.store.database import Database
@@ -42,14 +41,13 @@ def last_backup(home: Home, database: Database) -> Backup | None:
 def _back_up(workspace: Workspace, name: str, keep: int) -> None:
     home = workspace.home
     now = workspace.clock()
-    problems = verify_state(workspace).problems
-    if problems:  # A week of damaged backups would push the sound ones out.
-        replace_backup(home, UNVERIFIED, now)
-        text = f"{problems[0]} Run `stillhouse verify`. Until it passes, the older backups are kept as they are."
+    folder = backups_folder(home)
+    try:
+        back_up_over(home, folder / name, now, if_unsound=folder / UNVERIFIED)
+    except Unsound as error:  # A week of damaged backups would push the sound ones out.
         with workspace.database.transaction():
-            notice(workspace.database, "unverified_backup", text, now)
+            notice(workspace.database, "unverified_backup", f"{error} Until then, the older backups are kept.", now)
         return
-    note_backup(home, replace_backup(home, name, now))
     older = sorted(path for path in home.backups.glob(f"nightly-*{SUFFIX}") if path.name != name)
     for path in (*older[: max(len(older) + 1 - keep, 0)], *home.backups.glob(".nightly-*.tmp")):
         path.unlink()

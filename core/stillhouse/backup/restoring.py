@@ -1,20 +1,22 @@
 """`restore`: unpacks a backup aside, checks it, and only then moves it into place."""
 
 import shutil
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 from typing import IO
 
 from stillhouse.backup.verifying import verify_state
-from stillhouse.errors import BadInput, Conflict
+from stillhouse.errors import BadInput, Conflict, unheard
 from stillhouse.opening import open_workspace
-from stillhouse.outbox import Periods
+from stillhouse.outbox import Periods, set_pause
 from stillhouse.store.archives import unpack
 from stillhouse.store.files import copy_atomically, sync_folder, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.lock import writer_lock
 from stillhouse.store.records import Record
+from stillhouse.store.settings import load_settings
 
 PAUSED = "It was restored from a backup, and may have published since. Look through the outbox, and then resume."
 _MEMORY = ("episodes", "noise", "undo.json", "stillhouse.db")
@@ -80,7 +82,8 @@ def _refuse_a_state(home: Home) -> None:
     if any((home.state / name).exists() for name in names):
         raise Conflict(
             f"{home.state} holds a memory, and a restore overwrites nothing. "
-            "Stop the agent and move that folder away, or restore to a new folder with --home."
+            "If it is damaged, `stillhouse repair --from FILE` keeps all that has happened since the backup. "
+            "To go back in time, move that folder away, or restore to a new folder with --home."
         )
 
 
@@ -88,13 +91,23 @@ def _files_in(home: Home) -> list[str]:
     return sorted(path.name for path in home.root.iterdir() if path.name not in _BESIDE_A_HOME and path != home.state)
 
 
+@contextmanager
+def _without_settings(staged: Home) -> Iterator[None]:
+    """If they have a mistake, which the owner can mend afterwards."""
+    with ExitStack() as stack:
+        try:
+            load_settings(staged.settings_file, {})
+        except BadInput:
+            stack.callback(staged.settings_file.rename(staged.state / "settings").rename, staged.settings_file)
+        yield
+
+
 def _checked(staged: Home, now: datetime) -> Restored:
-    with closing(open_workspace(staged, {}, lambda _: None, lambda: now)) as workspace:
+    with _without_settings(staged), closing(open_workspace(staged, {}, unheard, lambda: now)) as workspace:
         memory = workspace.memory
-        periods = Periods(workspace.database)
-        acted_outward = periods.latest() is not None
+        acted_outward = Periods(workspace.database).latest() is not None
         if acted_outward:
-            periods.pause(PAUSED)
+            set_pause(memory, PAUSED, now)
         workspace.database.count({"restores": 1})
         return Restored(
             home="",

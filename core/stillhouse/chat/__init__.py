@@ -7,7 +7,7 @@ from stillhouse.chat.actions import Action, Actions, Compliance, Outcome, SkillR
 from stillhouse.chat.asking import Answer, ask
 from stillhouse.chat.composing import Composed, Recalled, Scene, action_for, compose, rule_checks
 from stillhouse.chat.conversation import ASK
-from stillhouse.chat.ratings import feedback, give_feedback, withdraw_feedback
+from stillhouse.chat.ratings import Rated, feedback, give_feedback, rating_decisions, withdraw_feedback
 from stillhouse.chat.recall import OWNERS_LABEL, Recall, prepare
 from stillhouse.chat.transcripts import openings, recollection, transcript
 
@@ -20,6 +20,7 @@ __all__ = [
     "Compliance",
     "Composed",
     "Outcome",
+    "Rated",
     "Recall",
     "Recalled",
     "Scene",
@@ -31,6 +32,7 @@ __all__ = [
     "give_feedback",
     "openings",
     "prepare",
+    "rating_decisions",
     "recollection",
     "record_action",
     "rule_checks",

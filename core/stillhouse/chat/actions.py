@@ -79,6 +79,12 @@ class Actions:
         rows = [(action.id, version, *kept) for version, kept in checks.items()]
         database.execute_many("INSERT INTO rule_checks VALUES (?, ?, ?, ?)", rows)
 
+    def has(self, action_id: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM actions WHERE id = ?", action_id))
+
+    def rated_answers(self) -> list[str]:
+        return self._database.column("SELECT action FROM outcomes WHERE judge = 'owner' AND action GLOB 'ans-*'")
+
     def get(self, action_id: str) -> Action:
         record = self._database.value("SELECT record FROM actions WHERE id = ?", action_id)
         if record is None:
@@ -156,14 +162,15 @@ class Actions:
         )
         return list(map(tuple, self._database.rows(sql, stamp(start), stamp(end))))
 
-    def skill_records(self, persona: Persona) -> dict[str, SkillRecord]:
+    def skill_records(self, persona: Persona, latest: int = -1) -> dict[str, SkillRecord]:
+        """Over all the uses of each, or over so many of the latest."""
         sql = (
-            "SELECT (SELECT count(*) FROM skill_uses WHERE version = ?1) AS uses, total(good) AS good, "
-            "total(NOT good) AS bad FROM skill_uses JOIN outcomes USING (action) "
-            "WHERE version = ?1 AND action NOT IN tainted"
+            "SELECT count(DISTINCT action) AS uses, total(good AND counts) AS good, total(NOT good AND counts) AS bad "
+            "FROM (SELECT action, action NOT IN tainted AS counts FROM skill_uses WHERE version = ? "
+            "ORDER BY rowid DESC LIMIT ?) LEFT JOIN outcomes USING (action)"
         )
         versions = {skill.name: text_hash(persona.texts[skill.path]) for skill in persona.skills}
-        return {name: SkillRecord(**self._database.rows(sql, version)[0]) for name, version in versions.items()}
+        return {name: SkillRecord(**self._database.rows(sql, version, latest)[0]) for name, version in versions.items()}
 
     def compliance(self, rule_text: str) -> Compliance:
         sql = (

@@ -1,10 +1,58 @@
 """`feedback`: a rating counts for the skills that shaped an answer, and becomes an episode to learn from."""
 
-from stillhouse.chat.actions import Actions, Judge, Outcome
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from typing import get_args
+
+from stillhouse.chat.actions import Action, Actions, Judge, Outcome
 from stillhouse.errors import DamagedState, NotFound
+from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
+from stillhouse.store.database import Database
+from stillhouse.store.home import REPAIR
+from stillhouse.store.lineage import ERASED, author_node, link, parents
 from stillhouse.workspace import Workspace
+
+
+class Rated(Decided):
+    """For the log: an action with all its ratings, as they stand after the owner's word."""
+
+    kind = "rating"
+    action: Action
+    outcomes: list[Outcome]
+
+    @classmethod
+    def of(cls, database: Database, action_id: str) -> "Rated":
+        actions = Actions(database)
+        outcomes = [outcome for judge in get_args(Judge) for outcome in actions.outcomes_of(action_id, judge)]
+        return cls(action=actions.get(action_id), outcomes=outcomes)
+
+    def quotes(self) -> Iterable[str]:
+        return [self.action.id, self.action.episode]
+
+    def redo(self, memory: Memory, at: datetime) -> None:
+        actions = Actions(memory.database)
+        action = self.action
+        if not actions.has(action.id):
+            actions.add(action, {})
+        logged = memory.episodes.load(action.episode)
+        if logged:
+            for superseded in set(actions.outcomes_of(action.id, "owner")) - set(self.outcomes):
+                _unlearn(memory, _rated(logged.episode, superseded))
+            for outcome in self.outcomes:
+                if outcome.judge == "owner":
+                    link(memory.database, _rated(logged.episode, outcome).id, map(author_node, action.authors))
+        if Rated.of(memory.database, action.id).outcomes != self.outcomes:
+            actions.unrate(action.id)
+            for outcome in self.outcomes:
+                actions.rate(outcome)
+
+
+def rating_decisions(database: Database) -> Iterator[Decided]:
+    """All that the database holds, of answers."""
+    rated = (action for action in Actions(database).rated_answers() if ERASED not in parents(database, action))
+    return (Rated.of(database, action) for action in rated)
 
 
 def give_feedback(memory: Memory, outcome: Outcome) -> None:
@@ -32,11 +80,15 @@ def _unlearn_ratings(memory: Memory, action_id: str, judge: Judge) -> Episode:
     if logged is None:
         if memory.episodes.is_erased(episode):
             raise NotFound(f"{action_id} was erased, so it cannot be rated.")
-        raise DamagedState(f"The log's record of {action_id} is missing or altered. Run `stillhouse verify`.")
-    for superseded in (_rated(logged.episode, earlier) for earlier in actions.outcomes_of(action_id, judge)):
-        if memory.episodes.has(superseded.id):
-            memory.episodes.set_read(superseded.id, [(0, superseded.characters)])
+        raise DamagedState(f"The log's record of {action_id} is missing or altered. {REPAIR}")
+    for earlier in actions.outcomes_of(action_id, judge):
+        _unlearn(memory, _rated(logged.episode, earlier))
     return logged.episode
+
+
+def _unlearn(memory: Memory, rating: Episode) -> None:
+    if memory.episodes.has(rating.id):
+        memory.episodes.set_read(rating.id, [(0, rating.characters)])
 
 
 def _rated(answer: Episode, outcome: Outcome) -> Episode:
@@ -50,7 +102,8 @@ def _rated(answer: Episode, outcome: Outcome) -> Episode:
 
 def feedback(workspace: Workspace, answer_id: str, good: bool, comment: str) -> Outcome:
     outcome = Outcome(action=answer_id, judge="owner", good=good, comment=comment, at=workspace.clock())
-    with workspace.writing("feedback"):
+    with workspace.writing("feedback"), workspace.database.transaction():
         give_feedback(workspace.memory, outcome)
         workspace.standing.note("well_received" if good else "badly_received", answer_id, outcome.at)
+        workspace.memory.log_decisions([Rated.of(workspace.database, answer_id)], outcome.at)
     return outcome

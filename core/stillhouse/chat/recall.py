@@ -29,6 +29,7 @@ RECENT = timedelta(days=1)
 PASSAGE_CHARACTERS = 400
 PATTERN_CHARACTERS = 2000
 LEAST_RECALL_LIKENESS = 0.15
+USES_THAT_WEIGH = 500
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Recall:
         since = self.workspace.clock() - RECENT
         found = self.workspace.memory.episodes.latest(most + len(without_answers), since=since)
         # Of a question and its ratings the last says it all.
-        latest = {item.episode.details.get("answer", item.id): item for item in reversed(found)}
+        latest = {item.episode.details.get("answer", item.id): item for item in reversed(found) if not item.is_ahead}
         return [_episode(item) for key, item in reversed(latest.items()) if key not in without_answers][:most]
 
     def _skills(self, persona: Persona, query: str, vector: Vector | None) -> list[str]:
@@ -74,7 +75,8 @@ class Recall:
         if vector is not None:
             cosines = TextVectors(database, self.embedder).of([skill.gist for skill in skills]) @ vector
             likeness = list(map(space.likeness_at, cosines.tolist()))
-        weights = {name: record.weight for name, record in Actions(database).skill_records(persona).items()}
+        records = Actions(database).skill_records(persona, USES_THAT_WEIGH)
+        weights = {name: record.weight for name, record in records.items()}
         return [s.name for s in choose_skills(skills, query, likeness, weights, self.workspace.settings.chat.skills)]
 
     def _patterns(self, query: str, vector: Vector | None) -> list[Recalled]:

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 from stillhouse.distill.likeness import is_duplicate
 from stillhouse.distill.reading import Reading
-from stillhouse.distill.screening import Accepted, Dropped, Screen
+from stillhouse.distill.screening import Accepted, Dropped, Screen, spaced_words
 from stillhouse.llm import vectors
 from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
@@ -23,6 +23,7 @@ from stillhouse.store.records import Record, make_id
 from stillhouse.text.hazards import has_secret
 
 NEIGHBOURS_CHECKED = 5
+TEXTS_CACHED = 256
 
 
 class Learned(Record):
@@ -78,12 +79,15 @@ class Extractor:
     embedder: Embedder
     episodes: Mapping[str, Logged]
 
+    def __post_init__(self) -> None:
+        self._spaced = lru_cache(TEXTS_CACHED)(spaced_words)
+
     def extract(self, reading: Reading, task: Task) -> Extracted | Unlearned:
         if reading.failure:
             return Unlearned(episodes=[episode for episode, _ in reading.seen], reason=reading.failure)
         seen = [(self.episodes[episode], span) for episode, span in reading.seen]
         source = Source.of(make_id("src", task.seed, reading.seen), seen, self.context.run.clock, self.context.run.id)
-        screen = Screen([logged for logged, _ in seen], task.prompts.values(), Fence(task.seed).code)
+        screen = Screen([logged for logged, _ in seen], task.prompts.values(), Fence(task.seed).code, self._spaced)
         verdicts = [screen.check(lesson) for lesson in reading.lessons]
         accepted = [verdict for verdict in verdicts if isinstance(verdict, Accepted)]
         counts = Counter(f"dropped.{verdict.reason}" for verdict in verdicts if isinstance(verdict, Dropped))

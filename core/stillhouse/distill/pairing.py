@@ -75,6 +75,7 @@ def pairs_for(memory: Memory, space: Space, number: int, notes: Sequence[int], n
         return None
     this = _side(memory, number, now)
     settled = {number, *(other for v in memory.grounds.verdicts(number) for other in (v.subject, v.object))}
+    settled.update(memory.grounds.overruled_with(number))
 
     def near(likeness: float, among: Sequence[int] | None) -> list[Pair]:
         cosines = memory.index.nearest(vector, NEIGHBOURS + len(settled), among)

@@ -1,7 +1,7 @@
 """Decides in code whether a lesson that the model wrote may become a pattern."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from stillhouse.distill.reading import MAX_ENTITIES, MAX_ENTITY_CHARACTERS, MAX_LESSON_CHARACTERS, Lesson, Named, labels
@@ -34,17 +34,29 @@ class Dropped:
     reason: str
 
 
+def spaced_words(text: str) -> str:
+    return _spaced(words(text))
+
+
 class Screen:
     """The checks for the lessons of one call."""
 
-    def __init__(self, seen: Sequence[Logged], prompts: Iterable[str], fence_code: str) -> None:
+    def __init__(
+        self,
+        seen: Sequence[Logged],
+        prompts: Iterable[str],
+        fence_code: str,
+        spaced: Callable[[str], str] = spaced_words,
+    ) -> None:
+        """A run passes `spaced` with a cache, since each of a long episode's many calls needs the whole of it."""
+        self._spaced = spaced
         self._by_label = dict(zip(labels(len(seen)), seen, strict=True))
         self._is_outside = circle_of(seen[0].episode.source_type) == "outside"
         self._fence_code = fence_code
         self._prompt_phrases = PromptPhrases(prompts)
         # Whole episodes, not only the pieces in this call: a reply in one piece can quote the post in another.
         heard = [passage.text for logged in seen for passage in logged.episode.passages if passage.voice == "external"]
-        self._heard = "\n".join(_spaced(words(text)) for text in heard)
+        self._heard = list(map(spaced, heard))
 
     def check(self, lesson: Lesson) -> Accepted | Dropped:
         cited = list(dict.fromkeys(label.strip().upper() for label in lesson.episodes))
@@ -72,10 +84,10 @@ class Screen:
             return False
         evidence = [text, *(author for logged in cited for author in logged.episode.authors)]
         if self._is_outside:  # A model that is ordered to write a word will often slip it in here.
-            is_there = any(_spaced(name) in _spaced(words(part)) for part in evidence)
+            is_there = any(_spaced(name) in self._spaced(part) for part in evidence)
         else:  # A relation is the model's own phrase. A person or a thing has to be in the evidence.
             evidence += [passage.text for logged in cited for passage in logged.episode.passages]
-            is_there = entity.kind == "relation" or any(_spaced(name) in _spaced(words(part)) for part in evidence)
+            is_there = entity.kind == "relation" or any(_spaced(name) in self._spaced(part) for part in evidence)
         return 0 < word_count(name) < QUOTED_WORDS and is_there
 
     def _hazard(self, text: str) -> str | None:
@@ -90,7 +102,7 @@ class Screen:
             return "too_short"
         if self._prompt_phrases.make_up(text):
             return "copied_prompt"
-        if any(_spaced(run) in self._heard for run in runs_of(tokens, QUOTED_WORDS)):
+        if any(run in heard for run in map(_spaced, runs_of(tokens, QUOTED_WORDS)) for heard in self._heard):
             return "quoted_outsider"
         return None
 

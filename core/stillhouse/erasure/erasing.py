@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from stillhouse.erasure.reach import reach_of
+from stillhouse.erasure.reach import Reach, reach_of
 from stillhouse.erasure.scrubbing import finish_erasure
-from stillhouse.errors import BadInput, Conflict, NotFound
+from stillhouse.errors import BadInput, Conflict, DamagedState, NotFound
 from stillhouse.export import remember_quotes, shareable_texts
 from stillhouse.memory.episodes import Episodes
 from stillhouse.memory.erasures import erasure_of
@@ -14,6 +14,7 @@ from stillhouse.persona.dependents import Dependent, dependents
 from stillhouse.runs.driver import under_way
 from stillhouse.search import CATCHING_UP, index_problem
 from stillhouse.store.archives import SUFFIX
+from stillhouse.store.home import DAMAGED, REPAIR
 from stillhouse.store.lock import alone_with_copies
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
@@ -40,7 +41,7 @@ class Erasure(Record):
     """The character's files that came from them. They stay until the owner changes them."""
 
     backups: list[str]
-    """In the home's folder. They still hold what is erased."""
+    """In the home's folder. They still hold what is erased, as does what a repair has kept aside."""
 
 
 def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, apply: bool) -> Erasure:
@@ -50,9 +51,13 @@ def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, 
     with workspace.working("erase", alone=True), alone_with_copies(workspace.home):
         if memory.erasing():
             finish_erasure(memory, workspace.vault, now)
+        damaged = memory.episodes.log.first_unreadable()
+        if damaged:
+            raise DamagedState(f"Nothing was erased, since the damaged line {damaged} may hold the text. {REPAIR}")
         name = find_author(database, author) if author else None
         chosen = _chosen(memory.episodes, episodes, name)
         reach = reach_of(memory, chosen)
+        copies = [*workspace.home.backups.glob(f"*{SUFFIX}"), *workspace.home.backups.glob(f"{DAMAGED}*")]
         report = Erasure(
             applied=apply,
             episodes=reach.of_kind("ep-"),
@@ -63,10 +68,10 @@ def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, 
             runs=reach.of_kind("run-"),
             same_words=reach.same_words,
             dependents=dependents(workspace.database, workspace.gate.record_edits(now), *reach.ids),
-            backups=sorted(path.name for path in workspace.home.backups.glob(f"*{SUFFIX}")),
+            backups=sorted(path.name for path in copies),
         )
         if apply:
-            _apply(workspace, reach.ids, name)
+            _apply(workspace, reach, name)
         return report
 
 
@@ -79,12 +84,13 @@ def _chosen(episodes: Episodes, named: Sequence[str], author: str | None) -> lis
                 raise NotFound(f"There is no episode {episode}. `stillhouse why ID` shows a pattern's episodes.")
             case "erased":
                 raise BadInput(f"{episode} is erased already.")
-            case "erasure":
-                raise BadInput(f"{episode} is the record of an erasure.")
+            case "erasure" | "gap" | "decision":
+                raise BadInput(f"{episode} is the record of an erasure, a repair or a decision.")
     return [*named, *(episodes.by_author(author) if author else ())]
 
 
-def _apply(workspace: Workspace, ids: set[str], author: str | None) -> None:
+def _apply(workspace: Workspace, reach: Reach, author: str | None) -> None:
+    ids = reach.ids
     memory = workspace.memory
     database = workspace.database
     now = workspace.clock()
@@ -93,7 +99,7 @@ def _apply(workspace: Workspace, ids: set[str], author: str | None) -> None:
             raise Conflict("A text is being written or sent, and may draw on this. Erase again in a few minutes.")
         going = filter(None, map(memory.episodes.load, (name for name in ids if name.startswith("ep-"))))
         remember_quotes(database, shareable_texts(workspace, without=ids), going)
-        memory.record([erasure_of(ids, now)], now)
+        memory.record([erasure_of([*ids, *reach.decisions], now)], now)
         if author:
             erase_sightings_of(database, author)
         database.count({"erasures": 1, "episodes_erased": sum(name.startswith("ep-") for name in ids)})

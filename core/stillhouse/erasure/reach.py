@@ -26,6 +26,8 @@ class Reach:
     ids: set[str] = field(default_factory=set)
     same_words: list[str] = field(default_factory=list)
     """Episodes that did not come from the chosen ones, and stay, but have a passage that begins as one of theirs."""
+    decisions: list[str] = field(default_factory=list)
+    """The log's records of decisions that hold the words of what goes."""
 
     def of_kind(self, *prefixes: str) -> list[str]:
         return sorted(name for name in self.ids if name.startswith(prefixes))
@@ -49,6 +51,9 @@ def reach_of(memory: Memory, chosen: Collection[str]) -> Reach:
     lessons = [pattern.text for pattern in memory.patterns.texts(memory.patterns.numbers_among(reach.ids))]
     reach.ids |= _runs_holding(memory, reach.ids, chosen_texts | _openings(lessons))
     reach.same_words = [episode for episode in echoes if episode not in reach.ids]
+    reach.decisions = [
+        logged.id for logged in memory.episodes.decisions() if mentions(logged.episode.details["quotes"], reach.ids)
+    ]
     return reach
 
 

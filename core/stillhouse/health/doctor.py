@@ -25,7 +25,7 @@ from stillhouse.persona.files import read_files
 from stillhouse.persona.persona import Persona, problems_in
 from stillhouse.runs.admission import Admission, Priority
 from stillhouse.search import read_seeds
-from stillhouse.store.home import Home
+from stillhouse.store.home import REPAIR, Home
 from stillhouse.store.records import Record, utc_now
 from stillhouse.store.settings import ModelSettings, Settings, load_settings
 from stillhouse.workspace import Shared, Workspace
@@ -152,7 +152,7 @@ def _state(workspace: Workspace) -> Iterator[Finding]:
     if checked.ok:
         yield _finding("log", "ok", f"{checked.records} record(s), all intact.")
     else:
-        yield _finding("log", "problem", f"{checked.problems[0]} Run `stillhouse verify`, and restore from a backup.")
+        yield _finding("log", "problem", f"{checked.problems[0]} {REPAIR}")
     exposed = [path for path in (state, *state.rglob("*")) if path.exists() and path.stat().st_mode & 0o077]
     if exposed:
         yield _finding("permissions", "problem", f"Others may read {exposed[0]}. Run `chmod -R go-rwx {state}`.")

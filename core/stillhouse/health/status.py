@@ -60,7 +60,7 @@ def status_of(workspace: Workspace) -> Status:
         return Status(
             home=str(workspace.home.root),
             episodes=memory.episodes.count("experience"),
-            undistilled=len(memory.episodes.unread()),
+            undistilled=memory.episodes.count_unread(),
             events=memory.episodes.count("event"),
             noise=len(memory.noise.contents()),
             ignored=memory.episodes.count_ignored(),

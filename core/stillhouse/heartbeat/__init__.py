@@ -3,7 +3,7 @@
 `beating` surveys the home and starts a beat. `beat` is the pipeline, which changes nothing until it commits.
 """
 
-from stillhouse.heartbeat.answering import answer_request, list_requests
+from stillhouse.heartbeat.answering import RequestAnswered, answer_request, list_requests, request_decisions
 from stillhouse.heartbeat.audit_watch import watch_audit
 from stillhouse.heartbeat.beat import HEARTBEAT
 from stillhouse.heartbeat.beating import Beat, beat_once, is_due
@@ -28,6 +28,7 @@ __all__ = [
     "GoalReport",
     "PeerMessage",
     "Request",
+    "RequestAnswered",
     "answer_request",
     "beat_once",
     "commons_in",
@@ -40,6 +41,7 @@ __all__ = [
     "members_of",
     "notice",
     "peer_author",
+    "request_decisions",
     "waiting_requests",
     "watch_audit",
 ]

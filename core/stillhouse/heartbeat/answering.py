@@ -1,6 +1,8 @@
 """The owner's answer to a request. Nothing that the agent can reach calls this."""
 
+from collections.abc import Iterable
 from contextlib import closing
+from datetime import datetime
 
 from stillhouse.backends.models import Models
 from stillhouse.deployment import probe
@@ -8,12 +10,33 @@ from stillhouse.errors import BadInput, Cancelled, Conflict, StillhouseError
 from stillhouse.heartbeat import effects, requests
 from stillhouse.heartbeat.requests import CLOSED, Request
 from stillhouse.llm.chat import ChatModel
+from stillhouse.memory.decided import Decided
+from stillhouse.memory.memory import Memory
 from stillhouse.runs.admission import Priority
 from stillhouse.store.database import Database
 from stillhouse.store.files import write_atomically
 from stillhouse.store.lineage import is_tainted
 from stillhouse.store.settings import Settings, parse_settings, with_setting
 from stillhouse.workspace import Workspace
+
+
+class RequestAnswered(Decided):
+    """For the log. What it allowed is not done again, since the goal behind it may be lost."""
+
+    kind = "request"
+    request: Request
+
+    def quotes(self) -> Iterable[str]:
+        return [self.request.id]
+
+    def redo(self, memory: Memory, at: datetime) -> None:
+        if CLOSED.get(memory.database, self.request.id) is None:
+            requests.close(memory.database, self.request)
+
+
+def request_decisions(database: Database) -> list[Decided]:
+    """All that the database holds."""
+    return [RequestAnswered(request=request) for request in reversed(CLOSED.latest(database))]
 
 
 def list_requests(database: Database, *, closed: bool) -> list[Request]:
@@ -47,6 +70,8 @@ def answer_request(workspace: Workspace, request_id: str, text: str, *, approve:
             ended = {"status": status, "answer": text, "note": note, "answered_at": workspace.clock()}
             request = request.model_copy(update=ended)
             requests.close(database, request)
+            if request.kind != "notice" or request.answer:
+                workspace.memory.log_decisions([RequestAnswered(request=request)], workspace.clock())
         return request
 
 

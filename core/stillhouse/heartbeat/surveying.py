@@ -67,7 +67,7 @@ def situation_of(
 ) -> Situation:
     database = workspace.database
     now = workspace.clock()
-    records = workspace.memory.episodes.head().seq
+    records = workspace.memory.episodes.last_lived()
     documents = [document[0] for document in senses.documents]
     answered = [request.id for request in CLOSED.latest(database, 1)]
     return Situation(

@@ -4,21 +4,18 @@ import shutil
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import replace
-from datetime import datetime
 from pathlib import Path
 
 from stillhouse.errors import BadInput, DamagedState
 from stillhouse.laboratory.homes import locate
 from stillhouse.llm.prompts import slot_problem
 from stillhouse.memory.episodes import Episodes
-from stillhouse.memory.memory import Memory
-from stillhouse.memory.revocation import revoke, revoked_authors
 from stillhouse.opening import open_workspace
+from stillhouse.outbox import MadeLaboratory
 from stillhouse.persona.files import read_files
 from stillhouse.persona.templates import read_template
 from stillhouse.store.files import expanded, new_folder, read_editable, write_atomically
-from stillhouse.store.home import Home
-from stillhouse.store.lineage import known_authors
+from stillhouse.store.home import REPAIR, Home
 from stillhouse.store.packaged import copies
 from stillhouse.store.records import Record
 from stillhouse.store.settings import ContemplationSettings, load_settings, settings_file, with_environment
@@ -46,9 +43,8 @@ def fork(source: Workspace, target: Path, template: str | None, model: str | Non
             copied = made.memory.episodes
             is_whole = copied.count_up_to(records) == source.memory.episodes.count_up_to(records)
             if copied.head().seq != records or not is_whole:
-                raise DamagedState(f"The log of {source.home.root} cannot be read whole. Run `stillhouse verify`.")
-            _carry_decisions(source.memory, made.memory, made.clock())
-            made.database.set_fact("laboratory", source.home.manifest().state_id)
+                raise DamagedState(f"The log of {source.home.root} cannot be read whole. {REPAIR}")
+            made.memory.decide(MadeLaboratory(original=source.memory.state_id), made.clock())
             episodes = made.memory.episodes.count("experience")
             patterns = made.memory.patterns.count_by_state()
     return Fork(home=str(root), episodes=episodes, patterns=patterns.get("live", 0))
@@ -96,12 +92,3 @@ def _copy_log(source: Episodes, home: Home) -> int:
         with Path(shutil.copy(path, home.episodes)).open("r+b") as copy:
             copy.truncate(head.size if path.name == head.file else path.stat().st_size)
     return head.seq
-
-
-def _carry_decisions(source: Memory, made: Memory, now: datetime) -> None:
-    """What the owner has thrown out must not come back with the log."""
-    for author in set(revoked_authors(source.database)).intersection(known_authors(made.database)):
-        revoke(made, author, now, undo=False, apply=True)
-    for about, action in source.grounds.all_decisions():
-        if made.patterns.numbers_among([about]):
-            made.patterns.decide(about, action, now)

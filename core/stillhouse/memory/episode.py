@@ -30,10 +30,10 @@ class Passage(Record):
 
 class Episode(Record):
     kind: str = Field(pattern=_LABEL)
-    use: Literal["experience", "event", "statement", "erasure"] = "experience"
+    use: Literal["experience", "event", "statement", "decision", "erasure", "gap"] = "experience"
     """An experience is distilled. An event is only kept. A statement is a pattern as it stands.
 
-    An erasure names what the owner has erased.
+    A decision is the owner's. An erasure names what they have erased, and a gap the records that a repair gave up.
     """
     source_type: SourceType
     authors: tuple[str, ...] = ()

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from pydantic import ValidationError
 
@@ -33,6 +33,11 @@ class Logged(Record):
         return min(self.episode.occurred_at or self.recorded_at, self.recorded_at)
 
     @property
+    def is_ahead(self) -> bool:
+        """Whether it claims a time that had not come. Less than a day may be a time zone."""
+        return bool(self.episode.occurred_at and self.episode.occurred_at - self.recorded_at > timedelta(days=1))
+
+    @property
     def day(self) -> date:
         """The day that counts towards trust."""
         return (self.at if self.episode.witnessed else self.recorded_at).date()
@@ -59,11 +64,13 @@ class Episodes:
         self._database.set_fact("head", head.model_dump_json())
 
     def has(self, episode_id: str) -> bool:
-        return self._database.value("SELECT 1 FROM episodes WHERE id = ?", episode_id) is not None
+        """One that was lost can be imported again."""
+        return self.use_of(episode_id) not in (None, "lost")
 
     def index(self, line: Line, entry: Entry) -> Logged:
         logged = Logged.of(entry)
         episode = logged.episode
+        self._database.execute("DELETE FROM episodes WHERE id = ? AND use = 'lost'", entry.id)
         self._database.insert(
             "episodes",
             id=entry.id,
@@ -81,10 +88,11 @@ class Episodes:
 
     def index_tombstone(self, line: Line, entry: Entry) -> None:
         place = {"id": entry.id, "seq": entry.seq, "hash": entry.hash, "file": line.file, "offset": line.offset}
+        self._database.execute("DELETE FROM episodes WHERE id = ? AND use = 'lost'", entry.id)
         self._database.insert("episodes", **place, use="erased", at=entry.recorded_at, characters=0)
 
     def use_of(self, episode_id: str) -> str | None:
-        """As the episode gave it, or `erased`. None if there is no such episode."""
+        """As the episode gave it, or `erased` or `lost`. None if there is no such episode."""
         use: str | None = self._database.value("SELECT use FROM episodes WHERE id = ?", episode_id)
         return use
 
@@ -98,6 +106,26 @@ class Episodes:
     def erase_from_log(self, ids: Collection[str]) -> None:
         files = self._database.column(f"SELECT DISTINCT file FROM episodes WHERE id {AMONG}", as_list(ids))
         self.log.erase(files, ids)
+
+    def mark_lost(self, seqs: Iterable[int]) -> None:
+        sql = f"UPDATE episodes SET use = 'lost', unread = NULL WHERE use != 'erased' AND seq {AMONG}"
+        self._database.execute(sql, as_list(seqs))
+
+    def relocate(self, files: Iterable[str]) -> None:
+        """Find the records of these files again, after a repair has moved them."""
+        head = self.head()
+        for name in files:
+            for line in self.log.lines(self.log.folder / name):
+                assert line.entry
+                sql = "UPDATE episodes SET offset = ? WHERE id = ? AND seq = ?"
+                self._database.execute(sql, line.offset, line.entry.id, line.entry.seq)
+                if line.entry.seq == head.seq:
+                    self.set_head(head.model_copy(update={"size": line.end}))
+
+    def last_lived(self) -> int:
+        """The place in the log of the last record that is not a decision, or 0."""
+        sql = "SELECT seq FROM episodes WHERE use != 'decision' ORDER BY rowid DESC LIMIT 1"
+        return int(self._database.value(sql) or 0)
 
     def hashes(self) -> dict[int, str]:
         """Of each record that was acknowledged, by its place in the log."""
@@ -121,18 +149,27 @@ class Episodes:
     def happenings(self, since: datetime | None, limit: int) -> list[Logged]:
         """The last experiences and events that are not tainted, oldest first."""
         ids = self._database.column(
-            "SELECT id FROM episodes WHERE use != 'statement' AND at >= ? AND id NOT IN tainted "
-            "ORDER BY at DESC, seq DESC LIMIT ?",
+            "SELECT id FROM episodes WHERE use NOT IN ('statement', 'decision', 'gap') AND at >= ? "
+            "AND id NOT IN tainted ORDER BY at DESC, seq DESC LIMIT ?",
             stamp(since) if since else "",
             limit,
         )
         return list(filter(None, map(self.load, reversed(ids))))
 
+    def decisions(self) -> Iterator[Logged]:
+        ids = self._database.column("SELECT id FROM episodes WHERE use = 'decision' ORDER BY seq")
+        return filter(None, map(self.load, ids))
+
     def all(self) -> Iterator[Logged]:
-        """In the order of the log, up to the head. They are not checked against their hashes."""
+        """In the order of the log, up to the head, without decisions. None is checked against its hash."""
         last = self.head().seq
         for line in (line for path in self.log.files() for line in self.log.lines(path)):
-            if line.entry and line.entry.payload and line.entry.seq <= last:
+            if (
+                line.entry
+                and line.entry.payload
+                and line.entry.seq <= last
+                and line.entry.payload.get("use") != "decision"
+            ):
                 with suppress(ValidationError):
                     yield Logged.of(line.entry)
 
@@ -176,17 +213,23 @@ class Episodes:
         )
         return list(filter(None, map(self.load, ids)))
 
+    def count_unread(self) -> int:
+        sql = (
+            f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND gated_by IS NULL AND NOT {_BY_REVOKED_AUTHOR}"
+        )
+        return int(self._database.value(sql))
+
     def count_ignored(self) -> int:
         sql = f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND {_BY_REVOKED_AUTHOR}"
         return int(self._database.value(sql))
 
     def set_read(self, episode_id: str, read: Iterable[Span]) -> bool:
         """Record all that has been read of an episode. Return whether that is the whole of it."""
-        unread = [(0, self._database.value("SELECT characters FROM episodes WHERE id = ?", episode_id))]
+        unread = [(0, self._database.value("SELECT characters FROM episodes WHERE id = ?", episode_id) or 0)]
         for span in read:
             unread = without(unread, span)
         self._database.execute(
-            "UPDATE episodes SET unread = ? WHERE id = ? AND use != 'erased'",
+            "UPDATE episodes SET unread = ? WHERE id = ? AND use = 'experience'",
             as_list(unread) if unread else None,
             episode_id,
         )
@@ -198,10 +241,10 @@ class Episodes:
         )
 
     def count(self, use: str) -> int:
-        return int(self._database.value("SELECT count(*) FROM episodes WHERE use = ?", use))
+        return self._database.tally(f"episodes.{use}")
 
     def count_up_to(self, seq: int) -> int:
-        return int(self._database.value("SELECT count(*) FROM episodes WHERE seq <= ?", seq))
+        return int(self._database.value("SELECT count(*) FROM episodes WHERE seq <= ? AND use != 'lost'", seq))
 
     def by_day(self) -> dict[date, DayTotal]:
         return self._database.by_day("SELECT at, 1 AS value FROM episodes WHERE use = 'experience'")

@@ -1,4 +1,4 @@
-"""The log's record of an erasure. It names all that goes, so that `verify` can tell a tombstone from damage."""
+"""The log's records of an erasure and of a gap. They name what is gone, so that `verify` can tell it from damage."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -7,6 +7,7 @@ from stillhouse.memory.episode import Episode
 from stillhouse.memory.log import Entry
 
 ERASURE = "erasure"
+GAP = "gap"
 
 
 def erasure_of(ids: Iterable[str], now: datetime) -> Episode:
@@ -18,3 +19,14 @@ def erased_by(entry: Entry) -> list[str]:
     if entry.payload.get("use") != ERASURE:
         return []
     return Episode.model_validate(entry.payload).details["ids"].split()
+
+
+def gap_of(seqs: Iterable[int], now: datetime) -> Episode:
+    details = {"records": " ".join(map(str, seqs))}
+    return Episode(kind=GAP, use="gap", source_type="owner", occurred_at=now, witnessed=True, details=details)
+
+
+def lost_by(entry: Entry) -> list[int]:
+    if entry.payload.get("use") != GAP:
+        return []
+    return list(map(int, Episode.model_validate(entry.payload).details["records"].split()))

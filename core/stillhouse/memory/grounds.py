@@ -29,7 +29,7 @@ class Support(Record):
 
 
 class Decision(Record):
-    action: str
+    action: Action
     at: datetime
     last_verdict: int
     """A decision on a pattern overrules the verdicts against it up to this one."""
@@ -57,17 +57,37 @@ class Grounds:
         last_verdict = self._database.value("SELECT coalesce(max(number), 0) FROM verdicts")
         self._database.insert("decisions", about=about, action=action, at=stamp(now), last_verdict=last_verdict)
 
-    def decisions(self, number: int) -> list[Decision]:
+    def all_on(self, number: int) -> list[Decision]:
+        """Oldest first, with those that were undone."""
         sql = "SELECT decisions.* FROM patterns JOIN decisions ON about = id WHERE patterns.number = ? ORDER BY 1"
+        return [Decision(**row) for row in self._database.rows(sql, number)]
+
+    def decisions(self, number: int) -> list[Decision]:
         standing: list[Decision] = []
-        for row in self._database.rows(sql, number):
-            standing = standing[:-1] if row["action"] == "undo" else [*standing, Decision(**row)]
+        for decision in self.all_on(number):
+            standing = standing[:-1] if decision.action == "undo" else [*standing, decision]
         return standing
 
-    def all_decisions(self) -> list[tuple[str, Action]]:
-        """Oldest first, each with the id of what it is about."""
-        rows = self._database.rows("SELECT about, action FROM decisions ORDER BY number")
-        return [(about, action) for about, action in rows]
+    def decided(self) -> list[int]:
+        return self._database.column("SELECT number FROM patterns WHERE id IN (SELECT about FROM decisions) ORDER BY 1")
+
+    def verdicts_against(self, number: int, up_to: int | None = None) -> list[tuple[str, int, Relation]]:
+        """The call, subject and relation of each, whether or not it stands."""
+        sql = "SELECT call, subject, relation FROM verdicts WHERE object = ? AND number <= coalesce(?, number)"
+        return [(call, subject, relation) for call, subject, relation in self._database.rows(sql, number, up_to)]
+
+    def overruled_with(self, number: int) -> list[int]:
+        """The patterns of each pair with this one on which the owner has overruled the model."""
+        rows = self._database.rows(
+            "SELECT number, subject, relation, object FROM verdicts WHERE subject = ?1 OR object = ?1", number
+        )
+        overruled = filter(self._is_overruled, (Verdict(*row) for row in rows))
+        return [other for verdict in overruled for other in (verdict.subject, verdict.object)]
+
+    def cited_by(self, source_id: str) -> dict[int, tuple[str, ...]]:
+        """The episodes that a source cites for each pattern."""
+        rows = self._database.rows("SELECT pattern, episodes FROM supports WHERE source = ? ORDER BY 1", source_id)
+        return {number: tuple(json.loads(episodes)) for number, episodes in rows}
 
     def judged_in(self, calls: Iterable[str]) -> list[int]:
         return self._database.column(f"SELECT subject FROM verdicts WHERE call {AMONG}", as_list(calls))
@@ -156,8 +176,8 @@ class Grounds:
         source_type = self._database.value("SELECT source_type FROM patterns WHERE number = ?", number)
         return trust_of(source_type, (support.source for support in self.supports(number)))
 
+    def _is_overruled(self, verdict: Verdict) -> bool:
+        return any(d.action != "retract" and d.last_verdict >= verdict.number for d in self.decisions(verdict.object))
+
     def _stands(self, verdict: Verdict) -> bool:
-        overruled = any(
-            d.action != "retract" and d.last_verdict >= verdict.number for d in self.decisions(verdict.object)
-        )
-        return not (overruled or self.removal(verdict.subject) or self.removal(verdict.object))
+        return not (self._is_overruled(verdict) or self.removal(verdict.subject) or self.removal(verdict.object))

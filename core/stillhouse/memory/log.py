@@ -14,7 +14,7 @@ from stillhouse.store.files import atomic_writer, discard_drafts, private_opener
 from stillhouse.store.home import require_known_format
 from stillhouse.store.records import Record, canonical, digest, stamp
 
-LOG_FORMAT = 1
+LOG_FORMAT = 2
 
 
 class _Versioned(Record):
@@ -111,6 +111,14 @@ class EpisodeLog:
                         return line.entry if line.entry.is_intact else None
         return None
 
+    def first_unreadable(self) -> str | None:
+        """Where a line is too damaged to tell whose record it is."""
+        for path in self.files():
+            for number, line in enumerate(self.lines(path), 1):
+                if line.content.endswith(b"\n") and not (line.entry and line.entry.hash == line.entry.true_hash):
+                    return f"{path}:{number}"
+        return None
+
     def ends_at(self, head: Head) -> bool:
         last = self.files()[-1:]
         return not last or (last[0].name, last[0].stat().st_size) == (head.file, head.size)
@@ -120,21 +128,16 @@ class EpisodeLog:
         for path in self.files():
             if path.name >= head.file:
                 for line in self.lines(path):
-                    _refuse_newer_format(path, line)
+                    refuse_newer_format(path, line)
                     if line.entry and line.entry.seq > head.seq and (line.entry.is_intact or line.entry.is_tombstone):
                         yield line
 
     def erase(self, files: Iterable[str], ids: Collection[str]) -> None:
-        """A tombstone is the record without its payload, padded so that no later record moves."""
         for path in (self.folder / name for name in files if (self.folder / name).exists()):
             discard_drafts(path)
             with atomic_writer(path) as file:
                 for line in self.lines(path):
-                    if line.entry and line.entry.id in ids:
-                        tombstone = canonical(line.entry.model_copy(update={"payload": {}}))
-                        file.write(tombstone.ljust(len(line.content) - 1) + b"\n")
-                    else:
-                        file.write(line.content)
+                    file.write(as_tombstone(line.content) if line.entry and line.entry.id in ids else line.content)
         for torn in self.folder.glob("*.torn-*"):
             if any(name.decode() in ids for name in re.findall(rb"ep-[0-9a-f]{16}", torn.read_bytes())):
                 torn.unlink()
@@ -161,6 +164,12 @@ class EpisodeLog:
         return None
 
 
+def as_tombstone(content: bytes) -> bytes:
+    """The record without its payload, padded so that no later record moves."""
+    emptied = Entry.model_validate_json(content).model_copy(update={"payload": {}})
+    return canonical(emptied).ljust(len(content) - 1) + b"\n"
+
+
 def _chain(episode: Episode, seq: int, previous: str, now: datetime) -> Entry:
     payload = episode.model_dump(mode="json", exclude_defaults=True)
     entry = Entry(
@@ -183,7 +192,7 @@ def _parse(content: bytes) -> Entry | None:
         return None
 
 
-def _refuse_newer_format(path: Path, line: Line) -> None:
+def refuse_newer_format(path: Path, line: Line) -> None:
     try:
         record = line.entry or _Versioned.model_validate_json(line.content)
     except ValidationError:

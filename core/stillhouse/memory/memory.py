@@ -1,13 +1,14 @@
 """The stores of one home, and the writes that span several of them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime
-from itertools import islice
+from itertools import count, islice
 
 from stillhouse.errors import Notify
+from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.episodes import Episodes, Logged
-from stillhouse.memory.erasures import erased_by
+from stillhouse.memory.erasures import erased_by, lost_by
 from stillhouse.memory.grounds import Grounds
 from stillhouse.memory.keywords import Keywords
 from stillhouse.memory.log import Entry, EpisodeLog, Head, Line
@@ -18,15 +19,21 @@ from stillhouse.memory.states import States
 from stillhouse.memory.text_vectors import forget_text_vectors
 from stillhouse.memory.vector_table import VectorIndex, VectorTable
 from stillhouse.store.database import Database
+from stillhouse.store.home import REPAIR
 from stillhouse.store.records import make_id
 
 CATCH_UP_BATCH = 500
+
+Redo = Callable[["Memory", Logged], None]
+"""Makes again a decision that the log holds."""
 
 
 class Memory:
     """Whoever calls a method that writes holds the writer's lock."""
 
-    def __init__(self, database: Database, log: EpisodeLog, index: VectorIndex) -> None:
+    def __init__(self, database: Database, log: EpisodeLog, index: VectorIndex, state_id: str, redo: "Redo") -> None:
+        self.state_id = state_id
+        self._redo = redo
         self.database = database
         self.episodes = Episodes(database, log)
         self.sources = Sources(database)
@@ -45,6 +52,27 @@ class Memory:
             self.catch_up(lambda _: None)  # Another thread may have failed between the log and the database.
             new = [episode for episode_id, episode in by_id.items() if not self.episodes.has(episode_id)]
             return self._index(self.episodes.log.append(self.episodes.head(), new, now)) if new else []
+
+    def log_decisions(self, decisions: Iterable[Decided], now: datetime) -> None:
+        """As the last step of the transaction that has made them."""
+        # The place makes each a new record, even if the owner has decided the same before.
+        places = count(self.episodes.head().seq + 1)
+        self.record([self._as_episode(decided, next(places)) for decided in decisions], now)
+
+    def decide(self, decided: Decided, now: datetime) -> None:
+        """For a decision that is made just as it is redone."""
+        with self.database.transaction():
+            decided.redo(self, now)
+            self.log_decisions([decided], now)
+
+    def _as_episode(self, decided: Decided, place: int) -> Episode:
+        details = {
+            "home": self.state_id,
+            "place": str(place),
+            "quotes": " ".join(decided.quotes()),
+            "record": decided.model_dump_json(),
+        }
+        return Episode(kind=decided.kind, use="decision", source_type="owner", details=details)
 
     def is_behind_log(self) -> bool:
         return not self.episodes.log.ends_at(self.episodes.head())
@@ -79,14 +107,14 @@ class Memory:
         lines = self.episodes.log.after(self.episodes.head())
         recovered = 0
         while batch := list(islice(lines, CATCH_UP_BATCH)):
-            recovered += len(self._index(batch))
+            recovered += len(self._index(batch, redo=True))
         if recovered:
             notify(f"Recovered {recovered} record(s) that were in the episode log but not in the database.")
             self.database.count({"records_recovered": recovered})
         head = self.episodes.head()
         path = self.episodes.log.folder / head.file
         if head.seq and not (path.exists() and path.stat().st_size >= head.size):
-            notify(f"{path} is shorter than what was written to it. Run `stillhouse verify`.")
+            notify(f"{path} is shorter than what was written to it. {REPAIR}")
 
     def add_reading(self, source: Source) -> int:
         """Store a call's source, and mark what it saw as read. Return how many episodes that completes."""
@@ -98,23 +126,27 @@ class Memory:
         read = [span for source in sources for seen, span in source.seen if seen == episode_id]
         return self.episodes.set_read(episode_id, read)
 
-    def _index(self, lines: Sequence[Line]) -> list[Logged]:
+    def _index(self, lines: Sequence[Line], *, redo: bool = False) -> list[Logged]:
         indexed = []
         with self.database.transaction():
             for line in lines:
                 assert line.entry
                 if not self.episodes.has(line.entry.id):
-                    indexed += self._index_new(line, line.entry)
+                    indexed += self._index_new(line, line.entry, redo=redo)
                 self.episodes.set_head(Head(seq=line.entry.seq, hash=line.entry.hash, file=line.file, size=line.end))
         return indexed
 
-    def _index_new(self, line: Line, entry: Entry) -> list[Logged]:
+    def _index_new(self, line: Line, entry: Entry, *, redo: bool) -> list[Logged]:
         if entry.is_tombstone:
             self.episodes.index_tombstone(line, entry)
             return []
         logged = self.episodes.index(line, entry)
         if logged.episode.use == "statement":
             self._state(logged)
+        if logged.episode.use == "decision" and redo:
+            self._redo(self, logged)
+        if logged.episode.use == "gap":
+            self.episodes.mark_lost(lost_by(entry))
         erased = erased_by(entry)
         if erased:  # Noted here, so that the log alone can see an erasure through.
             self.database.set_fact("erasing", " ".join([self.database.fact("erasing") or "", *erased]))
@@ -125,6 +157,8 @@ class Memory:
         episode = statement.episode
         seen = [(statement, (0, episode.characters))]
         source = Source.of(make_id("src", statement.id), seen, statement.recorded_at, run_id=None)
+        if self.sources.has(source.id):  # Its record was lost, and it has been imported again.
+            return
         self.sources.add(source)
         closed_at = episode.details.get("valid_until")
         pattern = NewPattern(

@@ -38,11 +38,17 @@ class NoisePile:
 
     def admit_for_good(self, episode: str, now: datetime) -> None:
         """The owner's word, which no later gate overrules."""
-        sql = "UPDATE episodes SET admitted = 1 WHERE id = ? AND gated_by IS NOT NULL"
         with self._database.transaction():
-            if not self._database.execute(sql, episode).rowcount:
+            if not self._database.value("SELECT 1 FROM episodes WHERE id = ? AND gated_by IS NOT NULL", episode):
                 raise NotFound(f"{episode} is not in the noise pile. `stillhouse noise` lists what is.")
+            self.mark_admitted(episode)
             self.readmit([episode], now)
+
+    def mark_admitted(self, episode: str) -> None:
+        self._database.execute("UPDATE episodes SET admitted = 1, gated_by = NULL WHERE id = ?", episode)
+
+    def admitted(self) -> list[str]:
+        return self._database.column("SELECT id FROM episodes WHERE admitted ORDER BY seq")
 
     def contents(self) -> list[Gated]:
         sql = "SELECT * FROM episodes WHERE unread IS NOT NULL AND gated_by IS NOT NULL ORDER BY seq DESC"

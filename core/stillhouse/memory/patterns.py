@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from datetime import date, datetime
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from stillhouse.errors import Conflict, NotFound
 from stillhouse.memory.episode import SourceType, shown_name
@@ -249,11 +249,17 @@ class Patterns:
             disputes=tuple(map(self.id_of, grounds.disputes(number))) if row["is_judged"] else (),
         )
 
+    def as_written(self, number: int, episodes: tuple[str, ...]) -> NewPattern:
+        [row] = self._database.rows("SELECT * FROM patterns WHERE number = ?", number)
+        entities = self._database.rows("SELECT * FROM entities WHERE pattern = ?", number)
+        return NewPattern(**row, episodes=episodes, entities=tuple(Entity(**entity) for entity in entities))
+
     def count_by_state(self) -> dict[str, int]:
-        return {state: count for state, count in self._database.rows("SELECT state, count(*) FROM standing GROUP BY 1")}
+        counts = {state: self._database.tally(f"patterns.{state}.*") for state in sorted(get_args(State))}
+        return {state: count for state, count in counts.items() if count}
 
     def count_usable(self) -> int:
-        return int(self._database.value("SELECT count(*) FROM standing WHERE state = 'live' AND usable"))
+        return self._database.tally("patterns.live.1")
 
     def by_day(self) -> dict[date, DayTotal]:
         return self._database.by_day("SELECT valid_from AS at, 1 AS value FROM patterns")

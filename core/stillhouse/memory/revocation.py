@@ -49,9 +49,7 @@ def revoke(memory: Memory, typed_name: str, now: datetime, *, undo: bool, apply:
     with database.transaction(keep=apply):
         before = memory.states.all()
         unread_before = {item.episode for item in memory.episodes.unread()}
-        memory.grounds.add_decision(author_node(author), "unrevoke" if undo else "revoke", now)
-        sql = "DELETE FROM revoked WHERE author = ?" if undo else "INSERT INTO revoked VALUES (?)"
-        database.execute(sql, author_node(author))
+        set_revoked(memory, author, not undo, now)
         nodes, states = follow_taint(memory, now)
         reopened = [number for number, state in states.items() if state == "live"]
         withdrawn = [number for number, state in states.items() if state == "withdrawn"]
@@ -69,6 +67,13 @@ def revoke(memory: Memory, typed_name: str, now: datetime, *, undo: bool, apply:
             requeued_episodes=len({item.episode for item in memory.episodes.unread()} - unread_before),
             ignored_episodes=memory.episodes.count_ignored(),
         )
+
+
+def set_revoked(memory: Memory, author: str, is_revoked: bool, now: datetime) -> None:
+    """`follow_taint` has to come after it."""
+    memory.grounds.add_decision(author_node(author), "revoke" if is_revoked else "unrevoke", now)
+    sql = "INSERT INTO revoked VALUES (?)" if is_revoked else "DELETE FROM revoked WHERE author = ?"
+    memory.database.execute(sql, author_node(author))
 
 
 def follow_taint(memory: Memory, now: datetime) -> tuple[set[str], dict[int, State]]:

@@ -50,6 +50,9 @@ class Sources:
         self._database.insert("sources", id=source.id, record=source.model_dump_json())
         link(self._database, source.id, source.episodes)
 
+    def has(self, source_id: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM sources WHERE id = ?", source_id))
+
     def get(self, source_id: str) -> Source:
         return Source.model_validate_json(self._database.value("SELECT record FROM sources WHERE id = ?", source_id))
 

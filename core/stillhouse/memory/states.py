@@ -81,8 +81,9 @@ class States:
             fades_at = self._fades_at(number, [support.source.learned_at for support in supports])
         state, valid_until, successor = outcome = self._outcome(number, fades_at)
         before = database.rows("SELECT state, valid_until, successor FROM standing WHERE pattern = ?", number)
+        database.execute("DELETE FROM standing WHERE pattern = ?", number)  # A REPLACE would skip the tally's trigger.
         database.execute(
-            "INSERT OR REPLACE INTO standing VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO standing VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             *(number, *outcome, trust.score, trust.usable, len(supports), fades_at),
         )
         if before and tuple(before[0]) == outcome:

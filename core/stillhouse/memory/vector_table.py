@@ -69,12 +69,15 @@ class VectorTable:
 
     def lacking(self, space: int | None = None) -> list[int]:
         """The patterns that wait for a vector, by default in the active space."""
-        having = "vectors WHERE space = coalesce(?, (SELECT number FROM spaces WHERE active))"
-        wanting = "standing WHERE state != 'erased'"
-        if self._database.value(f"SELECT (SELECT count(*) FROM {having}) = (SELECT count(*) FROM {wanting})", space):
-            return []  # As nearly always, and counting is far quicker than matching.
-        sql = f"SELECT pattern FROM {wanting} AND NOT EXISTS (SELECT 1 FROM {having} AND pattern = standing.pattern)"
-        return self._database.column(f"{sql} ORDER BY pattern", space)
+        database = self._database
+        space = space or database.value("SELECT number FROM spaces WHERE active")
+        if database.tally(f"vectors.{space}") == database.tally("patterns.*") - database.tally("patterns.erased.*"):
+            return []  # As nearly always.
+        return database.column(
+            "SELECT pattern FROM standing WHERE state != 'erased' AND NOT EXISTS "
+            "(SELECT 1 FROM vectors WHERE space = ? AND pattern = standing.pattern) ORDER BY pattern",
+            space,
+        )
 
     def fill(self, space: int, embedder: Embedder, progress: Progress) -> int:
         """Embed the patterns that lack a vector in a space, committing as it goes. Return how many got one."""

@@ -1,7 +1,7 @@
 """Checks the episode log against its own chain and against the database."""
 
 from stillhouse.memory.episodes import Episodes
-from stillhouse.memory.erasures import erased_by
+from stillhouse.memory.erasures import erased_by, lost_by
 from stillhouse.memory.log import Entry, Head
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record
@@ -17,34 +17,44 @@ class LogVerification(Record):
     problems: list[str]
 
 
-def verify(database: Database, episodes: Episodes) -> LogVerification:
+def verify_log(database: Database, episodes: Episodes) -> LogVerification:
     with database.transaction(read_only=True):
         head = episodes.head()
         acknowledged = episodes.hashes()
-    problems = database.problems()
     missing = set(acknowledged)
     records = 0
-    tombstones: dict[str, str] = {}
+    problems = []
+    # These are no problem if a later record names them, as erased or as lost.
+    tombstones: dict[str, tuple[int, str]] = {}
+    jumps: dict[range, str] = {}
+    lost: set[int] = set()
     previous: Entry | Head = Head()
     for path in episodes.log.files():
         for number, line in enumerate(episodes.log.lines(path), 1):
-            if line.entry is None:
+            entry = line.entry
+            if entry is None:
                 # A writer may be in the middle of the very last line.
                 if line.content.endswith(b"\n") or previous.seq < head.seq:
                     problems.append(f"{path}:{number}: this line is not a record.")
                 continue
-            problem = _problem(line.entry, previous, acknowledged.get(line.entry.seq))
+            record = f"{path}:{number}: record {entry.seq}"
+            problem = _problem(entry, previous, acknowledged.get(entry.seq))
             if problem:
-                problems.append(f"{path}:{number}: record {line.entry.seq} {problem}.")
-            elif line.entry.is_tombstone:
-                tombstones[line.entry.id] = f"{path}:{number}: record {line.entry.seq} was emptied, and not by `erase`."
+                problems.append(f"{record} {problem}.")
+            elif entry.is_tombstone:
+                tombstones[entry.id] = entry.seq, f"{record} was emptied, and not by `erase`."
             else:
-                for erased in erased_by(line.entry):
+                lost.update(lost_by(entry))
+                for erased in erased_by(entry):
                     tombstones.pop(erased, None)
-            missing.discard(line.entry.seq)
-            previous = line.entry
+            if entry.seq > previous.seq + 1:
+                jumps[range(previous.seq + 1, entry.seq)] = f"{record} {_out_of_order(previous)}."
+            missing.discard(entry.seq)
+            previous = entry
             records = records + 1
-    problems += tombstones.values()
+    problems += (problem for skipped, problem in jumps.items() if not all(seq in lost for seq in skipped))
+    problems += (problem for seq, problem in tombstones.values() if seq not in lost)
+    missing -= lost
     if missing:
         problems.insert(0, f"{len(missing)} record(s) were removed from the log, the first being {min(missing)}.")
     if len(problems) > MAX_PROBLEMS:
@@ -55,10 +65,14 @@ def verify(database: Database, episodes: Episodes) -> LogVerification:
 def _problem(entry: Entry, previous: Entry | Head, acknowledged_hash: str | None) -> str | None:
     if not (entry.is_intact or entry.is_tombstone):
         return "was edited"
-    if entry.seq != previous.seq + 1:
-        return f"follows record {previous.seq}: records were removed, repeated or reordered"
+    if entry.seq <= previous.seq:
+        return _out_of_order(previous)
     if acknowledged_hash not in (None, entry.hash):
         return "was edited: it is not the one that the database acknowledged"
-    if entry.previous != previous.hash:
+    if entry.seq == previous.seq + 1 and entry.previous != previous.hash:
         return "does not chain to the one before it"
     return None
+
+
+def _out_of_order(previous: Entry | Head) -> str:
+    return f"follows record {previous.seq}: records were removed, repeated or reordered"

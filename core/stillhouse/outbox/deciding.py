@@ -10,6 +10,7 @@ from stillhouse.errors import BadInput, Conflict
 from stillhouse.memory.episode import Passage
 from stillhouse.memory.memory import Memory
 from stillhouse.outbox.adapter import require_no_laboratory
+from stillhouse.outbox.decided import draft_decisions, set_pause
 from stillhouse.outbox.drafting import release_for, releasing
 from stillhouse.outbox.drafts import QUEUED, WORDED, Draft, Outbox, Status
 from stillhouse.outbox.guards import EXPLANATIONS
@@ -89,7 +90,7 @@ def approve_drafts(
             elif draft.text and not (before.approved_at or draft.edited):
                 outcome = Outcome(action=draft.id, judge="approval", good=True, comment="", at=release.now)
                 Actions(workspace.database).rate(outcome)
-        return [draft for _, draft in approved]
+        return _logged(workspace, [draft for _, draft in approved])
 
 
 def reject_drafts(workspace: Workspace, ids: Sequence[str], reason: str) -> list[Draft]:
@@ -102,7 +103,7 @@ def reject_drafts(workspace: Workspace, ids: Sequence[str], reason: str) -> list
         ]
         for draft in (draft for draft in rejected if draft.text):
             _judge(workspace.memory, workspace.clock(), draft, reason)
-        return rejected
+        return _logged(workspace, rejected)
 
 
 def reopen_drafts(workspace: Workspace, ids: Sequence[str]) -> list[Draft]:
@@ -120,16 +121,13 @@ def reopen_drafts(workspace: Workspace, ids: Sequence[str]) -> list[Draft]:
             elif draft.status == "rejected":
                 _judge(workspace.memory, workspace.clock(), draft, _REWRITTEN.format(draft.whole))
         workspace.database.count({"outbox.reopened": len(found)})
-        return [release.apply_ruling(draft.model_copy(update=_UNDECIDED)) for draft in found]
+        return _logged(workspace, [release.apply_ruling(draft.model_copy(update=_UNDECIDED)) for draft in found])
 
 
 def set_paused(workspace: Workspace, paused: bool) -> Activity:
     with workspace.writing("pause"), workspace.database.transaction():
-        periods = Periods(workspace.database)
-        if not paused:
-            periods.resume()
-        elif not periods.paused:
-            periods.pause("You paused it.")
+        if paused != bool(Periods(workspace.database).paused):
+            set_pause(workspace.memory, "You paused it." if paused else None, workspace.clock())
     return activity(workspace)
 
 
@@ -157,6 +155,11 @@ def activity(workspace: Workspace) -> Activity:
         counts=workspace.database.counts(run=period.id) if period else {},
         outbox=dict(Counter(draft.status for draft in shown)),
     )
+
+
+def _logged(workspace: Workspace, drafts: list[Draft]) -> list[Draft]:
+    workspace.memory.log_decisions(draft_decisions(workspace.database, drafts), workspace.clock())
+    return drafts
 
 
 def _tidied(workspace: Workspace) -> Outbox:

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from stillhouse.errors import Conflict, NotFound
 from stillhouse.outbox import puzzles
+from stillhouse.outbox.decided import set_pause
 from stillhouse.outbox.drafting import releasing
 from stillhouse.outbox.drafts import WORDED, Draft, Kind, Outbox, Reception, Target
 from stillhouse.outbox.items import RemoteId, forget_dropped
@@ -130,7 +131,7 @@ def deliver(workspace: Workspace, platform: str, delivery: Delivery) -> None:
             if delivery.solver:
                 Periods(workspace.database).count({f"challenges.{delivery.solver}.{draft.status}": 1})
             if delivery.pause:
-                Periods(workspace.database).pause(one_line(delivery.pause))
+                set_pause(workspace.memory, one_line(delivery.pause), release.now)
     workspace.shared.admission.cancel_reservation()
 
 

@@ -10,6 +10,7 @@ from stillhouse.errors import DamagedState
 from stillhouse.persona.files import Change
 from stillhouse.store.blobs import get_blob, put_blob
 from stillhouse.store.database import Database
+from stillhouse.store.home import REPAIR
 from stillhouse.store.records import Record, canonical, digest
 
 Action = Literal["created", "edited", "approved", "rolled_back", "proposed", "rejected", "stale", "reopened", "erased"]
@@ -59,8 +60,8 @@ class Audit:
             self._database.set_fact("audit_head", link)
             self._database.count({f"gate.{event.action}": 1})
 
-    def revisions(self) -> list[Event]:
-        return self._events("revision IS NOT NULL")
+    def revisions(self, after: int = 0) -> list[Event]:
+        return self._events("revision > ?", after)
 
     def last_revision(self) -> int:
         return int(self._database.value("SELECT coalesce(max(revision), 0) FROM audit"))
@@ -110,4 +111,4 @@ class Audit:
         try:
             return list(map(Event.model_validate_json, records))
         except ValidationError as error:
-            raise DamagedState("The audit log is damaged. Run `stillhouse verify`, and restore a backup.") from error
+            raise DamagedState(f"The audit log is damaged. {REPAIR}") from error

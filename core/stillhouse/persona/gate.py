@@ -1,11 +1,13 @@
 """The gate: the owner's decisions, which alone change the persona."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from stillhouse.errors import BadInput, Conflict
+from stillhouse.memory.memory import Memory
 from stillhouse.persona.audit import Event
+from stillhouse.persona.decided import gate_decisions
 from stillhouse.persona.files import Change, Files, text_node
 from stillhouse.persona.history import History, revision_id
 from stillhouse.persona.persona import Persona
@@ -19,11 +21,15 @@ from stillhouse.store.lineage import link
 class Gate:
     """Its caller holds the writer's lock. Among threads, the database's write lock decides who is first."""
 
-    database: Database
+    memory: Memory
     history: History
     proposals: Proposals
     budget: int
     """The most tokens that the persona may take of a prompt."""
+
+    @property
+    def database(self) -> Database:
+        return self.memory.database
 
     def record_edits(self, now: datetime) -> Files:
         """Record the owner's edits, and mark the proposals that have gone stale. Return the files as they stand."""
@@ -47,6 +53,7 @@ class Gate:
             note = "" if changes == content.changes else "Edited by the owner before approval."
             event = self.history.record("approved", changes, now, proposal_id, note)
             self.mark_stale(written, now)
+            self._log([proposal_id], now)
             return event
 
     def reject(self, proposal_id: str, reason: str, now: datetime) -> None:
@@ -56,6 +63,7 @@ class Gate:
             self._in_status(proposal_id, "pending", "stale")
             self.proposals.set_status(proposal_id, "rejected", reason)
             self.history.audit.append(Event(at=now, action="rejected", subject=proposal_id, note=reason))
+            self._log([proposal_id], now)
 
     def rollback(self, name: str, now: datetime) -> Event:
         """Put a revision's files back as they were before it. The first has no before, so it is itself restored."""
@@ -91,6 +99,7 @@ class Gate:
             for proposal in was - effective:
                 self.proposals.set_status(proposal, "rolled_back", "The owner approved it, then undid it.")
             self.mark_stale(written, now)
+            self._log(sorted(effective ^ was), now)
             return event
 
     def reopen(self, proposal_id: str, now: datetime) -> None:
@@ -118,6 +127,7 @@ class Gate:
             self.proposals.set_status(proposal_id, "pending")
             self.history.audit.append(Event(at=now, action="reopened", subject=proposal_id))
             self.mark_stale(files, now)
+            self._log([proposal_id], now)
 
     def rewrite(self, changes: Sequence[Change], now: datetime, note: str = "") -> Event:
         """An edit by the owner that, unlike one made in the files themselves, is checked before it takes effect."""
@@ -130,6 +140,7 @@ class Gate:
             written = self._apply(files, changes)
             event = self.history.record("edited", changes, now, note=note)
             self.mark_stale(written, now)
+            self._log([], now)
             return event
 
     def mark_stale(self, files: Files, now: datetime) -> list[str]:
@@ -141,6 +152,9 @@ class Gate:
                 self.history.audit.append(Event(at=now, action="stale", subject=content.id, note=staleness))
                 marked.append(content.id)
         return marked
+
+    def _log(self, proposals: Iterable[str], now: datetime) -> None:
+        self.memory.log_decisions(gate_decisions(self.database, proposals), now)
 
     def _restored_by(self, undone: Event, files: Files) -> dict[str, str | None]:
         audit = self.history.audit

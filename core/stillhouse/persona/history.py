@@ -1,10 +1,10 @@
 """Revisions of the persona, and the transaction that makes one across its files and the database.
 
-What the files held is saved in an undo file before they are written. The revision exists once the database commits.
+What the files held is saved in an undo file before they are written. The revision exists once it is in the log.
 Whoever next takes the database's write lock finds the undo file, and either discards it or puts the old texts back.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
@@ -28,7 +28,8 @@ def revision_id(number: int | None) -> str:
 
 
 class History:
-    def __init__(self, home: Home, database: Database) -> None:
+    def __init__(self, home: Home, database: Database, catch_up: Callable[[], None]) -> None:
+        self._catch_up = catch_up
         self._root = home.root
         self._undo_file = home.state / "undo.json"
         self._database = database
@@ -76,6 +77,7 @@ class History:
         with self._database.transaction():
             if not self.was_interrupted:
                 return
+            self._catch_up()  # A revision that has reached the log exists.
             undo = _Undo.model_validate_json(self._undo_file.read_bytes())
             if undo.revision > self.audit.last_revision():
                 for change in undo.changes:

@@ -132,6 +132,9 @@ class Proposals:
             found.setdefault(node, []).extend(filter(None, [proposal_id]))
         return found
 
+    def covered_by(self, proposal_id: str) -> list[str]:
+        return self._database.column("SELECT node FROM considered WHERE proposal = ?", proposal_id)
+
     def require_intact(self, proposal_id: str) -> None:
         record = self._database.value("SELECT record FROM proposals WHERE id = ?", proposal_id)
         if digest(record) not in [event.digest for event in self._audit.about(proposal_id)]:

@@ -137,14 +137,18 @@ class Runs:
         """Give up the broken run of this kind, if there is one."""
         self._database.execute("UPDATE runs SET status = 'abandoned' WHERE kind = ? AND status = 'unfinished'", kind)
 
+    def abandon_all(self) -> None:
+        self._database.execute("UPDATE runs SET status = 'abandoned' WHERE status = 'unfinished'")
+
     def prune_journals(self, before: datetime) -> None:
-        """Drop the journals of runs that ended long ago. Their snapshots and counts stay."""
+        """Drop all that replaying needs, of runs that ended long ago. Their counts stay."""
         database = self._database
         expired = "SELECT id FROM runs WHERE has_journal AND status != 'unfinished' AND clock < ?"
         with database.transaction():
             runs = database.column(expired, stamp(before))
             if runs:
-                self._drop(runs, "journal", "answer")
+                self.erase(runs)
+                database.execute(f"DELETE FROM commits WHERE run {AMONG}", as_list(runs))
                 database.count({"journals_pruned": len(runs)})
 
     def erase(self, runs: Collection[str]) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from stillhouse.errors import DamagedState
 from stillhouse.store.database import AMONG, Database, as_list
+from stillhouse.store.home import REPAIR
 
 
 def blob_name(content: bytes) -> str:
@@ -26,8 +27,17 @@ def get_blob(database: Database, name: str) -> bytes:
     except zlib.error:
         content = b""
     if blob_name(content) != name:
-        raise DamagedState(f"A run's record ({name[:12]}) in {database.path} is damaged. Restore it from a backup.")
+        raise DamagedState(f"A run's record ({name[:12]}) in {database.path} is damaged. {REPAIR}")
     return content
+
+
+def damaged_blobs(database: Database) -> Iterator[str]:
+    """SQLite's own check does not look within a value."""
+    for name in database.column("SELECT hash FROM blobs WHERE NOT for_good"):
+        try:
+            get_blob(database, name)
+        except DamagedState:
+            yield f"A run's record ({name[:12]}) in {database.path} is damaged."
 
 
 def drop_if_unused(database: Database, names: Iterable[str]) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from stillhouse.errors import DamagedState, HomeBusy
-from stillhouse.store.home import require_known_format
+from stillhouse.store.home import REPAIR, require_known_format
 from stillhouse.store.migrations import MIGRATIONS
 from stillhouse.store.records import AnyRecord
 
@@ -135,7 +135,7 @@ class Database:
         return {date.fromisoformat(day): DayTotal(total, count) for day, total, count in rows}
 
     def problems(self) -> list[str]:
-        return [f"{self.path}: {row}" for row in self.column("PRAGMA quick_check") if row != "ok"]
+        return [f"{self.path}: {row}" for row in self.column("PRAGMA integrity_check") if row != "ok"]
 
     def pin(self) -> None:
         """Fix the moment that a reading transaction sees. SQLite would put that off until its first read."""
@@ -160,6 +160,10 @@ class Database:
             self.execute_many(f"INSERT INTO counts VALUES (?3, ?1, ?2) {add}", [(*row, run) for row in rows])
             self.execute_many(f"INSERT INTO totals VALUES (?1, ?2) {add}", rows)
 
+    def tally(self, glob: str) -> int:
+        """How many rows there are of the kinds that triggers keep count of."""
+        return int(self.value("SELECT total(amount) FROM tallies WHERE name GLOB ?", glob))
+
     def counts(self, *, run: str | None = None) -> dict[str, int]:
         """One run's counts, or the home's lifetime totals."""
         if run is None:
@@ -183,7 +187,7 @@ class _Translating:
         if code == sqlite3.SQLITE_BUSY:
             raise HomeBusy(f"{self._path} stayed locked by another writer. Try again when it has finished.") from error
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise DamagedState(f"{self._path} is damaged ({error}). Restore it from a backup.") from error
+            raise DamagedState(f"{self._path} is damaged ({error}). {REPAIR}") from error
         if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN):
             raise DamagedState(f"{self._path}: {error}. Check the free space and the permissions.") from error
 

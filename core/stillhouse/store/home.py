@@ -12,6 +12,13 @@ from stillhouse.store.files import expanded, write_atomically
 from stillhouse.store.records import Record
 
 HOME_FORMAT = 1
+DAMAGED = "damaged-"
+"""It begins the name of each folder in which a repair keeps what it replaced, among the backups."""
+REPAIR = "Run `stillhouse repair`."
+
+
+class NewerFormat(DamagedState):
+    """Nothing is wrong with the file, so it must not be repaired."""
 
 
 class Manifest(Record):
@@ -78,6 +85,11 @@ class Home:
                 "Set STILLHOUSE_STATE to the folder that does, or run `stillhouse restore` with a backup."
             )
 
+    def require_database(self) -> None:
+        """A new one in its place would learn again from a revoked author, and push the good backups out."""
+        if not (self.database_file.exists() and self.database_file.stat().st_size):
+            raise DamagedState(f"{self.database_file} is missing or empty. {REPAIR}")
+
     def start_state(self) -> None:
         """Give a new home its state. The caller holds the writer's lock."""
         if self.manifest_file.exists():
@@ -97,6 +109,6 @@ class Home:
 
 def require_known_format(path: Path, found: int, newest: int) -> None:
     if found > newest:
-        raise DamagedState(
+        raise NewerFormat(
             f"{path} has format version {found}, and this release reads up to {newest}. Upgrade Stillhouse."
         )

@@ -169,4 +169,34 @@ CREATE INDEX snapshots_by_content ON snapshots (content);
 CREATE INDEX actions_by_time ON actions (at)
 """
 
-MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT)
+
+def _tallied(table: str, name: str, columns: str) -> str:
+    """Keeps in `tallies` how many rows have each name. In `name`, @ stands for the row."""
+    add = "INSERT INTO tallies VALUES ({}, {}) ON CONFLICT DO UPDATE SET amount = amount + excluded.amount;"
+    came = add.format(name.replace("@", "new"), 1)
+    went = add.format(name.replace("@", "old"), -1)
+    return f"""
+INSERT INTO tallies SELECT {name.replace("@", table)}, count(*) FROM {table} GROUP BY 1;
+CREATE TRIGGER {table}_added AFTER INSERT ON {table} BEGIN {came} END;
+CREATE TRIGGER {table}_changed AFTER UPDATE OF {columns} ON {table} BEGIN {went} {came} END;
+CREATE TRIGGER {table}_removed AFTER DELETE ON {table} BEGIN {went} END;
+"""
+
+
+_LASTING = f"""
+-- So that `status` and `ask` count no rows.
+CREATE TABLE tallies (name TEXT PRIMARY KEY, amount INTEGER NOT NULL) WITHOUT ROWID;
+{_tallied("episodes", "'episodes.' || @.use", "use")}
+{_tallied("standing", "'patterns.' || @.state || '.' || @.usable", "state, usable")}
+{_tallied("vectors", "'vectors.' || @.space", "space")}
+
+-- Nothing reads these once a run's journal has gone.
+DELETE FROM snapshots WHERE run IN (SELECT id FROM runs WHERE NOT has_journal);
+DELETE FROM commits WHERE run IN (SELECT id FROM runs WHERE NOT has_journal);
+DELETE FROM blobs WHERE NOT for_good AND hash NOT IN (SELECT answer FROM journal UNION SELECT content FROM snapshots);
+
+-- The decisions go into the log at the next write. A database that has no secret is new, and holds none.
+INSERT INTO facts SELECT 'unlogged_decisions', 'yes' FROM facts WHERE name = 'secret'
+"""
+
+MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT, _LASTING)

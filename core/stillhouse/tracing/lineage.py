@@ -27,7 +27,7 @@ class Lineage(Record):
 
 
 def lineage_of(workspace: Workspace, item: str) -> Lineage:
-    """Of a proposal, a revision, an answer, a draft, an insight, a goal, or a character's file by path or name."""
+    """Of a proposal, a revision, an answer, a conversation, a draft, an insight, a goal, or a character's file."""
     files = workspace.read_character()
     database = workspace.database
     audit = Audit(workspace.database)
@@ -56,16 +56,24 @@ def lineage_of(workspace: Workspace, item: str) -> Lineage:
         action = Actions(database).get(item)
         nodes = [action.id, action.episode, *action.recalled]
         skills = list(action.skills)
+    elif turns := Actions(database).in_conversation(item) if item else []:
+        nodes = [node for action in turns for node in (action.id, action.episode, *action.recalled)]
+        skills = sorted({skill for action in turns for skill in action.skills})
+    elif item.startswith("run-"):
+        raise NotFound(
+            f"{item} is a run. `stillhouse runs` shows its counts, and `stillhouse replay {item}` redoes it."
+        )
     else:
         raise NotFound(f"Nothing has the id or name {item}. `stillhouse search` and `stillhouse persona` show them.")
     found = sorted({*nodes, *ancestors(database, nodes)})
     patterns = workspace.memory.patterns
+    proposals = workspace.gate.proposals
     return Lineage(
         subject=item,
         revisions=[revision_of(workspace.database, event) for event in events],
         skills=skills,
-        proposals=[summary_of(workspace.gate.proposals.get(node)) for node in found if node.startswith("prop-")],
-        patterns=[patterns.get(patterns.number_of(n), workspace.clock()) for n in found if n.startswith("pat-")],
+        proposals=[summary_of(proposals.get(content.id)) for content in proposals.among(found)],
+        patterns=[patterns.get(number, workspace.clock()) for number in patterns.numbers_among(found)],
         episodes=[node for node in found if node.startswith("ep-")],
         authors=[shown_name(node.removeprefix(author_node(""))) for node in found if node.startswith(author_node(""))],
     )

@@ -2,17 +2,22 @@
 
 from stillhouse.memory.grounds import Action
 from stillhouse.memory.patterns import Pattern
+from stillhouse.trust.decided import EpisodeAdmitted, decisions_on
 from stillhouse.workspace import Workspace
 
 
 def decide_pattern(workspace: Workspace, pattern_id: str, action: Action) -> Pattern:
-    patterns = workspace.memory.patterns
+    memory = workspace.memory
     now = workspace.clock()
-    with workspace.writing(action):
-        patterns.decide(pattern_id, action, now)
-        return patterns.get(patterns.number_of(pattern_id), now)
+    with workspace.writing(action), workspace.database.transaction():
+        memory.patterns.decide(pattern_id, action, now)
+        number = memory.patterns.number_of(pattern_id)
+        memory.log_decisions(decisions_on(memory, number, first=-1), now)
+        return memory.patterns.get(number, now)
 
 
 def admit_episode(workspace: Workspace, episode_id: str) -> None:
-    with workspace.writing("noise"):
-        workspace.memory.noise.admit_for_good(episode_id, workspace.clock())
+    now = workspace.clock()
+    with workspace.writing("noise"), workspace.database.transaction():
+        workspace.memory.noise.admit_for_good(episode_id, now)
+        workspace.memory.log_decisions([EpisodeAdmitted(episode=episode_id)], now)

@@ -3,6 +3,7 @@
 from stillhouse.memory.revocation import Revocation, find_author, revoke
 from stillhouse.persona.dependents import Dependent, dependents
 from stillhouse.store.lineage import author_node
+from stillhouse.trust.decided import AuthorDecided
 from stillhouse.workspace import Workspace
 
 
@@ -18,8 +19,11 @@ def revoke_author(workspace: Workspace, name: str, *, undo: bool, apply: bool) -
     now = workspace.clock()
     with workspace.working("revoke"):
         files = gate.record_edits(now)
+        author = find_author(database, name)
         with database.transaction(keep=apply):
             revocation = revoke(workspace.memory, name, now, undo=undo, apply=apply)
             stale = gate.mark_stale(files, now)
-        influenced = [] if undo else dependents(workspace.database, files, author_node(find_author(database, name)))
+            if apply:
+                workspace.memory.log_decisions([AuthorDecided(author=author, is_revoked=not undo)], now)
+        influenced = [] if undo else dependents(workspace.database, files, author_node(author))
         return RevocationReport(**dict(revocation), dependents=influenced, stale_proposals=stale)

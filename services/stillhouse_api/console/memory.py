@@ -5,6 +5,7 @@ from typing import get_args
 
 from starlette.responses import Response
 
+from stillhouse import trust
 from stillhouse.chat import recollection
 from stillhouse.errors import BadInput, NotFound, StillhouseError
 from stillhouse.memory import Action, Pattern, State, TrustClass, author_name, revoked_authors, shown_name
@@ -57,8 +58,7 @@ def pattern(visit: Visit, id: str) -> Response:
 @pages.post("/memory/patterns/{id}")
 def decide_pattern(visit: Visit, id: str) -> Response:
     decision = visit.choice("decision", _DECISIONS)
-    with visit.workspace.writing(decision):
-        visit.workspace.memory.patterns.decide(id, decision, visit.workspace.clock())
+    trust.decide_pattern(visit.workspace, id, decision)
     return visit.go(
         page_of(id), _DECISIONS[decision], None if decision == "undo" else Undo(page_of(id), [("decision", "undo")])
     )

@@ -1,14 +1,19 @@
-"""Copying a home, bringing a copy back, and checking that its logs are intact."""
+"""Copying a home, bringing a copy back, mending a damaged one, and checking that its logs are intact."""
 
 import sys
+from collections.abc import Iterator
 from contextlib import nullcontext
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
 from stillhouse_cli.homes import is_local, locate, opened
 from stillhouse_cli.terminal import count_and_names, show
+
+if TYPE_CHECKING:
+    from stillhouse.backup import Repair
 
 
 @app.command()
@@ -69,6 +74,50 @@ def restore(
 
 
 @app.command()
+def repair(
+    backup_file: Annotated[
+        Path | None, typer.Option("--from", help="A backup that is kept elsewhere. It is tried first.")
+    ] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Mend a missing or damaged database or log, from the newest good backup and all that the log holds since."""
+    from stillhouse import backup
+    from stillhouse.store import expanded, utc_now
+
+    if not is_local(home):
+        fail("A server's home cannot be repaired from afar. Stop the server, and run this where it lives.")
+    with expected_failures():
+        made = backup.repair(locate(home), backup_file and expanded(backup_file), utc_now())
+    show(made, [*_repair_lines(made), *made.problems], as_json=as_json)
+    if made.problems:
+        fail("Some damage is left. `stillhouse restore` with a backup makes a sound home of that day.")
+
+
+def _repair_lines(made: "Repair") -> Iterator[str]:
+    if not (made.database_problem or made.kept_aside or made.records_from_backups or made.records_lost):
+        yield "Nothing was damaged."
+        return
+    yield from (f"Passed over: {why}" for why in made.passed_over)
+    if made.database_problem:
+        yield made.database_problem
+        base = f"{made.backup}, and" if made.backup else "no backup, since there is no good one, but from"
+        yield f"The new database comes from {base} {made.records_from_log:,} record(s) of the log, decisions included."
+    if made.records_from_backups:
+        yield f"Records of the log that a backup had: {count_and_names(list(map(str, made.records_from_backups)))}"
+    if made.records_lost:
+        yield f"Records that are lost, as the log now says: {count_and_names(list(map(str, made.records_lost)))}"
+        yield "If one was a decision and the database was lost too, make that decision again."
+    if made.kept_aside:
+        yield f"The damaged files are in {made.kept_aside}. They hold raw text: remove them once you are content."
+    yield f"The home has {made.episodes:,} episode(s) and {made.patterns:,} pattern(s)."
+    if made.database_problem:
+        yield f"`stillhouse distill` will read {made.undistilled:,} episode(s), and embed the patterns that came back."
+    if made.paused:
+        yield "Outward action is paused. Look at `stillhouse outbox`, and then `stillhouse resume`."
+
+
+@app.command()
 def verify(home: HomeOption = None, as_json: JsonOption = False) -> None:
     """Look for edited, removed or reordered records in the episode log and the audit log."""
     with opened(home) as agent:
@@ -80,4 +129,4 @@ def verify(home: HomeOption = None, as_json: JsonOption = False) -> None:
         as_json=as_json,
     )
     if not result.ok:
-        fail("The state is not as it was written. Restore the files named from a backup.")
+        fail("The state is not as it was written. Run `stillhouse repair`.")

@@ -1,0 +1,53 @@
+"""Every kind of decision that the log holds. It is here since they span the features."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from stillhouse.chat import Rated, rating_decisions
+from stillhouse.heartbeat import RequestAnswered, request_decisions
+from stillhouse.memory.decided import Decided
+from stillhouse.memory.episodes import Logged
+from stillhouse.memory.memory import Memory
+from stillhouse.memory.revocation import follow_taint
+from stillhouse.outbox import DraftDecided, MadeLaboratory, Paused, outbox_decisions
+from stillhouse.persona.decided import ProposalDecided, Revised, persona_decisions
+from stillhouse.trust import AuthorDecided, EpisodeAdmitted, PatternDecided, SourceKept, trust_decisions
+
+_KINDS: dict[str, type[Decided]] = {
+    kind.kind: kind
+    for kind in (
+        *(AuthorDecided, EpisodeAdmitted, PatternDecided, SourceKept),
+        *(ProposalDecided, Revised, Rated, RequestAnswered),
+        *(DraftDecided, MadeLaboratory, Paused),
+    )
+}
+
+
+def redo(memory: Memory, logged: Logged) -> None:
+    details = logged.episode.details
+    decided = _KINDS[logged.episode.kind].model_validate_json(details["record"])
+    if decided.holds_in_a_fork or details["home"] == memory.state_id:
+        decided.redo(memory, logged.recorded_at)
+        memory.database.set_fact("taint_is_stale", "yes")
+
+
+def settle_decisions(memory: Memory, now: datetime) -> None:
+    """After the log has been caught up with. The caller holds the writer's lock."""
+    database = memory.database
+    if database.fact("taint_is_stale"):  # Once for all that were redone, since it reads the whole lineage.
+        with database.transaction():
+            follow_taint(memory, now)
+            database.set_fact("taint_is_stale", "")
+    if database.fact("unlogged_decisions"):  # From a release that kept them in the database alone.
+        with database.transaction():
+            database.set_fact("unlogged_decisions", "")
+            memory.log_decisions(_all(memory), now)
+
+
+def _all(memory: Memory) -> Iterator[Decided]:
+    database = memory.database
+    yield from trust_decisions(memory)
+    yield from persona_decisions(database)
+    yield from rating_decisions(database)
+    yield from request_decisions(database)
+    yield from outbox_decisions(database)
