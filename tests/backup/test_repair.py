@@ -11,7 +11,7 @@ from stand_ins.scripted_ollama import skill_reply
 from stillhouse import Agent
 from stillhouse.backup import repair
 from stillhouse.chat import Actions
-from stillhouse.errors import Conflict, DamagedState, HomeBusy
+from stillhouse.errors import Cancelled, Conflict, DamagedState, HomeBusy
 from stillhouse.hosting.runner import Runner
 from stillhouse.outbox import deciding, responding
 from stillhouse.outbox.drafting import Drafting
@@ -205,6 +205,18 @@ def test_a_named_backup_of_another_home_changes_nothing(agent, database, tmp_pat
     remove(database)
     assert "not a backup of this home" in cli("repair", "--from", foreign).stderr
     assert not database.exists()
+
+
+def test_the_owner_is_asked_before_anything_is_given_up(agent, learn, database, host, clock):
+    learn(*teachings(1))
+    agent.close()
+    overwrite_header(database)
+    damaged = database.read_bytes()
+    asked = []
+    with pytest.raises(Cancelled, match="--from"):
+        repair(host.home, None, clock(), asked.append)
+    assert "distilled again" in asked[0]
+    assert database.read_bytes() == damaged
 
 
 def test_a_retracted_lesson_is_not_distilled_again(agent, open_agent, learn, database, mend):

@@ -1,4 +1,5 @@
 import re
+from datetime import timedelta
 
 import pytest
 
@@ -7,6 +8,7 @@ from stand_ins.scripted_ollama import chat_reply, prompt_of
 from stillhouse import StillhouseError
 from stillhouse.chat.actions import Actions, Outcome
 from stillhouse.chat.routing import choose_skills
+from stillhouse.errors import NotFound
 from stillhouse.persona.rules import Check
 from stillhouse.persona.skills import Skill
 
@@ -191,3 +193,21 @@ def test_only_the_last_rating_is_learned(agent, ollama, clock, prompt_for):
     agent.distill()
     for prompt in ("".join(map(prompt_of, ollama.chats)), prompt_for("Hello")):
         assert (prompt.count("Fine."), "Awful." in prompt) == (1, False)
+
+
+def test_an_episode_dated_next_year_is_not_recent(agent, file_of, clock, prompt_for):
+    def note(text, days):
+        return {"text": text, "ts": (clock() + timedelta(days=days)).isoformat()}
+
+    agent.import_paths(file_of(note("The quince is ripe.", 365), note("The medlar is soft.", 0)))
+    prompt = prompt_for("Good morning.")
+    assert "medlar" in prompt
+    assert "quince" not in prompt
+
+
+def test_why_takes_a_conversation_and_points_the_way_for_a_run(agent):
+    first = agent.ask("Is the ferry late?")
+    second = agent.ask("And tomorrow?", conversation=first.conversation)
+    assert len(agent.why(first.conversation).episodes) == 2
+    with pytest.raises(NotFound, match=f"stillhouse replay {second.run_id}"):
+        agent.why(second.run_id)

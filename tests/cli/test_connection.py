@@ -91,3 +91,12 @@ def test_a_wrong_address_or_token_names_its_variable(api, cli, monkeypatch, dead
 def test_a_taken_port_is_named(agent, cli, ollama):
     result = cli("serve", "--port", ollama.url.rpartition(":")[2])
     assert (result.exit_code, "--port" in result.stderr) == (1, True)
+
+
+def test_a_very_long_search_gives_the_same_through_a_server(agent, serve, cli):
+    agent.remember("The ferry does not sail in a storm.")
+    query = "ferry storm " * 8250
+    alone = cli("search", query, "--json").json
+    with serve():
+        served = cli("search", query, "--json").json
+    assert [hit["id"] for hit in served] == [hit["id"] for hit in alone] != []

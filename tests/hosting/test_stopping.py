@@ -14,10 +14,12 @@ import pytest
 from stand_ins.api_server import ended, until
 from stand_ins.samples import teachings
 from stand_ins.scripted_ollama import Hang, Http
+from stillhouse import Agent
 from stillhouse.backends import deadlines
 from stillhouse.errors import ModelUnavailable
 from stillhouse.health import doctor
 from stillhouse.hosting import runner
+from stillhouse.runs.driver import under_way
 from stillhouse.search import searching
 from stillhouse_api import lanes
 
@@ -203,3 +205,12 @@ def test_a_failure_within_a_stream_is_named(agent, ollama):
     ollama.replies = [_lines({"message": {"content": "{"}}, {"error": "llama-server process has terminated"})]
     with pytest.raises(ModelUnavailable, match="lack of memory"):
         agent.ask("Hello?")
+
+
+def test_two_homes_in_one_process_each_have_their_own_work_under_way(agent, ollama, tmp_path):
+    with Agent.open(Agent.init(tmp_path / "other")) as other:
+        databases = [it._workspace.database for it in (agent, other)]
+        seen = []
+        ollama.script = lambda _: seen.extend(len(under_way(database)) for database in databases) or {"answer": "Yes."}
+        agent.ask("Is anyone there?")
+    assert seen == [1, 0]

@@ -150,3 +150,18 @@ def test_a_reply_that_repeats_a_strangers_advice_is_touched_by_that_stranger(lea
     [hit] = agent.search("bread")
     assert (hit.source_type, hit.authors, hit.usable) == ("mixed", ("stranger",), False)
     assert "musings" not in prompt_of(ollama.chats[0])
+
+
+def test_the_tallies_follow_every_change(agent, learn):
+    learn(*teachings(4))
+    first, second, *_ = agent.search("the")
+    agent.retract(first.id)
+    agent.erase(second.episodes[0], apply=True)
+    agent.revoke("author3", apply=True)
+    database = agent._workspace.database
+    counted = database.rows(
+        "SELECT 'episodes.' || use, count(*) FROM episodes GROUP BY 1 "
+        "UNION SELECT 'patterns.' || state || '.' || usable, count(*) FROM standing GROUP BY 1 "
+        "UNION SELECT 'vectors.' || space, count(*) FROM vectors GROUP BY 1"
+    )
+    assert dict(map(tuple, database.rows("SELECT * FROM tallies WHERE amount"))) == dict(map(tuple, counted))

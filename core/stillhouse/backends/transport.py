@@ -1,4 +1,7 @@
-"""JSON over HTTP to one trusted host, with time-outs and retries. It follows no redirect and uses no proxy."""
+"""JSON over HTTP to one trusted host, with time-outs and retries. It follows no redirect and uses no proxy.
+
+httpx is imported where it is used: it takes a tenth of a second, and most commands call no model.
+"""
 
 import ipaddress
 import json
@@ -9,14 +12,15 @@ from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any
-
-import httpx
+from typing import TYPE_CHECKING, Any
 
 from stillhouse.backends.deadlines import Silence, within
 from stillhouse.errors import BadInput, ModelUnavailable, Notify, unheard
 from stillhouse.llm.stopping import stoppably, stopped_by
 from stillhouse.store.settings import ModelSettings
+
+if TYPE_CHECKING:
+    import httpx
 
 CONNECT_SECONDS = 5.0
 LOOKUP_SECONDS = 30.0
@@ -72,6 +76,8 @@ class Transport:
 
     def send(self, path: str, body: object = None, *, slow: bool = False) -> HttpReply:
         """GET, or POST if there is a body. A `slow` request runs a model, and gets the long time-out."""
+        import httpx
+
         seconds = self._settings.timeout_seconds if slow else min(self._settings.timeout_seconds, LOOKUP_SECONDS)
         content = None if body is None else json.dumps(body, ensure_ascii=False).encode()
         with within(seconds, lambda: self._timed_out(seconds)):
@@ -87,7 +93,9 @@ class Transport:
                 raise ModelUnavailable(f"Nothing answers at {self.url} ({error}). {self._how_to_start}") from error
 
     @cached_property
-    def _client(self) -> httpx.Client:
+    def _client(self) -> "httpx.Client":
+        import httpx
+
         return httpx.Client(
             trust_env=False,
             follow_redirects=False,
@@ -114,7 +122,7 @@ class Transport:
         finally:
             line.cut()
 
-    def _exchange(self, request: httpx.Request, silence: Silence) -> HttpReply:
+    def _exchange(self, request: "httpx.Request", silence: Silence) -> HttpReply:
         with closing(self._client.send(request, stream=True)) as response:
             if 300 <= response.status_code < 400:
                 raise ModelUnavailable(
@@ -132,6 +140,8 @@ class Transport:
 
 def trusted_url(address: str, trusted_hosts: Sequence[str], setting: str = OLLAMA_SETTING) -> str:
     """Episodes are sent to this address, so it has to be this machine or a host that the owner has named."""
+    import httpx
+
     try:
         url = httpx.URL(address if "://" in address else f"http://{address}")
         host = url.host

@@ -5,7 +5,7 @@ The new database is made aside and moved into place last, so a repair that is in
 
 import shutil
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from stillhouse.backup.backing_up import backups_folder
 from stillhouse.backup.verifying import database_problems, verify_state
-from stillhouse.errors import BadInput, DamagedState, unheard
+from stillhouse.errors import BadInput, Cancelled, DamagedState, unheard
 from stillhouse.memory.episodes import Episodes
 from stillhouse.memory.erasures import gap_of
 from stillhouse.memory.log import EpisodeLog, Head
@@ -78,8 +78,8 @@ class _Backups:
                 yield path, copy
 
 
-def repair(home: Home, named: Path | None, now: datetime) -> Repair:
-    """`named` is a backup from elsewhere, which is tried before those in the home."""
+def repair(home: Home, named: Path | None, now: datetime, confirm: Callable[[str], bool] = lambda _: True) -> Repair:
+    """`named` is a backup from elsewhere, which is tried first. `confirm` is told what no backup here can give."""
     home.check_state()
     if named and not named.is_file():
         raise BadInput(f"{named} is not a file. Name one that `stillhouse backup` has made.")
@@ -99,6 +99,9 @@ def repair(home: Home, named: Path | None, now: datetime) -> Repair:
                 mending.take_from(EpisodeLog(copy.episodes))
                 if not mending.missing:
                     break
+        lacking = _lacking(has_database=not problem or bool(backup), lost=mending.lost)
+        if lacking and not confirm(lacking):
+            raise Cancelled("Nothing was changed. If you keep a backup elsewhere, name it with --from.")
         if problem:
             for path in home.state.glob("stillhouse.db*"):
                 copy_atomically(path, aside / path.name)
@@ -130,6 +133,15 @@ def repair(home: Home, named: Path | None, now: datetime) -> Repair:
             )
         _move_in(staged, home)
     return report
+
+
+def _lacking(*, has_database: bool, lost: Sequence[int]) -> str:
+    said = []
+    if not has_database:
+        said.append("No backup here has a good database, so every episode will have to be distilled again.")
+    if lost:
+        said.append(f"{len(lost):,} record(s) of the log are in no backup here, and will be given up.")
+    return " ".join(said)
 
 
 def _stage(source: Home, staged: Home, mending: Mending) -> str | None:

@@ -13,7 +13,7 @@ from stillhouse.runs.pipeline import Pipeline
 from stillhouse.runs.report import Report
 from stillhouse.runs.runs import Run
 
-DAMAGED = "The episode's record in the log is missing or altered. Run `stillhouse verify`."
+DAMAGED = "The episode's record in the log is missing or altered. Run `stillhouse repair`."
 
 
 class DistillReport(Report):

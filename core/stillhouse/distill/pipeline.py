@@ -153,7 +153,7 @@ def load_inputs(memory: Memory, inputs: Sequence[Unread]) -> dict[str, Logged]:
 def _distill(snapshot: DistillSnapshot, context: RunContext) -> Iterator[DistillResult]:
     episodes = load_inputs(context.memory, snapshot.inputs)
     if len(episodes) != len(snapshot.inputs):
-        raise DamagedState(f"An episode that {context.run.id} read is missing or altered. Run `stillhouse verify`.")
+        raise DamagedState(f"An episode that {context.run.id} read is missing or altered. Run `stillhouse repair`.")
     return _Stages(snapshot, context, episodes).results()
 
 

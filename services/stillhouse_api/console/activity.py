@@ -72,7 +72,7 @@ def run(visit: Visit, id: str) -> Response:
 @pages.post("/activity/runs/{id}/cancel")
 def cancel(visit: Visit, id: str) -> Response:
     cancel_run(visit.workspace.database, id, visit.workspace.clock())
-    return visit.go(visit.here, "It stops before its next step. What it has learned stays.")
+    return visit.go(visit.here, "It is stopping. What it has learned stays.")
 
 
 @pages.post("/activity/runs/{id}/replay")

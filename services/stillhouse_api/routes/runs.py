@@ -58,7 +58,7 @@ def run(call: Reader, id: str) -> RunSummary:
 
 @router.post("/runs/{id}/cancel")
 def cancel(call: Owner, id: str) -> RunSummary:
-    """The run stops before its next step. What it has committed stays."""
+    """The run stops at once, also within a model call. What it has committed stays."""
     with call.workspace() as workspace:
         cancel_run(workspace.database, id, workspace.clock())
         return run_summary(workspace.database, id)

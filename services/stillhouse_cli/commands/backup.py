@@ -78,6 +78,7 @@ def repair(
     backup_file: Annotated[
         Path | None, typer.Option("--from", help="A backup that is kept elsewhere. It is tried first.")
     ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask, even if no backup has what is lost.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -85,10 +86,13 @@ def repair(
     from stillhouse import backup
     from stillhouse.store import expanded, utc_now
 
+    def confirm(lacking: str) -> bool:
+        return yes or as_json or not sys.stdin.isatty() or typer.confirm(f"{lacking} Go on?", err=True)
+
     if not is_local(home):
         fail("A server's home cannot be repaired from afar. Stop the server, and run this where it lives.")
     with expected_failures():
-        made = backup.repair(locate(home), backup_file and expanded(backup_file), utc_now())
+        made = backup.repair(locate(home), backup_file and expanded(backup_file), utc_now(), confirm)
     show(made, [*_repair_lines(made), *made.problems], as_json=as_json)
     if made.problems:
         fail("Some damage is left. `stillhouse restore` with a backup makes a sound home of that day.")

@@ -125,7 +125,7 @@ def _pattern_lineage(trace: "PatternTrace | EpisodeOffspring") -> Iterator[str]:
 
 def _episode_lines(episode: "EpisodeTrace", indent: str) -> Iterator[str]:
     if not episode.intact:
-        fate = "was erased." if episode.erased else "is missing or altered. Run `stillhouse verify`."
+        fate = "was erased." if episode.erased else "is missing or altered. Run `stillhouse repair`."
         yield f"{indent}{episode.id}  {fate}"
         return
     authors = f", with {', '.join(episode.authors)}" if episode.authors else ""
