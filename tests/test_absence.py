@@ -16,7 +16,7 @@ ALLOWED_MODULES = set(
     json logging math numpy os pathlib pydantic pydantic_core re rich secrets shutil sqlite3 stillhouse stillhouse_cli
     stillhouse_api enum rank_bm25 sys tempfile textwrap threading time tomllib typer typing unicodedata urllib.parse
     signal stillhouse_worker yaml zlib argparse email.utils fractions operator statistics
-    bisect contextvars csv glob gzip io tarfile shlex tomlkit stillhouse_mcp stillhouse_moltbook""".split()  # noqa: SIM905
+    bisect contextvars csv gc glob gzip io tarfile shlex tomlkit stillhouse_mcp stillhouse_moltbook""".split()  # noqa: SIM905
 )
 NETWORK_CODE = {
     "stillhouse/backends/transport.py": {"httpx", "socket"},

@@ -56,7 +56,7 @@ def test_another_packages_backend_gets_the_same_care():
 
     options = ChatOptions(**dict.fromkeys(ChatOptions.model_fields, 1))
     request = ChoiceRequest(model="any", messages=(), reply_schema={"maxLength": 9}, options=options)
-    assert Plugin("other", SimpleNamespace(chat=chat)).chat(request).complete
+    assert Plugin("other", SimpleNamespace(chat=chat), 60).chat(request).complete
     assert (type(heard[0]), heard[0].reply_schema, request.reply_schema) == (ChoiceRequest, {}, {"maxLength": 9})
 
 

@@ -208,9 +208,9 @@ def test_a_run_is_cancelled_and_another_replayed(agent, file_of, write, ollama, 
         visitor.press("Start", kind="distill")
         assert arrived.wait(60)
         visitor.press("Cancel")
-        go_on.set()
         assert "cancelled" in visitor.wait().text
-        assert agent.status().undistilled == 3
+        go_on.set()
+        assert agent.status().undistilled == 4
         visitor.open("/activity")
         visitor.press("Start", kind="distill")
         visitor.wait()

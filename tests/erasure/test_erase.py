@@ -134,6 +134,7 @@ def test_the_log_alone_keeps_it_erased(taught, agent, cli, home, tmp_path):
     assert cli("fork", tmp_path / "fork", "--json").json["episodes"] == 1
     agent.close()
     (home / "state/stillhouse.db").unlink()
+    assert cli("repair").exit_code == 0
     with Agent.open() as reopened:
         assert (reopened.verify().ok, reopened.status().episodes) == (True, 1)
 

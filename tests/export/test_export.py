@@ -22,7 +22,7 @@ def test_everything_comes_out_in_open_formats(agent, learn, proposal, cli, tmp_p
     assert {name: len(lines_of(folder / name)) for name in made["records"] if "." in name}.items() <= made[
         "records"
     ].items()
-    assert len(lines_of(folder / "episodes.jsonl")) == agent.verify().records
+    assert len(lines_of(folder / "episodes.jsonl") + lines_of(folder / "decisions.jsonl")) == agent.verify().records
     assert [name for name, count in made["records"].items() if not count] == [
         "drafts.jsonl",
         "insights.jsonl",

@@ -59,7 +59,7 @@ def test_doctor_reports_every_fault_of_a_home_at_once(doctor, agent, home, dead_
     next(home.glob("state/episodes/*")).unlink()
     result = doctor()
     assert result.exit_code == 1
-    assert all(fix in problems(result) for fix in ("{{problem}}", "chmod", "stillhouse verify", "ollama serve"))
+    assert all(fix in problems(result) for fix in ("{{problem}}", "chmod", "stillhouse repair", "ollama serve"))
 
 
 @pytest.mark.parametrize("embedder", ["local-embedder", "unlisted"])

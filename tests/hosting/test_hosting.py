@@ -73,10 +73,10 @@ def test_a_run_shows_its_progress_leaves_the_gate_open_and_can_be_cancelled(prop
     assert api.post(f"/proposals/{proposal.id}/approve").is_success
     assert api.post("/notes", json={"text": "Stored meanwhile."}).is_success
     assert api.post(f"/runs/{first}/cancel").json()["status"] == "cancelling"
+    assert (ended(api, first)["status"], api.get("/status").json()["undistilled"]) == ("cancelled", 3)
     held.go.set()
-    assert (ended(api, first)["status"], api.get("/status").json()["undistilled"]) == ("cancelled", 2)
     assert api.post(f"/runs/{first}/cancel").status_code == 409
-    assert (run(api, "distill")["result"]["episodes"], held.calls) == (2, 4)
+    assert (run(api, "distill")["result"]["episodes"], held.calls) == (3, 5)
 
 
 def test_a_killed_server_resumes_its_run_when_it_starts_again(held, serve, cli, host):
@@ -165,9 +165,8 @@ def test_chat_goes_ahead_of_the_next_background_step(held, ollama, api, host):
         asked = pool.submit(api.post, "/ask", json={"text": "Hello"})
         assert answering.wait(60)
         held.go.set()
-        until(lambda: api.get(f"/runs/{run_id}").json()["progress"]["done"] == 2)
         time.sleep(0.2)  # Long enough for a step that was not held back to show itself.
         assert held.calls == 2
         answer.set()
         assert asked.result().is_success
-    assert ended(api, run_id)["counts"]["steps.held_back"] == 1
+    assert (ended(api, run_id)["result"]["episodes"], held.calls) == (4, 5)

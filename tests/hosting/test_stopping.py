@@ -8,6 +8,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 
@@ -43,7 +44,9 @@ def distilling(api, hang):
 @pytest.fixture
 def terminal(hang):
     """`distill` in another process, within its first call."""
-    with subprocess.Popen([sys.executable, "-m", "stillhouse_cli", "distill"], stderr=subprocess.PIPE) as process:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A shell's background job would ignore it.
+    command = [sys.executable, "-m", "stillhouse_cli", "distill"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:
         try:
             assert hang.began.wait(PATIENCE)
             yield process

@@ -75,7 +75,7 @@ def test_a_fork_that_fails_leaves_nothing(agent, cli, home, learn):
         (["mine"], "exists"),
         (["lab", "--template", "pirate"], "no character"),
         (["lab", "--prompts", "mine"], "is missing"),
-        (["lab"], "stillhouse verify"),
+        (["lab"], "stillhouse repair"),
     ]:
         assert problem in cli("fork", *arguments).stderr
     assert {path.name for path in Path().iterdir() if path.is_dir()} == {"home", "mine"}
@@ -127,11 +127,8 @@ def test_a_failed_turn_stops_the_talk_and_is_not_logged_as_spoken(forks, cli, ol
     result = cli("dialogue", "one", "two", "--seed", "Begin.")
     assert (result.exit_code, result.stdout.count("|"), "two could not take its turn" in result.stderr) == (1, 1, True)
     [log] = Path("two/state/episodes").iterdir()
-    assert (log.read_text().count("\n"), '"own"' in log.read_text(), "Well begun." in log.read_text()) == (
-        1,
-        False,
-        True,
-    )
+    [heard] = [line for line in log.read_text().splitlines() if '"use":"decision"' not in line]
+    assert ('"own"' in heard, "Well begun." in heard) == (False, True)
     assert "named twice" in cli("dialogue", "one", "./one/", "--seed", "Begin.").stderr
 
 

@@ -23,7 +23,7 @@ def test_every_call_has_a_schema_one_window_explicit_sampling_and_no_thinking(op
     agent.distill()
     assert len(ollama.chats) == 2
     for call in ollama.chats:
-        assert [call[flag] for flag in ("stream", "think", "truncate", "shift")] == [False] * 4
+        assert [call[flag] for flag in ("stream", "think", "truncate", "shift")] == [True, False, False, False]
         assert call["format"]["required"] == ["kinds", "lessons"]
         assert call["options"].items() >= {"num_ctx": 16384, "temperature": 0.7, "presence_penalty": 0}.items()
         assert call["options"].keys() >= {"num_predict", "top_p", "top_k", "seed"}

@@ -36,7 +36,7 @@ def test_records_are_chained_across_the_days_of_writing(agent, log, clock):
     records = [json.loads(line) for file in files for line in file.read_text().splitlines()]
     assert [file.name for file in files] == ["2026-03-20.jsonl", "2026-03-21.jsonl"]
     assert [record["previous"] for record in records[1:]] == [record["hash"] for record in records[:-1]]
-    assert {record["format"] for record in records} == {1}
+    assert {record["format"] for record in records} == {2}
     assert agent.verify().ok
 
 
@@ -116,18 +116,18 @@ def test_the_database_catches_up_after_a_crash_between_the_two_writes(agent, ope
     assert "Recovered 1 record" in notices[0]
 
 
-def test_a_lost_database_is_rebuilt_from_the_log_and_the_owner_is_told(home, file_of, notices):
+def test_a_lost_database_is_rebuilt_from_the_log_and_the_owner_is_told(home, file_of, cli):
     with Agent.open(Agent.init()) as agent:
         agent.import_paths(file_of(*teachings(3)))
         agent.remember("The boiler is serviced in October.")
     (home / "state/stillhouse.db").unlink()
-    with Agent.open(notify=notices.append) as agent:
+    assert "is missing" in cli("repair").stdout
+    with Agent.open() as agent:
         assert (agent.status().undistilled, agent.status().patterns) == (3, 1)
-    assert "was missing" in notices[0]
 
 
 def test_a_log_from_a_newer_release_is_refused(log, open_agent):
     with log.open("a") as file:
-        file.write('{"format": 2, "something": "new"}\n')
-    with pytest.raises(StillhouseError, match="format version 2"):
+        file.write('{"format": 3, "something": "new"}\n')
+    with pytest.raises(StillhouseError, match="format version 3"):
         open_agent()

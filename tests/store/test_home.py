@@ -150,7 +150,7 @@ def test_a_newer_database_is_refused(open_agent, home):
 
 def test_a_damaged_database_stops_loudly_and_is_not_overwritten(open_agent, home):
     (home / "state/stillhouse.db").write_bytes(b"not a database " * 100)
-    with pytest.raises(StillhouseError, match=r"damaged.*backup"):
+    with pytest.raises(StillhouseError, match=r"damaged.*repair"):
         open_agent()
     assert (home / "state/stillhouse.db").read_bytes() == b"not a database " * 100
 

@@ -17,6 +17,7 @@ from stillhouse.errors import BadInput, Cancelled, DamagedState, unheard
 from stillhouse.memory.episodes import Episodes
 from stillhouse.memory.erasures import gap_of
 from stillhouse.memory.log import EpisodeLog, Head
+from stillhouse.memory.memory import FROM_THE_PAST
 from stillhouse.memory.mending import Mending
 from stillhouse.opening import open_workspace
 from stillhouse.outbox import has_acted_outward, set_pause
@@ -114,6 +115,7 @@ def repair(home: Home, named: Path | None, now: datetime, confirm: Callable[[str
                 episodes.relocate(rewritten)
                 if problem:
                     Runs(database).abandon_all()  # They would write again what the log has brought back.
+                    database.set_fact(FROM_THE_PAST, "yes")
         with closing(_open(home, staged, now)) as workspace:
             from_log = workspace.memory.episodes.head().seq - known
             paused = _settle(workspace, mending.lost, was_replaced=bool(problem))
@@ -204,6 +206,7 @@ def _settle(workspace: Workspace, lost: Sequence[int], *, was_replaced: bool) ->
         must_pause = (was_replaced or bool(lost)) and has_acted_outward(memory)
         if must_pause:
             set_pause(memory, PAUSED, now)
+        workspace.database.set_fact(FROM_THE_PAST, "")
         workspace.database.count({"home_repairs": 1})
     return must_pause
 

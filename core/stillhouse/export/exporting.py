@@ -102,6 +102,7 @@ def _everything(workspace: Workspace) -> dict[str, Iterable[Record]]:
     database = workspace.database
     return {
         "episodes.jsonl": workspace.memory.episodes.all(),
+        "decisions.jsonl": workspace.memory.episodes.decisions(),
         "patterns.jsonl": _patterns(workspace.memory.patterns, workspace.clock(), without=["erased"]),
         "revisions.jsonl": _revisions(workspace.database),
         "proposals.jsonl": reversed(workspace.gate.proposals.with_status(*get_args(Status))),

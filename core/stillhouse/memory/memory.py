@@ -23,6 +23,7 @@ from stillhouse.store.home import REPAIR
 from stillhouse.store.records import make_id
 
 CATCH_UP_BATCH = 500
+FROM_THE_PAST = "from_the_past"
 
 Redo = Callable[["Memory", Logged], None]
 """Makes again a decision that the log holds."""
@@ -76,6 +77,11 @@ class Memory:
 
     def is_behind_log(self) -> bool:
         return not self.episodes.log.ends_at(self.episodes.head())
+
+    @property
+    def is_from_the_past(self) -> bool:
+        """Whether a repair has brought back an older database, which is catching up."""
+        return bool(self.database.fact(FROM_THE_PAST))
 
     def erasing(self) -> set[str]:
         """The ids that the log says are to be erased, until that has been seen through."""

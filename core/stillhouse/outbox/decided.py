@@ -32,7 +32,8 @@ class DraftDecided(Decided):
         if not known:
             outbox.add(draft, author_name(draft.target.author) if draft.target.author else "")
             link(memory.database, draft.id, self.lineage)
-        if draft.status == "released":
+        # After a mere crash the database has missed only this approval, so nothing can have been sent.
+        if draft.status == "released" and (not known or memory.is_from_the_past):
             draft = draft.model_copy(update={"status": "unknown", "note": MAY_HAVE_GONE})
         outbox.save(draft)
 
