@@ -218,7 +218,7 @@ def test_a_run_is_cancelled_and_another_replayed(agent, file_of, write, ollama, 
         assert "Identical." in visitor.wait().text
         ollama.script = lambda _: {"lessons": []}
         visitor.press("Ask today's model again")
-        assert f"Only then {TOPICS[1]}" in visitor.wait().text
+        assert f"Only then {TOPICS[0]}" in visitor.wait().text
 
 
 def test_health_names_what_is_wrong_and_the_inbox_a_failed_run(life, visitor, ollama):

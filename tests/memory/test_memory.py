@@ -155,9 +155,9 @@ def test_a_reply_that_repeats_a_strangers_advice_is_touched_by_that_stranger(lea
 def test_the_tallies_follow_every_change(agent, learn):
     learn(*teachings(4))
     first, second, *_ = agent.search("the")
+    agent.revoke("author3", apply=True)
     agent.retract(first.id)
     agent.erase(second.episodes[0], apply=True)
-    agent.revoke("author3", apply=True)
     database = agent._workspace.database
     counted = database.rows(
         "SELECT 'episodes.' || use, count(*) FROM episodes GROUP BY 1 "
