@@ -80,7 +80,7 @@ def test_an_edited_episode_is_never_distilled_and_its_neighbours_are(log, agent)
     rewrite(log, lambda lines: [line.replace("butter", "margarine") for line in lines])
     report = agent.distill()
     assert report.episodes == 3
-    assert "stillhouse verify" in next(iter(report.failures))
+    assert "stillhouse repair" in next(iter(report.failures))
 
 
 def test_a_torn_last_line_is_set_aside_and_reported(log, open_agent, notices):
