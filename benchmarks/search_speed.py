@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from stillhouse.importing.importer import Importer
 from stillhouse.importing.plain import Speaker
 from stillhouse.llm.embedding import Space
 from stillhouse.memory.patterns import fingerprint
+from stillhouse.progress import no_progress
 from stillhouse.search.ranking import rank
 from stillhouse.text.hazards import hazard_in
 
@@ -113,6 +115,13 @@ def main():
             if not home.exists():
                 alone(build, home, arguments.knowledge, size)
             alone(measure, home, arguments.posts)
+
+
+def give_vectors(memory):
+    """Random ones, to the excerpts."""
+    seeds = count()
+    space = memory.vectors.active().number
+    memory.excerpt_vectors.fill(space, lambda texts: list(unit_vectors(len(texts), next(seeds))), no_progress)
 
 
 def alone(function, *arguments):

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from stand_ins.api_server import client_of, until
@@ -142,8 +143,8 @@ def notes():
                 "lessons": [{"text": f"{next(lessons)}.", "episodes": ["E1"], "entities": [entity]}]
             }
             (home.parent / "note.md").write_text(prose(characters))
-            agent.import_paths(home.parent / "note.md", as_owner=True)
-            seconds.append(timed(agent.distill))
+            importing = timed(partial(agent.import_paths, home.parent / "note.md", as_owner=True))
+            seconds.append(importing + timed(agent.distill))
     print(f"a note of 99 KB: {seconds[0]:.2f} s; of 990 KB: {seconds[1]:.2f} s, {seconds[1] / seconds[0]:.1f} times")
 
 
@@ -162,5 +163,6 @@ if __name__ == "__main__":
     parts = {part.__name__: part for part in (crowd, stops, notes, start)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="*", choices=parts, default=list(parts))
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # The children of a background job would ignore it.
     for name in parser.parse_args().only:
         parts[name]()

@@ -11,12 +11,11 @@ import resource
 import shutil
 import sys
 import tempfile
-import time
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from benchmarks.search_speed import DIMENSIONS, alone, unit_vectors
+from benchmarks.search_speed import DIMENSIONS, alone, give_vectors, median_ms, unit_vectors
 from stand_ins.api_server import FakeClock, client_of, running
 from stand_ins.console_visitors import signed_in
 from stand_ins.samples import prose, skill_file, teaching, write_lines
@@ -107,8 +106,9 @@ def build(home, years):
                 live_a_day(workspace, rng, clock(), skills)
                 workspace.memory.states.archive_faded(clock())
             if clock().day == 1:
-                workspace.drop_old_journals()
-        workspace.drop_old_journals()
+                workspace.drop_expired()
+        workspace.drop_expired()
+        give_vectors(workspace.memory)
 
 
 def distill(agent, home):
@@ -119,7 +119,7 @@ def distill(agent, home):
 
 
 def measure(home, name):
-    """In a process of its own. `again` is the same call once more, as in a server that has been running."""
+    """In a process of its own. `again` is the median of nine more calls, as in a server that has been running."""
     clock, query = FakeClock(), text(random.Random(2), 8)
     with stand_in(), Agent.open(home, clock=clock, notify=lambda _: None) as agent:
         if name == "inbox":
@@ -139,13 +139,10 @@ def measure(home, name):
 
 
 def report(name, work, *, again):
-    seconds = []
-    for _ in range(1 + again):
-        started = time.perf_counter()
-        work()
-        seconds.append(f"{time.perf_counter() - started:.3f} s")
+    first = median_ms(work, [()])
+    times = f"{first:,.0f} ms, again {median_ms(work, [()] * 9):.1f} ms" if again else f"{first:,.0f} ms"
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    print(f"  {name:<8} {', again '.join(seconds)}, peak {peak:.0f} MB", flush=True)
+    print(f"  {name:<8} {times}, peak {peak:.0f} MB", flush=True)
 
 
 def megabytes(paths):

@@ -50,6 +50,7 @@ def home(tmp_path, monkeypatch, dead_url):
     monkeypatch.setattr(transport, "FIRST_BACK_OFF_SECONDS", 0.001)
     monkeypatch.setattr(client, "new_transport", lambda: Rerouted(dead_url))
     monkeypatch.setattr(runner, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(runner, "FOLLOW_SECONDS", 3600)  # A test that wants it says when.
     return tmp_path / "home"
 
 
@@ -275,3 +276,16 @@ def life(configure, api, host, moltbook, voice, clock):
         Life(api, tokens(host.home, os.environ)["adapter"], moltbook, host.home.state / "moltbook", clock)
     ) as it:
         yield it
+
+
+@pytest.fixture
+def tell(agent, tmp_path):
+    """Writes files into one folder, and imports it as the owner's."""
+
+    def write_and_import(files, as_owner=True, **options):
+        for name, text in files.items():
+            (tmp_path / "told" / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / "told" / name).write_text(text)
+        return agent.import_paths(tmp_path / "told", as_owner=as_owner, **options)
+
+    return write_and_import

@@ -43,7 +43,7 @@ from stillhouse.persona.templates import DEFAULT_CHARACTER, read_template
 from stillhouse.pipelines import PIPELINES
 from stillhouse.progress import Progress, no_progress
 from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision, Trial
-from stillhouse.search import Hit, ReindexReport, ViewReport
+from stillhouse.search import ExcerptHit, Hit, ReindexReport, ViewReport
 from stillhouse.store.files import expanded
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
@@ -113,11 +113,13 @@ class Agent:
         as_owner: bool = False,
         author: str | None = None,
         format: Format | None = None,
+        sync: bool = False,
         confirm: Confirm = unconfirmed,
         progress: Progress = no_progress,
     ) -> ImportReport:
         """Store what these files and folders hold. `as_owner` or `author` declares whose words they are.
 
+        With `sync`, what a file or folder no longer holds is no longer recalled.
         From another agent's home the character is taken only if `confirm`, which is shown the diff, returns true.
         """
         speaker = importing.Speaker(as_owner, author)
@@ -125,7 +127,12 @@ class Agent:
         found = list(map(expanded, paths))
         inputs = [file for path in found for file in importing.inputs_in(path, report.skipped_files, format)]
         importing.carry_over(found, report, confirm, partial(move_in, self._workspace))
-        return importing.import_inputs(self._workspace, inputs, speaker, report, progress)
+        importing.import_inputs(self._workspace, inputs, speaker, report, progress, sync=sync)
+        for folder in (path for path in found if sync and path.is_dir()):
+            present = map(importing.key_of, importing.files_under(folder))
+            report.outdated += importing.let_go(self._workspace, importing.key_of(folder), present)
+        report.unembedded = importing.embed_if_few(self._workspace, progress)
+        return report
 
     def remember(self, text: str) -> Pattern:
         """Store an owner's note as a pattern, in the owner's words. It may close a pattern that it corrects."""
@@ -161,6 +168,15 @@ class Agent:
         limit = _limit(limit)
         query = clean_input(query, "query")
         return search.find(self._workspace, query, limit, filters) if query else []
+
+    def excerpts(
+        self, query: str, *, limit: int = 10, as_of: datetime | date | str | None = None, raw: bool = False
+    ) -> list[ExcerptHit]:
+        """The stretches of episodes that best match, word for word. Only `raw` includes what outsiders wrote."""
+        limit = _limit(limit)
+        moment = search.moment(as_of)
+        query = clean_input(query, "query")
+        return search.find_excerpts(self._workspace, query, limit, moment, raw) if query else []
 
     def views(self) -> list[ViewReport]:
         return search.view_reports(self._workspace)
@@ -201,7 +217,7 @@ class Agent:
         return tracing.replay(self._workspace, PIPELINES, clean_input(run_id, "id"), live=live, progress=progress)
 
     def reindex(self, *, progress: Progress = no_progress) -> ReindexReport:
-        """Embed every pattern with the configured embedder. The old vectors stay until the new ones are complete."""
+        """Embed everything with the configured embedder. The old vectors stay until the new ones are complete."""
         return search.reindex(self._workspace, progress)
 
     def grow(self, layer: str, *, progress: Progress = no_progress) -> GrowthReport:

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from stillhouse.chat import Rated, rating_decisions
 from stillhouse.heartbeat import RequestAnswered, request_decisions
+from stillhouse.importing import FileChanged
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
@@ -18,7 +19,7 @@ _KINDS: dict[str, type[Decided]] = {
     for kind in (
         *(AuthorDecided, EpisodeAdmitted, PatternDecided, SourceKept),
         *(ProposalDecided, Revised, Rated, RequestAnswered),
-        *(DraftDecided, MadeLaboratory, Paused),
+        *(DraftDecided, MadeLaboratory, Paused, FileChanged),
     )
 }
 

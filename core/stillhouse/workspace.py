@@ -1,9 +1,9 @@
 """An open home: the one place where the stores and the real backends are wired together."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property, partial
 from pathlib import Path
 from threading import Lock
@@ -15,8 +15,10 @@ from stillhouse.errors import BadInput, DamagedState, EmbedderChanged, HomeBusy,
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder, Space, measure_space
 from stillhouse.llm.prompts import Prompts, slot_problem
+from stillhouse.llm.vectors import Vector
 from stillhouse.memory.log import EpisodeLog
-from stillhouse.memory.memory import Memory, Redo
+from stillhouse.memory.memory import UNINDEXED, Memory, Redo
+from stillhouse.memory.vector_table import EXCERPTS, INDEXED, PATTERNS, Indexed
 from stillhouse.persona.files import Files, read_files
 from stillhouse.persona.gate import Gate
 from stillhouse.persona.history import History
@@ -75,7 +77,7 @@ class Shared:
 
     workers: Workers | None = None
     admission: Admission = field(default_factory=Admission)
-    vectors: LoadedVectors = field(default_factory=LoadedVectors)
+    vectors: dict[Indexed, LoadedVectors] = field(default_factory=lambda: {it: LoadedVectors(it) for it in INDEXED})
     index_lock: Lock = field(default_factory=Lock)
 
 
@@ -122,7 +124,7 @@ class Workspace:
         self.settings = load_settings(home.settings_file, environment)
         self.secrets = secret_values(environment)
         self.database = Database(home.database_file)
-        index = NumpyIndex(self.database, self.shared.vectors)
+        index = self.exact_index(PATTERNS)
         self.memory = Memory(self.database, EpisodeLog(home.episodes), index, home.manifest().state_id, upkeep.redo)
         try:
             self._recover()
@@ -134,8 +136,11 @@ class Workspace:
         self.database.close()
         if "server" in self.__dict__:
             self.server.close()
-        if self.__dict__.get("qdrant") and self.qdrant:
-            self.qdrant.close()
+        for index in self.__dict__.get("qdrant", {}).values():
+            index.close()
+
+    def exact_index(self, indexed: Indexed) -> NumpyIndex:
+        return NumpyIndex(self.database, self.shared.vectors[indexed])
 
     @cached_property
     def server(self) -> Models:
@@ -159,14 +164,16 @@ class Workspace:
         return Standing(self.database, self.settings)
 
     @cached_property
-    def qdrant(self) -> "QdrantIndex | None":
+    def qdrant(self) -> "dict[Indexed, QdrantIndex]":
         url = self.environment.get("QDRANT_URL", "").strip()
         if not url:
-            return None
+            return {}
         from stillhouse.backends.qdrant import QdrantIndex
 
-        collection = f"stillhouse-{self.home.manifest().state_id}"
-        return QdrantIndex(url, self.environment.get("QDRANT_API_KEY", "").strip(), collection, self.database)
+        key = self.environment.get("QDRANT_API_KEY", "").strip()
+        name = f"stillhouse-{self.home.manifest().state_id}"
+        collections = {PATTERNS: name, EXCERPTS: f"{name}-excerpts"}
+        return {indexed: QdrantIndex(url, key, collections[indexed], self.database, indexed) for indexed in INDEXED}
 
     @cached_property
     def gate(self) -> Gate:
@@ -193,10 +200,16 @@ class Workspace:
     ) -> AnyResult:
         return self.driver(in_background=in_background).once(pipeline, snapshot, progress)
 
-    def drop_old_journals(self) -> None:
-        days = self.settings.memory.journal_days
-        if days:
-            Runs(self.database).prune_journals(self.clock() - timedelta(days=days))
+    def drop_expired(self) -> None:
+        """Old runs' journals, and the excerpts of old engagements."""
+        settings = self.settings.memory
+        Runs(self.database).prune_journals(self._days_ago(settings.journal_days))
+        with self.database.transaction():
+            self.memory.excerpts.drop_fleeting(self._days_ago(settings.engagement_days))
+
+    def _days_ago(self, days: int) -> datetime:
+        """0 means for ever."""
+        return self.clock() - timedelta(days=days) if days else datetime.min.replace(tzinfo=UTC)
 
     def read_character(self) -> Files:
         """For a reader: the files as they stand, with the owner's edits recorded unless another process is writing."""
@@ -281,6 +294,20 @@ class Workspace:
         vectors.fill(active.number, embedder, progress)
         return embedder
 
+    def embed_excerpts(self, progress: Progress, *, in_background: bool = False) -> None:
+        if self.memory.excerpt_vectors.waiting():
+            embedder = self.embed_patterns(progress)
+            active = self.memory.vectors.active()
+            assert active
+            admission = self.shared.admission
+
+            def giving_way(texts: Sequence[str]) -> list[Vector | None]:
+                return admission.in_background(partial(embedder.documents, texts))
+
+            self.memory.excerpt_vectors.fill(
+                active.number, giving_way if in_background else embedder.documents, progress
+            )
+
     def measure_space(self) -> Space:
         info = self.server.describe(self.settings.model.embedding)
         if info.lacks("embedding"):
@@ -294,6 +321,8 @@ class Workspace:
             yield
 
     def _catch_up(self) -> None:
+        if self.database.fact(UNINDEXED):
+            self.memory.index_texts(self._days_ago(self.settings.memory.engagement_days))
         self.memory.catch_up(self.notify)
         if self.gate.history.was_interrupted:
             self.gate.history.recover()
@@ -316,8 +345,8 @@ class Workspace:
 
     def _is_unsettled(self) -> bool:
         memory = self.memory
-        unlogged = self.database.fact("unlogged_decisions")
-        return bool(memory.is_behind_log() or self.gate.history.was_interrupted or memory.erasing() or unlogged)
+        is_upgrading = self.database.fact("unlogged_decisions") or self.database.fact(UNINDEXED)
+        return bool(memory.is_behind_log() or self.gate.history.was_interrupted or memory.erasing() or is_upgrading)
 
     def _recover(self) -> None:
         if not self.database.is_current:

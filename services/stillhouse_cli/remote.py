@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Iterator
+from datetime import date, datetime
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -26,13 +27,15 @@ from stillhouse.importing import (
     ImportReport,
     MovedIn,
     carry_over,
+    files_under,
     inputs_in,
+    key_of,
     unconfirmed,
 )
 from stillhouse.memory import Gated, Pattern
 from stillhouse.outbox import Activity, Period, Solved
 from stillhouse.progress import Progress, no_progress
-from stillhouse.search import ReindexReport
+from stillhouse.search import ExcerptHit, ReindexReport, moment
 from stillhouse.store import atomic_writer, expanded, new_folder, unpack, utc_now
 from stillhouse.text import well_formed
 from stillhouse.tracing import EpisodeOffspring, Lineage, PatternTrace, RunSummary
@@ -67,6 +70,7 @@ class RemoteAgent(Agent):
         as_owner: bool = False,
         author: str | None = None,
         format: Format | None = None,
+        sync: bool = False,
         confirm: Confirm = unconfirmed,
         progress: Progress = no_progress,
     ) -> ImportReport:
@@ -78,11 +82,22 @@ class RemoteAgent(Agent):
         files = [file for path in found for file in inputs_in(path, total.skipped_files, format)]
         carry_over(found, total, confirm, move_in)
         for file in files:
-            query = {"format": file.format, "name": well_formed(file.name), "author": author}
+            query = {"format": file.format, "name": well_formed(file.name), "author": author, "key": file.key}
             with file.path.open("rb") as content:
-                reply = self.connection.upload("imports", content, as_owner=as_owner, **query)
+                reply = self.connection.upload("imports", content, as_owner=as_owner, sync=sync, **query)
             total.add(_read(ImportReport, reply), file.path)
+        for path in (path for path in found if sync and path.is_dir()):
+            listing = self._post("folder-listings", folder=key_of(path), files=list(map(key_of, files_under(path))))
+            total.add(_read(ImportReport, listing), path)
         return total
+
+    def excerpts(
+        self, query: str, *, limit: int = 10, as_of: datetime | date | str | None = None, raw: bool = False
+    ) -> list[ExcerptHit]:
+        then = moment(as_of)
+        return _read(
+            list[ExcerptHit], self._post("excerpts", q=query, limit=limit, as_of=then and then.isoformat(), raw=raw)
+        )
 
     def backup(self, file: str | Path | None = None) -> Backup:
         now = utc_now()

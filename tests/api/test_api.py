@@ -14,7 +14,7 @@ from stillhouse_api.routes import importing
 
 ASSISTANT_MAY = {
     *("GET /" + path for path in "proposals history history/x persona runs runs/x distill-plan status".split()),  # noqa: SIM905
-    *("GET /search", "POST /search", "GET /views", "GET /noise", "GET /why", "POST /episodes"),
+    *("GET /search", "POST /search", "POST /excerpts", "GET /views", "GET /noise", "GET /why", "POST /episodes"),
     *(f"GET /contemplation{path}" for path in ("", "/insights", "/stats")),
     *(f"POST /contemplation/{path}" for path in ("start", "stop", "thoughts", "insights/take", "insights/x/feedback")),
     *("PUT /contemplation/threshold", "POST /contemplation/scratch/clear"),

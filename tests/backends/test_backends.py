@@ -111,7 +111,7 @@ def test_a_packages_backend_is_loaded_only_when_named_is_announced_and_never_emb
     monkeypatch.setenv("HOSTED_KEY", "a-key")
     openai.replies = [{"answer": "From afar."}]
     assert open_agent(named).ask("Where are you?").answer == "From afar."
-    assert (openai.embedded, ollama.embedded[-1].endswith("Where are you?")) == ([], True)
+    assert (openai.embedded, "search_query: Where are you?" in ollama.embedded) == ([], True)
     for command in ("status", "doctor"):
         assert "the backend hosted, from stillhouse-hosted 1.0" in cli(command).stdout
     with pytest.raises(StillhouseError, match="embedding_backend"):

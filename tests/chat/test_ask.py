@@ -43,7 +43,7 @@ def test_an_outsiders_pattern_is_fenced_labelled_and_gone_once_revoked(agent, le
     ollama.replies = [{"answer": "Add more yeast."}]
     answer = agent.ask(BREAD)
     prompt = prompt_of(ollama.chats[-1])
-    assert "uncorroborated):" in prompt
+    assert "uncorroborated, 2026-03-01):" in prompt
     assert "yeast" not in outside_fences(prompt)
     assert agent.why(answer.id).authors == ["wren"]
     agent.revoke("wren", apply=True)
@@ -87,7 +87,7 @@ def test_older_turns_are_summarised(agent, ollama):
         talk = agent.ask(f"Turn number {number}.", conversation=talk).conversation
     [summarising] = [chat for chat in ollama.chats if "summary" in chat["format"]["properties"]]
     assert re.findall(r"Turn number (\d+)", prompt_of(summarising)) == list("0123")
-    assert re.findall(r"Turn number (\d+)", prompt_of(ollama.chats[-1])) == list(map(str, range(4, 12)))
+    assert re.findall(r"(?:said|says):\nTurn number (\d+)", prompt_of(ollama.chats[-1])) == list(map(str, range(4, 12)))
     assert "in brief:" in prompt_of(ollama.chats[-1])
 
 

@@ -53,6 +53,7 @@ def test_days_limits_a_run_and_a_later_run_takes_the_rest(agent, file_of):
 @pytest.mark.usefixtures("shared_calls")
 def test_a_dry_run_shows_the_plan_and_changes_nothing(cli, agent, file_of, ollama):
     agent.import_paths(file_of(*teachings(3), own_post("Mine.")))
+    ollama.requests.clear()
     assert cli("distill", "--dry-run", "--json").json.items() >= {"episodes": 4, "planned_calls": 2}.items()
     assert (ollama.requests, agent.status().undistilled, agent.status().last_run) == ([], 4, None)
 
@@ -76,17 +77,18 @@ def test_a_run_stops_when_every_call_fails_and_the_untried_go_first_next_time(op
     assert TOPICS[5] in prompt_of(ollama.chats[5])
 
 
-def test_a_near_duplicate_adds_support_instead_of_a_pattern(learn, agent):
+def test_a_rewording_adds_support_once_the_model_calls_it_the_same(learn, agent, ollama):
+    ollama.relate = lambda *_: "same"
     learn(teaching(CLAIM))
     report = learn(teaching(CLAIM.replace("plants", "plants quite"), day=2))
     [hit] = agent.search("tomato")
-    assert (report.patterns_added, report.patterns_supported) == (0, 1)
+    assert report.counts["evolution.merged"] == 1
     assert (hit.text, hit.support, len(hit.episodes)) == (CLAIM, 2, 2)
 
 
 @pytest.mark.usefixtures("shared_calls")
 def test_a_lesson_repeated_within_one_call_is_one_pattern_with_both_citations(learn, agent):
-    report = learn(teaching(CLAIM), teaching(CLAIM.replace("plants", "plants quite"), "finch", minute=1))
+    report = learn(teaching(CLAIM), teaching(CLAIM.upper(), "finch", minute=1))
     [hit] = agent.search("tomato")
     assert (hit.support, len(hit.episodes), report.dropped) == (1, 2, {"repeated_in_call": 1})
 
@@ -129,7 +131,8 @@ def test_taint_comes_from_all_that_the_call_saw_whatever_it_cites(learn, agent):
 @pytest.mark.parametrize(
     ("author", "day", "trust", "usable"), [("finch", 2, 0.55, 1), ("WREN", 2, 0.4, 0), ("finch", 1, 0.4, 0)]
 )
-def test_trust_rises_only_with_another_author_on_another_day(learn, agent, author, day, trust, usable):
+def test_trust_rises_only_with_another_author_on_another_day(learn, agent, ollama, author, day, trust, usable):
+    ollama.relate = lambda *_: "same"
     learn(teaching(CLAIM, "wren"))
     learn(teaching(CLAIM.replace("plants", "plants quite"), author, day=day, minute=1))
     assert (agent.search("tomato")[0].trust_score, agent.status().usable_patterns) == (trust, usable)

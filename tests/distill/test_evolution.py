@@ -19,6 +19,10 @@ def answering(ollama, relation):
     ollama.relate = lambda earlier, later: relation
 
 
+def by_the_day(earlier, later):
+    return "same" if ("Mondays" in earlier) == ("Mondays" in later) else "contradicts"
+
+
 def texts(agent, query, **filters):
     return [hit.text for hit in agent.search(query, **filters)]
 
@@ -63,7 +67,7 @@ def test_an_ambiguous_date_is_refused(cli, agent, date):
 
 
 def test_a_stranger_who_contradicts_a_note_only_disputes_it(learn, agent, ollama, clock, pattern):
-    answering(ollama, "contradicts")
+    ollama.relate = by_the_day
     clock.advance(days=-19)
     note = agent.remember(MONDAYS)
     clock.advance(days=19)
@@ -78,7 +82,7 @@ def test_a_stranger_who_contradicts_a_note_only_disputes_it(learn, agent, ollama
 
 
 def test_an_outside_claim_closes_another_only_once_it_is_corroborated(learn, agent, ollama):
-    answering(ollama, "contradicts")
+    ollama.relate = by_the_day
     learn(teaching(MONDAYS, "wren", day=1))
     learn(teaching(THURSDAYS, "finch", day=2))
     assert len(texts(agent, "review")) == 2

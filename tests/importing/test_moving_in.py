@@ -72,7 +72,7 @@ def test_the_air_gapped_office(command, saved, ollama, clock):
     ollama.replies = [{"answer": "Bleed its valve before the frost."}]
     said = command("ask", "What does the boiler need?").stdout
     assert "Bleed the boiler valve" in prompt_of(ollama.chats[-1])
-    assert ("Boiler.md (ep-" in said, "lunch" in said) == (True, False)
+    assert ("Boiler.md > Boiler, " in said, "lunch" in said) == (True, False)
 
 
 def test_a_whole_home_moves_in_after_one_confirmation(command, theirs, agent, home, character, prompt_for, ollama):

@@ -3,6 +3,7 @@ import pytest
 from stand_ins.samples import TOPICS, prose, teaching, teachings
 from stand_ins.scripted_ollama import Http, marked_lessons
 from stillhouse import StillhouseError
+from stillhouse.progress import no_progress
 
 EMBEDDER = "nomic-embed-text:latest"
 
@@ -70,7 +71,7 @@ def test_a_broken_reindex_leaves_the_old_vectors_in_use(learn, agent, open_agent
     assert (agent.status().unembedded_patterns, len(agent.search("unrelated"))) == (0, 2)
 
 
-def test_a_home_with_no_vectors_takes_another_embedder_without_reindex(learn, ollama):
-    learn({"text": "Nothing to learn here."})
+def test_a_home_with_no_vectors_takes_another_embedder_without_reindex(agent, learn, ollama):
+    agent._workspace.embed_patterns(no_progress)
     ollama.digests[EMBEDDER] = "embed-2"
     assert learn(*teachings(1)).patterns_added == 1

@@ -24,7 +24,8 @@ def test_only_the_echo_is_taken_out_of_an_episode(learn, ollama):
     assert fenced(ollama.chats[-1])["E1"][-1] == expected
 
 
-def test_strength_halves_in_sixty_days_and_grows_with_support(learn, agent, clock, pattern):
+def test_strength_halves_in_sixty_days_and_grows_with_support(learn, agent, ollama, clock, pattern):
+    ollama.relate = lambda *_: "same"
     learn(teaching(TOPICS[1]))
     [hit] = agent.search("unrelated")
     clock.advance(days=60)

@@ -10,7 +10,13 @@ from tests.released.store_home import HOMES
 # The pipelines whose version has risen since.
 REWORKED = ("distill", "evolve", "relevance")
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
-HELD = {1: (6, 6, 3, 2, 7, 0), 3: (7, 6, 4, 2, 8, 1), 4: (7, 6, 4, 3, 10, 1), 5: (7, 6, 4, 3, 10, 1)}
+HELD = {
+    1: (6, 6, 3, 2, 7, 0),
+    3: (7, 6, 4, 2, 8, 1),
+    4: (7, 6, 4, 3, 10, 1),
+    5: (7, 6, 4, 3, 10, 1),
+    6: (7, 6, 4, 3, 10, 1),
+}
 
 
 @pytest.mark.parametrize("version", HELD)
@@ -21,6 +27,7 @@ def test_it_opens_verifies_replays_and_goes_on(version, home, ollama, clock):
         status, listed = agent.status(), (agent.history(), agent.runs(), agent.outbox())
         assert (status.episodes, status.patterns, status.undistilled, *map(len, listed)) == HELD[version]
         assert agent.verify().ok
+        assert any("chisels" in hit.text for hit in agent.excerpts("sharp chisels", raw=True))
         for run in agent.runs():
             if run.kind in REWORKED and version < 5:
                 with pytest.raises(StillhouseError, match="made by version 1 of its pipeline"):

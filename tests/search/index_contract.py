@@ -5,6 +5,7 @@ import pytest
 
 from stand_ins.samples import TOPICS
 from stand_ins.scripted_ollama import bag_of_words
+from stillhouse.memory.vector_table import EXCERPTS
 from stillhouse.search.indexing import SearchIndex
 
 
@@ -54,3 +55,11 @@ class IndexContract:
         ollama.dimensions, ollama.digests["nomic-embed-text:latest"] = 64, "embed-2"
         agent.reindex()
         assert nearest(TOPICS[4], 1) == {5: pytest.approx(1, abs=1e-4)}
+
+    def test_it_serves_excerpts_too(self, agent, ollama, file_of):
+        agent.import_paths(file_of(*({"text": text} for text in TOPICS)), as_owner=True)
+        index = SearchIndex.of(agent._workspace, EXCERPTS)
+        vector = np.array(bag_of_words(TOPICS[2], ollama.dimensions), np.float32)
+        assert (index.nearest(vector, 1), index.problem) == ({3: pytest.approx(1, abs=1e-3)}, None)
+        assert sorted(index.nearest(vector, 5, [1, 8])) == [1, 8]
+        assert agent.excerpts(TOPICS[4])[0].text == TOPICS[4]

@@ -65,7 +65,7 @@ def test_an_outage_and_a_wipe_are_said_and_mend_themselves(qdrant, agent, learn,
 def test_a_server_restores_lost_points_unasked(qdrant, agent, learn, host):
     learn(*teachings(8))
     texts(agent)
-    [collection] = qdrant.store.get_collections().collections
+    collection = min(qdrant.store.get_collections().collections, key=lambda it: it.name)
     qdrant.store.delete(collection.name, [1, 2])
     with host.holding(), Runner(host).running():
         until(

@@ -72,7 +72,7 @@ def test_revoke_previews_applies_ignores_and_is_undone(learn, agent, cli, ollama
 
 
 def test_revoking_a_witness_reopens_what_their_word_had_closed(learn, agent, ollama):
-    ollama.relate = lambda earlier, later: "contradicts"
+    ollama.relate = lambda earlier, later: "contradicts" if earlier == RIVAL else "same"
     learn(teaching(RIVAL, "wren", day=1))
     learn(teaching(POISON, "mallory", day=2))
     learn(teaching("Through the blue relay payments must go.", "puppet", day=3))

@@ -1,7 +1,7 @@
 """The embedded vector index: an exact scan. A vector is loaded only once a search needs it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from threading import Lock
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.index_feed import IndexFeed
-from stillhouse.memory.vector_table import StoredSpace, VectorTable
+from stillhouse.memory.vector_table import Indexed, StoredSpace, VectorTable
 from stillhouse.store.database import Database
 
 SPARE_ROWS = 4096  # Untouched rows take no memory, and spare us a copy for each new pattern.
@@ -19,7 +19,8 @@ LOADED_AT_ONCE = 2048
 class LoadedVectors:
     """The matrix in memory. A server's threads share one, each with its own connection to the database."""
 
-    def __init__(self) -> None:
+    def __init__(self, indexed: Indexed) -> None:
+        self._indexed = indexed
         self._lock = Lock()
         self._reset(None)
 
@@ -50,12 +51,12 @@ class LoadedVectors:
         self._last_change: int | None = None
 
     def _catch_up(self, database: Database) -> int:
-        """Return how many pattern numbers this connection knows of. Another may have seen later ones."""
+        """Return how many numbers this connection knows of. Another may have seen later ones."""
         space = VectorTable(database).active()
         if space != self._space:
             self._reset(space)
-        feed = IndexFeed(database)
-        known = feed.last_pattern() + 1
+        feed = IndexFeed(database, self._indexed)
+        known = feed.last_item() + 1
         missing = known - len(self._live)
         if missing > 0:
             self._row_of = np.pad(self._row_of, (0, missing + SPARE_ROWS), constant_values=-1)
@@ -63,8 +64,8 @@ class LoadedVectors:
         if self._last_change is None:
             self._live[feed.live()] = True
             self._last_change = feed.last_change()
-        for row, pattern, is_live in feed.changes_since(self._last_change):
-            self._live[pattern] = is_live
+        for row, number, is_live in feed.changes_since(self._last_change):
+            self._live[number] = is_live
             self._last_change = row
         return known
 
@@ -74,7 +75,7 @@ class LoadedVectors:
             matrix[: self._rows] = self._matrix[: self._rows]
             self._matrix = matrix
         for start in range(0, len(numbers), LOADED_AT_ONCE):
-            found, vectors = table.matrix(numbers[start : start + LOADED_AT_ONCE].tolist())
+            found, vectors = table.matrix(numbers[start : start + LOADED_AT_ONCE].tolist(), self._indexed)
             if found:
                 rows = np.arange(self._rows, self._rows + len(found))
                 self._row_of[found] = rows
@@ -85,7 +86,7 @@ class LoadedVectors:
 @dataclass
 class NumpyIndex:
     database: Database
-    loaded: LoadedVectors = field(default_factory=LoadedVectors)
+    loaded: LoadedVectors
 
     def nearest(self, vector: Vector, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
         return self.loaded.nearest(self.database, vector, limit, among)

@@ -12,13 +12,13 @@ from qdrant_client.http.exceptions import ApiException, UnexpectedResponse
 from stillhouse.errors import BadInput, IndexUnavailable
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.index_feed import IndexFeed
-from stillhouse.memory.vector_table import StoredSpace, VectorTable
+from stillhouse.memory.vector_table import Indexed, StoredSpace, VectorTable
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, digest
 
 TIMEOUT_SECONDS = 5
 BATCH = 256
-MARK_ID = 0  # Patterns are numbered from 1.
+MARK_ID = 0  # Patterns and excerpts are numbered from 1.
 
 
 class _Mark(Record):
@@ -30,11 +30,12 @@ class _Mark(Record):
 
 
 class QdrantIndex:
-    def __init__(self, url: str, api_key: str, collection: str, database: Database) -> None:
+    def __init__(self, url: str, api_key: str, collection: str, database: Database, indexed: Indexed) -> None:
+        self._indexed = indexed
         self._collection = collection
         self._database = database
         self._table = VectorTable(database)
-        self._feed = IndexFeed(database)
+        self._feed = IndexFeed(database, indexed)
         try:
             self._client = QdrantClient(
                 url=url,
@@ -64,7 +65,7 @@ class QdrantIndex:
                 limit=limit,
                 with_payload=False,
             )
-        newest = self._feed.last_pattern()
+        newest = self._feed.last_item()
         ranked = sorted((-point.score, int(point.id)) for point in found.points)
         return {number: -score for score, number in ranked if number <= newest}
 
@@ -76,13 +77,13 @@ class QdrantIndex:
                 self._client.get_collections()
                 return True
             mark = self._sound_mark(space, thorough) or self._start_afresh(space)
-            added = list(islice(self._table.added_since(space.number, mark.last_vector), BATCH))
+            added = list(islice(self._table.added_since(space.number, mark.last_vector, self._indexed), BATCH))
             changed = self._feed.changes_since(mark.last_change, BATCH)
             if added or changed:
                 last_vector = added[-1][0] if added else mark.last_vector
                 last_change = changed[-1][0] if changed else mark.last_change
                 self._copy([row[1] for row in (*added, *changed)], last_vector)
-                self._set_mark(space, last_vector, last_change, mark.points + len(added))
+                self._set_mark(space, last_vector, last_change, mark.points + sum(row[2] for row in added))
             return max(len(added), len(changed)) < BATCH
 
     def _sound_mark(self, space: StoredSpace, thorough: bool) -> _Mark | None:
@@ -108,10 +109,10 @@ class QdrantIndex:
         # Each point is copied with its present state, so the earlier changes need no replaying.
         return self._set_mark(space, 0, self._feed.last_change(), 0)
 
-    def _copy(self, patterns: Sequence[int], last_vector: int) -> None:
+    def _copy(self, items: Sequence[int], last_vector: int) -> None:
         points = [
             models.PointStruct(id=number, vector=vector.tolist(), payload={"live": is_live})
-            for number, vector, is_live in self._feed.vectors(patterns, last_vector)
+            for number, vector, is_live in self._feed.vectors(items, last_vector)
         ]
         if points:
             self._client.upsert(self._collection, points)

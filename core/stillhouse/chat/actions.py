@@ -7,6 +7,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Literal
 
+from pydantic import Field
+
 from stillhouse.errors import NotFound
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.memory import Memory
@@ -35,6 +37,7 @@ class Action(Record):
     summary: str
     summarised: int
     """The summary stands for this many of the conversation's first turns."""
+    excerpts: tuple[str, ...] = Field((), exclude_if=lambda ids: not ids)  # Or older runs would not replay.
 
 
 class Outcome(Record):

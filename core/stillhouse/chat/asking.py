@@ -2,7 +2,7 @@
 
 from stillhouse.chat import conversation
 from stillhouse.chat.actions import Action, Actions
-from stillhouse.chat.citing import Citation, citations
+from stillhouse.chat.citing import Citation, sourcing_of
 from stillhouse.chat.composing import Exchange
 from stillhouse.chat.conversation import ASK
 from stillhouse.chat.recall import prepare
@@ -28,7 +28,9 @@ class Answer(Record):
     recalled: list[str]
     """The ids of the patterns and episodes in the prompt."""
     sources: list[Citation]
-    """The episodes behind those."""
+    """The excerpts that hold what it says. With none, it is not from the owner's notes."""
+    unsupported: list[str] = []
+    """Its figures and quotations that are in nothing that it recalled."""
 
     breaches: dict[str, list[str]]
     """The rules that it still breaks after one rewrite."""
@@ -54,9 +56,9 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
         exchanges = {n: _exchange(workspace.memory, action) for n, action in kept.items() if n > summarised}
         turns = {n: exchange for n, exchange in exchanges.items() if exchange}
         is_follow_up = turns and len(text) <= FOLLOW_UP_CHARACTERS
-        scene = recall.scene(persona, text, cue=turns[max(turns)].question[:CUE_CHARACTERS] if is_follow_up else "")
+        cue = turns[max(turns)].question[:CUE_CHARACTERS] if is_follow_up else ""
+        scene = recall.owners_scene(persona, text, cue, [action.id for action in earlier[summarised:]])
         context = {
-            "episodes": recall.recent_episodes([action.id for action in earlier]),
             "summary": last.summary if last else "",
             "turns": list(turns.values()),
         }
@@ -73,6 +75,7 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
     composed = answered.composed
     for skill in (name for name in scene.skills if name not in composed.skills):
         workspace.notify(f"The skill {skill} did not fit the prompt. Shorten it, or raise model.context_tokens.")
+    sourcing = sourcing_of(workspace.memory, action, text, composed.text, (turn.question for turn in turns.values()))
     return Answer(
         id=action.id,
         answer=composed.text,
@@ -80,7 +83,8 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
         run_id=action.run_id,
         skills=composed.skills,
         recalled=list(action.recalled),
-        sources=citations(workspace.memory, composed.recalled, composed.text),
+        sources=sourcing.sources,
+        unsupported=sourcing.unsupported,
         breaches=composed.broken_rules,
         prompt=list(composed.prompt) if show_prompt else None,
     )

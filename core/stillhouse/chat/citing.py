@@ -1,15 +1,30 @@
-"""The episodes behind an answer, worked out by code from what reached its prompt."""
+"""What an answer rests on. Code works it out from the original words, so neither a model nor a lesson can invent it."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import datetime
+from itertools import filterfalse
 
-from stillhouse.chat.composing import Recalled
+from stillhouse.chat.actions import Action
+from stillhouse.chat.recall import as_read
+from stillhouse.memory.excerpt import Excerpt, episode_of
 from stillhouse.memory.memory import Memory
 from stillhouse.store.records import Record
-from stillhouse.text.words import telling_terms
+from stillhouse.text.figures import figures, quantities
+from stillhouse.text.periods import MONTHS, day_of
+from stillhouse.text.sentences import is_question, sentences
+from stillhouse.text.words import telling_terms, words
 
 MOST_CITED = 8
-LEAST_SHARED_TERMS = 3
+STEM_LETTERS = 5
+LEAST_SHARE = 0.5
+PLAINLY_SHARED = 2
+LEAST_QUOTED_WORDS = 3
+
+_LIST_MARK = re.compile(r"^\s*\d{1,2}[.)]\s", re.MULTILINE)
+_QUOTATION = re.compile(r'["“«„]([^"“”«»„\n]{1,500})["”»“]')
+_DATE = re.compile(r"\b(?:19|20)\d\d\b|" + "|".join(map(str.title, MONTHS)))
 
 
 class Citation(Record):
@@ -18,18 +33,105 @@ class Citation(Record):
     at: datetime
     file: str | None
     """For an imported note."""
+    excerpt: str = ""
+    """Its id."""
+    origin: str = ""
+    text: str | None = None
+    """None if it is an outsider's. Its headings are then left out of `origin` too."""
 
 
-def citations(memory: Memory, recalled: Sequence[Recalled], answer: str) -> list[Citation]:
-    """Those that the answer has most words in common with come first."""
-    terms = telling_terms(answer)
-    episodes = list[str]()
-    for item in sorted(recalled, key=lambda item: -len(terms & telling_terms(item.text))):
-        if item.id.startswith("pat-"):
-            episodes += memory.grounds.origin(memory.patterns.number_of(item.id)).episodes
-        elif len(terms & telling_terms(item.text)) >= LEAST_SHARED_TERMS:  # It was shown only for being recent.
-            episodes.append(item.id)
-    found = filter(None, map(memory.episodes.load, list(dict.fromkeys(episodes))[:MOST_CITED]))
-    return [
-        Citation(episode=it.id, kind=it.episode.kind, at=it.at, file=it.episode.details.get("file")) for it in found
-    ]
+class Sourcing(Record):
+    sources: list[Citation]
+    unsupported: list[str]
+    """The figures and quotations that are in nothing that the model was shown word for word."""
+
+
+@dataclass(frozen=True)
+class _Said:
+    stems: frozenset[str]
+    figures: frozenset[str]
+
+    @classmethod
+    def of(cls, text: str) -> "_Said":
+        terms = (term for term in telling_terms(text) if not term.isdigit())
+        stems = (term.removesuffix("s")[:STEM_LETTERS] for term in terms)
+        return cls(frozenset(stems), frozenset(value for value, _ in quantities(text)))
+
+    def support_for(self, claim: "_Said", question: "_Said") -> float:
+        """0, unless it holds what the claim adds to the question: all of its figures, or else half of its words."""
+        added = claim.stems - question.stems
+        shared = len(added & self.stems)
+        on_the_subject = len(question.stems & self.stems)
+        if claim.figures - question.figures:
+            holds = claim.figures - question.figures <= self.figures and bool(shared or on_the_subject)
+        elif added:
+            holds = shared >= len(added) * LEAST_SHARE and shared + on_the_subject >= 2
+        else:
+            holds = bool(claim.stems) and claim.stems <= self.stems
+        return holds * (2 * shared + on_the_subject)
+
+
+def sourcing_of(memory: Memory, action: Action, asked: str, answer: str, earlier: Iterable[str]) -> Sourcing:
+    """Each sentence gets the one excerpt that best supports it. `earlier` is what else the owner has just said."""
+    question = _Said.of(asked)
+    shown = {excerpt.id: excerpt for excerpt in _shown(memory, action)}
+    # Otherwise any note from March would seem to hold a 3.
+    is_dated = bool(_DATE.search(answer))
+    texts = {name: f"{day_of(it.logged.at) if is_dated else ''} {_stated(it)}" for name, it in shown.items()}
+    said = {name: _Said.of(text) for name, text in texts.items()}
+    # If one excerpt is plainly on the subject, one that shares no word with the question is about something else.
+    if any(len(question.stems & it.stems) >= PLAINLY_SHARED for it in said.values()):
+        said = {name: it for name, it in said.items() if question.stems & it.stems}
+    answer = _LIST_MARK.sub("", answer)
+    cited = []
+    for claim in map(_Said.of, sentences(answer)):
+        support = {name: said[name].support_for(claim, question) for name in said}
+        best = max(support, key=lambda name: (support[name], shown[name].logged.at), default=None)
+        if best and support[best]:
+            cited.append(best)
+    known = "\n".join([*texts.values(), asked, *earlier, str(day_of(action.at)) if is_dated else ""])
+    return Sourcing(
+        sources=[_citation(shown[name]) for name in dict.fromkeys(cited)][:MOST_CITED],
+        unsupported=list(_not_in(known, answer)) if shown else [],
+    )
+
+
+def _shown(memory: Memory, action: Action) -> Iterator[Excerpt]:
+    """The excerpts in the prompt, and the words behind its lessons and recent episodes."""
+    yield from filter(None, map(memory.excerpts.named, action.excerpts))
+    excerpted = set(map(episode_of, action.excerpts))
+    for item in action.recalled:
+        episodes = [item]
+        for number in memory.patterns.numbers_among([item]):
+            episodes = [episode for support in memory.grounds.supports(number) for episode in support.episodes]
+        for episode in memory.episodes.in_use([it for it in episodes if it not in excerpted][-MOST_CITED:]):
+            yield from memory.excerpts.of_episode(episode).values()
+
+
+def _stated(excerpt: Excerpt) -> str:
+    """A figure that the owner has only asked about is no evidence."""
+    text = as_read(excerpt)
+    return "\n".join(filterfalse(is_question, sentences(text))) if excerpt.logged.episode.kind == "chat" else text
+
+
+def _not_in(known: str, answer: str) -> Iterator[str]:
+    values = _Said.of(known).figures
+    yield from (written for value, written in figures(answer).items() if value not in values)
+    known_words = " ".join(words(known))
+    for quotation in _QUOTATION.findall(answer):
+        quoted = words(quotation)
+        if len(quoted) >= LEAST_QUOTED_WORDS and " ".join(quoted) not in known_words:
+            yield f'"{quotation}"'
+
+
+def _citation(excerpt: Excerpt) -> Citation:
+    logged = excerpt.logged
+    return Citation(
+        episode=logged.id,
+        kind=logged.episode.kind,
+        at=logged.at,
+        file=excerpt.file,
+        excerpt=excerpt.id,
+        origin=excerpt.whole if excerpt.is_outside else excerpt.origin,
+        text=None if excerpt.is_outside else excerpt.text,
+    )

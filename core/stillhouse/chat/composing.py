@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import date, datetime
 from typing import Literal
 
 from pydantic import field_validator
@@ -15,6 +15,7 @@ from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Message
 from stillhouse.llm.schema import uncut
+from stillhouse.memory.excerpt import episode_of
 from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import skill_path
@@ -29,17 +30,26 @@ LAST_TURN = 6000
 SKILLS = 5000
 TURNS = 4000
 SUMMARY = 3000
+EXCERPTS = 2500
 PATTERNS = 2000
 EPISODES = 1000
 
 
 class Recalled(Record):
-    """A pattern or an episode."""
+    """A pattern, an episode or an excerpt."""
 
     id: str
     label: str
     text: str
     authors: tuple[str, ...]
+
+
+class Quoted(Record):
+    """An excerpt. Only the owner's own conversations have any."""
+
+    excerpt: Recalled
+    at: datetime
+    is_owners: bool
 
 
 class Exchange(Record):
@@ -56,6 +66,9 @@ class Scene(Record):
     skills: list[str]
     patterns: list[Recalled] = []
     episodes: list[Recalled] = []
+    excerpts: list[Quoted] = []
+    """The best first."""
+    today: date | None = None
     summary: str = ""
     turns: list[Exchange] = []
     publishing: Literal["comment", "reply", "post"] | None = None
@@ -94,7 +107,8 @@ def action_for(
         episode=episode,
         authors=authors,
         skills={name: text_hash(scene.persona[skill_path(name)]) for name in composed.skills},
-        recalled=tuple(item.id for item in composed.recalled),
+        recalled=tuple(dict.fromkeys(episode_of(item.id) for item in composed.recalled)),
+        excerpts=tuple(item.id for item in composed.recalled if item.id != episode_of(item.id)),
         summary="",
         summarised=0,
     )
@@ -147,7 +161,11 @@ def compose(scene: Scene, chat: Chat) -> Composed:
     return Composed(
         text=text,
         skills=[name for name in scene.skills if f"skill {name}" in kept],
-        recalled=[item for item in (*scene.patterns, *scene.episodes) if item.id in kept],
+        recalled=[
+            item
+            for item in (*scene.patterns, *scene.episodes, *(it.excerpt for it in scene.excerpts))
+            if item.id in kept
+        ],
         first_breaches=first,
         breaches=breaches_in(text),
         prompt=messages_of(sections),
@@ -186,6 +204,9 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
     if persona.rules:
         yield Section("system", fill(prompts["answer-rules"], rules="\n\n".join(rule.text for rule in persona.rules)))
     yield Section("system", fill(prompts["answer"]))
+    if scene.today:
+        yield Section("system", fill(prompts["answer-notes"]))
+        yield Section("system", fill(prompts["answer-today"], day=f"{scene.today:%A}, {scene.today}"))
     if scene.publishing:
         yield Section("system", fill(prompts["outward"]))
     skills = {skill.name: skill for skill in persona.skills}
@@ -196,6 +217,10 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
         for rank, item in enumerate(items):
             text = fill(prompts[f"answer-{template}"], label=item.label, text=fence.around(item.text))
             yield Section("user", text, priority - rank, item.id)
+    for rank, quoted in sorted(enumerate(scene.excerpts), key=lambda pair: pair[1].at):
+        item = quoted.excerpt
+        words = fence.defuse(item.text) if quoted.is_owners else fence.around(item.text)
+        yield Section("user", fill(prompts["answer-excerpt"], label=item.label, text=words), EXCERPTS - rank, item.id)
     if scene.summary:
         yield Section("user", fill(prompts["answer-summary"], summary=fence.around(scene.summary)), SUMMARY)
     for number, turn in enumerate(scene.turns, 1):

@@ -1,26 +1,30 @@
-"""Gathers what an answer may draw on: the skills that suit a situation, and the patterns and episodes near it."""
+"""Gathers what an answer may draw on: the skills that suit a situation, and what memory holds near it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import islice
 
 from stillhouse.chat.actions import Actions
-from stillhouse.chat.composing import Recalled, Scene
+from stillhouse.chat.composing import Quoted, Recalled, Scene
 from stillhouse.chat.routing import choose_skills
 from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.episode import ANONYMOUS, circle_of
 from stillhouse.memory.episodes import Logged
+from stillhouse.memory.excerpt import Excerpt, episode_of
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.memory.trust import OWNERS_WORD
 from stillhouse.persona.files import kind_and_name
 from stillhouse.persona.persona import Persona, problems_in
 from stillhouse.persona.skills import skill_path
 from stillhouse.progress import no_progress
-from stillhouse.search import Hit, SearchIndex, rank
+from stillhouse.search import Hit, SearchIndex, best_excerpts, rank
 from stillhouse.store.settings import Sampling
-from stillhouse.text.sentences import excerpt
+from stillhouse.text.periods import day_of, with_dates
+from stillhouse.text.sentences import excerpt, is_question
+from stillhouse.text.words import telling_terms
 from stillhouse.workspace import Workspace
 
 IN_EVERY_PROMPT = ("identity", "constitution", "rule")
@@ -29,7 +33,10 @@ RECENT = timedelta(days=1)
 PASSAGE_CHARACTERS = 400
 PATTERN_CHARACTERS = 2000
 LEAST_RECALL_LIKENESS = 0.15
+LEAST_SHARE_OF_THE_BEST = 0.4
 USES_THAT_WEIGH = 500
+
+_VOICES = {"owner": OWNERS_LABEL, "own": "your own words", "external": "from others, unverified"}
 
 
 @dataclass
@@ -41,7 +48,46 @@ class Recall:
     def scene(self, persona: Persona, situation: str, *, from_owner: bool = True, cue: str = "") -> Scene:
         """`cue` is what was said just before: "and then?" finds nothing by itself."""
         query = f"{cue}\n{situation}".strip()
+        return self._scene(persona, situation, query, self.embedder.queries([query])[0], from_owner=from_owner)
+
+    def owners_scene(self, persona: Persona, message: str, cue: str, in_prompt: Collection[str]) -> Scene:
+        """For a conversation with the owner, which is never published. `in_prompt` are the answers of its turns."""
+        query = f"{cue}\n{message}".strip()
         [vector] = self.embedder.queries([query])
+        scene = self._scene(persona, message, query, vector, from_owner=True)
+        excerpts = list(islice(self._excerpts(query, vector, in_prompt), self.workspace.settings.chat.excerpts))
+        excerpted = {episode_of(quoted.excerpt.id) for quoted in excerpts}
+        return scene.model_copy(
+            update={
+                "excerpts": excerpts,
+                "patterns": list(map(self._dated, scene.patterns)),
+                "episodes": [item for item in self._recent_episodes(in_prompt) if item.id not in excerpted],
+                "today": day_of(self.workspace.clock()),
+            }
+        )
+
+    def _excerpts(self, query: str, vector: Vector | None, in_prompt: Collection[str]) -> Iterator[Quoted]:
+        least_cosine = self.embedder.space.cosine_at(LEAST_RECALL_LIKENESS)
+        asked = telling_terms(query)
+        top = None
+        for ranked, found in best_excerpts(self.workspace, query, vector, self.workspace.settings.chat.excerpts):
+            if top and ranked.score < top * LEAST_SHARE_OF_THE_BEST:
+                return
+            episode = found.logged.episode
+            # An earlier asking of the same question matches best, and tells nothing.
+            is_asking = is_question(found.text) or found.text in query
+            is_a_repeat = episode.kind == "chat" and is_asking and telling_terms(found.text) <= asked
+            is_known = is_a_repeat or episode.details.get("answer") in in_prompt
+            if not is_known and (ranked.has_keyword or ranked.cosine >= least_cosine):
+                top = top or ranked.score
+                yield _quoted(found)
+
+    def _dated(self, item: Recalled) -> Recalled:
+        patterns = self.workspace.memory.patterns
+        held_from = patterns.get(patterns.number_of(item.id), self.workspace.clock()).valid_from
+        return item.model_copy(update={"label": f"{item.label}, {day_of(held_from)}"})
+
+    def _scene(self, persona: Persona, situation: str, query: str, vector: Vector | None, *, from_owner: bool) -> Scene:
         skills = self._skills(persona, query, vector)
         wanted = {skill_path(name) for name in skills}
         return Scene(
@@ -59,12 +105,16 @@ class Recall:
     def patterns_near(self, text: str) -> list[Recalled]:
         return self._patterns(text, self.embedder.queries([text])[0])
 
-    def recent_episodes(self, without_answers: Collection[str]) -> list[Recalled]:
+    def _recent_episodes(self, without_answers: Collection[str]) -> list[Recalled]:
         most = self.workspace.settings.chat.episodes
         since = self.workspace.clock() - RECENT
         found = self.workspace.memory.episodes.latest(most + len(without_answers), since=since)
+        # A note without a date is not news for having been imported today.
+        found = [
+            item for item in found if not item.is_ahead and (item.episode.dated or item.episode.kind != "document")
+        ]
         # Of a question and its ratings the last says it all.
-        latest = {item.episode.details.get("answer", item.id): item for item in reversed(found) if not item.is_ahead}
+        latest = {item.episode.details.get("answer", item.id): item for item in reversed(found)}
         return [_episode(item) for key, item in reversed(latest.items()) if key not in without_answers][:most]
 
     def _skills(self, persona: Persona, query: str, vector: Vector | None) -> list[str]:
@@ -122,6 +172,21 @@ def prepare(workspace: Workspace, sampling: Sampling, *, is_public: bool = False
     for problem in problems_in(persona, files):
         workspace.notify(f"Left out of the prompt: {problem}")
     return persona, workspace.task(sampling), Recall(workspace, workspace.embed_patterns(no_progress), is_public)
+
+
+def as_read(excerpt: Excerpt) -> str:
+    """As the model is shown it."""
+    written = excerpt.logged.episode.dated
+    return f"{excerpt.origin}\n{with_dates(excerpt.text, day_of(written)) if written else excerpt.text}"
+
+
+def _quoted(excerpt: Excerpt) -> Quoted:
+    logged = excerpt.logged
+    episode = logged.episode
+    whose = _VOICES["external" if excerpt.is_outside else excerpt.passage.voice]
+    when = day_of(logged.at) if episode.dated else f"undated, imported {day_of(logged.at)}"
+    item = Recalled(id=excerpt.id, label=f"{whose}, {when}", text=as_read(excerpt), authors=episode.authors)
+    return Quoted(excerpt=item, at=logged.at, is_owners=episode.source_type == "owner")
 
 
 def _episode(logged: Logged) -> Recalled:

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from stillhouse.chat.actions import Action, Actions, Outcome
+from stillhouse.chat.citing import Sourcing, sourcing_of
 from stillhouse.errors import NotFound
 from stillhouse.memory.episode import SourceType
 from stillhouse.memory.memory import Memory
@@ -29,6 +30,7 @@ class Turn(Record):
     answer: str
     skills: list[str]
     recalled: list[Recollection]
+    sourcing: Sourcing
     rating: Outcome | None
 
 
@@ -37,13 +39,17 @@ def transcript(memory: Memory, conversation: str, limit: int, offset: int) -> li
     actions = Actions(memory.database).in_conversation(conversation)
     if not actions:
         raise NotFound(f"There is no conversation {conversation}. Begin a new one.")
-    return [_turn(memory, action) for action in actions[::-1][offset : offset + limit]]
+    turns: list[Turn] = []
+    for action in reversed(actions[::-1][offset : offset + limit]):
+        turns.append(_turn(memory, action, [turn.question for turn in turns]))
+    return turns[::-1]
 
 
 def openings(memory: Memory, limit: int) -> list[Turn]:
     """The first turn of each of the conversations that went on last, without what it recalled."""
     return [
-        _turn(memory, action.model_copy(update={"recalled": ()})) for action in Actions(memory.database).openings(limit)
+        _turn(memory, action.model_copy(update={"recalled": (), "excerpts": ()}), [])
+        for action in Actions(memory.database).openings(limit)
     ]
 
 
@@ -58,7 +64,7 @@ def recollection(memory: Memory, item: str) -> Recollection:
     return Recollection(id=item, text=excerpt(text, RECALLED_CHARACTERS), source_type=logged.episode.source_type)
 
 
-def _turn(memory: Memory, action: Action) -> Turn:
+def _turn(memory: Memory, action: Action, earlier: list[str]) -> Turn:
     logged = memory.episodes.load(action.episode)
     question, answer = [passage.text for passage in logged.episode.passages] if logged else ("", MISSING)
     return Turn(
@@ -69,5 +75,6 @@ def _turn(memory: Memory, action: Action) -> Turn:
         answer=answer,
         skills=list(action.skills),
         recalled=[recollection(memory, item) for item in action.recalled],
+        sourcing=sourcing_of(memory, action, question, answer if logged else "", earlier),
         rating=next(iter(Actions(memory.database).outcomes_of(action.id, "owner")), None),
     )

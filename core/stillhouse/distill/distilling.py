@@ -7,6 +7,7 @@ from stillhouse.distill.packing import pack
 from stillhouse.distill.pipeline import DISTILL, DistillConditions, load_inputs
 from stillhouse.distill.reading import room_in
 from stillhouse.distill.sifting import NoiseGate
+from stillhouse.errors import CallFailed, ModelUnavailable
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder
 from stillhouse.llm.fitness import has_failed
@@ -52,7 +53,12 @@ def distill_episodes(workspace: Workspace, since: datetime | None, progress: Pro
         warning = share_warning(report.counts.get("noise.gated", 0), report.counts.get("noise.scored", 0))
         if warning:
             workspace.notify(warning)
-        return report.model_copy(update={"archived": _tidy(workspace), "carried_over": len(memory.patterns.unjudged())})
+        archived = _tidy(workspace)
+        try:
+            workspace.embed_excerpts(progress, in_background=True)
+        except (CallFailed, ModelUnavailable) as error:
+            workspace.notify(f"Only keywords find the newest excerpts. {error}")
+        return report.model_copy(update={"archived": archived, "carried_over": len(memory.patterns.unjudged())})
 
 
 def plan_distill(workspace: Workspace, since: datetime | None) -> DistillPlan:
@@ -92,11 +98,11 @@ def _gate_key(vectors: VectorTable, gate_seeds: list[Seed]) -> str:
 
 
 def _tidy(workspace: Workspace) -> int:
-    """Drop expired journals, and archive what has faded. Return how many patterns that was."""
+    """Drop what has expired, and archive what has faded. Return how many patterns that was."""
     settings = workspace.settings.memory
     database = workspace.database
     now = workspace.clock()
-    workspace.drop_old_journals()
+    workspace.drop_expired()
     with database.transaction():
         archived = workspace.memory.states.archive_faded(now) if settings.archive_faded else 0
         database.count({"patterns_archived": archived})

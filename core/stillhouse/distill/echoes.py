@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from stillhouse.memory.episode import Episode, Span
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.patterns import OPENING_WORDS, Patterns
+from stillhouse.text.figures import figures
 from stillhouse.text.words import runs_of, words
 
 _GOES_ON = re.compile(r"[\w,、，]")
@@ -36,13 +37,15 @@ class EchoFinder:
         known += self._patterns.texts_opening_with(map(" ".join, runs))
         joined = " ".join(tokens)
         found = []
-        for candidate in map(words, known):
+        for sentence in known:
+            candidate = words(sentence)
             if " ".join(candidate) in joined:
                 for match in re.finditer(r"[\W_]*".join(map(re.escape, candidate)), text, re.IGNORECASE):
                     # Only a whole sentence: "never ..." before it, or ", unless ..." after it, is news.
                     before = text[max(match.start() - 2, 0) : match.start()]
                     after = text[match.end() : match.end() + 2]
-                    if not _GOES_ON.search(before.rstrip(" ")[-1:] + after.lstrip(" ")[:1]):
+                    goes_on = _GOES_ON.search(before.rstrip(" ")[-1:] + after.lstrip(" ")[:1])
+                    if not goes_on and figures(before[-1:] + match[0]).keys() == figures(sentence).keys():
                         found.append(match.span())
         return found
 

@@ -23,6 +23,7 @@ from stillhouse.runs.steps import Step, StepKind
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, make_id
 from stillhouse.text.clean import one_line
+from stillhouse.text.figures import quantities
 
 UNRELATED = "unrelated"
 RELATIONS: dict[str, Relation] = {"same": "same", "refines": "refines", "contradicts": "contradicts"}
@@ -105,14 +106,19 @@ def weigh(judgement: Judgement, task: Task, space: Space, now: datetime, *, may_
     subject = pair.later
     object_ = pair.earlier
     outcome = judgement.relation
+    is_between_notes = subject.trust_score == object_.trust_score == OWNERS_WORD.score
     if judgement.failure:
         outcome = "failed_calls"
     elif relation and not (may_close and judgement.is_confident):
-        is_between_notes = subject.trust_score == object_.trust_score == OWNERS_WORD.score
         relation = "may_contradict" if relation == "contradicts" and is_between_notes else None
         outcome = "doubtful"
     elif relation == "same" and is_rewording(subject.text, object_.text, pair.cosine, space):
-        subject, object_ = sorted((subject, object_), key=lambda side: (-side.trust_score, side.number))
+        # Of two notes the later is kept, so that it holds even if the model has missed a correction.
+        if not is_between_notes:
+            subject, object_ = sorted((subject, object_), key=lambda side: (-side.trust_score, side.number))
+    elif relation == "same" and is_between_notes and _changes_a_figure(pair):
+        relation = "may_contradict"
+        outcome = "doubtful"
     elif relation == "same" or outcome not in ANSWERS:
         # A merge passes on support, and so trust. The model's word alone must not be enough for that.
         relation = None
@@ -125,6 +131,12 @@ def weigh(judgement: Judgement, task: Task, space: Space, now: datetime, *, may_
         verdicts=[(subject.number, relation, object_.number)] if relation else [],
         counts={f"evolution.{outcome}": 1},
     )
+
+
+def _changes_a_figure(pair: Pair) -> bool:
+    earlier = quantities(pair.earlier.text)
+    later = quantities(pair.later.text)
+    return bool(earlier and later) and earlier != later
 
 
 def _judge(chat: Chat, pair: Pair) -> Judgement:

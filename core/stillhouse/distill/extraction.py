@@ -118,16 +118,12 @@ class Extractor:
 
     def _distinct(self, lessons: list[Accepted]) -> list[tuple[Accepted, Vector | None]]:
         """Embed the lessons. One that repeats an earlier one gives it its citations, and goes."""
-        kept: list[tuple[Accepted, Vector | None]] = []
-        for lesson, vector in zip(lessons, self.embedder.documents([lesson.text for lesson in lessons]), strict=True):
-            for earlier, other in kept:
-                cosine = 0.0 if vector is None or other is None else float(vector @ other)
-                if self._same(lesson.text, earlier.text, cosine):
-                    earlier.cited.extend(lesson.cited)
-                    break
-            else:
-                kept.append((lesson, vector))
-        return kept
+        kept: dict[str, Accepted] = {}
+        for lesson in lessons:
+            earlier = kept.setdefault(fingerprint(lesson.text), lesson)
+            if earlier is not lesson:
+                earlier.cited.extend(lesson.cited)
+        return list(zip(kept.values(), self.embedder.documents([it.text for it in kept.values()]), strict=True))
 
     def _look_up(self, lesson: Accepted, vector: Vector | None, source: Source) -> _Lookup:
         # Known secrets are checked here so that the journal holds the verdict, and no snapshot needs their values.
@@ -137,19 +133,19 @@ class Extractor:
         ):
             return _Lookup(refused="secret")
         patterns = self.context.memory.patterns
-        index = self.context.memory.index
-        near = dict.fromkeys(patterns.live_with_text(lesson.text), 1.0)
-        if vector is not None:
-            near |= index.nearest(vector, NEIGHBOURS_CHECKED)
-            near |= index.nearest(vector, NEIGHBOURS_CHECKED, patterns.in_state("retracted"))
-        stored = ((patterns.get(number, self.context.run.clock), cosine) for number, cosine in near.items())
-        for pattern in (pattern for pattern, cosine in stored if self._same(lesson.text, pattern.text, cosine)):
-            if pattern.state == "retracted" and source.source_type != "owner":
-                return _Lookup(refused="retracted")
+        if source.source_type != "owner" and self._is_retracted(lesson, vector):
+            return _Lookup(refused="retracted")
+        for pattern in patterns.texts(patterns.live_with_text(lesson.text)):
             # What the owner or the agent found out is not filed under an outsider's wording.
-            if pattern.state == "live" and rank_of(pattern.source_type) >= rank_of(source.source_type):
+            if rank_of(pattern.source_type) >= rank_of(source.source_type):
                 return _Lookup(repeats=pattern.id)
         return _Lookup()
 
-    def _same(self, first: str, second: str, cosine: float) -> bool:
-        return fingerprint(first) == fingerprint(second) or is_duplicate(first, second, cosine, self.embedder.space)
+    def _is_retracted(self, lesson: Accepted, vector: Vector | None) -> bool:
+        memory = self.context.memory
+        retracted = memory.patterns.in_state("retracted")
+        near = {} if vector is None else memory.index.nearest(vector, NEIGHBOURS_CHECKED, retracted)
+        return any(
+            is_duplicate(lesson.text, pattern.text, near[pattern.number], self.embedder.space)
+            for pattern in memory.patterns.texts(near)
+        )

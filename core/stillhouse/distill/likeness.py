@@ -4,6 +4,7 @@ import re
 
 from stillhouse.llm.embedding import Space
 from stillhouse.text.clean import plain
+from stillhouse.text.figures import quantities
 
 DUPLICATE_LIKENESS = 0.85
 REWORDING_LIKENESS = 0.65
@@ -15,11 +16,12 @@ _DIRECTION = re.compile(
     r"\b(?:before|after|more|less|fewer|above|below|increas|decreas|enabl|disabl|first|last|min|max)(?=e?[sd]?\b)",
     re.IGNORECASE,
 )
-_NUMBER = re.compile(r"\d+|\b(?:two|three|four|five|six|seven|eight|nine|ten|twice)\b|[月火水木金土日]曜|(?:星期|周).")
+_WEEKDAY = re.compile(r"[月火水木金土日]曜|(?:星期|周).")
 _NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+")
 
 
 def is_duplicate(first: str, second: str, cosine: float, space: Space) -> bool:
+    """Only for refusing what the owner has retracted. To merge two lessons takes a model's verdict."""
     return cosine >= space.cosine_at(DUPLICATE_LIKENESS) and agree_in_particulars(first, second)
 
 
@@ -34,7 +36,8 @@ def agree_in_particulars(first: str, second: str) -> bool:
     second = plain(second)
     return (
         bool(_NEGATION.search(first)) == bool(_NEGATION.search(second))
-        and set(_NUMBER.findall(first.lower())) == set(_NUMBER.findall(second.lower()))
+        and quantities(first) == quantities(second)
+        and set(_WEEKDAY.findall(first)) == set(_WEEKDAY.findall(second))
         and not _swapped(_DIRECTION, first, second)
         and not _swapped(_NAME, first, second)
     )

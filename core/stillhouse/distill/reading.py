@@ -17,6 +17,7 @@ from stillhouse.memory.patterns import ENTITY_KINDS
 from stillhouse.runs.steps import Step, StepKind
 from stillhouse.store.records import Record
 from stillhouse.store.settings import DistillSettings
+from stillhouse.text.periods import day_of, with_dates
 
 MAX_LESSON_CHARACTERS = 400
 MAX_ENTITIES = 4
@@ -134,8 +135,11 @@ def _fenced(piece: Piece, fence: Fence) -> str:
     """Passages of one voice share a fence, since tags cost time. None can pose as another voice's from there."""
     episode = piece.logged.episode
     authors = [Passage(role="author", voice="external", text=name) for name in episode.authors if name != ANONYMOUS]
+    passages = list(episode.within(piece.span))
+    if episode.source_type == "owner" and episode.dated:  # A lesson that says "tomorrow" is wrong a day later.
+        passages = [it.model_copy(update={"text": with_dates(it.text, day_of(episode.dated))}) for it in passages]
     parts = []
-    for voice, group in groupby([*authors, *episode.within(piece.span)], key=lambda passage: passage.voice):
+    for voice, group in groupby([*authors, *passages], key=lambda passage: passage.voice):
         passages = list(group)
         if len(passages) == 1:
             parts.append(f"{passages[0].role} ({voice}):\n{fence.around(passages[0].text)}")

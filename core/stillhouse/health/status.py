@@ -29,6 +29,7 @@ class Status(Record):
     usable_patterns: int
     """Those that may enter a prompt whose output can be published unreviewed."""
     unembedded_patterns: int
+    unembedded_excerpts: int = 0
     unjudged_patterns: int
     past_patterns: dict[str, int]
     """Those that are no longer live, by state."""
@@ -70,6 +71,7 @@ def status_of(workspace: Workspace) -> Status:
             unjudged_patterns=len(memory.patterns.unjudged()),
             usable_patterns=memory.patterns.count_usable(),
             unembedded_patterns=len(memory.vectors.lacking()),
+            unembedded_excerpts=memory.excerpt_vectors.waiting(),
             pending_proposals=len(list_proposals(workspace, "pending", sys.maxsize, 0)),
             pending_requests=len(waiting_requests(workspace.database)),
             doubts=doubts_in(memory),

@@ -66,7 +66,7 @@ def beat_once(workspace: Workspace, progress: Progress) -> Beat:
                 workspace.standing.note(conduct, goal.id, workspace.clock())
             surveying.measure(workspace, persona)
             exchange(workspace, persona)
-            workspace.drop_old_journals()
+            workspace.drop_expired()
         with database.transaction():
             database.set_fact("last_beat", stamp(began))
             database.count({"heartbeat.beats": 1, "heartbeat.idle": bool(report.idle)})

@@ -177,7 +177,7 @@ def _learning_runs(workspace: Workspace, queue_has_room: bool) -> Iterator[str]:
     if workspace.memory.episodes.unread():
         yield "distill"
     is_rested = last is None or workspace.clock() - last >= timedelta(days=1)
-    if is_rested and queue_has_room and workspace.settings.insight.enabled and not workspace.memory.vectors.is_empty():
+    if is_rested and queue_has_room and workspace.settings.insight.enabled and workspace.database.tally("vectors.*"):
         yield "insight"
 
 

@@ -2,34 +2,37 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from threading import Event, Thread
 
 from stillhouse.agent import Agent
 from stillhouse.backup import back_up_nightly
 from stillhouse.contemplation import think_next
 from stillhouse.distill import DISTILL, DistillReport
-from stillhouse.errors import FAULT, Cancelled, ModelUnavailable, StillhouseError
+from stillhouse.errors import FAULT, CallFailed, Cancelled, EmbedderChanged, ModelUnavailable, StillhouseError
 from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL, ModelScore, score_model
 from stillhouse.growth import CycleReport, GrowthReport
 from stillhouse.health import report_yesterday
-from stillhouse.heartbeat import HEARTBEAT, Beat, beat_once, is_due, watch_audit
+from stillhouse.heartbeat import HEARTBEAT, Beat, beat_once, is_due, notice, watch_audit
 from stillhouse.hosting.host import Host
 from stillhouse.hosting.schedule import CYCLE, TRIALS, broken_runs, due, last_tick
 from stillhouse.hosting.supervisor import Supervisor
+from stillhouse.importing import Follower
 from stillhouse.llm.stopping import stoppably, stopped_by
-from stillhouse.progress import Progress
+from stillhouse.progress import Progress, no_progress
 from stillhouse.review import TrialsReport, try_untried
 from stillhouse.runs.jobs import Job, Jobs, Position
 from stillhouse.runs.runs import Runs
 from stillhouse.search import CATCHING_UP, ReindexReport, index_problem
+from stillhouse.store.records import make_id
 from stillhouse.workspace import Workspace
 
 REINDEX = "reindex"
 LOOK_SECONDS = 30.0
+FOLLOW_SECONDS = 3.0
 STOP_SECONDS = 2.0
 PATIENCE_SECONDS = 600.0
 RETRY_SECONDS = 3.0
@@ -47,11 +50,19 @@ class _Stopping(BaseException):
 class Runner:
     host: Host
     _stopping: Event = field(default_factory=Event)
+    _follower: Follower = field(default_factory=Follower)
 
     @contextmanager
     def running(self) -> Iterator[None]:
         # Daemons, since a backup can outlast any reasonable wait. What they have committed is safe.
-        threads = [Thread(target=loop, name=loop.__name__, daemon=True) for loop in (self._runs, self._backups)]
+        loops: dict[str, Callable[[], None]] = {
+            "runs": self._runs,
+            "backups": self._backups,
+            # Each apart, so that keywords find a note within seconds, whatever the model is busy with.
+            "notes": partial(self._every_few_seconds, "notes", self.follow_notes),
+            "excerpts": partial(self._every_few_seconds, "excerpts", self.embed_excerpts),
+        }
+        threads = [Thread(target=loop, name=name, daemon=True) for name, loop in loops.items()]
         for thread in threads:
             thread.start()
         try:
@@ -113,6 +124,26 @@ class Runner:
         while not self._stopping.is_set():
             supervisor.attempt("backup", self._back_up)
             self._stopping.wait(_pause(supervisor))
+
+    def _every_few_seconds(self, task: str, work: Callable[[], None]) -> None:
+        supervisor = Supervisor(self.host)
+        with suppress(_Stopping), stopped_by(self._unless_stopping):
+            while not self._stopping.wait(FOLLOW_SECONDS):
+                supervisor.attempt(task, work)
+
+    def follow_notes(self) -> None:
+        with self.host.workspace(self.host.notify) as workspace:
+            for trouble in self._follower.follow(workspace):
+                with workspace.database.transaction():
+                    notice(workspace.database, make_id("folder", trouble), trouble, workspace.clock())
+
+    def embed_excerpts(self) -> None:
+        """Whatever else needs the embedder reports its faults, and keywords serve meanwhile."""
+        with (
+            self.host.workspace(self.host.notify) as workspace,
+            suppress(ModelUnavailable, CallFailed, EmbedderChanged),
+        ):
+            workspace.embed_excerpts(no_progress, in_background=True)
 
     def _tend(self) -> None:
         with self.host.workspace(self.host.notify) as workspace:

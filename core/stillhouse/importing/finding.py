@@ -8,6 +8,7 @@ from typing import Literal
 
 from stillhouse.errors import BadInput
 from stillhouse.importing.lines import BLANK, MAX_FILE_BYTES, open_text
+from stillhouse.importing.syncing import key_of
 
 Format = Literal["jsonl", "json", "csv", "note", "knowledge"]
 
@@ -29,12 +30,14 @@ class Input:
     format: Format
     name: str
     """What a note is cited as."""
+    key: str = ""
+    """Of its path. An upload may have none."""
 
     @classmethod
     def of(cls, path: Path, format_: Format | None = None) -> "Input":
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadInput(f"{path} is larger than {MAX_FILE_BYTES:,} bytes. Split it.")
-        return cls(path, format_ or _format_of(path), path.name)
+        return cls(path, format_ or _format_of(path), path.name, key_of(path))
 
 
 def is_agents_home(path: Path) -> bool:
@@ -60,9 +63,7 @@ def inputs_in(path: Path, skipped: list[str], format_: Format | None = None) -> 
     # An agent's other logs share the folder with its episodes, and only their names tell them apart.
     days = [file for file in beside if _DAY_FILE.fullmatch(file.name)]
     files = beside if days or is_home else list(_walk(path))
-    chosen = (
-        days if days or is_home else [f for f in files if f.suffix.lower() in _FORMATS and f.stem.lower() != "readme"]
-    )
+    chosen = days if days or is_home else list(filter(_is_readable, files))
     skipped += sorted(map(str, set(files) - set(chosen)))
     found = [Input.of(file) for file in chosen]
     if is_home:
@@ -70,6 +71,18 @@ def inputs_in(path: Path, skipped: list[str], format_: Format | None = None) -> 
     elif not found:
         raise BadInput(f"{path} holds no file that ends in {', '.join(_FORMATS)}. Name the files themselves.")
     return found
+
+
+def files_under(folder: Path) -> list[Path]:
+    """All of a kind that can be imported. None at all is more likely a missing disk than a deletion."""
+    files = list(filter(_is_readable, _walk(folder)))
+    if not files:
+        raise BadInput(f"{folder} is missing, or holds no file that ends in {', '.join(_FORMATS)}.")
+    return files
+
+
+def _is_readable(path: Path) -> bool:
+    return path.suffix.lower() in _FORMATS and path.stem.lower() != "readme"
 
 
 def _walk(folder: Path) -> Iterator[Path]:

@@ -13,6 +13,7 @@ from stillhouse.importing.json_files import read_values
 from stillhouse.importing.knowledge import KnowledgeRow, read_knowledge
 from stillhouse.importing.lines import Unreadable, Value
 from stillhouse.importing.plain import CHAT_ROLES, ChatMessage, PlainRecord, Speaker, exchange_episodes, note_episode
+from stillhouse.importing.syncing import Contents
 from stillhouse.importing.tables import read_rows
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.memory import Memory
@@ -66,6 +67,12 @@ class ImportReport:
     revision: str | None = None
     """The one that brought its character in."""
 
+    outdated: int = 0
+    """Episodes that their files no longer hold. They are not recalled any more."""
+
+    unembedded: int = 0
+    """Excerpts that only keywords find so far."""
+
     def add(self, other: "ImportReport", file: Path) -> None:
         """Take in the report on one file that was read elsewhere."""
         for name, amount in vars(other).items():
@@ -84,9 +91,12 @@ class Importer:
     report: ImportReport = field(default_factory=ImportReport)
     on_batch: Callable[[Sequence[Episode]], object] = lambda _: None
     """Is shown all that is read, new or not."""
+    sync: bool = False
+    contents: list[Contents] = field(default_factory=list)
+    """Of each file that takes the place of its earlier self."""
 
     def run(self, inputs: Iterable[Input]) -> ImportReport:
-        for batch in _batches(episode for file in inputs for episode in self._episodes(file)):
+        for batch in _batches(episode for file in inputs for episode in self._noted(file)):
             self.on_batch(batch)
             uses = [logged.episode.use for logged in self.memory.record(batch, self.clock())]
             self.report.episodes += uses.count("experience")
@@ -97,6 +107,16 @@ class Importer:
             {"import.bad_lines": self.report.bad_lines, "import.passed_over": self.report.passed_over}
         )
         return self.report
+
+    def _noted(self, file: Input) -> Iterator[Episode]:
+        is_followed = file.key and (self.sync or file.format == "note")
+        bad_lines = self.report.bad_lines
+        ids = []
+        for episode in self._episodes(file):
+            ids += [episode.id] if is_followed else []
+            yield episode
+        if is_followed:
+            self.contents.append(Contents(file.key, ids, is_whole=self.report.bad_lines == bad_lines))
 
     def _episodes(self, file: Input) -> Iterator[Episode]:
         self.report.files += 1

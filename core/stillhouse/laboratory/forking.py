@@ -80,7 +80,8 @@ def _settings(source: Workspace, model: str | None) -> str:
     # Two homes must not write to one vault.
     contemplation = settings.contemplation.model_copy(update={"folder": ContemplationSettings().folder})
     heartbeat = settings.heartbeat.model_copy(update={"enabled": False, "society": ""})
-    changed = {"model": models, "contemplation": contemplation, "heartbeat": heartbeat}
+    memory = settings.memory.model_copy(update={"folders": ()})  # They may hold the original's insights.
+    changed = {"model": models, "memory": memory, "contemplation": contemplation, "heartbeat": heartbeat}
     return settings_file(settings.model_copy(update=changed))
 
 

@@ -18,6 +18,21 @@ def unpack(packed: bytes) -> Vector:
     return np.frombuffer(packed, dtype="<f4")
 
 
+def pack_small(vector: Vector) -> bytes:
+    """A byte for each dimension. It moves a cosine by about a thousandth."""
+    return bytes(np.round(vector / np.abs(vector).max() * 127).astype(np.int8))
+
+
+def unpack_rows(packed: Sequence[bytes]) -> Matrix:
+    return np.array(list(map(unpack, packed)), np.float32)
+
+
+def unpack_small_rows(packed: Sequence[bytes]) -> Matrix:
+    matrix = np.array([np.frombuffer(row, np.int8) for row in packed], np.float32)
+    matrix /= np.linalg.norm(matrix, axis=-1, keepdims=True)
+    return matrix
+
+
 def encode(vector: Vector | Sequence[float]) -> str:
     return base64.b64encode(pack(vector)).decode()
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
@@ -19,6 +20,7 @@ Span = tuple[int, int]
 ANONYMOUS = "anonymous"
 MAX_NAME_CHARACTERS = 100
 _PLAIN_NAME = re.compile(r"[\w.@'-]+(?: [\w.'-]+){0,2}")
+_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)")
 _LABEL = r"^[a-z][a-z_ ]{0,39}$"  # Labels reach prompts unfenced, so they cannot be free text.
 
 
@@ -48,6 +50,15 @@ class Episode(Record):
     def id(self) -> str:
         """From the content, so that the same episode is stored once. Defaults are left out to allow new fields."""
         return make_id("ep", self.model_dump(mode="json", exclude_defaults=True))
+
+    @property
+    def dated(self) -> datetime | None:
+        """A daily note has its date in its name. That is not stored, so that such a note keeps the id that it had."""
+        named = _DATE.search(self.details.get("file", ""))
+        if named and not self.occurred_at:
+            with suppress(ValueError):
+                return datetime.fromisoformat("{}-{}-{}T00:00Z".format(*named.groups()))
+        return self.occurred_at
 
     @property
     def characters(self) -> int:

@@ -13,7 +13,10 @@ from stillhouse.store.database import AMONG, Database, DayTotal, as_list
 from stillhouse.store.lineage import author_node, link
 from stillhouse.store.records import Record, stamp
 
-_BY_REVOKED_AUTHOR = "EXISTS (SELECT 1 FROM edges JOIN revoked ON parent = author WHERE child = episodes.id)"
+BY_REVOKED_AUTHOR = "EXISTS (SELECT 1 FROM edges JOIN revoked ON parent = author WHERE child = episodes.id)"
+IS_GONE = "(SELECT count(*) > 0 AND count(until) = count(*) FROM file_episodes WHERE episode = episodes.id)"
+"""Whether it has left every file that held it."""
+_IN_USE = f"NOT {BY_REVOKED_AUTHOR} AND NOT {IS_GONE}"
 
 
 class Logged(Record):
@@ -30,12 +33,12 @@ class Logged(Record):
 
     @property
     def at(self) -> datetime:
-        return min(self.episode.occurred_at or self.recorded_at, self.recorded_at)
+        return min(self.episode.dated or self.recorded_at, self.recorded_at)
 
     @property
     def is_ahead(self) -> bool:
         """Whether it claims a time that had not come. Less than a day may be a time zone."""
-        return bool(self.episode.occurred_at and self.episode.occurred_at - self.recorded_at > timedelta(days=1))
+        return bool(self.episode.dated and self.episode.dated - self.recorded_at > timedelta(days=1))
 
     @property
     def day(self) -> date:
@@ -187,7 +190,7 @@ class Episodes:
         Noise is left out, unless `gate` is given and differs from the gate that set it aside.
         """
         rows = self._database.rows(
-            f"SELECT * FROM episodes WHERE unread IS NOT NULL AND NOT {_BY_REVOKED_AUTHOR} AND at >= ? "
+            f"SELECT * FROM episodes WHERE unread IS NOT NULL AND {_IN_USE} AND at >= ? "
             "AND (gated_by IS NULL OR gated_by != ?) ORDER BY failures, at, seq",
             stamp(since) if since else "",
             gate,
@@ -207,20 +210,25 @@ class Episodes:
         """Experiences, newest first, without the noise and those by revoked authors."""
         ids = self._database.column(
             "SELECT id FROM episodes WHERE use = 'experience' AND at >= ? AND gated_by IS NULL "
-            f"AND NOT {_BY_REVOKED_AUTHOR} ORDER BY at DESC, seq DESC LIMIT ?",
+            f"AND {_IN_USE} ORDER BY at DESC, seq DESC LIMIT ?",
             stamp(since) if since else "",
             limit,
         )
         return list(filter(None, map(self.load, ids)))
 
+    def in_use(self, ids: Iterable[str]) -> list[str]:
+        return self._database.column(f"SELECT id FROM episodes WHERE id {AMONG} AND {_IN_USE}", as_list(ids))
+
+    def redate(self, logged: Logged) -> None:
+        sql = "UPDATE episodes SET at = ?1 WHERE id = ?2 AND at != ?1"
+        self._database.execute(sql, stamp(logged.at), logged.id)
+
     def count_unread(self) -> int:
-        sql = (
-            f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND gated_by IS NULL AND NOT {_BY_REVOKED_AUTHOR}"
-        )
+        sql = f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND gated_by IS NULL AND {_IN_USE}"
         return int(self._database.value(sql))
 
     def count_ignored(self) -> int:
-        sql = f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND {_BY_REVOKED_AUTHOR}"
+        sql = f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND {BY_REVOKED_AUTHOR}"
         return int(self._database.value(sql))
 
     def set_read(self, episode_id: str, read: Iterable[Span]) -> bool:
@@ -253,6 +261,6 @@ class Episodes:
         """How many unread episodes have failed, by their last reason."""
         rows = self._database.rows(
             "SELECT failure, count(*) FROM episodes WHERE unread IS NOT NULL AND failures > 0 AND gated_by IS NULL "
-            f"AND NOT {_BY_REVOKED_AUTHOR} GROUP BY failure"
+            f"AND {_IN_USE} GROUP BY failure"
         )
         return {reason: count for reason, count in rows}

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
+from stillhouse.memory.followed import gone_since
 from stillhouse.memory.sources import Source, Sources
 from stillhouse.memory.trust import OWNERS_WORD, Trust, trust_of
 from stillhouse.store.database import AMONG, Database, as_list
@@ -109,6 +110,11 @@ class Grounds:
             return "retracted"
         return "withdrawn" if is_tainted and action != "vouch" else None
 
+    def gone_since(self, number: int) -> str | None:
+        """If all that it rests on has been edited out of its file, or deleted, and the owner has not kept it."""
+        since = gone_since(self._database, number)
+        return since if since and self.last_action(number) is None else None
+
     def verdicts(self, number: int) -> list[Verdict]:
         """Those in force that involve a pattern: the latest on each pair, from calls that saw no revoked author."""
         rows = self._database.rows(
@@ -180,4 +186,5 @@ class Grounds:
         return any(d.action != "retract" and d.last_verdict >= verdict.number for d in self.decisions(verdict.object))
 
     def _stands(self, verdict: Verdict) -> bool:
-        return not (self._is_overruled(verdict) or self.removal(verdict.subject) or self.removal(verdict.object))
+        is_void = any(self.removal(side) or self.gone_since(side) for side in (verdict.subject, verdict.object))
+        return not (is_void or self._is_overruled(verdict))

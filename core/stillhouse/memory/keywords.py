@@ -1,69 +1,89 @@
-"""BM25 over the patterns, in SQLite's FTS5."""
+"""BM25 over patterns or excerpts, in SQLite's FTS5. The index keeps no text."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.text.words import STOP_WORDS, search_terms
 
 MAX_QUERY_TERMS = 8
+COMMON = 200  # A term's matches are counted up to here.
 
 
 class Keywords:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, table: str) -> None:
         self._database = database
+        self._table = table
 
     def add(self, number: int, text: str) -> None:
-        terms = search_terms(text, single_characters=True)
-        self._database.insert("keywords", rowid=number, terms=" ".join(terms))
-        self._database.execute_many(
-            "INSERT INTO term_counts VALUES (?, 1) ON CONFLICT DO UPDATE SET patterns = patterns + 1",
-            [(term,) for term in set(terms)],
-        )
+        self._database.execute(f"INSERT INTO {self._table} (rowid, terms) VALUES (?, ?)", number, _indexed(text))
 
-    def rebuild(self) -> None:
-        """The index keeps no text, and so cannot be told to forget one."""
-        self._database.execute("INSERT INTO keywords (keywords) VALUES ('delete-all')")
-        self._database.execute("DELETE FROM term_counts")
-        for number, text in self._database.rows("SELECT number, text FROM patterns WHERE text != ''"):
+    def remove(self, number: int, text: str) -> None:
+        """`text` has to be what was added."""
+        sql = f"INSERT INTO {self._table} ({self._table}, rowid, terms) VALUES ('delete', ?, ?)"
+        self._database.execute(sql, number, _indexed(text))
+
+    def rebuild(self, texts: Iterable[tuple[int, str]]) -> None:
+        self._database.execute(f"INSERT INTO {self._table} ({self._table}) VALUES ('delete-all')")
+        for number, text in texts:
             self.add(number, text)
-
-    def best(self, query: str, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
-        """BM25 scores by pattern number, best first: of the live patterns, or of those in `among`."""
-        terms = self._terms(query)
-        if not terms:
-            return {}
-        # Terms hold only letters and digits, and are quoted, so nothing that is typed can be FTS syntax.
-        match = " OR ".join(f'"{term}"' for term in terms)
-        if among is not None:
-            return self._ranked(match, limit, f"+rowid {AMONG}", as_list(among))
-        # Looking up the state of every match costs as much as ranking it, and the best are usually live.
-        best = self._ranked(match, limit * 2, "1")
-        sql = "SELECT pattern FROM json_each(?) CROSS JOIN standing ON pattern = value WHERE state = 'live' LIMIT ?"
-        live = self._database.column(sql, as_list(best), limit)
-        if len(live) == limit or len(best) < limit * 2:
-            return {number: best[number] for number in live}
-        return self._ranked(match, limit, "(SELECT state FROM standing WHERE pattern = keywords.rowid) = 'live'")
 
     def with_phrase(self, phrase: str) -> list[int]:
         terms = " ".join(search_terms(phrase, single_characters=False))
-        return self._database.column("SELECT rowid FROM keywords WHERE keywords MATCH ?", f'"{terms}"')
+        return self._database.column(f"SELECT rowid FROM {self._table}(?)", f'"{terms}"')
 
-    def _ranked(self, match: str, limit: int, scope: str, *parameters: object) -> dict[int, float]:
+    def match_for(self, query: str) -> str:
+        typed = list(dict.fromkeys(search_terms(query, single_characters=False)))
+        # Terms hold only letters and digits, and are quoted, so nothing that is typed can be FTS syntax.
+        terms = [f'"{term}"' for term in [term for term in typed if term not in STOP_WORDS] or typed]
+        if len(terms) > MAX_QUERY_TERMS:
+            # A long query is searched by its rarest terms: the common ones cost the most time and tell the least.
+            terms = self._database.column(
+                f"WITH counted AS MATERIALIZED (SELECT value AS term, "
+                f"(SELECT count(*) FROM (SELECT 1 FROM {self._table}(value) LIMIT {COMMON})) AS matches "
+                "FROM json_each(?)) SELECT term FROM counted WHERE matches ORDER BY matches, length(term) DESC LIMIT ?",
+                as_list(terms),
+                MAX_QUERY_TERMS,
+            )
+        return " OR ".join(terms)
+
+    def ranked(self, match: str, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
+        """BM25 scores by number, best first."""
+        if not match:
+            return {}
+        scope, parameters = ("1", []) if among is None else (f"+rowid {AMONG}", [as_list(among)])
         rows = self._database.rows(
-            f"SELECT rowid, -bm25(keywords) AS score FROM keywords WHERE keywords MATCH ? AND {scope} "
+            f"SELECT rowid, -bm25({self._table}) AS score FROM {self._table}(?) WHERE {scope} "
             "ORDER BY score DESC, rowid LIMIT ?",
             *(match, *parameters, limit),
         )
         return {number: score for number, score in rows}
 
-    def _terms(self, query: str) -> list[str]:
-        typed = list(dict.fromkeys(search_terms(query, single_characters=False)))
-        terms = [term for term in typed if term not in STOP_WORDS] or typed
-        if len(terms) <= MAX_QUERY_TERMS:
-            return terms
-        # A long query is searched by its rarest terms: the common ones cost the most time and tell the least.
-        return self._database.column(
-            f"SELECT term FROM term_counts WHERE term {AMONG} ORDER BY patterns, term LIMIT ?",
-            as_list(terms),
-            MAX_QUERY_TERMS,
-        )
+
+class PatternKeywords:
+    """The live patterns have an index to themselves, so that the years of faded ones cost a search nothing."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self.all = Keywords(database, "keywords")
+        self._live = Keywords(database, "live_keywords")
+
+    def best(self, query: str, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
+        """Of the live patterns, or of those in `among`."""
+        index = self._live if among is None else self.all
+        return index.ranked(index.match_for(query), limit, among)
+
+    def set_live(self, number: int, is_live: bool) -> None:
+        """Only when that has changed."""
+        text = self._database.value("SELECT text FROM patterns WHERE number = ?", number)
+        if text:  # An erased one has been taken out already.
+            (self._live.add if is_live else self._live.remove)(number, text)
+
+    def rebuild(self) -> None:
+        sql = "SELECT number, text FROM patterns JOIN standing ON pattern = number WHERE text != ''"
+        self.all.rebuild(self._database.execute(sql))
+        self._live.rebuild(self._database.execute(f"{sql} AND state = 'live'"))
+
+
+def _indexed(text: str) -> str:
+    is_plain = text.isascii() and text.replace("\n", "").isprintable()  # SQLite splits that as we would, and faster.
+    return text if is_plain else " ".join(search_terms(text, single_characters=True))

@@ -9,8 +9,11 @@ from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.episodes import Episodes, Logged
 from stillhouse.memory.erasures import erased_by, lost_by
+from stillhouse.memory.excerpt_vectors import ExcerptVectors
+from stillhouse.memory.excerpts import Excerpts
+from stillhouse.memory.followed import Followed
 from stillhouse.memory.grounds import Grounds
-from stillhouse.memory.keywords import Keywords
+from stillhouse.memory.keywords import PatternKeywords
 from stillhouse.memory.log import Entry, EpisodeLog, Head, Line
 from stillhouse.memory.noise import NoisePile
 from stillhouse.memory.patterns import NewPattern, Patterns
@@ -23,6 +26,7 @@ from stillhouse.store.home import REPAIR
 from stillhouse.store.records import make_id
 
 CATCH_UP_BATCH = 500
+UNINDEXED = "unindexed"
 FROM_THE_PAST = "from_the_past"
 
 Redo = Callable[["Memory", Logged], None]
@@ -37,10 +41,13 @@ class Memory:
         self._redo = redo
         self.database = database
         self.episodes = Episodes(database, log)
+        self.excerpts = Excerpts(database, self.episodes)
+        self.excerpt_vectors = ExcerptVectors(database, self.excerpts)
+        self.followed = Followed(database)
         self.sources = Sources(database)
-        self.keywords = Keywords(database)
+        self.keywords = PatternKeywords(database)
         self.grounds = Grounds(database, self.sources)
-        self.states = States(database, self.grounds)
+        self.states = States(database, self.grounds, self.keywords)
         self.patterns = Patterns(database, self.grounds, self.states, self.keywords)
         self.noise = NoisePile(database, log.folder.with_name("noise"))
         self.vectors = VectorTable(database)
@@ -75,6 +82,13 @@ class Memory:
         }
         return Episode(kind=decided.kind, use="decision", source_type="owner", details=details)
 
+    def index_texts(self, fleeting_since: datetime) -> None:
+        """After an upgrade that has changed how they are indexed."""
+        with self.database.transaction():
+            self.keywords.rebuild()
+            self.excerpts.add_all(fleeting_since)
+            self.database.set_fact(UNINDEXED, "")
+
     def is_behind_log(self) -> bool:
         return not self.episodes.log.ends_at(self.episodes.head())
 
@@ -91,6 +105,7 @@ class Memory:
         """Blank what the database holds of these episodes, sources and patterns."""
         numbers = self.patterns.numbers_among(ids)
         self.episodes.erase(ids)
+        self.excerpts.erase(ids)
         self.sources.erase(ids)
         self.patterns.erase(numbers)
         self.vectors.erase(numbers)
@@ -147,6 +162,7 @@ class Memory:
             self.episodes.index_tombstone(line, entry)
             return []
         logged = self.episodes.index(line, entry)
+        self.excerpts.add(logged)
         if logged.episode.use == "statement":
             self._state(logged)
         if logged.episode.use == "decision" and redo:

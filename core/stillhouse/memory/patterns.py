@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 from stillhouse.errors import Conflict, NotFound
 from stillhouse.memory.episode import SourceType, shown_name
 from stillhouse.memory.grounds import Action, Grounds
-from stillhouse.memory.keywords import Keywords
+from stillhouse.memory.keywords import PatternKeywords
 from stillhouse.memory.sources import Source
 from stillhouse.memory.states import State, States
 from stillhouse.memory.strength import strength_at
@@ -72,7 +72,7 @@ class PatternText(NamedTuple):
 class Patterns:
     """Within the store a pattern goes by its number, which is dense and so can index a matrix."""
 
-    def __init__(self, database: Database, grounds: Grounds, states: States, keywords: Keywords) -> None:
+    def __init__(self, database: Database, grounds: Grounds, states: States, keywords: PatternKeywords) -> None:
         self._database = database
         self._grounds = grounds
         self._states = states
@@ -96,7 +96,7 @@ class Patterns:
             "INSERT OR IGNORE INTO entities VALUES (?, ?, ?, ?)",
             [(number, entity_key(entity.name), entity.name, entity.kind) for entity in pattern.entities],
         )
-        self._keywords.add(number, pattern.text)
+        self._keywords.all.add(number, pattern.text)
         link(self._database, pattern.id, [source.id])
         self.support(number, source, pattern.episodes)
         return number
@@ -196,10 +196,11 @@ class Patterns:
         )
 
     def texts_opening_with(self, openings: Iterable[str]) -> list[str]:
-        """Withdrawn patterns are left out, so that their episodes can be learned from again."""
+        """Without those that were withdrawn, or closed with their note, so that the same can be learned again."""
         return self._database.column(
             "SELECT text FROM patterns CROSS JOIN standing ON pattern = number "
-            f"WHERE opening {AMONG} AND state != 'withdrawn' ORDER BY number",
+            f"WHERE opening {AMONG} AND state != 'withdrawn' "
+            "AND (state != 'closed' OR coalesce(successor, came_closed_at) NOT NULL) ORDER BY number",
             as_list(openings),
         )
 

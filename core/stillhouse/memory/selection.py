@@ -43,6 +43,6 @@ def concerning(memory: Memory, entity: str) -> set[int]:
     named = memory.database.column("SELECT pattern FROM entities WHERE key = ?", entity_key(entity))
     mentioned = memory.database.column(
         "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM entities WHERE pattern = value)",
-        as_list(memory.keywords.with_phrase(entity)),
+        as_list(memory.keywords.all.with_phrase(entity)),
     )
     return {*named, *mentioned}

@@ -6,6 +6,7 @@ from typing import Literal
 
 from stillhouse.memory import strength
 from stillhouse.memory.grounds import Grounds
+from stillhouse.memory.keywords import PatternKeywords
 from stillhouse.memory.trust import OWNERS_WORD
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, stamp
@@ -22,7 +23,8 @@ class StateChange(Record):
 
 
 class States:
-    def __init__(self, database: Database, grounds: Grounds) -> None:
+    def __init__(self, database: Database, grounds: Grounds, keywords: PatternKeywords) -> None:
+        self._keywords = keywords
         self._database = database
         self._grounds = grounds
 
@@ -86,6 +88,8 @@ class States:
             "INSERT INTO standing VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
             *(number, *outcome, trust.score, trust.usable, len(supports), fades_at),
         )
+        if (state == "live") != any(row["state"] == "live" for row in before):
+            self._keywords.set_live(number, state == "live")
         if before and tuple(before[0]) == outcome:
             return None
         database.insert(
@@ -99,6 +103,9 @@ class States:
         removal = grounds.removal(number)
         if removal:
             return removal, None, None
+        gone_since = grounds.gone_since(number)
+        if gone_since:
+            return "closed", gone_since, None
         keeper = grounds.keeper(number)
         if keeper:
             return "merged", None, database.value("SELECT id FROM patterns WHERE number = ?", keeper)

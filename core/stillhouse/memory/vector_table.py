@@ -1,10 +1,8 @@
-"""The patterns' vectors in SQLite, each stored under the embedder that made it."""
+"""The vectors in SQLite, each stored under the embedder that made it."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
-
-import numpy as np
 
 from stillhouse.llm import vectors
 from stillhouse.llm.embedding import BATCH_SIZE, Embedder, Space
@@ -17,8 +15,41 @@ class VectorIndex(Protocol):
     """An index is disposable: it keeps itself in step with the table."""
 
     def nearest(self, vector: Vector, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
-        """Cosines by pattern number, best first: of the live patterns, or of those in `among`."""
+        """Cosines by number, best first: of all that are live, or of those in `among`."""
         ...
+
+
+@dataclass(frozen=True)
+class Indexed:
+    """Something that has vectors, and the SQL by which an index follows it."""
+
+    name: str
+    vectors: str
+    item: str
+    """The column of that table which says whose a vector is."""
+    states: str
+    changes: str
+    unpack: Callable[[Sequence[bytes]], Matrix]
+
+
+PATTERNS = Indexed(
+    "patterns",
+    vectors="vectors",
+    item="pattern",
+    states="SELECT pattern AS item, state FROM standing",
+    changes="SELECT number AS row, pattern AS item, state, at AS mark FROM history",
+    unpack=vectors.unpack_rows,
+)
+# To an index all excerpts are live. Which of them may be recalled is worked out at each search.
+EXCERPTS = Indexed(
+    "excerpts",
+    vectors="excerpt_vectors",
+    item="excerpt",
+    states="SELECT number AS item, 'live' AS state FROM excerpts",
+    changes="SELECT number AS row, number AS item, 'live' AS state, episode AS mark FROM excerpts",
+    unpack=vectors.unpack_small_rows,
+)
+INDEXED = (PATTERNS, EXCERPTS)
 
 
 @dataclass(frozen=True)
@@ -37,7 +68,7 @@ class VectorTable:
         return None
 
     def is_empty(self) -> bool:
-        return self._database.value("SELECT 1 FROM vectors LIMIT 1") is None
+        return not any(self._database.value(f"SELECT 1 FROM {indexed.vectors} LIMIT 1") for indexed in INDEXED)
 
     def put(self, pattern: int, vector: Vector) -> None:
         self._database.execute(
@@ -51,21 +82,23 @@ class VectorTable:
         packed = self._database.value(sql, pattern)
         return vectors.unpack(packed) if packed else None
 
-    def matrix(self, patterns: Iterable[int]) -> tuple[list[int], Matrix]:
-        """Those of the patterns that have a vector, and a row for each."""
+    def matrix(self, items: Iterable[int], indexed: Indexed = PATTERNS) -> tuple[list[int], Matrix]:
+        """Those of them that have a vector, and a row for each."""
         sql = (
-            "SELECT pattern, vector FROM json_each(?) CROSS JOIN vectors ON pattern = value "
+            f"SELECT {indexed.item}, vector FROM json_each(?) CROSS JOIN {indexed.vectors} ON {indexed.item} = value "
             "WHERE space = (SELECT number FROM spaces WHERE active)"
         )
-        wanted = dict.fromkeys(patterns)
-        packed = {number: vector for number, vector in self._database.rows(sql, as_list(wanted))}
+        wanted = dict.fromkeys(items)
+        packed = {number: vector for number, vector in self._database.rows(sql, as_list(wanted)) if vector}
         found = [number for number in wanted if number in packed]
-        return found, np.array([vectors.unpack(packed[number]) for number in found], np.float32)
+        return found, indexed.unpack([packed[number] for number in found])
 
-    def added_since(self, space: int, row: int) -> Iterator[tuple[int, int, bytes]]:
-        """Row number, pattern number and packed vector."""
-        sql = "SELECT number, pattern, vector FROM vectors WHERE number > ? AND +space = ? ORDER BY number"
-        return self._database.execute(sql, row, space)
+    def added_since(self, space: int, row: int, indexed: Indexed) -> Iterator[tuple[int, int, int]]:
+        """The row's number, whose vector it is, and whether it is more than a mark that there is none."""
+        sql = (
+            f"SELECT number, {indexed.item}, length(vector) > 0 FROM {indexed.vectors} WHERE number > ? AND +space = ?"
+        )
+        return self._database.execute(f"{sql} ORDER BY number", row, space)
 
     def lacking(self, space: int | None = None) -> list[int]:
         """The patterns that wait for a vector, by default in the active space."""
@@ -112,7 +145,8 @@ class VectorTable:
         active = self.active()
         if active:
             number = self._database.insert("spaces", record=active.space.model_dump_json(), active=False)
-            self._database.execute("UPDATE vectors SET space = ? WHERE space = ?", number, active.number)
+            for indexed in INDEXED:
+                self._database.execute(f"UPDATE {indexed.vectors} SET space = ? WHERE space = ?", number, active.number)
             self.activate(number)
 
     def erase(self, patterns: Iterable[int]) -> None:
@@ -121,6 +155,7 @@ class VectorTable:
 
     def activate(self, space: int) -> None:
         with self._database.transaction():
-            self._database.execute("DELETE FROM vectors WHERE space != ?", space)
+            for indexed in INDEXED:
+                self._database.execute(f"DELETE FROM {indexed.vectors} WHERE space != ?", space)
             self._database.execute("DELETE FROM spaces WHERE number != ?", space)
             self._database.execute("UPDATE spaces SET active = 1")

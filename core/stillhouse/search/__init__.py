@@ -1,5 +1,6 @@
-"""`search`, `views` and `reindex`: finding patterns by keyword and by meaning, and the upkeep of their index."""
+"""`search`, `views` and `reindex`: finding patterns and excerpts, and the upkeep of their indexes."""
 
+from stillhouse.search.excerpt_search import ExcerptHit, best_excerpts, find_excerpts
 from stillhouse.search.indexing import CATCHING_UP, ReindexReport, SearchIndex, index_problem, reindex
 from stillhouse.search.pattern_map import Place, map_regions
 from stillhouse.search.ranking import Hit, rank
@@ -10,6 +11,7 @@ from stillhouse.search.views import ViewReport, calibrated, in_view, read_seeds,
 __all__ = [
     "CATCHING_UP",
     "NOISE",
+    "ExcerptHit",
     "Filters",
     "Hit",
     "Place",
@@ -18,9 +20,11 @@ __all__ = [
     "Seed",
     "View",
     "ViewReport",
+    "best_excerpts",
     "browse",
     "calibrated",
     "find",
+    "find_excerpts",
     "in_view",
     "index_problem",
     "map_regions",

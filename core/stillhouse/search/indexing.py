@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from stillhouse.errors import IndexUnavailable
 from stillhouse.llm.embedding import Embedder
 from stillhouse.llm.vectors import Vector
-from stillhouse.memory.vector_table import VectorIndex
+from stillhouse.memory.vector_table import PATTERNS, Indexed
 from stillhouse.progress import Progress
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
@@ -16,12 +16,13 @@ CATCHING_UP = "Qdrant is catching up."
 
 def index_problem(workspace: Workspace, *, thorough: bool = False) -> str | None:
     """Bring Qdrant one batch nearer to SQLite, and say why it cannot serve yet, if it cannot."""
-    if workspace.qdrant is None:
+    if not workspace.qdrant:
         return None
     if not workspace.shared.index_lock.acquire(timeout=1):
         return CATCHING_UP
     try:
-        return None if workspace.qdrant.catch_up(thorough=thorough) else CATCHING_UP
+        caught_up = [index.catch_up(thorough=thorough) for index in workspace.qdrant.values()]
+        return None if all(caught_up) else CATCHING_UP
     except IndexUnavailable as error:
         return str(error)
     finally:
@@ -34,19 +35,20 @@ class SearchIndex:
 
     workspace: Workspace
     problem: str | None
+    indexed: Indexed
 
     @classmethod
-    def of(cls, workspace: Workspace) -> "SearchIndex":
-        return cls(workspace, index_problem(workspace))
+    def of(cls, workspace: Workspace, indexed: Indexed = PATTERNS) -> "SearchIndex":
+        return cls(workspace, index_problem(workspace), indexed)
 
     def nearest(self, vector: Vector, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
-        index: VectorIndex | None = self.workspace.qdrant
+        index = self.workspace.qdrant.get(self.indexed)
         if index and not self.problem:
             try:
                 return index.nearest(vector, limit, among)
             except IndexUnavailable as error:
                 self.problem = str(error)
-        return self.workspace.memory.index.nearest(vector, limit, among)
+        return self.workspace.exact_index(self.indexed).nearest(vector, limit, among)
 
     def report(self) -> None:
         if self.problem:
@@ -66,7 +68,9 @@ def reindex(workspace: Workspace, progress: Progress) -> ReindexReport:
     with workspace.working("reindex"):
         space = workspace.measure_space()
         draft = vectors.draft(space)
-        vectors.fill(draft, Embedder(workspace.server, space), progress)
+        embedder = Embedder(workspace.server, space)
+        vectors.fill(draft, embedder, progress)
+        workspace.memory.excerpt_vectors.fill(draft, embedder.documents, progress)
         vectors.activate(draft)
         return ReindexReport(
             embedder=space.model,

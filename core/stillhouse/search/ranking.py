@@ -36,7 +36,7 @@ def rank(
         index = index or memory.index
         by_meaning = index.nearest(vector, pool, among)
         by_meaning |= index.nearest(vector, pool, by_keyword.keys() - by_meaning.keys())
-    scores = _merge(by_meaning, by_keyword)
+    scores = merge(by_meaning, by_keyword)
 
     def ranked() -> list[int]:
         return sorted(scores, key=lambda number: (-scores[number], number not in by_keyword, number))
@@ -45,7 +45,7 @@ def rank(
     return [Hit(**vars(memory.patterns.get(n, now)), score=round(scores[n], 4)) for n in ranked()[:limit]]
 
 
-def _merge(cosines: dict[int, float], keyword_scores: dict[int, float]) -> dict[int, float]:
+def merge(cosines: dict[int, float], keyword_scores: dict[int, float]) -> dict[int, float]:
     """Each channel is worth half, so the best keyword match ties with the best match by meaning alone."""
     lowest = min(cosines.values(), default=0)
     highest = max(cosines.values(), default=0)

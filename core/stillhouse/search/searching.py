@@ -47,7 +47,7 @@ def moment(value: datetime | date | str | None) -> datetime | None:
 
 
 def find(workspace: Workspace, query: str, limit: int, filters: Filters) -> list[Hit]:
-    vector = _embed(workspace, query)
+    vector = embed_query(workspace, query)
     now = workspace.clock()
     among = _candidates(workspace, filters)
     index = SearchIndex.of(workspace)
@@ -68,7 +68,7 @@ def browse(workspace: Workspace, filters: Filters, limit: int, offset: int) -> t
     return [patterns.get(number, workspace.clock()) for number in numbers[offset : offset + limit]], len(numbers)
 
 
-def _embed(workspace: Workspace, query: str) -> Vector | None:
+def embed_query(workspace: Workspace, query: str) -> Vector | None:
     try:
         with within(EMBED_SECONDS, lambda: ModelUnavailable(_HUNG)):
             embedder = workspace.stored_embedder()

@@ -69,7 +69,7 @@ def seed_named(home: Home, name: str) -> Seed:
 
 
 def scores_under(memory: Memory, view: View, among: set[int] | None = None) -> dict[int, float]:
-    everything = IndexFeed(memory.database).last_pattern() or 1
+    everything = IndexFeed(memory.database).last_item() or 1
     cosines = memory.index.nearest(vectors.decode(view.centroid), everything, among)
     return {number: view.score(cosine) for number, cosine in cosines.items()}
 

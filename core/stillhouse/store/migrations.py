@@ -199,4 +199,34 @@ DELETE FROM blobs WHERE NOT for_good AND hash NOT IN (SELECT answer FROM journal
 INSERT INTO facts SELECT 'unlogged_decisions', 'yes' FROM facts WHERE name = 'secret'
 """
 
-MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT, _LASTING)
+_KEYWORDS = (
+    "USING fts5 (terms, content = '', "
+    "tokenize = \"porter unicode61 remove_diacritics 2 categories 'L* N* Co M*'\")"  # Marks are Hindi's vowels.
+)
+
+_EXCERPTS = f"""
+CREATE TABLE excerpts (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, episode TEXT NOT NULL, start INTEGER NOT NULL, thread INTEGER NOT NULL,
+    is_owners INTEGER NOT NULL, fleeting_since TEXT
+);
+CREATE INDEX excerpts_by_episode ON excerpts (episode);
+CREATE INDEX fleeting_excerpts ON excerpts (fleeting_since) WHERE fleeting_since NOT NULL;
+CREATE TABLE excerpt_vectors (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, space INTEGER NOT NULL REFERENCES spaces, excerpt INTEGER NOT NULL,
+    vector BLOB NOT NULL, UNIQUE (space, excerpt)
+);
+CREATE VIRTUAL TABLE excerpt_keywords {_KEYWORDS};
+
+CREATE TABLE file_episodes (file TEXT NOT NULL, episode TEXT NOT NULL, since TEXT NOT NULL, until TEXT);
+CREATE INDEX episodes_by_file ON file_episodes (file);
+CREATE INDEX files_by_episode ON file_episodes (episode);
+
+-- Keywords are folded in a new way. These indexes are filled at the next write.
+DROP TABLE term_counts;
+DROP TABLE keywords;
+CREATE VIRTUAL TABLE keywords {_KEYWORDS};
+CREATE VIRTUAL TABLE live_keywords {_KEYWORDS};
+INSERT INTO facts SELECT 'unindexed', 'yes' FROM facts WHERE name = 'secret'
+"""
+
+MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT, _LASTING, _EXCERPTS)

@@ -71,6 +71,10 @@ class EvolveSettings(Sampling):
 class MemorySettings(Table):
     archive_faded: bool = Field(True, description="Archive patterns whose strength has faded.")
     journal_days: int = Field(90, ge=0, le=36500, description="How long a run can be replayed. 0 means for ever.")
+    engagement_days: int = Field(
+        90, ge=0, le=36500, description="How long excerpts of what it did on a platform can be found. 0 means for ever."
+    )
+    folders: tuple[str, ...] = Field((), description="Folders of your own notes that `serve` follows, besides notes/.")
 
 
 class LayerSettings(Sampling):
@@ -105,6 +109,7 @@ class ChatSettings(Sampling):
     reply_tokens: int = Field(1024, ge=64, description="The longest reply, up to a third of the window.")
     skills: int = Field(3, ge=0, le=20, description="The most skills in one prompt.")
     patterns: int = Field(6, ge=0, le=100, description="The most recalled patterns in one prompt.")
+    excerpts: int = Field(8, ge=0, le=100, description="The most excerpts in one prompt.")
     episodes: int = Field(8, ge=0, le=100, description="The most episodes of the last day in one prompt.")
 
 

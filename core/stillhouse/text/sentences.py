@@ -3,8 +3,10 @@
 import re
 
 _CLOSERS = "\"'”’»)\\]」』）*"
+_ABBREVIATIONS = "e.g i.e vs cf approx ca fig incl tel dept dr mr mrs prof st z.b bzw"
+_IN_FULL = "".join(rf"(?<!\b{re.escape(short)}\.)" for short in _ABBREVIATIONS.split())
 _SENTENCE_END = re.compile(
-    rf"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?…؟।][{_CLOSERS}]*(?=\s|$)|[。！？][{_CLOSERS}]*", re.IGNORECASE
+    rf"[.!?…؟।]{_IN_FULL}(?-i:(?<!\bMs\.))[{_CLOSERS}]*(?=\s|$)|[。！？][{_CLOSERS}]*", re.IGNORECASE
 )
 _BREAKS = (re.compile(r"\n\s*\n"), _SENTENCE_END, re.compile(r"\s"))
 
@@ -19,6 +21,10 @@ def sentences(text: str) -> list[str]:
     """A line break ends a sentence too."""
     parts = _SENTENCE_END.sub(lambda end: end[0] + "\n", text).splitlines()
     return [part.strip() for part in parts if part.strip()]
+
+
+def is_question(text: str) -> bool:
+    return text.rstrip().endswith(("?", "？", "؟"))
 
 
 def break_before(text: str, limit: int) -> int:

@@ -1,6 +1,7 @@
 """Words, in scripts with and without spaces."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 from stillhouse.text.clean import plain
@@ -12,7 +13,11 @@ UNSPACED = (
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 _LETTER = f"[^\\W_{UNSPACED}]"
 _WORD = re.compile(f"[{UNSPACED}]|{_LETTER}+")
-_TERM = re.compile(f"([{UNSPACED}]+)|([{_EMOJI}])|{_LETTER}+")
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are marks, which Python does not count as letters.
+_TERM = re.compile(f"([{UNSPACED}]+)|([{_EMOJI}])|(?:{_LETTER}|[{_INDIC}])+")
+# Accents, the optional vowels of Hebrew and Arabic, and Arabic's stretching stroke.
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]")
+_STROKED = str.maketrans("łøđħŧ\u0131", "lodhti")  # Unicode has no way to take these apart.
 _UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 
 
@@ -50,7 +55,7 @@ def runs_of(tokens: Sequence[str], length: int) -> Iterator[tuple[str, ...]]:
 def search_terms(text: str, *, single_characters: bool) -> list[str]:
     """Keyword terms. Unspaced text becomes overlapping pairs of characters, which needs no dictionary."""
     terms: list[str] = []
-    for match in _TERM.finditer(plain(text).casefold()):
+    for match in _TERM.finditer(_folded(text)):
         run = match[1]
         if run:
             terms += [run[i : i + 2] for i in range(len(run) - 1)]
@@ -65,6 +70,11 @@ def search_terms(text: str, *, single_characters: bool) -> list[str]:
 
 def telling_terms(text: str) -> set[str]:
     return set(search_terms(text, single_characters=False)) - STOP_WORDS
+
+
+def _folded(text: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", plain(text).casefold()))
+    return unicodedata.normalize("NFC", bare).translate(_STROKED)
 
 
 def _weight(token: str) -> float:

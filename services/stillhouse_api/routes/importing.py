@@ -19,10 +19,10 @@ from stillhouse.importing import (
     PlainRecord,
     Speaker,
     import_inputs,
+    let_go,
     move_in,
 )
 from stillhouse.memory import Episode
-from stillhouse.progress import no_progress
 from stillhouse.store import Record, Scope
 from stillhouse_api.binding import Body
 from stillhouse_api.calls import Anyone, Owner
@@ -30,6 +30,7 @@ from stillhouse_api.calls import Anyone, Owner
 router = APIRouter()
 
 MOST_EPISODES = 1000
+MAX_KEY_CHARACTERS = 2000
 MAX_UPLOAD_BYTES = 256 * 1024 * 1024
 _BYTES = {"content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}}
 
@@ -59,6 +60,11 @@ class Recorded(Record):
     """The others were stored already."""
 
 
+class Listing(Body):
+    folder: str = Field(min_length=1, description="Its files' keys begin with this and a slash.")
+    files: list[str] = Field(min_length=1, description="The keys of all that it has now.")
+
+
 class Arrival(CarriedFiles, Body):
     confirmation: str | None = None
 
@@ -84,14 +90,18 @@ async def import_file(
     as_owner: bool = False,
     author: Label = None,
     name: Label = None,
+    key: Annotated[str, Query(max_length=MAX_KEY_CHARACTERS)] = "",
+    sync: bool = False,
 ) -> ImportReport:
-    """The body is one file, as `stillhouse import` reads it. `name` is what a note is cited as."""
+    """The body is one file, as `stillhouse import` reads it. `name` is what a note is cited as.
+
+    A note replaces the last upload with the same `key`. With `sync`, so does a file of records."""
     speaker = Speaker(as_owner, author)
 
     def read(path: Path) -> ImportReport:
         with call.workspace() as workspace:
-            file = Input(path, format, name or "upload")
-            report = import_inputs(workspace, [file], speaker, ImportReport(), no_progress)
+            file = Input(path, format, name or "upload", key)
+            report = import_inputs(workspace, [file], speaker, ImportReport(), sync=sync)
         report.problems = [problem.model_copy(update={"file": "upload"}) for problem in report.problems]
         return report
 
@@ -105,6 +115,13 @@ async def import_file(
             file.write(chunk)
         file.flush()
         return await run_in_threadpool(read, Path(file.name))
+
+
+@router.post("/folder-listings", tags=["moving"])
+def list_folder(call: Owner, body: Listing) -> ImportReport:
+    """What was uploaded from a folder, and is not listed now, is no longer recalled."""
+    with call.workspace() as workspace:
+        return ImportReport(outdated=let_go(workspace, body.folder, body.files))
 
 
 @router.post("/belongings", tags=["moving"])

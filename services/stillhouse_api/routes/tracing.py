@@ -1,9 +1,15 @@
-"""Where something came from."""
+"""Where something came from, and its exact words."""
 
-from fastapi import APIRouter
+from typing import Annotated
 
+from fastapi import APIRouter, Depends
+from pydantic import Field
+
+from stillhouse.agent import MAX_HITS
+from stillhouse.search import ExcerptHit
 from stillhouse.tracing import EpisodeOffspring, Lineage, PatternTrace
-from stillhouse_api.calls import Reader
+from stillhouse_api.binding import READERS, Body
+from stillhouse_api.calls import Call, Reader, open_to
 
 router = APIRouter(tags=["memory"])
 
@@ -15,3 +21,21 @@ def why(call: Reader, id: str, raw: bool = False) -> PatternTrace | EpisodeOffsp
         call.require("owner")
     with call.agent() as agent:
         return agent.why(id, raw=raw)
+
+
+class ExcerptSearch(Body):
+    q: str
+    limit: int = Field(10, ge=1, le=MAX_HITS)
+    as_of: str | None = None
+    raw: bool = False
+
+
+@router.post("/excerpts")
+def excerpts(
+    call: Annotated[Call, Depends(open_to(*READERS, lane="embedder"))], body: ExcerptSearch
+) -> list[ExcerptHit]:
+    """Finds stretches of episodes, word for word. `raw` includes what outsiders wrote, for the owner alone."""
+    if body.raw:
+        call.require("owner")
+    with call.agent() as agent:
+        return agent.excerpts(body.q, limit=body.limit, as_of=body.as_of, raw=body.raw)

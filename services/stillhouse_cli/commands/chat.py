@@ -110,15 +110,20 @@ def _turn(home: Path | None, line: str, last: "Answer | None", conversation: str
 
 def _answer_lines(answer: "Answer") -> Iterator[str]:
     yield answer.answer
-    notes = [f"  {source.file} ({source.episode})" for source in answer.sources if source.file]
-    if notes:
-        yield from ("", "Notes that it drew on:", *notes)
+    if answer.unsupported:
+        yield from ("", f"In none of the notes that it read: {', '.join(answer.unsupported)}")
+    if answer.sources:
+        yield from ("", "Sources:")
+    for source in answer.sources:
+        yield f"  {source.origin}, {source.at:%Y-%m-%d} ({source.episode})"
+        yield from (f"  {line}" for line in quoted(source.text)) if source.text else ()
 
 
 def _remarks(answer: "Answer") -> Iterator[str]:
     yield from (f"It breaks the rule {rule}: {'; '.join(found)}." for rule, found in answer.breaches.items())
-    others = [source.episode for source in answer.sources if not source.file]
-    if others:
-        yield f"It drew on {', '.join(others)}. `stillhouse why ID --raw` shows one."
+    if not answer.sources:
+        yield "This is not from your notes."
+    if any(source.text is None for source in answer.sources):
+        yield "It rests on an outsider's words. `stillhouse why ID --raw` shows them."
     skills = ", ".join(answer.skills) or "none"
     yield f"[{answer.id} in {answer.conversation}; skills: {skills}; recalled: {len(answer.recalled)}]"

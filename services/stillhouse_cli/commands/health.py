@@ -59,6 +59,7 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
         "Models": f"{state.model} (through {deployment.backend}) and {state.embedder}",
         "Thoughts": f"{thinking.queue_size:,} queued; contemplation is {'running' if thinking.running else 'stopped'}",
         "Episodes": f"{state.episodes:,} ({state.undistilled:,} undistilled, {state.noise:,} noise)",
+        "To embed": f"{state.unembedded_excerpts:,} excerpt(s)",
         "Events": f"{state.events:,}",
         "Patterns": f"{state.patterns:,}{usable}{waiting}",
         "To compare": f"{state.unjudged_patterns:,} pattern(s)",

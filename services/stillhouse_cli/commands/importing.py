@@ -27,6 +27,7 @@ def import_(
     format_: Annotated[
         Literal["jsonl", "json", "csv", "note"] | None, typer.Option("--format", help="Default: by the file's ending.")
     ] = None,
+    sync: Annotated[bool, typer.Option("--sync", help="Stop recalling what they no longer hold.")] = False,
     yes: YesOption = False,
     take_key: Annotated[bool, typer.Option("--take-key", help="Also take that home's Moltbook key.")] = False,
     home: HomeOption = None,
@@ -49,6 +50,7 @@ def import_(
             as_owner=as_owner,
             author=author,
             format=format_,
+            sync=sync,
             confirm=confirm,
             progress=progress,
         )
@@ -60,6 +62,8 @@ def import_(
         warn(f"... and {report.bad_lines - len(report.problems):,} more bad lines.")
     if report.skipped_files:
         warn(f"Passed over {len(report.skipped_files)} other file(s), such as {report.skipped_files[0]}.")
+    if report.unembedded:
+        warn(f"Keywords find it all now. {report.unembedded:,} excerpt(s) wait for `serve` or `distill` to embed them.")
     show(report, _report_lines(report), as_json=as_json)
     if report.bad_lines and not (report.episodes or report.patterns or report.events or report.duplicates):
         fail("No line could be read. Mend the lines above, and import again.")
@@ -68,6 +72,7 @@ def import_(
 def _report_lines(report: "ImportReport") -> Iterator[str]:
     others = {
         "already stored": report.duplicates,
+        "no longer recalled": report.outdated,
         "companion records": report.companions,
         "events with nothing to read": report.events,
         "empty, system or tool messages": report.passed_over,

@@ -5,18 +5,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, fail
 from stillhouse_cli.homes import opened
-from stillhouse_cli.terminal import progress_bar, show, warn
+from stillhouse_cli.terminal import progress_bar, quoted, show, warn
 
 if TYPE_CHECKING:
     from stillhouse.memory import Pattern
+    from stillhouse.search import ExcerptHit
 
 
 @app.command(context_settings=FREE_TEXT)
 def search(
     query: Annotated[str, typer.Argument(help="A word, a question or a whole text.")],
-    limit: Annotated[int, typer.Option(help="The most patterns to show.")] = 10,
+    limit: Annotated[int, typer.Option(help="The most to show.")] = 10,
     view: Annotated[str | None, typer.Option(help="Only patterns in this view.")] = None,
     entity: Annotated[str | None, typer.Option(help="Only patterns about this person, thing or relation.")] = None,
     as_of: Annotated[str | None, typer.Option(metavar="DATE", help="What held then.")] = None,
@@ -24,17 +25,28 @@ def search(
         str | None, typer.Option(metavar="DATE", help="Use only what had been learned by then.")
     ] = None,
     archived: Annotated[bool, typer.Option("--archived", help="Search the faded patterns instead.")] = False,
+    excerpts: Annotated[bool, typer.Option("--excerpts", help="Search the episodes' own words instead.")] = False,
+    raw: Annotated[bool, typer.Option("--raw", help="With --excerpts: include what outsiders wrote.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Find patterns by meaning and by keyword."""
+    """Find patterns, or excerpts, by meaning and by keyword."""
+    if excerpts:
+        if view or entity or known_by or archived:
+            fail("Of the filters, only --as-of applies to excerpts. Leave out the others.")
+        with opened(home) as agent:
+            found = agent.excerpts(query, limit=limit, as_of=as_of, raw=raw)
+        show(found, (line for hit in found for line in _excerpt_lines(hit)), as_json=as_json)
+        if not found and not as_json:
+            warn("No excerpt matches.")
+        return
     with opened(home) as agent:
         hits = agent.search(
             query, limit=limit, view=view, entity=entity, as_of=as_of, known_by=known_by, archived=archived
         )
     show(hits, (line for hit in hits for line in pattern_lines(hit, f"{hit.score:.2f}  ")), as_json=as_json)
     if not hits and not as_json:
-        warn("No pattern matches.")
+        warn("No pattern matches. --excerpts searches the episodes' own words.")
 
 
 @app.command()
@@ -53,13 +65,18 @@ def views(home: HomeOption = None, as_json: JsonOption = False) -> None:
 
 @app.command()
 def reindex(home: HomeOption = None, as_json: JsonOption = False) -> None:
-    """Embed every pattern again, with the embedder that is now configured."""
+    """Embed every pattern and excerpt again, with the embedder that is now configured."""
     with opened(home) as agent, progress_bar() as progress:
         report = agent.reindex(progress=progress)
     if report.unembedded_patterns:
         warn(f"The embedder refused {report.unembedded_patterns} pattern(s). Keywords still find them.")
     line = f"{report.patterns:,} pattern(s) now use {report.embedder} ({report.dimensions} dimensions)."
     show(report, [line], as_json=as_json)
+
+
+def _excerpt_lines(hit: "ExcerptHit") -> Iterator[str]:
+    yield f"{hit.score:.2f}  {hit.origin}, {hit.occurred_at:%Y-%m-%d} ({hit.source_type}; {hit.episode})"
+    yield from quoted(hit.text)
 
 
 def pattern_lines(pattern: "Pattern", lead: str = "") -> Iterator[str]:

@@ -1,0 +1,80 @@
+"""How soon imported notes are found, and search among many excerpts. The text is real; the vectors are random."""
+
+import argparse
+import json
+import random
+import resource
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.search_speed import DIMENSIONS, alone, give_vectors, median_ms, unit_vectors
+from stand_ins.samples import write_lines
+from stillhouse import Agent
+from stillhouse.importing import ImportReport, Speaker, import_inputs, inputs_in
+from stillhouse.llm.embedding import Space
+from stillhouse.search import best_excerpts
+
+NOTES, QUERIES = 5000, 100
+SPACE = {"model": "random", "digest": "", "document_prefix": "", "query_prefix": "", "chunk_characters": 1}
+
+
+def opened(folder):
+    return Agent.open(Agent.init(folder / "home", environment={}), environment={})
+
+
+def notes(folder, posts):
+    (folder / "notes").mkdir()
+    for number in range(NOTES):
+        (folder / f"notes/{number}.md").write_text("# {title}\n\n{content}".format(**posts[number % len(posts)]))
+    with opened(folder) as agent:
+        started = time.perf_counter()
+        report = agent.import_paths(folder / "notes", as_owner=True)
+        assert agent.excerpts(posts[0]["title"])
+        print(f"{NOTES:,} notes, {report.unembedded:,} excerpts: by keyword in {time.perf_counter() - started:.1f} s")
+
+
+def build(folder, posts, size):
+    rng = random.Random(0)
+    lines = [line[:240] for post in posts for line in post["content"].splitlines() if len(line) > 80]
+    records = ({"text": " ".join(rng.sample(lines, 2))} for _ in range(size))
+    with opened(folder) as agent:
+        workspace = agent._workspace  # Below the public interface, so that no embedder is needed.
+        files = inputs_in(write_lines(folder / "records.jsonl", records), [])
+        import_inputs(workspace, files, Speaker(is_owner=True), ImportReport())
+        table = workspace.memory.vectors
+        table.activate(table.draft(Space(**SPACE, dimensions=DIMENSIONS, baseline=0)))
+        give_vectors(workspace.memory)
+
+
+def search(folder, questions, size):
+    asked = list(zip(questions, unit_vectors(len(questions), 10**9), strict=True))
+    with opened(folder) as agent:
+
+        def ten(question, vector):
+            return list(zip(range(10), best_excerpts(agent._workspace, question, vector, 10), strict=False))
+
+        first = median_ms(ten, asked[:1])
+        ours = median_ms(ten, asked)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    matrix = unit_vectors(size, 0)
+    bare = median_ms(lambda _, vector: (matrix @ vector).argpartition(-50), asked)
+    print(f"{size:,} excerpts: {ours:.1f} ms; a bare scan {bare:.1f} ms; the first {first:.0f} ms; peak {peak:.0f} MB")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("posts", type=Path)
+    parser.add_argument("--size", type=int, default=100_000)
+    arguments = parser.parse_args()
+    posts = [post for post in map(json.loads, arguments.posts.read_text().splitlines()) if post["content"]]
+    questions = [post["title"] for post in posts if post["title"].endswith("?")][:QUERIES]
+    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
+        notes(Path(first), posts)
+        alone(build, Path(second), posts, arguments.size)
+        alone(search, Path(second), questions, arguments.size)
+
+
+if __name__ == "__main__":
+    main()

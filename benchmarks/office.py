@@ -1,0 +1,58 @@
+"""Questions about an invented office's notes, seconds after their import, on the reference model. It resumes."""
+
+import argparse
+import json
+import tomllib
+from pathlib import Path
+
+from benchmarks.real_model import add_server_option, home_on
+from deploy import small_models
+from stillhouse import Agent
+
+OFFICE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+
+
+def answers_to(questions, agent, path):
+    known = dict(map(json.loads, path.read_text().splitlines())) if path.exists() else {}
+    for question in questions:
+        if question not in known:
+            answer = agent.ask(question)
+            known[question] = answer.model_dump(mode="json", include={"answer", "sources", "unsupported"})
+            with path.open("a") as file:
+                file.write(json.dumps([question, known[question]]) + "\n")
+        reply = known[question]
+        print(question, reply["answer"], [it["origin"] for it in reply["sources"]], reply["unsupported"], flush=True)
+    return known
+
+
+def is_right(case, reply):
+    is_cited = case["note"] in [source["file"] for source in reply["sources"]]
+    return is_cited and any(words.lower() in reply["answer"].lower() for words in case["any_of"])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="for the home and the answers")
+    parser.add_argument("--tuning", action="store_true", help="ask only the questions that may be tuned on")
+    add_server_option(parser)
+    arguments = parser.parse_args()
+    folder = arguments.folder
+    (folder / "notes").mkdir(parents=True, exist_ok=True)
+    for name, text in OFFICE["notes"].items():
+        (folder / "notes" / name).write_text(text)
+    answered, unanswered, tuning = OFFICE["questions"].values()
+    mixed = [question for case, other in zip(answered, unanswered, strict=True) for question in (case["ask"], other)]
+    with home_on(small_models.REFERENCE, folder / "home", arguments.llama_server) as environment:
+        with (folder / "home/stillhouse.toml").open("a") as settings:
+            settings.write("[chat]\nepisodes = 0\n")  # Or each prompt would hold the last eight questions.
+        with Agent.open(folder / "home", environment=environment) as agent:
+            agent.import_paths(folder / "notes", as_owner=True)
+            replies = answers_to(tuning if arguments.tuning else mixed, agent, folder / "answers.jsonl")
+    if not arguments.tuning:
+        right = sum(is_right(case, replies[case["ask"]]) for case in answered)
+        marked = sum(not replies[question]["sources"] for question in unanswered)
+        print(f"Right and rightly cited: {right} of {len(answered)}. Without a source: {marked} of {len(unanswered)}.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,139 @@
+"""The index of the excerpts. It holds no text: a row only points into the log."""
+
+from collections.abc import Callable, Collection, Iterable
+from datetime import datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from stillhouse.memory.episodes import BY_REVOKED_AUTHOR, IS_GONE, Episodes, Logged
+from stillhouse.memory.excerpt import Excerpt, excerpts_of
+from stillhouse.memory.keywords import Keywords
+from stillhouse.store.database import AMONG, Database, as_list
+from stillhouse.store.records import stamp
+
+LONGEST_PAUSE = timedelta(hours=1)
+
+_IN_A_FILE = "SELECT 1 FROM file_episodes WHERE episode = episodes.id"
+_HELD_THEN = (
+    f"at <= ?2 AND (NOT EXISTS ({_IN_A_FILE}) OR EXISTS ({_IN_A_FILE} AND since <= ?2 AND coalesce(until > ?2, 1)))"
+)
+
+
+class Placed(NamedTuple):
+    thread: int
+    """The same for all of one document, or of one conversation."""
+    at: datetime
+    is_owners: bool
+
+
+class Excerpts:
+    def __init__(self, database: Database, episodes: Episodes) -> None:
+        self._database = database
+        self._episodes = episodes
+        self.keywords = Keywords(database, "excerpt_keywords")
+
+    def add(self, logged: Logged) -> None:
+        """A statement is a pattern already, and an event has nothing to read."""
+        was_lost = self._database.value("SELECT 1 FROM excerpts WHERE episode = ? LIMIT 1", logged.id)
+        if logged.episode.use != "experience" or was_lost:
+            return
+        thread = self._thread_of(logged)
+        fleeting_since = stamp(logged.recorded_at) if is_fleeting(logged) else None
+        for excerpt in excerpts_of(logged):
+            number = self._database.insert(
+                "excerpts",
+                episode=logged.id,
+                start=excerpt.start,
+                thread=thread,
+                is_owners=excerpt.passage.voice == "owner",
+                fleeting_since=fleeting_since,
+            )
+            self.keywords.add(number, excerpt.searched)
+
+    def add_all(self, fleeting_since: datetime) -> None:
+        """For a home from before there were excerpts, or dates in file names."""
+        self._database.execute("DELETE FROM excerpt_vectors")
+        self._database.execute("DELETE FROM excerpts")
+        self.keywords.rebuild([])
+        for logged in self._episodes.all():
+            if logged.recorded_at >= fleeting_since or not is_fleeting(logged):
+                self._episodes.redate(logged)
+                self.add(logged)
+
+    def reader(self) -> Callable[[Iterable[int]], dict[int, Excerpt]]:
+        """For one job, during which a long episode is cut only once. What it reads lacks any damaged record."""
+        sql = "SELECT number, episode, start FROM json_each(?) CROSS JOIN excerpts ON number = value"
+        of_episode = lru_cache(8)(self.of_episode)
+
+        def read(numbers: Iterable[int]) -> dict[int, Excerpt]:
+            rows = self._database.rows(sql, as_list(numbers))
+            found = ((number, of_episode(episode).get(start)) for number, episode, start in rows)
+            return {number: excerpt for number, excerpt in found if excerpt}
+
+        return read
+
+    def of_episode(self, episode_id: str) -> dict[int, Excerpt]:
+        """By where they start. It need not be in the index."""
+        logged = self._episodes.load(episode_id)
+        return {excerpt.start: excerpt for excerpt in excerpts_of(logged)} if logged else {}
+
+    def named(self, excerpt_id: str) -> Excerpt | None:
+        episode, _, start = excerpt_id.partition("#")
+        return next((it for it in self.of_episode(episode).values() if str(it.start) == start), None)
+
+    def in_use(self, numbers: Iterable[int], as_of: datetime | None) -> dict[int, Placed]:
+        """Those that may be recalled: by no revoked author, and still in their file, or in it at that time."""
+        held = _HELD_THEN if as_of else f"?2 IS NULL AND NOT {IS_GONE}"
+        rows = self._database.rows(
+            "SELECT number, thread, at, is_owners FROM json_each(?1) AS wanted "
+            "CROSS JOIN excerpts ON number = wanted.value CROSS JOIN episodes ON episodes.id = excerpts.episode "
+            f"WHERE use = 'experience' AND NOT {BY_REVOKED_AUTHOR} AND {held}",
+            as_list(numbers),
+            as_of and stamp(as_of),
+        )
+        return {row[0]: Placed(row[1], datetime.fromisoformat(row[2]), bool(row[3])) for row in rows}
+
+    def between(self, start: datetime, end: datetime, limit: int) -> list[int]:
+        return self._database.column(
+            "SELECT number FROM episodes CROSS JOIN excerpts ON episode = id "
+            "WHERE use = 'experience' AND at BETWEEN ? AND ? ORDER BY at DESC LIMIT ?",
+            *(stamp(start), stamp(end), limit),
+        )
+
+    def after(self, number: int) -> list[int]:
+        return self._database.column("SELECT number FROM excerpts WHERE number > ? ORDER BY 1", number)
+
+    def count_after(self, number: int) -> int:
+        return int(self._database.value("SELECT count(*) FROM excerpts WHERE number > ?", number))
+
+    def drop_fleeting(self, before: datetime) -> None:
+        numbers = self._database.column("SELECT number FROM excerpts WHERE fleeting_since < ?", stamp(before))
+        for number, excerpt in self.reader()(sorted(numbers)).items():
+            self.keywords.remove(number, excerpt.searched)
+        self._delete(numbers)
+
+    def erase(self, episodes: Collection[str]) -> None:
+        """The keywords are written anew, since the index would keep a removed word beside a mark."""
+        self._delete(self._database.column(f"SELECT number FROM excerpts WHERE episode {AMONG}", as_list(episodes)))
+        left = self.after(0)
+        read = self.reader()
+        batches = (read(left[start : start + 1000]) for start in range(0, len(left), 1000))
+        self.keywords.rebuild((number, excerpt.searched) for batch in batches for number, excerpt in batch.items())
+
+    def _delete(self, numbers: Collection[int]) -> None:
+        self._database.execute(f"DELETE FROM excerpt_vectors WHERE excerpt {AMONG}", as_list(numbers))
+        self._database.execute(f"DELETE FROM excerpts WHERE number {AMONG}", as_list(numbers))
+
+    def _thread_of(self, logged: Logged) -> int:
+        """Records that follow each other closely are taken for one conversation."""
+        rows = self._database.rows(
+            "SELECT thread, at FROM excerpts JOIN episodes ON id = episode ORDER BY number DESC LIMIT 1"
+        )
+        thread, at = rows[0] if rows else (0, None)
+        goes_on = at and abs(logged.at - datetime.fromisoformat(at)) <= LONGEST_PAUSE
+        return int(thread) + (not goes_on or logged.episode.kind == "document" or is_fleeting(logged))
+
+
+def is_fleeting(logged: Logged) -> bool:
+    """What the agent met on a platform comes in floods, and would make every search slower with each year."""
+    return logged.episode.details.get("answer", "").startswith("out-")

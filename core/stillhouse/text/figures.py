@@ -1,0 +1,35 @@
+"""The numbers in a text. Embedders and small models barely notice them, and one can reverse a note."""
+
+import re
+
+from stillhouse.text.clean import plain
+
+_UNITS = "two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
+_IN_WORDS = {
+    **{word: str(number) for number, word in enumerate(_UNITS, 2)},
+    **{word: str(number * 10) for number, word in enumerate(_TENS, 2)},
+    "twice": "2",
+}
+_DIGITS = r"(?:(?<![^\s(])[-−.])?\d+(?:[.,:]\d+)*"
+_IN_DIGITS = re.compile(_DIGITS)
+_QUANTITY = re.compile(rf"({_DIGITS}|\b(?:{'|'.join(_IN_WORDS)})\b)(?= ?(%|°?[^\W\d_]{{1,3}}\b)?)")
+
+
+def figures(text: str) -> dict[str, str]:
+    """Those in digits, as they are written, by their value."""
+    return {_value(written): written for written in _IN_DIGITS.findall(plain(text))}
+
+
+def quantities(text: str) -> list[tuple[str, str]]:
+    """In order, each value with the short word after it, which may be its unit. Small English numbers count too."""
+    return [(_value(written), unit) for written, unit in _QUANTITY.findall(plain(text).lower())]
+
+
+def _value(written: str) -> str:
+    """One spelling for 1,200 and 1200, for 2,5 and 2.50, and for 09:00 and 9."""
+    value = _IN_WORDS.get(written, written).replace("−", "-")
+    value = re.sub(r"(?<=\d)(?<!\b0),(?=\d{3}\b)", "", value).replace(",", ".")
+    value = f"0{value}" if value.startswith(".") else value
+    value = re.sub(r"^0+(?=\d)|:00$", "", value)
+    return value.rstrip("0").rstrip(".") if value.count(".") == 1 else value
