@@ -38,7 +38,7 @@ WEB_FRAMEWORK = {"fastapi", "prometheus_client", "starlette"}
 ALLOWED_FROM_SOCKET = {"create_server", "socket", "IPPROTO_TCP", "TCP_NODELAY", "SHUT_RDWR"}
 ALLOWED_FROM_ASYNCIO = {"FIRST_COMPLETED", "Semaphore", "create_task", "wait"}
 ALLOWED_FROM_OS = set(
-    "O_CREAT O_RDONLY O_RDWR SEEK_END close environ fsync getpid open pread sysconf".split()  # noqa: SIM905
+    "O_CREAT O_RDONLY O_RDWR SEEK_END close environ fsync getpid listdir open pread sysconf".split()  # noqa: SIM905
 )
 ALLOWED_FROM_YAML = {"safe_load", "safe_dump", "SafeLoader", "YAMLError", "Node", "ScalarNode", "MappingNode"}
 BANNED_NAMES = {"eval", "exec", "compile", "__import__", "__builtins__", "breakpoint", "globals"}

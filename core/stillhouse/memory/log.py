@@ -15,6 +15,7 @@ from stillhouse.store.home import require_known_format
 from stillhouse.store.records import Record, canonical, digest, stamp
 
 LOG_FORMAT = 2
+_DAY_FILE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}\.jsonl")
 
 
 class _Versioned(Record):
@@ -73,7 +74,10 @@ class EpisodeLog:
     folder: Path
 
     def files(self) -> list[Path]:
-        return sorted(self.folder.glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].jsonl"))
+        return [self.folder / name for name in sorted(filter(_DAY_FILE.fullmatch, self._names()))]
+
+    def _names(self) -> list[str]:
+        return os.listdir(self.folder) if self.folder.is_dir() else []  # noqa: PTH208
 
     def append(self, head: Head, episodes: Sequence[Episode], now: datetime) -> list[Line]:
         """Return once the records are on the disk."""
@@ -120,8 +124,11 @@ class EpisodeLog:
         return None
 
     def ends_at(self, head: Head) -> bool:
-        last = self.files()[-1:]
-        return not last or (last[0].name, last[0].stat().st_size) == (head.file, head.size)
+        """Every request asks, so it makes no path for each of the years' files."""
+        last = max(filter(_DAY_FILE.fullmatch, (name for name in self._names() if name >= head.file)), default=None)
+        if last is None:
+            return not self.files()
+        return (last, (self.folder / last).stat().st_size) == (head.file, head.size)
 
     def after(self, head: Head) -> Iterator[Line]:
         """The intact records that were written but never reached the database."""
