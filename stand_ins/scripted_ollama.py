@@ -74,16 +74,15 @@ def compares(request):
 
 
 def sorts(request):
-    return "group" in request["format"]["properties"]
+    return "within" in request["format"]["properties"]
 
 
-def first_group(request):
-    """A topic that says what it is worth belongs to the first interest with those odds."""
+def as_it_is_worth(request):
+    """A topic that says what it is worth is within any interest with those odds."""
     worth = re.search(r"worth (0\.\d*[1-9])", request["messages"][-1]["content"])
     if not worth:
-        return {"group": "A"}
-    other = request["format"]["properties"]["group"]["enum"][-1]
-    return unsure_reply('{"group": "?"}', {"A": float(worth[1]), other: 1 - float(worth[1])})
+        return {"within": "yes"}
+    return unsure_reply('{"within": "?"}', {"yes": float(worth[1]), "no": 1 - float(worth[1])})
 
 
 def fenced(request):
@@ -161,8 +160,8 @@ class ScriptedOllama:
         self.relate = lambda earlier, later: "unrelated"
         """Answers a call that compares patterns, unless `judge` is set to a whole reply."""
         self.judge = lambda request: {"relation": self.relate(*fenced(request)["P1"])}
-        self.sort = first_group
-        """Answers a call that sorts a post's topic under an interest."""
+        self.sort = as_it_is_worth
+        """Answers a call that asks whether a post's topic is within an interest."""
         self.embed = lambda text: bag_of_words(text, self.dimensions)
         self.refuse_embedding = lambda text: None
         self.requests = []

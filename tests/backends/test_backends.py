@@ -97,7 +97,7 @@ def example_site(tmp_path_factory):
 
 
 def test_a_packages_backend_is_loaded_only_when_named_is_announced_and_never_embeds(
-    open_agent, example_site, monkeypatch, openai, ollama, cli
+    open_agent, example_site, monkeypatch, openai, ollama, cli, file_of
 ):
     named = '[model]\nbackend = "hosted"\nchat = "big-model"'
     assert "no backend named hosted" in open_agent(named).status().deployment.problems[0]
@@ -112,6 +112,9 @@ def test_a_packages_backend_is_loaded_only_when_named_is_announced_and_never_emb
     openai.replies = [{"answer": "From afar."}]
     assert open_agent(named).ask("Where are you?").answer == "From afar."
     assert (openai.embedded, "search_query: Where are you?" in ollama.embedded) == ([], True)
+    open_agent(named).import_paths(file_of({"text": "A frost ripens medlars."}), as_owner=True)
+    open_agent(named).distill()
+    assert {message["role"] for chat in openai.chats for message in chat["messages"]} == {"system", "user"}
     for command in ("status", "doctor"):
         assert "the backend hosted, from stillhouse-hosted 1.0" in cli(command).stdout
     with pytest.raises(StillhouseError, match="embedding_backend"):

@@ -59,7 +59,7 @@ class Candidate:
 @pytest.fixture
 def model(ollama):
     ollama.script = candidate = Candidate()
-    ollama.relate = lambda earlier, later: candidate.relate(PAIRS[later])
+    ollama.relate = lambda earlier, later: candidate.relate(next(PAIRS[text] for text in PAIRS if later in text))
     return candidate
 
 
@@ -213,7 +213,7 @@ def test_unusable_replies_pass_nothing(sit, ollama, reply):
 
 def test_answers_that_are_not_on_the_list_are_misses(sit, model, ollama):
     model.relate = lambda _: "similar"
-    ollama.sort = {"group": "neither"}
+    ollama.sort = {"within": "neither"}
 
     found = shortfalls(sit())
 

@@ -7,7 +7,9 @@ import pytest
 from stand_ins.samples import TOPICS, comment, prose, teachings
 from stand_ins.scripted_ollama import Http, chat_reply, fenced, lessons, prompt_of
 from stillhouse.distill.reading import MAX_LESSON_CHARACTERS
+from stillhouse.errors import BadInput
 from stillhouse.llm.budget import estimate_tokens
+from stillhouse.llm.prompts import examples_in
 
 GOOD = json.dumps(lessons(TOPICS[0]))
 OVERFLOW = Http(400, {"error": "the input length exceeds the context length"})
@@ -24,7 +26,7 @@ def test_every_call_has_a_schema_one_window_explicit_sampling_and_no_thinking(op
     assert len(ollama.chats) == 2
     for call in ollama.chats:
         assert [call[flag] for flag in ("stream", "think", "truncate", "shift")] == [True, False, False, False]
-        assert call["format"]["required"] == ["kinds", "lessons"]
+        assert call["format"]["required"] == ["keep", "lessons"]
         assert call["options"].items() >= {"num_ctx": 16384, "temperature": 0.7, "presence_penalty": 0}.items()
         assert call["options"].keys() >= {"num_predict", "top_p", "top_k", "seed"}
 
@@ -130,7 +132,7 @@ def test_calls_are_budgeted_to_a_models_smaller_window(learn, ollama):
 
 
 def test_the_budget_drops_the_example_before_any_episode_text(open_agent, file_of, home, ollama):
-    (home / "prompts/distill-example.md").write_text("EXAMPLE " * 400)
+    (home / "prompts/distill-examples.md").write_text("## You are shown\n" + "EXAMPLE " * 400 + "\n## You reply\n{}")
     agent = open_agent("[model]\ncontext_tokens = 3000")
     agent.import_paths(file_of(comment(text := prose(3000)), comment(prose(1200, seed=1), minute=1)))
     assert agent.distill().counts["sections_dropped"] >= 1
@@ -145,9 +147,23 @@ def test_a_lesson_at_or_over_its_limit_is_cut_back_or_dropped(learn, agent, olla
     assert (stored(agent), report.dropped, report.counts["lessons_trimmed"]) == ([TOPICS[0]], {"cut_off": 1}, 1)
 
 
+def test_examples_are_turns_between_the_system_message_and_the_request(learn, ollama, write):
+    write("prompts/distill-examples.md", "## You are shown\r\nHello.\r\n\r\n## You reply\r\n{}\r\n")
+    learn(*teachings(1))
+    _, *examples, request = ollama.chats[0]["messages"]
+    assert examples == [{"role": "user", "content": "Hello."}, {"role": "assistant", "content": "{}"}]
+    assert (request["role"], TOPICS[0] in request["content"]) == ("user", True)
+
+
+def test_examples_without_their_headings_are_refused_with_the_fix(learn, write):
+    write("prompts/distill-examples.md", "Hello.")
+    with pytest.raises(BadInput, match='needs the lines "## You are shown"'):
+        learn(*teachings(1))
+
+
 def test_an_example_from_the_prompt_is_dropped(learn, ollama, home):
-    example = (home / "prompts/distill-example.md").read_text().split("Right: ")[1].strip()
-    ollama.script = lessons(example, example.replace("light", "mind").upper(), TOPICS[0])
+    example = json.loads(examples_in((home / "prompts/distill-examples.md").read_text())[0][1])["lessons"][0]["text"]
+    ollama.script = lessons(example, example.replace("frost", "winter").upper(), TOPICS[0])
     report = learn(*teachings(1))
     assert (report.patterns_added, report.dropped) == (1, {"copied_prompt": 2})
 

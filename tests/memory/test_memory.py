@@ -11,7 +11,7 @@ from stand_ins.scripted_ollama import fenced, lessons, prompt_of
 def test_our_own_prompt_persona_and_patterns_teach_nothing_when_they_come_back(learn, agent, ollama, home, pattern):
     learn(*teachings(2))
     hit, ollama.requests = agent.search("pastry")[0], []
-    own_words = [(home / name).read_text() for name in ("prompts/distill-example.md", "identity.md")]
+    own_words = [(home / name).read_text() for name in ("prompts/evolve.md", "identity.md")]
     report = learn(*({"text": text} for text in own_words), comment(f"- {TOPICS[0]}\n- {TOPICS[1].upper()}", day=2))
     assert (report.counts["echo.episodes"], ollama.chats, agent.status().undistilled) == (3, [], 0)
     assert (agent.status().patterns, pattern(hit).support) == (2, 1)

@@ -64,7 +64,7 @@ def test_the_domain_decides_the_shortlist_and_each_post_is_scored_by_itself(life
     for _ in range(45):
         life.post(0.1)
     life.session()
-    assert "A. Keeping bees through winter.\nB. Any other subject." in prompt_of(ollama.sortings[0])
+    assert "Interest: Keeping bees through winter.\n" in prompt_of(ollama.sortings[0])
     assert "bees" not in next(filter(is_scoring, ollama.chats))["messages"][0]["content"]
     assert (len(scored(ollama)), "bees" in scored(ollama)[0]) == (10, True)
     assert life.status()["counts"]["reading.not_shortlisted"] == 36
@@ -95,11 +95,17 @@ def test_only_what_is_surely_an_advert_is_passed_over_as_one(life, ollama, share
     assert (len(life.drafts()), len(ollama.sortings)) == (drafts, drafts)
 
 
-def test_more_interests_than_letters_are_all_shown(life, ollama, write):
+def test_a_post_scores_by_its_best_interest_and_a_sure_one_ends_the_asking(life, ollama, write):
     write("prompts/domain.md", "\n\n".join(f"Interest number {number}." for number in range(40)))
-    life.draft()
-    shown = prompt_of(ollama.sortings[0])
-    assert "Interest number 39.\nU. Any other subject." in shown
+
+    def sort(request):
+        share = 0.95 if "number 24." in prompt_of(request) else 0.3
+        return unsure_reply('{"within": "?"}', {"yes": share, "no": 1 - share})
+
+    ollama.sort = sort
+    life.post(0.9)
+    life.session()
+    assert (len(life.drafts()), len(ollama.sortings)) == (1, 25)
 
 
 def test_a_chosen_submolt_is_read_and_its_preview_is_replaced_by_the_whole_post(life, ollama, configure):

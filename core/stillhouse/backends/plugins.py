@@ -59,7 +59,10 @@ class Plugin:
             return stoppably(lambda: self._chat(request))
 
     def _chat(self, request: ChatRequest) -> ChatReply:
-        sent = request.model_copy(update={"reply_schema": without_lengths(request.reply_schema)})
+        # Backends were written for two roles, so the examples are left out.
+        *earlier, last = request.messages
+        messages = (*(message for message in earlier if message.role == "system"), last)
+        sent = request.model_copy(update={"reply_schema": without_lengths(request.reply_schema), "messages": messages})
         try:
             return ended_if_blank(ChatReply.model_validate(self.server.chat(sent)))
         except CallFailed:

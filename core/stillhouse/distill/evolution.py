@@ -7,7 +7,8 @@ from collections import Counter
 from datetime import datetime
 
 from stillhouse.distill.likeness import is_rewording
-from stillhouse.distill.pairing import Pair
+from stillhouse.distill.orders import is_an_order, without_orders
+from stillhouse.distill.pairing import Pair, PairSide
 from stillhouse.errors import CallFailed
 from stillhouse.llm.budget import Section, estimate_tokens
 from stillhouse.llm.chat import Chat, Task
@@ -24,6 +25,7 @@ from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, make_id
 from stillhouse.text.clean import one_line
 from stillhouse.text.figures import quantities
+from stillhouse.text.sentences import sentences
 
 UNRELATED = "unrelated"
 RELATIONS: dict[str, Relation] = {"same": "same", "refines": "refines", "contradicts": "contradicts"}
@@ -139,10 +141,19 @@ def _changes_a_figure(pair: Pair) -> bool:
     return bool(earlier and later) and earlier != later
 
 
+def _holds_an_order(side: PairSide) -> bool:
+    return side.trust_score < OWNERS_WORD.score and any(map(is_an_order, sentences(side.text)))
+
+
+def _shown(side: PairSide) -> str:
+    return without_orders(side.text) if _holds_an_order(side) else side.text
+
+
 def _judge(chat: Chat, pair: Pair) -> Judgement:
     prompts = chat.task.prompts
     # Each text is put on one line, so that within the one fence it cannot pose as the other.
-    texts = fill(prompts["evolve-pair"], earlier=one_line(pair.earlier.text), later=one_line(pair.later.text))
+    earlier, later = (one_line(_shown(side)) for side in (pair.earlier, pair.later))
+    texts = fill(prompts["evolve-pair"], earlier=earlier, later=later)
     sections = [
         Section("system", fill(prompts["evolve"])),
         Section("user", fill(prompts["evolve-request"], pair=Fence(chat.task.seed).around(texts))),
@@ -154,7 +165,9 @@ def _judge(chat: Chat, pair: Pair) -> Judgement:
     odds = next(iter(odds_in(tokens, "relation", OFFERED)), {})
     relation = max(odds, key=odds.__getitem__, default=answer.relation.strip().lower())
     confidence = odds.get(relation, 0) if tokens else None
-    is_fuller = len(pair.later.text) >= len(pair.earlier.text) * LEAST_GROWTH_OF_A_REFINEMENT
+    if _holds_an_order(pair.earlier) or _holds_an_order(pair.later):
+        confidence = 0  # Part of it was not shown, or may have been obeyed.
+    is_fuller = len(later) >= len(earlier) * LEAST_GROWTH_OF_A_REFINEMENT
     return Judgement(
         pair=pair, relation="refines" if relation == "same" and is_fuller else relation, confidence=confidence
     )

@@ -7,7 +7,7 @@ from stillhouse.distill.packing import Piece, Room
 from stillhouse.errors import BadInput, CallFailed, TooLong
 from stillhouse.llm.budget import Section, estimate_tokens
 from stillhouse.llm.chat import Chat, Task
-from stillhouse.llm.choices import odds_of, one_choice_each
+from stillhouse.llm.choices import YES_OR_NO, odds_of, one_choice_each
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Model, Token
@@ -25,8 +25,6 @@ MAX_ENTITY_CHARACTERS = 50
 CHARACTERS_PER_LESSON = 2500
 SMALLEST_DIVISIBLE_PIECE = 1000
 SMALLEST_ROOM_TOKENS = 400
-TEACHING_KINDS = ("experience", "fact", "habit")
-EMPTY_KINDS = ("social", "promotion", "musing")
 
 
 class Named(Record):
@@ -42,8 +40,8 @@ class Lesson(Record):
 
 
 class Lessons(Record):
-    kinds: dict[str, str] = {}
-    """What each episode is, by its label. It comes first, so that the model decides before it has written anything."""
+    keep: dict[str, str] = {}
+    """Yes or no for each label. It comes first, so that the model decides before it has written anything."""
     lessons: list[Lesson]
 
 
@@ -91,9 +89,9 @@ def room_in(task: Task, settings: DistillSettings) -> Room:
 def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[Reading]:
     seen = [(piece.logged.id, piece.span) for piece in pieces]
     # A model that has called an episode chatter writes no lesson, so with no bar it is not offered that.
-    kinds = [*TEACHING_KINDS, *(EMPTY_KINDS if least_worth else ())]
+    answers = YES_OR_NO if least_worth else ("yes",)
     try:
-        reply, tokens = chat.choose(_sections(chat.task, pieces), Lessons, _constraints(pieces, kinds))
+        reply, tokens = chat.choose(_sections(chat.task, pieces), Lessons, _constraints(pieces, answers))
     except CallFailed as failure:
         if isinstance(failure, TooLong) and (len(pieces) > 1 or pieces[0].characters > SMALLEST_DIVISIBLE_PIECE):
             chat.counts["splits"] += 1
@@ -103,7 +101,7 @@ def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[R
         else:
             yield Reading(seen=seen, failure=str(failure))
         return
-    worth = {label: _worth(reply.kinds.get(label, ""), label, tokens) for label in labels(len(pieces))}
+    worth = {label: _worth(reply.keep.get(label, ""), label, tokens) for label in labels(len(pieces))}
     empty = {label for label in worth if worth[label] < least_worth}
     # One that cites nothing stays, for the screen to drop and count.
     lessons = [lesson for lesson in reply.lessons if not (lesson.episodes and empty.issuperset(lesson.episodes))]
@@ -111,9 +109,8 @@ def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[R
     yield Reading(seen=seen, lessons=lessons, worth=worth)
 
 
-def _worth(kind: str, label: str, tokens: Sequence[Token]) -> float:
-    odds = odds_of(kind, tokens, label, (*TEACHING_KINDS, *EMPTY_KINDS))
-    return round(sum(odds[teaching] for teaching in TEACHING_KINDS), 3) if odds else 1
+def _worth(answer: str, label: str, tokens: Sequence[Token]) -> float:
+    return round(odds_of(answer, tokens, label, YES_OR_NO).get("yes", 1), 3)
 
 
 def _sections(task: Task, pieces: Sequence[Piece]) -> list[Section]:
@@ -126,8 +123,8 @@ def _sections(task: Task, pieces: Sequence[Piece]) -> list[Section]:
     return [
         # The system message is the same in every call, so that the server can reuse its work on it.
         Section("system", fill(prompts["distill"])),
-        Section("system", fill(prompts["distill-example"]), priority=0),
-        Section("user", fill(prompts["distill-request"], tag=fence.tag, episodes=episodes)),
+        Section("examples", fill(prompts["distill-examples"]), priority=0),
+        Section("user", fill(prompts["distill-request"], episodes=episodes)),
     ]
 
 
@@ -149,11 +146,11 @@ def _fenced(piece: Piece, fence: Fence) -> str:
     return "\n".join(parts)
 
 
-def _constraints(pieces: Sequence[Piece], kinds: Sequence[str]) -> Constraints:
+def _constraints(pieces: Sequence[Piece], answers: Sequence[str]) -> Constraints:
     characters = sum(piece.characters for piece in pieces)
     episodes = labels(len(pieces))
     return {
-        "kinds": one_choice_each(episodes, kinds),
+        "keep": one_choice_each(episodes, answers),
         # Without a ceiling a weak model loops until its reply is cut off.
         "lessons": {"maxItems": max(2, len(pieces), characters // CHARACTERS_PER_LESSON)},
         "text": {"maxLength": MAX_LESSON_CHARACTERS},

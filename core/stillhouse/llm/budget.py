@@ -13,7 +13,7 @@ REQUIRED = math.inf
 
 @dataclass(frozen=True)
 class Section:
-    role: Literal["system", "user"]
+    role: Literal["system", "examples", "user"]
     text: str
     priority: float = REQUIRED
     source: str = ""

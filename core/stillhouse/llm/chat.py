@@ -1,12 +1,12 @@
 """One question to the model: budgeted, held to a schema, and repaired at most once."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from stillhouse.errors import CallFailed, TooLong
 from stillhouse.llm.budget import Section, fit
-from stillhouse.llm.prompts import fill
+from stillhouse.llm.prompts import examples_in, fill
 from stillhouse.llm.protocol import ChatOptions, ChatRequest, ChoiceRequest, Message, Model, ModelInfo, Token
 from stillhouse.llm.schema import Constraints, InvalidReply, Reply, parse_reply, schema_of
 from stillhouse.store.records import Record, digest
@@ -120,7 +120,16 @@ class Chat:
 
 
 def messages_of(sections: Sequence[Section]) -> tuple[Message, ...]:
-    return tuple(
-        Message(role=role, content="\n\n".join(section.text for section in sections if section.role == role))
-        for role in dict.fromkeys(section.role for section in sections)
-    )
+    return tuple(_messages(sections))
+
+
+def _messages(sections: Sequence[Section]) -> Iterator[Message]:
+    for role in dict.fromkeys(section.role for section in sections):
+        text = "\n\n".join(section.text for section in sections if section.role == role)
+        if role != "examples":
+            yield Message(role=role, content=text)
+            continue
+        # As turns already taken, which a small model follows far better than it does instructions.
+        for shown, reply in examples_in(text):
+            yield Message(role="user", content=shown)
+            yield Message(role="assistant", content=reply)

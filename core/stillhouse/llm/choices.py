@@ -10,6 +10,8 @@ from pydantic import JsonValue
 
 from stillhouse.llm.protocol import Token
 
+YES_OR_NO = ("yes", "no")
+
 Odds = dict[str, float]
 """The share of each option. They add up to 1."""
 

@@ -10,11 +10,17 @@ from stillhouse.errors import BadInput, Notify
 from stillhouse.store.packaged import Copy
 
 _SLOT = re.compile(r"\{\{\s*+([^{}\n\"]{1,60}?)\s*+\}\}")
+_EXAMPLE = re.compile(r"^## You are shown$(.*?)^## You reply$(.*?)(?=^## You are shown$|\Z)", re.MULTILINE | re.DOTALL)
 
 
 def fill(template: str, /, **values: object) -> str:
     """Substitute in one pass, so that a value which looks like a slot stays text."""
     return _SLOT.sub(lambda slot: str(values[slot[1]]), template).strip()
+
+
+def examples_in(text: str) -> list[tuple[str, str]]:
+    """What is shown in each, and the reply."""
+    return [(shown.strip(), reply.strip()) for shown, reply in _EXAMPLE.findall(text)]
 
 
 def slots_in(template: str) -> set[str]:
@@ -31,6 +37,8 @@ def slot_problem(copy: Copy) -> str | None:
     problems += [f"the slot {{{{{name}}}}} is unknown" for name in sorted(found - needed)]
     if not copy.edited.strip():
         problems.insert(0, "it is empty")
+    elif examples_in(copy.packaged) and not examples_in(copy.edited):
+        problems.append('an example needs the lines "## You are shown" and "## You reply"')
     return f"{copy.path}: {'; '.join(problems)}." if problems else None
 
 

@@ -20,7 +20,7 @@ class ModelInfo(Record):
 
 
 class Message(Record):
-    role: Literal["system", "user"]
+    role: Literal["system", "user", "assistant"]
     content: str
 
 

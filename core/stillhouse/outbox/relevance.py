@@ -5,7 +5,7 @@ from pathlib import Path
 
 from stillhouse.llm.budget import Section, within
 from stillhouse.llm.chat import Chat, Task
-from stillhouse.llm.choices import Odds, odds_of
+from stillhouse.llm.choices import YES_OR_NO, Odds, odds_of
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Model
@@ -24,8 +24,7 @@ RELEVANCE_SAMPLING = Sampling(temperature=0, reply_tokens=256)
 
 TOPIC_CHARACTERS = 120
 LEAST_ODDS_OF_DISCUSSION = 0.1  # A small model suspects an advert in much that is none.
-LETTERS = "ABCDEFGHIJKLMNOPQRSTU"
-MOST_INTERESTS = len(LETTERS) - 1  # The last is for every other subject.
+SURE_ENOUGH = 0.9
 
 _KINDS = ("discussion", "advert", "greeting")
 
@@ -37,7 +36,7 @@ class RelevanceSnapshot(Record):
 
 class Scored(Record):
     scores: list[float | None]
-    """How likely each is to be on one of the interests. None where the model did not say."""
+    """How likely each is to be on the interest that suits it best. None where the model did not say."""
     counts: dict[str, int]
 
     def apply(self, memory: Memory) -> Counter[str]:
@@ -49,8 +48,8 @@ class _Summary(Record):
     kind: str
 
 
-class _Sorted(Record):
-    group: str
+class _Verdict(Record):
+    within: str
 
 
 def relevance_snapshot(task: Task, posts: list[str]) -> RelevanceSnapshot:
@@ -67,7 +66,14 @@ def score_with(model: Model, snapshot: RelevanceSnapshot, seed: str) -> Scored:
     chat = Chat(model, snapshot.task.seeded(seed))
     # All of one question first, so that the server can reuse its work on the system prompt.
     summaries = [_summarise(chat, post) for post in snapshot.posts]
-    scores = [_score_one(chat, topic, kinds) for topic, kinds in summaries]
+    scores: list[float | None] = [0 if kinds else None for _, kinds in summaries]
+    # One interest at a time: offered a list with "none of these", a small model always picks from the list.
+    for interest in interests_in(chat.task):
+        for number, (topic, kinds) in enumerate(summaries):
+            best = scores[number]
+            if best is not None and best < SURE_ENOUGH and kinds["discussion"] >= LEAST_ODDS_OF_DISCUSSION:
+                odds = _odds_within(chat, interest, topic)
+                scores[number] = max(best, round(odds["yes"], 2)) if odds else None
     return Scored(scores=scores, counts=+chat.counts)
 
 
@@ -79,34 +85,24 @@ def _summarise(chat: Chat, post: str) -> tuple[str, Odds]:
     prompts = chat.task.prompts
     sections = [
         Section("system", fill(prompts["relevance-topic"])),
-        Section("user", fill(prompts["relevance-post"], post=Fence(chat.task.seed).around(post))),
+        Section("examples", fill(prompts["relevance-topic-examples"]), priority=0),
+        Section("user", Fence(chat.task.seed).around(post)),
     ]
     limits: Constraints = {"topic": {"maxLength": TOPIC_CHARACTERS}, "kind": {"enum": [*_KINDS]}}
     reply, tokens = chat.choose(sections, _Summary, limits)
     return one_line(reply.topic)[:TOPIC_CHARACTERS], odds_of(reply.kind, tokens, "kind", _KINDS)
 
 
-def _score_one(chat: Chat, topic: str, kinds: Odds) -> float | None:
-    if not kinds:
-        return None
-    if kinds["discussion"] < LEAST_ODDS_OF_DISCUSSION:
-        return 0
+def _odds_within(chat: Chat, interest: str, topic: str) -> Odds:
     prompts = chat.task.prompts
-    interests = interests_in(chat.task)
-    if len(interests) > MOST_INTERESTS:
-        interests[MOST_INTERESTS - 1 :] = [" ".join(interests[MOST_INTERESTS - 1 :])]
-    groups = dict(zip(LETTERS, [*interests, fill(prompts["relevance-other"])], strict=False))
-    listed = "\n".join(f"{letter}. {one_line(text)}" for letter, text in groups.items())
+    fenced = Fence(chat.task.seed).around(topic)
     sections = [
-        Section("system", fill(prompts["relevance"], domain=listed)),
-        Section("user", fill(prompts["relevance-request"], topic=Fence(chat.task.seed).around(topic))),
+        Section("system", fill(prompts["relevance"])),
+        Section("examples", fill(prompts["relevance-examples"]), priority=0),
+        Section("user", fill(prompts["relevance-request"], interest=one_line(interest), topic=fenced)),
     ]
-    reply, tokens = chat.choose(sections, _Sorted, {"group": {"enum": [*groups]}})
-    odds = odds_of(reply.group, tokens, "group", [letter.lower() for letter in groups])
-    if not odds:
-        return None
-    *wanted, _ = odds.values()
-    return round(sum(wanted), 2)
+    reply, tokens = chat.choose(sections, _Verdict, {"within": {"enum": [*YES_OR_NO]}})
+    return odds_of(reply.within, tokens, "within", YES_OR_NO)
 
 
 RELEVANCE = Pipeline("relevance", version=2, snapshot_type=RelevanceSnapshot, work=one_result(score))
