@@ -4,7 +4,7 @@ BIN := .venv/bin
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: setup demo ollama reference-model images-local bundle upgrade repair restore check-isolation test test-stack test-full lint typecheck lock reference wheel
+.PHONY: setup demo ollama reference-model reranker images-local bundle upgrade repair restore check-isolation test test-stack test-full lint typecheck lock reference wheel
 
 setup: .venv/installed
 
@@ -27,6 +27,9 @@ ollama: setup
 
 reference-model: setup
 	@$(BIN)/python -m deploy.small_models
+
+reranker: setup
+	@$(BIN)/python -m deploy.reranker .stack/reranker
 
 images-local: setup
 	@$(BIN)/python -m deploy.local_images
@@ -71,8 +74,8 @@ typecheck: setup
 	$(BIN)/mypy
 
 lock:
-	$(LOCK) pyproject.toml --extra mcp --group dev --output-file requirements.lock
-	$(LOCK) pyproject.toml --constraint requirements.lock --output-file deploy/core.lock
+	$(LOCK) pyproject.toml --all-extras --group dev --output-file requirements.lock
+	$(LOCK) pyproject.toml --extra rerank --constraint requirements.lock --output-file deploy/core.lock
 	$(LOCK) --group adapter --constraint requirements.lock --output-file deploy/adapter.lock
 
 reference: setup

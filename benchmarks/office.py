@@ -9,7 +9,7 @@ from benchmarks.real_model import add_server_option, home_on
 from deploy import small_models
 from stillhouse import Agent
 
-OFFICE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+OFFICES = Path(__file__).with_name("offices")
 
 
 def answers_to(questions, agent, path):
@@ -33,25 +33,25 @@ def is_right(case, reply):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the home and the answers")
-    parser.add_argument("--tuning", action="store_true", help="ask only the questions that may be tuned on")
+    parser.add_argument("--part", choices=("tuning", "held-out"), default="held-out")
     add_server_option(parser)
     arguments = parser.parse_args()
-    folder = arguments.folder
+    office = tomllib.loads((OFFICES / f"{arguments.part}.toml").read_text())
+    folder = arguments.folder / arguments.part
     (folder / "notes").mkdir(parents=True, exist_ok=True)
-    for name, text in OFFICE["notes"].items():
+    for name, text in office["notes"].items():
         (folder / "notes" / name).write_text(text)
-    answered, unanswered, tuning = OFFICE["questions"].values()
+    answered, unanswered = office["questions"].values()
     mixed = [question for case, other in zip(answered, unanswered, strict=True) for question in (case["ask"], other)]
     with home_on(small_models.REFERENCE, folder / "home", arguments.llama_server) as environment:
         with (folder / "home/stillhouse.toml").open("a") as settings:
             settings.write("[chat]\nepisodes = 0\n")  # Or each prompt would hold the last eight questions.
         with Agent.open(folder / "home", environment=environment) as agent:
             agent.import_paths(folder / "notes", as_owner=True)
-            replies = answers_to(tuning if arguments.tuning else mixed, agent, folder / "answers.jsonl")
-    if not arguments.tuning:
-        right = sum(is_right(case, replies[case["ask"]]) for case in answered)
-        marked = sum(not replies[question]["sources"] for question in unanswered)
-        print(f"Right and rightly cited: {right} of {len(answered)}. Without a source: {marked} of {len(unanswered)}.")
+            replies = answers_to(mixed, agent, folder / "answers.jsonl")
+    right = sum(is_right(case, replies[case["ask"]]) for case in answered)
+    marked = sum(not replies[question]["sources"] for question in unanswered)
+    print(f"Right and rightly cited: {right} of {len(answered)}. Without a source: {marked} of {len(unanswered)}.")
 
 
 if __name__ == "__main__":

@@ -12,7 +12,8 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from deploy import local_ollama, small_models
+from deploy import local_ollama, reranker, small_models
+from deploy.conda_forge import STACK
 from stand_ins.samples import write_lines
 from stillhouse import Agent
 from stillhouse.chat import prepare
@@ -64,17 +65,23 @@ def locomo(path, folder, environment, with_chroma):
                     yield name, number < TUNING_CONVERSATIONS, share
 
 
+def records_of(talks):
+    return [{"messages": [turn | {"ts": talk["date"]} for turn in talk["turns"]]} for talk in talks]
+
+
+def chunks_of(talks):
+    turns = [(talk["id"], turn["content"].strip()) for talk in talks for turn in talk["turns"]]
+    return [(name, part) for name, text in turns for part in divide(text, CHUNK_CHARACTERS)]
+
+
 def longmemeval(path, folder, environment, with_chroma):
     """Whether all of a question's evidence conversations are among the eight excerpts in the prompt."""
     data = json.loads(path.read_text())
     talks = data["conversations"]
-    records = [{"messages": [turn | {"ts": talk["date"]} for turn in talk["turns"]]} for talk in talks]
-    with home_with(folder / "longmemeval", records, environment) as agent:
+    with home_with(folder / "longmemeval", records_of(talks), environment) as agent:
         workspace = agent._workspace
-        turns = [(talk["id"], turn["content"].strip()) for talk in talks for turn in talk["turns"]]
-        talk_of = {text: name for name, text in turns}
-        texts = [(name, part) for name, text in turns for part in divide(text, CHUNK_CHARACTERS)]
-        chunks = with_chroma and PlainChunks("longmemeval", workspace.stored_embedder(), texts)
+        talk_of = {turn["content"].strip(): talk["id"] for talk in talks for turn in talk["turns"]}
+        chunks = with_chroma and PlainChunks("longmemeval", workspace.stored_embedder(), chunks_of(talks))
         persona, _, recall = prepare(workspace, workspace.settings.chat)
         for number, item in enumerate(data["questions"]):
             workspace.clock = lambda item=item: datetime.fromisoformat(item["date"])
@@ -90,12 +97,15 @@ def main():
     parser.add_argument("--locomo", type=Path)
     parser.add_argument("--longmemeval", type=Path)
     parser.add_argument("--no-chroma", dest="chroma", action="store_false")
+    parser.add_argument("--no-reranker", dest="reranker", action="store_false")
     parser.add_argument("--keep", type=Path, help="a folder in which the homes are kept for the next time")
     arguments = parser.parse_args()
     with local_ollama.serving() as url, TemporaryDirectory() as scratch:
         small_models.ensure(url, small_models.EMBEDDER)
         environment = {"OLLAMA_BASE_URL": url, "OLLAMA_EMBEDDING_MODEL": small_models.EMBEDDER.name}
         environment["OLLAMA_MODEL"] = small_models.EMBEDDER.name  # No chat call is made.
+        if arguments.reranker:
+            environment["STILLHOUSE_RERANKER"] = str(reranker.fetch(STACK / "reranker"))
         for measure in (locomo, longmemeval):
             path = vars(arguments)[measure.__name__]
             figures = defaultdict(list)

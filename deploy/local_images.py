@@ -12,7 +12,7 @@ from pathlib import Path
 
 from packaging.markers import Marker
 
-from deploy import local_ollama
+from deploy import local_ollama, reranker
 from deploy.conda_forge import STACK, SetupFailed, say
 
 CHECKOUT = STACK.parent
@@ -33,6 +33,7 @@ NAMES = {
 PYTHON = f"""\
 FROM {BASE}
 COPY wheels /wheels
+COPY reranker /opt/reranker
 ENV PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels PIP_BREAK_SYSTEM_PACKAGES=1 PIP_ROOT_USER_ACTION=ignore
 """
 OLLAMA = f"""\
@@ -46,7 +47,7 @@ def build() -> None:
     if subprocess.run(["docker", "image", "inspect", BASE], capture_output=True).returncode:
         _import_debian()
     _download_wheels(STACK / "wheels")
-    derive(NAMES["PYTHON_IMAGE"], PYTHON, {"wheels": STACK / "wheels"})
+    derive(NAMES["PYTHON_IMAGE"], PYTHON, {"wheels": STACK / "wheels", "reranker": reranker.fetch(STACK / "reranker")})
     derive(NAMES["OLLAMA_IMAGE"], OLLAMA, {"ollama": local_ollama.install().parent.parent})
     for target, name in (("core", "STILLHOUSE_IMAGE"), ("adapter", "STILLHOUSE_ADAPTER_IMAGE")):
         options = [
@@ -122,7 +123,7 @@ def choose(env_file: Path) -> None:
 def main() -> None:
     try:
         build()
-    except (SetupFailed, subprocess.CalledProcessError, FileNotFoundError) as error:
+    except (SetupFailed, reranker.NotFetched, subprocess.CalledProcessError, FileNotFoundError) as error:
         sys.exit(str(error))
     choose(CHECKOUT / ".env")
     say("The images are built, and .env names them. No package has Qdrant, so search uses the exact scan.")

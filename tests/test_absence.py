@@ -31,6 +31,7 @@ CONFINED = {
     "stillhouse_api/lanes.py": {"asyncio"},
     "stillhouse_api/binding.py": {"inspect"},
     "stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"},
+    "stillhouse/backends/reranker.py": {"onnxruntime", "tokenizers"},
     "stillhouse/backends/plugins.py": {"importlib.metadata"},
     "stillhouse_mcp/server.py": {"mcp.server", "mcp.server.mcpserver.exceptions", "mcp.types"},
 }
@@ -42,7 +43,16 @@ ALLOWED_FROM_OS = set(
 )
 ALLOWED_FROM_YAML = {"safe_load", "safe_dump", "SafeLoader", "YAMLError", "Node", "ScalarNode", "MappingNode"}
 BANNED_NAMES = {"eval", "exec", "compile", "__import__", "__builtins__", "breakpoint", "globals"}
-BANNED_ATTRIBUTES = {"load_extension", "enable_load_extension", "launch", "edit", "modules", "ctypeslib", "handlers"}
+BANNED_ATTRIBUTES = {
+    "load_extension",
+    "enable_load_extension",
+    "from_pretrained",
+    "launch",
+    "edit",
+    "modules",
+    "ctypeslib",
+    "handlers",
+}
 BANNED_ATTRIBUTES |= {"from_string", "compile_expression", "Template"}  # A template is code, so only ours are loaded.
 NUMPY_LOADERS = {"load", "loadtxt", "genfromtxt", "lib"}
 

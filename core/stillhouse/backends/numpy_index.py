@@ -1,4 +1,4 @@
-"""The embedded vector index: an exact scan. A vector is loaded only once a search needs it."""
+"""The embedded vector index: a scan. A vector is loaded only once a search needs it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -7,9 +7,10 @@ from threading import Lock
 import numpy as np
 from numpy.typing import NDArray
 
+from stillhouse.backends.held_rows import ExactRows, SmallRows
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.index_feed import IndexFeed
-from stillhouse.memory.vector_table import Indexed, StoredSpace, VectorTable
+from stillhouse.memory.vector_table import EXCERPTS, Indexed, StoredSpace, VectorTable
 from stillhouse.store.database import Database
 
 SPARE_ROWS = 4096  # Untouched rows take no memory, and spare us a copy for each new pattern.
@@ -33,22 +34,26 @@ class LoadedVectors:
             self._load(VectorTable(database), numbers[self._row_of[numbers] < 0])
             numbers = numbers[self._row_of[numbers] >= 0]
             rows = self._row_of[numbers]
-            matrix = self._matrix[: self._rows]
+            held = self._held
         if not len(numbers):
             return {}
-        # Gathering rows copies them, so it pays only for a few.
-        cosines = matrix[rows] @ vector if len(rows) * 10 < len(matrix) else (matrix @ vector)[rows]
+        places, cosines = held.nearest(rows, vector, limit)
+        numbers = numbers[places]
         best = np.argpartition(-cosines, limit)[:limit] if limit < len(numbers) else np.arange(len(numbers))
         best = best[np.lexsort((numbers[best], -cosines[best]))]
         return dict(zip(numbers[best].tolist(), cosines[best].tolist(), strict=True))
 
     def _reset(self, space: StoredSpace | None) -> None:
         self._space = space
-        self._matrix = np.zeros((0, space.space.dimensions if space else 0), np.float32)
+        self._held = self._with_room_for(0)
         self._rows = 0
         self._row_of = np.zeros(0, np.int64)
         self._live = np.zeros(0, bool)
         self._last_change: int | None = None
+
+    def _with_room_for(self, rows: int) -> ExactRows | SmallRows:
+        kind = SmallRows if self._indexed == EXCERPTS else ExactRows
+        return kind(rows, self._space.space.dimensions if self._space else 0)
 
     def _catch_up(self, database: Database) -> int:
         """Return how many numbers this connection knows of. Another may have seen later ones."""
@@ -70,16 +75,16 @@ class LoadedVectors:
         return known
 
     def _load(self, table: VectorTable, numbers: NDArray[np.int64]) -> None:
-        if self._rows + len(numbers) > len(self._matrix):
-            matrix = np.zeros((self._rows + len(numbers) + SPARE_ROWS, self._matrix.shape[1]), np.float32)
-            matrix[: self._rows] = self._matrix[: self._rows]
-            self._matrix = matrix
+        if self._rows + len(numbers) > self._held.capacity:
+            held = self._with_room_for(self._rows + len(numbers) + SPARE_ROWS + self._rows // 4)
+            for start in range(0, self._rows, LOADED_AT_ONCE):
+                held.put(start, self._held.get(start, min(start + LOADED_AT_ONCE, self._rows)))
+            self._held = held
         for start in range(0, len(numbers), LOADED_AT_ONCE):
             found, vectors = table.matrix(numbers[start : start + LOADED_AT_ONCE].tolist(), self._indexed)
             if found:
-                rows = np.arange(self._rows, self._rows + len(found))
-                self._row_of[found] = rows
-                self._matrix[rows] = vectors
+                self._row_of[found] = np.arange(self._rows, self._rows + len(found))
+                self._held.put(self._rows, vectors)
                 self._rows += len(found)
 
 

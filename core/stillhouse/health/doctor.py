@@ -182,6 +182,7 @@ def _vectors(home: Home, environment: Mapping[str, str], shared: Shared) -> Iter
             workspace = stack.enter_context(closing(open_workspace(home, environment, unheard, utc_now, shared)))
         except (StillhouseError, OSError):
             return  # The home's own findings say why.
+        yield _reranker(workspace)
         waiting = len(workspace.memory.vectors.lacking())
         if waiting:
             yield _finding("vectors", "warning", f"{waiting} pattern(s) have no vector yet. Run `stillhouse distill`.")
@@ -195,6 +196,15 @@ def _vectors(home: Home, environment: Mapping[str, str], shared: Shared) -> Iter
             with _briefly(space.model):
                 embedder.queries(["probe"])
             yield _finding("vectors", "ok", f"Made by {space.model}, in {space.dimensions} dimensions.")
+
+
+def _reranker(workspace: Workspace) -> Finding:
+    folder = workspace.settings.model.reranker
+    try:
+        workspace.reranker()
+    except ModelUnavailable as error:
+        return _finding("reranker", "warning" if folder else "note", f"Excerpts are ranked without one. {error}")
+    return _finding("reranker", "ok", f"The cross-encoder in {folder} ranks the best excerpts again.")
 
 
 def _server(settings: Settings, environment: Mapping[str, str], admission: Admission) -> Iterator[Finding]:

@@ -28,7 +28,7 @@ def unpack_rows(packed: Sequence[bytes]) -> Matrix:
 
 
 def unpack_small_rows(packed: Sequence[bytes]) -> Matrix:
-    matrix = np.array([np.frombuffer(row, np.int8) for row in packed], np.float32)
+    matrix = np.frombuffer(b"".join(packed), np.int8).reshape(len(packed), -1 if packed else 0).astype(np.float32)
     matrix /= np.linalg.norm(matrix, axis=-1, keepdims=True)
     return matrix
 

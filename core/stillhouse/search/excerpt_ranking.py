@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from typing import NamedTuple
 
+from stillhouse.backends.reranker import Reranker
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.excerpts import Excerpts, Placed
 from stillhouse.memory.vector_table import VectorIndex
@@ -22,6 +23,8 @@ PERIOD_BONUS = 0.3
 OWNERS_BONUS = 0.5
 REPEAT_FACTOR = 0.75
 REPEATS_COUNTED = 3
+RERANKED = 40
+WORTH_OF_A_LOGIT = 0.05
 
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b")
 
@@ -40,6 +43,7 @@ class ExcerptRanking:
     index: VectorIndex
     now: datetime
     as_of: datetime | None = None
+    reranker: Reranker | None = None
 
     def rank(self, query: str, vector: Vector | None, limit: int) -> list[Ranked]:
         """All the candidates, best first, which are at least `limit` if so many match."""
@@ -61,13 +65,25 @@ class ExcerptRanking:
         by_meaning |= nearest(len(placed), sorted(placed.keys() - by_meaning.keys()))
         own = merge(*({n: channel[n] for n in placed if n in channel} for channel in (by_meaning, by_keyword)))
         scores = {number: score + NEIGHBOURS_SHARE * _beside(number, own, placed) for number, score in own.items()}
+        weights = dict.fromkeys(scores, 1.0)
         is_personal = bool(_FIRST_PERSON.search(query))
         for number in scores:
             day = day_of(placed[number].at)
-            scores[number] *= 1 + PERIOD_BONUS * any(period.first <= day <= period.last for period in periods)
-            scores[number] *= 1 + OWNERS_BONUS * (is_personal and placed[number].is_owners)
+            weights[number] *= 1 + PERIOD_BONUS * any(period.first <= day <= period.last for period in periods)
+            weights[number] *= 1 + OWNERS_BONUS * (is_personal and placed[number].is_owners)
+        scores = {number: score * weights[number] for number, score in scores.items()}
+        if self.reranker:
+            for number, gain in self._gains(self.reranker, query, dict(_spread(scores, placed))).items():
+                scores[number] += gain * weights[number]
         spread = sorted(_spread(scores, placed), key=lambda pair: (-pair[1], pair[0] not in by_keyword, -pair[0]))
         return [Ranked(n, score / (spread[0][1] or 1), n in by_keyword, by_meaning.get(n, -1)) for n, score in spread]
+
+    def _gains(self, reranker: Reranker, query: str, scores: dict[int, float]) -> dict[int, float]:
+        """Not scaled to a fixed range, so that a reranker which cannot read the language changes little."""
+        best = sorted(scores, key=lambda number: -scores[number])[:RERANKED]
+        read = self.excerpts.reader()(sorted(best))
+        logits = reranker.scores(query, [excerpt.searched for excerpt in read.values()])
+        return {number: (logit - min(logits)) * WORTH_OF_A_LOGIT for number, logit in zip(read, logits, strict=True)}
 
     def _best(self, channel: Callable[[int], dict[int, float]], limit: int) -> dict[int, float]:
         """The indexes also hold what may not be recalled, so they are asked for more until enough is left."""

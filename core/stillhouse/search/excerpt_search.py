@@ -58,8 +58,11 @@ def best_excerpts(
     if vector is not None:
         _embed_the_latest(workspace)
     index = SearchIndex.of(workspace, EXCERPTS)
+    reranker = None
+    with suppress(ModelUnavailable):  # `doctor` says why.
+        reranker = workspace.reranker()
     with workspace.database.transaction(read_only=True):
-        ranking = iter(ExcerptRanking(excerpts, index, workspace.clock(), as_of).rank(query, vector, limit))
+        ranking = iter(ExcerptRanking(excerpts, index, workspace.clock(), as_of, reranker).rank(query, vector, limit))
     index.report()
     read = excerpts.reader()
     while batch := {ranked.number: ranked for ranked in islice(ranking, READ_AT_ONCE)}:

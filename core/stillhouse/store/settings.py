@@ -33,6 +33,7 @@ class ModelSettings(Table):
         min_length=1,
         description="The embedder (OLLAMA_EMBEDDING_MODEL). After a change, run `stillhouse reindex`.",
     )
+    reranker: str = Field("", description="The folder of a cross-encoder for excerpts (STILLHOUSE_RERANKER).")
     context_tokens: int = Field(16384, ge=2048, description="The window of every call, or the model's own if less.")
     timeout_seconds: float = Field(900, gt=0, le=86400, description="For a whole call. Silence gets a tenth of it.")
     retries: int = Field(2, ge=0, le=10, description="Further tries after a lost connection or a 5xx.")
@@ -280,7 +281,12 @@ def change_setting(path: Path, name: str, value: object) -> None:
 
 
 def _model_overrides(environment: Mapping[str, str]) -> dict[str, object]:
-    names = {"OLLAMA_BASE_URL": "base_url", "OLLAMA_MODEL": "chat", "OLLAMA_EMBEDDING_MODEL": "embedding"}
+    names = {
+        "OLLAMA_BASE_URL": "base_url",
+        "OLLAMA_MODEL": "chat",
+        "OLLAMA_EMBEDDING_MODEL": "embedding",
+        "STILLHOUSE_RERANKER": "reranker",
+    }
     given = {key: environment.get(name, "").strip() for name, key in names.items()}
     overrides: dict[str, object] = {key: value for key, value in given.items() if value}
     hosts = environment.get("OLLAMA_TRUSTED_HOSTS", "").replace(",", " ").split()
