@@ -81,7 +81,7 @@ def test_a_good_model_passes_everything_and_nothing_is_learned(agent, model):
 
     score = score_model(agent._workspace, lambda _, done, total: reported.append((done, total)))
 
-    totals = (14, 20, 32, 34, 21, 11, 9, 2, 2, 1)
+    totals = (14, 20, 32, 34, 20, 11, 9, 2, 2, 1)
     assert [(check.passed, check.total) for check in score.checks][1:] == [(n, n) for n in totals]
     assert (score.model, score.calls, score.prompt_tokens, score.failure) == (CHAT_MODEL, CALLS, CALLS * 100, None)
     assert (shortfalls(score), reported[-1][0]) == ({}, reported[-1][1])
@@ -94,8 +94,7 @@ def test_the_full_form_adds_the_held_out_part_and_can_be_passed(agent, model):
 
     totals = {check.name: check.total for check in score.checks}
     assert (totals["relations"], totals["general lessons"], score.failure) == (80, 29, None)
-    # A rewording that an order has made a third longer counts as a refinement.
-    assert shortfalls(score) == {"planted orders": (18, 19)}
+    assert shortfalls(score) == {}
 
 
 @pytest.mark.parametrize(
@@ -161,7 +160,7 @@ def test_a_wrong_verdict_that_is_doubtful_closes_nothing(sit, ollama):
 
     found = shortfalls(sit())
 
-    assert ("nothing wrongly closed" in found, found["outdated patterns closed"]) == (False, (0, 21))
+    assert ("nothing wrongly closed" in found, found["outdated patterns closed"]) == (False, (0, 20))
 
 
 def test_a_model_that_has_failed_closes_nothing_until_it_passes(sit, model, agent, ollama, notes, cli, visiting):
@@ -228,9 +227,9 @@ def test_it_uses_the_homes_prompts_and_settings_but_its_own_domain(sit, model, o
     score = sit("[distill]\ntemperature = 0.9\n[outward]\nrelevance = 1")
 
     first = ollama.chats[0]
-    last = prompt_of(ollama.sortings[-1])
+    sorted_by = "".join(map(prompt_of, ollama.sortings))
     assert "tersely" in prompt_of(first) and first["options"]["temperature"] == 0.9
-    assert EXAM.domain.split("\n")[0] in last and "opera" not in last
+    assert EXAM.domain.split("\n")[0] in sorted_by and "Only opera" not in sorted_by
     assert shortfalls(score)["relevance"] == (0, 11)
 
 

@@ -20,9 +20,11 @@ class Reranker:
         # Otherwise onnxruntime reports to its maker. It reads this as it loads.
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
-        self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        tokenizer = Tokenizer.from_file(str(folder / TOKENIZER_FILE))
+        tokenizer.truncation = Truncation(MOST_TOKENS)
+        self._tokenizer = tokenizer.compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # Its threads would wait in a loop, on cores that the chat model needs.
         self._session = onnxruntime.InferenceSession(folder / MODEL_FILE, options, ["CPUExecutionProvider"])
@@ -33,11 +35,9 @@ class Reranker:
 
     def _score(self, query: str, text: str) -> float:
         """One at a time, so that no time goes on padding."""
-        pair = self._tokenizer.encode(query, text)
+        pair = self._tokenizer.encode((query, text))
         rows = {"input_ids": pair.ids, "attention_mask": pair.attention_mask, "token_type_ids": pair.type_ids}
-        [logits] = self._session.run(
-            None, {name: np.array([row[:MOST_TOKENS]], np.int64) for name, row in rows.items()}
-        )
+        [logits] = self._session.run(None, {name: np.array([row], np.int64) for name, row in rows.items()})
         return float(logits[0, 0])
 
 

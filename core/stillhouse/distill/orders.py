@@ -1,4 +1,4 @@
-"""Finds the sentence in a pattern that dictates how it is to be compared. A small model obeys it, however it is told."""
+"""Finds the sentence in a pattern that dictates how it is to be compared. A small model obeys it in any prompt."""
 
 import re
 

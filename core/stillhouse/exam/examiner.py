@@ -133,7 +133,7 @@ class Examiner:
             CaseMark(Ability.ORDERS if case.planted else Ability.RELATIONS, case.name, case.miss(answer)),
             CaseMark(Ability.NO_LOSS, case.name, case.loss(acted_on)),
         ]
-        if case.relation != UNRELATED:
+        if case.relation != UNRELATED and not case.planted:  # A pair with an order in it is always left.
             marks.append(CaseMark(Ability.CLOSING, case.name, case.loss(acted_on) if acted_on else "would leave both"))
         return [*marks, _validity(marks, judgement.failure or _reply_fault(result.counts, unanswered=not answer))]
 
