@@ -77,6 +77,14 @@ def sorts(request):
     return "within" in request["format"]["properties"]
 
 
+def weighs(request):
+    return "keep" in request["format"]["properties"]
+
+
+def keep_all(request):
+    return {"keep": dict.fromkeys(fenced(request), "yes")}
+
+
 def as_it_is_worth(request):
     """A topic that says what it is worth is within any interest with those odds."""
     worth = re.search(r"worth (0\.\d*[1-9])", request["messages"][-1]["content"])
@@ -162,6 +170,8 @@ class ScriptedOllama:
         self.judge = lambda request: {"relation": self.relate(*fenced(request)["P1"])}
         self.sort = as_it_is_worth
         """Answers a call that asks whether a post's topic is within an interest."""
+        self.weigh = keep_all
+        """Answers a call that asks whether episodes teach anything."""
         self.embed = lambda text: bag_of_words(text, self.dimensions)
         self.refuse_embedding = lambda text: None
         self.requests = []
@@ -174,8 +184,13 @@ class ScriptedOllama:
         self._server.server_close()
 
     @property
-    def chats(self):
+    def calls(self):
         return [body for path, body in self.requests if path == "/api/chat"]
+
+    @property
+    def chats(self):
+        """Without the call that weighs each batch of episodes before it is read."""
+        return [body for body in self.calls if not weighs(body)]
 
     @property
     def sortings(self):
@@ -209,6 +224,8 @@ class ScriptedOllama:
             return Http(404, {"error": "the stand-in has no such route"})
         if sorts(body):
             reply = self.sort
+        elif weighs(body):
+            reply = self.weigh
         elif compares(body):
             reply = self.judge
         else:

@@ -1,9 +1,11 @@
 """Doubt never destroys: memory acts on a verdict only if the model was sure of it."""
 
+import os
+
 import pytest
 
 from stand_ins.samples import comment, own_post, teaching
-from stand_ins.scripted_ollama import fenced, lessons, unsure_reply
+from stand_ins.scripted_ollama import prompt_of, fenced, lessons, unsure_reply
 
 EARLIER = "Water tomato plants early each morning."
 LONGER = "Water tomato plants early each morning, at their roots."
@@ -92,30 +94,39 @@ def test_the_owners_note_is_compared_whole_whatever_words_it_has(judged, agent, 
 @pytest.mark.parametrize(
     ("odds", "added"),
     [
-        ({"yes": 0.8, "no": 0.2}, 1),
-        ({"yes": 0.51, "no": 0.49}, 0),
+        ({"yes": 0.9, "no": 0.1}, 1),
+        ({"yes": 0.7, "no": 0.3}, 0),
         ({"no": 0.9, "yes": 0.1}, 0),
     ],
 )
-def test_a_lesson_is_kept_only_if_its_episode_likely_had_one(learn, ollama, odds, added):
-    template = f'{{"keep": {{"E1": "?"}}, "lessons": [{{"text": "{LESSON}", "episodes": ["E1"]}}]}}'
-    ollama.replies = [unsure_reply(template, odds)]
+def test_a_lesson_is_written_only_if_its_episode_likely_has_one(learn, ollama, odds, added):
+    ollama.weigh = unsure_reply('{"keep": {"E1": "?"}}', odds)
     report = learn(teaching(LESSON))
-    assert (report.episodes, report.patterns_added, report.dropped.get("from_chatter", 0)) == (1, added, 1 - added)
+    assert (report.episodes, report.patterns_added, len(ollama.chats)) == (1, added, added)
 
 
-def test_without_probabilities_the_word_that_was_written_decides(learn, ollama):
-    ollama.replies = [{"keep": {"E1": "no"}} | lessons(LESSON)]
-    assert learn(teaching(LESSON)).dropped == {"from_chatter": 1}
+def test_without_probabilities_the_word_that_was_written_decides(shared_calls, learn, ollama):
+    ollama.weigh = {"keep": {"E1": "no", "E2": "yes"}}
+    report = learn(teaching(LESSON), teaching("A wet stone keeps a blade from overheating.", minute=1))
+    assert (report.patterns_added, report.dropped) == (1, {"from_chatter": 1})
 
 
-def test_with_no_bar_no_episode_can_be_called_chatter(open_agent, file_of, ollama):
-    template = f'{{"keep": {{"E1": "?"}}, "lessons": [{{"text": "{LESSON}", "episodes": ["E1"]}}]}}'
-    ollama.replies = [unsure_reply(template, {"yes": 0.1, "no": 0.9})]
+def test_with_no_bar_no_episode_is_weighed(open_agent, file_of, ollama):
     agent = open_agent("[distill]\nleast_worth = 0")
     agent.import_paths(file_of(teaching(LESSON)))
-    assert agent.distill().patterns_added == 1
-    assert ollama.chats[0]["format"]["properties"]["keep"]["properties"]["E1"]["enum"] == ["yes"]
+    assert (agent.distill().patterns_added, len(ollama.calls)) == (1, 1)
+
+
+def test_the_two_calls_for_an_episode_differ_only_after_it(learn, ollama):
+    learn(teaching(LESSON))
+    shared = os.path.commonprefix(list(map(prompt_of, ollama.calls)))
+    assert (len(ollama.calls), LESSON in shared, shared.endswith(">\n\n")) == (2, True, True)
+
+
+def test_habits_are_asked_for_only_where_the_agent_spoke(learn, ollama):
+    learn({"text": "The quince is ripe."}, as_owner=True)
+    learn(comment("I hone mine weekly."))
+    assert ["I tend to" in chat["messages"][-1]["content"] for chat in ollama.chats] == [False, True]
 
 
 def test_an_outsider_cannot_plant_a_word_among_the_entities(learn, agent, ollama):

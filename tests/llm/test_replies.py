@@ -163,7 +163,7 @@ def test_examples_without_their_headings_are_refused_with_the_fix(learn, write):
 
 def test_an_example_from_the_prompt_is_dropped(learn, ollama, home):
     example = json.loads(examples_in((home / "prompts/distill-examples.md").read_text())[0][1])["lessons"][0]["text"]
-    ollama.script = lessons(example, example.replace("frost", "winter").upper(), TOPICS[0])
+    ollama.script = lessons(example, example.replace("lunes", "martes").upper(), TOPICS[0])
     report = learn(*teachings(1))
     assert (report.patterns_added, report.dropped) == (1, {"copied_prompt": 2})
 

@@ -10,7 +10,7 @@ from stillhouse.llm.chat import Chat, Task
 from stillhouse.llm.choices import YES_OR_NO, odds_of, one_choice_each
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
-from stillhouse.llm.protocol import Model, Token
+from stillhouse.llm.protocol import Model
 from stillhouse.llm.schema import Constraints
 from stillhouse.memory.episode import ANONYMOUS, Passage, Span
 from stillhouse.memory.patterns import ENTITY_KINDS
@@ -40,9 +40,12 @@ class Lesson(Record):
 
 
 class Lessons(Record):
-    keep: dict[str, str] = {}
-    """Yes or no for each label. It comes first, so that the model decides before it has written anything."""
     lessons: list[Lesson]
+
+
+class _Worth(Record):
+    keep: dict[str, str]
+    """Yes or no, by label."""
 
 
 class ReadStep(Step):
@@ -76,7 +79,7 @@ def labels(count: int) -> list[str]:
 
 
 def room_in(task: Task, settings: DistillSettings) -> Room:
-    fixed = sum(estimate_tokens(task.prompts[name]) for name in ("distill", "distill-request", "repair"))
+    fixed = sum(estimate_tokens(task.prompts[name]) for name in ("distill", "distill-worth", "distill-habit", "repair"))
     tokens = task.prompt_tokens - fixed
     if tokens < SMALLEST_ROOM_TOKENS:
         raise BadInput(
@@ -88,10 +91,10 @@ def room_in(task: Task, settings: DistillSettings) -> Room:
 
 def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[Reading]:
     seen = [(piece.logged.id, piece.span) for piece in pieces]
-    # A model that has called an episode chatter writes no lesson, so with no bar it is not offered that.
-    answers = YES_OR_NO if least_worth else ("yes",)
     try:
-        reply, tokens = chat.choose(_sections(chat.task, pieces), Lessons, _constraints(pieces, answers))
+        worth = _worth_of(chat, pieces) if least_worth else {}
+        empty = {label for label in worth if worth[label] < least_worth}
+        written = [] if len(empty) == len(pieces) else _lessons_in(chat, pieces)
     except CallFailed as failure:
         if isinstance(failure, TooLong) and (len(pieces) > 1 or pieces[0].characters > SMALLEST_DIVISIBLE_PIECE):
             chat.counts["splits"] += 1
@@ -101,19 +104,31 @@ def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[R
         else:
             yield Reading(seen=seen, failure=str(failure))
         return
-    worth = {label: _worth(reply.keep.get(label, ""), label, tokens) for label in labels(len(pieces))}
-    empty = {label for label in worth if worth[label] < least_worth}
     # One that cites nothing stays, for the screen to drop and count.
-    lessons = [lesson for lesson in reply.lessons if not (lesson.episodes and empty.issuperset(lesson.episodes))]
-    chat.counts["dropped.from_chatter"] += len(reply.lessons) - len(lessons)
+    lessons = [lesson for lesson in written if not (lesson.episodes and empty.issuperset(lesson.episodes))]
+    chat.counts["dropped.from_chatter"] += len(written) - len(lessons)
     yield Reading(seen=seen, lessons=lessons, worth=worth)
 
 
-def _worth(answer: str, label: str, tokens: Sequence[Token]) -> float:
-    return round(odds_of(answer, tokens, label, YES_OR_NO).get("yes", 1), 3)
+def _worth_of(chat: Chat, pieces: Sequence[Piece]) -> dict[str, float]:
+    """In a call of its own: a small model that is about to write a lesson finds one in anything."""
+    episodes = labels(len(pieces))
+    sections = _sections(chat.task, "distill-worth", pieces)
+    reply, tokens = chat.choose(sections, _Worth, {"keep": one_choice_each(episodes, YES_OR_NO)})
+    odds = {label: odds_of(reply.keep.get(label, ""), tokens, label, YES_OR_NO) for label in episodes}
+    return {label: round(odds[label].get("yes", 1), 3) for label in episodes}
 
 
-def _sections(task: Task, pieces: Sequence[Piece]) -> list[Section]:
+def _lessons_in(chat: Chat, pieces: Sequence[Piece]) -> list[Lesson]:
+    sections = _sections(chat.task, "distill-request", pieces)
+    # Told this every time, a small model turns its owner's words into habits of its own.
+    if any(passage.voice == "own" for piece in pieces for passage in piece.logged.episode.within(piece.span)):
+        sections.append(Section("user", fill(chat.task.prompts["distill-habit"])))
+    return chat.ask(sections, Lessons, _constraints(pieces)).lessons
+
+
+def _sections(task: Task, request: str, pieces: Sequence[Piece]) -> list[Section]:
+    """The two requests differ only after the episodes, so that the server reads those once."""
     fence = Fence(task.seed)
     prompts = task.prompts
     episodes = "\n\n".join(
@@ -124,7 +139,7 @@ def _sections(task: Task, pieces: Sequence[Piece]) -> list[Section]:
         # The system message is the same in every call, so that the server can reuse its work on it.
         Section("system", fill(prompts["distill"])),
         Section("examples", fill(prompts["distill-examples"]), priority=0),
-        Section("user", fill(prompts["distill-request"], episodes=episodes)),
+        Section("user", fill(prompts[request], episodes=episodes)),
     ]
 
 
@@ -146,11 +161,10 @@ def _fenced(piece: Piece, fence: Fence) -> str:
     return "\n".join(parts)
 
 
-def _constraints(pieces: Sequence[Piece], answers: Sequence[str]) -> Constraints:
+def _constraints(pieces: Sequence[Piece]) -> Constraints:
     characters = sum(piece.characters for piece in pieces)
     episodes = labels(len(pieces))
     return {
-        "keep": one_choice_each(episodes, answers),
         # Without a ceiling a weak model loops until its reply is cut off.
         "lessons": {"maxItems": max(2, len(pieces), characters // CHARACTERS_PER_LESSON)},
         "text": {"maxLength": MAX_LESSON_CHARACTERS},
