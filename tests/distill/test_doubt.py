@@ -5,7 +5,7 @@ import os
 import pytest
 
 from stand_ins.samples import comment, own_post, teaching
-from stand_ins.scripted_ollama import prompt_of, fenced, lessons, unsure_reply
+from stand_ins.scripted_ollama import fenced, lessons, prompt_of, unsure_reply
 
 EARLIER = "Water tomato plants early each morning."
 LONGER = "Water tomato plants early each morning, at their roots."
