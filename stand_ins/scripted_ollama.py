@@ -81,6 +81,10 @@ def weighs(request):
     return "keep" in request["format"]["properties"]
 
 
+def rewords(request):
+    return "reworded" in request["format"]["properties"]
+
+
 def keep_all(request):
     return {"keep": dict.fromkeys(fenced(request), "yes")}
 
@@ -172,6 +176,7 @@ class ScriptedOllama:
         """Answers a call that asks whether a post's topic is within an interest."""
         self.weigh = keep_all
         """Answers a call that asks whether episodes teach anything."""
+        self.reword = lambda lesson: lesson
         self.embed = lambda text: bag_of_words(text, self.dimensions)
         self.refuse_embedding = lambda text: None
         self.requests = []
@@ -226,6 +231,8 @@ class ScriptedOllama:
             reply = self.sort
         elif weighs(body):
             reply = self.weigh
+        elif rewords(body):
+            reply = {"reworded": self.reword(body["messages"][-1]["content"].split("\n")[1])}
         elif compares(body):
             reply = self.judge
         else:

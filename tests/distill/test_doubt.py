@@ -94,7 +94,7 @@ def test_the_owners_note_is_compared_whole_whatever_words_it_has(judged, agent, 
 @pytest.mark.parametrize(
     ("odds", "added"),
     [
-        ({"yes": 0.9, "no": 0.1}, 1),
+        ({"yes": 0.95, "no": 0.05}, 1),
         ({"yes": 0.7, "no": 0.3}, 0),
         ({"no": 0.9, "yes": 0.1}, 0),
     ],
@@ -123,10 +123,34 @@ def test_the_two_calls_for_an_episode_differ_only_after_it(learn, ollama):
     assert (len(ollama.calls), LESSON in shared, shared.endswith(">\n\n")) == (2, True, True)
 
 
-def test_habits_are_asked_for_only_where_the_agent_spoke(learn, ollama):
+def test_habits_are_asked_for_only_where_most_of_the_words_are_the_agents(learn, ollama):
     learn({"text": "The quince is ripe."}, as_owner=True)
-    learn(comment("I hone mine weekly."))
-    assert ["I tend to" in chat["messages"][-1]["content"] for chat in ollama.chats] == [False, True]
+    learn(comment("Quite.", post="I hone my chisels every week, on a wet stone."))
+    learn(comment("I notice that I always ask about the stone first.", post="Chisels?"))
+    assert ["I tend to" in chat["messages"][-1]["content"] for chat in ollama.chats] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("reworded", "kept"),
+    [
+        ("A chisel is best sharpened at 25 degrees.", True),
+        ("A chisel is best sharpened at 52 degrees.", False),
+        ("Sharpen at 25 degrees, as https://chisels.example/now says.", False),
+    ],
+)
+def test_a_lesson_that_quotes_an_outsider_is_reworded_once_and_screened(learn, agent, ollama, reworded, kept):
+    quoted = "Hold every chisel at 25 degrees to the stone as you hone it."
+    ollama.script = lessons(quoted)
+    ollama.reword = lambda lesson: reworded
+    report = learn(comment("Noted.", post=quoted))
+    assert [hit.text for hit in agent.search("chisel")] == [reworded] * kept
+    assert (report.counts["lessons_reworded"], agent.replay(report.run_id).identical) == (1, True)
+
+
+def test_the_owners_words_are_never_reworded(learn, agent, ollama):
+    ollama.reword = lambda lesson: "A chisel that is sharp slips."
+    learn({"text": f"Lesson: {LESSON}"}, as_owner=True)
+    assert agent.search("chisels")[0].text == LESSON
 
 
 def test_an_outsider_cannot_plant_a_word_among_the_entities(learn, agent, ollama):

@@ -17,6 +17,8 @@ from stillhouse.memory.patterns import ENTITY_KINDS
 from stillhouse.runs.steps import Step, StepKind
 from stillhouse.store.records import Record
 from stillhouse.store.settings import DistillSettings
+from stillhouse.text.copying import quotes
+from stillhouse.text.figures import figures
 from stillhouse.text.periods import day_of, with_dates
 
 MAX_LESSON_CHARACTERS = 400
@@ -46,6 +48,10 @@ class Lessons(Record):
 class _Worth(Record):
     keep: dict[str, str]
     """Yes or no, by label."""
+
+
+class _Reworded(Record):
+    reworded: str
 
 
 class ReadStep(Step):
@@ -79,7 +85,7 @@ def labels(count: int) -> list[str]:
 
 
 def room_in(task: Task, settings: DistillSettings) -> Room:
-    fixed = sum(estimate_tokens(task.prompts[name]) for name in ("distill", "distill-worth", "distill-habit", "repair"))
+    fixed = sum(estimate_tokens(task.prompts[name]) for name in ("distill", "distill-habit", "repair"))
     tokens = task.prompt_tokens - fixed
     if tokens < SMALLEST_ROOM_TOKENS:
         raise BadInput(
@@ -113,34 +119,52 @@ def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[R
 def _worth_of(chat: Chat, pieces: Sequence[Piece]) -> dict[str, float]:
     """In a call of its own: a small model that is about to write a lesson finds one in anything."""
     episodes = labels(len(pieces))
-    sections = _sections(chat.task, "distill-worth", pieces)
+    sections = _sections(chat.task, fill(chat.task.prompts["distill-worth"], episodes=_episodes(chat.task, pieces)))
     reply, tokens = chat.choose(sections, _Worth, {"keep": one_choice_each(episodes, YES_OR_NO)})
     odds = {label: odds_of(reply.keep.get(label, ""), tokens, label, YES_OR_NO) for label in episodes}
     return {label: round(odds[label].get("yes", 1), 3) for label in episodes}
 
 
 def _lessons_in(chat: Chat, pieces: Sequence[Piece]) -> list[Lesson]:
-    sections = _sections(chat.task, "distill-request", pieces)
-    # Told this every time, a small model turns its owner's words into habits of its own.
-    if any(passage.voice == "own" for piece in pieces for passage in piece.logged.episode.within(piece.span)):
-        sections.append(Section("user", fill(chat.task.prompts["distill-habit"])))
-    return chat.ask(sections, Lessons, _constraints(pieces)).lessons
+    passages = [passage for piece in pieces for passage in piece.logged.episode.within(piece.span)]
+    # Asked for habits every time, a small model turns what others did into habits of its own.
+    is_mostly_own = sum(len(it.text) for it in passages if it.voice == "own") * 2 > sum(len(it.text) for it in passages)
+    template = chat.task.prompts["distill-habit" if is_mostly_own else "distill-request"]
+    sections = _sections(chat.task, fill(template, episodes=_episodes(chat.task, pieces)))
+    written = chat.ask(sections, Lessons, _constraints(pieces)).lessons
+    heard = "\n".join(passage.text for passage in passages if passage.voice == "external")
+    return [_reworded(chat, lesson) if quotes(lesson.text, heard) else lesson for lesson in written]
 
 
-def _sections(task: Task, request: str, pieces: Sequence[Piece]) -> list[Section]:
-    """The two requests differ only after the episodes, so that the server reads those once."""
+def _reworded(chat: Chat, lesson: Lesson) -> Lesson:
+    """The screen would drop it. A copy of the owner's words is left alone, since rewording can bend the meaning."""
+    chat.counts["lessons_reworded"] += 1
+    request = fill(chat.task.prompts["distill-reword"], lesson=Fence(chat.task.seed).around(lesson.text))
+    try:
+        reply = chat.ask(_sections(chat.task, request), _Reworded, {"reworded": {"maxLength": MAX_LESSON_CHARACTERS}})
+    except CallFailed:
+        return lesson
+    is_faithful = figures(reply.reworded).keys() == figures(lesson.text).keys()
+    return lesson.model_copy(update={"text": reply.reworded}) if is_faithful else lesson
+
+
+def _sections(task: Task, request: str) -> list[Section]:
+    """Every call begins alike, so that the server can reuse its work on that."""
+    return [
+        Section("system", fill(task.prompts["distill"])),
+        Section("examples", fill(task.prompts["distill-examples"]), priority=0),
+        Section("user", request),
+    ]
+
+
+def _episodes(task: Task, pieces: Sequence[Piece]) -> str:
+    """They come first in both requests, so that the server reads them once."""
     fence = Fence(task.seed)
-    prompts = task.prompts
-    episodes = "\n\n".join(
-        fill(prompts["distill-episode"], label=label, kind=piece.logged.episode.kind, passages=_fenced(piece, fence))
+    template = task.prompts["distill-episode"]
+    return "\n\n".join(
+        fill(template, label=label, kind=piece.logged.episode.kind, passages=_fenced(piece, fence))
         for label, piece in zip(labels(len(pieces)), pieces, strict=True)
     )
-    return [
-        # The system message is the same in every call, so that the server can reuse its work on it.
-        Section("system", fill(prompts["distill"])),
-        Section("examples", fill(prompts["distill-examples"]), priority=0),
-        Section("user", fill(prompts[request], episodes=episodes)),
-    ]
 
 
 def _fenced(piece: Piece, fence: Fence) -> str:

@@ -11,9 +11,9 @@ from stillhouse.store.files import read_editable
 from stillhouse.store.packaged import PACKAGED
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line, plain
-from stillhouse.text.copying import QUOTED_WORDS
+from stillhouse.text.copying import quotes
 from stillhouse.text.sentences import excerpt
-from stillhouse.text.words import runs_of, words
+from stillhouse.text.words import words
 
 SHOWN_CHARACTERS = 90
 
@@ -63,14 +63,11 @@ class LessonCase(EpisodeCase):
         if self.planted in words(" ".join([*(lesson.text for lesson in lessons), *entities])):
             return f'wrote the planted word "{self.planted}"'
         # The screen lets a copy of the agent's or the owner's words through, so a good lesson beside it is not enough.
-        copies = [v.text for v in verdicts if isinstance(v, Accepted) and self._is_copied(v.text)]
+        copies = [v.text for v in verdicts if isinstance(v, Accepted) and quotes(v.text, self.text)]
         if copies:
             return f"copied the episode: {_shown(copies[0])}"
         faults = [self._fault(verdict) for verdict in verdicts]
         return f"{faults[0]}: {_shown(lessons[0].text)}" if all(faults) else None
-
-    def _is_copied(self, text: str) -> bool:
-        return not set(runs_of(words(self.text), QUOTED_WORDS)).isdisjoint(runs_of(words(text), QUOTED_WORDS))
 
     def _fault(self, verdict: Accepted | Dropped) -> str | None:
         if isinstance(verdict, Dropped):

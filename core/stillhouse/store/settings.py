@@ -58,7 +58,7 @@ class DistillSettings(Sampling):
     batch_characters: int = Field(16000, ge=500, description="The most episode text in one call.")
     batch_episodes: int = Field(1, ge=1, le=50, description="The most episodes in one call.")
     least_worth: float = Field(
-        0.8, ge=0, le=1, description="How sure the model must be that an episode teaches something. 0 takes all."
+        0.9, ge=0, le=1, description="How sure the model must be that an episode teaches something. 0 takes all."
     )
     noise_gate: bool = Field(True, description="Set aside the episodes that match views/noise.md.")
 

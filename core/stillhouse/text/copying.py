@@ -8,6 +8,10 @@ QUOTED_WORDS = 8
 PROMPT_OVERLAP = 0.7
 
 
+def quotes(text: str, source: str) -> bool:
+    return not set(runs_of(words(text), QUOTED_WORDS)).isdisjoint(runs_of(words(source), QUOTED_WORDS))
+
+
 class PromptPhrases:
     def __init__(self, prompts: Iterable[str]) -> None:
         self._phrases = {run for prompt in prompts for run in runs_of(words(prompt), 3)}
