@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 from benchmarks.search_speed import DIMENSIONS, alone, give_vectors, median_ms, unit_vectors
+from deploy import local_ollama, small_models
 from stand_ins.samples import write_lines
 from stillhouse import Agent
 from stillhouse.importing import ImportReport, Speaker, import_inputs, inputs_in
@@ -33,6 +34,29 @@ def notes(folder, posts):
         report = agent.import_paths(folder / "notes", as_owner=True)
         assert agent.excerpts(posts[0]["title"])
         print(f"{NOTES:,} notes, {report.unembedded:,} excerpts: by keyword in {time.perf_counter() - started:.1f} s")
+
+
+def by_meaning(folder):
+    """With the real all-MiniLM-L6-v2, beside the time that the same run spent waiting for it."""
+    with local_ollama.serving() as url:
+        small_models.ensure(url, small_models.EMBEDDER)
+        environment = {"OLLAMA_BASE_URL": url, "OLLAMA_EMBEDDING_MODEL": small_models.EMBEDDER.name}
+        with Agent.open(folder / "home", environment=environment) as agent:
+            server = agent._workspace.server
+            embed = server.embed
+            waits = []
+
+            def timed(request):
+                began = time.perf_counter()
+                reply = embed(request)
+                waits.append(time.perf_counter() - began)
+                return reply
+
+            server.embed = timed
+            started = time.perf_counter()
+            agent.reindex()
+            seconds = time.perf_counter() - started
+    print(f"By meaning in {seconds:.0f} s more, {seconds / sum(waits):.2f} times the embedder's own time")
 
 
 def build(folder, posts, size):
@@ -67,11 +91,14 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("posts", type=Path)
     parser.add_argument("--size", type=int, default=100_000)
+    parser.add_argument("--embed", action="store_true", help="also embed the notes, on a private Ollama")
     arguments = parser.parse_args()
     posts = [post for post in map(json.loads, arguments.posts.read_text().splitlines()) if post["content"]]
     questions = [post["title"] for post in posts if post["title"].endswith("?")][:QUERIES]
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
         notes(Path(first), posts)
+        if arguments.embed:
+            by_meaning(Path(first))
         alone(build, Path(second), posts, arguments.size)
         alone(search, Path(second), questions, arguments.size)
 

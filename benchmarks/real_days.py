@@ -39,7 +39,7 @@ def log_calls(server, path):
 def report_tokens(folder):
     counter = TokenCounter()
     calls = [json.loads(line) for line in (folder / "calls.jsonl").read_text().splitlines()]
-    distilling = [call for call in calls if {"lessons", "relation"} & set(call["fields"])]
+    distilling = [call for call in calls if {"keep", "lessons", "reworded", "relation"} & set(call["fields"])]
     print(f"Tokens of the episodes' own text: {counter.in_texts(texts_in(folder / 'episodes.jsonl')):,}")
     for name, chosen in {"distill, with evolution": distilling, "the whole cycle": calls}.items():
         read = counter.read_in(call["messages"] for call in chosen)

@@ -1,7 +1,5 @@
 """Doubt never destroys: memory acts on a verdict only if the model was sure of it."""
 
-import os
-
 import pytest
 
 from stand_ins.samples import comment, own_post, teaching
@@ -119,8 +117,8 @@ def test_with_no_bar_no_episode_is_weighed(open_agent, file_of, ollama):
 
 def test_the_two_calls_for_an_episode_differ_only_after_it(learn, ollama):
     learn(teaching(LESSON))
-    shared = os.path.commonprefix(list(map(prompt_of, ollama.calls)))
-    assert (len(ollama.calls), LESSON in shared, shared.endswith(">\n\n")) == (2, True, True)
+    weighing, writing = (prompt_of(call).rpartition("\n\n")[0] for call in ollama.calls)
+    assert (weighing == writing, LESSON in weighing) == (True, True)
 
 
 def test_habits_are_asked_for_only_where_most_of_the_words_are_the_agents(learn, ollama):
