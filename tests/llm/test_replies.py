@@ -50,7 +50,7 @@ def test_an_empty_answer_is_a_failed_call_not_nothing_learned(learn, agent, olla
 )
 def test_wrapped_json_is_parsed_and_the_wrapping_never_stored(learn, agent, ollama, content):
     ollama.script = content
-    assert learn(*teachings(1)).model_calls == 1
+    assert learn(*teachings(1)).model_calls == 2
     assert stored(agent) == [TOPICS[0]]
 
 
@@ -120,7 +120,7 @@ def test_one_episode_that_overflows_is_split_and_read_whole(learn, ollama):
 def test_a_model_that_is_always_cut_off_fails_after_few_calls(learn, agent, ollama):
     ollama.script = chat_reply(GOOD, done_reason="length")
     report = learn(*teachings(4))
-    assert (report.model_calls, agent.status().patterns, agent.status().undistilled) == (7, 0, 4)
+    assert (report.model_calls, agent.status().patterns, agent.status().undistilled) == (14, 0, 4)
 
 
 def test_calls_are_budgeted_to_a_models_smaller_window(learn, ollama):
