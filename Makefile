@@ -57,7 +57,7 @@ check-isolation:
 	@python3 deploy/isolation.py
 
 test: setup
-	$(BIN)/pytest
+	$(BIN)/pytest -n 2
 
 test-stack: setup
 	$(BIN)/pytest -m "stack and not slow"

@@ -14,7 +14,7 @@ from stillhouse.backends.decoding import BLANK_RUNS, without_lengths
 from stillhouse.backends.logprobs import Logprob, as_tokens
 from stillhouse.backends.plugins import Plugin
 from stillhouse.llm.choices import odds_in
-from stillhouse.llm.protocol import ChatOptions, ChatReply, ChoiceRequest
+from stillhouse.llm.protocol import ChatOptions, ChatReply, ChoiceRequest, Message
 
 RUNAWAY = chat_reply('{"answer":' + " \n" * 200, done_reason="length")
 
@@ -55,7 +55,8 @@ def test_another_packages_backend_gets_the_same_care():
         return ChatReply(content='{"a":' + "\n" * 99, complete=False)
 
     options = ChatOptions(**dict.fromkeys(ChatOptions.model_fields, 1))
-    request = ChoiceRequest(model="any", messages=(), reply_schema={"maxLength": 9}, options=options)
+    messages = (Message(role="user", content="Hello"),)
+    request = ChoiceRequest(model="any", messages=messages, reply_schema={"maxLength": 9}, options=options)
     assert Plugin("other", SimpleNamespace(chat=chat), 60).chat(request).complete
     assert (type(heard[0]), heard[0].reply_schema, request.reply_schema) == (ChoiceRequest, {}, {"maxLength": 9})
 

@@ -50,7 +50,7 @@ def reply_to(schema):
 
 
 def sent(ollama):
-    return list({json.dumps(chat["format"]): chat["format"] for chat in ollama.chats}.values())
+    return list({json.dumps(chat["format"]): chat["format"] for chat in ollama.calls}.values())
 
 
 def fields_in(schemas):
@@ -61,7 +61,7 @@ def test_with_the_length_keywords_left_in_prose_is_forbidden(refused, learn, age
     monkeypatch.setattr(decoding, "LENGTH_KEYWORDS", ())
     learn(teaching(TOPICS[0]))
     agent.ask("Hello?")
-    assert fields_in(refused(sent(ollama))) == {"keep", "lessons", "answer"}
+    assert fields_in(refused(sent(ollama))) == {"lessons", "answer"}
 
 
 def test_answering_distilling_and_the_probe(refused, learn, agent, ollama, cli):

@@ -21,7 +21,7 @@ def test_distill_shows_progress_and_ends_with_its_counts(cli, agent, file_of):
     agent.import_paths(file_of(*teachings(2), {"text": "Lesson: Too short."}))
     result = cli("distill")
     assert "Reading episodes: 3/3" in result.stderr
-    assert all(part in result.stdout for part in ("300 read, 30 written", "2 added", "too short 1"))
+    assert all(part in result.stdout for part in ("600 read, 60 written", "2 added", "too short 1"))
     assert TOPICS[1] in cli("search", "pastry").stdout
     assert "0% usable" in cli("status").stdout
 

@@ -113,6 +113,7 @@ def test_with_no_bar_no_episode_is_weighed(open_agent, file_of, ollama):
     agent = open_agent("[distill]\nleast_worth = 0")
     agent.import_paths(file_of(teaching(LESSON)))
     assert (agent.distill().patterns_added, len(ollama.calls)) == (1, 1)
+    assert '"keep"' not in prompt_of(ollama.calls[0])
 
 
 def test_the_two_calls_for_an_episode_differ_only_after_it(learn, ollama):

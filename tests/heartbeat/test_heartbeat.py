@@ -328,7 +328,7 @@ def test_a_revoked_author_leaves_the_prompt(agent, aim, again, ollama):
 
 
 def test_standing_unlocks_a_learning_run_which_stops_at_the_ceiling(open_agent, aim, will, file_of, ollama):
-    agent = open_agent("[standing]\nfloor = 50\n[heartbeat]\ndaily_tokens = 4100\n[distill]\nbatch_episodes = 1")
+    agent = open_agent("[standing]\nfloor = 50\n[heartbeat]\ndaily_tokens = 4100\n[distill]\nleast_worth = 0")
     agent.import_paths(file_of(*(teaching(topic, minute=n + 1) for n, topic in enumerate(TOPICS[1:]))))
     will.plan = ("start_run distill: now",)
     ollama.script = lambda r: chat_reply(json.dumps(will(r)), prompt_eval_count=990 if "lessons" in fields_of(r) else 1)

@@ -26,7 +26,7 @@ def test_every_call_has_a_schema_one_window_explicit_sampling_and_no_thinking(op
     assert len(ollama.chats) == 2
     for call in ollama.chats:
         assert [call[flag] for flag in ("stream", "think", "truncate", "shift")] == [True, False, False, False]
-        assert call["format"]["required"] == ["keep", "lessons"]
+        assert call["format"]["required"] == ["lessons"]
         assert call["options"].items() >= {"num_ctx": 16384, "temperature": 0.7, "presence_penalty": 0}.items()
         assert call["options"].keys() >= {"num_predict", "top_p", "top_k", "seed"}
 
@@ -105,7 +105,7 @@ def test_one_episode_that_overflows_is_split_and_read_whole(learn, ollama):
     read = []
 
     def small_window(request):
-        if len(prompt_of(request)) > 5000:
+        if len(request["messages"][-1]["content"]) > 3500:
             return OVERFLOW
         read.append(fenced(request)["E1"][-1])
         return lessons()

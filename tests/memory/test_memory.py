@@ -147,10 +147,10 @@ def test_knowledge_is_imported_with_its_times_and_no_trust_or_chat_call(agent, t
 
 
 def test_a_reply_that_repeats_a_strangers_advice_is_touched_by_that_stranger(learn, agent, ollama):
-    learn(teaching(TOPICS[7], "stranger", post="Slice before freezing!"), own_post("Unconnected musings."))
+    learn(teaching(TOPICS[7], "stranger", post="Slice before freezing!"), own_post("Unconnected daydreams."))
     [hit] = agent.search("bread")
     assert (hit.source_type, hit.authors, hit.usable) == ("mixed", ("stranger",), False)
-    assert "musings" not in prompt_of(ollama.chats[0])
+    assert "daydreams" not in prompt_of(ollama.chats[0])
 
 
 def test_the_tallies_follow_every_change(agent, learn):

@@ -101,7 +101,7 @@ def test_workers_share_a_run_and_give_the_embedded_results(
     report = through_workers()
     assert through_workers(lambda agent: agent.search("chisels")) == expected
     assert (len(ollama.chats), all(server.chats for server in servers)) == (calls, True)
-    assert (report.counts["steps.by_workers"], report.prompt_tokens, redis.keys("rq:job:*")) == (6, 600, [])
+    assert (report.counts["steps.by_workers"], report.prompt_tokens, redis.keys("rq:job:*")) == (6, 1200, [])
     assert through_workers(lambda agent: agent.replay(report.run_id)).identical
     assert through_workers(Agent.status).deployment.workers == 2
 

@@ -75,7 +75,11 @@ class ReadResult(Record):
 
 
 def read(step: ReadStep, model: Model) -> ReadResult:
-    chat = Chat(model, step.task)
+    prompts = step.task.prompts
+    if step.least_worth:  # Every call gets them, so that all begin alike.
+        examples = f"{prompts['distill-examples'].rstrip()}\n\n{prompts['distill-worth-examples']}"
+        prompts = prompts | {"distill-examples": examples}
+    chat = Chat(model, step.task.model_copy(update={"prompts": prompts}))
     readings = list(_read(chat, step.pieces, step.least_worth))
     return ReadResult(readings=readings, counts=+chat.counts)
 
