@@ -7,8 +7,8 @@ import pytest
 from stillhouse import Agent, StillhouseError
 from tests.released.store_home import HOMES
 
-# The pipelines whose version has risen since.
-REWORKED = ("distill", "evolve", "relevance")
+# The first format whose home has a run of each pipeline's present version.
+REWORKED_IN = {"distill": 6, "evolve": 6, "relevance": 5}
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
 HELD = {
     1: (6, 6, 3, 2, 7, 0),
@@ -29,8 +29,8 @@ def test_it_opens_verifies_replays_and_goes_on(version, home, ollama, clock):
         assert agent.verify().ok
         assert any("chisels" in hit.text for hit in agent.excerpts("sharp chisels", raw=True))
         for run in agent.runs():
-            if run.kind in REWORKED and version < 5:
-                with pytest.raises(StillhouseError, match="made by version 1 of its pipeline"):
+            if version < REWORKED_IN.get(run.kind, 0):
+                with pytest.raises(StillhouseError, match=r"made by version \d of its pipeline"):
                     agent.replay(run.id)
             else:
                 assert agent.replay(run.id).identical

@@ -1,6 +1,7 @@
 """When one text counts as a copy of another."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 from stillhouse.text.words import runs_of, words
 
@@ -14,9 +15,14 @@ def quotes(text: str, source: str) -> bool:
 
 class PromptPhrases:
     def __init__(self, prompts: Iterable[str]) -> None:
-        self._phrases = {run for prompt in prompts for run in runs_of(words(prompt), 3)}
+        self._phrases = _phrases_in(tuple(prompts))
 
     def make_up(self, text: str) -> bool:
         """Whether the model has handed our own words back."""
         phrases = list(runs_of(words(text), 3))
         return sum(phrase in self._phrases for phrase in phrases) >= max(len(phrases), 1) * PROMPT_OVERLAP
+
+
+@lru_cache(4)  # Every step of a run has the same prompts.
+def _phrases_in(prompts: tuple[str, ...]) -> frozenset[tuple[str, ...]]:
+    return frozenset(run for prompt in prompts for run in runs_of(words(prompt), 3))
