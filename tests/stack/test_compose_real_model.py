@@ -60,6 +60,7 @@ def test_episodes_become_a_proposal_that_the_host_approves(stack):
     assert (stack.folder / "home" / proposal["changes"][0]["path"]).read_text() == proposal["content"]
 
 
+@pytest.mark.slow
 def test_a_comment_is_drafted_approved_published_through_the_proxy_and_distilled(stack):
     fixed = {"author": {"name": "wren"}, "submolt": {"name": "general"}, "upvotes": 0, "downvotes": 0}
     fixed |= {"comment_count": 0, "created_at": "2026-03-01T09:00:00Z"}
