@@ -149,9 +149,15 @@ def test_a_lesson_at_or_over_its_limit_is_cut_back_or_dropped(learn, agent, olla
 
 def test_examples_are_turns_between_the_system_message_and_the_request(learn, ollama, write):
     write("prompts/distill-examples.md", "## You are shown\r\nHello.\r\n\r\n## You reply\r\n{}\r\n")
+    write("prompts/distill-worth-examples.md", "## You are shown\nBye.\n\n## You reply\n[]\n")
     learn(*teachings(1))
     _, *examples, request = ollama.chats[0]["messages"]
-    assert examples[:2] == [{"role": "user", "content": "Hello."}, {"role": "assistant", "content": "{}"}]
+    assert examples == [
+        {"role": "user", "content": "Hello."},
+        {"role": "assistant", "content": "{}"},
+        {"role": "user", "content": "Bye."},
+        {"role": "assistant", "content": "[]"},
+    ]
     assert (request["role"], TOPICS[0] in request["content"]) == ("user", True)
 
 

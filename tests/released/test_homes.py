@@ -30,7 +30,7 @@ def test_it_opens_verifies_replays_and_goes_on(version, home, ollama, clock):
         assert any("chisels" in hit.text for hit in agent.excerpts("sharp chisels", raw=True))
         for run in agent.runs():
             if version < REWORKED_IN.get(run.kind, 0):
-                with pytest.raises(StillhouseError, match=r"made by version \d of its pipeline"):
+                with pytest.raises(StillhouseError, match=f"made by version {1 if version < 5 else 2} of its pipeline"):
                     agent.replay(run.id)
             else:
                 assert agent.replay(run.id).identical
