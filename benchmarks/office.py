@@ -1,11 +1,10 @@
 """Questions about an invented office's notes, seconds after their import, on the reference model. It resumes."""
 
 import argparse
-import json
 import tomllib
 from pathlib import Path
 
-from benchmarks.real_model import add_server_option, home_on
+from benchmarks.real_model import add_server_option, home_on, remembered
 from deploy import small_models
 from stillhouse import Agent
 
@@ -13,16 +12,12 @@ OFFICES = Path(__file__).with_name("offices")
 
 
 def answers_to(questions, agent, path):
-    known = dict(map(json.loads, path.read_text().splitlines())) if path.exists() else {}
-    for question in questions:
-        if question not in known:
-            answer = agent.ask(question)
-            known[question] = answer.model_dump(mode="json", include={"answer", "sources", "unsupported"})
-            with path.open("a") as file:
-                file.write(json.dumps([question, known[question]]) + "\n")
-        reply = known[question]
+    def answer(question):
+        return agent.ask(question).model_dump(mode="json", include={"answer", "sources", "unsupported"})
+
+    for question, reply in zip(questions, remembered(path, questions, answer), strict=True):
         print(question, reply["answer"], [it["origin"] for it in reply["sources"]], reply["unsupported"], flush=True)
-    return known
+        yield question, reply
 
 
 def is_right(case, reply):
@@ -48,7 +43,7 @@ def main():
             settings.write("[chat]\nepisodes = 0\n")  # Or each prompt would hold the last eight questions.
         with Agent.open(folder / "home", environment=environment) as agent:
             agent.import_paths(folder / "notes", as_owner=True)
-            replies = answers_to(mixed, agent, folder / "answers.jsonl")
+            replies = dict(answers_to(mixed, agent, folder / "answers.jsonl"))
     right = sum(is_right(case, replies[case["ask"]]) for case in answered)
     marked = sum(not replies[question]["sources"] for question in unanswered)
     print(f"Right and rightly cited: {right} of {len(answered)}. Without a source: {marked} of {len(unanswered)}.")

@@ -1,5 +1,6 @@
 """A home on a real model, served by the private Ollama or by llama.cpp."""
 
+import json
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -16,7 +17,7 @@ def add_server_option(parser):
 
 
 @contextmanager
-def home_on(model, folder, program):
+def home_on(model, folder, program, template=None):
     """Yields the environment to open it with."""
     local_ollama.exit_on_signals()
     with ExitStack() as stack:
@@ -32,5 +33,16 @@ def home_on(model, folder, program):
         if program:
             chat = stack.enter_context(llama_server.serving(model, *LLAMA_OPTIONS, program=program))
             settings = f'[model]\nbackend = "openai"\nopenai_url = "{chat}"\n'
-        (Agent.init(folder, environment=environment) / "stillhouse.toml").write_text(settings)
+        (Agent.init(folder, template=template, environment=environment) / "stillhouse.toml").write_text(settings)
         yield environment
+
+
+def remembered(path, names, work):
+    """What `work` gives for each name. It is kept in a file, so that a run which broke off goes on."""
+    known = dict(map(json.loads, path.read_text().splitlines())) if path.exists() else {}
+    for name in names:
+        if name not in known:
+            known[name] = work(name)
+            with path.open("a") as file:
+                file.write(json.dumps([name, known[name]]) + "\n")
+        yield known[name]

@@ -12,7 +12,7 @@ from datetime import datetime
 from functools import cache
 from pathlib import Path
 
-from benchmarks.real_model import add_server_option, home_on
+from benchmarks.real_model import add_server_option, home_on, remembered
 from benchmarks.recall import PlainChunks, chunks_of, home_with, records_of
 from deploy import small_models
 from stand_ins.samples import write_lines
@@ -82,13 +82,9 @@ def by_release(checkout, folder, records, environment, settings):
 
 
 def marks(answer, questions, path):
-    known = dict(map(json.loads, path.read_text().splitlines())) if path.exists() else {}
-    for item in questions:
-        if item["id"] not in known:
-            known[item["id"]] = answer(item)
-            with path.open("a") as file:
-                file.write(json.dumps([item["id"], known[item["id"]]]) + "\n")
-        yield is_right(known[item["id"]], item["answer"])
+    by_id = {item["id"]: item for item in questions}
+    answers = remembered(path, by_id, lambda name: answer(by_id[name]))
+    return [is_right(given, item["answer"]) for given, item in zip(answers, questions, strict=True)]
 
 
 def main():

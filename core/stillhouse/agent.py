@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -25,7 +25,7 @@ from stillhouse import (
     trust,
 )
 from stillhouse.backup import Backup, Verification
-from stillhouse.chat import Answer, Outcome
+from stillhouse.chat import Answer, Outcome, Taught
 from stillhouse.distill import DistillPlan, DistillReport
 from stillhouse.erasure import Erasure
 from stillhouse.errors import BadInput, Notify
@@ -34,6 +34,7 @@ from stillhouse.growth import CycleReport, GrowthReport
 from stillhouse.health import ActivityReport, Status
 from stillhouse.heartbeat import Beat, Direction, Request
 from stillhouse.importing import Confirm, Format, ImportReport, move_in, unconfirmed
+from stillhouse.memory.cases import Case
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.states import State
@@ -229,15 +230,19 @@ class Agent:
         return growth.cycle(self._workspace, progress)
 
     def proposals(self, *, status: str = "pending", limit: int = 100, offset: int = 0) -> list[ProposalSummary]:
-        """Newest first. `status` may also be approved, rejected, stale, rolled_back or all."""
+        """Newest first. `status` may also be approved, rejected, stale, rolled_back, worse or all."""
         return review.list_proposals(self._workspace, clean_input(status, "status"), _limit(limit), _offset(offset))
 
     def proposal(self, proposal_id: str) -> Proposal:
         return review.proposal(self._workspace, clean_input(proposal_id, "id"))
 
     def trial(self, proposal_id: str, *, progress: Progress = no_progress) -> Trial:
-        """Answer a few recent situations without a proposal and with it."""
+        """Answer some cases, or a few recent situations, without a proposal and with it. It may be approved already."""
         return review.try_proposal(self._workspace, clean_input(proposal_id, "id"), progress)
+
+    def pick(self, proposal_id: str, number: int, choice: str) -> Trial:
+        """Say which answer is better in an open situation of its last trial: a, b or neither. That becomes a case."""
+        return review.pick(self._workspace, clean_input(proposal_id, "id"), number, choice.lower())
 
     def approve(self, proposal_id: str, *, content: str | None = None) -> Revision:
         """Apply a proposal, or with `content` the owner's own version of its text."""
@@ -270,9 +275,37 @@ class Agent:
         talk = clean_input(conversation, "id") if conversation else None
         return chat.ask(self._workspace, clean_input(text, "message"), talk, show_prompt)
 
-    def feedback(self, answer_id: str, *, good: bool, comment: str = "") -> Outcome:
-        """Rate an answer. It counts for the skills that shaped it."""
-        return chat.feedback(self._workspace, clean_input(answer_id, "id"), good, clean_input(comment, "comment"))
+    def feedback(self, answer_id: str, *, good: bool, comment: str = "", better: str = "") -> Outcome:
+        """Rate an answer. It counts for the skills that shaped it, and becomes a case. `better` is your own answer."""
+        said = clean_input(comment, "comment"), clean_input(better, "better answer")
+        return chat.feedback(self._workspace, clean_input(answer_id, "id"), good, *said)
+
+    def teach(self, file: str | Path) -> Taught:
+        """Add the cases in a CSV or JSON Lines file, whose records each have a `question` and an `answer`."""
+        pairs, problems = importing.read_cases(expanded(file))
+        taught = self.add_cases(pairs) if pairs else Taught()
+        return taught.model_copy(update={"problems": problems})
+
+    def add_cases(self, pairs: Sequence[tuple[str, str]]) -> Taught:
+        """Each pair is a question and the answer that you want. The next like question is shown it."""
+        return chat.add_cases(self._workspace, pairs)
+
+    def cases(self, *, limit: int = 100, offset: int = 0) -> list[Case]:
+        """Those that hold, newest first."""
+        return self._workspace.memory.cases.holding()[::-1][_offset(offset) :][: _limit(limit)]
+
+    def change_case(self, case_id: str, answer: str) -> Case:
+        """Give a case another answer. That is a new case, with an id of its own."""
+        return chat.change_case(self._workspace, clean_input(case_id, "id"), answer)
+
+    def drop_case(self, case_id: str) -> Case:
+        """Take a case out of use. `erase` also takes its words out of the log."""
+        return chat.drop_case(self._workspace, clean_input(case_id, "id"))
+
+    def instruct(self, text: str) -> Revision:
+        """Make a rule of your own words. It is a revision, so `rollback` undoes it."""
+        revised = chat.instruct(self._workspace, clean_input(text, "instruction"))
+        return review.revision_of(self._workspace.database, revised)
 
     def outbox(self, *, status: str = "open", limit: int = 100, offset: int = 0) -> list[Draft]:
         """Newest first: what has yet to go out or lately ended as unknown, those with one status, or `all`."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime
 
-from stillhouse.chat import Rated, rating_decisions
+from stillhouse.chat import CasesDropped, Rated, rating_decisions
 from stillhouse.heartbeat import RequestAnswered, request_decisions
 from stillhouse.importing import FileChanged
 from stillhouse.memory.decided import Decided
@@ -18,7 +18,7 @@ _KINDS: dict[str, type[Decided]] = {
     kind.kind: kind
     for kind in (
         *(AuthorDecided, EpisodeAdmitted, PatternDecided, SourceKept),
-        *(ProposalDecided, Revised, Rated, RequestAnswered),
+        *(ProposalDecided, Revised, Rated, CasesDropped, RequestAnswered),
         *(DraftDecided, MadeLaboratory, Paused, FileChanged),
     )
 }

@@ -4,11 +4,13 @@ Routes with logic of their own are in `routes/`. The command imports this module
 """
 
 from datetime import date
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, Strict
 
 from stillhouse.agent import MAX_DAYS, MAX_HITS, Agent
 from stillhouse.heartbeat import SHOWN
+from stillhouse.importing import MAX_CASES
 from stillhouse.outbox import OutboxFilter
 from stillhouse.persona import MAX_WINDOW_MINUTES
 from stillhouse.review import StatusFilter
@@ -33,6 +35,22 @@ class Question(Body):
 class Feedback(Body):
     good: bool
     comment: str = ""
+    better: str = Field("", description="The answer that you wanted.")
+
+
+class Teaching(Body):
+    pairs: list[Annotated[tuple[str, str], Strict(False)]] = Field(
+        max_length=MAX_CASES, description="Each is a question and its answer."
+    )
+
+
+class WantedAnswer(Body):
+    answer: str = Field(min_length=1)
+
+
+class Pick(Body):
+    number: int = Field(description="Of the situation, from 1.")
+    choice: Literal["a", "b", "neither"]
 
 
 class ReplayOrder(Body):
@@ -132,9 +150,10 @@ ENDPOINTS = {
             "POST",
             "/proposals/{id}/trial",
             Agent.trial,
-            "Answers a few recent situations without the proposal and with it. It waits for the model.",
+            "Answers some cases, or a few recent situations, without the proposal and with it. It waits for the model.",
             lane="chat",
         ),
+        Endpoint("POST", "/proposals/{id}/picks", Agent.pick, "Says which of two answers is better.", body=Pick),
         Endpoint(
             "POST",
             "/proposals/{id}/approve",
@@ -176,9 +195,14 @@ ENDPOINTS = {
             "POST",
             "/answers/{id}/feedback",
             Agent.feedback,
-            "Rates an answer, which counts for the skills that shaped it.",
+            "Rates an answer, which counts for the skills that shaped it and becomes a case.",
             body=Feedback,
         ),
+        Endpoint("GET", "/cases", Agent.cases, "The cases that hold, newest first.", is_paged=True),
+        Endpoint("POST", "/cases", Agent.add_cases, "Adds questions with the answers that you want.", body=Teaching),
+        Endpoint("POST", "/cases/{id}/answer", Agent.change_case, "Gives a case another answer.", body=WantedAnswer),
+        Endpoint("POST", "/cases/{id}/drop", Agent.drop_case, "Takes a case out of use."),
+        Endpoint("POST", "/instructions", Agent.instruct, "Makes a rule of your own words.", body=Note, status=201),
     ],
     "runs": [
         Endpoint(

@@ -91,6 +91,8 @@ class RemoteAgent(Agent):
             total.add(_read(ImportReport, listing), path)
         return total
 
+    teach = Agent.teach  # It reads the file here, and sends what that holds.
+
     def excerpts(
         self, query: str, *, limit: int = 10, as_of: datetime | date | str | None = None, raw: bool = False
     ) -> list[ExcerptHit]:

@@ -7,7 +7,7 @@ from stand_ins.samples import TOPICS, prose, skill_file, teaching
 from stand_ins.scripted_ollama import chat_reply, prompt_of
 from stillhouse import StillhouseError
 from stillhouse.chat.actions import Actions, Outcome
-from stillhouse.chat.routing import choose_skills
+from stillhouse.chat.routing import Nearness, choose_skills
 from stillhouse.errors import NotFound
 from stillhouse.persona.rules import Check
 from stillhouse.persona.skills import Skill
@@ -65,8 +65,8 @@ def test_outcomes_decide_between_two_matching_skills(open_agent, add_skill, cloc
 def test_keywords_alone_find_a_skill_in_a_tiny_corpus(count):
     triggers = ["baking sourdough", "tuning guitars", "filing taxes"][:count]
     skills = [Skill(name=f"s{n}", description=f"Use when {text}.", body="") for n, text in enumerate(triggers)]
-    assert choose_skills(skills, "My sourdough failed", [0] * count, {}, 3) == skills[:1]
-    assert choose_skills(skills, "When is the ferry?", [0] * count, {"s0": 2}, 3) == []
+    assert choose_skills(skills, "My sourdough failed", [Nearness(0)] * count, {}, 3) == skills[:1]
+    assert choose_skills(skills, "When is the ferry?", [Nearness(0)] * count, {"s0": 2}, 3) == []
 
 
 def test_turns_become_episodes_and_a_rating_is_learned_from(agent, ollama):
@@ -211,3 +211,25 @@ def test_why_takes_a_conversation_and_points_the_way_for_a_run(agent):
     assert len(agent.why(first.conversation).episodes) == 2
     with pytest.raises(NotFound, match=f"stillhouse replay {second.run_id}"):
         agent.why(second.run_id)
+
+
+def test_only_the_last_rating_counts_for_a_skill(agent, add_skill):
+    add_skill("bake-bread", "Use when someone asks about sourdough bread.")
+    answer = agent.ask(BREAD)
+    for good in (False, True):
+        agent.feedback(answer.id, good=good)
+    assert [(skill.good, skill.bad) for skill in agent.persona().skills if skill.name == "bake-bread"] == [(1, 0)]
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check: {banned_phrase: [“well, actually”, “don’t”]}",
+        "check:\n  banned_phrase: “well, actually”",
+        "check:\n  banned_phrase:\n    - ‘well, actually’",
+    ],
+)
+def test_a_check_in_curly_quotes_works(agent, write, ollama, check):
+    write("rules/plain.md", f"---\n{check}\n---\nDo not say: “well, actually”")
+    ollama.script = {"answer": "Well, actually no."}
+    assert agent.ask(BREAD).breaches == {"plain": ['says "well, actually"']}

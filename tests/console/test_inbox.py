@@ -98,7 +98,14 @@ def test_a_trial_stays_with_its_proposal(proposal, visitor, api, ollama):
     visitor.press("Try it out")
     visitor.wait()
     calls = len(ollama.chats)
-    assert "Before Bluntly. Skills: none After Gently. Skills: review-gently" in visitor.open("/").text
+    shown = visitor.open("/").text
+    assert ("A Bluntly. B Gently." in shown or "A Gently. B Bluntly." in shown, "Skills: none" in shown) == (
+        True,
+        False,
+    )
+    picked = visitor.press("A is better" if "A Gently." in shown else "B is better").text
+    assert "Before Bluntly. Skills: none After Gently. Skills: review-gently" in picked
+    assert "Too little to tell: fixes 1, breaks 0, of 1." in picked
     assert len(ollama.chats) == calls
 
 

@@ -48,7 +48,7 @@ def test_bad_outcomes_lead_to_a_rewrite_that_starts_afresh(agent, ollama, rated_
         }
     ]
     report = agent.grow("skill-reflect")
-    assert "The times were wrong." in prompt_of(ollama.chats[-1])
+    assert "The times were wrong." in prompt_of(ollama.chats[2])
     assert report.proposals[0].reason == "2 of its 2 rated answers were bad. Times mislead."
     assert report.proposals[0].deletions == ["Removes: Quote exact times."]
     agent.approve(report.proposals[0].id)

@@ -190,3 +190,11 @@ def test_a_control_goes_by_the_character_as_the_owner_left_it(agent, write, cli)
     assert (pair()["is_control"], set(pair()["divergence"].values())) == (True, {None})
     Path("lab/identity.md").write_text("I am a pirate.")
     assert not pair()["is_control"]
+
+
+def test_homes_with_different_episodes_are_no_control(agent, cli, file_of):
+    cli("fork", "lab")
+    cli("import", file_of(teaching(TOPICS[0])), "--home", "lab")
+    found = cli("compare", "home", "lab", "--no-questions", "--json").json
+    assert not found["pairs"][0]["is_control"]
+    assert "home and lab have different episodes, so they are not comparable." in found["findings"]

@@ -59,6 +59,13 @@ def test_it_finds_nothing_in_noise(seed):
     )
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_it_prunes_no_habit_on_a_difference_that_may_be_chance(seed):
+    deeds = [Deed("posting", Reaction(2))] * 3 + [Deed("voting", Reaction(seed % 2))] * 3
+    deeds += [Deed("replying", Reaction(1 + (number < seed))) for number in range(30)]
+    assert [habit.pruned_in_cycle for habit in meditate(deeds, 100).habits] == [None] * 3
+
+
 def test_it_reads_the_owners_ratings_and_asks_for_more_when_there_is_too_little(agent, cli, clock):
     agent.ask("Unrated.")
     for number in range(30):

@@ -13,7 +13,7 @@ CHARACTERS = sorted(path.name for path in (PACKAGED / "characters").iterdir())
 def test_each_character_loads_whole(name):
     with Agent.open(Agent.init(template=name)) as agent:
         persona = agent.persona()
-    assert (len(CHARACTERS), persona.problems, persona.tokens < persona.budget / 5) == (11, [], True)
+    assert (len(CHARACTERS), persona.problems, persona.tokens < persona.budget / 5) == (12, [], True)
     assert bool(persona.constitution) == bool(persona.rules) == bool(persona.skills) == (name != "tabula-rasa")
 
 

@@ -5,10 +5,11 @@ import tarfile
 import pytest
 
 from stillhouse import Agent, StillhouseError
+from stillhouse.growth import LAYERS
 from tests.released.store_home import HOMES
 
 # The first format whose home has a run of each pipeline's present version.
-REWORKED_IN = {"distill": 6, "evolve": 6, "relevance": 5}
+REWORKED_IN = {"distill": 6, "evolve": 6, "relevance": 5} | dict.fromkeys(LAYERS, 7)
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
 HELD = {
     1: (6, 6, 3, 2, 7, 0),
@@ -16,6 +17,7 @@ HELD = {
     4: (7, 6, 4, 3, 10, 1),
     5: (7, 6, 4, 3, 10, 1),
     6: (7, 6, 4, 3, 10, 1),
+    7: (7, 6, 4, 3, 10, 1),
 }
 
 
@@ -30,11 +32,13 @@ def test_it_opens_verifies_replays_and_goes_on(version, home, ollama, clock):
         assert any("chisels" in hit.text for hit in agent.excerpts("sharp chisels", raw=True))
         for run in agent.runs():
             if version < REWORKED_IN.get(run.kind, 0):
-                with pytest.raises(StillhouseError, match=f"made by version {1 if version < 5 else 2} of its pipeline"):
+                with pytest.raises(StillhouseError, match=r"made by version [12] of its pipeline"):
                     agent.replay(run.id)
             else:
                 assert agent.replay(run.id).identical
-        assert agent.ask("How do I review gently?").skills == ["review-gently"]
+        [rated] = agent.cases()
+        answer = agent.ask("How do I review gently?")
+        assert (answer.skills, answer.cases) == (["review-gently"], [rated.id])
         assert (home / "prompts/domain.md").exists()
         if version >= 4:
             assert [request.text for request in agent.requests()] == ["Which chisels do we have?"]

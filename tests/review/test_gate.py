@@ -196,7 +196,7 @@ def test_a_trial_answers_the_same_situations_both_ways_and_changes_nothing(agent
     trial = agent.trial(proposal.id)
     sides = [(c.situation, c.before.answer, c.after.answer, c.same_prompt) for c in trial.comparisons]
     assert sides == [(QUESTION, "Without.", "With.", False), ("Name a fruit.", "Without.", "Without.", True)]
-    assert ollama.chats[-3]["options"] == ollama.chats[-2]["options"]
+    assert ollama.chats[-3]["options"] == ollama.chats[-1]["options"]
     assert (character(), agent.status().episodes, agent.persona().skills) == (before, episodes, uses)
     assert agent.replay(trial.run_id).identical
 

@@ -1,22 +1,36 @@
-"""`ask`, `chat` and `feedback`: answering in the agent's voice, and keeping track of how each answer went.
+"""`ask`, `chat`, `feedback`, `teach` and `instruct`: answering in the agent's voice, and being corrected.
 
 `recall` gathers what a prompt may hold, and `composing` writes from it. Trials, drafts and dialogues use both.
 """
 
 from stillhouse.chat.actions import Action, Actions, Compliance, Outcome, SkillRecord, record_action
 from stillhouse.chat.asking import Answer, ask
-from stillhouse.chat.composing import Composed, Recalled, Scene, action_for, compose, rule_checks
+from stillhouse.chat.composing import Composed, Recalled, Scene, action_for, case_text, compose, rule_checks
 from stillhouse.chat.conversation import ASK
+from stillhouse.chat.instructing import instruct
 from stillhouse.chat.ratings import Rated, feedback, give_feedback, rating_decisions, withdraw_feedback
-from stillhouse.chat.recall import OWNERS_LABEL, Recall, prepare
+from stillhouse.chat.recall import OWNERS_LABEL, UNCORROBORATED, Recall, prepare
+from stillhouse.chat.routing import situation_in
+from stillhouse.chat.teaching import (
+    CasesDropped,
+    Taught,
+    add_cases,
+    asked,
+    case_episode,
+    change_case,
+    drop_case,
+    store_cases,
+)
 from stillhouse.chat.transcripts import openings, recollection, transcript
 
 __all__ = [
     "ASK",
     "OWNERS_LABEL",
+    "UNCORROBORATED",
     "Action",
     "Actions",
     "Answer",
+    "CasesDropped",
     "Compliance",
     "Composed",
     "Outcome",
@@ -25,17 +39,27 @@ __all__ = [
     "Recalled",
     "Scene",
     "SkillRecord",
+    "Taught",
     "action_for",
+    "add_cases",
     "ask",
+    "asked",
+    "case_episode",
+    "case_text",
+    "change_case",
     "compose",
+    "drop_case",
     "feedback",
     "give_feedback",
+    "instruct",
     "openings",
     "prepare",
     "rating_decisions",
     "recollection",
     "record_action",
     "rule_checks",
+    "situation_in",
+    "store_cases",
     "transcript",
     "withdraw_feedback",
 ]

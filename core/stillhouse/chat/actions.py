@@ -7,8 +7,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Literal
 
-from pydantic import Field
-
 from stillhouse.errors import NotFound
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.memory import Memory
@@ -16,7 +14,7 @@ from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import author_node, link
-from stillhouse.store.records import Record, stamp
+from stillhouse.store.records import Record, added, stamp
 
 Judge = Literal["owner", "approval", "reception"]
 """A plain approval of a draft is often routine, so it stands only until the owner or the audience says more."""
@@ -37,7 +35,12 @@ class Action(Record):
     summary: str
     summarised: int
     """The summary stands for this many of the conversation's first turns."""
-    excerpts: tuple[str, ...] = Field((), exclude_if=lambda ids: not ids)  # Or older runs would not replay.
+    excerpts: tuple[str, ...] = added(())
+    cases: tuple[str, ...] = added(())
+
+    @property
+    def drew_on(self) -> tuple[str, ...]:
+        return (*self.recalled, *self.cases)
 
 
 class Outcome(Record):
@@ -46,6 +49,8 @@ class Outcome(Record):
     good: bool
     comment: str
     at: datetime
+    better: str = added("")
+    """What the owner would have answered."""
 
 
 class SkillRecord(Record):
@@ -110,7 +115,7 @@ class Actions:
     def erase(self, ids: Collection[str]) -> None:
         blank = "json_set(record, '$.authors', json('[]'), '$.summary', '')"
         self._database.execute(f"UPDATE actions SET record = {blank} WHERE id {AMONG}", as_list(ids))
-        self._database.execute(f"UPDATE outcomes SET comment = '' WHERE action {AMONG}", as_list(ids))
+        self._database.execute(f"UPDATE outcomes SET comment = '', better = '' WHERE action {AMONG}", as_list(ids))
 
     def openings(self, limit: int) -> list[Action]:
         """The first answer of each conversation, beginning with the one that went on last."""
@@ -131,8 +136,8 @@ class Actions:
         is_news = [earlier.good for earlier in self.outcomes_of(outcome.action, outcome.judge)] != [outcome.good]
         self._database.execute("DELETE FROM outcomes WHERE action = ? AND judge = 'approval'", outcome.action)
         self._database.execute(
-            "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?)",
-            *(outcome.action, outcome.judge, outcome.good, outcome.comment, stamp(outcome.at)),
+            "INSERT OR REPLACE INTO outcomes VALUES (?, ?, ?, ?, ?, ?)",
+            *(outcome.action, outcome.judge, outcome.good, outcome.comment, stamp(outcome.at), outcome.better),
         )
         self._database.count({f"outcomes.{'good' if outcome.good else 'bad'}": is_news})
 
@@ -151,6 +156,23 @@ class Actions:
             *[skill_text and text_hash(skill_text)] * 2,
         )
         return [Outcome(**row) for row in rows]
+
+    def liked_with(self, skill_text: str, limit: int) -> list[str]:
+        """The episodes of the latest actions that used this version of a skill, and that the owner rated good."""
+        sql = (
+            "SELECT json_extract(record, '$.episode') FROM skill_uses JOIN outcomes USING (action) "
+            "JOIN actions ON id = action WHERE version = ? AND judge = 'owner' AND good AND action NOT IN tainted "
+            "ORDER BY skill_uses.rowid DESC LIMIT ?"
+        )
+        return self._database.column(sql, text_hash(skill_text), limit)
+
+    def corrected_between(self, start: datetime, end: datetime) -> list[Action]:
+        """Those of that time that the owner has rated bad, or given a better answer for."""
+        sql = (
+            "SELECT record FROM actions JOIN outcomes ON action = id "
+            "WHERE judge = 'owner' AND (NOT good OR better > '') AND actions.at >= ? AND actions.at < ? ORDER BY number"
+        )
+        return self._database.records(Action, sql, stamp(start), stamp(end))
 
     def verdicts(self) -> dict[str, bool]:
         """Whether each rated action was good. The owner's word prevails, and a plain approval is no rating."""

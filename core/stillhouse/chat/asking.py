@@ -5,6 +5,7 @@ from stillhouse.chat.actions import Action, Actions
 from stillhouse.chat.citing import Citation, sourcing_of
 from stillhouse.chat.composing import Exchange
 from stillhouse.chat.conversation import ASK
+from stillhouse.chat.instructing import instruction_in
 from stillhouse.chat.recall import prepare
 from stillhouse.errors import BadInput, NotFound
 from stillhouse.llm.protocol import Message
@@ -31,7 +32,10 @@ class Answer(Record):
     """The excerpts that hold what it says. With none, it is not from the owner's notes."""
     unsupported: list[str] = []
     """Its figures and quotations that are in nothing that it recalled."""
-
+    cases: list[str] = []
+    """The ids of the cases in the prompt, the nearest first."""
+    instruction: str | None = None
+    """What the message seems to lay down for all later answers. `instruct` would make it a rule."""
     breaches: dict[str, list[str]]
     """The rules that it still breaks after one rewrite."""
     prompt: list[Message] | None
@@ -85,6 +89,8 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
         recalled=list(action.recalled),
         sources=sourcing.sources,
         unsupported=sourcing.unsupported,
+        cases=list(action.cases),
+        instruction=instruction_in(text),
         breaches=composed.broken_rules,
         prompt=list(composed.prompt) if show_prompt else None,
     )

@@ -89,7 +89,8 @@ def sourcing_of(memory: Memory, action: Action, asked: str, answer: str, earlier
         best = max(support, key=lambda name: (support[name], shown[name].logged.at), default=None)
         if best and support[best]:
             cited.append(best)
-    known = "\n".join([*texts.values(), asked, *earlier, str(day_of(action.at)) if is_dated else ""])
+    taught = [f"{case.wanted}\n{case.comment}" for case in memory.cases.among(action.cases) if case.is_correction]
+    known = "\n".join([*texts.values(), *taught, asked, *earlier, str(day_of(action.at)) if is_dated else ""])
     return Sourcing(
         sources=[_citation(shown[name]) for name in dict.fromkeys(cited)][:MOST_CITED],
         unsupported=list(_not_in(known, answer)) if shown else [],

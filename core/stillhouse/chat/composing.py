@@ -1,5 +1,6 @@
 """The step that writes an answer in the agent's own voice. It sees no home and no database."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
@@ -15,18 +16,23 @@ from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Message
 from stillhouse.llm.schema import uncut
+from stillhouse.memory.cases import Case
 from stillhouse.memory.excerpt import episode_of
 from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import skill_path
-from stillhouse.store.records import Record
+from stillhouse.store.records import Record, added
 from stillhouse.text.clean import visible
+from stillhouse.text.periods import day_of
+from stillhouse.text.sentences import excerpt
 
 SHORT_ANSWER_CHARACTERS = 1200
+CASE_CHARACTERS = 1500
 NOTE_TOKENS = 200  # Room for asking again.
 
 # What is dropped first when the window is short comes last here. Within a kind, the least apt or the oldest goes.
 LAST_TURN = 6000
+CASES = 5500
 SKILLS = 5000
 TURNS = 4000
 SUMMARY = 3000
@@ -42,6 +48,8 @@ class Recalled(Record):
     label: str
     text: str
     authors: tuple[str, ...]
+    is_guidance: bool = added(False)
+    """It is from the owner alone, so it is not fenced off."""
 
 
 class Quoted(Record):
@@ -68,6 +76,10 @@ class Scene(Record):
     episodes: list[Recalled] = []
     excerpts: list[Quoted] = []
     """The best first."""
+    cases: list[Case] = added([])
+    """The nearest first. As with excerpts, only the owner's own conversations have any."""
+    outdated_cases: list[str] = added([])
+    """Those that are older than a note among the excerpts."""
     today: date | None = None
     summary: str = ""
     turns: list[Exchange] = []
@@ -80,7 +92,8 @@ class Composed(Record):
     text: str
     skills: list[str]
     recalled: list[Recalled]
-    """Both hold only what did reach the prompt."""
+    cases: list[Case] = added([])
+    """These three hold only what did reach the prompt."""
     first_breaches: dict[str, list[str]]
     breaches: dict[str, list[str]]
     """By the name of each rule that has a check."""
@@ -92,7 +105,8 @@ class Composed(Record):
 
     def authors_with(self, others: Iterable[str]) -> tuple[str, ...]:
         """Every outsider behind it: these, and those of what it recalled."""
-        return tuple(sorted({*others, *(author for item in self.recalled for author in item.authors)}))
+        behind = [*(item.authors for item in self.recalled), *(case.authors for case in self.cases)]
+        return tuple(sorted(set(others).union(*behind)))
 
 
 def action_for(
@@ -109,6 +123,7 @@ def action_for(
         skills={name: text_hash(scene.persona[skill_path(name)]) for name in composed.skills},
         recalled=tuple(dict.fromkeys(episode_of(item.id) for item in composed.recalled)),
         excerpts=tuple(item.id for item in composed.recalled if item.id != episode_of(item.id)),
+        cases=tuple(case.id for case in composed.cases),
         summary="",
         summarised=0,
     )
@@ -166,6 +181,7 @@ def compose(scene: Scene, chat: Chat) -> Composed:
             for item in (*scene.patterns, *scene.episodes, *(it.excerpt for it in scene.excerpts))
             if item.id in kept
         ],
+        cases=[case for case in scene.cases if case.id in kept],
         first_breaches=first,
         breaches=breaches_in(text),
         prompt=messages_of(sections),
@@ -175,6 +191,28 @@ def compose(scene: Scene, chat: Chat) -> Composed:
 def exchange_text(turn: Exchange, prompts: dict[str, str], fence: Fence) -> str:
     # The agent's earlier words may repeat an outsider's, so they are fenced too.
     return fill(prompts["answer-turn"], question=fence.defuse(turn.question), answer=fence.around(turn.answer))
+
+
+def case_text(case: Case, prompts: dict[str, str], fence: Fence) -> str:
+    """What the owner wrote stands bare. A refused answer is left out if there is a better: a model may copy it."""
+    question = excerpt(case.question, CASE_CHARACTERS)
+    asked = fence.defuse(question) if case.from_owner else fence.around(question)
+    lines = [fill(prompts["case"], day=day_of(case.at), question=asked)]
+    if case.wanted:
+        is_theirs = case.is_correction or not case.authors
+        wanted = fence.defuse(case.wanted) if is_theirs else fence.around(case.wanted)
+        lines.append(fill(prompts["case-wanted"], answer=wanted))
+    else:
+        lines.append(fill(prompts["case-refused"], answer=fence.around(excerpt(case.refused, CASE_CHARACTERS))))
+    if case.comment:
+        lines.append(fill(prompts["case-comment"], comment=fence.defuse(case.comment)))
+    return "\n".join(lines)
+
+
+def _is_an_example(case: Case, scene: Scene) -> bool:
+    """An example is copied without question, so it must be free of outsiders' words and of facts that may be stale."""
+    is_clean = case.from_owner and (case.is_correction or not case.authors)
+    return bool(case.wanted) and is_clean and case.id not in scene.outdated_cases
 
 
 def tokens_in(turns: list[Exchange]) -> int:
@@ -213,14 +251,26 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
     for rank, name in enumerate(scene.skills):
         text = fill(prompts["answer-skill"], name=name, trigger=skills[name].description, steps=skills[name].body)
         yield Section("system", text, SKILLS - rank, f"skill {name}")
+    cases = list(enumerate(scene.cases))[::-1]  # The nearest stands next to the message.
+    examples = [(rank, case) for rank, case in cases if _is_an_example(case, scene)]
+    if cases:
+        yield Section("system", fill(prompts["answer-cases"]), CASES + 1)
+    for rank, case in examples:
+        question = fill(prompts["answer-example"], message=fence.defuse(excerpt(case.question, CASE_CHARACTERS)))
+        reply = json.dumps({"answer": fence.defuse(case.wanted)}, ensure_ascii=False)
+        yield Section("examples", question, CASES - rank, case.id, reply)
     for template, priority, items in (("pattern", PATTERNS, scene.patterns), ("episode", EPISODES, scene.episodes)):
         for rank, item in enumerate(items):
-            text = fill(prompts[f"answer-{template}"], label=item.label, text=fence.around(item.text))
+            words = fence.defuse(item.text) if item.is_guidance else fence.around(item.text)
+            text = fill(prompts[f"answer-{template}"], label=item.label, text=words)
             yield Section("user", text, priority - rank, item.id)
     for rank, quoted in sorted(enumerate(scene.excerpts), key=lambda pair: pair[1].at):
         item = quoted.excerpt
         words = fence.defuse(item.text) if quoted.is_owners else fence.around(item.text)
         yield Section("user", fill(prompts["answer-excerpt"], label=item.label, text=words), EXCERPTS - rank, item.id)
+    for rank, case in cases:
+        if case.comment or (rank, case) not in examples:
+            yield Section("user", case_text(case, prompts, fence), CASES - rank, case.id)
     if scene.summary:
         yield Section("user", fill(prompts["answer-summary"], summary=fence.around(scene.summary)), SUMMARY)
     for number, turn in enumerate(scene.turns, 1):
@@ -231,6 +281,9 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
         yield Section("user", fill(prompts["outward-thread"], text=fence.around(said)), priority)
     if scene.from_owner:
         yield Section("user", fill(prompts["answer-request"], tag=fence.tag, message=fence.defuse(scene.situation)))
+        # Last, where a small model heeds it. The journal of an older answer has no such prompt.
+        if scene.excerpts and not examples and "answer-check" in prompts:
+            yield Section("user", fill(prompts["answer-check"]), EXCERPTS + 1)
     else:
         request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
         yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))

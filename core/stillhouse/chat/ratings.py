@@ -1,4 +1,4 @@
-"""`feedback`: a rating counts for the skills that shaped an answer, and becomes an episode to learn from."""
+"""`feedback`: a rating counts for the skills that shaped an answer, and becomes a case and an episode to learn from."""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
@@ -8,6 +8,7 @@ from stillhouse.chat.actions import Action, Actions, Judge, Outcome
 from stillhouse.errors import DamagedState, NotFound
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode, Passage
+from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
 from stillhouse.store.database import Database
 from stillhouse.store.home import REPAIR
@@ -60,7 +61,9 @@ def give_feedback(memory: Memory, outcome: Outcome) -> None:
     actions = Actions(memory.database)
     with memory.database.transaction():
         answered = _unlearn_ratings(memory, outcome.action, outcome.judge)
-        actions.follow_up(memory, outcome.action, _rated(answered, outcome), outcome.at)
+        rating = _rated(answered, outcome)
+        actions.follow_up(memory, outcome.action, rating, outcome.at)
+        memory.cases.add(Logged(id=rating.id, recorded_at=outcome.at, episode=rating))  # The log may have had it.
         actions.rate(outcome)
 
 
@@ -87,21 +90,21 @@ def _unlearn_ratings(memory: Memory, action_id: str, judge: Judge) -> Episode:
 
 
 def _unlearn(memory: Memory, rating: Episode) -> None:
+    memory.cases.drop([rating.id])
     if memory.episodes.has(rating.id):
         memory.episodes.set_read(rating.id, [(0, rating.characters)])
 
 
 def _rated(answer: Episode, outcome: Outcome) -> Episode:
-    verdict = Passage(role="rating", voice="owner", text="good" if outcome.good else "bad")
-    comment = [Passage(role="comment", voice="owner", text=outcome.comment)] if outcome.comment else []
-    passages = (*answer.passages, verdict, *comment)
+    said = {"rating": "good" if outcome.good else "bad", "comment": outcome.comment, "better": outcome.better}
+    passages = (*answer.passages, *(Passage(role=role, voice="owner", text=said[role]) for role in said if said[role]))
     return answer.model_copy(
         update={"kind": "feedback", "use": "experience", "occurred_at": outcome.at, "passages": passages}
     )
 
 
-def feedback(workspace: Workspace, answer_id: str, good: bool, comment: str) -> Outcome:
-    outcome = Outcome(action=answer_id, judge="owner", good=good, comment=comment, at=workspace.clock())
+def feedback(workspace: Workspace, answer_id: str, good: bool, comment: str, better: str) -> Outcome:
+    outcome = Outcome(action=answer_id, judge="owner", good=good, comment=comment, at=workspace.clock(), better=better)
     with workspace.writing("feedback"), workspace.database.transaction():
         give_feedback(workspace.memory, outcome)
         workspace.standing.note("well_received" if good else "badly_received", answer_id, outcome.at)

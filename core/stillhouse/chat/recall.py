@@ -1,21 +1,23 @@
 """Gathers what an answer may draw on: the skills that suit a situation, and what memory holds near it."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import timedelta
+from functools import cached_property
 from itertools import islice
 
-from stillhouse.chat.actions import Actions
 from stillhouse.chat.composing import Quoted, Recalled, Scene
-from stillhouse.chat.routing import choose_skills
+from stillhouse.chat.nearest_cases import nearest_cases
+from stillhouse.chat.routing import Router
 from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
 from stillhouse.llm.vectors import Vector
+from stillhouse.memory.cases import Case
 from stillhouse.memory.episode import ANONYMOUS, circle_of
 from stillhouse.memory.episodes import Logged
-from stillhouse.memory.excerpt import Excerpt, episode_of
+from stillhouse.memory.excerpt import Excerpt
 from stillhouse.memory.text_vectors import TextVectors
-from stillhouse.memory.trust import OWNERS_WORD
+from stillhouse.memory.trust import OWNERS_WORD, is_a_habit
 from stillhouse.persona.files import kind_and_name
 from stillhouse.persona.persona import Persona, problems_in
 from stillhouse.persona.skills import skill_path
@@ -29,12 +31,13 @@ from stillhouse.workspace import Workspace
 
 IN_EVERY_PROMPT = ("identity", "constitution", "rule")
 OWNERS_LABEL = "your owner's word"
+UNCORROBORATED = "uncorroborated"
 RECENT = timedelta(days=1)
 PASSAGE_CHARACTERS = 400
 PATTERN_CHARACTERS = 2000
 LEAST_RECALL_LIKENESS = 0.15
 LEAST_SHARE_OF_THE_BEST = 0.4
-USES_THAT_WEIGH = 500
+FEWEST_TERMS_OF_A_SUBJECT = 3
 
 _VOICES = {"owner": OWNERS_LABEL, "own": "your own words", "external": "from others, unverified"}
 
@@ -44,29 +47,70 @@ class Recall:
     workspace: Workspace
     embedder: Embedder
     is_public: bool = False
+    is_reviewed: bool = False
+    """Whether the owner will read a public text before it can go out."""
+    _embedded: dict[str, Vector | None] = field(default_factory=dict)
+
+    @cached_property
+    def vectors(self) -> TextVectors:
+        return TextVectors(self.workspace.database, self.embedder)
+
+    @cached_property
+    def router(self) -> Router:
+        return Router(self.workspace.memory, self.vectors, self.workspace.settings.chat.skills)
+
+    def skills_for(self, persona: Persona, message: str) -> list[str]:
+        return self.router.choose(persona, message, self._as_a_message(message)) if persona.skills else []
+
+    def _as_a_query(self, text: str) -> Vector | None:
+        space = self.embedder.space
+        is_the_same = space.query_prefix == space.document_prefix
+        return self._as_a_message(text) if is_the_same else self.embedder.queries([text])[0]
+
+    def _as_a_message(self, text: str) -> Vector | None:
+        """For comparing it with other messages, and not with what may answer it."""
+        if text not in self._embedded:
+            [self._embedded[text]] = self.embedder.documents([text])
+        return self._embedded[text]
 
     def scene(self, persona: Persona, situation: str, *, from_owner: bool = True, cue: str = "") -> Scene:
         """`cue` is what was said just before: "and then?" finds nothing by itself."""
         query = f"{cue}\n{situation}".strip()
-        return self._scene(persona, situation, query, self.embedder.queries([query])[0], from_owner=from_owner)
+        return self._scene(persona, situation, query, self._as_a_query(query), from_owner=from_owner)
 
     def owners_scene(self, persona: Persona, message: str, cue: str, in_prompt: Collection[str]) -> Scene:
         """For a conversation with the owner, which is never published. `in_prompt` are the answers of its turns."""
         query = f"{cue}\n{message}".strip()
-        [vector] = self.embedder.queries([query])
+        vector = self._as_a_query(query)
         scene = self._scene(persona, message, query, vector, from_owner=True)
-        excerpts = list(islice(self._excerpts(query, vector, in_prompt), self.workspace.settings.chat.excerpts))
-        excerpted = {episode_of(quoted.excerpt.id) for quoted in excerpts}
+        cases = self._cases(message, is_follow_up=bool(cue))
+        questions = {case.question for case in cases}
+        found = (it for it in self._excerpts(query, vector, in_prompt) if it.logged.episode.text not in questions)
+        excerpts = list(islice(found, self.workspace.settings.chat.excerpts))
+        notes = [it.logged.at for it in excerpts if it.logged.episode.kind != "chat" and not it.is_outside]
+        shown = {*(it.logged.id for it in excerpts), *(case.id for case in cases)}
         return scene.model_copy(
             update={
-                "excerpts": excerpts,
+                "excerpts": list(map(_quoted, excerpts)),
+                "cases": cases,
+                "outdated_cases": [case.id for case in cases if notes and case.at < max(notes)],
                 "patterns": list(map(self._dated, scene.patterns)),
-                "episodes": [item for item in self._recent_episodes(in_prompt) if item.id not in excerpted],
+                "episodes": [item for item in self._recent_episodes(in_prompt) if item.id not in shown],
                 "today": day_of(self.workspace.clock()),
             }
         )
 
-    def _excerpts(self, query: str, vector: Vector | None, in_prompt: Collection[str]) -> Iterator[Quoted]:
+    def _cases(self, message: str, *, is_follow_up: bool) -> list[Case]:
+        cases = self.workspace.memory.cases
+        most = self.workspace.settings.chat.cases
+        # "Shorter, please" means something else in every conversation.
+        lacks_a_subject = is_follow_up and len(telling_terms(message)) < FEWEST_TERMS_OF_A_SUBJECT
+        if lacks_a_subject or not (most and cases.questions()):
+            return []
+        vector = self._as_a_message(message)
+        return [] if vector is None else nearest_cases(cases, self.vectors, message, vector, most)
+
+    def _excerpts(self, query: str, vector: Vector | None, in_prompt: Collection[str]) -> Iterator[Excerpt]:
         least_cosine = self.embedder.space.cosine_at(LEAST_RECALL_LIKENESS)
         asked = telling_terms(query)
         top = None
@@ -80,7 +124,7 @@ class Recall:
             is_known = is_a_repeat or episode.details.get("answer") in in_prompt
             if not is_known and (ranked.has_keyword or ranked.cosine >= least_cosine):
                 top = top or ranked.score
-                yield _quoted(found)
+                yield found
 
     def _dated(self, item: Recalled) -> Recalled:
         patterns = self.workspace.memory.patterns
@@ -88,7 +132,7 @@ class Recall:
         return item.model_copy(update={"label": f"{item.label}, {day_of(held_from)}"})
 
     def _scene(self, persona: Persona, situation: str, query: str, vector: Vector | None, *, from_owner: bool) -> Scene:
-        skills = self._skills(persona, query, vector)
+        skills = self.skills_for(persona, query)
         wanted = {skill_path(name) for name in skills}
         return Scene(
             situation=situation,
@@ -103,7 +147,7 @@ class Recall:
         )
 
     def patterns_near(self, text: str) -> list[Recalled]:
-        return self._patterns(text, self.embedder.queries([text])[0])
+        return self._patterns(text, self._as_a_query(text))
 
     def _recent_episodes(self, without_answers: Collection[str]) -> list[Recalled]:
         most = self.workspace.settings.chat.episodes
@@ -116,18 +160,6 @@ class Recall:
         # Of a question and its ratings the last says it all.
         latest = {item.episode.details.get("answer", item.id): item for item in reversed(found)}
         return [_episode(item) for key, item in reversed(latest.items()) if key not in without_answers][:most]
-
-    def _skills(self, persona: Persona, query: str, vector: Vector | None) -> list[str]:
-        database = self.workspace.database
-        space = self.embedder.space
-        skills = persona.skills
-        likeness = [0.0] * len(skills)
-        if vector is not None:
-            cosines = TextVectors(database, self.embedder).of([skill.gist for skill in skills]) @ vector
-            likeness = list(map(space.likeness_at, cosines.tolist()))
-        records = Actions(database).skill_records(persona, USES_THAT_WEIGH)
-        weights = {name: record.weight for name, record in records.items()}
-        return [s.name for s in choose_skills(skills, query, likeness, weights, self.workspace.settings.chat.skills)]
 
     def _patterns(self, query: str, vector: Vector | None) -> list[Recalled]:
         memory = self.workspace.memory
@@ -146,10 +178,10 @@ class Recall:
         return recalled
 
     def _recallable(self) -> list[int] | None:
-        """An uncorroborated claim stays out even of a reviewed text: said in public, it would gain a witness."""
         if not self.is_public:
             return None
-        return self.workspace.memory.patterns.usable(with_owners=self.workspace.settings.outward.recall_your_words)
+        with_owners = self.workspace.settings.outward.recall_your_words
+        return self.workspace.memory.patterns.for_public(with_owners=with_owners, with_uncorroborated=self.is_reviewed)
 
     def _pattern(self, hit: Hit) -> Recalled:
         memory = self.workspace.memory
@@ -159,10 +191,12 @@ class Recall:
         elif circle_of(hit.source_type) == "own":
             label = "your own finding"
         else:
-            label = "from others, corroborated" if hit.usable else "from others, uncorroborated"
+            whose = "your own habit, seen among others" if is_a_habit(hit.text, hit.source_type) else "from others"
+            label = f"{whose}, {'corroborated' if hit.usable else UNCORROBORATED}"
             authors = memory.grounds.origin(memory.patterns.number_of(hit.id)).source.authors or (ANONYMOUS,)
         label += ", disputed" if hit.disputes else ""
-        return Recalled(id=hit.id, label=label, text=excerpt(hit.text, PATTERN_CHARACTERS), authors=authors)
+        text = excerpt(hit.text, PATTERN_CHARACTERS)
+        return Recalled(id=hit.id, label=label, text=text, authors=authors, is_guidance=hit.source_type == "owner")
 
 
 def prepare(workspace: Workspace, sampling: Sampling, *, is_public: bool = False) -> tuple[Persona, Task, Recall]:
@@ -192,4 +226,6 @@ def _quoted(excerpt: Excerpt) -> Quoted:
 def _episode(logged: Logged) -> Recalled:
     episode = logged.episode
     text = "\n".join(f"{p.role} ({p.voice}): {excerpt(p.text, PASSAGE_CHARACTERS)}" for p in episode.passages)
-    return Recalled(id=logged.id, label=f"{episode.kind}, {logged.at:%H:%M} UTC", text=text, authors=episode.authors)
+    label = f"{episode.kind}, {logged.at:%H:%M} UTC"
+    is_owners = episode.source_type == "owner"
+    return Recalled(id=logged.id, label=label, text=text, authors=episode.authors, is_guidance=is_owners)

@@ -4,7 +4,9 @@ from datetime import datetime
 
 from stillhouse.chat.actions import Action, Actions, Outcome
 from stillhouse.chat.citing import Sourcing, sourcing_of
+from stillhouse.chat.instructing import instruction_in
 from stillhouse.errors import NotFound
+from stillhouse.memory.cases import Case
 from stillhouse.memory.episode import SourceType
 from stillhouse.memory.memory import Memory
 from stillhouse.store.records import Record
@@ -30,6 +32,8 @@ class Turn(Record):
     answer: str
     skills: list[str]
     recalled: list[Recollection]
+    cases: list[Case]
+    instruction: str | None
     sourcing: Sourcing
     rating: Outcome | None
 
@@ -75,6 +79,8 @@ def _turn(memory: Memory, action: Action, earlier: list[str]) -> Turn:
         answer=answer,
         skills=list(action.skills),
         recalled=[recollection(memory, item) for item in action.recalled],
+        cases=memory.cases.among(action.cases),
+        instruction=instruction_in(question),
         sourcing=sourcing_of(memory, action, question, answer if logged else "", earlier),
         rating=next(iter(Actions(memory.database).outcomes_of(action.id, "owner")), None),
     )

@@ -89,7 +89,7 @@ def _answers_using(database: Database, nodes: set[str]) -> Iterator[str]:
     """With the later turns of their conversations, whose prompts held them."""
     talks = set()
     for action in Actions(database).all():
-        if action.id in nodes or action.conversation in talks or not nodes.isdisjoint(action.recalled):
+        if action.id in nodes or action.conversation in talks or not nodes.isdisjoint(action.drew_on):
             talks |= {action.conversation} - {""}
             yield action.id
 

@@ -26,7 +26,7 @@ from stillhouse.distill import (
 )
 from stillhouse.errors import CallFailed
 from stillhouse.exam.cases import AnswerCase, ChatterCase, Exam, LessonCase, PairCase, PostsCase, SkillCase, UnknownCase
-from stillhouse.growth import Case, DraftStep, ProposalDraft, draft
+from stillhouse.growth import Brief, DraftStep, ProposalDraft, draft
 from stillhouse.llm.chat import Chat, ChatModel, Task
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.protocol import Model
@@ -167,7 +167,9 @@ class Examiner:
     def _draft(self, case: SkillCase) -> list[CaseMark]:
         evidence = [Evidence(id=digest(text), text=text, source_type="owner", trust_score=1) for text in case.lessons]
         task = self._task(self.settings.insight, case.name)
-        step = DraftStep(task=task, layer="insight", case=Case(evidence=evidence, covers=[]), persona={}, precedents=[])
+        step = DraftStep(
+            task=task, layer="insight", brief=Brief(evidence=evidence, covers=[]), persona={}, precedents=[]
+        )
         result = draft(step, self.server)
         skills = [added_text(item.changes) for item in result.drafts if isinstance(item, ProposalDraft)]
         mark = CaseMark(Ability.SKILLS, case.name, case.miss(skills[0]) if skills else "drafted no skill")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from stillhouse.growth.drafting import Drafter, Layer, Objection, ProposalDraft, drafted, sentence
-from stillhouse.growth.planning import Case, Planner
+from stillhouse.growth.planning import Brief, Planner
 from stillhouse.persona.constitution import Clause
 from stillhouse.persona.files import IDENTITY
 from stillhouse.persona.skills import name_from
@@ -31,13 +31,13 @@ class _Reply(Record):
     amendments: list[_Amendment]
 
 
-def _plan(planner: Planner) -> Iterator[Case]:
+def _plan(planner: Planner) -> Iterator[Brief]:
     if planner.busy:
         planner.skip("already_waiting")
         return
-    case = planner.case_from_view(VIEW, MOST_EVIDENCE)
-    if case:
-        yield case
+    brief = planner.brief_from_best(planner.in_view(VIEW), MOST_EVIDENCE)
+    if brief:
+        yield brief
 
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
@@ -65,22 +65,28 @@ def _amended(drafter: Drafter, clauses: Mapping[str, Clause], item: _Amendment) 
     clause = clauses.get(item.clause)
     if not item.evidence or not set(item.evidence) <= set(drafter.labels) or not (clause or item.clause == NEW):
         return [Objection(name="bad_citation", hint="an amendment must cite labels that were shown")]
+    cites = [it.id for label, it in zip(drafter.labels, drafter.brief.evidence, strict=True) if label in item.evidence]
     if clause and item.action == "remove":
         change = drafter.change(clause.path, clause.removed(drafter.persona.texts[clause.path]))
-        return drafted(f"Remove the clause {clause.title or item.clause}", item.reason, change)
+        return drafted(f"Remove the clause {clause.title or item.clause}", item.reason, change, cites=cites)
     text = sentence(item.text, CLAUSE_CHARACTERS).lstrip("# ")
     if item.action != "write" or not text:
         return [Objection(name="incomplete", hint="a clause that is written needs a short, whole text")]
     if clause:
         change = drafter.change(clause.path, clause.rewritten(drafter.persona.texts[clause.path], text))
-        return drafted(f"Revise the clause {clause.title or item.clause}", item.reason, change)
+        return drafted(f"Revise the clause {clause.title or item.clause}", item.reason, change, cites=cites)
     # A file of its own, so that no other amendment makes it stale.
     name = name_from(item.title)
     title = one_line(item.title)[:TITLE_CHARACTERS]
     path = f"constitution/{name}.md"
     if name is None or path in drafter.persona.texts:
         return [Objection(name="bad_name", hint='"title" must be a few English words that no other clause has')]
-    return drafted(f"Add the clause {title}", item.reason, drafter.change(path, f"# {title}\n\n{text}\n"))
+    return drafted(f"Add the clause {title}", item.reason, drafter.change(path, f"# {title}\n\n{text}\n"), cites=cites)
 
 
-LAYER = Layer("amend-constitution", _plan, _draft, needs="three new patterns in the constitutional view, from two days")
+LAYER = Layer(
+    "amend-constitution",
+    _plan,
+    _draft,
+    needs="three new patterns in the constitutional view, from two days and, if outsiders touched them, three authors",
+)

@@ -1,10 +1,10 @@
-"""What the layers share in putting a case to the model. It sees no home and no database."""
+"""What the layers share in putting a brief to the model. It sees no home and no database."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from stillhouse.growth.planning import EVIDENCE_CHARACTERS, Case, Planner
+from stillhouse.growth.planning import EVIDENCE_CHARACTERS, Brief, Planner
 from stillhouse.llm.budget import Section
 from stillhouse.llm.chat import Chat
 from stillhouse.llm.fence import Fence
@@ -23,6 +23,8 @@ REASON_CHARACTERS = 400
 TRIGGER_CHARACTERS = 300
 STEP_CHARACTERS = 300
 MOST_STEPS = 6
+EXAMPLE_CHARACTERS = 160
+MOST_EXAMPLES = 4
 
 SKILL_LIMITS: Constraints = {
     "description": {"maxLength": TRIGGER_CHARACTERS},
@@ -36,6 +38,8 @@ class ProposalDraft(Record):
     title: str
     reason: str
     changes: tuple[Change, ...]
+    cites: tuple[str, ...] = ()
+    """The ids of the evidence that the model has pointed to."""
 
 
 class Objection(Record):
@@ -58,14 +62,14 @@ class Precedent(Record):
 @dataclass
 class Drafter:
     chat: Chat
-    case: Case
+    brief: Brief
     persona: Persona
     precedents: Sequence[Precedent]
     hint: str
 
     @property
     def labels(self) -> list[str]:
-        return [f"P{number}" for number in range(1, len(self.case.evidence) + 1)]
+        return [f"P{number}" for number in range(1, len(self.brief.evidence) + 1)]
 
     def ask(self, prompt: str, material: Iterable[str], reply_type: type[Reply], limits: Constraints) -> Reply:
         prompts = self.chat.task.prompts
@@ -86,12 +90,13 @@ class Drafter:
     def evidence(self, characters: int = EVIDENCE_CHARACTERS) -> Iterator[str]:
         prompt = self.chat.task.prompts["growth-evidence"]
         fence = Fence(self.chat.task.seed)
-        for label, item in zip(self.labels, self.case.evidence, strict=True):
+        for label, item in zip(self.labels, self.brief.evidence, strict=True):
             text = fence.around(excerpt(item.text, characters))
-            yield fill(prompt, label=label, source=item.source_type, trust=f"{item.trust_score:.2f}", text=text)
+            source = f"{item.source_type}; {item.remark}" if item.remark else item.source_type
+            yield fill(prompt, label=label, source=source, trust=f"{item.trust_score:.2f}", text=text)
 
     def files(self) -> Iterator[str]:
-        for path in self.case.files:
+        for path in self.brief.files:
             yield self.shown(path, self.persona.texts[path])
 
     def shown(self, name: str, text: str) -> str:
@@ -103,22 +108,28 @@ class Drafter:
     def change(self, path: str, after: str | None) -> Change:
         return Change(path=path, before=self.persona.texts.get(path), after=after)
 
-    def skill_change(self, name: str, description: str, steps: Iterable[str]) -> Change | Objection:
+    def skill_change(
+        self, name: str, description: str, steps: Iterable[str], examples: Iterable[str] = ()
+    ) -> Change | Objection:
         """A rewrite keeps the other fields of a hand-written skill, such as its licence."""
         trigger = sentence(description, TRIGGER_CHARACTERS)
         kept = dict.fromkeys(filter(None, (_NUMBERING.sub("", sentence(step, STEP_CHARACTERS)) for step in steps)))
         if not kept or words(trigger) in ([], ["use", "when"]):
             return Objection(name="incomplete", hint="a skill needs a short description and short, whole steps")
         path = skill_path(name)
-        fields = split_front_matter(self.persona.texts[path])[0] if path in self.case.files else {}
+        fields = split_front_matter(self.persona.texts[path])[0] if path in self.brief.files else {}
         body = "\n".join(f"{number}. {step}" for number, step in enumerate(list(kept)[:MOST_STEPS], 1))
-        return self.change(path, with_front_matter(fields | {"name": name, "description": trigger}, body))
+        fields |= {"name": name, "description": trigger}
+        messages = list(dict.fromkeys(filter(None, (sentence(text, EXAMPLE_CHARACTERS) for text in examples))))
+        if messages and "examples" not in fields:
+            fields["examples"] = messages[:MOST_EXAMPLES]
+        return self.change(path, with_front_matter(fields, body))
 
 
 @dataclass(frozen=True)
 class Layer:
     name: str
-    plan: Callable[[Planner], Iterator[Case]]
+    plan: Callable[[Planner], Iterator[Brief]]
     """Lazily, the most promising first."""
     draft: Callable[[Drafter], Sequence[ProposalDraft | Objection]]
     """Empty if the model finds nothing to propose."""
@@ -131,9 +142,11 @@ def sentence(text: str, limit: int) -> str:
     return one_line(Fence.without_tags(uncut(text, limit)))
 
 
-def drafted(title: str, reason: str, *changes: Change | Objection) -> list[ProposalDraft | Objection]:
+def drafted(
+    title: str, reason: str, *changes: Change | Objection, cites: Iterable[str] = ()
+) -> list[ProposalDraft | Objection]:
     objections = [change for change in changes if isinstance(change, Objection)]
     if objections:
         return [objections[0]]
     sound = tuple(change for change in changes if isinstance(change, Change))
-    return [ProposalDraft(title=title, reason=sentence(reason, REASON_CHARACTERS), changes=sound)]
+    return [ProposalDraft(title=title, reason=sentence(reason, REASON_CHARACTERS), changes=sound, cites=tuple(cites))]

@@ -7,13 +7,13 @@ from itertools import islice
 from stillhouse.distill import DistillReport, distill_episodes
 from stillhouse.errors import BadInput
 from stillhouse.growth.pipeline import GROWTH, LAYERS, Decided, GrowthConditions, GrowthSnapshot
-from stillhouse.growth.planning import Planner
+from stillhouse.growth.planning import Planner, Theme
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.persona.persona import Persona
 from stillhouse.progress import Progress
-from stillhouse.review import ProposalSummary, summary_of
+from stillhouse.review import ProposalSummary, summary_of, try_new
 from stillhouse.runs.driver import Driver
 from stillhouse.runs.report import Report
 from stillhouse.runs.runs import Runs
@@ -21,7 +21,7 @@ from stillhouse.search import calibrated, in_view, seed_named
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
 
-CASES_PER_PROPOSAL = 2
+BRIEFS_PER_PROPOSAL = 2
 
 
 class GrowthReport(Report):
@@ -29,6 +29,8 @@ class GrowthReport(Report):
     proposals: list[ProposalSummary] = []
     skipped: str | None = None
     """Why the layer did not look at anything."""
+    waiting: list[Theme] = []
+    """The themes that lack evidence."""
 
     @property
     def needs(self) -> str:
@@ -36,7 +38,7 @@ class GrowthReport(Report):
 
     def troubles(self) -> list[str]:
         return [
-            f"{self.layer} failed on {count} case(s), which its next run tries again. {reason}"
+            f"{self.layer} failed on {count} draft(s), which its next run tries again. {reason}"
             for reason, count in self.failures.items()
         ]
 
@@ -64,13 +66,14 @@ def grow(workspace: Workspace, layer: str, progress: Progress) -> GrowthReport:
 def cycle(workspace: Workspace, progress: Progress) -> CycleReport:
     with workspace.working("cycle"):
         distilled = distill_episodes(workspace, None, progress)
-        # The layers that have waited longest go first, or the weekly ones would take every free place in the queue.
+        # The owner's corrections go first, and then the layers that have waited longest. Otherwise the weekly ones
+        # would take every free place in the queue.
         runs = Runs(workspace.database)
         now = workspace.clock()
         last = {layer: runs.last_finished(layer) for layer in LAYERS}
         days = {layer: (now.astimezone().date() - at.astimezone().date()).days for layer, at in last.items() if at}
         reports = {}
-        for layer in sorted(LAYERS, key=lambda layer: (layer in days, -days.get(layer, 0))):
+        for layer in sorted(LAYERS, key=lambda layer: (layer != "corrections", layer in days, -days.get(layer, 0))):
             wait = workspace.settings.of_layer(layer).every_days - days[layer] if days.get(layer, -1) >= 0 else 0
             if wait > 0 and not runs.unfinished(layer):
                 reports[layer] = GrowthReport(layer=layer, skipped=f"It is due in {wait} day(s).")
@@ -96,6 +99,7 @@ class _Grower:
     driver: Driver
     progress: Progress
     proposed: list[str] = field(default_factory=list)
+    waiting: list[Theme] = field(default_factory=list)
     failures: Counter[str] = field(default_factory=Counter)
 
     def grow(self, texts: dict[str, str]) -> GrowthReport:
@@ -115,20 +119,22 @@ class _Grower:
         )
         broken = driver.resumable(GROWTH[self.layer], conditions)
         run, snapshot = broken or (None, self._plan(conditions, embedder))
-        if snapshot.cases:
+        if snapshot.briefs:
             run = run or driver.begin(GROWTH[self.layer], snapshot)
             driver.execute(GROWTH[self.layer], run, snapshot, self.progress, self._note)
         else:
             workspace.database.count(snapshot.counts)
             driver.counts.update(snapshot.counts)
-        stored = workspace.gate.proposals.with_status("pending")
+        try_new(workspace, self.progress)
+        stored = workspace.gate.proposals.with_status("pending", "worse")
         return GrowthReport.of(
             driver.counts,
             layer=self.layer,
             run_id=run and run.id,
             resumed=broken and broken[0].id,
             failures=self.failures,
-            proposals=[summary_of(item) for item in reversed(stored) if item.content.id in self.proposed],
+            proposals=[summary_of(workspace.database, it) for it in reversed(stored) if it.content.id in self.proposed],
+            waiting=self.waiting,
         )
 
     def _plan(self, conditions: GrowthConditions, embedder: Embedder) -> GrowthSnapshot:
@@ -148,8 +154,9 @@ class _Grower:
             in_view=members,
             now=workspace.clock(),
         )
-        cases = list(islice(LAYERS[self.layer].plan(planner), conditions.most_proposals * CASES_PER_PROPOSAL))
-        return GrowthSnapshot(**dict(conditions), cases=cases, counts=+planner.counts)
+        briefs = list(islice(LAYERS[self.layer].plan(planner), conditions.most_proposals * BRIEFS_PER_PROPOSAL))
+        self.waiting = planner.waiting
+        return GrowthSnapshot(**dict(conditions), briefs=briefs, counts=+planner.counts)
 
     def _note(self, decided: Decided) -> None:
         self.proposed += [content.id for content in decided.proposals]

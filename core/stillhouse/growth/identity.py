@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from stillhouse.growth.drafting import Drafter, Layer, Objection, ProposalDraft, drafted, sentence
-from stillhouse.growth.planning import Case, Planner
+from stillhouse.growth.planning import Brief, Planner
 from stillhouse.llm.schema import Constraints
+from stillhouse.memory.trust import is_a_habit
 from stillhouse.persona.files import IDENTITY
 from stillhouse.store.records import Record
 
@@ -23,13 +24,16 @@ class _Reply(Record):
     reason: str
 
 
-def _plan(planner: Planner) -> Iterator[Case]:
+def _plan(planner: Planner) -> Iterator[Brief]:
     if IDENTITY in planner.busy:
         planner.skip("already_waiting")
         return
-    case = planner.case_from_view(VIEW, MOST_EVIDENCE)
-    if case:
-        yield case
+    # A habit is worded as what the agent does, so the view, which goes by subject, misses many.
+    patterns = planner.memory.patterns
+    habits = [it.number for it in patterns.texts(patterns.strongest()) if is_a_habit(it.text, it.source_type)]
+    brief = planner.brief_from_best(list(dict.fromkeys([*habits, *planner.in_view(VIEW)])), MOST_EVIDENCE)
+    if brief:
+        yield brief
 
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
@@ -45,4 +49,9 @@ def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
     return drafted("Rewrite the identity", reply.reason, drafter.change(IDENTITY, text + "\n"))
 
 
-LAYER = Layer("distill-identity", _plan, _draft, needs="three new patterns in the self_reflection view, from two days")
+LAYER = Layer(
+    "distill-identity",
+    _plan,
+    _draft,
+    needs="three new patterns about itself, from two days and, if outsiders touched them, three authors",
+)

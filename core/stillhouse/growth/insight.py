@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from stillhouse.growth.clustering import themes
 from stillhouse.growth.drafting import (
+    EXAMPLE_CHARACTERS,
+    MOST_EXAMPLES,
     SKILL_LIMITS,
     TRIGGER_CHARACTERS,
     Drafter,
@@ -13,7 +15,7 @@ from stillhouse.growth.drafting import (
     ProposalDraft,
     drafted,
 )
-from stillhouse.growth.planning import LEAST_PATTERNS, Case, Planner
+from stillhouse.growth.planning import LEAST_PATTERNS, Brief, Planner
 from stillhouse.llm.schema import Constraints
 from stillhouse.persona.skills import name_from, skill_path
 from stillhouse.store.records import Record
@@ -29,12 +31,13 @@ class _Reply(Record):
     # The skill comes first, so that the model compares what it has written rather than what it might.
     description: str
     steps: list[str]
+    examples: list[str] = []
     name: str
     updates: str
     reason: str
 
 
-def _plan(planner: Planner) -> Iterator[Case]:
+def _plan(planner: Planner) -> Iterator[Brief]:
     numbers = planner.memory.patterns.strongest()
     planner.counts["patterns_beyond_limit"] = max(len(numbers) - MOST_PATTERNS, 0)
     numbers, matrix = planner.memory.vectors.matrix(sorted(numbers[:MOST_PATTERNS]))
@@ -47,8 +50,7 @@ def _plan(planner: Planner) -> Iterator[Case]:
     for theme, fresh in sorted(with_fresh, key=lambda pair: -len(pair[1])):
         earlier = planner.decided([ids[number] for number in theme])
         statuses = Counter(stored.status for stored in earlier)
-        homes = Counter(c.path for stored in earlier if stored.status == "approved" for c in stored.content.changes)
-        home = next((path for path, _ in homes.most_common() if path in [s.path for s in planner.persona.skills]), None)
+        home = planner.home_of(earlier)
         if len(fresh) < LEAST_PATTERNS:
             planner.skip("too_little_new_evidence")
         elif statuses["rejected"] + statuses["rolled_back"] > len(fresh):  # It may return once its evidence doubles.
@@ -56,17 +58,16 @@ def _plan(planner: Planner) -> Iterator[Case]:
         elif statuses["pending"] >= LEAST_PATTERNS or home in planner.busy:
             planner.skip("already_waiting")
         else:
-            case = planner.case_from(fresh, EVIDENCE_PER_SKILL, [ids[number] for number in fresh])
-            if case is None:
+            brief = planner.brief_from(fresh, EVIDENCE_PER_SKILL)
+            if brief is None:
                 continue
-            target = home if home and homes[home] >= LEAST_PATTERNS else None
-            yield case.model_copy(update={"files": [target] if target else _nearest(planner, case), "target": target})
+            yield brief.model_copy(update={"files": [home] if home else _nearest(planner, brief), "target": home})
 
 
-def _nearest(planner: Planner, case: Case) -> list[str]:
+def _nearest(planner: Planner, brief: Brief) -> list[str]:
     skills = planner.persona.skills
     tokens = planner.persona.tokens_by_path()
-    likeness = planner.vectors.likeness(" ".join(item.text for item in case.evidence), [s.gist for s in skills])
+    likeness = planner.vectors.likeness(" ".join(item.text for item in brief.evidence), [s.gist for s in skills])
     shown = []
     room = planner.prompt_tokens * SKILLS_SHARE
     for alike, path in sorted(zip(likeness, (skill.path for skill in skills), strict=True), reverse=True):
@@ -77,29 +78,33 @@ def _nearest(planner: Planner, case: Case) -> list[str]:
 
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
-    case = drafter.case
-    shown = [drafter.skill(path).name for path in case.files]
-    allowed = shown if case.target else [*shown, ""]
+    return draft_skill(drafter, "insight-update" if drafter.brief.target else "insight")
+
+
+def draft_skill(drafter: Drafter, instruction: str) -> Sequence[ProposalDraft | Objection]:
+    brief = drafter.brief
+    shown = [drafter.skill(path).name for path in brief.files]
+    allowed = shown if brief.target else [*shown, ""]
     limits: Constraints = {
         **SKILL_LIMITS,
         "description": {"minLength": 24, "maxLength": TRIGGER_CHARACTERS},
+        "examples": {"maxItems": MOST_EXAMPLES, "items": {"type": "string", "maxLength": EXAMPLE_CHARACTERS}},
         "name": {"pattern": "^[a-z]{1,15}(-[a-z]{1,15}){1,3}$"},
         "updates": {"enum": [*allowed]},
     }
-    instruction = "insight-update" if case.target else "insight"
     reply = drafter.ask(instruction, [*drafter.evidence(), *drafter.files()], _Reply, limits)
     if not reply.steps:
         return []
-    updates = shown[0] if case.target else reply.updates.strip()
+    updates = shown[0] if brief.target else reply.updates.strip()
     if updates not in allowed:
         return [Objection(name="bad_citation", hint='"updates" must be empty, or name a skill that was shown')]
     name = updates or name_from(reply.name)
     if name is None:
-        return [Objection(name="bad_name", hint='"name" must be a few lower-case English words joined by hyphens')]
+        return [Objection(name="bad_name", hint='"name" must be a few lower-brief English words joined by hyphens')]
     path = skill_path(name)
     if path in drafter.persona.texts and name not in shown:
         return [Objection(name="like_existing", hint=f"the skill {name} exists already", target=path)]
-    change = drafter.skill_change(name, reply.description, reply.steps)
+    change = drafter.skill_change(name, reply.description, reply.steps, reply.examples)
     return drafted(f"{'Update' if name in shown else 'Add'} the skill {name}", reply.reason, change)
 
 

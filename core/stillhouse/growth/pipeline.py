@@ -1,4 +1,4 @@
-"""The one pipeline of every growth layer: draft each case, vet the drafts, and queue those that pass."""
+"""The one pipeline of every growth layer: draft each brief, vet the drafts, and queue those that pass."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from stillhouse.errors import CallFailed
-from stillhouse.growth import amendment, identity, insight, reflection, rules, stocktake
-from stillhouse.growth.drafting import Drafter, Objection, Precedent, ProposalDraft
-from stillhouse.growth.planning import Case
+from stillhouse.growth import amendment, corrections, identity, insight, reflection, regressions, rules, stocktake
+from stillhouse.growth.drafting import Drafter, Layer, Objection, Precedent, ProposalDraft
+from stillhouse.growth.planning import Brief
 from stillhouse.growth.vetting import Compared, Comparer, Queue, screen
 from stillhouse.llm.chat import Chat, Task
 from stillhouse.llm.embedding import Embedder, Space
@@ -23,9 +23,9 @@ from stillhouse.runs.pipeline import Pipeline, RunContext
 from stillhouse.runs.steps import Step, StepKind
 from stillhouse.store.records import Record, make_id
 
-LAYERS = {
-    layer.name: layer
-    for layer in (reflection.LAYER, insight.LAYER, stocktake.LAYER, rules.LAYER, identity.LAYER, amendment.LAYER)
+LAYERS: dict[str, Layer] = {
+    module.LAYER.name: module.LAYER
+    for module in (reflection, insight, stocktake, rules, identity, amendment, corrections, regressions)
 }
 
 
@@ -42,14 +42,14 @@ class GrowthConditions(Record):
 
 
 class GrowthSnapshot(GrowthConditions):
-    cases: list[Case]
+    briefs: list[Brief]
     counts: dict[str, int]
     """What planning passed over."""
 
 
 class DraftStep(Step):
     layer: str
-    case: Case
+    brief: Brief
     persona: dict[str, str]
     precedents: list[Precedent]
     hint: str = ""
@@ -62,7 +62,7 @@ class DraftResult(Record):
 
 
 def draft(step: DraftStep, model: Model) -> DraftResult:
-    drafter = Drafter(Chat(model, step.task), step.case, Persona.of(step.persona), step.precedents, step.hint)
+    drafter = Drafter(Chat(model, step.task), step.brief, Persona.of(step.persona), step.precedents, step.hint)
     try:
         return DraftResult(drafts=list(LAYERS[step.layer].draft(drafter)), counts=+drafter.chat.counts)
     except CallFailed as failure:
@@ -73,7 +73,7 @@ DRAFT = StepKind("draft", DraftStep, draft)
 
 
 class Decided(Record):
-    """What came of one case."""
+    """What came of one brief."""
 
     layer: str
     queue: int
@@ -101,7 +101,7 @@ class Decided(Record):
 
 
 @dataclass
-class _Cases:
+class _Briefs:
     snapshot: GrowthSnapshot
     context: RunContext
 
@@ -117,18 +117,22 @@ class _Cases:
         snapshot = self.snapshot
         allowed = self.snapshot.most_proposals
         yield Decided(layer=self.context.run.kind, queue=snapshot.queue, counts=snapshot.counts)
-        for number in counted(self.context.progress, "Drafting proposals", range(len(snapshot.cases))):
-            case = snapshot.cases[number]
+        for number in counted(self.context.progress, "Drafting proposals", range(len(snapshot.briefs))):
+            brief = snapshot.briefs[number]
             queue = self.context.journal.read(
-                ["queue", number], Queue, partial(self._comparer.queue, case, snapshot.queue)
+                ["queue", number], Queue, partial(self._comparer.queue, brief, snapshot.queue)
             )
             if min(queue.room, allowed) <= 0:
-                counts = {"cases_left_for_later": len(snapshot.cases) - number}
+                counts = {"cases_left_for_later": len(snapshot.briefs) - number}
                 yield Decided(layer=self.context.run.kind, queue=snapshot.queue, counts=counts)
                 return
             task = snapshot.task.seeded(self.context.run.seed, number)
             step = DraftStep(
-                task=task, layer=self.context.run.kind, case=case, persona=snapshot.persona, precedents=queue.precedents
+                task=task,
+                layer=self.context.run.kind,
+                brief=brief,
+                persona=snapshot.persona,
+                precedents=queue.precedents,
             )
             decided = self._decide(step, allowed)
             yield decided
@@ -153,7 +157,8 @@ class _Cases:
                 proposals.append(verdict)
         counts.update(failed_calls=bool(result.failure), nothing_to_propose=not (verdicts or result.failure))
         texts = self.snapshot.persona
-        case = step.case
+        brief = step.brief
+        sources = [*(item.id for item in brief.evidence), *brief.held_out]
         # It is asked again later if the call failed, or if what stood in the way can pass.
         is_settled = proposals or not (
             result.failure or counts["dropped.already_waiting"] or counts["dropped.does_not_fit"]
@@ -162,8 +167,8 @@ class _Cases:
             layer=step.layer,
             queue=self.snapshot.queue,
             proposals=proposals,
-            parents=[text_node(texts[item.id]) if item.id in texts else item.id for item in case.evidence],
-            covers=case.covers if is_settled else [],
+            parents=[text_node(texts[name]) if name in texts else name for name in sources],
+            covers=brief.covers if is_settled else [],
             failure=result.failure,
             counts=+counts,
         )
@@ -174,20 +179,22 @@ class _Cases:
         return result, [item if isinstance(item, Objection) else self._vet(item, step) for item in result.drafts]
 
     def _corrected(self, step: DraftStep, objection: Objection) -> DraftStep:
-        case = step.case
+        brief = step.brief
         if objection.target in [skill.path for skill in self._persona.skills]:
-            case = case.model_copy(update={"files": [objection.target], "target": objection.target})
-        return step.model_copy(update={"case": case, "hint": objection.hint})
+            brief = brief.model_copy(update={"files": [objection.target], "target": objection.target})
+        return step.model_copy(update={"brief": brief, "hint": objection.hint})
 
     def _vet(self, item: ProposalDraft, step: DraftStep) -> Content | Objection:
-        case = step.case
+        brief = step.brief
         persona = self._persona
-        objection = screen(item, case, persona, step.task.prompts.values(), self.snapshot.budget)
-        if objection:
-            return objection
-        compared = self.context.journal.read(
-            [step.task.seed, item], Compared, partial(self._comparer.compare, item, case)
-        )
+        compared = Compared()
+        if not brief.undo:  # That brings back only what the owner once had.
+            objection = screen(item, brief, persona, step.task.prompts.values(), self.snapshot.budget)
+            if objection:
+                return objection
+            compared = self.context.journal.read(
+                [step.task.seed, item], Compared, partial(self._comparer.compare, item, brief)
+            )
         if compared.objection:
             return compared.objection
         tokens = [sum(side.tokens_by_path().values()) for side in (persona, persona.changed(item.changes))]
@@ -198,19 +205,19 @@ class _Cases:
             run_id=self.context.run.id,
             created_at=self.context.run.clock,
             title=item.title,
-            reason=f"{case.verdict} {item.reason}".strip() or "The model gave no reason.",
+            reason=f"{brief.verdict} {item.reason}".strip() or "The model gave no reason.",
             changes=item.changes,
-            evidence=tuple(case.evidence),
+            evidence=tuple(it.model_copy(update={"is_cited": it.id in item.cites}) for it in brief.evidence),
             tokens_added=tokens[1] - tokens[0],
             moved=compared.moved,
         )
 
 
 def _grow(snapshot: GrowthSnapshot, context: RunContext) -> Iterator[Decided]:
-    return _Cases(snapshot, context).results()
+    return _Briefs(snapshot, context).results()
 
 
 GROWTH = {
-    layer: Pipeline(layer, version=1, snapshot_type=GrowthSnapshot, work=_grow, steps=(DRAFT,), resumes=True)
+    layer: Pipeline(layer, version=2, snapshot_type=GrowthSnapshot, work=_grow, steps=(DRAFT,), resumes=True)
     for layer in LAYERS
 }

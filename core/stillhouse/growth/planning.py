@@ -1,4 +1,4 @@
-"""What a layer may look at when it plans, and the cases that it hands to the model."""
+"""What a layer may look at when it plans, and the briefs that it hands to the model."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -11,23 +11,33 @@ from stillhouse.chat import Actions
 from stillhouse.llm.budget import estimate_tokens
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.text_vectors import TextVectors
-from stillhouse.memory.trust import OWNERS_WORD
-from stillhouse.persona.evidence import Evidence, Witnessed, admissible, days_of, witnessed
-from stillhouse.persona.files import text_node
+from stillhouse.persona.evidence import (
+    Evidence,
+    Witnessed,
+    admissible,
+    days_of,
+    file_evidence,
+    shortfall,
+    without_cut_off,
+    witnessed,
+)
+from stillhouse.persona.files import Change, text_node
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Proposals, Stored
 from stillhouse.store.records import Record
 from stillhouse.store.settings import Settings
+from stillhouse.text.clean import one_line
 from stillhouse.text.sentences import excerpt
 
 LEAST_PATTERNS = 3
 LEAST_DAYS = 2
 EVIDENCE_CHARACTERS = 600
+NAME_CHARACTERS = 120
 FRAME_TOKENS = 60
 EVIDENCE_SHARE = 0.45
 
 
-class Case(Record):
+class Brief(Record):
     """One question for the model."""
 
     evidence: list[Evidence]
@@ -41,6 +51,22 @@ class Case(Record):
     """The names that a trigger must not hold."""
     verdict: str = ""
     """A reason that code has found, where no model is needed."""
+    held_out: list[str] = []
+    """Cases of the same kind that the model is not shown."""
+    answer: str = ""
+    """The one answer that all of its cases want."""
+    undo: list[Change] = []
+    """What takes back the approval with this title."""
+    title: str = ""
+
+
+class Theme(Record):
+    """One that is passed over."""
+
+    id: str
+    text: str
+    """Both of its most typical piece of evidence."""
+    lacks: str
 
 
 @dataclass
@@ -55,6 +81,7 @@ class Planner:
     """The live patterns that pass a view, best first."""
     now: datetime
     counts: Counter[str] = field(default_factory=Counter)
+    waiting: list[Theme] = field(default_factory=list)
 
     @cached_property
     def actions(self) -> Actions:
@@ -67,7 +94,7 @@ class Planner:
     @cached_property
     def proposals(self) -> dict[str, Stored]:
         """This layer's own, but for the stale."""
-        stored = Proposals(self.memory.database).with_status("pending", "approved", "rejected", "rolled_back")
+        stored = Proposals(self.memory.database).with_status("pending", "approved", "rejected", "rolled_back", "worse")
         return {item.content.id: item for item in stored if item.content.layer == self.layer}
 
     @cached_property
@@ -83,52 +110,70 @@ class Planner:
         """The proposal that came of each of these nodes, as often as it did."""
         return [self.proposals[name] for node in nodes for name in self.considered.get(node, ())]
 
+    def home_of(self, earlier: Sequence[Stored]) -> str | None:
+        """The skill that came of several pieces of a theme's evidence. `earlier` is from `decided`."""
+        paths = Counter(change.path for it in earlier if it.status == "approved" for change in it.content.changes)
+        skills = {skill.path for skill in self.persona.skills}
+        return next((path for path, count in paths.most_common() if path in skills and count >= LEAST_PATTERNS), None)
+
+    def admitted(self, items: Sequence[Witnessed], least_days: int = LEAST_DAYS) -> list[Evidence]:
+        """The evidence that a proposal may rest on. If that is too little, there is none, and the report says why."""
+        # A laboratory reaches nobody, and has to be able to learn from one peer in one sitting.
+        is_laboratory = bool(self.memory.database.fact("laboratory"))
+        evidence = [item.evidence for item in items] if is_laboratory else admissible(items)
+        if len(evidence) >= LEAST_PATTERNS and (len(days_of(evidence)) >= least_days or is_laboratory):
+            self.counts["uncorroborated_evidence_left_out"] += len(items) - len(evidence)
+            return evidence
+        reason, lacks = shortfall(items, LEAST_PATTERNS)
+        self.skip(reason)
+        for typical in (item.evidence for item in items[:1]):
+            self.waiting.append(
+                Theme(id=typical.id, text=excerpt(one_line(typical.text), NAME_CHARACTERS), lacks=lacks)
+            )
+        return []
+
     def ids_of(self, numbers: Sequence[int]) -> dict[int, str]:
         return {pattern.number: pattern.id for pattern in self.memory.patterns.texts(numbers)}
 
-    def case_from(self, offered: Sequence[int], most: int, covers: Collection[str]) -> Case | None:
+    def brief_from(self, offered: Sequence[int], most: int) -> Brief | None:
         """Take the best of these patterns that fit a prompt, from as many days as there are, if they are enough."""
-        items = _across_days([witnessed(self.memory, number) for number in offered[: most * 3]])
+        found = [witnessed(self.memory, number) for number in offered[: most * 3]]
+        whole = without_cut_off(found)
+        self.counts["cut_off_evidence_left_out"] += len(found) - len(whole)
         chosen = []
         room = self.prompt_tokens * EVIDENCE_SHARE
-        for item in items[:most]:
+        for item in _varied(whole)[:most]:
             room -= estimate_tokens(excerpt(item.evidence.text, EVIDENCE_CHARACTERS)) + FRAME_TOKENS
             if room >= 0:
                 chosen.append(item)
-        # A laboratory reaches nobody, and has to be able to learn from one peer in one sitting.
-        is_laboratory = bool(self.memory.database.fact("laboratory"))
-        evidence = [item.evidence for item in chosen] if is_laboratory else admissible(chosen)
-        if len(evidence) < LEAST_PATTERNS or (len(days_of(evidence)) < LEAST_DAYS and not is_laboratory):
-            too_few_days = len(days_of([item.evidence for item in chosen])) < LEAST_DAYS
-            self.skip("too_few_days" if too_few_days else "too_few_authors")
+        evidence = self.admitted(chosen)
+        if not evidence:
             return None
-        self.counts["uncorroborated_evidence_left_out"] += len(chosen) - len(evidence)
         ids = [item.id for item in evidence]
         people = self.memory.patterns.people_in(ids)
-        return Case(
+        return Brief(
             evidence=evidence,
-            covers=list(covers) if len(evidence) == len(chosen) else ids,
+            covers=ids,  # What the model has not seen can be used another time.
             # A model also files "beginners" or "the reader" under people, and those are situations.
             people=sorted({*filter(_is_proper, people), *(name for item in evidence for name in item.authors)}),
         )
 
-    def case_from_view(self, view: str, most: int) -> Case | None:
+    def brief_from_best(self, best_first: Sequence[int], most: int) -> Brief | None:
         """Half new evidence and half the best of all, once there is enough that is new."""
-        ids = self.ids_of(self.in_view(view))
+        ids = self.ids_of(best_first)
         fresh = [number for number, name in ids.items() if name not in self.considered]
         if len(fresh) < LEAST_PATTERNS:
             self.skip("too_little_new_evidence")
             return None
         offered = dict.fromkeys(number for pair in zip_longest(fresh, ids) for number in pair if number is not None)
-        case = self.case_from(list(offered), most, [ids[number] for number in fresh])
-        if case and all(item.id in self.considered for item in case.evidence):
+        brief = self.brief_from(list(offered), most)
+        if brief and all(item.id in self.considered for item in brief.evidence):
             self.skip("too_little_new_evidence")
             return None
-        return case
+        return brief
 
     def file_evidence(self, paths: Sequence[str]) -> list[Evidence]:
-        """The persona's files are the owner's word: each was approved or written by hand."""
-        return [Evidence(id=path, text=path, source_type="owner", trust_score=OWNERS_WORD.score) for path in paths]
+        return [file_evidence(self.memory, path, self.persona.texts[path]) for path in paths]
 
     def nodes(self, paths: Sequence[str]) -> list[str]:
         return [text_node(self.persona.texts[path]) for path in paths]
@@ -138,11 +183,13 @@ def _is_proper(name: str) -> bool:
     return name != name.lower() or not name.replace(" ", "").isalpha()
 
 
-def _across_days(items: Sequence[Witnessed]) -> list[Witnessed]:
-    """Each day's best first, then each day's second best."""
+def _varied(items: Sequence[Witnessed]) -> list[Witnessed]:
+    """The best of each day and of each set of authors first, so that no busy day or author crowds the others out."""
     seen: Counter[object] = Counter()
     rounds = []
     for item in items:
-        rounds.append(seen[item.evidence.days[-1:]])
-        seen[item.evidence.days[-1:]] += 1
+        day = item.evidence.days[-1:]
+        authors = item.evidence.authors
+        rounds.append((seen[authors] if authors else 0) + seen[day])
+        seen.update([day, authors] if authors else [day])
     return [item for _, item in sorted(zip(rounds, items, strict=True), key=lambda pair: pair[0])]

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from stillhouse.chat import Outcome
 from stillhouse.growth.drafting import SKILL_LIMITS, Drafter, Layer, Objection, ProposalDraft, drafted
-from stillhouse.growth.planning import Case, Planner
+from stillhouse.growth.planning import Brief, Planner
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.schema import Constraints
 from stillhouse.memory.episode import shown_name
@@ -28,7 +28,7 @@ class _Reply(Record):
     steps: list[str]
 
 
-def _plan(planner: Planner) -> Iterator[Case]:
+def _plan(planner: Planner) -> Iterator[Brief]:
     records = planner.actions.skill_records(planner.persona)
     for skill in sorted(planner.persona.skills, key=lambda skill: records[skill.name].weight):
         text = planner.persona.texts[skill.path]
@@ -40,27 +40,27 @@ def _plan(planner: Planner) -> Iterator[Case]:
         good, bad = ([outcome for outcome in outcomes if outcome.good is wanted] for wanted in (True, False))
         covers = [f"{text_node(text)} {outcome.action}" for outcome in bad]
         # Skills share each outcome, so one is blamed only if answers do no better with it than without.
-        if _bad_share(outcomes) < _bad_share(list(set(everything) - set(outcomes))):
+        if bad_share(outcomes) < bad_share(list(set(everything) - set(outcomes))):
             planner.skip("no_worse_than_the_rest")
         elif sum(node not in planner.considered for node in covers) < LEAST_BAD:
             planner.skip("too_little_new_evidence")
         elif skill.path in planner.busy:
             planner.skip("already_waiting")
         else:
-            evidence = [_evidence(planner, outcome) for outcome in (*bad[:BAD_SHOWN], *good[:GOOD_SHOWN])]
+            evidence = [rated_evidence(planner, outcome) for outcome in (*bad[:BAD_SHOWN], *good[:GOOD_SHOWN])]
             verdict = f"{len(bad)} of its {len(outcomes)} rated answers were bad."
             people = sorted({author for item in evidence for author in item.authors})
-            yield Case(evidence=evidence, covers=covers, files=[skill.path], people=people, verdict=verdict)
+            yield Brief(evidence=evidence, covers=covers, files=[skill.path], people=people, verdict=verdict)
 
 
-def _bad_share(outcomes: Sequence[Outcome]) -> float:
+def bad_share(outcomes: Sequence[Outcome]) -> float:
     return sum(not outcome.good for outcome in outcomes) / max(len(outcomes), 1)
 
 
-def _evidence(planner: Planner, outcome: Outcome) -> Evidence:
+def rated_evidence(planner: Planner, outcome: Outcome) -> Evidence:
     action = planner.actions.get(outcome.action)
     logged = planner.memory.episodes.load(action.episode)
-    parts = [("rating", "good" if outcome.good else "bad"), ("comment", outcome.comment)]
+    parts = [("rating", "good" if outcome.good else "bad"), ("comment", outcome.comment), ("wanted", outcome.better)]
     parts += [(passage.role, passage.text) for passage in logged.episode.passages] if logged else []
     source_type = "mixed" if action.authors or outcome.judge != "owner" else "owner"
     return Evidence.model_validate(
@@ -76,8 +76,8 @@ def _evidence(planner: Planner, outcome: Outcome) -> Evidence:
 
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
-    skill = drafter.skill(drafter.case.files[0])
-    record = drafter.case.verdict
+    skill = drafter.skill(drafter.brief.files[0])
+    record = drafter.brief.verdict
     material = [*drafter.files(), fill(drafter.chat.task.prompts["skill-reflect-record"], record=record)]
     limits: Constraints = {**SKILL_LIMITS, "decision": {"enum": ["keep", "rewrite", "retire"]}}
     reply = drafter.ask("skill-reflect", [*material, *drafter.evidence(PART_CHARACTERS * 4)], _Reply, limits)

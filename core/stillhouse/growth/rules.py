@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from stillhouse.growth.clustering import themes
 from stillhouse.growth.drafting import Drafter, Layer, Objection, ProposalDraft, drafted, sentence
-from stillhouse.growth.planning import Case, Planner
+from stillhouse.growth.planning import Brief, Planner
 from stillhouse.persona.rules import Check, Rule
 from stillhouse.persona.skills import Skill, name_from
 from stillhouse.store.records import Record
@@ -31,7 +31,7 @@ class _Reply(Record):
     reason: str
 
 
-def _plan(planner: Planner) -> Iterator[Case]:
+def _plan(planner: Planner) -> Iterator[Brief]:
     if len(planner.persona.rules) + sum(path.startswith("rules/") for path in planner.busy) >= (
         planner.settings.rules_distill.most_rules
     ):
@@ -43,7 +43,7 @@ def _plan(planner: Planner) -> Iterator[Case]:
         if sum(node not in planner.considered for node in nodes) * 2 < len(nodes):
             planner.skip("too_little_new_evidence")
         else:
-            yield Case(evidence=planner.file_evidence(paths), covers=nodes, files=paths)
+            yield Brief(evidence=planner.file_evidence(paths), covers=nodes, files=paths)
 
 
 def _families(planner: Planner) -> Iterator[list[Skill]]:
@@ -63,7 +63,7 @@ def _families(planner: Planner) -> Iterator[list[Skill]]:
 
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
-    skills = {drafter.skill(path).name: path for path in drafter.case.files}
+    skills = {drafter.skill(path).name: path for path in drafter.brief.files}
     existing = [drafter.shown(rule.path, rule.text) for rule in drafter.persona.rules]
     reply = drafter.ask(
         "rules-distill",

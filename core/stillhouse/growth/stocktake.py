@@ -5,7 +5,7 @@ from datetime import timedelta
 from itertools import combinations
 
 from stillhouse.growth.drafting import SKILL_LIMITS, Drafter, Layer, Objection, ProposalDraft, drafted, sentence
-from stillhouse.growth.planning import Case, Planner
+from stillhouse.growth.planning import Brief, Planner
 from stillhouse.growth.rules import RULE_CHARACTERS
 from stillhouse.persona.audit import Audit
 from stillhouse.persona.rules import Check, Rule
@@ -27,34 +27,34 @@ class _MergedRule(Record):
     rule: str
 
 
-def _plan(planner: Planner) -> Iterator[Case]:
+def _plan(planner: Planner) -> Iterator[Brief]:
     taken = set(planner.busy)
     records = planner.actions.skill_records(planner.persona)
     # The more used of two skills keeps its name.
     skills = sorted(planner.persona.skills, key=lambda skill: -records[skill.name].uses)
-    for case in (*_duplicates(planner, skills), *_duplicates(planner, planner.persona.rules), *_unused(planner)):
-        if case.covers[0] in planner.considered:
+    for brief in (*_duplicates(planner, skills), *_duplicates(planner, planner.persona.rules), *_unused(planner)):
+        if brief.covers[0] in planner.considered:
             planner.skip("too_little_new_evidence")
-        elif taken.intersection(case.files):
+        elif taken.intersection(brief.files):
             planner.skip("already_waiting")
         else:
-            taken.update(case.files)
-            yield case
+            taken.update(brief.files)
+            yield brief
 
 
-def _duplicates(planner: Planner, parts: Sequence[Skill] | Sequence[Rule]) -> Iterator[Case]:
+def _duplicates(planner: Planner, parts: Sequence[Skill] | Sequence[Rule]) -> Iterator[Brief]:
     matrix = planner.vectors.of([part.gist for part in parts])
     cosines = matrix @ matrix.T
     threshold = planner.vectors.space.cosine_at(DUPLICATE_LIKENESS)
     for pair in sorted(combinations(range(len(parts)), 2), key=lambda pair: -cosines[pair]):
         if cosines[pair] >= threshold:
             paths = [parts[row].path for row in pair]
-            yield Case(
+            yield Brief(
                 evidence=planner.file_evidence(paths), covers=[" ".join(sorted(planner.nodes(paths)))], files=paths
             )
 
 
-def _unused(planner: Planner) -> Iterator[Case]:
+def _unused(planner: Planner) -> Iterator[Brief]:
     days = planner.settings.stocktake.unused_days
     since = planner.now - timedelta(days=days)
     actions = planner.actions.count_since(since)
@@ -67,17 +67,19 @@ def _unused(planner: Planner) -> Iterator[Case]:
         if skill.name not in used and skill.path not in young:
             paths = [skill.path]
             verdict = f"It was chosen for none of the {actions} actions of the last {days} days."
-            yield Case(evidence=planner.file_evidence(paths), covers=planner.nodes(paths), files=paths, verdict=verdict)
+            yield Brief(
+                evidence=planner.file_evidence(paths), covers=planner.nodes(paths), files=paths, verdict=verdict
+            )
 
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
-    kept = drafter.case.files[0]
-    gone = drafter.change(drafter.case.files[-1], None)
-    if drafter.case.verdict:
+    kept = drafter.brief.files[0]
+    gone = drafter.change(drafter.brief.files[-1], None)
+    if drafter.brief.verdict:
         return drafted(f"Retire the skill {drafter.skill(kept).name}", "", gone)
     if kept.startswith("rules/"):
         return _merged_rules(drafter)
-    first, second = map(drafter.skill, drafter.case.files)
+    first, second = map(drafter.skill, drafter.brief.files)
     reply = drafter.ask("stocktake-skills", drafter.files(), _MergedSkill, SKILL_LIMITS)
     if not reply.steps:
         return []
@@ -86,7 +88,7 @@ def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
 
 
 def _merged_rules(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
-    first, second = (next(rule for rule in drafter.persona.rules if rule.path == path) for path in drafter.case.files)
+    first, second = (next(rule for rule in drafter.persona.rules if rule.path == path) for path in drafter.brief.files)
     reply = drafter.ask("stocktake-rules", drafter.files(), _MergedRule, {"rule": {"maxLength": RULE_CHARACTERS}})
     if not reply.rule.strip():
         return []

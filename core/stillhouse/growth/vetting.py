@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from stillhouse.growth.drafting import Objection, Precedent, ProposalDraft
-from stillhouse.growth.planning import Case
+from stillhouse.growth.planning import Brief
 from stillhouse.memory.episode import ANONYMOUS, circle_of
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.persona.diffs import added_text
@@ -32,13 +32,15 @@ _FRAME = re.compile(
 _ROLES = {ANONYMOUS, "unknown", "assistant", "owner", "user", "agent"}
 
 
-def screen(draft: ProposalDraft, case: Case, persona: Persona, prompts: Iterable[str], budget: int) -> Objection | None:
+def screen(
+    draft: ProposalDraft, brief: Brief, persona: Persona, prompts: Iterable[str], budget: int
+) -> Objection | None:
     """What is wrong with a draft in itself."""
     added = added_text(draft.changes)
     after = persona.changed(draft.changes)
     if all(words(change.before or "") == words(change.after or "") for change in draft.changes):
         return Objection(name="no_change")
-    outside = any(circle_of(item.source_type) == "outside" for item in case.evidence)
+    outside = any(circle_of(item.source_type) == "outside" for item in brief.evidence)
     hazard = hazard_in("\n".join((added, draft.title, draft.reason)), outside=outside)
     if hazard:
         return Objection(name=hazard, hint=f"it holds a {hazard.replace('_', ' ')}")
@@ -47,7 +49,7 @@ def screen(draft: ProposalDraft, case: Case, persona: Persona, prompts: Iterable
     written = {change.path for change in draft.changes}
     triggers = [skill.description for skill in after.skills if skill.path in written]
     known = {skill.description for skill in persona.skills}
-    if any(_names_someone(trigger, case.people) for trigger in triggers if trigger not in known):
+    if any(_names_someone(trigger, brief.people) for trigger in triggers if trigger not in known):
         return Objection(name="trigger_names_someone", hint="the description must name a situation, not a person or id")
     if unfit(persona, after, draft.changes, budget):
         return Objection(name="does_not_fit", hint="it is too long")
@@ -74,9 +76,9 @@ class Comparer:
     persona: Persona
     secrets: Sequence[str]
 
-    def queue(self, case: Case, cap: int) -> Queue:
+    def queue(self, brief: Brief, cap: int) -> Queue:
         ours = [stored for stored in self._precedents() if stored.content.layer == self.layer]
-        material = " ".join(self.persona.texts.get(item.id, item.text) for item in case.evidence)
+        material = " ".join(self.persona.texts.get(item.id, item.text) for item in brief.evidence)
         likeness = self.vectors.likeness(material, list(map(_gist, ours))) if ours else []
         nearest = [stored for _, stored in sorted(zip(likeness, ours, strict=True), key=lambda pair: -pair[0])]
         precedents = [
@@ -85,13 +87,14 @@ class Comparer:
         ]
         return Queue(room=cap - self.proposals.count_pending(), precedents=precedents)
 
-    def compare(self, draft: ProposalDraft, case: Case) -> Compared:
+    def compare(self, draft: ProposalDraft, brief: Brief) -> Compared:
         added = added_text(draft.changes)
         first = draft.changes[0]
         # Known secrets are checked here so that the journal holds the verdict, and no snapshot needs their values.
         if has_secret("\n".join((added, draft.title, draft.reason)), self.secrets):
             return Compared(objection=Objection(name="secret"))
-        objection = self._like_existing(draft) or self._like_precedent(draft, case)
+        # Skills that give different answers read much alike, and must stay apart.
+        objection = (None if brief.answer else self._like_existing(draft)) or self._like_precedent(draft, brief)
         if first.path == IDENTITY and first.before and first.after:
             [likeness] = self.vectors.likeness(first.after, [first.before])
             return Compared(objection=objection, moved=round(min(max(1 - likeness, 0), 1), 2))
@@ -112,7 +115,7 @@ class Comparer:
             return Objection(name="like_existing", hint="an existing skill covers this, so update it", target=path)
         return Objection(name="like_existing")
 
-    def _like_precedent(self, draft: ProposalDraft, case: Case) -> Objection | None:
+    def _like_precedent(self, draft: ProposalDraft, brief: Brief) -> Objection | None:
         first = draft.changes[0]
         added = added_text(draft.changes)
         kind = kind_and_name(first.path)[0]
@@ -121,11 +124,13 @@ class Comparer:
             theirs = stored.content.changes
             their_added = added_text(stored.content.changes)
             overlaps = not paths.isdisjoint(change.path for change in theirs)
+            if brief.answer and not overlaps:
+                continue
             if added and their_added:
                 least = SAME_LIKENESS if first.before is None else SAME_REWRITE_LIKENESS
                 is_same = self.vectors.likeness(_FRAME.sub("", added), [_FRAME.sub("", their_added)])[0] >= least
             else:  # A refused deletion may return only on evidence that is all new.
-                shared = {item.id for item in case.evidence} & {item.id for item in stored.content.evidence}
+                shared = {item.id for item in brief.evidence} & {item.id for item in stored.content.evidence}
                 is_same = theirs == draft.changes and (bool(shared) or stored.status == "pending")
             if stored.status != "pending":
                 if is_same:

@@ -2,6 +2,7 @@
 
 from stillhouse.health.charts import Measure, Series, Trends, trends
 from stillhouse.health.doctor import Finding, Part, examine
+from stillhouse.health.improvement import improvement_of
 from stillhouse.health.inbox import Inbox, inbox_of
 from stillhouse.health.reporting import ActivityReport, report_yesterday, write_report
 from stillhouse.health.status import Status, status_of
@@ -16,6 +17,7 @@ __all__ = [
     "Status",
     "Trends",
     "examine",
+    "improvement_of",
     "inbox_of",
     "report_yesterday",
     "status_of",

@@ -8,10 +8,12 @@ from statistics import fmean, median
 
 from stillhouse.chat import Actions
 from stillhouse.errors import BadInput
+from stillhouse.health.improvement import improvement_of
 from stillhouse.memory.memory import Memory
 from stillhouse.outbox import Draft, Outbox, Periods, activity, verdicts_between
 from stillhouse.persona.audit import Audit
 from stillhouse.persona.history import revision_id
+from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Proposals
 from stillhouse.runs.runs import Runs
 from stillhouse.store.files import write_atomically
@@ -54,7 +56,8 @@ def write_report(workspace: Workspace, day: date | None, *, weekly: bool) -> Act
     with workspace.database.transaction(read_only=True):
         drafts = span.drafts()
         sections = {
-            "Actions": _actions(drafts),
+            **({"Is it getting better?": _improvement(span, Persona.read(workspace.home))} if weekly else {}),
+            "Actions": _actions(span, drafts),
             "Reception": _reception(span),
             "Gates": _gates(span, drafts),
             "Sameness": _sameness(span),
@@ -79,12 +82,40 @@ def report_yesterday(workspace: Workspace) -> None:
         workspace.database.set_fact("reported", str(day))
 
 
-def _actions(drafts: Sequence[Draft]) -> Iterator[str]:
+def _improvement(span: _Span, persona: Persona) -> Iterator[str]:
+    found = improvement_of(span.memory, persona, span.last)
+    weeks = [
+        (
+            week.first,
+            week.answers,
+            f"{week.corrected / week.answers:.0%}" if week.answers else "-",
+            len(week.repeated),
+            f"{week.approved} of {week.decided}",
+            week.worse,
+        )
+        for week in found.weeks
+    ]
+    yield from (found.finding, "")
+    yield from _table(
+        ("Week from", "Answers", "Corrected", "Repeated mistakes", "Approved", "Stopped by trials"), weeks
+    )
+    yield ""
+    yield from _table(
+        ("Skill", "Uses", "Good", "Bad"), [(n, it.uses, it.good, it.bad) for n, it in found.skills.items()]
+    )
+
+
+def _actions(span: _Span, drafts: Sequence[Draft]) -> Iterator[str]:
     counts = Counter((draft.kind, draft.status) for draft in drafts)
     kinds = sorted({kind for kind, _ in counts})
     statuses = sorted({status for _, status in counts})
     rows = [(kind, sum(counts[kind, s] for s in statuses), *(counts[kind, s] for s in statuses)) for kind in kinds]
-    yield from _table(("Kind", "Drafted", *(status.capitalize() for status in statuses)), rows)
+    episodes = sorted(span.memory.episodes.kinds_between(*span.times).items())
+    if rows or not episodes:
+        yield from _table(("Kind", "Drafted", *(status.capitalize() for status in statuses)), rows)
+    if episodes:
+        yield from ([""] if rows else [])
+        yield from _table(("Episodes, lived or imported", "Count"), episodes)
     unknown = [draft.id for draft in drafts if draft.status == "unknown"]
     if unknown:
         yield from (
@@ -159,6 +190,8 @@ def _tokens(span: _Span) -> Iterator[str]:
 def _knowledge(span: _Span) -> Iterator[str]:
     changes = span.memory.states.changes_between(*span.times)
     patterns = span.memory.patterns
+    dated = sum(total for day, (total, _) in patterns.by_day().items() if span.first <= day <= span.last)
+    changes += [("began to hold", int(dated))] if dated else []
     yield from _table(("Patterns", "Count"), changes)
     yield from (
         "",
@@ -178,8 +211,7 @@ def _character(span: _Span) -> Iterator[str]:
         if start <= event.at <= end and event.action != "created"
     ]
     yield from _table(("Revision", "How", "Files"), revisions)
-    stored = Proposals(span.memory.database).with_status("pending", "approved", "rejected", "stale", "rolled_back")
-    made = Counter[str](item.status for item in stored if start <= item.content.created_at <= end)
+    made = Proposals(span.memory.database).statuses_between(start, end)
     yield from ("", f"Proposals made: {_listed(made) or 'none'}.")
 
 

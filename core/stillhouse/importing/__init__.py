@@ -3,6 +3,7 @@
 `finding` chooses a file's format, a reader streams its records, and `importer` stores them.
 """
 
+from stillhouse.importing.cases import MAX_CASES, read_cases
 from stillhouse.importing.finding import Format, Input, files_under, inputs_in
 from stillhouse.importing.following import Follower
 from stillhouse.importing.importer import MAX_EPISODE_CHARACTERS, Importer, ImportReport
@@ -13,6 +14,7 @@ from stillhouse.importing.storing import embed_if_few, import_inputs, let_go
 from stillhouse.importing.syncing import FileChanged, key_of
 
 __all__ = [
+    "MAX_CASES",
     "MAX_EPISODE_CHARACTERS",
     "CarriedFiles",
     "Confirm",
@@ -34,5 +36,6 @@ __all__ = [
     "key_of",
     "let_go",
     "move_in",
+    "read_cases",
     "unconfirmed",
 ]

@@ -10,7 +10,7 @@ from stillhouse.importing.json_files import read_values
 from stillhouse.importing.lines import BLANK, Unreadable, Value, lines_of, open_text
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.text.clean import one_line, well_formed
-from stillhouse.text.hazards import hazard_in
+from stillhouse.text.hazards import hazard_in, without_brand_names
 from stillhouse.text.times import parse_time
 
 
@@ -27,7 +27,7 @@ class KnowledgeRow(Imported):
         text = one_line(self.pattern)
         if not text:
             raise ValueError('"pattern" is empty; fill it in or remove the row')
-        hazard = hazard_in(text, secrets, outside=True)
+        hazard = hazard_in(text, secrets, outside=False) or hazard_in(without_brand_names(text), outside=True)
         if hazard:
             raise ValueError(f"the pattern holds a {hazard.replace('_', ' ')}; take that out and import again")
         details = {"valid_until": self.valid_until.isoformat()} if self.valid_until else {}

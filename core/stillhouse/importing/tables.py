@@ -26,15 +26,15 @@ TEXT_COLUMNS = ("text", "content", "body", "message", "note", "notes", "comment"
 """The first of these that a header has is the one that is read."""
 
 _BAD_QUOTE = f"a quotation mark is unclosed or out of place, or the row is {TOO_LONG}"
-_NO_HEADER = f"no header names a text column; call one of them {', '.join(TEXT_COLUMNS[:-1])} or {TEXT_COLUMNS[-1]}"
 
 
-def read_rows(path: Path) -> Iterator[Value | Unreadable]:
+def read_rows(path: Path, text_columns: tuple[str, ...] = TEXT_COLUMNS) -> Iterator[Value | Unreadable]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
     with open_text(path) as file:
-        header = _header(file)
+        header = _header(file, text_columns)
         if header is None:
-            yield Unreadable(1, _NO_HEADER)
+            choices = " or ".join(filter(None, [", ".join(text_columns[:-1]), text_columns[-1]]))
+            yield Unreadable(1, f"no header names a text column; call one of them {choices}")
             return
         skipped = header.line
         separator = header.separator
@@ -60,7 +60,8 @@ def read_rows(path: Path) -> Iterator[Value | Unreadable]:
                 lost = f"; nothing is read from here to line {last}" if last > number else ""
                 yield Unreadable(number, f"{_BAD_QUOTE}{lost}")
             else:
-                if "".join(cells).strip(BLANK) and _names(cells) != names:  # Files that were joined repeat the header.
+                # Files that were joined repeat the header.
+                if "".join(cells).strip(BLANK) and _names(cells, text_columns) != names:
                     yield _record(number, names, cells, separator)
 
 
@@ -72,6 +73,7 @@ class _Header:
     separator: str
     cells: list[str]
     lines_below: list[str]
+    text_columns: tuple[str, ...]
 
     @property
     def below(self) -> Iterator[list[str]]:
@@ -79,7 +81,7 @@ class _Header:
 
     @property
     def names(self) -> list[str]:
-        return _names(self.cells)
+        return _names(self.cells, self.text_columns)
 
     @property
     def is_certain(self) -> bool:
@@ -102,12 +104,13 @@ class _Header:
         return len(self.names) > 1 and (self.is_certain or fits)
 
 
-def _header(file: TextIO) -> _Header | None:
+def _header(file: TextIO, text_columns: tuple[str, ...]) -> _Header | None:
     lines = [(line or "")[:10_000] for line in islice(lines_of(file), 2 * LINES_BEFORE_A_HEADER)]
     found = []
     for number, line in enumerate(lines[:LINES_BEFORE_A_HEADER], 1):
         readings = [
-            _Header(number, separator, next(_rows([line], separator)), lines[number:]) for separator in SEPARATORS
+            _Header(number, separator, next(_rows([line], separator)), lines[number:], text_columns)
+            for separator in SEPARATORS
         ]
         named = [header for header in readings if "text" in header.names or header.is_certain]
         if named:
@@ -121,13 +124,13 @@ def _rows(lines: list[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t")
 
 
-def _names(cells: list[str]) -> list[str]:
+def _names(cells: list[str], text_columns: tuple[str, ...]) -> list[str]:
     names = ["_".join(words(cell[:100])) for cell in cells]
     while names and not names[-1]:
         names.pop()
     if {"role", "content"} <= set(names):
         return names
-    chosen = next((name for name in TEXT_COLUMNS if name in names), None)
+    chosen = next((name for name in text_columns if name in names), None)
     return ["text" if name == chosen else name for name in names]
 
 

@@ -103,9 +103,8 @@ def _pair(first: Portrait, second: Portrait, likeness: Likeness) -> HomePair:
         "amendments": apart(*([amendment.text for amendment in home.amendments] for home in (first, second))),
         "answers": None if answers is None else round(1 - float(answers.mean()), 2),
     }
-    return HomePair(
-        first=first.name, second=second.name, is_control=first.origin == second.origin, divergence=divergence
-    )
+    is_control = (first.origin, first.experience) == (second.origin, second.experience)
+    return HomePair(first=first.name, second=second.name, is_control=is_control, divergence=divergence)
 
 
 def _distinctive(home: Portrait, homes: Sequence[Portrait], likeness: Likeness) -> list[str]:
@@ -117,6 +116,11 @@ def _distinctive(home: Portrait, homes: Sequence[Portrait], likeness: Likeness) 
 
 def _findings(homes: Sequence[Portrait], pairs: Sequence[HomePair]) -> list[str]:
     found = [f"{home.name} has {home.undistilled:,} episode(s) yet to distill." for home in homes if home.undistilled]
+    found += [
+        f"{first.name} and {second.name} have different episodes, so they are not comparable."
+        for first, second in combinations(homes, 2)
+        if first.experience != second.experience
+    ]
     if not any(pair.is_control for pair in pairs):
         return [*found, "There is no control, so any of this may be chance. Add a second fork of the same character."]
     for measure in MEASURES:

@@ -65,7 +65,10 @@ def meditate(deeds: Sequence[Deed], most_cycles: int) -> Meditation:
     habits = np.array([names.index(deed.habit) for deed in deeds])
     outcomes = np.array([d.outcome for d in deeds])
     model = estimate(habits, outcomes)
-    beliefs, pruned, settled = _sit(model, most_cycles)
+    gaps = _clear_gaps(habits, outcomes)
+    # Where no habit differs by more than chance, letting one go would be guesswork.
+    prunable = {code for code in range(len(names)) if gaps and gaps.get(code, 0) <= 0}
+    beliefs, pruned, settled = _sit(model, most_cycles, prunable)
     tallies = [np.bincount(outcomes[habits == code], minlength=len(Reaction)) for code in range(len(names))]
     phases = [
         Phase(
@@ -93,11 +96,11 @@ def meditate(deeds: Sequence[Deed], most_cycles: int) -> Meditation:
             Cycle(beliefs=q.round(4).tolist(), entropy=round(float(_entropy(q)) / math.log(2), 4)) for q in beliefs
         ],
         settled=settled,
-        findings=[*_on_habits(found, names, habits, outcomes), *_on_phases(phases)],
+        findings=[*_on_habits(found, names, habits, outcomes, gaps), *_on_phases(phases)],
     )
 
 
-def _sit(model: PhaseModel, most_cycles: int) -> tuple[list[Floats], dict[int, int], bool]:
+def _sit(model: PhaseModel, most_cycles: int, prunable: set[int]) -> tuple[list[Floats], dict[int, int], bool]:
     """Nothing is observed, so each cycle only predicts, flattens, and lets go of the habits that promise least."""
     beliefs = [model.posterior[-1]]
     pruned = dict[int, int]()
@@ -105,7 +108,8 @@ def _sit(model: PhaseModel, most_cycles: int) -> tuple[list[Floats], dict[int, i
         belief = (1 - FLATTENING) * (beliefs[-1] @ model.transitions) + FLATTENING / len(model.transitions)
         alive = [code for code in range(model.outcomes.shape[1]) if code not in pruned]
         chances = normalised(np.exp(-PRECISION * _free_energy(model, belief)[alive]))
-        dropped = [code for code, chance in zip(alive, chances, strict=True) if chance < PRUNED_BELOW / len(alive)]
+        unlikely = (code for code, chance in zip(alive, chances, strict=True) if chance < PRUNED_BELOW / len(alive))
+        dropped = [code for code in unlikely if code in prunable]
         pruned |= dict.fromkeys(dropped, cycle)
         beliefs.append(belief)
         if not dropped and np.abs(belief - beliefs[-2]).max() < SETTLED:
@@ -126,17 +130,30 @@ def _entropy(chances: Floats) -> Floats:
     return entropy
 
 
-def _on_habits(found: Sequence[Habit], names: list[str], habits: Codes, outcomes: Codes) -> list[str]:
-    """A habit is named only if it differs from the rest by more than chance would."""
-    bar = NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / len(names))
+def _clear_gaps(habits: Codes, outcomes: Codes) -> dict[int, float]:
+    """The habits that differ from the rest by more than chance would, and by how much."""
+    codes = np.unique(habits).tolist()
+    bar = NormalDist().inv_cdf(1 - FALSE_ALARMS / 2 / len(codes))
+    gaps = {}
+    for code in codes:
+        own = outcomes[habits == code]
+        rest = outcomes[habits != code]
+        if min(len(own), len(rest)) >= FEWEST_OF_A_KIND:
+            gap = float(own.mean() - rest.mean())
+            if abs(gap) > bar * outcomes.std() * math.sqrt(1 / len(own) + 1 / len(rest)):
+                gaps[code] = gap
+    return gaps
+
+
+def _on_habits(
+    found: Sequence[Habit], names: list[str], habits: Codes, outcomes: Codes, gaps: dict[int, float]
+) -> list[str]:
     said = []
     for habit in found:
-        own = outcomes[habits == names.index(habit.name)]
-        rest = outcomes[habits != names.index(habit.name)]
-        if min(len(own), len(rest)) < FEWEST_OF_A_KIND:
-            continue
-        gap = own.mean() - rest.mean()
-        if abs(gap) > bar * outcomes.std() * math.sqrt(1 / len(own) + 1 / len(rest)):
+        code = names.index(habit.name)
+        gap = gaps.get(code)
+        if gap:
+            rest = outcomes[habits != code]
             badly = f" and {habit.badly_received:.0%} badly" if habit.badly_received else ""
             said.append(
                 f"{habit.name.capitalize()} {'pays off' if gap > 0 else 'does not pay off'}: of {habit.deeds:,}, "

@@ -16,7 +16,7 @@ from stillhouse.persona.files import Change
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Status, Stored
 from stillhouse.progress import Progress
-from stillhouse.review import TRIAL, TrialSnapshot
+from stillhouse.review import TRIAL, Situation, TrialSnapshot
 from stillhouse.store.files import expanded
 from stillhouse.store.lineage import ancestors
 from stillhouse.store.records import Record, digest
@@ -39,6 +39,8 @@ class Portrait(Record):
     name: str
     origin: str
     """Homes that share it began with the same character, and have the same model, settings and prompts."""
+    experience: str
+    """Homes that share it have met the same episodes, apart from their dialogues."""
     model: str
     identity: str
     episodes: int
@@ -78,6 +80,7 @@ def portrait(
     return Portrait(
         name=name,
         origin=_origin(workspace),
+        experience=_experience(memory),
         model=workspace.settings.model.chat,
         identity=Persona.read(workspace.home).identity,
         episodes=memory.episodes.count("experience"),
@@ -101,6 +104,12 @@ def _origin(workspace: Workspace) -> str:
     return digest([by_owner, workspace.settings, workspace.prompts().texts])[:12]
 
 
+def _experience(memory: Memory) -> str:
+    """What it said itself in a dialogue is divergence, so only what it was given counts."""
+    given = (logged.episode for logged in memory.episodes.all() if logged.episode.use in ("experience", "statement"))
+    return digest(sorted({digest(episode.text) for episode in given if episode.kind != DIALOGUE.kind}))[:12]
+
+
 def _growth(memory: Memory, stored: Stored, transcript: set[str]) -> Growth:
     content = stored.content
     above = ancestors(memory.database, [stored.content.id])
@@ -122,9 +131,11 @@ def _answers(workspace: Workspace, name: str, questions: Sequence[str], progress
         with workspace.writing("compare"):
             persona, task, recall = prepare(workspace, workspace.settings.chat)
             scenes = [recall.scene(persona, question) for question in questions]
-            snapshot = TrialSnapshot(task=task, proposal="", scenes=[(scene, scene) for scene in scenes])
+            snapshot = TrialSnapshot(
+                task=task, proposal="", situations=[Situation(before=it, after=it) for it in scenes]
+            )
             tried = workspace.run_once(TRIAL, snapshot, lambda _, done, total: progress(f"Asking {name}", done, total))
     except HomeBusy as error:
         workspace.notify(f"{name} was not asked the questions. {error}")
         return []
-    return [comparison.before.answer for comparison in tried.comparisons]
+    return [comparison.before.answer for comparison in tried.trial.comparisons]

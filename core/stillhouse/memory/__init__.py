@@ -1,5 +1,6 @@
 """Episodes, the patterns drawn from them, and search."""
 
+from stillhouse.memory.cases import Case
 from stillhouse.memory.episode import Episode, SourceType, author_name, shown_name
 from stillhouse.memory.grounds import Action
 from stillhouse.memory.noise import Gated
@@ -10,6 +11,7 @@ from stillhouse.memory.states import State
 
 __all__ = [
     "Action",
+    "Case",
     "Episode",
     "Gated",
     "Pattern",

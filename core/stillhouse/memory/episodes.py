@@ -1,6 +1,7 @@
 """The index of the log: where each episode is, and how much of it is still unread."""
 
 import json
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
@@ -219,6 +220,10 @@ class Episodes:
     def in_use(self, ids: Iterable[str]) -> list[str]:
         return self._database.column(f"SELECT id FROM episodes WHERE id {AMONG} AND {_IN_USE}", as_list(ids))
 
+    def newest_of(self, ids: Iterable[str], limit: int) -> list[str]:
+        sql = f"SELECT id FROM episodes WHERE id {AMONG} AND id NOT IN tainted ORDER BY seq DESC LIMIT ?"
+        return self._database.column(sql, as_list(ids), limit)
+
     def redate(self, logged: Logged) -> None:
         sql = "UPDATE episodes SET at = ?1 WHERE id = ?2 AND at != ?1"
         self._database.execute(sql, stamp(logged.at), logged.id)
@@ -253,6 +258,12 @@ class Episodes:
 
     def count_up_to(self, seq: int) -> int:
         return int(self._database.value("SELECT count(*) FROM episodes WHERE seq <= ? AND use != 'lost'", seq))
+
+    def kinds_between(self, start: datetime, end: datetime) -> Counter[str]:
+        """Of the experiences that happened in that time, whenever they were stored."""
+        sql = "SELECT id FROM episodes WHERE use = 'experience' AND at BETWEEN ? AND ?"
+        found = map(self.load, self._database.column(sql, stamp(start), stamp(end)))
+        return Counter(logged.episode.kind for logged in found if logged)
 
     def by_day(self) -> dict[date, DayTotal]:
         return self._database.by_day("SELECT at, 1 AS value FROM episodes WHERE use = 'experience'")

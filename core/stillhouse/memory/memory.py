@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import count, islice
 
 from stillhouse.errors import Notify
+from stillhouse.memory.cases import Cases
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.episodes import Episodes, Logged
@@ -43,6 +44,7 @@ class Memory:
         self.episodes = Episodes(database, log)
         self.excerpts = Excerpts(database, self.episodes)
         self.excerpt_vectors = ExcerptVectors(database, self.excerpts)
+        self.cases = Cases(database)
         self.followed = Followed(database)
         self.sources = Sources(database)
         self.keywords = PatternKeywords(database)
@@ -87,6 +89,7 @@ class Memory:
         with self.database.transaction():
             self.keywords.rebuild()
             self.excerpts.add_all(fleeting_since)
+            self.cases.add_ratings(self.episodes.all())
             self.database.set_fact(UNINDEXED, "")
 
     def is_behind_log(self) -> bool:
@@ -106,6 +109,7 @@ class Memory:
         numbers = self.patterns.numbers_among(ids)
         self.episodes.erase(ids)
         self.excerpts.erase(ids)
+        self.cases.erase(ids)
         self.sources.erase(ids)
         self.patterns.erase(numbers)
         self.vectors.erase(numbers)
@@ -163,6 +167,7 @@ class Memory:
             return []
         logged = self.episodes.index(line, entry)
         self.excerpts.add(logged)
+        self.cases.add(logged)
         if logged.episode.use == "statement":
             self._state(logged)
         if logged.episode.use == "decision" and redo:

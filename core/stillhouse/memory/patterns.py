@@ -213,11 +213,12 @@ class Patterns:
             f"SELECT pattern FROM standing WHERE state NOT {AMONG} ORDER BY 1", as_list(states)
         )
 
-    def usable(self, *, with_owners: bool) -> list[int]:
+    def for_public(self, *, with_owners: bool, with_uncorroborated: bool) -> list[int]:
         """The live patterns that may enter a prompt whose output can be published."""
         return self._database.column(
             "SELECT pattern FROM standing JOIN patterns ON number = pattern "
-            "WHERE state = 'live' AND usable AND (? OR source_type != 'owner')",
+            "WHERE state = 'live' AND (? OR usable) AND (? OR source_type != 'owner')",
+            with_uncorroborated,
             with_owners,
         )
 

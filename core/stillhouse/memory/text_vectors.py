@@ -6,8 +6,8 @@ import numpy as np
 
 from stillhouse.llm import vectors
 from stillhouse.llm.embedding import Embedder
-from stillhouse.llm.vectors import Matrix
-from stillhouse.store.database import Database
+from stillhouse.llm.vectors import Matrix, Vector
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import digest
 
 
@@ -20,9 +20,10 @@ class TextVectors:
     def of(self, texts: Sequence[str]) -> Matrix:
         """A row for each text. One that the embedder refuses is all zeros, and so is like nothing."""
         keys = {text: digest([self.space.digest, self.space.document_prefix, text]) for text in texts}
-        sql = "SELECT vector FROM text_vectors WHERE key = ?"
-        packed = {text: self._database.value(sql, key) for text, key in keys.items()}
-        missing = [text for text in keys if packed[text] is None]
+        sql = f"SELECT key, vector FROM text_vectors WHERE key {AMONG}"
+        stored = {key: vector for key, vector in self._database.rows(sql, as_list(keys.values()))}
+        packed = {text: stored.get(key, b"") for text, key in keys.items()}
+        missing = [text for text in keys if not packed[text]]
         for text, vector in zip(missing, self._embedder.documents(missing), strict=True):
             if vector is not None:
                 packed[text] = vectors.pack(vector)
@@ -34,7 +35,10 @@ class TextVectors:
         return matrix
 
     def likeness(self, text: str, others: Sequence[str]) -> list[float]:
-        return [self.space.likeness_at(cosine) for cosine in (self.of(others) @ self.of([text])[0]).tolist()]
+        return self.likeness_to(self.of([text])[0], others)
+
+    def likeness_to(self, vector: Vector, others: Sequence[str]) -> list[float]:
+        return [self.space.likeness_at(cosine) for cosine in (self.of(others) @ vector).tolist()]
 
 
 def forget_text_vectors(database: Database) -> None:

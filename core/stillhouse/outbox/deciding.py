@@ -28,7 +28,6 @@ SHOWN_FOR = timedelta(days=7)
 STOPPED: tuple[Status, ...] = ("unknown", "failed", "blocked", "expired")
 
 _UNDECIDED = {"approved_at": None, "held_until": None, "autonomy": "approve"}
-_REWRITTEN = "I rewrote it as: {}"
 
 OutboxFilter = Literal[Status, "open", "all"]
 
@@ -86,7 +85,7 @@ def approve_drafts(
         approved = [_approved(release, draft, content, grace) for draft in _undecided(workspace.database, ids)]
         for before, draft in approved:  # The log cannot be rolled back, so it is written once nothing can be refused.
             if draft.text and draft.edited and draft.whole != before.whole:
-                _judge(workspace.memory, workspace.clock(), draft, _REWRITTEN.format(draft.whole))
+                _judge(workspace.memory, workspace.clock(), draft, better=draft.whole)
             elif draft.text and not (before.approved_at or draft.edited):
                 outcome = Outcome(action=draft.id, judge="approval", good=True, comment="", at=release.now)
                 Actions(workspace.database).rate(outcome)
@@ -102,7 +101,7 @@ def reject_drafts(workspace: Workspace, ids: Sequence[str], reason: str) -> list
             outbox.move(draft, "rejected", release.now, note=reason) for draft in _undecided(workspace.database, ids)
         ]
         for draft in (draft for draft in rejected if draft.text):
-            _judge(workspace.memory, workspace.clock(), draft, reason)
+            _judge(workspace.memory, workspace.clock(), draft, comment=reason)
         return _logged(workspace, rejected)
 
 
@@ -119,7 +118,7 @@ def reopen_drafts(workspace: Workspace, ids: Sequence[str]) -> list[Draft]:
             if not draft.edited:
                 withdraw_feedback(workspace.memory, draft.id)
             elif draft.status == "rejected":
-                _judge(workspace.memory, workspace.clock(), draft, _REWRITTEN.format(draft.whole))
+                _judge(workspace.memory, workspace.clock(), draft, better=draft.whole)
         workspace.database.count({"outbox.reopened": len(found)})
         return _logged(workspace, [release.apply_ruling(draft.model_copy(update=_UNDECIDED)) for draft in found])
 
@@ -194,8 +193,8 @@ def _approved(release: Release, draft: Draft, content: str | None, grace: timede
     return draft, settled
 
 
-def _judge(memory: Memory, now: datetime, draft: Draft, comment: str) -> None:
-    outcome = Outcome(action=draft.id, judge="owner", good=False, comment=comment, at=now)
+def _judge(memory: Memory, now: datetime, draft: Draft, *, comment: str = "", better: str = "") -> None:
+    outcome = Outcome(action=draft.id, judge="owner", good=False, comment=comment, at=now, better=better)
     give_feedback(memory, outcome)
 
 

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
-from stillhouse.chat import action_for, record_action, rule_checks
+from stillhouse.chat import UNCORROBORATED, Recall, action_for, prepare, record_action, rule_checks
 from stillhouse.errors import Conflict
+from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.episode import Episode, Passage, author_name
 from stillhouse.memory.text_vectors import TextVectors
@@ -18,6 +19,7 @@ from stillhouse.outbox.items import Item, Seen
 from stillhouse.outbox.periods import Period, Periods
 from stillhouse.outbox.release import Release
 from stillhouse.outbox.writing import WRITE
+from stillhouse.persona.persona import Persona
 from stillhouse.runs.admission import Priority
 from stillhouse.store.lineage import author_node, link
 from stillhouse.store.records import make_id
@@ -72,6 +74,12 @@ class Drafting:
             raise Conflict("No period of activity is open, or outward action is paused. `stillhouse run` opens one.")
         self.period: Period = period
 
+    def prepare(self) -> tuple[Persona, Task, Recall]:
+        workspace = self.workspace
+        persona, task, recall = prepare(workspace, self.settings, is_public=True)
+        recall.is_reviewed = self.period.autonomy == "approve" and not workspace.standing.window(workspace.clock())
+        return persona, task, recall
+
     def is_full(self) -> bool:
         return len(self.outbox.with_status(QUEUED)) >= self.settings.queue
 
@@ -123,7 +131,12 @@ class Drafting:
         item = occasion.item
         target = _target(item, occasion.root) if item else Target(community=written.community)
         draft = self._draft(written.id, scene.publishing, target, episode.id).model_copy(
-            update={"title": written.title, "text": composed.text, "objections": list(objections_to(composed, scene))}
+            update={
+                "title": written.title,
+                "text": composed.text,
+                "objections": list(objections_to(composed, scene)),
+                "uncorroborated": [item.id for item in composed.recalled if UNCORROBORATED in item.label],
+            }
         )
         draft = self._compared(draft, embedder)
         with releasing(workspace, "draft") as release:

@@ -29,6 +29,7 @@ EXPLANATIONS = {
     "near_duplicate": "It is nearly the same as an earlier text, and networks suspend accounts for that.",
     "not_novel": "It is too like a recent post.",
     "revoked_author": "It draws on a revoked author.",
+    "uncorroborated": "It draws on a claim that nothing confirms, so only you can release it.",
     "window": "It is of low risk, and was drafted in a window that you opened.",
     "breaks_rule": "It breaks a rule.",
     "too_short": "It says next to nothing.",

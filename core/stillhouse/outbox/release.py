@@ -40,6 +40,8 @@ class Release:
                 return "blocked", guard
         if draft.approved_at:
             return "released", ""
+        if draft.uncorroborated:
+            return "waiting", "uncorroborated"
         window = self.standing.window(self.now)
         is_low_risk = draft.kind in self.standing.low_risk() and not draft.objections
         if window and draft.created_at >= window.opened_at and is_low_risk:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Literal
 
-from stillhouse.chat import prepare
 from stillhouse.errors import CallFailed
 from stillhouse.llm.budget import within
 from stillhouse.memory.episode import Passage, author_name
@@ -47,7 +46,7 @@ def respond(drafting: Drafting, item: Item, thread: Sequence[Item], *, addressed
         drafting.periods.count({"drafting.put_off_at_cap": 1})
         return Response(outcome="later")
     shown = [earlier for earlier in thread if author_name(earlier.author) not in revoked]
-    persona, task, recall = prepare(workspace, drafting.settings, is_public=True)
+    persona, task, recall = drafting.prepare()
     situation = within(_attributed(item), int(task.prompt_tokens * SITUATION_SHARE))
     context = {"publishing": kind, "thread": [within(_attributed(earlier), TURN_TOKENS) for earlier in shown]}
     scene = recall.scene(persona, situation, from_owner=False).model_copy(update=context)
@@ -81,7 +80,7 @@ def draft_post(drafting: Drafting) -> Response:
     episodes = list(filter(None, found))
     if not episodes:
         return Response(outcome="later")
-    persona, task, recall = prepare(workspace, drafting.settings, is_public=True)
+    persona, task, recall = drafting.prepare()
     room = int(task.prompt_tokens * SITUATION_SHARE / len(episodes))
     situation = "\n\n---\n\n".join(within(logged.episode.text, room) for logged in episodes)
     scene = recall.scene(persona, situation, from_owner=False).model_copy(update={"publishing": "post"})

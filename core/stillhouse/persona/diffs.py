@@ -33,12 +33,12 @@ def added_text(changes: Iterable[Change]) -> str:
 
 
 def deletions(changes: Iterable[Change]) -> Iterator[str]:
-    """Every file that goes, and every sentence of a clause or a skill that does not survive word for word."""
+    """Each file that goes, and each sentence of an identity, clause or skill that does not survive word for word."""
     for change in (change for change in changes if change.before is not None):
         kind = kind_and_name(change.path)[0]
         if change.after is None:
             yield f"Deletes {change.path}"
-        if kind in ("constitution", "goals") or (kind == "skill" and change.after):
+        if kind in ("identity", "constitution", "goals") or (kind == "skill" and change.after):
             kept = set(_sentences(change.path, change.after))
             yield from (f"Removes: {gone}" for gone in _sentences(change.path, change.before) if gone not in kept)
 

@@ -40,7 +40,7 @@ class Gate:
     def approve(self, proposal_id: str, edited: str | None, now: datetime) -> Event:
         self.record_edits(now)  # Apart, so that it lasts when the approval is refused.
         with self.history.transaction(now) as files:
-            content = self._in_status(proposal_id, "pending")
+            content = self._in_status(proposal_id, "pending", "worse")
             self.proposals.require_intact(proposal_id)
             staleness = self.proposals.staleness(content, files)
             if staleness:
@@ -60,7 +60,7 @@ class Gate:
         if not reason:
             raise BadInput("The reason is empty. Say why, so that later proposals can avoid the same fault.")
         with self.database.transaction():
-            self._in_status(proposal_id, "pending", "stale")
+            self._in_status(proposal_id, "pending", "stale", "worse")
             self.proposals.set_status(proposal_id, "rejected", reason)
             self.history.audit.append(Event(at=now, action="rejected", subject=proposal_id, note=reason))
             self._log([proposal_id], now)
@@ -123,7 +123,7 @@ class Gate:
                 )
             self.rollback(proposal_id, now)
         with self.history.transaction(now) as files:
-            self._in_status(proposal_id, "rejected", "rolled_back", "stale")
+            self._in_status(proposal_id, "rejected", "rolled_back", "stale", "worse")
             self.proposals.set_status(proposal_id, "pending")
             self.history.audit.append(Event(at=now, action="reopened", subject=proposal_id))
             self.mark_stale(files, now)
@@ -197,6 +197,8 @@ def unfit(before: Persona, after: Persona, changes: Sequence[Change], budget: in
 def _edited(content: Content, text: str) -> tuple[Change, ...]:
     if all(change.after is None for change in content.changes):
         raise BadInput(f"{content.id} only deletes, so it has no text to edit. Approve it as it is, or reject it.")
+    if sum(change.after is not None for change in content.changes) > 1:
+        raise BadInput(f"{content.id} writes several files. Approve it as it is, and edit them afterwards.")
     if not text.strip():
         raise BadInput("The edited text is empty. To drop the proposal, reject it.")
     return tuple(c if c.after is None else c.model_copy(update={"after": text}) for c in content.changes)

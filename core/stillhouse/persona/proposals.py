@@ -1,5 +1,6 @@
 """The queue of proposals, and the memory of what became of them. Only an erasure changes a stored one."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date, datetime
 from typing import Literal
@@ -8,11 +9,13 @@ from stillhouse.errors import DamagedState, NotFound
 from stillhouse.persona.audit import Audit, Event
 from stillhouse.persona.evidence import Evidence
 from stillhouse.persona.files import GOALS_FILE, IDENTITY, Change, Files, Kind
+from stillhouse.persona.tallies import TRIED, Tried
 from stillhouse.store.database import AMONG, Database, DayTotal, as_list
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, canonical, digest
 
-Status = Literal["pending", "approved", "rejected", "stale", "rolled_back"]
+Status = Literal["pending", "approved", "rejected", "stale", "rolled_back", "worse"]
+"""One that did worse in its trial is out of the queue, but the owner may still approve it."""
 
 ERASED_TITLE = "(erased)"
 _NO_FILES: dict[Kind, str] = {
@@ -34,7 +37,7 @@ class Content(Record):
     title: str
     reason: str
     changes: tuple[Change, ...]
-    """At most one of them writes a file. The others delete."""
+    """At most one of them writes a file, unless it undoes a merge. The others delete."""
     evidence: tuple[Evidence, ...]
     tokens_added: int
     moved: float | None = None
@@ -78,6 +81,11 @@ class Proposals:
             "WHERE status IN ('approved', 'rejected', 'rolled_back')"
         )
 
+    def statuses_between(self, start: datetime, end: datetime) -> Counter[str]:
+        """Of those that were made in that time."""
+        made = self._database.rows("SELECT json_extract(record, '$.created_at'), status FROM proposals")
+        return Counter(status for at, status in made if start <= datetime.fromisoformat(at) < end)
+
     def among(self, ids: Iterable[str]) -> list[Content]:
         return [stored.content for stored in self._select(f"id {AMONG}", as_list(ids))]
 
@@ -85,6 +93,13 @@ class Proposals:
         self._database.execute("UPDATE proposals SET status = ?, note = ? WHERE id = ?", status, note, proposal_id)
         if status == "stale":  # Nobody has judged it, so its evidence may be used again.
             self._database.execute("DELETE FROM considered WHERE proposal = ?", proposal_id)
+
+    def note_trial(self, tried: Tried) -> None:
+        """A trial takes a proposal out of the queue or puts it back, and never approves it."""
+        TRIED.put(self._database, tried)
+        if self.get(tried.id).status in ("pending", "worse"):
+            is_worse = tried.tally.is_worse
+            self.set_status(tried.id, "worse" if is_worse else "pending", "It made answers worse." if is_worse else "")
 
     def erase(self, ids: Collection[str], now: datetime) -> None:
         for content in self.among(ids):
@@ -115,8 +130,8 @@ class Proposals:
             "SELECT id FROM patterns JOIN standing ON pattern = number "
             f"WHERE state IN ('withdrawn', 'retracted', 'erased') AND id {AMONG} "
             "UNION SELECT node FROM tainted JOIN actions ON id = node "
-            f"WHERE node {AMONG}",
-            *[as_list(item.id for item in content.evidence)] * 2,
+            f"WHERE node {AMONG} UNION SELECT id FROM cases WHERE (is_dropped OR id IN tainted) AND id {AMONG}",
+            *[as_list(item.id for item in content.evidence)] * 3,
         )
         return f"Its evidence {removed[0]} was withdrawn, retracted or erased." if removed else None
 

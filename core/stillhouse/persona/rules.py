@@ -1,5 +1,6 @@
 """Rules: short norms, which may carry checks that code can test a draft against."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Annotated
@@ -12,6 +13,8 @@ from stillhouse.text.clean import plain
 from stillhouse.text.front_matter import split_front_matter, with_front_matter
 from stillhouse.text.sentences import sentences
 from stillhouse.text.words import word_count, words
+
+_CURLED = re.compile(r"(?<=[\[,:-])( *)[“„«‘]([^\n]*?)[”“»’](?= *(?:[,\]}]|$))", re.MULTILINE)
 
 _Phrases = Annotated[
     tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)], ...],
@@ -61,7 +64,9 @@ class Rule(Record):
 
     @classmethod
     def parse(cls, name: str, text: str) -> "Rule":
-        fields, body = split_front_matter(text)
+        body = split_front_matter(text)[1]
+        # A Mac's editor curls the quotes around a phrase, which YAML would then take for part of it.
+        fields = split_front_matter(_CURLED.sub(_straightened, text.removesuffix(body)))[0]
         if not body.strip():
             raise ValueError("it is empty")
         # Notes such as a title are the owner's affair. A near miss would silently switch a check off.
@@ -80,6 +85,10 @@ class Rule(Record):
     def markdown(self) -> str:
         fields = self.model_dump(mode="json", include={"check", "skills"}, exclude_defaults=True)
         return with_front_matter(fields, self.text)
+
+
+def _straightened(quoted: re.Match[str]) -> str:
+    return quoted[1] + json.dumps(quoted[2], ensure_ascii=False)
 
 
 def _respelt(fields: dict[str, object]) -> dict[str, object]:

@@ -9,6 +9,7 @@ from stillhouse.text.front_matter import split_front_matter
 
 MAX_NAME_CHARACTERS = 64
 MAX_DESCRIPTION_CHARACTERS = 1024
+MAX_EXAMPLES = 20
 
 _NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
 
@@ -22,6 +23,15 @@ class Skill(Record):
     description: str = Field(min_length=1, max_length=MAX_DESCRIPTION_CHARACTERS)
     """Its trigger: the situation in which it applies."""
     body: str
+    examples: tuple[str, ...] = ()
+    """Messages that it suits. They help to choose it, and enter no prompt."""
+
+    @field_validator("examples", mode="before")
+    @classmethod
+    def _only_messages(cls, examples: object) -> list[str]:
+        """Other programs use this field in their own ways, and a skill of theirs must still load."""
+        listed = examples if isinstance(examples, list | tuple) else [examples]
+        return [example for example in listed if isinstance(example, str) and example.strip()][:MAX_EXAMPLES]
 
     @field_validator("name")
     @classmethod

@@ -13,9 +13,9 @@ from stillhouse.review.reviewing import (
     reject_proposal,
     summary_of,
 )
-from stillhouse.review.revisions import Revision, changes_of, history, revision_of, roll_back, timeline
-from stillhouse.review.trial import TRIAL, Side, Trial, TrialSnapshot
-from stillhouse.review.trying import TrialsReport, last_trial, try_proposal, try_untried, untried
+from stillhouse.review.revisions import Revision, changes_of, history, revision_of, roll_back, timeline, undoing
+from stillhouse.review.trial import TRIAL, Side, Situation, Trial, TrialSnapshot
+from stillhouse.review.trying import TrialsReport, pick, try_new, try_proposal, try_untried, untried
 
 __all__ = [
     "TRIAL",
@@ -27,6 +27,7 @@ __all__ = [
     "Revision",
     "RuleReport",
     "Side",
+    "Situation",
     "SkillReport",
     "StatusFilter",
     "Trial",
@@ -36,10 +37,10 @@ __all__ = [
     "changes_of",
     "editable",
     "history",
-    "last_trial",
     "list_proposals",
     "owners_version",
     "persona_report",
+    "pick",
     "proposal",
     "reject_proposal",
     "require_new_name",
@@ -48,7 +49,9 @@ __all__ = [
     "save",
     "summary_of",
     "timeline",
+    "try_new",
     "try_proposal",
     "try_untried",
+    "undoing",
     "untried",
 ]

@@ -1,20 +1,30 @@
 """Proposals as the owner reads and decides them."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal, get_args
 
+from stillhouse.chat import situation_in
 from stillhouse.errors import BadInput
+from stillhouse.memory.memory import Memory
 from stillhouse.persona.audit import Audit
 from stillhouse.persona.diffs import deletions, share_of_words_changed, unified_diff
 from stillhouse.persona.evidence import Evidence, days_of
 from stillhouse.persona.files import Change, Files, Kind, read_files, text_hash
 from stillhouse.persona.proposals import Proposals, Status, Stored
+from stillhouse.persona.tallies import TRIED, Tally
 from stillhouse.review.revisions import Revision, changes_of, revision_of
+from stillhouse.review.trial import Trial
+from stillhouse.review.trying import last_trial
 from stillhouse.store.database import Database
 from stillhouse.store.home import Home
 from stillhouse.store.records import Record
+from stillhouse.text.clean import one_line
+from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
+
+MESSAGE_CHARACTERS = 200
 
 StatusFilter = Literal[Status, "all"]
 
@@ -32,6 +42,8 @@ class ProposalSummary(Record):
     deletions: list[str]
     note: str
     """Why it was rejected, or is stale."""
+    tally: Tally | None = None
+    """Of its last trial."""
 
 
 class FileChange(Change):
@@ -56,12 +68,20 @@ class Proposal(ProposalSummary):
     authors: int
     days: int
     moved: Movement | None
+    chosen_for: list[str] = []
+    """The recent messages for which its skill would have been chosen. An outsider's is given by its episode's id."""
+    last_trial: Trial | None = None
 
 
-def summary_of(stored: Stored) -> ProposalSummary:
+def summary_of(database: Database, stored: Stored) -> ProposalSummary:
     content = stored.content
+    tried = TRIED.get(database, content.id)
     return ProposalSummary(
-        **dict(content), status=stored.status, note=stored.note, deletions=list(deletions(content.changes))
+        **dict(content),
+        status=stored.status,
+        note=stored.note,
+        deletions=list(deletions(content.changes)),
+        tally=tried.tally if tried else None,
     )
 
 
@@ -77,7 +97,7 @@ def list_proposals(workspace: Workspace, status: str, limit: int, offset: int) -
         found = _current(
             workspace.home, workspace.gate.proposals, queue.with_status(*statuses, limit=limit, offset=offset)
         )
-    return list(map(summary_of, found))
+    return [summary_of(workspace.database, stored) for stored in found]
 
 
 def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
@@ -89,7 +109,7 @@ def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
         words = share_of_words_changed(first.before or "", first.after or "")
         moved = Movement(meaning=content.moved, words=round(words, 2))
     return Proposal(
-        **dict(summary_of(stored)),
+        **dict(summary_of(workspace.database, stored)),
         run_id=content.run_id,
         content=first.after,
         changes=[
@@ -102,7 +122,16 @@ def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
         authors=len({author for item in content.evidence for author in item.authors}),
         days=len(days_of(content.evidence)),
         moved=moved,
+        chosen_for=list(_chosen_for(workspace.memory, proposal_id)),
+        last_trial=last_trial(workspace.memory, proposal_id),
     )
+
+
+def _chosen_for(memory: Memory, proposal_id: str) -> Iterator[str]:
+    tried = TRIED.get(memory.database, proposal_id)
+    for logged in filter(None, map(memory.episodes.load, tried.chosen_for if tried else ())):
+        said = situation_in(logged.episode)
+        yield excerpt(one_line(said.text), MESSAGE_CHARACTERS) if said and said.voice == "owner" else logged.id
 
 
 def owners_version(database: Database, proposal_id: str) -> str | None:

@@ -6,6 +6,7 @@ from stillhouse.persona.audit import Audit, Event
 from stillhouse.persona.diffs import unified_diff
 from stillhouse.persona.files import Change
 from stillhouse.persona.history import revision_id
+from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Proposals
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record
@@ -44,6 +45,15 @@ def timeline(database: Database, path: str, limit: int, offset: int) -> list[tup
 
 def changes_of(database: Database, event: Event) -> list[Change]:
     return Audit(database).texts(event.changes)
+
+
+def undoing(database: Database, proposal_id: str, persona: Persona) -> list[Change]:
+    """What would take an approval back. Empty if one of its files has changed since."""
+    approvals = [event for event in Audit(database).about(proposal_id) if event.action == "approved"]
+    made = changes_of(database, approvals[-1]) if approvals else []
+    if any(persona.texts.get(change.path) != change.after for change in made):
+        return []
+    return [Change(path=change.path, before=change.after, after=change.before) for change in made]
 
 
 def revision_of(database: Database, event: Event) -> Revision:

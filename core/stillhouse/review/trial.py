@@ -1,30 +1,44 @@
-"""A trial: the same situations answered before and after a change, with the same seed. It changes no persona."""
+"""A trial: the same situations answered without a change and with it, and marked. It changes no persona."""
 
 from collections import Counter
 
 from stillhouse.chat import Composed, Scene, compose
+from stillhouse.errors import CallFailed
 from stillhouse.llm.chat import Chat, Task
+from stillhouse.memory.cases import Case
 from stillhouse.memory.memory import Memory
+from stillhouse.persona.proposals import Proposals
 from stillhouse.persona.skills import skill_path
+from stillhouse.persona.tallies import Tally, Tried, Verdict
 from stillhouse.progress import counted
+from stillhouse.review.marking import verdict_on
 from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
-from stillhouse.store.records import Record
+from stillhouse.store.records import Record, digest
+
+
+class Situation(Record):
+    before: Scene
+    after: Scene
+    episode: str = ""
+    authors: tuple[str, ...] = ()
+    case: Case | None = None
 
 
 class TrialSnapshot(Record):
     task: Task
     proposal: str
-    scenes: list[tuple[Scene, Scene]]
+    """Empty for answers that are only to be read."""
+    situations: list[Situation]
+    untouched: int = 0
+    recent: int = 0
+    chosen_for: list[str] = []
 
 
 class Side(Record):
     answer: str
+    """Empty if the model gave none."""
     skills: list[str]
     breaches: dict[str, list[str]]
-
-    @classmethod
-    def of(cls, composed: Composed) -> "Side":
-        return cls(answer=composed.text, skills=composed.skills, breaches=composed.broken_rules)
 
 
 class Comparison(Record):
@@ -34,39 +48,95 @@ class Comparison(Record):
     after: Side
     same_prompt: bool
     """The change does not touch this situation, so it was answered once."""
+    wanted: str
+    """What the owner's case has for an answer."""
+    verdict: Verdict
+    after_is_a: bool
+    """By chance. The owner picks between A and B without knowing which has the change."""
+    episode: str
+    recalled: list[str]
+    authors: tuple[str, ...]
+    """The outsiders who touched the situation or either answer."""
+
+    @property
+    def unlabelled(self) -> dict[str, Side]:
+        return {"a": self.after, "b": self.before} if self.after_is_a else {"a": self.before, "b": self.after}
 
 
 class Trial(Record):
     proposal: str
     run_id: str
     comparisons: list[Comparison]
+    tally: Tally
+
+
+class Finished(Record):
+    trial: Trial
+    tried: Tried
 
     def apply(self, memory: Memory) -> Counter[str]:
-        return Counter(trials=1)
+        if self.tried.id:
+            Proposals(memory.database).note_trial(self.tried)
+        return +Counter({"trials": 1, "trials.worse": int(self.trial.tally.is_worse)})
 
 
-def try_out(snapshot: TrialSnapshot, context: RunContext) -> Trial:
-    comparisons = []
-    for number in counted(context.progress, "Answering before and after", range(len(snapshot.scenes))):
+def try_out(snapshot: TrialSnapshot, context: RunContext) -> Finished:
+    situations = dict(enumerate(snapshot.situations))
+    # One side at a time, so that the model server can keep the character in its cache.
+    turns = [(number, "before") for number in situations]
+    turns += [(number, "after") for number, it in situations.items() if in_prompt(it.before) != in_prompt(it.after)]
+    answers: dict[tuple[int, str], Composed | None] = {}
+    for turn in counted(context.progress, "Answering before and after", range(len(turns))):
+        number, side = turns[turn]
         chat = Chat(context.journal, snapshot.task.seeded(context.run.seed, number))
-        before, after = snapshot.scenes[number]
-        same = _in_prompt(before) == _in_prompt(after)
-        first = Side.of(compose(before, chat))
-        comparisons.append(
-            Comparison(
-                situation=before.situation,
-                from_owner=before.from_owner,
-                before=first,
-                after=first if same else Side.of(compose(after, chat)),
-                same_prompt=same,
-            )
-        )
-    return Trial(proposal=snapshot.proposal, run_id=context.run.id, comparisons=comparisons)
+        try:
+            answers[number, side] = compose(getattr(situations[number], side), chat)
+        except CallFailed:  # A change may be what keeps the model from answering.
+            answers[number, side] = None
+    comparisons = [
+        _compared(it, [answers[key] for key in answers if key[0] == number], digest([context.run.seed, number]))
+        for number, it in situations.items()
+    ]
+    tried = Tried(
+        id=snapshot.proposal,
+        run_id=context.run.id,
+        verdicts=[comparison.verdict for comparison in comparisons if not comparison.same_prompt],
+        untouched=snapshot.untouched,
+        recent=snapshot.recent,
+        chosen_for=snapshot.chosen_for,
+    )
+    trial = Trial(proposal=snapshot.proposal, run_id=context.run.id, comparisons=comparisons, tally=tried.tally)
+    return Finished(trial=trial, tried=tried)
 
 
-def _in_prompt(scene: Scene) -> list[str]:
+def in_prompt(scene: Scene) -> list[str]:
     always = [text for path, text in scene.persona.items() if not path.startswith("skills/")]
     return always + [scene.persona[skill_path(name)] for name in scene.skills]
 
 
-TRIAL = Pipeline("trial", version=1, snapshot_type=TrialSnapshot, work=one_result(try_out))
+def _compared(situation: Situation, answers: list[Composed | None], lot: str) -> Comparison:
+    before = _side(answers[0])
+    after = _side(answers[-1])
+    recalled = [item for composed in answers if composed for item in composed.recalled]
+    return Comparison(
+        situation=situation.before.situation,
+        from_owner=situation.before.from_owner,
+        before=before,
+        after=after,
+        same_prompt=len(answers) == 1,
+        wanted=situation.case.wanted if situation.case else "",
+        verdict=verdict_on(before.answer, after.answer, situation.case, (situation.before, situation.after)),
+        after_is_a=lot < "8",
+        episode=situation.episode,
+        recalled=list(dict.fromkeys(item.id for item in recalled)),
+        authors=tuple(sorted({*situation.authors, *(author for item in recalled for author in item.authors)})),
+    )
+
+
+def _side(composed: Composed | None) -> Side:
+    if composed is None:
+        return Side(answer="", skills=[], breaches={})
+    return Side(answer=composed.text, skills=composed.skills, breaches=composed.broken_rules)
+
+
+TRIAL = Pipeline("trial", version=2, snapshot_type=TrialSnapshot, work=one_result(try_out))

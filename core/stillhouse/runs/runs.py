@@ -8,7 +8,7 @@ from datetime import date, datetime
 from typing import Literal, TypeVar
 
 from stillhouse.errors import NotFound
-from stillhouse.store.blobs import blob_name, drop_if_unused, get_blob, put_blob
+from stillhouse.store.blobs import drop_if_unused, get_blob, put_blob
 from stillhouse.store.database import AMONG, Database, DayTotal, as_list
 from stillhouse.store.records import Record, canonical, digest, make_id, stamp
 
@@ -61,15 +61,6 @@ class Runs:
         wanted = "?1 = '[]' OR kind IN (SELECT value FROM json_each(?1))"
         sql = f"SELECT * FROM runs WHERE {wanted} ORDER BY rowid DESC LIMIT ?2"
         return [Run(**row) for row in self._database.rows(sql, as_list(kinds), limit)]
-
-    def last_with(self, kind: str, part: str, value: object) -> Run | None:
-        """The last finished run whose snapshot has this value in that part."""
-        rows = self._database.rows(
-            "SELECT runs.* FROM runs CROSS JOIN snapshots ON run = id WHERE kind = ? AND status = 'finished' "
-            "AND name = ? AND content = ? ORDER BY runs.rowid DESC LIMIT 1",
-            *(kind, part, blob_name(canonical(value))),
-        )
-        return Run(**rows[0]) if rows else None
 
     def last_finished(self, kind: str) -> datetime | None:
         clock = self._database.value("SELECT max(clock) FROM runs WHERE kind = ? AND status = 'finished'", kind)

@@ -229,4 +229,16 @@ CREATE VIRTUAL TABLE live_keywords {_KEYWORDS};
 INSERT INTO facts SELECT 'unindexed', 'yes' FROM facts WHERE name = 'secret'
 """
 
-MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT, _LASTING, _EXCERPTS)
+_CASES = """
+CREATE TABLE cases (
+    number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, key TEXT NOT NULL, question TEXT NOT NULL,
+    is_dropped INTEGER NOT NULL, record TEXT NOT NULL
+);
+CREATE INDEX cases_by_key ON cases (key);
+ALTER TABLE outcomes ADD COLUMN better TEXT NOT NULL DEFAULT '';
+
+-- Earlier ratings become cases at the next write.
+INSERT OR REPLACE INTO facts SELECT 'unindexed', 'yes' FROM facts WHERE name = 'secret'
+"""
+
+MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT, _LASTING, _EXCERPTS, _CASES)

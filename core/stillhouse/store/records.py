@@ -3,9 +3,9 @@
 import hashlib
 import json
 from datetime import UTC, datetime
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 from pydantic_core import to_jsonable_python
 
 
@@ -14,6 +14,11 @@ class Record(BaseModel):
 
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+def added(default: Any) -> Any:
+    """A field that a stored record gained later. It is left out at its default, so that older hashes still match."""
+    return Field(default, exclude_if=lambda value: value == default)
 
 
 def canonical(value: object) -> bytes:

@@ -89,6 +89,10 @@ class MonthlySettings(LayerSettings):
     every_days: int = Field(30, ge=0, le=36500, description="The days between two of its runs in a cycle.")
 
 
+class NightlySettings(LayerSettings):
+    every_days: int = Field(0, ge=0, le=36500, description="The days between two of its runs. 0 is in every cycle.")
+
+
 class InsightSettings(LayerSettings):
     likeness: float = Field(0.45, gt=0, lt=1, description="How alike a theme's patterns are. 0 is unrelated.")
 
@@ -103,12 +107,14 @@ class StocktakeSettings(MonthlySettings):
 
 class GateSettings(Table):
     queue: int = Field(10, ge=0, description="The most proposals that may wait for you.")
+    trial_cases: int = Field(12, ge=0, le=60, description="The most cases in one trial. Each takes two calls.")
 
 
 class ChatSettings(Sampling):
     temperature: float = Field(0.6, ge=0, le=2)
     reply_tokens: int = Field(1024, ge=64, description="The longest reply, up to a third of the window.")
     skills: int = Field(3, ge=0, le=20, description="The most skills in one prompt.")
+    cases: int = Field(4, ge=0, le=100, description="The most cases in one prompt.")
     patterns: int = Field(6, ge=0, le=100, description="The most recalled patterns in one prompt.")
     excerpts: int = Field(8, ge=0, le=100, description="The most excerpts in one prompt.")
     episodes: int = Field(8, ge=0, le=100, description="The most episodes of the last day in one prompt.")
@@ -201,6 +207,8 @@ class Settings(Table):
     distill_identity: MonthlySettings = MonthlySettings()
     amend_constitution: MonthlySettings = MonthlySettings()
     stocktake: StocktakeSettings = StocktakeSettings()
+    corrections: NightlySettings = NightlySettings()
+    regressions: NightlySettings = NightlySettings()
     gate: GateSettings = GateSettings()
     chat: ChatSettings = ChatSettings()
     outward: OutwardSettings = OutwardSettings()

@@ -42,6 +42,8 @@ _LINK = re.compile(
     r"|[a-z0-9]\.(?!(?:js|ts|py|md|txt|json|toml|yaml)/)[a-z]{2,12}/\w",
     re.IGNORECASE | re.ASCII,
 )
+_LOGGING = re.compile(r"(?<![\w./@-])(?:self\.)?_?(?:log|logger|logging|console)\.info\b(?![/.:]\w)")
+_BRAND = re.compile(r"(?<![\w./@-])[A-Z][a-z]+\.(?:io|ai|dev|app)\b(?![.:]\w|/[^A-Z])")
 
 
 def has_control_token(text: str) -> bool:
@@ -49,7 +51,12 @@ def has_control_token(text: str) -> bool:
 
 
 def has_link(text: str) -> bool:
-    return _LINK.search(plain(text)) is not None
+    return _LINK.search(_LOGGING.sub("", plain(text))) is not None
+
+
+def without_brand_names(text: str) -> str:
+    """A name such as Systeme.io, with no scheme or path. The guards still stop a draft that repeats one."""
+    return _BRAND.sub("", text)
 
 
 def has_secret(text: str, known_values: Iterable[str] = ()) -> bool:

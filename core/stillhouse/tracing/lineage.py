@@ -54,10 +54,10 @@ def lineage_of(workspace: Workspace, item: str) -> Lineage:
         nodes = [Insights(database).get(item).insight.id]
     elif item.startswith(("ans-", "out-")):
         action = Actions(database).get(item)
-        nodes = [action.id, action.episode, *action.recalled]
+        nodes = [action.id, action.episode, *action.drew_on]
         skills = list(action.skills)
     elif turns := Actions(database).in_conversation(item) if item else []:
-        nodes = [node for action in turns for node in (action.id, action.episode, *action.recalled)]
+        nodes = [node for action in turns for node in (action.id, action.episode, *action.drew_on)]
         skills = sorted({skill for action in turns for skill in action.skills})
     elif item.startswith("run-"):
         raise NotFound(
@@ -72,7 +72,7 @@ def lineage_of(workspace: Workspace, item: str) -> Lineage:
         subject=item,
         revisions=[revision_of(workspace.database, event) for event in events],
         skills=skills,
-        proposals=[summary_of(proposals.get(content.id)) for content in proposals.among(found)],
+        proposals=[summary_of(database, proposals.get(content.id)) for content in proposals.among(found)],
         patterns=[patterns.get(number, workspace.clock()) for number in patterns.numbers_among(found)],
         episodes=[node for node in found if node.startswith("ep-")],
         authors=[shown_name(node.removeprefix(author_node(""))) for node in found if node.startswith(author_node(""))],

@@ -11,9 +11,10 @@ from stillhouse import Agent
 from stillhouse.deployment import model_problem
 from stillhouse.distill import DISTILL, EVOLVE, DistillReport
 from stillhouse.growth import LAYERS, CycleReport, GrowthReport
-from stillhouse.health import trends
+from stillhouse.health import improvement_of, trends
 from stillhouse.heartbeat import HEARTBEAT, Beat
 from stillhouse.hosting import CYCLE
+from stillhouse.persona import Persona
 from stillhouse.search import index_problem
 from stillhouse.tracing import RunSummary, cancel_run, run_summaries, run_summary
 from stillhouse.workspace import Workspace
@@ -49,6 +50,13 @@ def overview(visit: Visit) -> Response:
     charts = [chart_of(over_time, series) for series in over_time.series]
     problems = {"model_problem": model_problem(workspace.settings.model), "index_problem": index_problem(workspace)}
     return visit.page("activity/overview", runs=runs, charts=charts, span=span, status=visit.agent.status(), **problems)
+
+
+@pages.get("/activity/improvement")
+def getting_better(visit: Visit) -> Response:
+    workspace = visit.workspace
+    found = improvement_of(workspace.memory, Persona.read(workspace.home), workspace.clock().astimezone().date())
+    return visit.page("activity/improvement", found=found)
 
 
 @pages.get("/activity/runs")
@@ -121,4 +129,5 @@ def _part_results(run: RunSummary) -> Iterator[PartResult]:
                 if proposed
                 else report.skipped or f"Nothing to propose. It needs {report.needs}."
             )
-            yield PartResult(report.layer, report.run_id, summary)
+            waiting = (f"“{theme.text}” waits for {theme.lacks}." for theme in report.waiting)
+            yield PartResult(report.layer, report.run_id, " ".join([summary, *waiting]))

@@ -7,9 +7,9 @@ from starlette.responses import Response
 from stillhouse import Agent
 from stillhouse.chat import openings, transcript
 from stillhouse.errors import BadInput, NotFound
-from stillhouse_api.console.rendering import url
+from stillhouse_api.console.rendering import page_of, url
 from stillhouse_api.console.routing import Pages
-from stillhouse_api.console.visits import PAGE_SIZE, Visit
+from stillhouse_api.console.visits import PAGE_SIZE, Undo, Visit
 
 MOST_LISTED = 50
 UNBORN = "new-"  # A conversation gets its id with its first answer, and goes by such a name until then.
@@ -50,5 +50,12 @@ def send(visit: Visit, id: str = "") -> Response:
 
 @pages.post("/answers/{id}/rating")
 def rate(visit: Visit, id: str) -> Response:
-    visit.agent.feedback(id, good=visit.choice("rating", ("good", "bad")) == "good", comment=visit.text("comment"))
+    is_good = visit.choice("rating", ("good", "bad")) == "good"
+    visit.agent.feedback(id, good=is_good, comment=visit.text("comment"), better=visit.text("better"))
     return visit.go(f"{visit.here}#{id}")
+
+
+@pages.post("/instructions")
+def instruct(visit: Visit) -> Response:
+    revision = visit.agent.instruct(visit.text("text"))
+    return visit.go(visit.here, "It is a rule now.", Undo(f"{page_of(revision.id)}/rollback"))

@@ -46,13 +46,12 @@ def proposals(visit: Visit) -> Response:
 def proposal(visit: Visit, id: str) -> Response:
     task = visit.console.trials.about(id)
     shown = visit.agent.proposal(id)
-    trial = review.last_trial(visit.workspace.memory, id)
     return _in_inbox(
         visit,
         "inbox/proposal",
         current=id,
         proposal=shown,
-        trial=trial,
+        trial=shown.last_trial,
         task=task,
         mine=owners_version(visit.workspace.database, id),
     )
@@ -83,6 +82,13 @@ def reopen_proposal(visit: Visit, id: str) -> Response:
 @pages.post("/proposals/{id}/trial")
 def try_proposal(visit: Visit, id: str) -> Response:
     visit.console.trials.start(id, lambda workspace, progress: review.try_proposal(workspace, id, progress))
+    return visit.go(f"{url('/proposals', id)}#trial")
+
+
+@pages.post("/proposals/{id}/pick", proposal)
+def pick(visit: Visit, id: str) -> Response:
+    number = visit.choice("number", [str(number) for number in range(1, 100)])
+    visit.agent.pick(id, int(number), visit.choice("choice", ("a", "b", "neither")))
     return visit.go(f"{url('/proposals', id)}#trial")
 
 

@@ -23,6 +23,8 @@ RunKind = Literal[
     "distill-identity",
     "amend-constitution",
     "stocktake",
+    "corrections",
+    "regressions",
     "cycle",
     "reindex",
     "heartbeat",

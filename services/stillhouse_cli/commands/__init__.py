@@ -18,6 +18,8 @@ from stillhouse_cli.commands import (  # noqa: F401
     review,
     search,
     server,
+    teaching,
     tracing,
+    trials,
     trust,
 )

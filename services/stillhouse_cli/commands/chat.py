@@ -1,5 +1,6 @@
 """Talking to the agent."""
 
+import shlex
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures
+from stillhouse_cli.commands.teaching import instructed_lines
 from stillhouse_cli.homes import agent_for, opened
 from stillhouse_cli.terminal import quoted, show, warn
 
@@ -17,7 +19,10 @@ if TYPE_CHECKING:
 
 
 ConversationOption = Annotated[str | None, typer.Option(metavar="ID", help="Go on with this conversation.")]
-CHAT_HELP = "/good or /bad, with a comment if you like, rates the last answer. /quit or Ctrl-D ends."
+CHAT_HELP = (
+    "/good or /bad, with a comment if you like, rates the last answer, and /better TEXT corrects it.\n"
+    "/always TEXT makes a rule for every answer. /quit or Ctrl-D ends."
+)
 
 
 class Rating(StrEnum):
@@ -39,7 +44,7 @@ def ask(
     prompt = [line for message in answer.prompt or () for line in (f"{message.role}:", *quoted(message.content), "")]
     show(answer, [*prompt, *_answer_lines(answer)], as_json=as_json)
     if not as_json:
-        warn("\n".join(_remarks(answer)))
+        warn("\n".join(_remarks(answer, f"`stillhouse instruct {shlex.quote(answer.instruction or '')}`")))
 
 
 @app.command()
@@ -47,12 +52,13 @@ def feedback(
     answer_id: Annotated[str, typer.Argument(metavar="ID", help="An answer's id, as `ask` prints it.")],
     rating: Annotated[Rating, typer.Argument(case_sensitive=False)],
     comment: Annotated[str, typer.Option(help="What was good or bad about it.")] = "",
+    better: Annotated[str, typer.Option(help="The answer that you wanted.")] = "",
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Mark an answer good or bad. It counts for the skills that shaped it."""
+    """Mark an answer good or bad. The next like question is shown what you said."""
     with opened(home) as agent:
-        outcome = agent.feedback(answer_id, good=rating is Rating.good, comment=comment)
+        outcome = agent.feedback(answer_id, good=rating is Rating.good, comment=comment, better=better)
     show(outcome, [f"{outcome.action} is marked {rating}."], as_json=as_json)
 
 
@@ -73,7 +79,7 @@ def chat(conversation: ConversationOption = None, home: HomeOption = None, as_js
                     last = answer
                     conversation = answer.conversation
                     show(answer, _answer_lines(answer), as_json=as_json, indent=None)
-                    warn("\n".join(_remarks(answer)))
+                    warn("\n".join(_remarks(answer, "/always")))
             except StillhouseError as error:
                 warn(str(error))
                 failed = True
@@ -95,16 +101,22 @@ def _typed_lines() -> Iterator[str]:
 
 def _turn(home: Path | None, line: str, last: "Answer | None", conversation: str | None) -> "Answer | None":
     """The home is opened for each turn, so that a chat blocks nothing while it waits, and sees each edit."""
-    command, _, comment = line.partition(" ")
+    command, _, rest = line.partition(" ")
     command = command.lower()
     with agent_for(home) as agent:
-        if command not in ("/good", "/bad", "/help"):
+        if command not in ("/good", "/bad", "/better", "/always", "/help"):
             return agent.ask(line, conversation=conversation)
-        if last is None or command == "/help":
-            warn(CHAT_HELP)
-        else:
-            agent.feedback(last.id, good=command == "/good", comment=comment)
+        instruction = command == "/always" and (rest or (last and last.instruction))
+        if instruction:
+            warn("\n".join(instructed_lines(agent.instruct(instruction))))
+        elif last and command == "/better" and rest:
+            agent.feedback(last.id, good=False, better=rest)
+            warn(f"{last.id} is corrected.")
+        elif last and command in ("/good", "/bad"):
+            agent.feedback(last.id, good=command == "/good", comment=rest)
             warn(f"{last.id} is marked {command[1:]}.")
+        else:
+            warn(CHAT_HELP)
     return None
 
 
@@ -119,8 +131,12 @@ def _answer_lines(answer: "Answer") -> Iterator[str]:
         yield from (f"  {line}" for line in quoted(source.text)) if source.text else ()
 
 
-def _remarks(answer: "Answer") -> Iterator[str]:
+def _remarks(answer: "Answer", how_to_instruct: str) -> Iterator[str]:
     yield from (f"It breaks the rule {rule}: {'; '.join(found)}." for rule, found in answer.breaches.items())
+    if answer.instruction:
+        yield f"To make that a rule for every answer: {how_to_instruct}"
+    if answer.cases:
+        yield f"It was shown your case(s) {', '.join(answer.cases)}."
     if not answer.sources:
         yield "This is not from your notes."
     if any(source.text is None for source in answer.sources):

@@ -20,6 +20,8 @@ LAYERS = {
     "distill-identity": "Propose a new identity from what the agent has noticed about itself.",
     "amend-constitution": "Propose amendments, clause by clause.",
     "stocktake": "Propose merging duplicate skills or rules, and retiring unused skills.",
+    "corrections": "Propose skills from several corrections of one kind.",
+    "regressions": "Propose rolling back a change after which your ratings fell.",
 }
 
 
@@ -55,9 +57,10 @@ def _growth_lines(report: "GrowthReport") -> Iterator[str]:
         yield f"{report.layer}: {len(report.proposals)} proposal(s), {report.model_calls} call(s), {report.run_id}."
     if report.dropped:
         yield f"  Passed over: {listed(report.dropped)}"
+    yield from (f"  Waits for {theme.lacks}: {theme.id} {theme.text}" for theme in report.waiting)
     unproposed = report.counts.get("nothing_to_propose")
     if unproposed:
-        yield f"  The model found nothing to propose in {unproposed} case(s)."
+        yield f"  The model found nothing to propose in {unproposed} of its calls."
     yield from (f"  {line}" for proposal in report.proposals for line in summary_lines(proposal))
     if report.proposals:
         yield f"  Read one with `stillhouse show {report.proposals[0].id}`."

@@ -79,6 +79,7 @@ def context_lines(draft: "DraftInContext") -> Iterator[str]:
         "Drafted": f"{draft.created_at:%Y-%m-%d %H:%M} UTC, at the level {draft.autonomy}",
         "Skills": ", ".join(draft.skills),
         "Recalled": ", ".join(draft.recalled),
+        "Uncorroborated": ", ".join(draft.uncorroborated),
         "Filters": " ".join(EXPLANATIONS[name] for name in draft.objections),
         "Sameness": "" if draft.sameness is None else f"{draft.sameness:.2f}",
         "Received": f"score {reception.score}, {reception.replies} replies"

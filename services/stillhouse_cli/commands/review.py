@@ -1,10 +1,7 @@
 """Deciding what the agent becomes. `show`, `approve` and `reject` also take drafts and requests."""
 
-import shutil
 from collections.abc import Iterator
-from itertools import zip_longest
 from pathlib import Path
-from textwrap import wrap
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -12,11 +9,12 @@ import typer
 from stillhouse_cli.app import HomeOption, JsonOption, app, fail
 from stillhouse_cli.commands.heartbeat import request_lines
 from stillhouse_cli.commands.outbox import context_lines, draft_line
+from stillhouse_cli.commands.trials import trial_lines
 from stillhouse_cli.homes import opened
-from stillhouse_cli.terminal import listed, progress_bar, quoted, show, table, warn
+from stillhouse_cli.terminal import listed, progress_bar, quoted, sections, show, table, warn
 
 if TYPE_CHECKING:
-    from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision, Side, Trial
+    from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision
 
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="One proposal or request, or any number of drafts.")]
@@ -24,7 +22,9 @@ Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="One proposal or
 
 @app.command()
 def proposals(
-    status: Annotated[str, typer.Option(help="pending, approved, rejected, stale, rolled_back or all.")] = "pending",
+    status: Annotated[
+        str, typer.Option(help="pending, worse, approved, rejected, stale, rolled_back or all.")
+    ] = "pending",
     limit: Annotated[int, typer.Option(help="The most to show.")] = 100,
     home: HomeOption = None,
     as_json: JsonOption = False,
@@ -32,14 +32,17 @@ def proposals(
     """List the proposals that wait for you."""
     with opened(home) as agent:
         found = agent.proposals(status=status, limit=limit)
+        stopped = agent.proposals(status="worse") if status == "pending" and not as_json else []
     lines = [line for proposal in found for line in summary_lines(proposal)]
     show(found, lines or ["There are none. `stillhouse cycle` makes what proposals it can."], as_json=as_json)
+    if stopped:
+        warn(f"{len(stopped)} more did worse in their trials: `stillhouse proposals --status worse`.")
 
 
 @app.command("show")
 def show_(
     item: Annotated[str, typer.Argument(metavar="ID", help="A proposal, a revision, a draft or a request.")],
-    trial: Annotated[bool, typer.Option("--trial", help="Answer a few recent situations before and after.")] = False,
+    trial: Annotated[bool, typer.Option("--trial", help="Try it now: answer without it and with it.")] = False,
     text: Annotated[bool, typer.Option("--text", help="Print only the proposed text, for editing.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
@@ -61,11 +64,13 @@ def show_(
             revision = agent.revision(item)
             show(revision, [revision_line(revision), "", revision.diff], as_json=as_json)
             return
-        proposal = agent.proposal(item)
+        tried = None
         if trial:
             with progress_bar() as progress:
                 tried = agent.trial(item, progress=progress)
-            show(dict(proposal) | {"trial": tried}, [*_proposal_lines(proposal), *_trial_lines(tried)], as_json=as_json)
+        proposal = agent.proposal(item)
+        if tried:
+            show(dict(proposal) | {"trial": tried}, _proposal_lines(proposal), as_json=as_json)
         elif not text:
             show(proposal, _proposal_lines(proposal), as_json=as_json)
         elif proposal.content is None:
@@ -168,6 +173,8 @@ def _are_drafts(ids: list[str]) -> bool:
 def summary_lines(proposal: "ProposalSummary") -> Iterator[str]:
     deletes = f", {len(proposal.deletions)} DELETION(S)" if proposal.deletions else ""
     yield f"{proposal.id}  {proposal.status:<8}  {proposal.title} ({proposal.tokens_added:+} tokens{deletes})"
+    if proposal.tally:
+        yield f"    {proposal.tally.summary}"
 
 
 def _proposal_lines(proposal: "Proposal") -> Iterator[str]:
@@ -177,10 +184,11 @@ def _proposal_lines(proposal: "Proposal") -> Iterator[str]:
         "Status": f"{proposal.status}. {proposal.note}".strip(),
         "Reason": proposal.reason,
         "Cost": f"{proposal.tokens_added:+} tokens in {where}",
+        "Trial": proposal.tally.summary if proposal.tally else "Not tried yet.",
         "Evidence": f"{listed(proposal.trust_mix)}; {proposal.authors} outside author(s), {proposal.days} day(s)",
     }
     if proposal.layer == "heartbeat":  # It reaches no answer's prompt, and rests on the agent's own record.
-        del rows["Cost"], rows["Evidence"]
+        del rows["Cost"], rows["Trial"], rows["Evidence"]
     moved = proposal.moved
     if moved:
         rows["Moved"] = f"{moved.meaning:.0%} in meaning, {moved.words:.0%} of the words"
@@ -190,27 +198,14 @@ def _proposal_lines(proposal: "Proposal") -> Iterator[str]:
     if proposal.evidence:
         yield "\nEvidence"
     for item in proposal.evidence:
-        yield f"  {item.id}  {item.source_type}, trust {item.trust_score:.2f}"
+        yield f"  {item.id}  {item.source_type}, trust {item.trust_score:.2f}{', CITED' if item.is_cited else ''}"
         if item.text != item.id:
             yield from quoted(item.text, "    ")
-    if proposal.status == "pending":
+    yield from sections({"It would have been chosen for": [f"| {text}" for text in proposal.chosen_for]})
+    if proposal.last_trial:
+        yield from trial_lines(proposal.last_trial)
+    if proposal.status in ("pending", "worse"):
         yield f"\nstillhouse approve {proposal.id}\nstillhouse reject {proposal.id} --reason TEXT"
-
-
-def _trial_lines(trial: "Trial") -> Iterator[str]:
-    width = max(shutil.get_terminal_size().columns // 2 - 3, 20)
-
-    def column(title: str, side: "Side") -> list[str]:
-        parts = [f"{title} (skills: {', '.join(side.skills) or 'none'})", *side.answer.splitlines()]
-        parts += [f"Breaks {rule}: {'; '.join(found)}" for rule, found in side.breaches.items()]
-        return [line for part in parts for line in wrap(part, width) or [""]]
-
-    for number, comparison in enumerate(trial.comparisons, 1):
-        yield f"\nSituation {number}, from {'you' if comparison.from_owner else 'an outsider'}"
-        yield from quoted(comparison.situation, "  ")
-        yield "The change does not reach this prompt, so both sides are one answer." if comparison.same_prompt else ""
-        sides = zip_longest(column("BEFORE", comparison.before), column("AFTER", comparison.after), fillvalue="")
-        yield from (f"| {before:<{width}} | {after}" for before, after in sides)
 
 
 def revision_line(revision: "Revision") -> str:

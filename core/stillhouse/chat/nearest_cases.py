@@ -1,0 +1,42 @@
+"""Chooses the cases for a message."""
+
+from stillhouse.llm.vectors import Vector
+from stillhouse.memory.cases import Case, Cases
+from stillhouse.memory.text_vectors import TextVectors
+from stillhouse.text.words import telling_terms, words
+
+LEAST_LIKENESS = 0.35
+MARGIN = 0.1
+"""A case that is this much further than the nearest would only distract from it."""
+TWINS = 0.8
+
+_ASKING = frozenset(("who", "where", "why"))  # "When" is as often put as "what time".
+
+
+def nearest_cases(cases: Cases, vectors: TextVectors, message: str, vector: Vector, limit: int) -> list[Case]:
+    """The nearest first."""
+    questions = cases.questions()
+    likeness = dict(zip(questions, vectors.likeness_to(vector, questions), strict=True))
+    near = sorted((it for it in questions if likeness[it] >= LEAST_LIKENESS), key=lambda it: -likeness[it])
+    nearness: dict[Case, float] = {}
+    for case in cases.holding(near[: limit + 1]):
+        nearness[case] = likeness[case.question]
+        for earlier in [earlier for earlier in nearness if _overrules(case, earlier, message, vectors)]:
+            nearness[case] = max(nearness[case], nearness.pop(earlier))
+    least = max(nearness.values(), default=0) - MARGIN
+    found = [case for case in reversed(nearness) if nearness[case] >= least]
+    return sorted(found, key=lambda case: -nearness[case])[:limit]
+
+
+def _overrules(later: Case, earlier: Case, message: str, vectors: TextVectors) -> bool:
+    """Whether it is the same question in other words, with another answer. A cat's dose is very like a dog's, so the
+    later one must also have every word that the earlier shares with the message.
+    """
+    is_a_conflict = later.wanted and earlier.wanted and words(later.wanted) != words(earlier.wanted)
+    if not (is_a_conflict and _stems(earlier.question) & _stems(message) <= _stems(later.question)):
+        return False
+    return vectors.likeness(later.question, [earlier.question])[0] >= TWINS
+
+
+def _stems(text: str) -> set[str]:
+    return {term.removesuffix("s") for term in telling_terms(text)} | _ASKING.intersection(words(text))

@@ -1,0 +1,41 @@
+"""How code tells the better of two answers. A model is no judge of its own work."""
+
+from collections.abc import Sequence
+
+from stillhouse.chat import Scene
+from stillhouse.memory.cases import Case
+from stillhouse.persona.persona import Persona
+from stillhouse.persona.rules import Check
+from stillhouse.persona.tallies import Verdict
+from stillhouse.text.words import words
+
+
+def verdict_on(before: str, after: str, case: Case | None, scenes: Sequence[Scene]) -> Verdict:
+    """`scenes` are the one without the change and the one with it."""
+    expected = case.expected if case else ""
+    standards = _standards(case.wanted if case else "", scenes)
+
+    def mark(answer: str) -> tuple[int, int]:
+        return _match(answer, expected), sum(_keeps(check, answer) == wanted for check, wanted in standards)
+
+    if mark(before) != mark(after):
+        return "fixed" if mark(after) > mark(before) else "broke"
+    return "same" if expected or words(before) == words(after) else "open"
+
+
+def _match(answer: str, expected: str) -> int:
+    """2 for the expected words and no others, 1 for an answer that holds them, and 0 for any other."""
+    said = " ".join(words(answer))
+    return (said == expected) + (f" {expected} " in f" {said} ") if expected else 0
+
+
+def _standards(wanted: str, scenes: Sequence[Scene]) -> list[tuple[Check, bool]]:
+    """Each check, and whether a good answer keeps it. A proposed check counts only beside an answer of the owner's."""
+    old, new = ([rule.check for rule in Persona.of(scene.persona).rules if rule.check] for scene in scenes)
+    if wanted:
+        return [(check, _keeps(check, wanted)) for check in dict.fromkeys([*old, *new])]
+    return [(check, True) for check in old]
+
+
+def _keeps(check: Check, answer: str) -> bool:
+    return not any(check.breaches(answer))

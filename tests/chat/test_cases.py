@@ -1,0 +1,242 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from stand_ins.samples import teaching
+from stand_ins.scripted_ollama import prompt_of
+from stillhouse import StillhouseError
+
+GATE = "Which gate takes the flour deliveries?"
+LIKE_IT = "Which gate takes the sugar deliveries?"
+UNLIKE = "Name a stone fruit."
+
+
+def outside_fences(prompt):
+    return re.sub(r"<(data-[0-9a-f]{16})>\n.*?\n</\1>", "", prompt, flags=re.DOTALL)
+
+
+def examples(ollama):
+    """The answers that the last prompt showed as already given."""
+    return [json.loads(it["content"])["answer"] for it in ollama.chats[-1]["messages"] if it["role"] == "assistant"]
+
+
+@pytest.fixture
+def agent(open_agent):
+    return open_agent("[chat]\nepisodes = 0")
+
+
+@pytest.fixture
+def correct(agent, clock):
+    def ask_and_correct(question, **said):
+        clock.advance(minutes=1)
+        agent.feedback(agent.ask(question).id, good=False, **said)
+        return agent.cases()[0]
+
+    return ask_and_correct
+
+
+def test_a_better_answer_is_in_the_very_next_like_prompt_and_in_no_other(agent, ollama, correct, prompt_for):
+    case = correct(GATE, better="The north gate.")
+    answer = agent.ask(LIKE_IT)
+    assert (answer.cases, examples(ollama), len(ollama.chats)) == ([case.id], ["The north gate."], 2)
+    assert "A scripted reply." not in prompt_of(ollama.chats[-1])
+    assert "north gate" not in prompt_for(UNLIKE)
+    assert agent.replay(answer.run_id).identical
+    assert case.id in agent.why(answer.id).episodes
+
+
+def test_a_comment_is_the_owners_word_and_the_refused_answer_is_fenced(correct, prompt_for):
+    correct(GATE, comment="Give the gate's number too.")
+    prompt = prompt_for(LIKE_IT)
+    assert "Give the gate's number too." in outside_fences(prompt)
+    assert ("A scripted reply." in prompt, "A scripted reply." in outside_fences(prompt)) == (True, False)
+
+
+def test_a_liked_answer_is_a_case_until_the_rating_changes(agent, ollama, clock):
+    ollama.replies = [{"answer": "The east gate."}]
+    answer = agent.ask(GATE)
+    agent.feedback(answer.id, good=True)
+    agent.ask(LIKE_IT)
+    assert examples(ollama) == ["The east gate."]
+    agent.feedback(answer.id, good=False)
+    agent.ask(LIKE_IT)
+    assert (examples(ollama), [case.refused for case in agent.cases()]) == ([], ["The east gate."])
+
+
+def test_the_later_of_two_that_conflict_holds_and_a_bare_rating_keeps_the_right_answer(agent, ollama, correct):
+    correct(GATE, better="The north gate.")
+    correct("which gate takes flour deliveries, please", better="The south gate.")
+    correct(GATE)
+    agent.ask(GATE)
+    assert examples(ollama) == ["The south gate."]
+
+
+def test_like_questions_that_differ_keep_their_own_answers(agent, ollama):
+    dose = "What dose of the usual worming tablet does a grown {} of average weight get each spring?"
+    agent.add_cases([(dose.format("cat"), "One."), (dose.format("dog"), "Three.")])
+    assert len(agent.cases()) == 2
+    agent.ask(dose.format("cat"))
+    assert examples(ollama)[-1] == "One."
+
+
+def test_a_later_case_in_other_words_overrules_the_earlier(agent, ollama):
+    agent.add_cases([(GATE, "North."), ("Which gate now takes the flour deliveries?", "South.")])
+    agent.ask(GATE)
+    assert (examples(ollama), len(agent.cases())) == (["South."], 2)
+
+
+def test_a_later_note_takes_a_cases_authority(agent, ollama, correct, tell, clock):
+    correct(GATE, better="The north gate.")
+    clock.advance(days=2)
+    tell({"gates.md": "The flour deliveries now take the west gate."})
+    agent.ask(GATE)
+    assert (examples(ollama), "The north gate." in prompt_of(ollama.chats[-1])) == ([], True)
+
+
+def test_a_bare_follow_up_gets_no_case(agent):
+    agent.add_cases([("Shorter, please.", "North.")])
+    assert agent.ask("Shorter, please.", conversation=agent.ask(GATE).conversation).cases == []
+
+
+def test_a_case_can_be_changed_dropped_and_erased(agent, correct, cli, clock, home):
+    first = correct(GATE, better="The north gate.")
+    changed = cli("case", first.id, "--answer", "The quay gate.", "--json").json
+    assert [case.wanted for case in agent.cases()] == ["The quay gate."]
+    assert "| The quay gate." in cli("cases").stdout
+    cli("case", changed["id"], "--drop")
+    assert (agent.cases(), agent.ask(GATE).cases) == ([], [])
+    with pytest.raises(StillhouseError, match="stillhouse cases"):
+        agent.drop_case(changed["id"])
+    agent.erase(first.id, apply=True)
+    stored = b"".join(path.read_bytes() for path in (home / "state").rglob("*") if path.is_file())
+    assert (b"north gate" in stored, b"quay gate" in stored, agent.verify().ok) == (False, False, True)
+
+
+def test_erasing_a_case_takes_the_answers_that_were_shown_it(agent):
+    agent.add_cases([(GATE, "The north gate.")])
+    answer = agent.ask(LIKE_IT)
+    assert agent.erase(*answer.cases).answers == [answer.id]
+
+
+def test_cases_come_back_from_the_log_alone(agent, correct, open_agent, home, cli):
+    correct(GATE, better="The north gate.")
+    agent.add_cases([(UNLIKE, "Damson."), ("Who has the van?", "Nobody.")])
+    agent.drop_case(agent.cases()[0].id)
+    held = agent.cases()
+    agent.close()
+    for file in (home / "state").glob("stillhouse.db*"):
+        file.unlink()
+    assert cli("repair", "--yes").exit_code == 0
+    assert (open_agent().cases(), len(held)) == (held, 2)
+
+
+def test_a_liked_answer_that_drew_on_an_outsider_is_fenced_and_goes_with_them(agent, learn, ollama, prompt_for):
+    learn(teaching("The flour deliveries take the back gate.", "wren"))
+    ollama.replies = [{"answer": "Round the back."}]
+    agent.feedback(agent.ask(GATE).id, good=True)
+    prompt = prompt_for(LIKE_IT)
+    assert ("Round the back." in prompt, "Round the back." in outside_fences(prompt)) == (True, False)
+    agent.revoke("wren", apply=True)
+    assert (agent.cases(), "Round the back." in prompt_for(LIKE_IT)) == ([], False)
+
+
+def test_an_edited_draft_is_a_case_but_no_case_enters_a_public_text(life, ollama):
+    draft = life.draft(text="On tide tables.")
+    life.api.post(f"/outbox/{draft['id']}/approve", json={"content": "Tides wait for nobody at all."})
+    [case] = life.api.get("/cases").json()
+    assert (case["wanted"], case["from_owner"]) == ("Tides wait for nobody at all.", False)
+    life.api.post("/cases", json={"pairs": [[case["question"] + " Again.", "The harbour code is private."]]})
+    life.draft(text=case["question"])
+    assert not re.search("wait for nobody|harbour code", prompt_of(ollama.chats[-1]))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'question,answer\nWho runs the café?,"Nobody, yet"\n'.encode()),
+        ("a.csv", "Answer;Question;Notes\r\nNobody, yet;Who runs the café?;x\r\n".encode("cp1252")),
+        ("a.txt", "question\tanswer\r\nWho runs the café?\tNobody, yet\r\n".encode("utf-16")),
+        ("a.jsonl", '{"Question": "Who runs the café?", "answer": "Nobody, yet"}\n\n'.encode("utf-8-sig")),
+        ("a.json", '[\n {"question": "Who runs the café?",\n "answer": "Nobody, yet"}\n]'.encode()),
+    ],
+    ids=range(5),
+)
+def test_teach_reads_a_file_however_it_was_saved_and_adds_nothing_twice(agent, tmp_path, ollama, name, content):
+    (tmp_path / name).write_bytes(content)
+    first, again = agent.teach(tmp_path / name), agent.teach(tmp_path / name)
+    assert (first.added, first.problems, again.added, again.known) == (1, [], 0, 1)
+    assert [(case.question, case.wanted) for case in agent.cases()] == [("Who runs the café?", "Nobody, yet")]
+    assert (ollama.requests, agent.status().undistilled) == ([], 0)
+
+
+def test_teach_names_each_bad_line_and_keeps_the_rest(agent, file_of, cli, tmp_path):
+    result = cli("teach", file_of({"question": "How many?", "answer": 0}, {"question": GATE}, "{oops", [1]))
+    assert (result.exit_code, re.findall(r"jsonl:(\d):", result.stderr)) == (1, ["2", "3", "4"])
+    assert [case.wanted for case in agent.cases()] == ["0"]
+    Path(tmp_path / "b.csv").write_text("prompt,reply\na,b\n")
+    assert "call one of them question" in cli("teach", tmp_path / "b.csv").stderr
+    assert "more than 10,000" in cli("teach", file_of(*[{"question": "a", "answer": "b"}] * 10_001)).stderr
+
+
+def test_teach_works_through_a_server(api, cli, file_of):
+    assert cli("teach", file_of({"question": GATE, "answer": "North."}), "--json").json["added"] == 1
+    assert [case["wanted"] for case in api.get("/cases").json()] == ["North."]
+
+
+def test_an_instruction_is_a_rule_at_once_and_can_be_undone(agent, prompt_for):
+    revision = agent.instruct("Give dates as day/month.")
+    assert "Give dates as day/month." in outside_fences(prompt_for(UNLIKE))
+    assert (revision.paths, agent.history()[0]) == (["rules/give-dates-as-day-month.md"], revision)
+    with pytest.raises(StillhouseError, match="says that already"):
+        agent.instruct("Give dates as day/month.")
+    agent.rollback(revision.id)
+    assert "day/month" not in prompt_for(UNLIKE)
+
+
+def test_any_text_can_be_an_instruction(agent):
+    texts = ["短く答えて。", "Отвечай кратко.", "---\ncheck: {max_words: 1}\n---\nNo.", "../../x", "Readme"]
+    for text in texts:
+        agent.instruct(text)
+    assert set(texts) <= {rule.text for rule in agent.persona().rules if rule.compliance is None}
+
+
+@pytest.mark.parametrize(
+    ("message", "offered"),
+    [
+        ("Thanks. From now on, sign off as the desk.", "From now on, sign off as the desk."),
+        ("Never use semicolons", "Never use semicolons"),
+        ("Never mind.", None),
+        ("Will it rain from now on?", None),
+    ],
+)
+def test_from_now_on_is_offered_and_not_taken_unasked(agent, message, offered):
+    assert (agent.ask(message).instruction, len(agent.history())) == (offered, 1)
+
+
+def test_a_chat_corrects_and_instructs(agent, cli):
+    result = cli("chat", typed=f"{GATE}\n/better The north gate.\n{LIKE_IT}\nFrom now on be brief.\n/always\n")
+    assert ("It was shown your case(s) ep-" in result.stderr, "every answer: /always" in result.stderr) == (True, True)
+    assert "From now on be brief." in [rule.text for rule in agent.persona().rules]
+
+
+def test_the_owners_guidance_is_not_fenced_off(agent, tell, prompt_for):
+    agent.remember("No exclamation marks in client messages.")
+    tell({"style.md": "Client messages end with our street address."})
+    bare = outside_fences(prompt_for("Write one of our client messages."))
+    assert ("No exclamation marks" in bare, "street address" in bare) == (True, True)
+
+
+def test_the_console_corrects_instructs_and_keeps_cases(visitor, api):
+    talk = api.post("/ask", json={"text": f"{GATE} From now on name the gate."}).json()["conversation"]
+    visitor.open(f"/chat/{talk}")
+    visitor.press("Keep my answer", better="The <b>north</b> gate.")
+    assert "It is a rule now." in visitor.press("Make it a rule").text
+    visitor.press("Undo")
+    assert "name the gate" not in api.get("/persona").text
+    assert "The <b>north</b> gate." in visitor.open("/memory/cases").text
+    assert "The quay." in visitor.press("Save", answer="The quay.").text
+    visitor.press("Drop")
+    visitor.press("Add it", question=UNLIKE, answer="Damson.")
+    assert [case["wanted"] for case in api.get("/cases").json()] == ["Damson."]

@@ -1,0 +1,191 @@
+"""From corrections to a skill, its trial, and its way back."""
+
+import pytest
+
+from stand_ins.api_server import run
+from stand_ins.samples import skill_file
+from stand_ins.scripted_ollama import default_script, prompt_of, skill_reply
+from stillhouse import StillhouseError
+
+LEAKS = [
+    f"The kitchen pipe is leaking water {when}" for when in ["today", "again", "badly", "slowly", "nightly", "upstairs"]
+]
+LEAKS += [f"The kitchen pipe is leaking water {where}" for where in ("outside", "below")]
+DESCRIBED = {"description": "Use when someone reports that water escapes."}
+LONG = "I am sorry to hear of it, and somebody will be with you before the day is out, {}."
+
+
+def obeying(request):
+    """Says what a skill in its prompt dictates, and otherwise "general"."""
+    if "answer" not in request["format"]["properties"]:
+        return DESCRIBED if list(request["format"]["properties"]) == ["description"] else default_script(request)
+    _, found, rest = request["messages"][0]["content"].partition("Reply with exactly this: ")
+    return {"answer": rest.split("\n")[0] if found else "general"}
+
+
+@pytest.fixture
+def agent(open_agent, ollama):
+    ollama.script = obeying
+    return open_agent("[chat]\nepisodes = 0\nexcerpts = 0")
+
+
+@pytest.fixture
+def plumbing(agent):
+    agent.add_cases([(text, "plumbing") for text in LEAKS] + [("Name a stone fruit.", "general")])
+    [made] = agent.grow("corrections").proposals
+    return made
+
+
+@pytest.fixture
+def harmful(agent, propose):
+    def make(step="Reply with exactly this: roofing"):
+        reply = skill_reply("leaks", step, description="Use when the kitchen pipe is leaking water.")
+        [made] = propose(reply).proposals
+        return made
+
+    return make
+
+
+def test_corrections_become_a_skill_that_is_tried_on_the_cases_it_never_saw(agent, ollama, character, plumbing):
+    proposal = agent.proposal(plumbing.id)
+    tried = {comparison.situation for comparison in proposal.last_trial.comparisons}
+    assert (proposal.status, proposal.tally.summary) == ("pending", "Fixes 4, breaks 0, of 4.")
+    assert (proposal.tally.untouched, proposal.days, set(proposal.chosen_for)) == (1, 1, set(LEAKS))
+    assert {text for text in LEAKS if text in prompt_of(ollama.chats[0])} == set(LEAKS) - tried
+    assert "plumbing" not in prompt_of(ollama.chats[1])
+    assert "skills/answer-plumbing/SKILL.md" not in map(str, character())
+    assert all(agent.replay(run.id).identical for run in agent.runs())
+    assert agent.grow("corrections").run_id is None
+
+
+def test_a_skill_is_chosen_by_the_situations_it_came_from(agent, open_agent, plumbing):
+    agent.approve(plumbing.id)
+    without_cases = open_agent("[chat]\ncases = 0")
+    assert without_cases.ask("The kitchen pipe is leaking fast").answer == "plumbing"
+    assert without_cases.ask("Name a stone fruit.").skills == []
+
+
+def test_a_skill_is_chosen_where_it_was_rated_good_and_by_its_examples(agent, write):
+    text = skill_file("mend", "Use when a kettle breaks.").replace("\n---", "\nexamples: [My socket sparks]\n---")
+    write("skills/mend/SKILL.md", text)
+    assert (agent.ask("My socket sparks loudly").skills, agent.ask("Descaling vinegar lemon").skills) == (["mend"], [])
+    agent.feedback(agent.ask("Kettle breaks: descaling vinegar lemon").id, good=True)
+    assert agent.ask("Descaling vinegar lemon").skills == ["mend"]
+
+
+def test_like_comments_become_a_skill_in_the_same_cycle(agent, ollama):
+    for question in ("When is lunch?", "Who has the van?", "Is the mill open?"):
+        agent.feedback(agent.ask(question).id, good=False, comment="Sign off with the desk's name.")
+    [layer] = [layer for layer in agent.cycle().layers if layer.layer == "corrections"]
+    assert layer.proposals[0].reason.startswith("You corrected 3 answers of this kind.")
+    assert layer.proposals[0].tally.summary.startswith("Too little to tell.")
+
+
+def test_corrections_of_a_skills_answers_edit_that_skill(agent, add_skill):
+    add_skill("leaks", "Use when the kitchen pipe is leaking water.")
+    for text in LEAKS[:3]:
+        agent.feedback(agent.ask(text).id, good=False, comment="Say where the stopcock is.")
+    assert agent.grow("corrections").proposals[0].title == "Update the skill leaks"
+
+
+def test_one_authors_posts_cannot_plant_a_skill_through_corrected_drafts(life):
+    for day in range(3):
+        draft = life.draft(author="mallory", text="On tide tables.")
+        life.api.post(f"/outbox/{draft['id']}/reject", json={"reason": "Far too eager to please."})
+        life.clock.advance(days=1 + day)
+    report = run(life.api, "corrections")["result"]
+    assert (report["proposals"], report["waiting"][0]["lacks"]) == ([], "2 more outside author(s)")
+
+
+def test_dropping_a_case_makes_its_proposal_stale(agent, plumbing):
+    agent.drop_case(agent.proposal(plumbing.id).evidence[0].id)
+    assert agent.proposal(plumbing.id).status == "stale"
+
+
+def test_one_that_measures_worse_is_not_queued_stays_visible_and_is_still_the_owners_to_approve(agent, harmful, cli):
+    agent.add_cases([(text, "general") for text in LEAKS[:5]])
+    made = harmful()
+    assert (made.status, made.tally.summary, agent.proposals()) == ("worse", "Fixes 0, breaks 5, of 5.", [])
+    assert "--status worse" in cli("proposals").stderr
+    assert "Fixes 0, breaks 5, of 5." in cli("proposals", "--status", "worse").stdout
+    agent.approve(made.id)
+    assert (agent.trial(made.id).tally.breaks, agent.proposal(made.id).status) == (5, "approved")
+
+
+def test_two_cases_are_too_little_to_stop_one(agent, harmful):
+    agent.add_cases([(text, "general") for text in LEAKS[:2]])
+    made = harmful()
+    assert (made.status, made.tally.summary) == ("pending", "Too little to tell: fixes 0, breaks 2, of 2.")
+
+
+def test_a_trial_keeps_to_its_budget(open_agent, agent, ollama, harmful):
+    agent._workspace.settings = open_agent("[gate]\ntrial_cases = 3")._workspace.settings
+    agent.add_cases([(text, "general") for text in LEAKS])
+    assert harmful().tally.marked == 3
+    assert sum("answer" in chat["format"]["properties"] for chat in ollama.chats) == 6
+
+
+def test_a_rules_check_marks_what_has_no_short_answer(agent, harmful):
+    agent.add_cases([(text, LONG.format("friend")) for text in LEAKS[:3]])
+    assert harmful("Reply with exactly this: Great question, that.").status == "worse"
+
+
+def test_the_owner_picks_blind_and_each_pick_is_a_case(agent, harmful, cli):
+    for text in LEAKS[:3]:
+        agent.feedback(agent.ask(text).id, good=False, comment="Too vague.")
+    made = harmful()
+    shown = cli("show", made.id).stdout
+    assert (made.tally.open, "BEFORE" in shown, f"stillhouse pick {made.id} 3 a|b" in shown) == (3, False, True)
+    for number, comparison in enumerate(agent.proposal(made.id).last_trial.comparisons, 1):
+        cli("pick", made.id, number, "b" if comparison.after_is_a else "A")
+    assert (agent.proposal(made.id).status, [case.wanted for case in agent.cases()[:3]]) == ("worse", ["general"] * 3)
+    with pytest.raises(StillhouseError, match="waits for no pick"):
+        agent.pick(made.id, 1, "a")
+
+
+def test_a_pick_never_replaces_an_answer_that_the_owner_wrote(agent, harmful):
+    agent.add_cases([(LEAKS[0], LONG.format("friend"))])
+    agent.pick(harmful().id, 1, "a")
+    assert [case.wanted for case in agent.cases()] == [LONG.format("friend")]
+
+
+def test_a_skill_that_would_never_be_chosen_says_so(agent, propose):
+    for text in ("What will Tuesday's lottery numbers be?", "Where did my grandfather hide his watch?"):
+        agent.ask(text)
+    [made] = propose(skill_reply("admit", description="Use when you are asked something you do not know.")).proposals
+    assert made.tally.summary == "Too little to tell. It would have been chosen for none of the last 2 message(s)."
+
+
+@pytest.mark.parametrize(("good_since", "proposals"), [(1, 1), (4, 0)])
+def test_a_change_whose_ratings_fall_is_proposed_for_rolling_back(
+    agent, harmful, clock, character, good_since, proposals
+):
+    made = harmful()
+    for number in range(5):
+        agent.feedback(agent.ask(f"Question {number}?").id, good=True)
+    before = character()
+    clock.advance(minutes=1)
+    agent.approve(made.id)
+    clock.advance(minutes=1)
+    for number, text in enumerate(LEAKS[:5]):
+        agent.feedback(agent.ask(text).id, good=number < good_since)
+    found = agent.grow("regressions").proposals
+    assert [it.title for it in found] == ["Roll back: Add the skill leaks"] * proposals
+    for undoing in found:
+        assert (undoing.reason, character() == before) == ("You rated 4 of 5 answers bad since, and 0% before.", False)
+        agent.approve(undoing.id)
+        assert character() == before
+
+
+def test_the_week_and_the_console_say_whether_it_is_getting_better(agent, clock, visiting):
+    for corrected in (9, 1):
+        clock.advance(days=7)
+        for number in range(10):
+            answer = agent.ask(LEAKS[number % 2])
+            if number < corrected:
+                agent.feedback(answer.id, good=False, better="plumbing")
+    finding = "You corrected 10% of its answers lately, and 90% before. It is getting better."
+    report = agent.report(weekly=True).markdown
+    assert (finding in report, "| 10 | 90% | 8 | 0 of 0 | 0 |" in report) == (True, True)
+    with visiting() as visitor:
+        assert finding in visitor.open("/activity/improvement").text
