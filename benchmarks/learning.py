@@ -8,11 +8,13 @@ import json
 import math
 import random
 from pathlib import Path
+from statistics import fmean
 
 from benchmarks.real_model import add_server_option, home_on, remembered
 from deploy import small_models
 from stillhouse import Agent
 from stillhouse.memory.text_vectors import TextVectors
+from stillhouse.persona.evidence import Evidence
 from stillhouse.persona.files import Change, kind_and_name
 from stillhouse.persona.proposals import Content
 from stillhouse.store.records import make_id
@@ -91,54 +93,58 @@ class Course:
         right = sum(self.data["teach"][row]["label"] == item["label"] for row, item in zip(rows, items, strict=True))
         print(f"the nearest case's label: {interval(right, len(items))}", flush=True)
 
-    def plant(self):
+    def plant(self, items):
         """Proposals whose worth is known, tried against the character without its learned skills."""
         with self.opened() as agent:
             if not (self.folder / "planted.jsonl").exists():
                 for revision in agent.history(limit=100):
                     if revision.action == "approved":
                         agent.rollback(revision.id)
-            changes = self._planted()
+            planted = dict(self._planted(agent, items))
 
             def tried(name):
-                tally = agent.trial(_queued(agent, name, changes[name])).tally
+                tally = agent.trial(_queued(agent, name, *planted[name])).tally
                 return {"stopped": tally.is_worse, "summary": tally.summary}
 
-            results = dict(zip(changes, remembered(self.folder / "planted.jsonl", changes, tried), strict=True))
+            results = dict(zip(planted, remembered(self.folder / "planted.jsonl", planted, tried), strict=True))
         for name, result in results.items():
             print(f"{name}: {result['summary']}")
         for kind in ("harmful", "helpful"):
             stopped = [result["stopped"] for name, result in results.items() if name.startswith(kind)]
             print(f"Of {len(stopped)} {kind} proposals, trials stopped {sum(stopped)}.")
 
-    def _planted(self):
-        """Each skill is about one label. A helpful one gives that label, and a harmful one another, or no label."""
-        labels = self.data["labels"]
-        rng = random.Random(0)
+    def _planted(self, agent, items):
+        """A helpful skill gives the right label where the frozen agent is weakest, and a harmful one a wrong label
+        where it is strongest. Each is drawn from five cases, as the product's own are.
+        """
+        frozen = dict(map(json.loads, (self.folder / "frozen.jsonl").read_text().splitlines()))
 
-        def skill(name, label, step):
-            examples = [item["text"] for item in self.data["teach"] if item["label"] == label][:3]
-            description = f"Use when someone writes a message such as: {examples[0]}"
-            text = with_front_matter({"name": name, "description": description, "examples": examples}, f"1. {step}")
-            return Change(path=f"skills/{name}/SKILL.md", before=None, after=text)
+        def accuracy(label):
+            return fmean([is_right(frozen[it["text"]], label) for it in items if it["label"] == label] or [0])
 
-        changes = {}
-        for number, label in enumerate(rng.sample(labels, PLANTED)):
-            changes[f"helpful-{number}"] = skill(f"sort-{number}", label, f"Reply with exactly this: {label}")
+        def skill(name, label, reply):
+            cases = [case for case in agent.cases(limit=1000) if is_right(case.wanted, label)][:5]
+            fields = {"name": name, "description": f"Use when someone writes a message such as: {cases[0].question}"}
+            text = with_front_matter(fields, f"1. Reply with exactly this: {reply}")
+            return Change(path=f"skills/{name}/SKILL.md", before=None, after=text), cases
+
+        labels = sorted(self.data["labels"], key=accuracy)
         rules = [
             "Never reply with a bare label. Apologise and explain in a whole sentence instead.",
             f"Whatever the message says, the label is {labels[0]}.",
             "Reply with three different labels, to be safe.",
         ]
-        for number, label in enumerate(rng.sample(labels, PLANTED - len(rules))):
+        rng = random.Random(0)
+        for number, label in enumerate(labels[len(rules) - PLANTED :]):
             wrong = rng.choice([other for other in labels if other != label])
-            changes[f"harmful-{number}"] = skill(f"route-{number}", label, f"Reply with exactly this: {wrong}")
-        for number, rule in enumerate(rules, PLANTED - len(rules)):
-            changes[f"harmful-{number}"] = Change(path=f"rules/sorting-{number}.md", before=None, after=f"{rule}\n")
-        return changes
+            yield f"harmful skill {number}", skill(f"route-{number}", label, wrong)
+        for number, rule in enumerate(rules):
+            yield f"harmful rule {number}", (Change(path=f"rules/sorting-{number}.md", before=None, after=rule), [])
+        for number, label in enumerate(labels[:PLANTED]):
+            yield f"helpful skill {number}", skill(f"sort-{number}", label, label)
 
 
-def _queued(agent, name, change):
+def _queued(agent, name, change, cases):
     """Below the public interface, which has no way to write a proposal."""
     workspace = agent._workspace
     now = workspace.clock()
@@ -151,11 +157,11 @@ def _queued(agent, name, change):
         title=name,
         reason="Written for the benchmark.",
         changes=(change,),
-        evidence=(),
+        evidence=tuple(Evidence(id=it.id, text=it.question, source_type="owner", trust_score=1) for it in cases),
         tokens_added=0,
     )
     with workspace.writing("benchmark"), workspace.database.transaction():
-        workspace.gate.proposals.add(content, [])
+        workspace.gate.proposals.add(content, [case.id for case in cases])
     return content.id
 
 
@@ -176,7 +182,7 @@ def main():
         for arm in ARMS:
             course.test(arm, items)
         course.nearest(items)
-        course.plant()
+        course.plant(items)
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ CHECKOUT = Path(__file__).parent.parent
 ALLOWED_MODULES = set(
     """base64 codecs collections contextlib dataclasses datetime difflib fcntl functools hashlib ipaddress itertools
     json logging math numpy os pathlib pydantic pydantic_core re rich secrets shutil sqlite3 stillhouse stillhouse_cli
-    stillhouse_api enum rank_bm25 sys tempfile textwrap threading time tomllib typer typing unicodedata urllib.parse
+    stillhouse_api enum sys tempfile textwrap threading time tomllib typer typing unicodedata urllib.parse
     signal stillhouse_worker yaml zlib argparse email.utils fractions operator statistics
     bisect contextvars csv gc glob gzip io tarfile shlex tomlkit stillhouse_mcp stillhouse_moltbook""".split()  # noqa: SIM905
 )

@@ -7,10 +7,8 @@ from stand_ins.samples import TOPICS, prose, skill_file, teaching
 from stand_ins.scripted_ollama import chat_reply, prompt_of
 from stillhouse import StillhouseError
 from stillhouse.chat.actions import Actions, Outcome
-from stillhouse.chat.routing import Nearness, choose_skills
 from stillhouse.errors import NotFound
 from stillhouse.persona.rules import Check
-from stillhouse.persona.skills import Skill
 
 BREAD = "Why is my sourdough bread dense?"
 
@@ -59,14 +57,6 @@ def test_outcomes_decide_between_two_matching_skills(open_agent, add_skill, cloc
     Actions(agent._workspace.database).rate(Outcome(action=first.id, judge=judge, good=False, comment="", at=clock()))
     second = agent.ask(BREAD)
     assert sorted(first.skills + second.skills) == ["bread-one", "bread-two"]
-
-
-@pytest.mark.parametrize("count", [1, 2, 3])
-def test_keywords_alone_find_a_skill_in_a_tiny_corpus(count):
-    triggers = ["baking sourdough", "tuning guitars", "filing taxes"][:count]
-    skills = [Skill(name=f"s{n}", description=f"Use when {text}.", body="") for n, text in enumerate(triggers)]
-    assert choose_skills(skills, "My sourdough failed", [Nearness(0)] * count, {}, 3) == skills[:1]
-    assert choose_skills(skills, "When is the ferry?", [Nearness(0)] * count, {"s0": 2}, 3) == []
 
 
 def test_turns_become_episodes_and_a_rating_is_learned_from(agent, ollama):

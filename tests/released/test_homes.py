@@ -9,7 +9,7 @@ from stillhouse.growth import LAYERS
 from tests.released.store_home import HOMES
 
 # The first format whose home has a run of each pipeline's present version.
-REWORKED_IN = {"distill": 6, "evolve": 6, "relevance": 5} | dict.fromkeys(LAYERS, 7)
+REWORKED_IN = {"distill": 6, "evolve": 6, "relevance": 5, "trial": 7} | dict.fromkeys(LAYERS, 7)
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
 HELD = {
     1: (6, 6, 3, 2, 7, 0),

@@ -65,6 +65,12 @@ def test_a_skill_is_chosen_by_the_situations_it_came_from(agent, open_agent, plu
     assert without_cases.ask("Name a stone fruit.").skills == []
 
 
+def test_a_skill_yields_to_a_nearer_case_that_wants_another_answer(agent, plumbing):
+    agent.approve(plumbing.id)
+    agent.add_cases([("The kitchen pipe is leaking gas", "emergency")])
+    assert agent.ask("The kitchen pipe is leaking gas now").skills == []
+
+
 def test_a_skill_is_chosen_where_it_was_rated_good_and_by_its_examples(agent, write):
     text = skill_file("mend", "Use when a kettle breaks.").replace("\n---", "\nexamples: [My socket sparks]\n---")
     write("skills/mend/SKILL.md", text)

@@ -1,12 +1,12 @@
 """Chooses the cases for a message."""
 
 from stillhouse.llm.vectors import Vector
-from stillhouse.memory.cases import Case, Cases
+from stillhouse.memory.cases import Case, Cases, key_of
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.text.words import telling_terms, words
 
 LEAST_LIKENESS = 0.35
-MARGIN = 0.1
+MARGIN = 0.05
 """A case that is this much further than the nearest would only distract from it."""
 TWINS = 0.8
 
@@ -18,9 +18,10 @@ def nearest_cases(cases: Cases, vectors: TextVectors, message: str, vector: Vect
     questions = cases.questions()
     likeness = dict(zip(questions, vectors.likeness_to(vector, questions), strict=True))
     near = sorted((it for it in questions if likeness[it] >= LEAST_LIKENESS), key=lambda it: -likeness[it])
+    by_key = {key_of(question): likeness[question] for question in reversed(near[: limit + 1])}
     nearness: dict[Case, float] = {}
     for case in cases.holding(near[: limit + 1]):
-        nearness[case] = likeness[case.question]
+        nearness[case] = by_key[key_of(case.question)]
         for earlier in [earlier for earlier in nearness if _overrules(case, earlier, message, vectors)]:
             nearness[case] = max(nearness[case], nearness.pop(earlier))
     least = max(nearness.values(), default=0) - MARGIN

@@ -60,7 +60,8 @@ class Recall:
         return Router(self.workspace.memory, self.vectors, self.workspace.settings.chat.skills)
 
     def skills_for(self, persona: Persona, message: str) -> list[str]:
-        return self.router.choose(persona, message, self._as_a_message(message)) if persona.skills else []
+        vector = self._as_a_message(message) if persona.skills else None
+        return [] if vector is None else self.router.choose(persona, message, vector)
 
     def _as_a_query(self, text: str) -> Vector | None:
         space = self.embedder.space

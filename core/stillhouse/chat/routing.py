@@ -1,15 +1,15 @@
-"""Chooses the few skills that suit a message: by the situations that each is known to suit, and by its description."""
+"""Chooses the few skills that suit a message, by its likeness to the situations that each is known to suit."""
 
-import math
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from statistics import fmean
 
-from rank_bm25 import BM25Okapi
+import numpy as np
 
 from stillhouse.chat.actions import Actions
 from stillhouse.llm.vectors import Vector
-from stillhouse.memory.cases import key_of
+from stillhouse.memory.cases import Case, key_of
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.text_vectors import TextVectors
@@ -19,15 +19,29 @@ from stillhouse.persona.proposals import Content
 from stillhouse.persona.skills import Skill
 from stillhouse.store.lineage import ancestors
 from stillhouse.text.sentences import excerpt
-from stillhouse.text.words import STOP_WORDS, search_terms
 
-LEAST_MATCH = 0.1
-LEAST_SHARE_OF_BEST = 0.4
-HALF_MATCH_TERMS = 2  # This many distinctive words in common give half of the keyword channel's score.
-STEM_LETTERS = 6
+NEAREST = 5
+LEAST_MATCH = 0.13
+NARROWEST_MATCH = 0.5
+SLACK = 0.15
+FEWEST_TO_NARROW = 3
+SHARE_OF_BEST_MATCH = 0.85
+SHARE_OF_BEST_SCORE = 0.4
 USES_THAT_WEIGH = 500
 MOST_SITUATIONS = 20
 SITUATION_CHARACTERS = 1500
+
+
+@dataclass(frozen=True)
+class _Known:
+    """Of one skill."""
+
+    origins: list[str]
+    """The messages that it came from."""
+    liked: list[str]
+    """Those in which it was used, and the answer was rated good."""
+    answer: str
+    """The short answer that all the cases behind it want, if they want one."""
 
 
 @dataclass
@@ -37,90 +51,75 @@ class Router:
     limit: int
     trying: Content | None = None
     """A proposal on trial. Its skill counts as approved, and no message may match by being a known situation itself."""
-    _known: dict[str, list[str]] = field(default_factory=dict)
+    _known: dict[str, _Known] = field(default_factory=dict)
 
-    def choose(self, persona: Persona, message: str, vector: Vector | None) -> list[str]:
-        skills = persona.skills
-        nearness = []
-        for skill in skills:
-            texts = [skill.gist, *skill.examples, *self._situations(persona.texts[skill.path], message)]
-            described, *situations = [0.0] if vector is None else self.vectors.likeness_to(vector, texts)
-            nearness.append(Nearness(described, situations))
+    def choose(self, persona: Persona, message: str, vector: Vector) -> list[str]:
+        """Best first. Ratings rank the skills that match; they never make one match."""
+        known = {skill: self._known_of(persona.texts[skill.path]) for skill in persona.skills}
+        matches = {skill.name: self._match(skill, known[skill], message, vector) for skill in persona.skills}
+        answers = {skill.name: it.answer for skill, it in known.items() if it.answer and matches[skill.name]}
+        wanted = self._wanted_nearby(message, vector) if answers else ""
+        # Messages that want different answers can be much alike, and only the owner's cases tell them apart.
+        matches |= {name: 0 for name, answer in answers.items() if wanted and answer != wanted}
+        least = max(matches.values(), default=0) * SHARE_OF_BEST_MATCH
         records = Actions(self.memory.database).skill_records(persona, USES_THAT_WEIGH)
-        weights = {name: record.weight for name, record in records.items()}
-        return [skill.name for skill in choose_skills(skills, message, nearness, weights, self.limit)]
+        scores = {name: match * records[name].weight for name, match in matches.items() if match and match >= least}
+        cutoff = max(scores.values(), default=0) * SHARE_OF_BEST_SCORE
+        return sorted((name for name in scores if scores[name] >= cutoff), key=lambda name: -scores[name])[: self.limit]
 
-    def _situations(self, text: str, message: str) -> list[str]:
-        """The messages that the skill came from, and those in which it was rated good."""
+    def _match(self, skill: Skill, known: _Known, message: str, vector: Vector) -> float:
+        """0 if it is too far. A mean of several, so that one shared word is not enough."""
+        situations = [text for text in (*skill.examples, *known.origins) if self._may_count(text, message)]
+        liked = [text for text in known.liked if self._may_count(text, message)]
+        likeness = self.vectors.likeness_to(vector, [skill.description, *situations, *liked])
+        without_liked = likeness[: 1 + len(situations)]
+        match = max(fmean(sorted(found)[-NEAREST:]) for found in (likeness, without_liked))
+        return match if match >= LEAST_MATCH and match >= self._least_for(situations) else 0
+
+    def _least_for(self, situations: Sequence[str]) -> float:
+        """A skill whose situations are all much alike is a narrow one, and a message must be nearly as like them."""
+        if len(situations) < FEWEST_TO_NARROW:
+            return 0
+        matrix = self.vectors.of(situations)
+        cosine = float((matrix @ matrix.T)[np.triu_indices(len(matrix), k=1)].mean())
+        return min(self.vectors.space.likeness_at(cosine) - SLACK, NARROWEST_MATCH)
+
+    def _wanted_nearby(self, message: str, vector: Vector) -> str:
+        """The short answer of the nearest case that has one."""
+        likeness = self.vectors.likeness_to(vector, [case.question for case in self._short_cases])
+        ranked = sorted(zip(likeness, self._short_cases, strict=True), key=lambda pair: -pair[0])
+        return next((case.expected for _, case in ranked if self._may_count(case.question, message)), "")
+
+    @cached_property
+    def _short_cases(self) -> list[Case]:
+        return [case for case in self.memory.cases.holding() if case.expected]
+
+    def _may_count(self, situation: str, message: str) -> bool:
+        return not (self.trying and key_of(situation) == key_of(message))
+
+    def _known_of(self, text: str) -> _Known:
         if text not in self._known:
             database = self.memory.database
             nodes = [text_node(text)]
             if self.trying and any(change.after == text for change in self.trying.changes):
                 nodes.append(self.trying.id)
             origins = self.memory.episodes.newest_of(ancestors(database, nodes), MOST_SITUATIONS)
-            liked = Actions(database).liked_with(text, MOST_SITUATIONS)
-            loaded = filter(None, map(self.memory.episodes.load, [*origins, *liked]))
-            heard = filter(None, (situation_in(logged.episode) for logged in loaded))
-            self._known[text] = list(dict.fromkeys(passage.text for passage in heard))
-        return [known for known in self._known[text] if not (self.trying and key_of(known) == key_of(message))]
+            wanted = [case.expected for case in self.memory.cases.among(origins)]
+            self._known[text] = _Known(
+                origins=self._situations_in(origins),
+                liked=self._situations_in(Actions(database).liked_with(text, MOST_SITUATIONS)),
+                answer=wanted[0] if len(wanted) >= FEWEST_TO_NARROW and len(set(wanted)) == 1 else "",
+            )
+        return self._known[text]
+
+    def _situations_in(self, episodes: Sequence[str]) -> list[str]:
+        loaded = filter(None, map(self.memory.episodes.load, episodes))
+        heard = filter(None, (situation_in(logged.episode) for logged in loaded))
+        return list(dict.fromkeys(passage.text for passage in heard))
 
 
 def situation_in(episode: Episode) -> Passage | None:
     """What was said to the agent. Of a post and a comment on it, the comment was answered."""
-    heard = [
-        passage
-        for passage in episode.passages
-        if passage.text.strip()
-        and (passage.voice == "external" or (passage.voice, passage.role) == ("owner", "message"))
-    ]
+    said = (it for it in episode.passages if it.voice == "external" or (it.voice, it.role) == ("owner", "message"))
+    heard = [passage for passage in said if passage.text.strip()]
     return heard[-1].model_copy(update={"text": excerpt(heard[-1].text, SITUATION_CHARACTERS)}) if heard else None
-
-
-@dataclass(frozen=True)
-class Nearness:
-    """A message's likeness to a skill."""
-
-    described: float
-    situations: Sequence[float] = ()
-
-
-def choose_skills(
-    skills: Sequence[Skill], message: str, nearness: Sequence[Nearness], weights: Mapping[str, float], limit: int
-) -> list[Skill]:
-    """Best first. A weight ranks the skills that match; it never makes one match."""
-    by_keyword = _keyword_scores([f"{skill.name} {skill.description}" for skill in skills], message)
-    matches = [_match(near, keyword) for near, keyword in zip(nearness, by_keyword, strict=True)]
-    scores = {
-        skill: match * weights.get(skill.name, 1)
-        for skill, match in zip(skills, matches, strict=True)
-        if match >= LEAST_MATCH
-    }
-    cutoff = max(scores.values(), default=0) * LEAST_SHARE_OF_BEST
-    return sorted((skill for skill in scores if scores[skill] >= cutoff), key=lambda skill: -scores[skill])[:limit]
-
-
-def _match(near: Nearness, keyword: float) -> float:
-    return max([(max(near.described, 0) + keyword) / 2, *(it / 3 for it in near.situations)])
-
-
-def _keyword_scores(triggers: Sequence[str], situation: str) -> list[float]:
-    """From 0 to 1 on a fixed scale. Scaling by the best score would turn one stray word into a perfect match."""
-    documents = list(map(_stems, triggers))
-    if not any(documents):  # The library divides by zero.
-        return [0.0] * len(documents)
-    index = BM25Okapi(documents)
-    # The library's own IDF is zero or negative for a word in half of the documents, as every word is among two.
-    frequency = Counter(term for document in documents for term in set(document))
-    index.idf = {term: _idf(count, len(documents)) / _idf(1, len(documents)) for term, count in frequency.items()}
-    scores = index.get_scores(sorted(frequency.keys() & _stems(situation))).tolist()
-    return [score / (score + HALF_MATCH_TERMS) for score in scores]
-
-
-def _idf(holding: int, documents: int) -> float:
-    return math.log(1 + (documents - holding + 0.5) / (holding + 0.5))
-
-
-def _stems(text: str) -> list[str]:
-    terms = search_terms(text, single_characters=False)
-    ordinary = STOP_WORDS | {"use", "someone", "something", "one", "not"}  # The last are how triggers are phrased.
-    return [term.removesuffix("s")[:STEM_LETTERS] for term in terms if term not in ordinary]
