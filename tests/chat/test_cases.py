@@ -95,6 +95,23 @@ def test_a_later_note_takes_a_cases_authority(agent, ollama, correct, tell, cloc
     assert (examples(ollama), "The north gate." in prompt_of(ollama.chats[-1])) == ([], True)
 
 
+def test_what_is_said_later_takes_the_authority_of_a_fact_but_not_of_a_label(agent, ollama, clock):
+    agent.add_cases([(GATE, "Gate 4."), (LIKE_IT, "logistics")])
+    clock.advance(days=1)
+    agent.ask("The flour deliveries and the sugar deliveries take gate 7 now.")
+    shown = [agent.ask(question) and examples(ollama) for question in (GATE, LIKE_IT)]
+    assert shown == [[], ["logistics"]]
+
+
+def test_a_liked_answer_goes_with_the_note_that_it_read(agent, tell, tmp_path):
+    tell({"gates.md": "The flour deliveries take the west gate.", "other.md": "Bins go out on Monday."}, sync=True)
+    agent.feedback(agent.ask(GATE).id, good=True)
+    assert agent.ask(GATE).cases
+    (tmp_path / "told/gates.md").unlink()
+    tell({}, sync=True)
+    assert agent.ask(GATE).cases == []
+
+
 def test_a_bare_follow_up_gets_no_case(agent):
     agent.add_cases([("Shorter, please.", "North.")])
     assert agent.ask("Shorter, please.", conversation=agent.ask(GATE).conversation).cases == []

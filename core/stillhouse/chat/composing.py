@@ -79,7 +79,7 @@ class Scene(Record):
     cases: list[Case] = added([])
     """The nearest first. As with excerpts, only the owner's own conversations have any."""
     outdated_cases: list[str] = added([])
-    """Those that are older than a note among the excerpts."""
+    """Those that something later in the prompt may overrule."""
     today: date | None = None
     summary: str = ""
     turns: list[Exchange] = []

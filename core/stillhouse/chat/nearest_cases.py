@@ -1,8 +1,12 @@
 """Chooses the cases for a message."""
 
+from collections.abc import Sequence
+from datetime import datetime
+
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.cases import Case, Cases, key_of
 from stillhouse.memory.text_vectors import TextVectors
+from stillhouse.text.figures import figures
 from stillhouse.text.words import telling_terms, words
 
 LEAST_LIKENESS = 0.35
@@ -27,6 +31,12 @@ def nearest_cases(cases: Cases, vectors: TextVectors, message: str, vector: Vect
     least = max(nearness.values(), default=0) - MARGIN
     found = [case for case in reversed(nearness) if nearness[case] >= least]
     return sorted(found, key=lambda case: -nearness[case])[:limit]
+
+
+def may_be_outdated(case: Case, noted: Sequence[datetime], said: Sequence[datetime]) -> bool:
+    """A later note may overrule any case. What was only said later may overrule a fact, but not a way of answering."""
+    holds_a_fact = bool(figures(case.wanted)) or not (case.is_correction or case.expected)
+    return any(at > case.at for at in (*noted, *(said if holds_a_fact else ())))
 
 
 def _overrules(later: Case, earlier: Case, message: str, vectors: TextVectors) -> bool:

@@ -2,12 +2,13 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import islice
 
+from stillhouse.chat.actions import Actions
 from stillhouse.chat.composing import Quoted, Recalled, Scene
-from stillhouse.chat.nearest_cases import nearest_cases
+from stillhouse.chat.nearest_cases import may_be_outdated, nearest_cases
 from stillhouse.chat.routing import Router
 from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
@@ -15,7 +16,7 @@ from stillhouse.llm.vectors import Vector
 from stillhouse.memory.cases import Case
 from stillhouse.memory.episode import ANONYMOUS, circle_of
 from stillhouse.memory.episodes import Logged
-from stillhouse.memory.excerpt import Excerpt
+from stillhouse.memory.excerpt import Excerpt, episode_of
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.memory.trust import OWNERS_WORD, is_a_habit
 from stillhouse.persona.files import kind_and_name
@@ -88,13 +89,16 @@ class Recall:
         questions = {case.question for case in cases}
         found = (it for it in self._excerpts(query, vector, in_prompt) if it.logged.episode.text not in questions)
         excerpts = list(islice(found, self.workspace.settings.chat.excerpts))
-        notes = [it.logged.at for it in excerpts if it.logged.episode.kind != "chat" and not it.is_outside]
+        owners = [it for it in excerpts if not it.is_outside]
+        noted = [it.logged.at for it in owners if it.logged.episode.kind != "chat"]
+        said = [it.logged.at for it in owners if not is_question(it.text)]
+        said += [self._held_from(item) for item in scene.patterns if item.is_guidance]
         shown = {*(it.logged.id for it in excerpts), *(case.id for case in cases)}
         return scene.model_copy(
             update={
                 "excerpts": list(map(_quoted, excerpts)),
                 "cases": cases,
-                "outdated_cases": [case.id for case in cases if notes and case.at < max(notes)],
+                "outdated_cases": [case.id for case in cases if may_be_outdated(case, noted, said)],
                 "patterns": list(map(self._dated, scene.patterns)),
                 "episodes": [item for item in self._recent_episodes(in_prompt) if item.id not in shown],
                 "today": day_of(self.workspace.clock()),
@@ -109,7 +113,14 @@ class Recall:
         if lacks_a_subject or not (most and cases.questions()):
             return []
         vector = self._as_a_message(message)
-        return [] if vector is None else nearest_cases(cases, self.vectors, message, vector, most)
+        found = [] if vector is None else nearest_cases(cases, self.vectors, message, vector, most)
+        return [case for case in found if case.is_correction or not self._has_lost_its_source(case)]
+
+    def _has_lost_its_source(self, liked: Case) -> bool:
+        """A liked answer would otherwise bring back a note that was edited or deleted."""
+        actions = Actions(self.workspace.database)
+        read = set(map(episode_of, actions.get(liked.answer_id).excerpts)) if actions.has(liked.answer_id) else set()
+        return len(self.workspace.memory.episodes.in_use(read)) < len(read)
 
     def _excerpts(self, query: str, vector: Vector | None, in_prompt: Collection[str]) -> Iterator[Excerpt]:
         least_cosine = self.embedder.space.cosine_at(LEAST_RECALL_LIKENESS)
@@ -128,9 +139,11 @@ class Recall:
                 yield found
 
     def _dated(self, item: Recalled) -> Recalled:
+        return item.model_copy(update={"label": f"{item.label}, {day_of(self._held_from(item))}"})
+
+    def _held_from(self, item: Recalled) -> datetime:
         patterns = self.workspace.memory.patterns
-        held_from = patterns.get(patterns.number_of(item.id), self.workspace.clock()).valid_from
-        return item.model_copy(update={"label": f"{item.label}, {day_of(held_from)}"})
+        return patterns.get(patterns.number_of(item.id), self.workspace.clock()).valid_from
 
     def _scene(self, persona: Persona, situation: str, query: str, vector: Vector | None, *, from_owner: bool) -> Scene:
         skills = self.skills_for(persona, query)
