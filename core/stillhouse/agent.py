@@ -291,8 +291,9 @@ class Agent:
         return chat.add_cases(self._workspace, pairs)
 
     def cases(self, *, limit: int = 100, offset: int = 0) -> list[Case]:
-        """Those that hold, newest first."""
-        return self._workspace.memory.cases.holding()[::-1][_offset(offset) :][: _limit(limit)]
+        """Those that hold, newest first. An outsider's question is left empty: `why` shows it."""
+        found = self._workspace.memory.cases.holding()[::-1][_offset(offset) :][: _limit(limit)]
+        return [case.withheld() for case in found]
 
     def change_case(self, case_id: str, answer: str) -> Case:
         """Give a case another answer. That is a new case, with an id of its own."""

@@ -112,9 +112,55 @@ def test_a_liked_answer_goes_with_the_note_that_it_read(agent, tell, tmp_path):
     assert agent.ask(GATE).cases == []
 
 
-def test_a_bare_follow_up_gets_no_case(agent):
-    agent.add_cases([("Shorter, please.", "North.")])
-    assert agent.ask("Shorter, please.", conversation=agent.ask(GATE).conversation).cases == []
+def test_a_short_follow_up_is_shown_corrections_and_no_liked_answer(agent):
+    agent.add_cases([("Who orders the yeast?", "The night baker.")])
+    agent.feedback(agent.ask("Shorter, please.").id, good=True)
+    talk = agent.ask(GATE).conversation
+    assert [len(agent.ask(it, conversation=talk).cases) for it in ("Shorter, please.", "Who orders yeast?")] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "said", [[{"better": "North."}, {"comment": "Vague."}], [{"comment": "Vague."}, {"better": "North."}]]
+)
+def test_a_comment_and_a_better_answer_add_to_each_other(agent, said):
+    answer = agent.ask(GATE)
+    for remark in said:
+        agent.feedback(answer.id, good=False, **remark)
+    assert [(case.wanted, case.comment) for case in agent.cases()] == [("North.", "Vague.")]
+
+
+@pytest.mark.parametrize("pair", ["C++|C#", "5+3|5-3", "A+|A-", "$5|€5", "shift A|shift", "18|-18"])
+def test_questions_that_differ_in_a_sign_are_two_cases(agent, pair):
+    assert agent.add_cases([(f"Who has {it}?", it) for it in pair.split("|")]).added == len(agent.cases()) == 2
+
+
+def test_a_dropped_correction_is_neither_shown_nor_distilled_nor_back_in_a_fork(open_agent, ollama, cli, tmp_path):
+    agent = open_agent("")
+    answer = agent.ask(GATE)
+    for better in ("Moat.", "Drawbridge."):
+        agent.feedback(answer.id, good=False, better=better)
+    agent.drop_case(agent.cases()[0].id)
+    agent.ask(GATE)
+    agent.distill()
+    assert not re.search("Moat|Drawbridge", "".join(map(prompt_of, ollama.calls)))
+    cli("fork", tmp_path / "lab")
+    assert cli("cases", "--home", tmp_path / "lab", "--json").json == []
+
+
+def test_erasing_a_question_takes_its_case_however_often_that_was_changed(agent, correct):
+    case = correct(GATE, better="North.")
+    for answer in ("East.", "West."):
+        case = agent.change_case(case.id, answer)
+    agent.erase(agent.excerpts(GATE)[0].episode, apply=True)
+    assert agent.cases() == []
+
+
+def test_a_correction_outlasts_the_author_who_misled_the_agent(agent, learn, correct, ollama):
+    learn(teaching("The flour deliveries take the back gate.", "wren"))
+    correct(GATE, better="The north gate.")
+    agent.revoke("wren", apply=True)
+    agent.ask(GATE)
+    assert examples(ollama) == ["The north gate."]
 
 
 def test_a_case_can_be_changed_dropped_and_erased(agent, correct, cli, clock, home):
@@ -163,9 +209,10 @@ def test_an_edited_draft_is_a_case_but_no_case_enters_a_public_text(life, ollama
     draft = life.draft(text="On tide tables.")
     life.api.post(f"/outbox/{draft['id']}/approve", json={"content": "Tides wait for nobody at all."})
     [case] = life.api.get("/cases").json()
-    assert (case["wanted"], case["from_owner"]) == ("Tides wait for nobody at all.", False)
-    life.api.post("/cases", json={"pairs": [[case["question"] + " Again.", "The harbour code is private."]]})
-    life.draft(text=case["question"])
+    assert (case["wanted"], case["question"]) == ("Tides wait for nobody at all.", "")
+    heard = life.now(draft)["answers"][0]["text"]
+    life.api.post("/cases", json={"pairs": [[f"{heard} Again.", "The harbour code is private."]]})
+    life.draft(text=heard)
     assert not re.search("wait for nobody|harbour code", prompt_of(ollama.chats[-1]))
 
 

@@ -101,6 +101,30 @@ def test_one_authors_posts_cannot_plant_a_skill_through_corrected_drafts(life):
         life.clock.advance(days=1 + day)
     report = run(life.api, "corrections")["result"]
     assert (report["proposals"], report["waiting"][0]["lacks"]) == ([], "2 more outside author(s)")
+    assert "tide" not in str(report)
+
+
+def test_a_rewrite_is_not_tried_on_the_answers_that_it_was_shown(agent, add_skill, ollama):
+    add_skill("leaks", "Use when the kitchen pipe is leaking water.")
+    for text in LEAKS[:3]:
+        agent.feedback(agent.ask(text).id, good=False, better="plumbing")
+    rewritten = {"description": "Use when a kitchen pipe leaks.", "steps": ["Reply with exactly this: plumbing"]}
+    ollama.replies = [rewritten | {"reason": "Wrong.", "decision": "rewrite"}]
+    assert agent.grow("skill-reflect").proposals[0].tally.marked == 0
+
+
+def test_an_outsiders_message_in_a_trial_is_shown_only_on_request(agent, harmful, file_of, cli):
+    agent.import_paths(file_of({"text": LEAKS[0], "author": "wren"}))
+    made = harmful()
+    assert LEAKS[0] in cli("show", made.id, "--trial").stdout
+    for command in (
+        ["show", made.id],
+        ["show", made.id, "--json"],
+        ["pick", made.id, 1, "a", "--json"],
+        ["cases", "--json"],
+    ):
+        result = cli(*command)
+        assert (result.exit_code, LEAKS[0] in result.stdout) == (0, False)
 
 
 def test_dropping_a_case_makes_its_proposal_stale(agent, plumbing):

@@ -211,8 +211,7 @@ def case_text(case: Case, prompts: dict[str, str], fence: Fence) -> str:
 
 def _is_an_example(case: Case, scene: Scene) -> bool:
     """An example is copied without question, so it must be free of outsiders' words and of facts that may be stale."""
-    is_clean = case.from_owner and (case.is_correction or not case.authors)
-    return bool(case.wanted) and is_clean and case.id not in scene.outdated_cases
+    return bool(case.wanted) and case.from_owner and not case.authors and case.id not in scene.outdated_cases
 
 
 def tokens_in(turns: list[Exchange]) -> int:

@@ -7,7 +7,7 @@ from stillhouse.llm.vectors import Vector
 from stillhouse.memory.cases import Case, Cases, key_of
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.text.figures import figures
-from stillhouse.text.words import telling_terms, words
+from stillhouse.text.words import exact_words, telling_terms
 
 LEAST_LIKENESS = 0.35
 MARGIN = 0.05
@@ -43,11 +43,13 @@ def _overrules(later: Case, earlier: Case, message: str, vectors: TextVectors) -
     """Whether it is the same question in other words, with another answer. A cat's dose is very like a dog's, so the
     later one must also have every word that the earlier shares with the message.
     """
-    is_a_conflict = later.wanted and earlier.wanted and words(later.wanted) != words(earlier.wanted)
+    is_a_conflict = later.wanted and earlier.wanted and exact_words(later.wanted) != exact_words(earlier.wanted)
     if not (is_a_conflict and _stems(earlier.question) & _stems(message) <= _stems(later.question)):
         return False
     return vectors.likeness(later.question, [earlier.question])[0] >= TWINS
 
 
 def _stems(text: str) -> set[str]:
-    return {term.removesuffix("s") for term in telling_terms(text)} | _ASKING.intersection(words(text))
+    return {term.removesuffix("s") for term in telling_terms(text)} | {
+        word for word in exact_words(text) if word in _ASKING or not word.isalnum()
+    }

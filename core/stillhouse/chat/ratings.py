@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import get_args
 
 from stillhouse.chat.actions import Action, Actions, Judge, Outcome
+from stillhouse.chat.teaching import CasesDropped
 from stillhouse.errors import DamagedState, NotFound
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode, Passage
@@ -40,7 +41,7 @@ class Rated(Decided):
         logged = memory.episodes.load(action.episode)
         if logged:
             for superseded in set(actions.outcomes_of(action.id, "owner")) - set(self.outcomes):
-                _unlearn(memory, _rated(logged.episode, superseded))
+                CasesDropped(ids=[_rated(logged.episode, superseded).id]).redo(memory, at)
             for outcome in self.outcomes:
                 if outcome.judge == "owner":
                     link(memory.database, _rated(logged.episode, outcome).id, map(author_node, action.authors))
@@ -60,22 +61,22 @@ def give_feedback(memory: Memory, outcome: Outcome) -> None:
     """It counts for the skills that were used, and the whole exchange becomes an episode to learn from."""
     actions = Actions(memory.database)
     with memory.database.transaction():
-        answered = _unlearn_ratings(memory, outcome.action, outcome.judge)
+        answered = _unlearn_ratings(memory, outcome.action, outcome.judge, outcome.at)
         rating = _rated(answered, outcome)
         actions.follow_up(memory, outcome.action, rating, outcome.at)
         memory.cases.add(Logged(id=rating.id, recorded_at=outcome.at, episode=rating))  # The log may have had it.
         actions.rate(outcome)
 
 
-def withdraw_feedback(memory: Memory, action_id: str) -> None:
+def withdraw_feedback(memory: Memory, action_id: str, now: datetime) -> None:
     """What a distill has already drawn from it stays."""
     actions = Actions(memory.database)
     if actions.outcomes_of(action_id, "owner"):
-        _unlearn_ratings(memory, action_id, "owner")
+        _unlearn_ratings(memory, action_id, "owner", now)
     actions.unrate(action_id)
 
 
-def _unlearn_ratings(memory: Memory, action_id: str, judge: Judge) -> Episode:
+def _unlearn_ratings(memory: Memory, action_id: str, judge: Judge, now: datetime) -> Episode:
     """A rating that was corrected or taken back is not to be distilled. Return the episode that was rated."""
     actions = Actions(memory.database)
     episode = actions.get(action_id).episode
@@ -85,14 +86,8 @@ def _unlearn_ratings(memory: Memory, action_id: str, judge: Judge) -> Episode:
             raise NotFound(f"{action_id} was erased, so it cannot be rated.")
         raise DamagedState(f"The log's record of {action_id} is missing or altered. {REPAIR}")
     for earlier in actions.outcomes_of(action_id, judge):
-        _unlearn(memory, _rated(logged.episode, earlier))
+        memory.decide(CasesDropped(ids=[_rated(logged.episode, earlier).id]), now)
     return logged.episode
-
-
-def _unlearn(memory: Memory, rating: Episode) -> None:
-    memory.cases.drop([rating.id])
-    if memory.episodes.has(rating.id):
-        memory.episodes.set_read(rating.id, [(0, rating.characters)])
 
 
 def _rated(answer: Episode, outcome: Outcome) -> Episode:
@@ -104,8 +99,13 @@ def _rated(answer: Episode, outcome: Outcome) -> Episode:
 
 
 def feedback(workspace: Workspace, answer_id: str, good: bool, comment: str, better: str) -> Outcome:
-    outcome = Outcome(action=answer_id, judge="owner", good=good, comment=comment, at=workspace.clock(), better=better)
     with workspace.writing("feedback"), workspace.database.transaction():
+        for earlier in Actions(workspace.database).outcomes_of(answer_id, "owner"):
+            if not (good or earlier.good):  # A comment and a better answer add to each other, in either order.
+                comment = comment or (earlier.comment if better else "")
+                better = better or earlier.better
+        now = workspace.clock()
+        outcome = Outcome(action=answer_id, judge="owner", good=good, comment=comment, at=now, better=better)
         give_feedback(workspace.memory, outcome)
         workspace.standing.note("well_received" if good else "badly_received", answer_id, outcome.at)
         workspace.memory.log_decisions([Rated.of(workspace.database, answer_id)], outcome.at)

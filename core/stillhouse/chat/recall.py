@@ -108,13 +108,13 @@ class Recall:
     def _cases(self, message: str, *, is_follow_up: bool) -> list[Case]:
         cases = self.workspace.memory.cases
         most = self.workspace.settings.chat.cases
-        # "Shorter, please" means something else in every conversation.
-        lacks_a_subject = is_follow_up and len(telling_terms(message)) < FEWEST_TERMS_OF_A_SUBJECT
-        if lacks_a_subject or not (most and cases.questions()):
-            return []
-        vector = self._as_a_message(message)
+        vector = self._as_a_message(message) if most and cases.questions() else None
         found = [] if vector is None else nearest_cases(cases, self.vectors, message, vector, most)
-        return [case for case in found if case.is_correction or not self._has_lost_its_source(case)]
+        # A liked answer to "Shorter, please" would mislead in any other conversation.
+        may_lack_a_subject = is_follow_up and len(telling_terms(message)) < FEWEST_TERMS_OF_A_SUBJECT
+        return [
+            case for case in found if case.is_correction or not (may_lack_a_subject or self._has_lost_its_source(case))
+        ]
 
     def _has_lost_its_source(self, liked: Case) -> bool:
         """A liked answer would otherwise bring back a note that was edited or deleted."""
@@ -171,6 +171,10 @@ class Recall:
         found = [
             item for item in found if not item.is_ahead and (item.episode.dated or item.episode.kind != "document")
         ]
+        cases = self.workspace.memory.cases
+        rated = cases.among(item.id for item in found)
+        taken_back = {case.id for case in rated} - {case.id for case in cases.holding(it.question for it in rated)}
+        found = [item for item in found if item.id not in taken_back]
         # Of a question and its ratings the last says it all.
         latest = {item.episode.details.get("answer", item.id): item for item in reversed(found)}
         return [_episode(item) for key, item in reversed(latest.items()) if key not in without_answers][:most]

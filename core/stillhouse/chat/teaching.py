@@ -21,6 +21,8 @@ class CasesDropped(Decided):
 
     def redo(self, memory: Memory, at: datetime) -> None:
         memory.cases.drop(self.ids)
+        for rating in filter(None, map(memory.episodes.load, self.ids)):  # It is not to be distilled either.
+            memory.episodes.set_read(rating.id, [(0, rating.episode.characters)])
 
 
 class Taught(Record):
@@ -50,23 +52,26 @@ def change_case(workspace: Workspace, case_id: str, answer: str) -> Case:
     better = written(_required(answer, "answer"))
     memory = workspace.memory
     with workspace.writing("teach"), workspace.database.transaction():
-        case = memory.cases.get(case_id)
+        case = _dropped(memory, case_id, workspace.clock())
         authors = () if case.from_owner else case.authors
         episode = case_episode(
             asked(case.question, from_owner=case.from_owner), better, authors=authors, source=case.id
         )
         [changed] = store_cases(memory, [episode], workspace.clock())
-        return changed
+        return changed.withheld()
 
 
 def drop_case(workspace: Workspace, case_id: str) -> Case:
-    """With those that it had replaced, which would otherwise hold again. The log keeps their words."""
-    cases = workspace.memory.cases
     with workspace.writing("teach"), workspace.database.transaction():
-        case = cases.get(case_id)
-        staying = {other.id for other in cases.holding([case.question])} - {case_id}
-        going = [other.id for other in cases.of_questions([case.question]) if other.id not in staying]
-        workspace.memory.decide(CasesDropped(ids=going), workspace.clock())
+        return _dropped(workspace.memory, case_id, workspace.clock()).withheld()
+
+
+def _dropped(memory: Memory, case_id: str, now: datetime) -> Case:
+    """With those that it had replaced, which would otherwise hold again. The log keeps their words."""
+    cases = memory.cases
+    case = cases.get(case_id)
+    staying = {other.id for other in cases.holding([case.question])} - {case_id}
+    memory.decide(CasesDropped(ids=[it.id for it in cases.of_questions([case.question]) if it.id not in staying]), now)
     return case
 
 

@@ -41,13 +41,15 @@ def reach_of(memory: Memory, chosen: Collection[str]) -> Reach:
     database = memory.database
     reach = Reach(set(chosen))
     chosen_texts = _openings(_passages(filter(None, map(memory.episodes.load, chosen))))
-    records_of, echoes, exchanges = _read_log(memory, reach.ids, chosen_texts)
-    reach.ids |= exchanges
+    records_of, echoes, repeats = _read_log(memory, reach.ids, chosen_texts)
+    reach.ids |= {episode for episode, source in repeats.items() if source in chosen}
     reach.ids |= {made for made, records in records_of.items() if not records.isdisjoint(chosen)}
     reach.ids |= _below(database, reach.ids)
     reach.ids |= set(_answers_using(database, reach.ids))
     reach.ids |= {episode for made in reach.ids for episode in records_of.get(made, ())}
     reach.ids |= _below(database, reach.ids)
+    for case in memory.cases.among(repeats):  # Oldest first, since a changed case may have been changed again.
+        reach.ids |= {case.id} if repeats[case.id] in reach.ids else set()
     lessons = [pattern.text for pattern in memory.patterns.texts(memory.patterns.numbers_among(reach.ids))]
     reach.ids |= _runs_holding(memory, reach.ids, chosen_texts | _openings(lessons))
     reach.same_words = [episode for episode in echoes if episode not in reach.ids]
@@ -65,24 +67,26 @@ def _below(database: Database, nodes: Iterable[str]) -> set[str]:
     return set(filter(_ID.fullmatch, descendants(database, nodes)))
 
 
-def _read_log(memory: Memory, chosen: set[str], openings: set[str]) -> tuple[dict[str, set[str]], list[str], set[str]]:
-    """The episodes that hold each answer or insight, those with one of these openings, and those that repeat a chosen
-    message of a transcript beside its answer.
+def _read_log(
+    memory: Memory, chosen: set[str], openings: set[str]
+) -> tuple[dict[str, set[str]], list[str], dict[str, str]]:
+    """The episodes that hold each answer or insight, those with one of these openings, and for each episode that repeats
+    another's message, that other.
     """
     records_of = defaultdict(set)
     echoes = []
-    exchanges = set()
+    repeats = {}
     for logged in memory.episodes.all():
         details = logged.episode.details
         made = details.get("answer") or details.get("insight")
         # The owner's question came before its answer, and goes only if it is chosen.
         if made and (logged.episode.kind != "chat" or logged.id in chosen):
             records_of[made].add(logged.id)
-        if details.get("question") in chosen:
-            exchanges.add(logged.id)
+        if "question" in details:
+            repeats[logged.id] = details["question"]
         if not openings.isdisjoint(_openings(_passages([logged]))):
             echoes.append(logged.id)
-    return records_of, echoes, exchanges
+    return records_of, echoes, repeats
 
 
 def _answers_using(database: Database, nodes: set[str]) -> Iterator[str]:

@@ -94,14 +94,13 @@ def _witnessed(case: Case, *, is_answer_known: bool) -> Witnessed:
     parts = {"message": case.question}
     if not is_answer_known:
         parts |= {"wanted": case.wanted, "rated bad": "" if case.wanted else case.refused, "comment": case.comment}
-    # Nothing that the owner has written can be an outsider's doing.
-    is_owners = not case.authors or (case.from_owner and case.is_correction and bool(case.wanted))
+    is_owners = not case.authors
     evidence = Evidence(
         id=case.id,
         text="\n".join(f"{role}: {excerpt(text, PART_CHARACTERS)}" for role, text in parts.items() if text),
         source_type="owner" if is_owners else "mixed",
         trust_score=BASE_TRUST["owner" if is_owners else "mixed"],
-        authors=() if is_owners else tuple(map(shown_name, case.authors)),
+        authors=tuple(map(shown_name, case.authors)),
         days=(case.at.date(),),
     )
     return Witnessed(evidence=evidence, calls=[] if is_owners else [frozenset(case.authors)])

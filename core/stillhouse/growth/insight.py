@@ -100,7 +100,7 @@ def draft_skill(drafter: Drafter, instruction: str) -> Sequence[ProposalDraft | 
         return [Objection(name="bad_citation", hint='"updates" must be empty, or name a skill that was shown')]
     name = updates or name_from(reply.name)
     if name is None:
-        return [Objection(name="bad_name", hint='"name" must be a few lower-brief English words joined by hyphens')]
+        return [Objection(name="bad_name", hint='"name" must be a few lower-case English words joined by hyphens')]
     path = skill_path(name)
     if path in drafter.persona.texts and name not in shown:
         return [Objection(name="like_existing", hint=f"the skill {name} exists already", target=path)]

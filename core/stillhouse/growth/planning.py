@@ -127,9 +127,9 @@ class Planner:
         reason, lacks = shortfall(items, LEAST_PATTERNS)
         self.skip(reason)
         for typical in (item.evidence for item in items[:1]):
-            self.waiting.append(
-                Theme(id=typical.id, text=excerpt(one_line(typical.text), NAME_CHARACTERS), lacks=lacks)
-            )
+            # A case may hold an outsider's own words, and a report is shown to assistants.
+            text = excerpt(one_line(typical.text), NAME_CHARACTERS) if typical.id.startswith("pat-") else "Corrections"
+            self.waiting.append(Theme(id=typical.id, text=text, lacks=lacks))
         return []
 
     def ids_of(self, numbers: Sequence[int]) -> dict[int, str]:

@@ -1,5 +1,6 @@
 """Cases: a situation, and what the owner wanted in it. Each is an episode in the log, and this is their index."""
 
+import re
 from collections.abc import Collection, Iterable
 from datetime import datetime
 
@@ -7,12 +8,13 @@ from stillhouse.errors import NotFound
 from stillhouse.memory.episodes import Logged
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, digest
-from stillhouse.text.words import word_count, words
+from stillhouse.text.words import exact_words, word_count
 
 MOST_EXPECTED_WORDS = 8
 
-_FILLERS = frozenset(("a", "an", "the", "is", "s", "please"))
-_IN_USE = "NOT is_dropped AND id NOT IN tainted"
+_FILLER = re.compile(r"(?i:\b(?:an|the|is|please)\b|['’]s\b)|\ba(?= \w)")  # A capital A may be a name.
+_UNTAINTED = "(id NOT IN tainted OR json_array_length(record, '$.authors') = 0)"
+_IN_USE = f"NOT is_dropped AND {_UNTAINTED}"
 
 
 class Case(Record):
@@ -23,7 +25,7 @@ class Case(Record):
     wanted: str
     """The owner's answer, or one that they liked. Empty if they only said what was wrong."""
     refused: str
-    """The answer that they rated bad."""
+    """The answer that they rated bad, unless it is their own question and they gave a better."""
     comment: str
     is_correction: bool
     """If not, the owner only liked an answer."""
@@ -42,24 +44,31 @@ class Case(Record):
         remarks = [passage for passage in episode.passages if (passage.role, passage.voice) == ("comment", "owner")]
         is_liked = said.get("rating") == "good"
         answer = said.get("answer", "")
+        from_owner = all(passage.voice == "owner" for passage in heard)
+        # A correction outlasts the revocation of whoever had misled the agent.
+        is_all_the_owners = from_owner and "better" in said
         return cls(
             id=logged.id,
             at=logged.at,
             question=heard[-1].text if heard else "",
             wanted=said.get("better") or (answer if is_liked else ""),
-            refused="" if is_liked else answer,
+            refused="" if is_liked or is_all_the_owners else answer,
             comment=remarks[0].text if remarks else "",
             is_correction="better" in said or not is_liked,
             answer_id=episode.details.get("answer", ""),
-            from_owner=all(passage.voice == "owner" for passage in heard),
-            authors=episode.authors,
+            from_owner=from_owner,
+            authors=() if is_all_the_owners else episode.authors,
         )
 
     @property
     def expected(self) -> str:
         """The words of a wanted answer that is short enough for code to look for, such as a name or a label."""
-        found = words(self.wanted)
+        found = exact_words(self.wanted)
         return " ".join(found) if word_count(found) <= MOST_EXPECTED_WORDS else ""
+
+    def withheld(self) -> "Case":
+        """Without an outsider's words, which `why --raw` shows."""
+        return self if self.from_owner else self.model_copy(update={"question": ""})
 
     def replaces(self, earlier: "Case") -> bool:
         """For two cases of one question. A bare "that is wrong" leaves the right answer standing."""
@@ -67,15 +76,15 @@ class Case(Record):
             return True
         if self.wanted:
             return bool(earlier.wanted) or not earlier.comment
-        return words(self.refused) == words(earlier.wanted or earlier.refused)
+        return exact_words(self.refused) == exact_words(earlier.wanted or earlier.refused)
 
     def only_confirms(self, earlier: "Case") -> bool:
-        return not (self.is_correction or self.comment) and words(self.wanted) == words(earlier.wanted)
+        return not (self.is_correction or self.comment) and exact_words(self.wanted) == exact_words(earlier.wanted)
 
 
 def key_of(question: str) -> str:
     """The same for two askings of one question. Likeness cannot tell that: a cat's dose is very like a dog's."""
-    return digest([word for word in words(question) if word not in _FILLERS] or question)
+    return digest(exact_words(_FILLER.sub(" ", question)) or question)
 
 
 class Cases:
@@ -113,7 +122,7 @@ class Cases:
 
     def among(self, ids: Iterable[str]) -> list[Case]:
         """Also those that were replaced or dropped since."""
-        return self._select(f"id NOT IN tainted AND id {AMONG}", as_list(ids))
+        return self._select(f"{_UNTAINTED} AND id {AMONG}", as_list(ids))
 
     def questions(self) -> list[str]:
         return self._database.column(f"SELECT DISTINCT question FROM cases WHERE {_IN_USE}")

@@ -116,7 +116,7 @@ def reopen_drafts(workspace: Workspace, ids: Sequence[str]) -> list[Draft]:
                 raise Conflict(f"{draft.id} is too old to wait again. Nothing was changed; you can still reject it.")
         for draft in found:
             if not draft.edited:
-                withdraw_feedback(workspace.memory, draft.id)
+                withdraw_feedback(workspace.memory, draft.id, release.now)
             elif draft.status == "rejected":
                 _judge(workspace.memory, workspace.clock(), draft, better=draft.whole)
         workspace.database.count({"outbox.reopened": len(found)})

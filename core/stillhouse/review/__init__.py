@@ -15,7 +15,7 @@ from stillhouse.review.reviewing import (
 )
 from stillhouse.review.revisions import Revision, changes_of, history, revision_of, roll_back, timeline, undoing
 from stillhouse.review.trial import TRIAL, Side, Situation, Trial, TrialSnapshot
-from stillhouse.review.trying import TrialsReport, pick, try_new, try_proposal, try_untried, untried
+from stillhouse.review.trying import TrialsReport, last_trial, pick, try_new, try_proposal, try_untried, untried
 
 __all__ = [
     "TRIAL",
@@ -37,6 +37,7 @@ __all__ = [
     "changes_of",
     "editable",
     "history",
+    "last_trial",
     "list_proposals",
     "owners_version",
     "persona_report",

@@ -7,7 +7,7 @@ from stillhouse.memory.cases import Case
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.rules import Check
 from stillhouse.persona.tallies import Verdict
-from stillhouse.text.words import words
+from stillhouse.text.words import exact_words
 
 
 def verdict_on(before: str, after: str, case: Case | None, scenes: Sequence[Scene]) -> Verdict:
@@ -20,12 +20,12 @@ def verdict_on(before: str, after: str, case: Case | None, scenes: Sequence[Scen
 
     if mark(before) != mark(after):
         return "fixed" if mark(after) > mark(before) else "broke"
-    return "same" if expected or words(before) == words(after) else "open"
+    return "same" if expected or exact_words(before) == exact_words(after) else "open"
 
 
 def _match(answer: str, expected: str) -> int:
     """2 for the expected words and no others, 1 for an answer that holds them, and 0 for any other."""
-    said = " ".join(words(answer))
+    said = " ".join(exact_words(answer))
     return (said == expected) + (f" {expected} " in f" {said} ") if expected else 0
 
 

@@ -104,6 +104,7 @@ def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
     [stored] = _current(workspace.home, workspace.gate.proposals, [workspace.gate.proposals.get(proposal_id)])
     content = stored.content
     first = stored.content.changes[0]
+    trial = last_trial(workspace.memory, proposal_id)
     moved = None
     if content.moved is not None:
         words = share_of_words_changed(first.before or "", first.after or "")
@@ -123,7 +124,7 @@ def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
         days=len(days_of(content.evidence)),
         moved=moved,
         chosen_for=list(_chosen_for(workspace.memory, proposal_id)),
-        last_trial=last_trial(workspace.memory, proposal_id),
+        last_trial=trial.withheld() if trial else None,
     )
 
 

@@ -11,6 +11,7 @@ from stillhouse.persona.files import kind_and_name
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Content
 from stillhouse.review.trial import Situation
+from stillhouse.store.lineage import ancestors
 from stillhouse.store.records import Record
 from stillhouse.text.sentences import excerpt
 
@@ -73,8 +74,12 @@ class Chooser:
         Also return how many of those looked at it does not touch.
         """
         cases = self._memory.cases
-        drafted_from = {key_of(case.question) for case in cases.among(item.id for item in self.content.evidence)}
-        held_out = [case for case in cases.holding() if key_of(case.question) not in drafted_from]
+        evidence = {item.id for item in self.content.evidence}
+        evidence |= ancestors(self._memory.database, evidence)
+        holding = cases.holding()
+        seen = [*cases.among(evidence), *(case for case in holding if case.answer_id in evidence)]
+        drafted_from = {key_of(case.question) for case in seen}
+        held_out = [case for case in holding if key_of(case.question) not in drafted_from]
         order = self._nearest_first([case.question for case in held_out])
         looked_at = _near_and_far([held_out[number] for number in order], LOOKED_AT)
         touched = [case for case in looked_at if self._touches(Heard.of(case).text)]

@@ -69,6 +69,11 @@ class Trial(Record):
     comparisons: list[Comparison]
     tally: Tally
 
+    def withheld(self) -> "Trial":
+        """With an episode's id in place of each outsider's message."""
+        shown = [it if it.from_owner else it.model_copy(update={"situation": it.episode}) for it in self.comparisons]
+        return self.model_copy(update={"comparisons": shown})
+
 
 class Finished(Record):
     trial: Trial

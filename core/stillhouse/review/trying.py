@@ -103,7 +103,7 @@ def pick(workspace: Workspace, proposal_id: str, number: int, choice: str) -> Tr
         workspace.gate.proposals.note_trial(tried)
         if chosen and chosen.answer:
             _keep_as_a_case(workspace, comparison, chosen.answer)
-        return trial.model_copy(update={"comparisons": comparisons, "tally": tried.tally})
+        return trial.model_copy(update={"comparisons": comparisons, "tally": tried.tally}).withheld()
 
 
 def _keep_as_a_case(workspace: Workspace, comparison: Comparison, answer: str) -> None:

@@ -13,6 +13,7 @@ UNSPACED = (
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 _LETTER = f"[^\\W_{UNSPACED}]"
 _WORD = re.compile(f"[{UNSPACED}]|{_LETTER}+")
+_WORD_OR_SIGN = re.compile(rf"{_WORD.pattern}|[+#$€£¥%=<>×÷]|(?<=\w)-(?![^\W\d])|-(?=\d)|(?<=\d) ?[*/-](?= ?\d)")
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are marks, which Python does not count as letters.
 _TERM = re.compile(f"([{UNSPACED}]+)|([{_EMOJI}])|(?:{_LETTER}|[{_INDIC}])+")
 # Accents, the optional vowels of Hebrew and Arabic, and Arabic's stretching stroke.
@@ -31,6 +32,11 @@ STOP_WORDS = frozenset(
 def words(text: str) -> list[str]:
     """Lower-case words. In a script without spaces each character stands alone."""
     return _WORD.findall(plain(text).casefold())
+
+
+def exact_words(text: str) -> list[str]:
+    """The same, with the signs that tell A+ from A-, or 5+3 from 5/3."""
+    return _WORD_OR_SIGN.findall(plain(text).casefold())
 
 
 def word_count(tokens: Sequence[str]) -> float:

@@ -51,7 +51,7 @@ def proposal(visit: Visit, id: str) -> Response:
         "inbox/proposal",
         current=id,
         proposal=shown,
-        trial=shown.last_trial,
+        trial=review.last_trial(visit.workspace.memory, id),
         task=task,
         mine=owners_version(visit.workspace.database, id),
     )

@@ -14,7 +14,7 @@ from stillhouse_cli.homes import opened
 from stillhouse_cli.terminal import listed, progress_bar, quoted, sections, show, table, warn
 
 if TYPE_CHECKING:
-    from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision
+    from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision, Trial
 
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="One proposal or request, or any number of drafts.")]
@@ -70,9 +70,9 @@ def show_(
                 tried = agent.trial(item, progress=progress)
         proposal = agent.proposal(item)
         if tried:
-            show(dict(proposal) | {"trial": tried}, _proposal_lines(proposal), as_json=as_json)
+            show(dict(proposal) | {"trial": tried}, _proposal_lines(proposal, tried), as_json=as_json)
         elif not text:
-            show(proposal, _proposal_lines(proposal), as_json=as_json)
+            show(proposal, _proposal_lines(proposal, proposal.last_trial), as_json=as_json)
         elif proposal.content is None:
             fail(f"{item} only deletes, so it has no text.")
         else:
@@ -177,7 +177,7 @@ def summary_lines(proposal: "ProposalSummary") -> Iterator[str]:
         yield f"    {proposal.tally.summary}"
 
 
-def _proposal_lines(proposal: "Proposal") -> Iterator[str]:
+def _proposal_lines(proposal: "Proposal", trial: "Trial | None") -> Iterator[str]:
     where = "each prompt for which it is chosen" if proposal.kind == "skill" else "each prompt"
     rows = {
         "Proposal": f"{proposal.id}, by {proposal.layer}, {proposal.created_at:%Y-%m-%d}",
@@ -202,8 +202,8 @@ def _proposal_lines(proposal: "Proposal") -> Iterator[str]:
         if item.text != item.id:
             yield from quoted(item.text, "    ")
     yield from sections({"It would have been chosen for": [f"| {text}" for text in proposal.chosen_for]})
-    if proposal.last_trial:
-        yield from trial_lines(proposal.last_trial)
+    if trial:
+        yield from trial_lines(trial)
     if proposal.status in ("pending", "worse"):
         yield f"\nstillhouse approve {proposal.id}\nstillhouse reject {proposal.id} --reason TEXT"
 

@@ -33,7 +33,9 @@ def pick(
 def trial_lines(trial: "Trial") -> Iterator[str]:
     for number, comparison in enumerate(trial.comparisons, 1):
         yield f"\nSituation {number}, from {'you' if comparison.from_owner else 'an outsider'}: {comparison.verdict}"
-        yield from quoted(comparison.situation, "  ")
+        is_withheld = comparison.situation == comparison.episode
+        hint = f"  `stillhouse why {comparison.episode} --raw` shows it."
+        yield from [hint] if is_withheld else quoted(comparison.situation, "  ")
         if comparison.verdict == "open":
             yield from _columns(*([name.upper(), side.answer] for name, side in comparison.unlabelled.items()))
             yield f"Which is better? stillhouse pick {trial.proposal} {number} a|b|neither"
