@@ -35,7 +35,7 @@ def test_the_gates_commands_work_everywhere(command, cli, tmp_path):
     shown = command("show", proposal["id"], "--trial")
     assert all(text in shown for text in ("+name: review-gently", "owner 3", "AFTER (skills: review-gently)"))
     assert command("show", proposal["id"], "--text").startswith("---\nname: review-gently\n")
-    (tmp_path / "mine.md").write_text(skill_file("review-gently", "Use when reviewing.", "My step."), "utf-16")
+    (tmp_path / "mine.md").write_text(skill_file("review-gently", "Use when you review.", "My step."), "utf-16")
     assert "rollback rev-2" in command("approve", proposal["id"], "--file", tmp_path / "mine.md")
     assert "| My step." in command("ask", "How do I review gently?", "--show-prompt")
     assert "review-gently: 1 use(s)" in command("persona")

@@ -38,7 +38,7 @@ def test_init_again_keeps_what_the_owner_changed(agent, home):
 
 
 def test_an_unknown_character_lists_the_known_and_makes_nothing(home):
-    with pytest.raises(StillhouseError, match="choose from: care-ethicist, contemplative"):
+    with pytest.raises(StillhouseError, match="choose from: assistant, care-ethicist, contemplative"):
         Agent.init(template="../pipeline")
     assert not home.exists()
 

@@ -70,8 +70,8 @@ def _below(database: Database, nodes: Iterable[str]) -> set[str]:
 def _read_log(
     memory: Memory, chosen: set[str], openings: set[str]
 ) -> tuple[dict[str, set[str]], list[str], dict[str, str]]:
-    """The episodes that hold each answer or insight, those with one of these openings, and for each episode that repeats
-    another's message, that other.
+    """The episodes that hold each answer or insight, those with one of these openings, and the source of each episode
+    that repeats another's message.
     """
     records_of = defaultdict(set)
     echoes = []
