@@ -13,7 +13,8 @@ from benchmarks.search_speed import DIMENSIONS, alone, give_vectors, median_ms, 
 from deploy import local_ollama, small_models
 from stand_ins.samples import write_lines
 from stillhouse import Agent
-from stillhouse.importing import ImportReport, Speaker, import_inputs, inputs_in
+from stillhouse.importing import ImportReport, Input, Speaker, Terms, import_inputs
+from stillhouse.importing.files import on_disk
 from stillhouse.llm.embedding import Space
 from stillhouse.search import best_excerpts
 
@@ -65,8 +66,8 @@ def build(folder, posts, size):
     records = ({"text": " ".join(rng.sample(lines, 2))} for _ in range(size))
     with opened(folder) as agent:
         workspace = agent._workspace  # Below the public interface, so that no embedder is needed.
-        files = inputs_in(write_lines(folder / "records.jsonl", records), [])
-        import_inputs(workspace, files, Speaker(is_owner=True), ImportReport())
+        files = [Input.of(on_disk(write_lines(folder / "records.jsonl", records)))]
+        import_inputs(workspace, files, Terms(Speaker(is_owner=True)), ImportReport())
         table = workspace.memory.vectors
         table.activate(table.draft(Space(**SPACE, dimensions=DIMENSIONS, baseline=0)))
         give_vectors(workspace.memory)

@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 
 from stillhouse import Agent
+from stillhouse.importing.files import on_disk
 from stillhouse.importing.finding import Input
-from stillhouse.importing.importer import Importer
-from stillhouse.importing.plain import Speaker
+from stillhouse.importing.importer import Importer, Terms
 from stillhouse.llm.embedding import Space
 from stillhouse.memory.patterns import fingerprint
 from stillhouse.progress import no_progress
@@ -56,7 +56,7 @@ def build(home, knowledge, size):
         workspace = agent._workspace  # Below the public interface, so that no embedder is needed.
         (home / "rows.json").write_text(json.dumps(list(rows.values())))
         with workspace.writing("benchmark"):
-            Importer(workspace.memory, workspace.clock, Speaker(), ()).run([Input.of(home / "rows.json")])
+            Importer(workspace.memory, workspace.clock, Terms(), ()).run([Input.of(on_disk(home / "rows.json"))])
             table = workspace.memory.vectors
             table.activate(table.draft(space))
             with workspace.database.transaction():

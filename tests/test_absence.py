@@ -28,6 +28,15 @@ NETWORK_CODE = {
     "stillhouse_api/server.py": {"socket", "uvicorn"},
 }
 CONFINED = {
+    "stillhouse/store/files.py": {"chardet"},
+    "stillhouse/text/times.py": {"dateutil"},
+    "stillhouse/importing/archives.py": {"zipfile"},
+    "stillhouse/importing/readers/html.py": {"bs4", "markdownify"},
+    "stillhouse/importing/readers/mail.py": {"email", "email.message", "email.parser"},
+    "stillhouse/importing/readers/pdf.py": {"pypdf"},
+    "stillhouse/importing/readers/slack.py": {"html"},
+    "stillhouse/importing/readers/telegram.py": {"ijson"},
+    "stillhouse/importing/readers/word.py": {"docx", "docx.table", "docx.text.paragraph"},
     "stillhouse_api/lanes.py": {"asyncio"},
     "stillhouse_api/binding.py": {"inspect"},
     "stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"},

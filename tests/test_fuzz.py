@@ -7,6 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from types import SimpleNamespace
 from typing import get_args
 from unittest.mock import patch
 
@@ -18,9 +19,9 @@ from pydantic import BaseModel
 from stand_ins.samples import skill_file
 from stillhouse.errors import BadInput, StillhouseError
 from stillhouse.importing import json_files
+from stillhouse.importing.files import on_disk
 from stillhouse.importing.finding import Format, Input
-from stillhouse.importing.importer import Importer
-from stillhouse.importing.plain import Speaker
+from stillhouse.importing.importer import Importer, Terms
 from stillhouse.llm.prompts import Prompts, fill, slots_in
 from stillhouse.llm.schema import InvalidReply, parse_reply
 from stillhouse.memory.episode import Episode, Passage
@@ -375,13 +376,23 @@ _IMPORTS = st.one_of(
 )
 
 
+class _NoPast:
+    """Stands in for a home that no earlier release has written to."""
+
+    def began_after(self):
+        return 0
+
+    def predates(self, _):
+        return False
+
+
 @fuzz(one_of(*get_args(Format)), _IMPORTS, one_of("utf-8", "utf-16", "utf-32-be", "cp1252"), st.binary(max_size=3))
 def test_any_file_gives_episodes_that_can_be_stored_or_lines_that_are_named(format_, text, encoding, tail):
-    importer = Importer(None, None, Speaker(), ())
+    importer = Importer(SimpleNamespace(imports=_NoPast()), None, Terms(), ())
     with NamedTemporaryFile() as file:
         file.write(text.encode(encoding, "replace") + tail)
         file.flush()
-        episodes = list(importer._episodes(Input(Path(file.name), format_, "note.md")))
+        episodes = list(importer.episodes(Input.of(on_disk(Path(file.name)), format_)))
     assert all(Episode.model_validate_json(canonical(episode)).id == episode.id for episode in episodes)
     assert all(stamp(episode.occurred_at) for episode in episodes if episode.occurred_at)
     assert all(canonical(problem) and problem.line > 0 for problem in importer.report.problems)
@@ -392,4 +403,4 @@ def test_a_document_reads_the_same_in_chunks_of_any_size(values, chunk, indent):
     with NamedTemporaryFile("w") as file, patch.object(json_files, "CHUNK_CHARACTERS", chunk):
         json.dump(values, file, indent=indent)
         file.flush()
-        assert [item.value for item in json_files.read_values(Path(file.name), is_document=True)] == values
+        assert [item.value for item in json_files.read_values(on_disk(Path(file.name)), is_document=True)] == values

@@ -35,6 +35,7 @@ from stillhouse.health import ActivityReport, Status
 from stillhouse.heartbeat import Beat, Direction, Request
 from stillhouse.importing import Confirm, Format, ImportReport, move_in, unconfirmed
 from stillhouse.memory.cases import Case
+from stillhouse.memory.imports import Import
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.states import State
@@ -115,25 +116,41 @@ class Agent:
         author: str | None = None,
         format: Format | None = None,
         sync: bool = False,
+        me: Sequence[str] = (),
+        encoding: str | None = None,
+        public: bool | None = None,
+        dry_run: bool = False,
         confirm: Confirm = unconfirmed,
         progress: Progress = no_progress,
     ) -> ImportReport:
         """Store what these files and folders hold. `as_owner` or `author` declares whose words they are.
 
+        In mail and group chats, only the authors named in `me` are the owner.
+        `public` lets lessons from them inform public texts. `dry_run` only reports what would be stored.
         With `sync`, what a file or folder no longer holds is no longer recalled.
         From another agent's home the character is taken only if `confirm`, which is shown the diff, returns true.
         """
-        speaker = importing.Speaker(as_owner, author)
+        terms = importing.Terms(
+            importing.Speaker(as_owner, author, (me,) if isinstance(me, str) else tuple(me)), sync, dry_run, public
+        )
         report = ImportReport()
         found = list(map(expanded, paths))
-        inputs = [file for path in found for file in importing.inputs_in(path, report.skipped_files, format)]
-        importing.carry_over(found, report, confirm, partial(move_in, self._workspace))
-        importing.import_inputs(self._workspace, inputs, speaker, report, progress, sync=sync)
+        with importing.Finder(report, format, encoding) as finder:
+            inputs = [item for path in found for item in finder.inputs_in(path)]
+            if not dry_run:
+                importing.carry_over(found, report, confirm, partial(move_in, self._workspace))
+            importing.import_inputs(self._workspace, inputs, terms, report, progress)
+        if dry_run:
+            return report
         for folder in (path for path in found if sync and path.is_dir()):
             present = map(importing.key_of, importing.files_under(folder))
             report.outdated += importing.let_go(self._workspace, importing.key_of(folder), present)
         report.unembedded = importing.embed_if_few(self._workspace, progress)
         return report
+
+    def imports(self, *, limit: int = 100, offset: int = 0) -> list[Import]:
+        """The files and folders that were imported, the latest first. `erase` takes one's id."""
+        return self._workspace.memory.imports.latest(_limit(limit), _offset(offset))
 
     def remember(self, text: str) -> Pattern:
         """Store an owner's note as a pattern, in the owner's words. It may close a pattern that it corrects."""
@@ -377,7 +394,7 @@ class Agent:
         return export.export_home(self._workspace, folder, research=research)
 
     def erase(self, *episode_ids: str, author: str | None = None, apply: bool = False) -> Erasure:
-        """Remove episodes for good, with what came from them. Without `apply` it is only a preview."""
+        """Remove episodes or imports for good, with what came from them. Without `apply` it is only a preview."""
         episodes = [clean_input(name, "id") for name in episode_ids]
         return erasure.erase(self._workspace, episodes, author and clean_input(author, "name"), apply=apply)
 

@@ -38,7 +38,7 @@ from stillhouse.store.home import REPAIR, Home
 from stillhouse.store.lock import WAIT_SECONDS, shared_lock, writer_lock
 from stillhouse.store.packaged import copies, follow_package, unrelated_sentences
 from stillhouse.store.records import utc_now
-from stillhouse.store.settings import Sampling, Settings, load_settings, secret_values, settings_file
+from stillhouse.store.settings import NEW_HOME, Sampling, load_settings, secret_values, settings_file
 from stillhouse.store.silence import note_silence
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ def create_home(home: Home, character: dict[str, str]) -> bool:
     with writer_lock(home.state, "init"):
         home.start_state()
         if not home.settings_file.exists():
-            write_atomically(home.settings_file, settings_file(Settings()))
+            write_atomically(home.settings_file, settings_file(NEW_HOME))
         _follow_package(home)
         if EpisodeLog(home.episodes).files():
             home.require_database()

@@ -324,6 +324,7 @@ ENDPOINTS = {
         ),
     ],
     "moving": [
+        Endpoint("GET", "/imports", Agent.imports, "What was imported, the latest first.", is_paged=True),
         Endpoint("POST", "/erasures", Agent.erase, "Without `apply` it is only a preview.", body=Erasing),
     ],
 }

@@ -17,7 +17,7 @@ from stillhouse_api.failures import failure
 from stillhouse_api.throttle import Throttle
 
 PREFIX = "/api/v1"
-UPLOADS = f"{PREFIX}/imports"
+UPLOADS = (f"{PREFIX}/imports", "/memory/imports/files")
 MAX_BODY_BYTES = 4_000_000
 MAX_NESTING = 16
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
@@ -55,7 +55,7 @@ class Guard:
                 f"Over {self.throttle.per_second} requests a second. Slow down, or raise server.requests_per_second."
             )
             refusal = failure(429, "too_many_requests", message, {"Retry-After": "1"})
-        if refusal is None and connection["path"] != UPLOADS:  # That route streams, under a limit of its own.
+        if refusal is None and connection["path"] not in UPLOADS:  # Those stream, under a limit of their own.
             body = await _read(headers, receive)
             refusal = _beyond_limits(body)
             receive = _replaying(body or b"", receive)

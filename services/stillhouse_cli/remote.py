@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date, datetime
 from itertools import chain
 from pathlib import Path
@@ -23,12 +23,12 @@ from stillhouse.heartbeat import SHOWN, Beat, Direction
 from stillhouse.importing import (
     CarriedFiles,
     Confirm,
+    Finder,
     Format,
     ImportReport,
     MovedIn,
     carry_over,
     files_under,
-    inputs_in,
     key_of,
     unconfirmed,
 )
@@ -37,11 +37,11 @@ from stillhouse.outbox import Activity, Period, Solved
 from stillhouse.progress import Progress, no_progress
 from stillhouse.search import ExcerptHit, ReindexReport, moment
 from stillhouse.store import atomic_writer, expanded, new_folder, unpack, utc_now
-from stillhouse.text import well_formed
 from stillhouse.tracing import EpisodeOffspring, Lineage, PatternTrace, RunSummary
 from stillhouse_api.binding import MAX_PAGE, Endpoint
 from stillhouse_api.endpoints import ENDPOINTS
-from stillhouse_cli.connection import Connection
+from stillhouse_cli.connection import Connection, Query
+from stillhouse_cli.uploading import upload
 
 POLL_SECONDS = 0.25
 
@@ -71,24 +71,36 @@ class RemoteAgent(Agent):
         author: str | None = None,
         format: Format | None = None,
         sync: bool = False,
+        me: Sequence[str] = (),
+        encoding: str | None = None,
+        public: bool | None = None,
+        dry_run: bool = False,
         confirm: Confirm = unconfirmed,
         progress: Progress = no_progress,
     ) -> ImportReport:
         def move_in(carried: CarriedFiles, confirmation: str | None) -> MovedIn:
             return _read(MovedIn, self._post("belongings", **dict(carried), confirmation=confirmation))
 
-        total = ImportReport()
+        total = ImportReport(dry_run=dry_run)
         found = list(map(expanded, paths))
-        files = [file for path in found for file in inputs_in(path, total.skipped_files, format)]
-        carry_over(found, total, confirm, move_in)
-        for file in files:
-            query = {"format": file.format, "name": well_formed(file.name), "author": author, "key": file.key}
-            with file.path.open("rb") as content:
-                reply = self.connection.upload("imports", content, as_owner=as_owner, sync=sync, **query)
-            total.add(_read(ImportReport, reply), file.path)
+        names = me if isinstance(me, str) else "\n".join(me)
+        terms: Query = {"as_owner": as_owner, "author": author, "me": names, "public": public, "dry_run": dry_run}
+        with Finder(total, format, encoding) as finder:
+            inputs = [(path, item) for path in found for item in finder.inputs_in(path)]
+            if not dry_run:
+                carry_over(found, total, confirm, move_in)
+            for path, item in inputs:
+                place: Query = {
+                    "origin": key_of(path),
+                    "origin_name": item.origin.name if item.origin else None,
+                    "sync": sync,
+                }
+                upload(self.connection, item, {**terms, **place}, total)
+        if dry_run:
+            return total
         for path in (path for path in found if sync and path.is_dir()):
             listing = self._post("folder-listings", folder=key_of(path), files=list(map(key_of, files_under(path))))
-            total.add(_read(ImportReport, listing), path)
+            total.add(_read(ImportReport, listing), str(path))
         return total
 
     teach = Agent.teach  # It reads the file here, and sends what that holds.

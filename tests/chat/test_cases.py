@@ -1,4 +1,3 @@
-import json
 import re
 from pathlib import Path
 
@@ -17,9 +16,13 @@ def outside_fences(prompt):
     return re.sub(r"<(data-[0-9a-f]{16})>\n.*?\n</\1>", "", prompt, flags=re.DOTALL)
 
 
-def examples(ollama):
-    """The answers that the last prompt showed as already given."""
-    return [json.loads(it["content"])["answer"] for it in ollama.chats[-1]["messages"] if it["role"] == "assistant"]
+def wanted(ollama):
+    """The answers that the last prompt gave as wanted, the nearest last."""
+    return re.findall(r"(?:owner wanted:\n|wants the reply: )(.*?)\)?$", prompt_of(ollama.chats[-1]), re.MULTILINE)
+
+
+def is_settled(ollama):
+    return "your owner wants the reply" in prompt_of(ollama.chats[-1])
 
 
 @pytest.fixture
@@ -40,7 +43,7 @@ def correct(agent, clock):
 def test_a_better_answer_is_in_the_very_next_like_prompt_and_in_no_other(agent, ollama, correct, prompt_for):
     case = correct(GATE, better="The north gate.")
     answer = agent.ask(LIKE_IT)
-    assert (answer.cases, examples(ollama), len(ollama.chats)) == ([case.id], ["The north gate."], 2)
+    assert (answer.cases, wanted(ollama), len(ollama.chats)) == ([case.id], ["The north gate."], 2)
     assert "A scripted reply." not in prompt_of(ollama.chats[-1])
     assert "north gate" not in prompt_for(UNLIKE)
     assert agent.replay(answer.run_id).identical
@@ -59,10 +62,10 @@ def test_a_liked_answer_is_a_case_until_the_rating_changes(agent, ollama, clock)
     answer = agent.ask(GATE)
     agent.feedback(answer.id, good=True)
     agent.ask(LIKE_IT)
-    assert examples(ollama) == ["The east gate."]
+    assert wanted(ollama) == ["The east gate."]
     agent.feedback(answer.id, good=False)
     agent.ask(LIKE_IT)
-    assert (examples(ollama), [case.refused for case in agent.cases()]) == ([], ["The east gate."])
+    assert (wanted(ollama), [case.refused for case in agent.cases()]) == ([], ["The east gate."])
 
 
 def test_the_later_of_two_that_conflict_holds_and_a_bare_rating_keeps_the_right_answer(agent, ollama, correct):
@@ -70,7 +73,7 @@ def test_the_later_of_two_that_conflict_holds_and_a_bare_rating_keeps_the_right_
     correct("which gate takes flour deliveries, please", better="The south gate.")
     correct(GATE)
     agent.ask(GATE)
-    assert examples(ollama) == ["The south gate."]
+    assert wanted(ollama) == ["The south gate."]
 
 
 def test_like_questions_that_differ_keep_their_own_answers(agent, ollama):
@@ -78,13 +81,20 @@ def test_like_questions_that_differ_keep_their_own_answers(agent, ollama):
     agent.add_cases([(dose.format("cat"), "One."), (dose.format("dog"), "Three.")])
     assert len(agent.cases()) == 2
     agent.ask(dose.format("cat"))
-    assert examples(ollama)[-1] == "One."
+    assert wanted(ollama)[-1] == "One."
 
 
 def test_a_later_case_in_other_words_overrules_the_earlier(agent, ollama):
     agent.add_cases([(GATE, "North."), ("Which gate now takes the flour deliveries?", "South.")])
     agent.ask(GATE)
-    assert (examples(ollama), len(agent.cases())) == (["South."], 2)
+    assert (wanted(ollama), len(agent.cases())) == (["South."], 2)
+
+
+def test_an_answer_is_pressed_on_the_model_only_if_it_is_for_this_question_or_for_several(agent, ollama):
+    agent.add_cases([(GATE, "north")])
+    assert [agent.ask(question) and is_settled(ollama) for question in (GATE, LIKE_IT)] == [True, False]
+    agent.add_cases([(GATE.replace("flour", goods), "north") for goods in ("salt", "yeast")])
+    assert (len(agent.ask(LIKE_IT).cases), is_settled(ollama)) == (1, True)
 
 
 def test_a_later_note_takes_a_cases_authority(agent, ollama, correct, tell, clock):
@@ -92,15 +102,15 @@ def test_a_later_note_takes_a_cases_authority(agent, ollama, correct, tell, cloc
     clock.advance(days=2)
     tell({"gates.md": "The flour deliveries now take the west gate."})
     agent.ask(GATE)
-    assert (examples(ollama), "The north gate." in prompt_of(ollama.chats[-1])) == ([], True)
+    assert (wanted(ollama), is_settled(ollama)) == (["The north gate."], False)
 
 
 def test_what_is_said_later_takes_the_authority_of_a_fact_but_not_of_a_label(agent, ollama, clock):
     agent.add_cases([(GATE, "Gate 4."), (LIKE_IT, "logistics")])
     clock.advance(days=1)
     agent.ask("The flour deliveries and the sugar deliveries take gate 7 now.")
-    shown = [agent.ask(question) and examples(ollama) for question in (GATE, LIKE_IT)]
-    assert shown == [[], ["logistics"]]
+    shown = [agent.ask(question) and is_settled(ollama) for question in (GATE, LIKE_IT)]
+    assert shown == [False, True]
 
 
 def test_a_liked_answer_goes_with_the_note_that_it_read(agent, tell, tmp_path):
@@ -160,7 +170,7 @@ def test_a_correction_outlasts_the_author_who_misled_the_agent(agent, learn, cor
     correct(GATE, better="The north gate.")
     agent.revoke("wren", apply=True)
     agent.ask(GATE)
-    assert examples(ollama) == ["The north gate."]
+    assert wanted(ollama) == ["The north gate."]
 
 
 def test_a_case_can_be_changed_dropped_and_erased(agent, correct, cli, clock, home):

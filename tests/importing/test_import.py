@@ -102,9 +102,10 @@ def test_a_file_reads_the_same_however_it_was_saved(agent, file_of, tmp_path, sa
     assert (report.duplicates, report.episodes, report.problems) == (2, 0, [])
 
 
-def test_an_encoding_that_cannot_be_told_is_not_guessed(agent, tmp_path):
-    (tmp_path / "old.jsonl").write_bytes('{"text": "会議は月曜日に行われます"}\n'.encode("shift_jis"))
-    assert "UTF-8" in agent.import_paths(tmp_path / "old.jsonl").problems[0].reason
+def test_a_damaged_byte_spoils_one_record_of_a_utf8_file(agent, tmp_path):
+    (tmp_path / "old.jsonl").write_bytes(LINES.encode() + b'{"text": "caf\xe9"}\n')
+    report = agent.import_paths(tmp_path / "old.jsonl")
+    assert (report.episodes, report.problems[0].line, "UTF-8" in report.problems[0].reason) == (2, 3, True)
 
 
 def test_odd_characters_survive_the_log(learn, agent):

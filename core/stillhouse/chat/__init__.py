@@ -5,7 +5,7 @@
 
 from stillhouse.chat.actions import Action, Actions, Compliance, Outcome, SkillRecord, record_action
 from stillhouse.chat.asking import Answer, ask
-from stillhouse.chat.composing import Composed, Recalled, Scene, action_for, case_text, compose, rule_checks
+from stillhouse.chat.composing import Composed, Recalled, Scene, action_for, compose, rule_checks
 from stillhouse.chat.conversation import ASK
 from stillhouse.chat.instructing import instruct
 from stillhouse.chat.ratings import Rated, feedback, give_feedback, rating_decisions, withdraw_feedback
@@ -45,7 +45,6 @@ __all__ = [
     "ask",
     "asked",
     "case_episode",
-    "case_text",
     "change_case",
     "compose",
     "drop_case",

@@ -1,6 +1,5 @@
 """The step that writes an answer in the agent's own voice. It sees no home and no database."""
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
@@ -78,8 +77,8 @@ class Scene(Record):
     """The best first."""
     cases: list[Case] = added([])
     """The nearest first. As with excerpts, only the owner's own conversations have any."""
-    outdated_cases: list[str] = added([])
-    """Those that something later in the prompt may overrule."""
+    is_settled: bool = added(False)
+    """The one case gives the very answer that is wanted here."""
     today: date | None = None
     summary: str = ""
     turns: list[Exchange] = []
@@ -193,7 +192,7 @@ def exchange_text(turn: Exchange, prompts: dict[str, str], fence: Fence) -> str:
     return fill(prompts["answer-turn"], question=fence.defuse(turn.question), answer=fence.around(turn.answer))
 
 
-def case_text(case: Case, prompts: dict[str, str], fence: Fence) -> str:
+def _case_text(case: Case, prompts: dict[str, str], fence: Fence) -> str:
     """What the owner wrote stands bare. A refused answer is left out if there is a better: a model may copy it."""
     question = excerpt(case.question, CASE_CHARACTERS)
     asked = fence.defuse(question) if case.from_owner else fence.around(question)
@@ -207,11 +206,6 @@ def case_text(case: Case, prompts: dict[str, str], fence: Fence) -> str:
     if case.comment:
         lines.append(fill(prompts["case-comment"], comment=fence.defuse(case.comment)))
     return "\n".join(lines)
-
-
-def _is_an_example(case: Case, scene: Scene) -> bool:
-    """An example is copied without question, so it must be free of outsiders' words and of facts that may be stale."""
-    return bool(case.wanted) and case.from_owner and not case.authors and case.id not in scene.outdated_cases
 
 
 def tokens_in(turns: list[Exchange]) -> int:
@@ -250,14 +244,8 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
     for rank, name in enumerate(scene.skills):
         text = fill(prompts["answer-skill"], name=name, trigger=skills[name].description, steps=skills[name].body)
         yield Section("system", text, SKILLS - rank, f"skill {name}")
-    cases = list(enumerate(scene.cases))[::-1]  # The nearest stands next to the message.
-    examples = [(rank, case) for rank, case in cases if _is_an_example(case, scene)]
-    if cases:
+    if scene.cases:
         yield Section("system", fill(prompts["answer-cases"]), CASES + 1)
-    for rank, case in examples:
-        question = fill(prompts["answer-example"], message=fence.defuse(excerpt(case.question, CASE_CHARACTERS)))
-        reply = json.dumps({"answer": fence.defuse(case.wanted)}, ensure_ascii=False)
-        yield Section("examples", question, CASES - rank, case.id, reply)
     for template, priority, items in (("pattern", PATTERNS, scene.patterns), ("episode", EPISODES, scene.episodes)):
         for rank, item in enumerate(items):
             words = fence.defuse(item.text) if item.is_guidance else fence.around(item.text)
@@ -267,9 +255,9 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
         item = quoted.excerpt
         words = fence.defuse(item.text) if quoted.is_owners else fence.around(item.text)
         yield Section("user", fill(prompts["answer-excerpt"], label=item.label, text=words), EXCERPTS - rank, item.id)
-    for rank, case in cases:
-        if case.comment or (rank, case) not in examples:
-            yield Section("user", case_text(case, prompts, fence), CASES - rank, case.id)
+    for rank, case in reversed(list(enumerate(scene.cases))):  # The nearest stands next to the message.
+        if case.comment or not scene.is_settled:
+            yield Section("user", _case_text(case, prompts, fence), CASES - rank, case.id)
     if scene.summary:
         yield Section("user", fill(prompts["answer-summary"], summary=fence.around(scene.summary)), SUMMARY)
     for number, turn in enumerate(scene.turns, 1):
@@ -280,8 +268,13 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
         yield Section("user", fill(prompts["outward-thread"], text=fence.around(said)), priority)
     if scene.from_owner:
         yield Section("user", fill(prompts["answer-request"], tag=fence.tag, message=fence.defuse(scene.situation)))
-        # Last, where a small model heeds it. The journal of an older answer has no such prompt.
-        if scene.excerpts and not examples and "answer-check" in prompts:
+        # These come last, where a small model heeds them.
+        if scene.is_settled:
+            [case] = scene.cases
+            asked = fence.defuse(excerpt(case.question, CASE_CHARACTERS))
+            text = fill(prompts["case-settled"], question=asked, answer=fence.defuse(case.wanted))
+            yield Section("user", text, CASES, case.id)
+        elif scene.excerpts and not scene.cases and "answer-check" in prompts:  # An older answer's journal lacks it.
             yield Section("user", fill(prompts["answer-check"]), EXCERPTS + 1)
     else:
         request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]

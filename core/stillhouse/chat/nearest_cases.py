@@ -13,6 +13,7 @@ LEAST_LIKENESS = 0.35
 MARGIN = 0.05
 """A case that is this much further than the nearest would only distract from it."""
 TWINS = 0.8
+FEWEST_FOR_A_CONVENTION = 3
 
 _ASKING = frozenset(("who", "where", "why"))  # "When" is as often put as "what time".
 
@@ -31,6 +32,21 @@ def nearest_cases(cases: Cases, vectors: TextVectors, message: str, vector: Vect
     least = max(nearness.values(), default=0) - MARGIN
     found = [case for case in reversed(nearness) if nearness[case] >= least]
     return sorted(found, key=lambda case: -nearness[case])[:limit]
+
+
+def settle(nearest: Sequence[Case], message: str, cases: Cases) -> bool:
+    """Whether they give the very answer: to this question, or a short one that the owner wants for several.
+
+    An answer that was wanted only once may be a fact about something else, such as another animal's dose.
+    """
+    first = nearest[0] if nearest else None
+    if not (first and first.wanted and first.from_owner) or first.authors:
+        return False
+    if key_of(first.question) == key_of(message):
+        return first.is_correction and all(not case.comment for case in nearest[1:])
+    if not first.expected or any(case.expected != first.expected for case in nearest):
+        return False
+    return len({key_of(case.question) for case in cases.wanting(first.wanted)}) >= FEWEST_FOR_A_CONVENTION
 
 
 def may_be_outdated(case: Case, noted: Sequence[datetime], said: Sequence[datetime]) -> bool:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from stillhouse.chat.actions import Actions
 from stillhouse.chat.composing import Quoted, Recalled, Scene
-from stillhouse.chat.nearest_cases import may_be_outdated, nearest_cases
+from stillhouse.chat.nearest_cases import may_be_outdated, nearest_cases, settle
 from stillhouse.chat.routing import Router
 from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
@@ -93,12 +93,13 @@ class Recall:
         noted = [it.logged.at for it in owners if it.logged.episode.kind != "chat"]
         said = [it.logged.at for it in owners if not is_question(it.text)]
         said += [self._held_from(item) for item in scene.patterns if item.is_guidance]
+        is_settled = settle(cases, message, self.workspace.memory.cases) and not may_be_outdated(cases[0], noted, said)
         shown = {*(it.logged.id for it in excerpts), *(case.id for case in cases)}
         return scene.model_copy(
             update={
                 "excerpts": list(map(_quoted, excerpts)),
-                "cases": cases,
-                "outdated_cases": [case.id for case in cases if may_be_outdated(case, noted, said)],
+                "cases": cases[:1] if is_settled else cases,
+                "is_settled": is_settled,
                 "patterns": list(map(self._dated, scene.patterns)),
                 "episodes": [item for item in self._recent_episodes(in_prompt) if item.id not in shown],
                 "today": day_of(self.workspace.clock()),

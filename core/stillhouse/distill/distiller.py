@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from stillhouse.distill.backlog import in_turn
 from stillhouse.distill.evolution import Judged
 from stillhouse.distill.extraction import Unlearned
 from stillhouse.distill.pipeline import DISTILL, EVOLVE, DistillConditions, DistillResult, DistillSnapshot
@@ -40,14 +41,15 @@ class Distiller:
     _failures: dict[str, str] = field(default_factory=dict)
     _evolution_failure: str | None = None
 
-    def distill(self, since: datetime | None) -> DistillReport:
+    def distill(self, since: datetime | None, most_imported: int | None) -> DistillReport:
         memory = self.driver.memory
         resumed, covered = self._resume()
         unread = memory.episodes.unread(since=since, gate=self.conditions.gate.key)
         inputs = []
-        for item in unread:
-            if item.episode in covered:
-                continue
+        left = [item for item in unread if item.episode not in covered]
+        if most_imported is not None and resumed:
+            most_imported = max(most_imported - len(covered), 0)
+        for item in in_turn(left, memory.imports.unread(), self.driver.clock(), most_imported):
             if memory.episodes.load(item.episode):
                 inputs.append(item)
             else:

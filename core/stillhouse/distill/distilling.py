@@ -30,7 +30,10 @@ class DistillPlan(Record):
     planned_calls: int
 
 
-def distill_episodes(workspace: Workspace, since: datetime | None, progress: Progress) -> DistillReport:
+def distill_episodes(
+    workspace: Workspace, since: datetime | None, progress: Progress, *, is_unattended: bool = False
+) -> DistillReport:
+    most_imported = workspace.settings.memory.nightly_imported if is_unattended else None
     memory = workspace.memory
     with workspace.working("distill"):
         prompts = workspace.checked_prompts()
@@ -47,7 +50,7 @@ def distill_episodes(workspace: Workspace, since: datetime | None, progress: Pro
                 key=_gate_key(workspace.memory.vectors, gate_seeds), views=calibrated(workspace, gate_seeds, embedder)
             )
             conditions = conditions_for(workspace, model, embedder, prompts, gate)
-            report = Distiller(workspace.driver(in_background=True), conditions, progress).distill(since)
+            report = Distiller(workspace.driver(in_background=True), conditions, progress).distill(since, most_imported)
         elif memory.vectors.lacking():
             workspace.embed_patterns(progress)
         warning = share_warning(report.counts.get("noise.gated", 0), report.counts.get("noise.scored", 0))

@@ -8,6 +8,7 @@ from stillhouse.errors import BadInput, Conflict, DamagedState, NotFound
 from stillhouse.export import remember_quotes, shareable_texts
 from stillhouse.memory.episodes import Episodes
 from stillhouse.memory.erasures import erasure_of
+from stillhouse.memory.memory import Memory
 from stillhouse.memory.revocation import find_author
 from stillhouse.outbox import Outbox, erase_sightings_of
 from stillhouse.persona.dependents import Dependent, dependents
@@ -55,7 +56,7 @@ def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, 
         if damaged:
             raise DamagedState(f"Nothing was erased, since the damaged line {damaged} may hold the text. {REPAIR}")
         name = find_author(database, author) if author else None
-        chosen = _chosen(memory.episodes, episodes, name)
+        chosen = _chosen(memory.episodes, [it for item in episodes for it in _episodes_of(memory, item)], name)
         reach = reach_of(memory, chosen)
         copies = [*workspace.home.backups.glob(f"*{SUFFIX}"), *workspace.home.backups.glob(f"{DAMAGED}*")]
         report = Erasure(
@@ -73,6 +74,10 @@ def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, 
         if apply:
             _apply(workspace, reach, name)
         return report
+
+
+def _episodes_of(memory: Memory, item: str) -> list[str]:
+    return memory.imports.episodes_of(item) if item.startswith("imp-") else [item]
 
 
 def _chosen(episodes: Episodes, named: Sequence[str], author: str | None) -> list[str]:

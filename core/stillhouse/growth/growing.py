@@ -65,7 +65,7 @@ def grow(workspace: Workspace, layer: str, progress: Progress) -> GrowthReport:
 
 def cycle(workspace: Workspace, progress: Progress) -> CycleReport:
     with workspace.working("cycle"):
-        distilled = distill_episodes(workspace, None, progress)
+        distilled = distill_episodes(workspace, None, progress, is_unattended=True)
         # The owner's corrections go first, and then the layers that have waited longest. Otherwise the weekly ones
         # would take every free place in the queue.
         runs = Runs(workspace.database)

@@ -27,7 +27,7 @@ def learn(workspace: Workspace, progress: Progress) -> tuple[list[str], list[str
         with suppress(_CeilingReached):
             try:
                 report = (
-                    distill_episodes(workspace, None, meter)
+                    distill_episodes(workspace, None, meter, is_unattended=True)
                     if chore.target == "distill"
                     else grow(workspace, chore.target, meter)
                 )

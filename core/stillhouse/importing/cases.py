@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stillhouse.errors import BadInput
-from stillhouse.importing.finding import Input
+from stillhouse.importing.files import on_disk
 from stillhouse.importing.json_files import read_values
-from stillhouse.importing.lines import Unreadable, Value
+from stillhouse.importing.lines import BLANK, Unreadable, Value
 from stillhouse.importing.tables import read_rows
 from stillhouse.text.inputs import clean_input
 
@@ -35,10 +35,10 @@ def read_cases(path: Path) -> tuple[list[tuple[str, str]], list[str]]:
 
 
 def _records(path: Path) -> Iterator[Value | Unreadable]:
-    form = Input.of(path).format
-    if form in ("csv", "note"):
-        return read_rows(path, text_columns=("question",))
-    return read_values(path, is_document=form == "json")
+    file = on_disk(path)
+    if file.start.lstrip(BLANK).startswith(("{", "[")):
+        return read_values(file, is_document=file.ending == ".json")
+    return read_rows(file, text_columns=("question",))
 
 
 def _pair(record: Value | Unreadable) -> tuple[str, str]:

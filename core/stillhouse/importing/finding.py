@@ -1,88 +1,192 @@
-"""Which files a path stands for, and what format each is in."""
+"""Which files a path stands for, and how each is to be read."""
 
+import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path, PurePath
+from typing import Literal, Self
 
 from stillhouse.errors import BadInput
-from stillhouse.importing.lines import BLANK, MAX_FILE_BYTES, open_text
+from stillhouse.importing.archives import DAMAGE, Unpacker
+from stillhouse.importing.fields import fold_names
+from stillhouse.importing.files import File, Listed, on_disk, require_encoding
+from stillhouse.importing.lines import BLANK, MAX_FILE_BYTES
+from stillhouse.importing.readers import READERS, note
+from stillhouse.importing.readers.items import Reader
+from stillhouse.importing.report import ImportReport
 from stillhouse.importing.syncing import key_of
+from stillhouse.memory.imports import Origin
 
 Format = Literal["jsonl", "json", "csv", "note", "knowledge"]
+Records = Literal["jsonl", "json", "csv", "knowledge", "items"]
+"""The formats that need no reader. `items` is what a reader has yielded elsewhere."""
 
 KNOWLEDGE_FILES = ("knowledge.json", "knowledge.md")
 DOMAIN_FILE = "domain.json"
-_FORMATS: dict[str, Format] = {
-    **dict.fromkeys((".jsonl", ".ndjson"), "jsonl"),
-    ".json": "json",
-    **dict.fromkeys((".csv", ".tsv"), "csv"),
-    **dict.fromkeys((".md", ".markdown", ".txt", ".text"), "note"),
-}
+_RECORDS: dict[str, Records] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "csv"}
+ENDINGS = sorted({*_RECORDS, ".zip", *(ending for reader in READERS for ending in reader.endings)})
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.jsonl", re.IGNORECASE)
-_JSON_RECORD = re.compile(r'\[?\s*\{\s*"')
 
 
 @dataclass(frozen=True)
 class Input:
-    path: Path
-    format: Format
-    name: str
-    """What a note is cited as."""
-    key: str = ""
-    """Of its path. An upload may have none."""
+    file: File
+    how: Reader | Records
+    origin: Origin | None = None
 
     @classmethod
-    def of(cls, path: Path, format_: Format | None = None) -> "Input":
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInput(f"{path} is larger than {MAX_FILE_BYTES:,} bytes. Split it.")
-        return cls(path, format_ or _format_of(path), path.name, key_of(path))
+    def of(cls, file: File, format_: Format | Records | None = None, origin: Origin | None = None) -> "Input":
+        if file.size > MAX_FILE_BYTES:
+            raise BadInput(f"{file.label} is larger than {MAX_FILE_BYTES:,} bytes. Split it.")
+        return cls(file, note.READER if format_ == "note" else format_ or _recognised(file), origin)
+
+    @property
+    def format(self) -> str:
+        return self.how.name if isinstance(self.how, Reader) else self.how
+
+
+@dataclass
+class Finder:
+    """It holds archives open, so its inputs last only as long as its `with` block."""
+
+    report: ImportReport
+    format: Format | Records | None = None
+    encoding: str | None = None
+    _resources: ExitStack = field(default_factory=ExitStack)
+
+    def __enter__(self) -> Self:
+        if self.encoding is not None:
+            require_encoding(self.encoding)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def inputs_in(self, path: Path) -> list[Input]:
+        origin = Origin.of(key_of(path), path.resolve().name)
+        if path.is_file():
+            return [] if path.name == DOMAIN_FILE else self.inputs_of(on_disk(path), origin)
+        if not path.is_dir():
+            raise BadInput(f"{path} is not a file or a folder. Check the path.")
+        if (path / ".manifest.json").exists():
+            raise BadInput(
+                f"{path} is a Stillhouse home. To move or copy one, use `stillhouse backup` or `stillhouse fork`."
+            )
+        is_home = is_agents_home(path)
+        beside = sorted(file for file in (path / "logs" if is_home else path).glob("[!.]*") if file.is_file())
+        # An agent's other logs share the folder with its episodes, and only their names tell them apart.
+        days = [file for file in beside if _DAY_FILE.fullmatch(file.name)]
+        if not (days or is_home):
+            return self._required(self.among([on_disk(file, path) for file in _walk(path)], origin), str(path))
+        for file in sorted(set(beside) - set(days)):
+            self.report.skip_file(str(file), "not a day's episodes")
+        knowledge = [path / name for name in KNOWLEDGE_FILES if is_home and (path / name).is_file()][:1]
+        found = [self._input(on_disk(file), None, origin) for file in days]
+        return found + [self._input(on_disk(file), "knowledge", origin) for file in knowledge]
+
+    def inputs_of(self, file: File, origin: Origin | None) -> list[Input]:
+        """A file that was named is read whatever its ending."""
+        if file.ending == ".zip" and not self.format:
+            return self._required(self.among([file], origin, is_strict=True), file.label)
+        return [self._input(file, self.format, origin)]
+
+    def among(self, files: Sequence[File], origin: Origin | None, *, is_strict: bool = False) -> list[Input]:
+        """In a folder, an archive that is refused does not hold up the rest, unless `is_strict`."""
+        found = []
+        for file in files:
+            try:
+                found += self._unpacked(file, origin, Unpacker(self._resources, file.size), 1)
+            except BadInput as error:
+                if is_strict or file.ending != ".zip":
+                    raise
+                self.report.bad_line(file.label, 1, str(error).removeprefix(f"{file.label} "))
+        return self._without_side_files(found)
+
+    def _unpacked(self, file: File, origin: Origin | None, unpacker: Unpacker, depth: int) -> list[Input]:
+        if any(part.startswith(".") or part == "__MACOSX" for part in PurePath(file.name).parts):
+            return []
+        if not _is_readable(file.place):
+            self.report.skip_file(
+                file.label, "a README" if file.ending in ENDINGS else "a kind of file that is not read"
+            )
+            return []
+        if file.ending == ".zip":
+            members = sorted(unpacker.open(file, depth).files.values(), key=lambda member: member.place)
+            return [found for member in members for found in self._unpacked(member, origin, unpacker, depth + 1)]
+        try:
+            return [self._input(file, None, origin)]
+        except DAMAGE as error:
+            raise BadInput(f"{file.label} is damaged. Download or make its archive again.") from error
+        except OSError as error:
+            self.report.bad_line(file.label, 1, error.strerror or str(error))
+            return []
+
+    def _without_side_files(self, found: Sequence[Input]) -> list[Input]:
+        """An export's attachments and listings are not the words of whoever exported it."""
+        by_folder: dict[tuple[str, PurePath], set[Reader]] = {}
+        for item in found:
+            if isinstance(item.how, Reader) and item.how.brings:
+                by_folder.setdefault((item.file.tree.label, item.file.place.parent), set()).add(item.how)
+
+        def is_a_side_file(item: Input) -> bool:
+            file = item.file
+            is_packed_with_it = isinstance(file.tree, Listed) and file.tree.is_an_archive and file.ending != ".md"
+            return any(
+                re.fullmatch(reader.brings, file.place.relative_to(folder).as_posix())
+                or (is_packed_with_it and not _brings_files(item))
+                for folder in file.place.parents
+                for reader in by_folder.get((file.tree.label, folder), ())
+                if reader is not item.how
+            )
+
+        kept = []
+        for item in found:
+            if is_a_side_file(item):
+                self.report.skip_file(item.file.label, "part of an export, with nobody's words")
+            else:
+                kept.append(item)
+        return kept
+
+    def _input(self, file: File, format_: Format | Records | None, origin: Origin | None) -> Input:
+        file.named_encoding = self.encoding
+        return Input.of(file, format_, origin)
+
+    def _required(self, found: list[Input], label: str) -> list[Input]:
+        if not (found or self.report.bad_lines):
+            raise BadInput(f"{label} holds no file that ends in {', '.join(ENDINGS)}. Name the files themselves.")
+        return found
 
 
 def is_agents_home(path: Path) -> bool:
-    """Whether it is a home of contemplative-agent."""
-    has_days = any(_DAY_FILE.fullmatch(file.name) for file in path.glob("logs/*"))
-    has_character = (path / "identity.md").is_file() and any(
-        (path / part).is_dir() for part in ("constitution", "skills")
+    """Whether it is a home of contemplative-agent. A folder of notes may happen to hold a file of the same name."""
+    if any(_DAY_FILE.fullmatch(file.name) for file in path.glob("logs/*")):
+        return True
+    notes = {file.name.lower() for file in path.glob("*.md")} - {"identity.md", "readme.md", *KNOWLEDGE_FILES}
+    if notes or (path / ".obsidian").exists() or (path / "logseq").exists():
+        return False
+    has_character = (path / "identity.md").is_file() and any((path / it).is_dir() for it in ("constitution", "skills"))
+    knowledge = path / KNOWLEDGE_FILES[0]
+    return has_character or (
+        knowledge.is_file() and bool(re.search(r'"pattern"|\A\s*\[\s*["\]]', on_disk(knowledge).start))
     )
-    return has_days or has_character or (path / KNOWLEDGE_FILES[0]).is_file()
-
-
-def inputs_in(path: Path, skipped: list[str], format_: Format | None = None) -> list[Input]:
-    if path.is_file():
-        return [] if path.name == DOMAIN_FILE else [Input.of(path, format_)]
-    if not path.is_dir():
-        raise BadInput(f"{path} is not a file or a folder. Check the path.")
-    if (path / ".manifest.json").exists():
-        raise BadInput(
-            f"{path} is a Stillhouse home. To move or copy one, use `stillhouse backup` or `stillhouse fork`."
-        )
-    is_home = is_agents_home(path)
-    beside = sorted(file for file in (path / "logs" if is_home else path).glob("[!.]*") if file.is_file())
-    # An agent's other logs share the folder with its episodes, and only their names tell them apart.
-    days = [file for file in beside if _DAY_FILE.fullmatch(file.name)]
-    files = beside if days or is_home else list(_walk(path))
-    chosen = days if days or is_home else list(filter(_is_readable, files))
-    skipped += sorted(map(str, set(files) - set(chosen)))
-    found = [Input.of(file) for file in chosen]
-    if is_home:
-        found += [Input.of(path / name, "knowledge") for name in KNOWLEDGE_FILES if (path / name).is_file()][:1]
-    elif not found:
-        raise BadInput(f"{path} holds no file that ends in {', '.join(_FORMATS)}. Name the files themselves.")
-    return found
 
 
 def files_under(folder: Path) -> list[Path]:
-    """All of a kind that can be imported. None at all is more likely a missing disk than a deletion."""
+    """All of a kind that can be followed. None at all is more likely a missing disk than a deletion."""
     files = list(filter(_is_readable, _walk(folder)))
     if not files:
-        raise BadInput(f"{folder} is missing, or holds no file that ends in {', '.join(_FORMATS)}.")
+        raise BadInput(f"{folder} is missing, or holds no file that ends in {', '.join(ENDINGS)}.")
     return files
 
 
-def _is_readable(path: Path) -> bool:
-    return path.suffix.lower() in _FORMATS and path.stem.lower() != "readme"
+def _brings_files(item: Input) -> bool:
+    return isinstance(item.how, Reader) and bool(item.how.brings)
+
+
+def _is_readable(path: PurePath) -> bool:
+    return path.suffix.lower() in ENDINGS and path.stem.lower() != "readme"
 
 
 def _walk(folder: Path) -> Iterator[Path]:
@@ -90,13 +194,21 @@ def _walk(folder: Path) -> Iterator[Path]:
     for path in sorted(folder.glob("[!.]*")):
         if path.is_file():
             yield path
-        elif path.is_dir() and not (path.is_symlink() or (path / ".manifest.json").exists()):
+        elif path.is_dir() and not (path.is_symlink() or path.name == "__MACOSX" or (path / ".manifest.json").exists()):
             yield from _walk(path)
 
 
-def _format_of(path: Path) -> Format:
-    named = _FORMATS.get(path.suffix.lower(), "jsonl")
-    if named != "note":
-        return named
-    with open_text(path) as file:
-        return "jsonl" if _JSON_RECORD.match(file.read(200).lstrip(BLANK)) else "note"
+def _recognised(file: File) -> Reader | Records:
+    reader = next((it for it in READERS if file.ending in it.endings and it.recognises(file)), None)
+    if reader is note.READER and _begins_with_a_record(file):
+        return "jsonl"
+    return reader or (note.READER if file.ending == ".org" else _RECORDS.get(file.ending, "jsonl"))
+
+
+def _begins_with_a_record(file: File) -> bool:
+    """Records may have been saved as .txt, and a note may begin with a brace."""
+    with suppress(ValueError, RecursionError):
+        first = json.JSONDecoder().raw_decode(file.start.lstrip(BLANK).removeprefix("[").lstrip(BLANK))[0]
+        names = fold_names(first).keys() if isinstance(first, dict) else set()
+        return bool(names & {"text", "role", "messages", "pattern"} or names >= {"type", "data"})
+    return False

@@ -4,11 +4,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from stillhouse.errors import BadInput
-from stillhouse.importing.finding import Input, files_under
-from stillhouse.importing.importer import ImportReport
+from stillhouse.importing.files import on_disk
+from stillhouse.importing.finding import Finder, files_under
+from stillhouse.importing.importer import Terms
 from stillhouse.importing.plain import Speaker
+from stillhouse.importing.report import ImportReport
 from stillhouse.importing.storing import import_inputs, let_go
 from stillhouse.importing.syncing import key_of, missing_from
+from stillhouse.memory.imports import Origin
 from stillhouse.store.files import expanded
 from stillhouse.workspace import Workspace
 
@@ -47,8 +50,11 @@ class Follower:
         # A copy in another subfolder is read with its original, so that it is not taken for a move.
         names = {path.name for path, _ in look.items() ^ before.items()}
         if names:
-            changed = [Input.of(path) for path in look if path.name in names]
-            import_inputs(workspace, changed, Speaker(is_owner=True), report, sync=True)
+            with Finder(report) as finder:
+                files = [on_disk(path, folder.resolve()) for path in look if path.suffix.lower() != ".zip"]
+                found = finder.among(files, Origin.of(key_of(folder), folder.name))
+                changed = [item for item in found if item.file.place.name in names]
+                import_inputs(workspace, changed, Terms(Speaker(is_owner=True), sync=True), report)
             let_go(workspace, key_of(folder), map(key_of, look))
         self._looks[folder] = look
         first_in_each = {problem.file: problem for problem in reversed(report.problems)}

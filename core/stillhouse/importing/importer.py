@@ -1,238 +1,185 @@
-"""`import`: reads each record of each file, and stores the new episodes."""
+"""`import`: reads each file, and stores the new episodes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from pathlib import Path
+from functools import cache
+from itertools import groupby
+from pathlib import PurePath
 
-from stillhouse.errors import BadInput, first_problem
-from stillhouse.importing.contemplative import AgentRecord, Engagement
-from stillhouse.importing.fields import as_word, fold_names
+from pydantic import TypeAdapter
+
+from stillhouse.errors import first_problem
+from stillhouse.importing.archives import DAMAGE
+from stillhouse.importing.episodes import (
+    MAX_EPISODE_CHARACTERS,
+    as_first_stored,
+    from_conversation,
+    from_document,
+    from_message,
+)
 from stillhouse.importing.finding import Input
-from stillhouse.importing.json_files import read_values
-from stillhouse.importing.knowledge import KnowledgeRow, read_knowledge
-from stillhouse.importing.lines import Unreadable, Value
-from stillhouse.importing.plain import CHAT_ROLES, ChatMessage, PlainRecord, Speaker, exchange_episodes, note_episode
+from stillhouse.importing.lines import Unreadable
+from stillhouse.importing.plain import Speaker
+from stillhouse.importing.readers.items import Conversation, Document, Doubt, Item, Message, Reader, Skipped
+from stillhouse.importing.records import NO_SPEECH, RecordReader
+from stillhouse.importing.report import MAX_LISTED_PROBLEMS, ImportReport
 from stillhouse.importing.syncing import Contents
-from stillhouse.importing.tables import read_rows
 from stillhouse.memory.episode import Episode
+from stillhouse.memory.imports import Origin
 from stillhouse.memory.memory import Memory
-from stillhouse.store.files import read_editable
-from stillhouse.store.records import Record
+from stillhouse.progress import Progress, no_progress
 
-MAX_EPISODE_CHARACTERS = 1_000_000
-MAX_LISTED_PROBLEMS = 100
 BATCH_CHARACTERS = 2_000_000
 BATCH_EPISODES = 500
-
-_END_OF_CHAT = object()
-
-
-class BadLine(Record):
-    file: str
-    line: int
-    reason: str
+MEGABYTE = 1_000_000
+FEWEST_MEGABYTES_SHOWN = 5
 
 
-@dataclass
-class ImportReport:
-    files: int = 0
-    episodes: int = 0
-    """New episodes that `distill` will read."""
+@dataclass(frozen=True)
+class Terms:
+    """What the owner has said about an import."""
 
-    patterns: int = 0
-    """New rows of a knowledge file."""
-
-    events: int = 0
-    """New records with nothing to read, such as an upvote. They are kept, and cost no model time."""
-
-    companions: int = 0
-    """Records that only summarise an engagement in the same file."""
-
-    duplicates: int = 0
-    passed_over: int = 0
-    """Empty notes, and a transcript's system, tool and empty messages."""
-
-    bad_lines: int = 0
-    problems: list[BadLine] = field(default_factory=list)
-    """The first of the bad lines."""
-
-    skipped_files: list[str] = field(default_factory=list)
-    carried: list[str] = field(default_factory=list)
-    """The files of this home that another agent's home has filled."""
-
-    not_carried: list[str] = field(default_factory=list)
-    """Each with the reason."""
-
-    revision: str | None = None
-    """The one that brought its character in."""
-
-    outdated: int = 0
-    """Episodes that their files no longer hold. They are not recalled any more."""
-
-    unembedded: int = 0
-    """Excerpts that only keywords find so far."""
-
-    def add(self, other: "ImportReport", file: Path) -> None:
-        """Take in the report on one file that was read elsewhere."""
-        for name, amount in vars(other).items():
-            if isinstance(amount, int):
-                setattr(self, name, getattr(self, name) + amount)
-        self.problems += [problem.model_copy(update={"file": str(file)}) for problem in other.problems]
-        del self.problems[MAX_LISTED_PROBLEMS:]
+    speaker: Speaker = field(default_factory=Speaker)
+    sync: bool = False
+    dry_run: bool = False
+    public: bool | None = None
+    """Whether lessons from it may inform public texts. None leaves that as it was, which at first is no."""
 
 
 @dataclass
 class Importer:
     memory: Memory
     clock: Callable[[], datetime]
-    speaker: Speaker
+    terms: Terms
     secrets: Sequence[str]
     report: ImportReport = field(default_factory=ImportReport)
     on_batch: Callable[[Sequence[Episode]], object] = lambda _: None
     """Is shown all that is read, new or not."""
-    sync: bool = False
     contents: list[Contents] = field(default_factory=list)
     """Of each file that takes the place of its earlier self."""
+    _would_be_new: set[str] = field(default_factory=set)
+    _bytes_done: int = 0
+    _reading: Input | None = None
+    _is_followed: bool = False
+    """Whether the file that is being read takes the place of its earlier self."""
 
-    def run(self, inputs: Iterable[Input]) -> ImportReport:
-        for batch in _batches(episode for file in inputs for episode in self._noted(file)):
-            self.on_batch(batch)
-            uses = [logged.episode.use for logged in self.memory.record(batch, self.clock())]
-            self.report.episodes += uses.count("experience")
-            self.report.patterns += uses.count("statement")
-            self.report.events += uses.count("event")
-            self.report.duplicates += len(batch) - len(uses)
-        self.memory.database.count(
-            {"import.bad_lines": self.report.bad_lines, "import.passed_over": self.report.passed_over}
-        )
+    def run(self, inputs: Sequence[Input], progress: Progress = no_progress) -> ImportReport:
+        megabytes = sum(item.file.size for item in inputs) // MEGABYTE
+        for origin, group in groupby(inputs, key=lambda item: item.origin):
+            for batch in _batches(episode for item in group for episode in self._noted(item)):
+                self.on_batch(batch)
+                new = self._previewed(batch) if self.terms.dry_run else self._stored(batch, origin)
+                self.report.duplicates += len(batch) - len(new)
+                for episode in new:
+                    self.report.count(episode)
+                if megabytes >= FEWEST_MEGABYTES_SHOWN:
+                    done = self._bytes_done + (self._reading.file.position if self._reading else 0)
+                    progress("Reading megabytes", done // MEGABYTE, megabytes)
+        if not self.terms.dry_run:
+            counts = {"import.bad_lines": self.report.bad_lines, "import.passed_over": self.report.passed_over}
+            self.memory.database.count(counts)
         return self.report
 
-    def _noted(self, file: Input) -> Iterator[Episode]:
-        is_followed = file.key and (self.sync or file.format == "note")
+    def _stored(self, batch: Sequence[Episode], origin: Origin | None) -> list[Episode]:
+        now = self.clock()
+        if origin and batch:  # First, so that a crash leaves no episode that belongs to no import.
+            self.memory.imports.add(origin, (episode.id for episode in batch), self.terms.public, now)
+        return [logged.episode for logged in self.memory.record(batch, now)]
+
+    def _previewed(self, batch: Sequence[Episode]) -> list[Episode]:
+        by_id = {episode.id: episode for episode in batch}
+        new = [name for name in by_id if name not in self._would_be_new and not self.memory.episodes.has(name)]
+        self._would_be_new.update(new)
+        return [by_id[name] for name in new]
+
+    def _noted(self, item: Input) -> Iterator[Episode]:
+        file = item.file
+        self._reading = item
         bad_lines = self.report.bad_lines
         ids = []
-        for episode in self._episodes(file):
-            ids += [episode.id] if is_followed else []
+        self._is_followed = self.terms.sync
+        for episode in self.episodes(item):
+            ids += [episode.id] if self._is_followed else []
             yield episode
-        if is_followed:
+        if self._is_followed and file.key:
             self.contents.append(Contents(file.key, ids, is_whole=self.report.bad_lines == bad_lines))
+        if file.older_encoding:
+            self.report.encodings[file.label] = file.older_encoding
+        self._bytes_done += file.size
+        self._reading = None
 
-    def _episodes(self, file: Input) -> Iterator[Episode]:
-        self.report.files += 1
-        if file.format != "note":
-            yield from self._from_records(file)
-            return
-        try:
-            note = note_episode(file.name, read_editable(file.path), self.speaker)
-        except (BadInput, OSError) as error:
-            self._bad_line(file, 1, ValueError(str(error).removeprefix(f"{file.path} ")))
-        else:
-            self.report.passed_over += note is None
-            yield from filter(None, [note])
-
-    def _from_records(self, file: Input) -> Iterator[Episode]:
-        engagements: set[Engagement] = set()
-        summaries: list[tuple[Engagement, Episode]] = []
-        asked: list[ChatMessage] = []
-        for item in _unwrapped(_values(file)):
+    def episodes(self, item: Input) -> Iterator[Episode]:
+        self.report.read_as(item.format)
+        if not (isinstance(item.how, Reader) or item.how == "items"):
+            reader = RecordReader(self.terms.speaker, self.secrets, self.report, self._is_from_before)
             try:
-                if isinstance(item, Unreadable):
-                    raise ValueError(item.reason)
-                record = _record(item.value, in_document=file.format in ("json", "knowledge"))
-                if isinstance(record, ChatMessage) or record is None:
-                    yield from self._from_chat(asked, record)
-                    continue
-                episode = self._episode(record)
-                _check_length(episode.characters)
-            except ValueError as error:
-                self._bad_line(file, item.line, error)
-                continue
-            if isinstance(record, AgentRecord):
-                engagements.update(record.engagements)
-                if record.companion_of and record.companion_of not in engagements:
-                    summaries.append((record.companion_of, episode))  # Its engagement may come later in the file.
-                if record.companion_of:
-                    self.report.companions += 1
-                    continue
-            yield episode
-        yield from self._from_chat(asked, None)
-        for engagement, episode in summaries:
-            if engagement not in engagements:
-                self.report.companions -= 1
-                yield episode
-
-    def _from_chat(self, asked: list[ChatMessage], message: ChatMessage | None) -> Iterator[Episode]:
-        """`asked` holds the message that waits for its answer. None ends a conversation."""
-        if message and not message.is_speech:
-            self.report.passed_over += 1
+                yield from reader.episodes(item)
+            except (*DAMAGE, OSError) as error:
+                self.report.bad_line(item.file.label, 1, _damage(error))
             return
-        _check_length(len(message.content) if message else 0)
-        if asked and not (message and message.is_answer):
-            yield from exchange_episodes([asked.pop()], self.speaker)
-        asked += [message] if message else []
-        if message and message.is_answer:
-            yield from exchange_episodes(asked, self.speaker)
-            asked.clear()
+        for found in items_in(item):
+            for episode in self._episodes_of(found, item):
+                if episode.characters > MAX_EPISODE_CHARACTERS:
+                    self.report.bad_line(
+                        item.file.label, 1, f"a message has over {MAX_EPISODE_CHARACTERS:,} characters"
+                    )
+                else:
+                    yield episode
 
-    def _episode(self, record: PlainRecord | AgentRecord | KnowledgeRow) -> Episode:
-        match record:
-            case PlainRecord():
-                return record.episode(self.speaker)
-            case KnowledgeRow():
-                return record.episode(self.secrets)
-            case AgentRecord():
-                return record.episode()
+    def _episodes_of(self, found: Item, item: Input) -> list[Episode]:
+        speaker = self.terms.speaker
+        report = self.report
+        episodes = []
+        match found:
+            case Conversation():
+                report.skip(NO_SPEECH, sum(not turn.text.strip() for turn in found.turns))
+                return list(from_conversation(found, speaker))
+            case Message():
+                episodes = list(from_message(found, speaker))
+                report.skip(NO_SPEECH, not episodes)
+            case Document():
+                self._is_followed = True
+                forms = as_first_stored(found, PurePath(item.file.name).name, speaker) if self._has_a_past else []
+                episodes = list(filter(self._is_from_before, forms))[:1] or list(from_document(found, speaker))
+                report.skip("an empty note", not episodes)
+            case Skipped():
+                report.skip(found.reason)
+            case Doubt():
+                report.doubts += [f"{item.file.label}: {found.text}"][: MAX_LISTED_PROBLEMS - len(report.doubts)]
+            case Unreadable():
+                report.bad_line(item.file.label, found.line, found.reason)
+        return episodes
 
-    def _bad_line(self, file: Input, line: int, error: ValueError) -> None:
-        self.report.bad_lines += 1
-        if len(self.report.problems) < MAX_LISTED_PROBLEMS:
-            reason = first_problem(error)
-            self.report.problems.append(BadLine(file=str(file.path), line=line, reason=reason))
+    @property
+    def _has_a_past(self) -> bool:
+        return self.memory.imports.began_after() > 0
+
+    def _is_from_before(self, episode: Episode) -> bool:
+        return self.memory.imports.predates(episode.id)
 
 
-def _values(file: Input) -> Iterator[Value | Unreadable]:
-    if file.format == "csv":
-        return read_rows(file.path)
-    if file.format == "knowledge":
-        return read_knowledge(file.path)
-    return read_values(file.path, is_document=file.format == "json")
-
-
-def _unwrapped(items: Iterable[Value | Unreadable]) -> Iterator[Value | Unreadable]:
-    """A whole conversation may be one value: a list of messages, or an object with `messages`."""
-    for item in items:
-        value = item.value if isinstance(item, Value) else None
-        fields = fold_names(value) if isinstance(value, dict) else {}
-        messages = fields.get("messages") if fields else value
-        if isinstance(messages, list) and messages and all(isinstance(message, dict) for message in messages):
-            if fields.get("text"):
-                yield item
-            yield from (Value(item.line, part) for part in (_END_OF_CHAT, *messages, _END_OF_CHAT))
+def items_in(item: Input) -> Iterator[Item]:
+    """What its reader yields, here or in the process that has uploaded it."""
+    try:
+        if isinstance(item.how, Reader):
+            yield from item.how.read(item.file)
         else:
-            yield item
+            with item.file.open() as lines:
+                yield from map(item_adapter().validate_json, lines)
+    except (*DAMAGE, OSError) as error:
+        yield Unreadable(1, _damage(error))
+    except ValueError as error:
+        yield Unreadable(1, first_problem(error))
 
 
-def _record(value: object, *, in_document: bool) -> PlainRecord | AgentRecord | KnowledgeRow | ChatMessage | None:
-    if value is _END_OF_CHAT:
-        return None
-    if in_document and isinstance(value, str):  # The oldest knowledge files are arrays of strings.
-        return KnowledgeRow(pattern=value)
-    fields = fold_names(value) if isinstance(value, dict) else {}
-    if "text" in fields:
-        return (ChatMessage if as_word(str(fields.get("role"))) in CHAT_ROLES else PlainRecord).model_validate(value)
-    if "pattern" in fields:
-        return KnowledgeRow.model_validate(value)
-    if "role" in fields and "content" in fields:
-        return ChatMessage.model_validate(value)
-    if "type" in fields or "data" in fields:
-        return AgentRecord.model_validate(value)
-    raise ValueError('not an episode; write {"text": ...}, {"role": ..., "content": ...}, or "ts", "type" and "data"')
+@cache
+def item_adapter() -> TypeAdapter[Item]:
+    return TypeAdapter(Item)
 
 
-def _check_length(characters: int) -> None:
-    if characters > MAX_EPISODE_CHARACTERS:
-        raise ValueError(f"over {MAX_EPISODE_CHARACTERS:,} characters of text; split it into several")
+def _damage(error: Exception) -> str:
+    return str(error) if isinstance(error, OSError) else "it is damaged, or not in its encoding; make it again"
 
 
 def _batches(episodes: Iterable[Episode]) -> Iterator[list[Episode]]:

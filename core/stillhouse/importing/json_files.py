@@ -3,11 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TextIO
 
 from stillhouse.importing import lines
-from stillhouse.importing.lines import BLANK, NOT_UTF8, TOO_LONG, Unreadable, Value, lines_of, open_text, recoded
+from stillhouse.importing.files import File, decoded
+from stillhouse.importing.lines import BLANK, TOO_LONG, Unreadable, Value, lines_of
 from stillhouse.text.nesting import is_deeper
 
 MAX_NESTING = 100
@@ -22,12 +22,12 @@ class _Broken(Exception):
         self.problem = Unreadable(line, reason)
 
 
-def read_values(path: Path, *, is_document: bool) -> Iterator[Value | Unreadable]:
+def read_values(source: File, *, is_document: bool) -> Iterator[Value | Unreadable]:
     """Read JSON Lines, or a document: an array of values, or values spread over several lines.
 
     A document is read through once before any of it is taken, so that a broken one is taken for lines or not at all.
     """
-    with open_text(path) as file:
+    with source.open_text() as file:
         start = file.read(4096).lstrip(BLANK)
         file.seek(0)
         if start.startswith("[") or re.match(r"\{[^\n]*(?<![}\s])\s*\n", start.replace("},", "}")):
@@ -54,14 +54,15 @@ def read_values(path: Path, *, is_document: bool) -> Iterator[Value | Unreadable
 
 def _parsed(line: int, text: str) -> Value | Unreadable:
     try:
-        text = recoded(text)
+        decoded(text)
+    except ValueError as error:
+        return Unreadable(line, str(error))
+    try:
         if is_deeper(text.encode(), MAX_NESTING):
             return Unreadable(line, _TOO_DEEP)
         return Value(line, json.loads(text, strict=False))
     except json.JSONDecodeError as error:
         return Unreadable(line, f"not valid JSON ({error.msg} at column {error.colno}); write one object a line")
-    except UnicodeError:
-        return Unreadable(line, NOT_UTF8)
     except (ValueError, RecursionError):
         return Unreadable(line, _TOO_DEEP)
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 
 from stillhouse.importing.fields import Imported, OptionalTime, Text, Word
+from stillhouse.importing.files import File
 from stillhouse.importing.json_files import read_values
-from stillhouse.importing.lines import BLANK, Unreadable, Value, lines_of, open_text
+from stillhouse.importing.lines import BLANK, Unreadable, Value, lines_of
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.text.clean import one_line, well_formed
 from stillhouse.text.hazards import hazard_in, without_brand_names
@@ -52,11 +52,11 @@ class KnowledgeRow(Imported):
         return None
 
 
-def read_knowledge(path: Path) -> Iterator[Value | Unreadable]:
+def read_knowledge(source: File) -> Iterator[Value | Unreadable]:
     """The oldest form is Markdown: bullets under the heading Learned Patterns."""
-    with open_text(path) as file:
+    with source.open_text() as file:
         if not file.read(200).lstrip(BLANK).startswith("#"):
-            yield from read_values(path, is_document=True)
+            yield from read_values(source, is_document=True)
             return
         file.seek(0)
         is_listed = False

@@ -1,26 +1,20 @@
-"""Text from anywhere: a record with a `text`, a note in a file of its own, and the messages of a chat transcript."""
+"""Text from anywhere: a record with a `text`, and the messages of a chat transcript."""
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from stillhouse.errors import BadInput
-from stillhouse.importing.fields import Imported, OptionalTime, Text, Word, fold_names
-from stillhouse.memory.episode import Episode, Passage, author_name
-from stillhouse.text.clean import one_line
-from stillhouse.text.front_matter import split_front_matter
-from stillhouse.text.times import parse_time
+from stillhouse.importing.fields import Imported, OptionalTime, Text, Word, as_word, fold_names
+from stillhouse.memory.episode import ANONYMOUS, Episode, Passage, author_name
 
 OTHER_ASSISTANT = "transcript-assistant"
-MAX_FILE_NAME_CHARACTERS = 200
 
-_WHEN = AliasChoices("ts", "timestamp", "time", "date", "created_at", "create_time", "datetime")
+TIME_NAMES = ("ts", "timestamp", "time", "date", "created_at", "create_time", "datetime")
 _PEOPLE = ("user", "human", "me", "you")
 _ASSISTANTS = ("assistant", "ai", "bot", "model", "gpt", "agent", "chatgpt", "claude", "gemini", "copilot")
 _MACHINERY = ("system", "tool", "tool_call", "tool_use", "tool_result", "function", "function_call")
@@ -34,28 +28,39 @@ class Speaker:
 
     is_owner: bool = False
     author: str | None = None
+    me: tuple[str, ...] = ()
+    """The owner's names and addresses, for a file that says who wrote what."""
 
     def __post_init__(self) -> None:
         if self.is_owner and self.author is not None:
             raise BadInput("The words are yours or an author's. Give --as-owner or --author, not both.")
 
+    def of_named(self, *names: str) -> "Speaker":
+        """For words that the file gives to someone. They are the owner's only if that is one of the owner's names."""
+        mine = set(map(author_name, self.me)) - {ANONYMOUS}
+        return Speaker(is_owner=True) if mine.intersection(map(author_name, names)) else Speaker(author=self.author)
+
     @property
     def voice(self) -> Literal["owner", "external"]:
         return "owner" if self.is_owner else "external"
 
-    def episode(self, kind: str, passages: Sequence[Passage], named: str, at: datetime | None) -> Episode:
+    def episode(
+        self, kind: str, passages: Sequence[Passage], named: Sequence[str], at: datetime | None, file: str = ""
+    ) -> Episode:
+        names = [self.author] if self.author else named or [""]
         return Episode(
             kind=kind,
             source_type=self.voice,
-            authors=() if self.is_owner else (author_name(self.author or named),),
+            authors=() if self.is_owner else tuple(sorted(set(map(author_name, names)))),
             occurred_at=at,
             witnessed=self.is_owner,
             passages=tuple(passages),
+            details={"file": file} if file else {},
         )
 
 
 class _Dated(Imported):
-    ts: OptionalTime = Field(None, validation_alias=_WHEN)
+    ts: OptionalTime = Field(None, validation_alias=AliasChoices(*TIME_NAMES))
 
     @model_validator(mode="before")
     @classmethod
@@ -74,34 +79,19 @@ class PlainRecord(_Dated):
     def episode(self, speaker: Speaker) -> Episode:
         if not self.text.strip():
             raise ValueError('"text" is empty; fill it in or remove the line')
+        if speaker.me and self.author:
+            speaker = speaker.of_named(self.author)
         passage = Passage(role="text", voice=speaker.voice, text=self.text.strip())
-        return speaker.episode("text", [passage], self.author, self.ts)
-
-
-def note_episode(file_name: str, text: str, speaker: Speaker) -> Episode | None:
-    """None if it is empty. Front matter is kept as text, and may give its `author` and `date`."""
-    fields: dict[str, object] = {}
-    at = None
-    with suppress(ValueError):  # A note is anything that someone wrote, so nothing in it is a fault.
-        fields = split_front_matter(text)[0]
-        at = parse_time(str(fields.get("date") or fields.get("created")))
-    text = text.strip()
-    if not text:
-        return None
-    name = one_line(file_name)[:MAX_FILE_NAME_CHARACTERS]
-    author = fields.get("author")
-    parts = (("title", f"{PurePath(name).stem}\n"), ("note", text))
-    passages = [Passage(role=role, voice=speaker.voice, text=part) for role, part in parts if part.strip()]
-    episode = speaker.episode("document", passages, author if isinstance(author, str) else "", at)
-    return episode.model_copy(update={"details": {"file": name}})
+        return speaker.episode("text", [passage], [self.author], self.ts)
 
 
 def _joined(content: object) -> object:
     """Content may be a list of parts, of which only some are text."""
     if not isinstance(content, list):
         return content
-    parts = (fold_names(part).get("text") if isinstance(part, dict) else part for part in content)
-    return "\n".join(part for part in parts if isinstance(part, str))
+    parts = (fold_names(part) if isinstance(part, dict) else {"text": part} for part in content)
+    texts = (part.get("text") for part in parts if as_word(str(part.get("type"))) not in _MACHINERY)
+    return "\n".join(text for text in texts if isinstance(text, str))
 
 
 class ChatMessage(_Dated):
@@ -118,7 +108,7 @@ class ChatMessage(_Dated):
         return self.role in _ASSISTANTS
 
 
-def exchange_episodes(messages: Sequence[ChatMessage], speaker: Speaker) -> Iterator[Episode]:
+def exchange_episodes(messages: Sequence[ChatMessage], speaker: Speaker, source: str = "") -> Iterator[Episode]:
     """A person's message and its answer. As in our own chat, an assistant's words never get the owner's trust."""
     first = messages[0]
     if speaker.is_owner and first.role not in (*_PEOPLE, *_ASSISTANTS):
@@ -130,13 +120,14 @@ def exchange_episodes(messages: Sequence[ChatMessage], speaker: Speaker) -> Iter
         for message in messages
     ]
     if not speaker.is_owner:
-        yield speaker.episode("transcript", passages, first.name, first.ts)
+        yield speaker.episode("transcript", passages, [first.name], first.ts, source)
         return
     details = {}
     if not first.is_answer:
-        question = speaker.episode("transcript", passages[:1], "", first.ts)
+        question = speaker.episode("transcript", passages[:1], [], first.ts, source)
         yield question
         details = {"question": question.id}  # So that erasing it erases the copy too.
     if messages[-1].is_answer:
-        exchange = speaker.episode("transcript", passages, "", first.ts)
+        exchange = speaker.episode("transcript", passages, [], first.ts, source)
+        details |= exchange.details
         yield exchange.model_copy(update={"source_type": "mixed", "authors": (OTHER_ASSISTANT,), "details": details})

@@ -1,34 +1,36 @@
 """`import`: stores what some files hold in a home."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext, suppress
 
+from stillhouse.distill import DISTILL
 from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable
 from stillhouse.importing.finding import Input
-from stillhouse.importing.importer import Importer, ImportReport
-from stillhouse.importing.plain import Speaker
+from stillhouse.importing.importer import Importer, Terms
+from stillhouse.importing.report import ImportReport
 from stillhouse.importing.syncing import missing_from, take_in
 from stillhouse.progress import Progress, no_progress
+from stillhouse.runs.runs import Runs
 from stillhouse.workspace import Workspace
 
 MOST_EMBEDDED_AT_IMPORT = 1000
+CALLS_PER_EPISODE = 3  # Whether it teaches anything, its lesson, and a comparison.
 
 
 def import_inputs(
-    workspace: Workspace,
-    inputs: Iterable[Input],
-    speaker: Speaker,
-    report: ImportReport,
-    progress: Progress = no_progress,
-    *,
-    sync: bool = False,
+    workspace: Workspace, inputs: Sequence[Input], terms: Terms, report: ImportReport, progress: Progress = no_progress
 ) -> ImportReport:
-    """A note always takes the place of what its file held before. With `sync`, so do a file's records."""
-    with workspace.writing("import"):
-        importer = Importer(workspace.memory, workspace.clock, speaker, workspace.secrets, report, sync=sync)
-        importer.run(inputs)
+    """A document always takes the place of what its file held before. With `sync`, so do a file's records."""
+    importer = Importer(workspace.memory, workspace.clock, terms, workspace.secrets, report)
+    report.dry_run = terms.dry_run
+    with nullcontext() if terms.dry_run else workspace.writing("import"):
+        importer.run(inputs, progress)
+        pace = Runs(workspace.database).seconds_per_call(DISTILL.kind)
+        report.distill_seconds = pace and round(pace * CALLS_PER_EPISODE * report.episodes)
+        if terms.dry_run:
+            return report
         report.outdated += take_in(
-            workspace.memory, workspace.home.root, importer.contents, workspace.clock(), sync=sync
+            workspace.memory, workspace.home.root, importer.contents, workspace.clock(), sync=terms.sync
         )
         if report.patterns or (report.duplicates and workspace.memory.vectors.lacking()):  # A second try, perhaps.
             try:

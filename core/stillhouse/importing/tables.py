@@ -4,20 +4,11 @@ import csv
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import TextIO
 
-from stillhouse.importing.lines import (
-    BLANK,
-    MAX_RECORD_CHARACTERS,
-    NOT_UTF8,
-    TOO_LONG,
-    Unreadable,
-    Value,
-    lines_of,
-    open_text,
-    recoded,
-)
+from stillhouse.importing.files import File, decoded
+from stillhouse.importing.lines import BLANK, MAX_RECORD_CHARACTERS, TOO_LONG, Unreadable, Value, lines_of
+from stillhouse.text.clean import one_line
 from stillhouse.text.words import words
 
 SEPARATORS = ",;\t|"
@@ -28,9 +19,14 @@ TEXT_COLUMNS = ("text", "content", "body", "message", "note", "notes", "comment"
 _BAD_QUOTE = f"a quotation mark is unclosed or out of place, or the row is {TOO_LONG}"
 
 
-def read_rows(path: Path, text_columns: tuple[str, ...] = TEXT_COLUMNS) -> Iterator[Value | Unreadable]:
+class Row(dict[str, str]):
+    titles: dict[str, str]
+    """Each column's, as the header writes it."""
+
+
+def read_rows(source: File, text_columns: tuple[str, ...] = TEXT_COLUMNS) -> Iterator[Value | Unreadable]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_CHARACTERS))
-    with open_text(path) as file:
+    with source.open_text() as file:
         header = _header(file, text_columns)
         if header is None:
             choices = " or ".join(filter(None, [", ".join(text_columns[:-1]), text_columns[-1]]))
@@ -50,11 +46,11 @@ def read_rows(path: Path, text_columns: tuple[str, ...] = TEXT_COLUMNS) -> Itera
         while True:
             number = skipped + reader.line_num + 1
             try:
-                cells = list(map(recoded, next(reader)))
+                cells = list(map(decoded, next(reader)))
             except StopIteration:
                 return
-            except UnicodeError:
-                yield Unreadable(number, NOT_UTF8)
+            except ValueError as error:
+                yield Unreadable(number, str(error))
             except csv.Error:
                 last = skipped + reader.line_num
                 lost = f"; nothing is read from here to line {last}" if last > number else ""
@@ -62,7 +58,7 @@ def read_rows(path: Path, text_columns: tuple[str, ...] = TEXT_COLUMNS) -> Itera
             else:
                 # Files that were joined repeat the header.
                 if "".join(cells).strip(BLANK) and _names(cells, text_columns) != names:
-                    yield _record(number, names, cells, separator)
+                    yield _record(number, header, names, cells)
 
 
 @dataclass(frozen=True)
@@ -134,11 +130,11 @@ def _names(cells: list[str], text_columns: tuple[str, ...]) -> list[str]:
     return ["text" if name == chosen else name for name in names]
 
 
-def _record(line: int, names: list[str], cells: list[str], separator: str) -> Value | Unreadable:
+def _record(line: int, header: _Header, names: list[str], cells: list[str]) -> Value | Unreadable:
     if not "".join(cells[len(names) :]).strip(BLANK):
-        return Value(
-            line, dict.fromkeys(names, "") | {name: cell.strip() for name, cell in zip(names, cells, strict=False)}
-        )
+        row = Row(dict.fromkeys(names, "") | {name: cell.strip() for name, cell in zip(names, cells, strict=False)})
+        row.titles = {name: one_line(title) for name, title in zip(names, header.cells, strict=False)}
+        return Value(line, row)
     if len(names) == 1:
-        return Value(line, {"text": separator.join(cells)})
-    return Unreadable(line, f"it has more cells than the header; put quotes around a text that holds {separator!r}")
+        return Value(line, {"text": header.separator.join(cells)})
+    return Unreadable(line, f"it has more cells than the header; put quotes around a text with {header.separator!r}")

@@ -7,7 +7,7 @@ from stillhouse.chat import prepare
 from stillhouse.distill import distill_episodes
 from stillhouse.errors import BadInput, HomeBusy
 from stillhouse.growth import grow
-from stillhouse.importing import Importer, Speaker, inputs_in
+from stillhouse.importing import Finder, Importer, Terms
 from stillhouse.laboratory.dialogue import DIALOGUE
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.memory import Memory
@@ -56,8 +56,9 @@ def read_transcript(workspace: Workspace, transcript: Path, progress: Progress) 
     """Import it, distill it, and look for amendments. Return the ids of its episodes."""
     with workspace.working("compare"):
         read: list[Episode] = []
-        importer = Importer(workspace.memory, workspace.clock, Speaker(), workspace.secrets, on_batch=read.extend)
-        report = importer.run(inputs_in(expanded(transcript), []))
+        importer = Importer(workspace.memory, workspace.clock, Terms(), workspace.secrets, on_batch=read.extend)
+        with Finder(importer.report) as finder:
+            report = importer.run(finder.inputs_in(expanded(transcript)))
         if report.bad_lines:
             first = report.problems[0]
             raise BadInput(f"{first.file}:{first.line}: {first.reason}. Mend the transcript, and compare again.")

@@ -125,12 +125,11 @@ def messages_of(sections: Sequence[Section]) -> tuple[Message, ...]:
 
 def _messages(sections: Sequence[Section]) -> Iterator[Message]:
     for role in dict.fromkeys(section.role for section in sections):
-        ours = [section for section in sections if section.role == role]
+        text = "\n\n".join(section.text for section in sections if section.role == role)
         if role != "examples":
-            yield Message(role=role, content="\n\n".join(section.text for section in ours))
+            yield Message(role=role, content=text)
             continue
         # As turns already taken, which a small model follows far better than it does instructions.
-        for section in ours:
-            for shown, reply in [(section.text, section.reply)] if section.reply else examples_in(section.text):
-                yield Message(role="user", content=shown)
-                yield Message(role="assistant", content=reply)
+        for shown, reply in examples_in(text):
+            yield Message(role="user", content=shown)
+            yield Message(role="assistant", content=reply)

@@ -3,6 +3,7 @@
 from stillhouse.memory.cases import Case
 from stillhouse.memory.episode import Episode, SourceType, author_name, shown_name
 from stillhouse.memory.grounds import Action
+from stillhouse.memory.imports import Import, Origin
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.revocation import revoked_authors
@@ -14,6 +15,8 @@ __all__ = [
     "Case",
     "Episode",
     "Gated",
+    "Import",
+    "Origin",
     "Pattern",
     "SourceType",
     "State",

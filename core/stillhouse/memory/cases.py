@@ -131,6 +131,9 @@ class Cases:
         """With those that later ones have replaced."""
         return self._select(f"{_IN_USE} AND key {AMONG}", as_list(map(key_of, questions)))
 
+    def wanting(self, answer: str) -> list[Case]:
+        return self._select(f"{_IN_USE} AND json_extract(record, '$.wanted') = ? COLLATE NOCASE", answer)
+
     def holding(self, questions: Iterable[str] | None = None) -> list[Case]:
         """Oldest first, without those that later ones have replaced."""
         found = self._select(_IN_USE) if questions is None else self.of_questions(questions)

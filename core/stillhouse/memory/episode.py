@@ -61,6 +61,14 @@ class Episode(Record):
         return self.occurred_at
 
     @property
+    def is_private(self) -> bool:
+        """From a chat, a mail or a document. The owner's plain notes go by `outward.recall_your_words` instead."""
+        if self.kind == "document":
+            return "format" in self.details or self.source_type != "owner"
+        may_quote_one = self.kind == "feedback" and self.details.get("answer", "").startswith("ans-") and self.authors
+        return self.kind in ("transcript", "mail", "message") or bool(may_quote_one)
+
+    @property
     def characters(self) -> int:
         return sum(len(passage.text) for passage in self.passages)
 

@@ -85,6 +85,7 @@ class Episodes:
             use=episode.use,
             at=stamp(logged.at),
             characters=episode.characters,
+            is_private=episode.is_private,
             unread=as_list([(0, episode.characters)]) if episode.use == "experience" else None,
         )
         link(self._database, entry.id, map(author_node, episode.authors))
@@ -224,9 +225,10 @@ class Episodes:
         sql = f"SELECT id FROM episodes WHERE id {AMONG} AND id NOT IN tainted ORDER BY seq DESC LIMIT ?"
         return self._database.column(sql, as_list(ids), limit)
 
-    def redate(self, logged: Logged) -> None:
-        sql = "UPDATE episodes SET at = ?1 WHERE id = ?2 AND at != ?1"
-        self._database.execute(sql, stamp(logged.at), logged.id)
+    def refresh(self, logged: Logged) -> None:
+        """What an earlier release did not work out from its record."""
+        sql = "UPDATE episodes SET at = ?1, is_private = ?2 WHERE id = ?3 AND (at != ?1 OR is_private != ?2)"
+        self._database.execute(sql, stamp(logged.at), logged.episode.is_private, logged.id)
 
     def count_unread(self) -> int:
         sql = f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND gated_by IS NULL AND {_IN_USE}"

@@ -57,7 +57,7 @@ class Excerpts:
         self.keywords.rebuild([])
         for logged in self._episodes.all():
             if logged.recorded_at >= fleeting_since or not is_fleeting(logged):
-                self._episodes.redate(logged)
+                self._episodes.refresh(logged)
                 self.add(logged)
 
     def reader(self) -> Callable[[Iterable[int]], dict[int, Excerpt]]:

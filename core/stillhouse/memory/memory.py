@@ -14,6 +14,7 @@ from stillhouse.memory.excerpt_vectors import ExcerptVectors
 from stillhouse.memory.excerpts import Excerpts
 from stillhouse.memory.followed import Followed
 from stillhouse.memory.grounds import Grounds
+from stillhouse.memory.imports import Imports
 from stillhouse.memory.keywords import PatternKeywords
 from stillhouse.memory.log import Entry, EpisodeLog, Head, Line
 from stillhouse.memory.noise import NoisePile
@@ -45,6 +46,7 @@ class Memory:
         self.excerpts = Excerpts(database, self.episodes)
         self.excerpt_vectors = ExcerptVectors(database, self.excerpts)
         self.cases = Cases(database)
+        self.imports = Imports(database)
         self.followed = Followed(database)
         self.sources = Sources(database)
         self.keywords = PatternKeywords(database)
@@ -110,6 +112,7 @@ class Memory:
         self.episodes.erase(ids)
         self.excerpts.erase(ids)
         self.cases.erase(ids)
+        self.imports.forget_erased()
         self.sources.erase(ids)
         self.patterns.erase(numbers)
         self.vectors.erase(numbers)

@@ -7,6 +7,7 @@ from typing import NamedTuple, get_args
 from stillhouse.errors import Conflict, NotFound
 from stillhouse.memory.episode import SourceType, shown_name
 from stillhouse.memory.grounds import Action, Grounds
+from stillhouse.memory.imports import PUBLIC_EPISODES
 from stillhouse.memory.keywords import PatternKeywords
 from stillhouse.memory.sources import Source
 from stillhouse.memory.states import State, States
@@ -215,9 +216,14 @@ class Patterns:
 
     def for_public(self, *, with_owners: bool, with_uncorroborated: bool) -> list[int]:
         """The live patterns that may enter a prompt whose output can be published."""
+        read_in = "SELECT pattern FROM supports JOIN edges ON child = source JOIN episodes ON id = parent WHERE"
+        read_in_public = f"{read_in} id IN ({PUBLIC_EPISODES})"
+        read_in_private = f"{read_in} is_private AND id NOT IN ({PUBLIC_EPISODES})"
         return self._database.column(
             "SELECT pattern FROM standing JOIN patterns ON number = pattern "
-            "WHERE state = 'live' AND (? OR usable) AND (? OR source_type != 'owner')",
+            f"WHERE state = 'live' AND (? OR usable) "
+            f"AND (? OR source_type != 'owner' OR pattern IN ({read_in_public})) "
+            f"AND pattern NOT IN ({read_in_private})",
             with_uncorroborated,
             with_owners,
         )

@@ -95,6 +95,15 @@ class Runs:
         )
         return list(map(tuple, self._database.rows(sql, stamp(start), stamp(end))))
 
+    def seconds_per_call(self, kind: str) -> float | None:
+        """Over the latest chat calls of this kind of run or, if there are none, of any."""
+        sql = (
+            "SELECT avg(seconds) FROM (SELECT seconds FROM journal JOIN runs ON id = run "
+            "WHERE journal.kind = 'chat' AND NOT failed AND runs.kind GLOB ? ORDER BY journal.rowid DESC LIMIT 200)"
+        )
+        pace: float | None = self._database.value(sql, kind) or self._database.value(sql, "*")
+        return pace
+
     def using(self, blobs: Iterable[str]) -> list[str]:
         """The runs that have one of these in their journal or snapshot."""
         among = "IN (SELECT value FROM json_each(?1))"

@@ -15,6 +15,15 @@ from typing import IO
 from stillhouse.errors import BadInput
 
 MAX_EDITABLE_BYTES = 1_000_000
+BLOCK_BYTES = 65_536
+# Among all that chardet knows, it takes a short line of Windows-1252 for a code page of DOS.
+OLDER_ENCODINGS = (
+    *(f"cp{page}" for page in (*range(1250, 1259), 874, 932, 949)),
+    "gb18030",
+    "big5",
+    "euc_jp",
+    "koi8-r",
+)
 
 
 def private_opener(path: str, flags: int) -> int:
@@ -78,34 +87,36 @@ def discard_drafts(path: Path) -> None:
         draft.unlink()
 
 
-def encoding_of(start: bytes) -> str:
-    """UTF-8, -16 or -32, told apart by the byte-order mark or by where the zero bytes fall."""
-    return json.detect_encoding(start[:4])
-
-
-def decode_western(raw: bytes) -> str | None:
-    """Read bytes that are not UTF-8 as Windows-1252, unless they look like another script or damaged UTF-8."""
-    foreign = sum(byte > 127 for byte in raw)
-    if foreign > len(raw) * 0.1 + 2 or not codecs.decode(raw, "utf-8", "ignore").isascii():
-        return None
+def encoding_of(file: IO[bytes]) -> str:
+    """Unicode if it reads as that, or else chardet's pick. Asked about any file, chardet takes some UTF-8 for UTF-7."""
+    block = file.read(BLOCK_BYTES)
+    encoding = json.detect_encoding(block[:4])
+    decoder = codecs.getincrementaldecoder(encoding)()
     try:
-        return raw.decode("cp1252")
+        while block and encoding == "utf-8":
+            following = file.read(BLOCK_BYTES)
+            decoder.decode(block, final=not following)
+            block = following
     except UnicodeDecodeError:
-        return None
+        import chardet  # It is slow to load, and seldom needed.
+
+        # UTF-8 with a damaged byte stays UTF-8, so that the damage is named and the rest is kept.
+        sound = sum(ord(letter) > 127 for letter in block.decode(errors="ignore"))
+        if sound <= block.decode(errors="replace").count("\ufffd"):
+            return chardet.detect(block, include_encodings=OLDER_ENCODINGS)["encoding"] or encoding
+    return encoding
 
 
 def read_editable(path: Path) -> str:
     """The text of a file that the owner may have saved with any editor."""
     if path.stat().st_size > MAX_EDITABLE_BYTES:
         raise BadInput(f"{path} is larger than {MAX_EDITABLE_BYTES:,} bytes. Shorten it.")
-    raw = path.read_bytes()
+    with path.open("rb") as file:
+        encoding = encoding_of(file)
     try:
-        text: str | None = raw.decode(encoding_of(raw))
-    except UnicodeDecodeError:
-        text = decode_western(raw)
-    if text is None:
-        raise BadInput(f"{path} is in an encoding that cannot be recognised. Save it as UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        return path.read_text(encoding)
+    except UnicodeError as error:
+        raise BadInput(f"{path} is in an encoding that cannot be recognised. Save it as UTF-8.") from error
 
 
 @contextmanager

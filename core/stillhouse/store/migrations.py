@@ -229,7 +229,7 @@ CREATE VIRTUAL TABLE live_keywords {_KEYWORDS};
 INSERT INTO facts SELECT 'unindexed', 'yes' FROM facts WHERE name = 'secret'
 """
 
-_CASES = """
+_TEACHING = """
 CREATE TABLE cases (
     number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, key TEXT NOT NULL, question TEXT NOT NULL,
     is_dropped INTEGER NOT NULL, record TEXT NOT NULL
@@ -237,8 +237,14 @@ CREATE TABLE cases (
 CREATE INDEX cases_by_key ON cases (key);
 ALTER TABLE outcomes ADD COLUMN better TEXT NOT NULL DEFAULT '';
 
--- Earlier ratings become cases at the next write.
+CREATE TABLE imports (id TEXT PRIMARY KEY, name TEXT NOT NULL, at TEXT NOT NULL, is_public INTEGER NOT NULL);
+CREATE TABLE import_episodes (import TEXT NOT NULL, episode TEXT NOT NULL, PRIMARY KEY (import, episode)) WITHOUT ROWID;
+CREATE INDEX imports_by_episode ON import_episodes (episode);
+ALTER TABLE episodes ADD COLUMN is_private INTEGER NOT NULL DEFAULT 0;
+INSERT INTO facts SELECT 'last_before_imports', seq FROM episodes ORDER BY seq DESC LIMIT 1;
+
+-- At the next write, earlier ratings become cases and earlier chats are marked as private.
 INSERT OR REPLACE INTO facts SELECT 'unindexed', 'yes' FROM facts WHERE name = 'secret'
 """
 
-MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT, _LASTING, _EXCERPTS, _CASES)
+MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT, _LASTING, _EXCERPTS, _TEACHING)

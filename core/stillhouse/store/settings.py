@@ -75,6 +75,7 @@ class MemorySettings(Table):
     engagement_days: int = Field(
         90, ge=0, le=36500, description="How long excerpts of what it did on a platform can be found. 0 means for ever."
     )
+    nightly_imported: int = Field(200, ge=0, description="The most imported episodes that one cycle distills.")
     folders: tuple[str, ...] = Field((), description="Folders of your own notes that `serve` follows, besides notes/.")
 
 
@@ -223,6 +224,10 @@ class Settings(Table):
     def of_layer(self, name: str) -> LayerSettings:
         settings: LayerSettings = getattr(self, name.replace("-", "_"))
         return settings
+
+
+NEW_HOME = Settings(outward=OutwardSettings(recall_your_words=False))
+"""The default stays on, so that an older home goes on as it did."""
 
 
 def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:

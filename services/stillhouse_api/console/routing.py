@@ -6,10 +6,11 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from typing import Literal
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
@@ -21,6 +22,8 @@ from stillhouse_api.console.visits import Notice, Visit
 from stillhouse_api.failures import UNHEALTHY
 
 MOST_FIELDS = 200
+MOST_FILES = 20_000
+MAX_UPLOAD_BYTES = 1_000_000_000
 SIGN_IN = "/sign-in"
 
 Handler = Callable[..., Response]
@@ -38,10 +41,37 @@ class Route:
     is_public: bool = False
     shown_again: Handler | None = None
     """The page that a refused form is shown on again, with what was typed."""
+    takes_files: bool = False
 
     async def respond(self, request: Request) -> Response:
+        if self.takes_files:
+            return await self._respond_to_files(request)
         sent = await request.body() if self.method == "POST" else request.scope["query_string"]
         return await run_in_threadpool(self._respond, request, sent)
+
+    async def _respond_to_files(self, request: Request) -> Response:
+        """Nothing is read from a stranger. The handler finds the files in the request's state."""
+        request.state.files = []
+        size = request.headers.get("content-length", "")
+        console = request.app.state.console
+        if not await run_in_threadpool(console.sessions.is_open, request.cookies.get(console.sessions.cookie, "")):
+            return await run_in_threadpool(self._respond, request, b"")
+        if not (size.isdigit() and int(size) <= MAX_UPLOAD_BYTES):
+            return await run_in_threadpool(self._refuse, request, f"It may have {MAX_UPLOAD_BYTES:,} bytes")
+        try:
+            async with request.form(max_files=MOST_FILES, max_fields=MOST_FIELDS) as form:
+                sent = form.multi_items()
+                request.state.files = [value for _, value in sent if not isinstance(value, str) and value.filename]
+                fields = urlencode([(name, value) for name, value in sent if isinstance(value, str)])
+                return await run_in_threadpool(self._respond, request, fields.encode())
+        except (HTTPException, ValueError):
+            return await run_in_threadpool(self._refuse, request, f"It may have {MOST_FILES:,} files")
+
+    def _refuse(self, request: Request, limit: str) -> Response:
+        with ExitStack() as resources:
+            visit = Visit(request.app.state.console, request, QueryParams(), resources, self.section)
+            visit.refuse(BadInput(f"The upload was not taken. {limit}. Zip it, or use `stillhouse import`."))
+            return visit.page("failure")
 
     def _respond(self, request: Request, sent: bytes) -> Response:
         with request.app.state.host.until_stopped(), ExitStack() as resources:
@@ -94,9 +124,11 @@ class Pages:
         return self._adding(lambda handler: Route("GET", path, handler, self.section, is_public))
 
     def post(
-        self, path: str, shown_again: Handler | None = None, *, is_public: bool = False
+        self, path: str, shown_again: Handler | None = None, *, is_public: bool = False, takes_files: bool = False
     ) -> Callable[[Handler], Handler]:
-        return self._adding(lambda handler: Route("POST", path, handler, self.section, is_public, shown_again))
+        return self._adding(
+            lambda handler: Route("POST", path, handler, self.section, is_public, shown_again, takes_files)
+        )
 
     def _adding(self, route: Callable[[Handler], Route]) -> Callable[[Handler], Handler]:
         def add(handler: Handler) -> Handler:

@@ -6,13 +6,24 @@ from fastapi import FastAPI, Request, Response
 
 from stillhouse.errors import NotFound
 from stillhouse.hosting import Host
-from stillhouse_api.console import activity, cases, character, chat, contemplation, heartbeat, inbox, memory, signing_in
+from stillhouse_api.console import (
+    activity,
+    cases,
+    character,
+    chat,
+    contemplation,
+    heartbeat,
+    importing,
+    inbox,
+    memory,
+    signing_in,
+)
 from stillhouse_api.console.rendering import FOLDER
 from stillhouse_api.console.routing import Route
 from stillhouse_api.console.visits import Console, Visit
 from stillhouse_api.failures import respond_to
 
-_PARTS = (signing_in, inbox, memory, cases, contemplation, character, activity, heartbeat, chat)
+_PARTS = (signing_in, inbox, memory, cases, importing, contemplation, character, activity, heartbeat, chat)
 ROUTES = [route for part in _PARTS for route in part.pages.routes]
 
 _FILES = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}

@@ -16,6 +16,7 @@ from stillhouse.chat import Answer
 from stillhouse.errors import BadInput
 from stillhouse.health import Inbox, inbox_of
 from stillhouse.hosting import Host
+from stillhouse.importing import ImportReport
 from stillhouse.outbox import Periods
 from stillhouse.review import Trial
 from stillhouse.text import clean_input
@@ -24,6 +25,7 @@ from stillhouse.workspace import Workspace
 from stillhouse_api.console.background import ThreadedTasks
 from stillhouse_api.console.rendering import render, url
 from stillhouse_api.console.sessions import Sessions, form_key
+from stillhouse_api.console.uploads import Upload
 from stillhouse_api.failures import status_of
 
 PAGE_SIZE = 20
@@ -58,6 +60,9 @@ class Console:
         self.answers = ThreadedTasks[Answer](host)
         self.trials = ThreadedTasks[Trial](host)
         self.replays = ThreadedTasks[Replay](host)
+        self.imports = ThreadedTasks[ImportReport](host)
+        self.upload: Upload | None = None
+        """The one that waits for the owner's yes."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.concurrency import run_in_threadpool
@@ -12,17 +12,19 @@ from stillhouse.errors import BadInput, first_problem
 from stillhouse.importing import (
     MAX_EPISODE_CHARACTERS,
     CarriedFiles,
+    Finder,
     Format,
     ImportReport,
-    Input,
     MovedIn,
     PlainRecord,
     Speaker,
+    Terms,
     import_inputs,
     let_go,
     move_in,
+    uploaded,
 )
-from stillhouse.memory import Episode
+from stillhouse.memory import Episode, Origin
 from stillhouse.store import Record, Scope
 from stillhouse_api.binding import Body
 from stillhouse_api.calls import Anyone, Owner
@@ -86,22 +88,34 @@ def add_episodes(
 async def import_file(
     call: Owner,
     request: Request,
-    format: Format = "jsonl",
+    format: Literal[Format, "auto", "items"] = "jsonl",
     as_owner: bool = False,
     author: Label = None,
-    name: Label = None,
+    name: Annotated[str | None, Query(max_length=MAX_KEY_CHARACTERS)] = None,
     key: Annotated[str, Query(max_length=MAX_KEY_CHARACTERS)] = "",
     sync: bool = False,
+    me: Annotated[str, Query(max_length=MAX_KEY_CHARACTERS, description="Your names, one to a line.")] = "",
+    encoding: Label = None,
+    public: bool | None = None,
+    dry_run: bool = False,
+    origin: Annotated[
+        str, Query(max_length=MAX_KEY_CHARACTERS, description="Uploads that share it are one import.")
+    ] = "",
+    origin_name: Label = None,
 ) -> ImportReport:
     """The body is one file, as `stillhouse import` reads it. `name` is what a note is cited as.
 
+    With the format `auto`, the ending of `name` and the content tell it, and it may be a zip.
+    `items` is for the command.
     A note replaces the last upload with the same `key`. With `sync`, so does a file of records."""
-    speaker = Speaker(as_owner, author)
+    terms = Terms(Speaker(as_owner, author, tuple(me.splitlines())), sync, dry_run, public)
 
     def read(path: Path) -> ImportReport:
-        with call.workspace() as workspace:
-            file = Input(path, format, name or "upload", key)
-            report = import_inputs(workspace, [file], speaker, ImportReport(), sync=sync)
+        report = ImportReport()
+        file = uploaded(path, name or "upload", key)
+        source = Origin.of(origin or key or file.name, origin_name or file.name)
+        with call.workspace() as workspace, Finder(report, None if format == "auto" else format, encoding) as finder:
+            import_inputs(workspace, finder.inputs_of(file, source), terms, report)
         report.problems = [problem.model_copy(update={"file": "upload"}) for problem in report.problems]
         return report
 

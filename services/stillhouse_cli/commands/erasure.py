@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @app.command()
 def erase(
-    episodes: Annotated[list[str] | None, typer.Argument(metavar="[EPISODE]...", help="As `why` shows them.")] = None,
+    episodes: Annotated[list[str] | None, typer.Argument(metavar="[EPISODE]...", help="Or an import's id.")] = None,
     author: Annotated[str | None, typer.Option(metavar="NAME", help="Every episode that this author touched.")] = None,
     yes: YesOption = False,
     home: HomeOption = None,

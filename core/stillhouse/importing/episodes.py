@@ -1,0 +1,82 @@
+"""Turns what a reader yields into episodes. Whose words they are is settled here, and nowhere else."""
+
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import PurePath
+
+from stillhouse.importing.plain import ChatMessage, Speaker, exchange_episodes
+from stillhouse.importing.readers.items import Conversation, Document, Message, Turn
+from stillhouse.memory.episode import Episode, Passage
+from stillhouse.text.clean import one_line
+from stillhouse.text.sentences import divide
+
+MAX_EPISODE_CHARACTERS = 1_000_000
+MAX_FILE_NAME_CHARACTERS = 200
+
+_QUOTED_LINE = re.compile(r"^>(?: .*)?$\n?", re.MULTILINE)
+
+
+def from_conversation(conversation: Conversation, speaker: Speaker) -> Iterator[Episode]:
+    """Each of the human's turns, with all that the assistant said before the next."""
+    if conversation.account:
+        speaker = speaker.of_named(conversation.account)
+    turns = (
+        turn.model_copy(update={"text": _own(turn.text)}) if turn.is_human else turn for turn in conversation.turns
+    )
+    asked: list[ChatMessage] = []
+    for is_human, run in groupby((turn for turn in turns if turn.text.strip()), key=lambda turn: turn.is_human):
+        said = list(run)
+        if is_human:
+            messages = [_as_message("user", turn, turn.text, conversation.account) for turn in said]
+            for unanswered in messages[:-1]:
+                yield from exchange_episodes([unanswered], speaker, conversation.source)
+            asked = messages[-1:]
+        else:
+            answer = _as_message("assistant", said[0], "\n\n".join(turn.text.strip() for turn in said), "")
+            yield from exchange_episodes([*asked, answer], speaker, conversation.source)
+            asked = []
+    if asked:
+        yield from exchange_episodes(asked, speaker, conversation.source)
+
+
+def from_message(message: Message, speaker: Speaker) -> Iterator[Episode]:
+    speaker = speaker.of_named(message.author, message.address)
+    text = (_own(message.text) if speaker.is_owner else message.text).strip()
+    if text:
+        passage = Passage(role="text", voice=speaker.voice, text=text)
+        yield speaker.episode(message.kind, [passage], [message.author], message.at, _cited(message.source))
+
+
+def from_document(document: Document, speaker: Speaker) -> Iterator[Episode]:
+    """In a vault, an author mostly marks a clipping, so `--as-owner` does not overrule that."""
+    if document.authors and (document.format or speaker.me):
+        are_all_mine = all(speaker.of_named(author).is_owner for author in document.authors)
+        speaker = Speaker(is_owner=True) if are_all_mine else Speaker(author=speaker.author)
+    name = _cited(document.name)
+    title = Passage(role="title", voice=speaker.voice, text=f"{PurePath(name).stem}\n")
+    for text in filter(str.strip, divide(document.text.strip(), MAX_EPISODE_CHARACTERS - len(title.text))):
+        passages = [*([title] if title.text.strip() else []), Passage(role="note", voice=speaker.voice, text=text)]
+        episode = speaker.episode("document", passages, document.authors, document.at, name)
+        formats = {"format": document.format} if document.format else {}
+        yield episode.model_copy(update={"details": episode.details | formats})
+
+
+def as_first_stored(note: Document, file_name: str, speaker: Speaker) -> list[Episode]:
+    """As a release that knew no folders and no vaults may have stored it."""
+    bare = note.model_copy(update={"name": file_name, "text": note.as_saved, "format": ""})
+    forms = (bare, bare.model_copy(update={"authors": []}), bare.model_copy(update={"authors": [], "at": None}))
+    return [episode for form in forms for episode in from_document(form, Speaker(speaker.is_owner, speaker.author))]
+
+
+def _as_message(role: str, turn: Turn, text: str, name: str) -> ChatMessage:
+    return ChatMessage.model_construct(role=role, content=text, name=name, ts=turn.at)
+
+
+def _own(text: str) -> str:
+    return _QUOTED_LINE.sub("", text)
+
+
+def _cited(name: str) -> str:
+    """The end of a long path says more than its beginning."""
+    return one_line(name)[-MAX_FILE_NAME_CHARACTERS:]

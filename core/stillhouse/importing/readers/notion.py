@@ -1,0 +1,51 @@
+"""Notion's export, as Markdown or HTML. A database's rows are pages too, so its tables only repeat them."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from stillhouse.importing.files import File
+from stillhouse.importing.readers import html
+from stillhouse.importing.readers.items import (
+    Document,
+    Item,
+    Reader,
+    Skipped,
+)
+from stillhouse.text.times import parse_time
+
+_ID = re.compile(r" [0-9a-f]{32}(?:_all)?(?=\.\w+$|/)|^(?:.*/)?Export-[^/]*/")
+_NAME = re.compile(r"(.* [0-9a-f]{32})(_all)?")
+_LINK = re.compile(r"(!?)\[([^\[\]\n]{0,300})\]\((?!https?:)[^()\s]{1,2000}\)")
+_DATE = re.compile(r"(?:@|: |\| )([A-Z][a-z]{2,8} \d\d?, \d{4}(?: \d\d?:\d\d(?: [AP]M)?)?)")
+
+
+def _read(file: File) -> Iterator[Item]:
+    if file.ending == ".csv" and _is_repeated(file):
+        yield Skipped(reason="a table whose rows are pages too")
+        return
+    text = file.text(html.MAX_BYTES)
+    text = html.as_markdown(text) if file.ending == ".html" else text
+    text = _LINK.sub(lambda link: "" if link[1] else link[2], text)
+    at = None
+    # Its title and its properties are the first two paragraphs.
+    for written in reversed(_DATE.findall("\n".join(text.strip().split("\n\n", 2)[:2])[:2000])):
+        with suppress(ValueError):
+            at = parse_time(written)
+    yield Document(name=_ID.sub("", file.name), text=text, at=at, format="notion")
+
+
+def _is_repeated(table: File) -> bool:
+    stem = table.place.stem.removesuffix("_all")
+    folders = (table.place.with_name(name) for name in (stem, stem[:-33].strip(". ") or stem))
+    has_a_fuller_twin = stem == table.place.stem and table.tree.has(table.place.with_name(f"{stem}_all.csv"))
+    return has_a_fuller_twin or any(map(table.tree.has, folders))
+
+
+READER = Reader(
+    "Notion",
+    (".md", ".html", ".csv"),
+    lambda file: bool(_NAME.fullmatch(file.place.stem)),
+    _read,
+    brings=r"index\.html",
+)

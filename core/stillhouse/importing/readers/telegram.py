@@ -1,0 +1,81 @@
+"""Telegram's `result.json`, of one chat or a whole account. It is one object, so it is streamed with ijson."""
+
+import codecs
+from collections.abc import Iterator
+
+from pydantic import Field
+
+from stillhouse.errors import first_problem
+from stillhouse.importing.fields import OptionalTime, Text
+from stillhouse.importing.files import File
+from stillhouse.importing.lines import Unreadable
+from stillhouse.importing.readers.items import (
+    Item,
+    Message,
+    Reader,
+    Skipped,
+    has_keys,
+)
+from stillhouse.store.records import Record
+from stillhouse.text.times import parse_time
+
+_LISTS = ("messages.item", "chats.list.item.messages.item", "left_chats.list.item.messages.item")
+
+
+class _Formatted(Record):
+    type: Text = ""
+    text: Text = ""
+
+
+class _Message(Record):
+    type: Text = "message"
+    date: Text = ""
+    date_unixtime: OptionalTime = None
+    author: Text = Field("", alias="from")
+    from_id: Text = ""
+    forwarded_from: Text | None = None
+    text: list[_Formatted | Text] | Text = ""
+
+    def item(self) -> Item:
+        parts = [self.text] if isinstance(self.text, str) else self.text
+        text = "".join(it if isinstance(it, str) else "" if it.type == "blockquote" else it.text for it in parts)
+        if self.type != "message":
+            return Skipped(reason="a notice, or a bot's message")
+        is_forwarded = "forwarded_from" in self.model_fields_set  # It is null for a hidden account.
+        return Message(
+            source="Telegram",
+            author=(self.forwarded_from or "") if is_forwarded else self.author or self.from_id,
+            address="" if is_forwarded else self.from_id,
+            text=text,
+            at=self.date_unixtime or (parse_time(self.date) if self.date else None),
+        )
+
+
+def _recognises(file: File) -> bool:
+    is_an_account = has_keys("personal_information|frequent_contacts|chats", "about")(file)
+    is_a_chat = has_keys("messages", "date_unixtime|from_id|actor_id")(file)
+    return file.start.lstrip().startswith("{") and (is_an_account or is_a_chat)
+
+
+def _read(file: File) -> Iterator[Item]:
+    import ijson  # Only this reader needs it.
+
+    for prefix in _LISTS:
+        with file.open() as raw:
+            try:
+                for value in ijson.items(codecs.EncodedFile(raw, "utf-8", file.encoding), prefix, use_float=True):
+                    yield _item(value)
+            except ijson.JSONError as error:
+                raise ValueError("not valid JSON from some point on; export it again") from error
+
+
+def _item(value: object) -> Item:
+    try:
+        return _Message.model_validate(value).item()
+    except ValueError as error:
+        return Unreadable(1, f"a message is not as this format has it ({first_problem(error)}); export it again")
+
+
+READER = Reader(
+    "Telegram", (".json",), _recognises, _read, brings=r"(chats|files|photos|contacts|lists|stories|stickers)/.*"
+)

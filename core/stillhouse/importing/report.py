@@ -1,0 +1,162 @@
+"""What an import has stored, or would store."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+from stillhouse.importing.plain import OTHER_ASSISTANT
+from stillhouse.memory.episode import Episode, shown_name
+from stillhouse.store.records import Record
+from stillhouse.text.clean import well_formed
+
+MAX_LISTED_PROBLEMS = 100
+MOST_AUTHORS = 200
+AUTHORS_SHOWN = 20
+OTHERS = "(others)"
+
+
+class BadLine(Record):
+    file: str
+    line: int
+    reason: str
+
+
+@dataclass
+class ImportReport:
+    files: int = 0
+    episodes: int = 0
+    """New episodes that `distill` will read."""
+
+    patterns: int = 0
+    """New rows of a knowledge file."""
+
+    events: int = 0
+    """New records with nothing to read, such as an upvote. They are kept, and cost no model time."""
+
+    companions: int = 0
+    """Records that only summarise an engagement in the same file."""
+
+    duplicates: int = 0
+    passed_over: int = 0
+    """Empty notes, and messages that are nobody's words. `skipped` has the reasons."""
+
+    bad_lines: int = 0
+    problems: list[BadLine] = field(default_factory=list)
+    """The first of the bad lines."""
+
+    skipped_files: list[str] = field(default_factory=list)
+    carried: list[str] = field(default_factory=list)
+    """The files of this home that another agent's home has filled."""
+
+    not_carried: list[str] = field(default_factory=list)
+    """Each with the reason."""
+
+    revision: str | None = None
+    """The one that brought its character in."""
+
+    outdated: int = 0
+    """Episodes that their files no longer hold. They are not recalled any more."""
+
+    unembedded: int = 0
+    """Excerpts that only keywords find so far."""
+
+    dry_run: bool = False
+    """If so, nothing was stored."""
+
+    formats: dict[str, int] = field(default_factory=dict)
+    """How many files were of each."""
+
+    voices: dict[str, int] = field(default_factory=dict)
+    """How many of the new episodes are the owner's, an assistant's answers, or outsiders'."""
+
+    authors: dict[str, int] = field(default_factory=dict)
+    first_day: date | None = None
+    last_day: date | None = None
+    skipped: dict[str, int] = field(default_factory=dict)
+    """How many files and messages were left out, by reason."""
+
+    encodings: dict[str, str] = field(default_factory=dict)
+    """Of each file that is not in Unicode."""
+
+    doubts: list[str] = field(default_factory=list)
+    distill_seconds: float | None = None
+    """For the new episodes, at the pace of this home's earlier calls. None if it has made none."""
+
+    def summary(self) -> dict[str, str]:
+        """For people, by title."""
+        authors = Counter(self.authors).most_common(AUTHORS_SHOWN)
+        more = f", and {len(self.authors) - len(authors)} more" if len(self.authors) > len(authors) else ""
+        pace = "not known until the model has answered once"
+        if self.distill_seconds is not None:
+            pace = f"about {timedelta(seconds=self.distill_seconds)} on this model"
+        rows = {
+            "Formats": _listed(self.formats.items()),
+            "Whose words": _listed(self.voices.items()),
+            "Authors": _listed(authors) + more,
+            "Dates": f"{self.first_day} to {self.last_day}" if self.first_day else "",
+            "Left out": "; ".join(f"{reason}: {count:,}" for reason, count in self.skipped.items()),
+            "Distilling": pace if self.episodes else "",
+        }
+        return {title: text for title, text in rows.items() if text}
+
+    def count(self, episode: Episode) -> None:
+        """One that is new."""
+        self.patterns += episode.use == "statement"
+        self.events += episode.use == "event"
+        if episode.use != "experience":
+            return
+        self.episodes += 1
+        is_an_answer = episode.authors == (OTHER_ASSISTANT,)
+        _tally(self.voices, "owner" if episode.source_type == "owner" else "assistant" if is_an_answer else "outsiders")
+        for name in map(shown_name, () if is_an_answer else episode.authors):
+            _tally(self.authors, name if name in self.authors or len(self.authors) < MOST_AUTHORS else OTHERS)
+        if episode.dated:
+            self._span(episode.dated.date())
+
+    def bad_line(self, file: str, line: int, reason: str) -> None:
+        self.bad_lines += 1
+        if len(self.problems) < MAX_LISTED_PROBLEMS:
+            self.problems.append(BadLine(file=well_formed(file), line=line, reason=reason))
+
+    def skip(self, reason: str, count: int = 1) -> None:
+        self.passed_over += count
+        _tally(self.skipped, reason, count)
+
+    def skip_file(self, file: str, reason: str) -> None:
+        self.skipped_files.append(file)
+        _tally(self.skipped, reason)
+
+    def read_as(self, format_: str) -> None:
+        self.files += 1
+        _tally(self.formats, format_)
+
+    def add(self, other: "ImportReport", file: str) -> None:
+        """Take in the report on one file that was read elsewhere."""
+        for name, amount in vars(other).items():
+            if type(amount) is int:
+                setattr(self, name, getattr(self, name) + amount)
+        for name in ("formats", "voices", "authors", "skipped"):
+            setattr(self, name, dict(Counter(getattr(self, name)) + Counter(getattr(other, name))))
+        self._span(other.first_day, other.last_day)
+        for encoding in other.encodings.values():
+            self.encodings[file] = encoding
+        self.doubts += [f"{file}: {doubt.partition(': ')[2]}" for doubt in other.doubts]
+        if other.distill_seconds is not None:
+            self.distill_seconds = (self.distill_seconds or 0) + other.distill_seconds
+        self.problems += [problem.model_copy(update={"file": file}) for problem in other.problems]
+        del self.problems[MAX_LISTED_PROBLEMS:]
+
+    def _span(self, *days: date | None) -> None:
+        known = list(filter(None, [self.first_day, self.last_day, *days]))
+        self.first_day = min(known, default=None)
+        self.last_day = max(known, default=None)
+
+
+def _listed(counts: Iterable[tuple[str, int]]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts)
+
+
+def _tally(counts: dict[str, int], name: str, amount: int = 1) -> None:
+    if amount:
+        counts[name] = counts.get(name, 0) + amount

@@ -1,0 +1,185 @@
+"""Each program's format, and whose words are in it."""
+
+import io
+import re
+
+import docx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from stand_ins.exports import CHATS, GROUPS, NOTES, as_bytes, chatgpt_chat, pdf, zipped
+from stillhouse import StillhouseError
+from stillhouse.importing import Finder, ImportReport, Listed, Speaker, items_in
+from stillhouse.importing.episodes import from_conversation, from_document, from_message
+from stillhouse.importing.readers.items import Conversation, Document, Message
+from stillhouse.store.records import canonical
+from stillhouse.text.times import parse_time
+
+ALL = CHATS | GROUPS | NOTES
+
+
+def voices(episodes):
+    """Whose each kept text is."""
+    return {
+        kept: episode.authors if passage.voice == "external" else episode.source_type
+        for episode in episodes
+        for passage in episode.passages
+        for kept in re.findall(r"KEPT (\w+)", passage.text)
+        if "question" not in episode.details or passage.voice != "owner"
+    }
+
+
+@pytest.mark.parametrize("how", ["unpacked", "zipped", "served"])
+@pytest.mark.parametrize("name", ALL)
+def test_an_export_gives_its_peoples_words_and_nothing_else(agent, folder_of, held, cli, request, name, how):
+    path = folder_of({"export.zip": zipped(ALL[name])}) / "export.zip" if how == "zipped" else folder_of(ALL[name])
+    if how == "served":
+        request.getfixturevalue("api")
+    report = cli("import", path, "--as-owner", "--me", "wren", "--json").json
+    others = {"answer": ("transcript-assistant",)} if name in CHATS else {"theirs": ("tern",)} if name in GROUPS else {}
+    assert voices(held()) == {"mine": "owner", **others}
+    assert (list(report["formats"]), report["first_day"], report["problems"]) == ([name], "2025-03-03", [])
+    assert "LEFT" not in str(held())
+    assert cli("import", path, "--as-owner", "--me", "wren", "--json").json["episodes"] == 0
+
+
+@pytest.mark.parametrize("name", GROUPS)
+def test_as_owner_makes_nobody_in_a_group_the_owner(agent, folder_of, held, name):
+    assert agent.import_paths(folder_of(GROUPS[name]), as_owner=True).authors == {"wren": 1, "tern": 1}
+    assert voices(held()) == {"mine": ("wren",), "theirs": ("tern",)}
+
+
+def test_an_administrators_export_has_no_owner_until_one_is_named(agent, folder_of):
+    [row] = CHATS["Open WebUI"]["chats.json"]
+    path = folder_of({"chats.json": [row, row | {"user_id": "u2"}]})
+    assert agent.import_paths(path, as_owner=True, dry_run=True).authors == {"u1": 1, "u2": 1}
+    assert agent.import_paths(path, me=["u2"], dry_run=True).voices == {"outsiders": 1, "owner": 1, "assistant": 1}
+
+
+def test_a_later_export_adds_only_what_is_new(agent, folder_of):
+    turns = [("user", "Is the mash too hot?"), ("assistant", "A little."), ("user", "And now?"), ("assistant", "No.")]
+    agent.import_paths(folder_of({"conversations.json": [chatgpt_chat(*turns[:2])]}), as_owner=True)
+    later = folder_of({"conversations-000.json": [chatgpt_chat(*turns) | {"title": "Renamed"}]}, "later")
+    report = agent.import_paths(later, as_owner=True)
+    assert (report.episodes, report.duplicates) == (2, 2)
+
+
+def test_a_documents_excerpts_keep_their_page_or_heading(agent, folder_of):
+    document, saved = docx.Document(), io.BytesIO()
+    document.add_heading("Malts", 1)
+    for row, texts in zip(document.add_table(2, 2).rows, [("Name", "Sack"), ("Amber", "25 kg")], strict=True):
+        for cell, text in zip(row.cells, texts, strict=True):
+            cell.text = text
+    document.save(saved)
+    page = "<title>LEFT</title><script>LEFT</script><h2>Casks</h2><p>Rinse <a href='/x'>firkins</a> twice."
+    files = {"a.pdf": pdf("Opening words", "Hops keep for a year"), "b.docx": saved.getvalue(), "c.html": page}
+    agent.import_paths(folder_of(files), as_owner=True)
+    found = [agent.excerpts(query)[0] for query in ("hops keep", "amber", "firkins")]
+    assert [(hit.origin, hit.text) for hit in found] == [
+        ("a.pdf > Page 2", "Hops keep for a year"),
+        ("b.docx > Malts", "| Name | Sack |\n| Amber | 25 kg |"),
+        ("c.html > Casks", "Rinse firkins twice."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("scan.pdf", pdf("", ""), "OCR"),
+        ("torn.pdf", b"%PDF-1.4 and no more", "cannot be read as a PDF"),
+        ("old.docx", b"\xd0\xcf\x11\xe0", "save it again as .docx"),
+        ("deep.html", "<b>" * 5000 + "<i>x", None),
+        ("result.json", '{"messages": [{"from_id": "u", "text": ', "export it again"),
+    ],
+    ids=range(5),
+)
+def test_a_file_that_cannot_be_read_is_named_and_costs_the_others_nothing(agent, folder_of, name, content, cause):
+    report = agent.import_paths(folder_of({name: content, "fine.md": "A note."}))
+    assert report.episodes + report.bad_lines == 2
+    assert cause is None or cause in report.problems[0].reason
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Proszę zamknąć bramę przed wieczorem. Klucz leży na półce, obok dużego słoika.", "cp1250"),
+        ("Yarın sabah toplantı için görüşürüz. Lütfen çıkarken kapıyı kapatın ve ışığı söndürün.", "cp1254"),
+        ("会议在星期一举行，请大家准时参加。钥匙放在门口的架子上。", "gbk"),
+        ("I don’t know: it costs £5.", "cp1252"),
+    ],
+)
+def test_an_older_encoding_is_read_rightly_and_named(agent, folder_of, held, cli, text, encoding):
+    said = cli("import", folder_of({"a.txt": text.encode(encoding)})).stderr
+    assert (held()[0].passages[1].text, "a.txt was read as " in said) == (text, True)
+
+
+def test_the_encoding_can_be_named(agent, folder_of, held):
+    path = folder_of({"a.txt": "Œuf".encode("mac_roman")})
+    assert list(agent.import_paths(path, encoding="mac_roman").encodings.values()) == ["mac_roman"]
+    assert held()[0].passages[1].text == "Œuf"
+    for name in ("klingon", "base64", ""):
+        with pytest.raises(StillhouseError, match="no encoding named"):
+            agent.import_paths(path, encoding=name)
+
+
+def test_a_table_keeps_its_other_columns_its_author_and_one_order_of_dates(agent, folder_of, held):
+    table = "Name,Created,Sender,Notes\nAnna,03/04/2025,Wren,Allergic\nBen,25/04/2025,Wren,Allergic\n"
+    agent.import_paths(folder_of({"a.csv": table, "b.csv": "date,time,text\n4/3/2025,9:00,x\n4/25/2025,,y"}))
+    assert [(it.text, f"{it.occurred_at:%m-%d %H}", it.authors) for it in held()] == [
+        ("Name: Anna\nAllergic", "04-03 00", ("wren",)),
+        ("Name: Ben\nAllergic", "04-25 00", ("wren",)),
+        ("x", "04-03 09", ("anonymous",)),
+        ("y", "04-25 00", ("anonymous",)),
+    ]
+
+
+@pytest.mark.parametrize("written", ["3 Marketing 2026", "45:30 pm", "2026-03-02 45:30 pm", "March", "9:30", "2026"])
+def test_what_only_looks_like_a_date_is_none(written):
+    with pytest.raises(ValueError, match="write it like"):
+        parse_time(written)
+
+
+def test_notes_keep_their_folders_and_authors_whatever_they_begin_with(agent, folder_of, held):
+    files = {
+        "Anna/visit.md": "All well.",
+        "Ben/visit.md": "All well.",
+        "brace.md": '{"a": 1} is how the setting looks.',
+        "clip.md": "---\nauthor:\n  - '[[Wren]]'\n  - Tern\nrelated: [[A]], [[B]]\n---\nClipped.",
+        "identity.md": "Who I am.",
+        "skills/welding.md": "I weld.",
+        "knowledge.json": [{"text": "A record."}],
+    }
+    report = agent.import_paths(folder_of(files))
+    assert (report.episodes, report.problems, report.revision, report.not_carried) == (7, [], None, [])
+    assert {"Anna/visit.md", "Ben/visit.md"} <= {episode.details.get("file") for episode in held()}
+    assert {"wren", "tern"} <= report.authors.keys()
+
+
+def test_what_an_earlier_release_stored_without_its_folder_or_columns_is_not_stored_again(agent, folder_of, file_of):
+    agent.import_paths(folder_of({"visit.md": "All well."}, "then"), file_of({"text": "Allergic"}))
+    agent._workspace.database.set_fact("last_before_imports", "99")
+    report = agent.import_paths(folder_of({"Anna/visit.md": "All well.", "a.csv": "name,text\nAnna,Allergic"}))
+    assert (report.episodes, report.duplicates) == (0, 2)
+
+
+_SPLICES = [b"", b"null", b"[]", b"{}", b"1e999", b'"', b"\n", b"\xff", b"\\ud83d", b"<a-b>", b"[[", b"99", b": "]
+
+
+@pytest.mark.parametrize("name", ALL)
+@given(st.data())
+def test_a_mangled_export_gives_episodes_that_can_be_stored_or_says_what_is_wrong(name, data):
+    tree = Listed("", is_an_archive=False)
+    for path, content in ALL[name].items():
+        raw = as_bytes(content)
+        for _ in range(data.draw(st.integers(0, 2))):
+            values = [found.span() for found in re.finditer(rb'"[^"]*"|\d+|\w+|\W', raw)] or [(0, 0)]
+            start, end = data.draw(st.sampled_from(values))
+            raw = raw[:start] + data.draw(st.sampled_from(_SPLICES)) + raw[end:]
+        tree.add(path, len(raw), lambda raw=raw: io.BytesIO(raw))
+    makers = {Conversation: from_conversation, Message: from_message, Document: from_document}
+    with Finder(ImportReport()) as finder:
+        inputs = [it for it in finder.among(list(tree.files.values()), None) if not isinstance(it.how, str)]
+        items = [item for found in inputs for item in items_in(found) if type(item) in makers]
+    for episode in (episode for item in items for episode in makers[type(item)](item, Speaker(is_owner=True))):
+        assert type(episode).model_validate_json(canonical(episode)).id == episode.id
