@@ -61,7 +61,12 @@ def _chatgpt():
         ("assistant", "KEPT answer", {"create_time": NOON - 1}),
     )
     chat["mapping"]["abandoned"] = chatgpt_chat(("user", "LEFT branch"))["mapping"]["1"]
-    return {"conversations.json": [chat], "user.json": {"email": "LEFT"}, "chat.html": "LEFT", "file-a1.md": "LEFT"}
+    return {
+        "conversations.json": [chat],
+        "user.json": {"email": "LEFT"},
+        "chat.html": "LEFT",
+        "file-A1b2C3d4E5f6G7h8.md": "LEFT",
+    }
 
 
 def _claude_ai():
@@ -80,7 +85,7 @@ def _claude_code():
 
     session = (
         {"type": "mode", "message": "LEFT"},
-        line("user", "<system-reminder>LEFT</system-reminder>KEPT mine"),
+        line("user", "<system-reminder>a </system-reminder> LEFT</system-reminder>KEPT mine"),
         line("user", [{"type": "tool_result", "content": [{"type": "text", "text": "LEFT"}]}]),
         line("user", "LEFT order to a subagent", isSidechain=True),
         line("user", "LEFT summary", isCompactSummary=True),
@@ -102,6 +107,8 @@ def _codex():
     lines = (
         {"timestamp": STAMP, "type": "session_meta", "payload": {"id": "1"}},
         item("developer", "LEFT"),
+        item("user", "<skill>LEFT</skill>"),
+        item("user", "<new_context>LEFT</new_context>"),
         item("user", "# AGENTS.md instructions for /srv\n\nLEFT"),
         item("user", "# Context from my IDE setup:\nLEFT\n## My request for Codex:\nKEPT mine"),
         {"timestamp": STAMP, "type": "event_msg", "payload": {"type": "user_message", "message": "LEFT twin"}},
@@ -184,8 +191,8 @@ GROUPS = {
     "WhatsApp": {
         "WhatsApp Chat.txt": '3/3/25, 12:00\u202fPM - Wren changed the subject to "a: LEFT"\r\n'
         "3/3/25, 12:01 PM - Wren: KEPT mine\n3/3/25, 12:02 PM - Tern: Look:\nKEPT theirs\n"
-        "3/13/25, 1:00 PM - Tern: <Media omitted>\n",
-        "DOC-20250303-WA1.txt": "LEFT",
+        "3/13/25, 1:00 PM - Tern: plan.md (file attached)\n",
+        "plan.md": "LEFT",
     },
 }
 NOTES = {
@@ -209,6 +216,7 @@ NOTES = {
                 f"Export-1/Log {PAGE_ID}/Row {PAGE_ID}.md": "# Row\n\nMade: March 3, 2025 12:00 PM\n\nKEPT mine",
                 f"Export-1/Log {PAGE_ID}_all.csv": "Name\nLEFT",
                 "Export-1/index.html": "LEFT",
+                f"Export-1/Log {PAGE_ID}/Row/contract.txt": "LEFT",
             }
         )
     },

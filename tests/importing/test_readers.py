@@ -50,6 +50,65 @@ def test_as_owner_makes_nobody_in_a_group_the_owner(agent, folder_of, held, name
     assert voices(held()) == {"mine": ("wren",), "theirs": ("tern",)}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", [name for name in ALL if name not in ("mail", "Notion")])
+def test_an_export_reads_the_same_however_it_was_saved(agent, folder_of, name, encoding):
+    agent.import_paths(folder_of(ALL[name]))
+    resaved = {
+        path: as_bytes(it).decode().replace("\r\n", "\n").replace("\n", "\r\n").encode(encoding)
+        for path, it in ALL[name].items()
+    }
+    report = agent.import_paths(folder_of(resaved, "resaved"))
+    assert (report.episodes, report.problems, report.duplicates > 0) == (0, [], True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("_chat.txt", "[19.4.2025 klo 21.05.01] Tern: KEPT theirs"),
+        ("_chat.txt", "[2025/4/19 下午9:05:01] Tern: KEPT theirs"),
+        ("WhatsApp.txt", "19/04/2025, 9:05 da noite - Tern: KEPT theirs"),
+        (
+            "a.json",
+            {
+                "type": "personal_chat",
+                "messages": [{"date": "2025-04-19T21:05", "from": "Tern", "text": "KEPT theirs"}],
+            },
+        ),
+        ("a.csv", "From,Date,Body\nTern,2025-04-19 21:05,KEPT theirs"),
+        (
+            "a.eml",
+            "From: Tern <t@a.example>\nDate: 19 Apr 2025 21:05 +0000\n\nKEPT theirs\nOn Friday, W wrote:\nKEPT not",
+        ),
+    ],
+    ids=range(6),
+)
+def test_another_persons_message_is_never_the_owners(agent, folder_of, held, name, content):
+    agent.import_paths(folder_of({name: content}), as_owner=True)
+    assert (voices(held()), f"{held()[0].occurred_at:%m-%d %H:%M}") == ({"theirs": ("tern",)}, "04-19 21:05")
+
+
+def test_the_owners_own_files_are_not_taken_for_an_export_or_for_its_litter(agent, folder_of, held):
+    typed = "KEPT <my-button>Save</my-button> in <file_name>"
+    files = {
+        "conversations.json": [chatgpt_chat(("user", "Hello"))],
+        "session.jsonl": ({"parentUuid": None, "isSidechain": False, "type": "user", "message": {"content": typed}},),
+        "file-taxes.txt": "KEPT taxes",
+        "diary.txt": "19/04/2025 09:05 - Vet: KEPT vet\n20/04/2025 09:05 - Note: call",
+        "a.json": [{"text": "KEPT record", "mapping": "a", "parent": "b"}],
+    }
+    agent.import_paths(folder_of({"all.zip": zipped(files)}), as_owner=True)
+    assert (voices(held()), typed in [it.text for it in held()]) == (
+        dict.fromkeys(["taxes", "vet", "record"], "owner"),
+        True,
+    )
+
+
+@pytest.mark.parametrize("written", ["Tues, 3 March 2026 13:30", "2026-03-03 13:30 pm", "3.3.2026 15:30 GMT+2"])
+def test_a_time_in_an_odd_spelling_is_read(written):
+    assert parse_time(written).isoformat() == "2026-03-03T13:30:00+00:00"
+
+
 def test_an_administrators_export_has_no_owner_until_one_is_named(agent, folder_of):
     [row] = CHATS["Open WebUI"]["chats.json"]
     path = folder_of({"chats.json": [row, row | {"user_id": "u2"}]})
@@ -90,7 +149,7 @@ def test_a_documents_excerpts_keep_their_page_or_heading(agent, folder_of):
         ("torn.pdf", b"%PDF-1.4 and no more", "cannot be read as a PDF"),
         ("old.docx", b"\xd0\xcf\x11\xe0", "save it again as .docx"),
         ("deep.html", "<b>" * 5000 + "<i>x", None),
-        ("result.json", '{"messages": [{"from_id": "u", "text": ', "export it again"),
+        ("result.json", '{"messages": [{"date_unixtime": "1", "text": ', "export it again"),
     ],
     ids=range(5),
 )
@@ -134,7 +193,9 @@ def test_a_table_keeps_its_other_columns_its_author_and_one_order_of_dates(agent
     ]
 
 
-@pytest.mark.parametrize("written", ["3 Marketing 2026", "45:30 pm", "2026-03-02 45:30 pm", "March", "9:30", "2026"])
+@pytest.mark.parametrize(
+    "written", ["3 Marketing 2026", "45:30 pm", "2026-03-02 45:30 pm", "March", "9:30", "2026", "1.2.3"]
+)
 def test_what_only_looks_like_a_date_is_none(written):
     with pytest.raises(ValueError, match="write it like"):
         parse_time(written)

@@ -20,6 +20,8 @@ _NUMERIC_DATE = re.compile(r"\d\d?[/.-]\d\d?[/.-]\d{2,4}")
 class WholeRow(dict[str, str]):
     bare: Row
     """Earlier releases stored it like this."""
+    is_a_message: bool
+    """It names a sender, who is not the owner for being in the owner's table."""
 
 
 def read_table(file: File) -> Iterator[Value | Unreadable]:
@@ -36,6 +38,7 @@ def _whole(row: Row, day_first: bool | None) -> WholeRow:
     author = next((name for name in AUTHOR_COLUMNS if name in row), "")
     whole = WholeRow(row, **({"author": row[author]} if author else {}))
     whole.bare = row
+    whole.is_a_message = author in ("sender", "from")
     used = {"text", author, *TIME_NAMES}
     for name in (name for name in TIME_NAMES if row.get(name)):
         whole[name] = _in_order(row[name], day_first)

@@ -11,7 +11,7 @@ from typing import Literal, Self
 from stillhouse.errors import BadInput
 from stillhouse.importing.archives import DAMAGE, Unpacker
 from stillhouse.importing.fields import fold_names
-from stillhouse.importing.files import File, Listed, on_disk, require_encoding
+from stillhouse.importing.files import File, on_disk, require_encoding
 from stillhouse.importing.lines import BLANK, MAX_FILE_BYTES
 from stillhouse.importing.readers import READERS, note
 from stillhouse.importing.readers.items import Reader
@@ -125,25 +125,23 @@ class Finder:
 
     def _without_side_files(self, found: Sequence[Input]) -> list[Input]:
         """An export's attachments and listings are not the words of whoever exported it."""
-        by_folder: dict[tuple[str, PurePath], set[Reader]] = {}
-        for item in found:
-            if isinstance(item.how, Reader) and item.how.brings:
-                by_folder.setdefault((item.file.tree.label, item.file.place.parent), set()).add(item.how)
+        exports: dict[tuple[str, PurePath], list[Input]] = {}
+        for item in (item for item in found if isinstance(item.how, Reader) and item.how.brings):
+            exports.setdefault((item.file.tree.label, item.file.place.parent), []).append(item)
 
         def is_a_side_file(item: Input) -> bool:
-            file = item.file
-            is_packed_with_it = isinstance(file.tree, Listed) and file.tree.is_an_archive and file.ending != ".md"
+            place = item.file.place
             return any(
-                re.fullmatch(reader.brings, file.place.relative_to(folder).as_posix())
-                or (is_packed_with_it and not _brings_files(item))
-                for folder in file.place.parents
-                for reader in by_folder.get((file.tree.label, folder), ())
-                if reader is not item.how
+                export.how.brings(export.file, place.relative_to(folder).as_posix())
+                for folder in place.parents
+                for export in exports.get((item.file.tree.label, folder), ())
+                if isinstance(export.how, Reader) and export.how.brings
             )
 
         kept = []
         for item in found:
-            if is_a_side_file(item):
+            # The many files of one export are not held against each other, which would take their number squared.
+            if not (isinstance(item.how, Reader) and item.how.brings) and is_a_side_file(item):
                 self.report.skip_file(item.file.label, "part of an export, with nobody's words")
             else:
                 kept.append(item)
@@ -181,10 +179,6 @@ def files_under(folder: Path) -> list[Path]:
     return files
 
 
-def _brings_files(item: Input) -> bool:
-    return isinstance(item.how, Reader) and bool(item.how.brings)
-
-
 def _is_readable(path: PurePath) -> bool:
     return path.suffix.lower() in ENDINGS and path.stem.lower() != "readme"
 
@@ -207,8 +201,11 @@ def _recognised(file: File) -> Reader | Records:
 
 def _begins_with_a_record(file: File) -> bool:
     """Records may have been saved as .txt, and a note may begin with a brace."""
-    with suppress(ValueError, RecursionError):
-        first = json.JSONDecoder().raw_decode(file.start.lstrip(BLANK).removeprefix("[").lstrip(BLANK))[0]
-        names = fold_names(first).keys() if isinstance(first, dict) else set()
-        return bool(names & {"text", "role", "messages", "pattern"} or names >= {"type", "data"})
+    start = file.start.lstrip(BLANK).removeprefix("[").lstrip(BLANK)
+    for text in (start, *start.splitlines()[1:3]) if start.startswith("{") else ():  # Its first line may be broken.
+        with suppress(ValueError, RecursionError):
+            first = json.JSONDecoder().raw_decode(text)[0]
+            names = set(fold_names(first)) if isinstance(first, dict) else set()
+            if names & {"text", "role", "messages", "pattern"} or names >= {"type", "data"}:
+                return True
     return False

@@ -41,7 +41,7 @@ class RecordReader:
                 if isinstance(record, ChatMessage) or record is None:
                     yield from self._from_chat(asked, record)
                     continue
-                episode = self._as_first_stored(item.value) or self._episode(record)
+                episode = self._as_first_stored(item.value) or self._episode(record, item.value)
                 _check_length(episode.characters)
             except ValueError as error:
                 self.report.bad_line(file.file.label, item.line, first_problem(error))
@@ -73,8 +73,11 @@ class RecordReader:
             yield from exchange_episodes(asked, self.speaker)
             asked.clear()
 
-    def _episode(self, record: PlainRecord | AgentRecord | KnowledgeRow) -> Episode:
+    def _episode(self, record: PlainRecord | AgentRecord | KnowledgeRow, value: object) -> Episode:
         match record:
+            case PlainRecord() if isinstance(value, WholeRow) and value.is_a_message:
+                sent = record.episode(self.speaker.of_named(record.author))
+                return sent.model_copy(update={"kind": "message"})
             case PlainRecord():
                 return record.episode(self.speaker)
             case KnowledgeRow():

@@ -13,6 +13,8 @@ from stillhouse.text.clean import one_line, plain
 _DATETIME = TypeAdapter(datetime)
 _HOW = "write it like 2026-07-20T09:30:00Z"
 _DAY_AND_MONTH = re.compile(r"\s*(\d\d?)[/.-](\d\d?)[/.-]\d\d")
+# dateutil reads GMT+2 as two hours behind, and refuses "Thurs" and "13:30 pm".
+_MISREAD = re.compile(r"(?:UTC|GMT)(?=[+-])|^(?:tues|thurs?)\b\.?,?|(?<=\b(?:1[3-9]|2[0-3]):\d\d) ?pm", re.IGNORECASE)
 
 
 def parse_time(value: object, *, day_first: bool | None = None) -> datetime:
@@ -41,17 +43,16 @@ def _written(text: str, day_first: bool | None) -> datetime | str:
     """The text comes back if it is a number, or no whole date."""
     with suppress(ValueError):
         return datetime.fromisoformat(text)
-    if re.fullmatch(r"[-+]?\d*\.?\d*", text):
+    if re.fullmatch(r"[-+]?\d*\.?\d*|\d\d?[/.-]\d\d?[/.-]\d", text):
         return text
     numbers = _DAY_AND_MONTH.match(text)
     if numbers and day_first is None and "." not in numbers[0] and 12 >= int(numbers[1]) != int(numbers[2]) <= 12:
         raise ValueError(f"{text} could have the day or the month first; {_HOW}")
     is_day_first = bool(numbers) and day_first is not False
-    zoned = re.sub(r"(?:UTC|GMT)(?=[+-])", "", text)  # dateutil reads GMT+2 as two hours behind.
     with suppress(ValueError, ArithmeticError):
         # What a date leaves out is taken from the default, so a whole date reads the same under two.
         first, second = (
-            parser.parse(zoned, default=default, dayfirst=is_day_first, tzinfos=_zone)
+            parser.parse(_MISREAD.sub("", text), default=default, dayfirst=is_day_first, tzinfos=_zone)
             for default in (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 2, tzinfo=UTC))
         )
         if first == second and isinstance(first, datetime):

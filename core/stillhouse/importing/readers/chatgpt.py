@@ -1,5 +1,6 @@
 """ChatGPT's `conversations.json`, whole or in numbered parts."""
 
+import re
 from collections.abc import Iterator
 
 from stillhouse.importing.fields import OptionalTime, Text
@@ -11,6 +12,7 @@ from stillhouse.importing.readers.items import (
     Reader,
     Turn,
     has_keys,
+    named_like,
     records,
 )
 from stillhouse.importing.readers.turns import chain
@@ -54,6 +56,10 @@ class _Chat(Record):
     create_time: OptionalTime = None
 
 
+def _recognises(file: File) -> bool:
+    return has_keys("parent|current_node")(file) and bool(re.search(r'(?<!\\)"mapping"\s*:\s*\{', file.start))
+
+
 def _read(file: File) -> Iterator[Item]:
     for chat in records(file, _Chat):
         if isinstance(chat, Unreadable):
@@ -72,8 +78,10 @@ def _read(file: File) -> Iterator[Item]:
 READER = Reader(
     "ChatGPT",
     (".json",),
-    has_keys("mapping", "parent|current_node"),
+    _recognises,
     _read,
-    brings=r"chat\.html|(user|user_settings|message_feedback|model_comparisons|\w*_conversations|export_manifest)\.json"
-    r"|file[-_].*|(dalle-generations|user-\w+|[0-9a-f-]{36})/.*",
+    brings=named_like(
+        r"chat\.html|(user|user_settings|message_feedback|model_comparisons|\w*_conversations|export_manifest)\.json"
+        r"|file[-_][A-Za-z0-9]{16,}.*|(dalle-generations|user-\w+|[0-9a-f-]{36})/.*"
+    ),
 )

@@ -11,6 +11,7 @@ from stillhouse.importing.readers.items import (
     Reader,
     Turn,
     has_keys,
+    named_like,
     records,
 )
 from stillhouse.importing.readers.turns import Blocks, chain, texts_in
@@ -65,5 +66,9 @@ def _read(file: File) -> Iterator[Item]:
 
 
 READER = Reader(
-    "Claude.ai", (".json",), has_keys("chat_messages"), _read, brings=r"(users|projects|memories)\.json|projects/.*"
+    "Claude.ai",
+    (".json",),
+    has_keys("chat_messages"),
+    _read,
+    brings=named_like(r"(users|projects|memories)\.json|projects/.*"),
 )

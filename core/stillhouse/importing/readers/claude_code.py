@@ -15,6 +15,7 @@ from stillhouse.importing.readers.items import (
     Skipped,
     Turn,
     has_keys,
+    named_like,
     records,
 )
 from stillhouse.importing.readers.turns import Blocks, texts_in, typed
@@ -81,5 +82,5 @@ READER = Reader(
     (".jsonl", ".json", ".txt", ".md", ".pdf", ".html"),
     _recognises,
     _read,
-    brings=r"sessions-index\.json|memory/.*",
+    brings=named_like(r"sessions-index\.json|memory/.*"),
 )

@@ -19,6 +19,7 @@ from stillhouse.importing.readers.items import (
 from stillhouse.importing.readers.turns import Blocks, texts_in, typed
 from stillhouse.store.records import Record
 
+_NOT_TYPED = ("# AGENTS.md instructions", "Warning: apply_patch", "</image>")
 _AFTER_THE_EDITORS_CONTEXT = "## My request for Codex:"
 
 
@@ -33,7 +34,7 @@ class _Payload(Record):
         texts = texts_in(self.content)
         if self.role == "assistant":
             return "\n".join(texts)
-        own = (text for text in texts if not text.lstrip().startswith("# AGENTS.md instructions"))
+        own = (text for text in texts if not text.lstrip().startswith(_NOT_TYPED))
         return "\n".join(typed(text.rpartition(_AFTER_THE_EDITORS_CONTEXT)[2]) for text in own)
 
 

@@ -38,6 +38,8 @@ def as_markdown(page: str, without: str = "") -> str:
 def _read(file: File) -> Iterator[Item]:
     if file.place.name == "archive_browser.html":  # Google Takeout's table of contents.
         yield Skipped(reason="part of an export, with nobody's words")
+    elif 'class="from_name"' in file.start:
+        raise ValueError("is a Telegram chat, whose authors this form hides; export it as JSON")
     else:
         yield Document(name=file.name, text=as_markdown(file.text(MAX_BYTES)), format="html")
 

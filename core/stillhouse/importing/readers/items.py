@@ -78,8 +78,12 @@ class Reader:
     recognises: Callable[[File], bool]
     read: Callable[[File], Iterator[Item]]
     """It may raise ValueError, with the cause and the fix."""
-    brings: str = ""
-    """A pattern for the files that come with one of its own, below the same folder, and are nobody's words."""
+    brings: Callable[[File, str], bool] | None = None
+    """Whether the file at this path, from the folder of one of its own, came with that and is nobody's words."""
+
+
+def named_like(pattern: str) -> Callable[[File, str], bool]:
+    return lambda _, other: bool(re.fullmatch(pattern, other))
 
 
 def has_keys(*patterns: str) -> Callable[[File], bool]:

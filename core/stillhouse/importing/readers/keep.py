@@ -13,6 +13,7 @@ from stillhouse.importing.readers.items import (
     Reader,
     Skipped,
     has_keys,
+    named_like,
     records,
 )
 from stillhouse.store.records import Record
@@ -58,5 +59,5 @@ READER = Reader(
     (".json",),
     has_keys("isTrashed", "(?:created|userEdited)TimestampUsec"),
     _read,
-    brings=r"[^/]+\.html|Labels\.txt",
+    brings=named_like(r"[^/]+\.html|Labels\.txt"),
 )

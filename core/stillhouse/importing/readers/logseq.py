@@ -15,9 +15,9 @@ from stillhouse.importing.readers.obsidian import without_links
 
 CONFIG = "logseq/config.edn"
 
-_AUTHOR = re.compile(r"^[ \t-]*(?:authors?::|#\+author:|:author:)[ \t]*(.*)$", re.MULTILINE | re.IGNORECASE)
+_AUTHOR = re.compile(r"^[ \t-]*+(?:authors?::|#\+author:|:author:)[ \t]*(.*)$", re.MULTILINE | re.IGNORECASE)
 _NO_PROSE = re.compile(
-    r"^[ \t]*(?:- )?(?:(?:id|collapsed|heading|title|logseq\.[\w.-]+|card-[\w-]+|background-color):: .*"
+    r"^[ \t]*+(?:- )?(?:(?:id|collapsed|heading|title|logseq\.[\w.-]+|card-[\w-]+|background-color):: .*"
     r"|:(?:LOGBOOK|PROPERTIES|END|id|collapsed):.*|CLOCK: \[.*|\* State \".*|#\+title:.*|[-*]*[ \t]*)$\n?"
     r"|\{\{embed \(\([0-9a-f-]{36}\)\)\}\}|\(\([0-9a-f-]{36}\)\)",
     re.MULTILINE | re.IGNORECASE,

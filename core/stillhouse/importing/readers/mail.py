@@ -32,7 +32,9 @@ _SEPARATOR = re.compile(rb"From \S.{0,200}\d\d:\d\d.{0,30}\d{4}|From - |From \S+
 _EARLIER_LETTER = re.compile(
     r"^[ \t]*(?:-{2,40} ?(?:Original Message|Forwarded message|Ursprüngliche Nachricht|Message d'origine)"
     r"|Begin forwarded message:"
-    r"|(?:_{10,80}\n)?\*{0,2}(?:From|Von|De) ?:.{1,300}\n\*{0,2}(?:Sent|Date|Gesendet|Envoyé) ?:)",
+    r"|(?:_{10,80}\n)?\*{0,2}(?:From|Von|De) ?:.{1,300}\n\*{0,2}(?:Sent|Date|Gesendet|Envoyé) ?:"
+    r".{1,300}\n\*{0,2}(?:To|Subject|Cc|An|À) ?:"
+    r"|On .{1,300}(?:\n.{0,300})? wrote:\s{0,9}\n[ \t]{0,9}(?=[^>\s]))",
     re.MULTILINE | re.IGNORECASE,
 )
 _ATTRIBUTION = re.compile(r"^(?:On|Am|Le|El) [^\n]{1,300}(?:\n[^\n]{0,300})?:[ \t]*\n{1,3}(?=>)", re.MULTILINE)
@@ -40,6 +42,9 @@ _ATTRIBUTION = re.compile(r"^(?:On|Am|Le|El) [^\n]{1,300}(?:\n[^\n]{0,300})?:[ \
 
 def _read(file: File) -> Iterator[Item]:
     with file.open() as raw:
+        if b"\0" in raw.read(4):
+            raise ValueError("is in UTF-16, which no mail program writes; save it again from there")
+        raw.seek(0)
         for line, letter in _letters(raw, is_a_mailbox=file.ending == ".mbox"):
             if len(letter) > MAX_LETTER_BYTES:
                 yield Unreadable(line, f"the letter has over {MAX_LETTER_BYTES:,} bytes; take its attachments out")
@@ -73,12 +78,13 @@ def _message(letter: EmailMessage, named_encoding: str | None) -> Item:
     body = letter.get_body(("plain", "html"))
     text = _text_of(body, named_encoding) if body else ""
     own = _ATTRIBUTION.sub("", _EARLIER_LETTER.split(text, maxsplit=1)[0])
-    own = "\n".join(line for line in own.splitlines() if not line.startswith(">")).strip()
+    own = "\n".join(line for line in own.splitlines() if not line.lstrip().startswith(">")).strip()
     subject = " ".join(str(letter.get("Subject", "")).split())
     at = None
     with suppress(ValueError):
         at = parse_time(parsedate_to_datetime(str(letter.get("Date", ""))))
-    text = f"# {subject}\n\n{own}" if subject and own else own
+    is_news = bool(own) or not re.match("(re|fwd?|aw|wg):", subject, re.IGNORECASE)
+    text = f"# {subject}\n\n{own}" if subject and is_news else own
     return Message(kind="mail", source="mail", author=name or address, address=address, text=text, at=at)
 
 

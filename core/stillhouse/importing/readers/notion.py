@@ -35,6 +35,11 @@ def _read(file: File) -> Iterator[Item]:
     yield Document(name=_ID.sub("", file.name), text=text, at=at, format="notion")
 
 
+def _is_attached(page: File, other: str) -> bool:
+    """A page's files lie in a folder of its name, with or without its id."""
+    return other == "index.html" or other.startswith((f"{page.place.stem}/", f"{page.place.stem[:-33]}/"))
+
+
 def _is_repeated(table: File) -> bool:
     stem = table.place.stem.removesuffix("_all")
     folders = (table.place.with_name(name) for name in (stem, stem[:-33].strip(". ") or stem))
@@ -47,5 +52,5 @@ READER = Reader(
     (".md", ".html", ".csv"),
     lambda file: bool(_NAME.fullmatch(file.place.stem)),
     _read,
-    brings=r"index\.html",
+    brings=_is_attached,
 )

@@ -1,7 +1,9 @@
 """Telegram's `result.json`, of one chat or a whole account. It is one object, so it is streamed with ijson."""
 
 import codecs
+import re
 from collections.abc import Iterator
+from types import SimpleNamespace
 
 from pydantic import Field
 
@@ -15,11 +17,15 @@ from stillhouse.importing.readers.items import (
     Reader,
     Skipped,
     has_keys,
+    named_like,
 )
 from stillhouse.store.records import Record
 from stillhouse.text.times import parse_time
 
 _LISTS = ("messages.item", "chats.list.item.messages.item", "left_chats.list.item.messages.item")
+_ITS_TYPES = re.compile(
+    r'"date_unixtime"|"type"\s*:\s*"(service|personal_chat|bot_chat|saved_messages|\w{1,9}_\w{0,5}(group|channel))"'
+)
 
 
 class _Formatted(Record):
@@ -53,7 +59,7 @@ class _Message(Record):
 
 def _recognises(file: File) -> bool:
     is_an_account = has_keys("personal_information|frequent_contacts|chats", "about")(file)
-    is_a_chat = has_keys("messages", "date_unixtime|from_id|actor_id")(file)
+    is_a_chat = has_keys("messages")(file) and bool(_ITS_TYPES.search(file.start))
     return file.start.lstrip().startswith("{") and (is_an_account or is_a_chat)
 
 
@@ -63,7 +69,9 @@ def _read(file: File) -> Iterator[Item]:
     for prefix in _LISTS:
         with file.open() as raw:
             try:
-                for value in ijson.items(codecs.EncodedFile(raw, "utf-8", file.encoding), prefix, use_float=True):
+                # Given more than `read`, ijson would go round the recoding.
+                recoded = SimpleNamespace(read=codecs.EncodedFile(raw, "utf-8", file.encoding).read)
+                for value in ijson.items(recoded, prefix, use_float=True):
                     yield _item(value)
             except ijson.JSONError as error:
                 raise ValueError("not valid JSON from some point on; export it again") from error
@@ -77,5 +85,9 @@ def _item(value: object) -> Item:
 
 
 READER = Reader(
-    "Telegram", (".json",), _recognises, _read, brings=r"(chats|files|photos|contacts|lists|stories|stickers)/.*"
+    "Telegram",
+    (".json",),
+    _recognises,
+    _read,
+    brings=named_like(r"(chats|files|photos|contacts|lists|stories|stickers)/.*"),
 )

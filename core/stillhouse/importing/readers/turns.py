@@ -1,6 +1,7 @@
 """What the readers of assistants' chats share."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Annotated, TypeVar
 
@@ -9,9 +10,16 @@ from pydantic import BeforeValidator
 from stillhouse.importing.fields import Text
 from stillhouse.store.records import Record
 
+MOST_TAGS = 50
+
 Node = TypeVar("Node")
 
-_INJECTED = re.compile(r"<([a-z]+[-_][\w-]{1,60}|INSTRUCTIONS)(?: [^<>]{0,500})?>")
+_INJECTED = re.compile(
+    r"<((?:system|command|local-command|bash|task|user-prompt)-[a-z-]{1,30}|ide_[a-z_]{1,30}|environment_context"
+    r"|user_instructions|user_shell_command|turn_aborted|subagent_notification|skill|image|INSTRUCTIONS)"
+    r"(?: [^<>]{0,500})?>"
+)
+_WHOLLY_TAGGED = re.compile(r"\s*<([a-z]+[-_][\w-]{1,60})(?: [^<>]{0,500})?>.*</\1>\s*", re.DOTALL)
 
 
 class Block(Record):
@@ -42,15 +50,19 @@ def chain(nodes: Mapping[str, Node], last: str | None, parent_of: Callable[[Node
 
 def typed(text: str) -> str:
     """Without what a coding agent has put into the human's turn, in tags such as <system-reminder>."""
-    last_closings = {closing[0]: closing.start() for closing in re.finditer(r"</[\w-]{1,80}>", text)}
+    if _WHOLLY_TAGGED.fullmatch(text) and not _INJECTED.match(text.lstrip()):
+        return ""
     kept = []
     position = 0
+    openings = Counter(_INJECTED.findall(text))
+    closings = {name: text.count(f"</{name}>") for name in list(openings)[:MOST_TAGS]}
     while opening := _INJECTED.search(text, position):
+        kept.append(text[position : opening.start()])
         closing = f"</{opening[1]}>"
-        if last_closings.get(closing, -1) < opening.end():  # A placeholder that someone typed, such as <file_name>.
-            kept.append(text[position : opening.end()])
-            position = opening.end()
-        else:
-            kept.append(text[position : opening.start()])
-            position = text.index(closing, opening.end()) + len(closing)
+        # What was injected may itself quote the closing tag.
+        find = text.rfind if closings.get(opening[1], 0) > openings[opening[1]] else text.find
+        end = find(closing, opening.end())
+        if end < 0:
+            return "".join(kept) + ("" if opening.start() == position else text[opening.start() :])
+        position = end + len(closing)
     return "".join(kept) + text[position:]
