@@ -274,7 +274,9 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
             asked = fence.defuse(excerpt(case.question, CASE_CHARACTERS))
             text = fill(prompts["case-settled"], question=asked, answer=fence.defuse(case.wanted))
             yield Section("user", text, CASES, case.id)
-        elif scene.excerpts and not scene.cases and "answer-check" in prompts:  # An older answer's journal lacks it.
+        elif scene.cases:
+            yield Section("user", fill(prompts["case-closing"]), CASES + 1)
+        elif scene.excerpts and "answer-check" in prompts:  # An older answer's journal lacks it.
             yield Section("user", fill(prompts["answer-check"]), EXCERPTS + 1)
     else:
         request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
