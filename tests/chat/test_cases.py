@@ -97,6 +97,18 @@ def test_an_answer_is_pressed_on_the_model_only_if_it_is_for_this_question_or_fo
     assert (len(agent.ask(LIKE_IT).cases), is_settled(ollama)) == (1, True)
 
 
+@pytest.mark.parametrize(("answer", "choices"), [("north", ["north"]), ("Gate 4", None), ("Yes, it does.", None)])
+def test_a_message_like_those_that_the_owner_labels_gets_one_of_their_labels(agent, ollama, tell, answer, choices):
+    def allowed(question):
+        agent.ask(question)
+        return ollama.chats[-1]["format"]["properties"]["answer"].get("enum")
+
+    agent.add_cases([(GATE.replace("flour", goods), answer) for goods in ("salt", "yeast", "malt")])
+    assert (allowed(LIKE_IT), allowed(UNLIKE)) == (choices, None)
+    tell({"gates.md": "The sugar deliveries take the west gate."})
+    assert allowed(LIKE_IT) is None
+
+
 def test_a_later_note_takes_a_cases_authority(agent, ollama, correct, tell, clock):
     correct(GATE, better="The north gate.")
     clock.advance(days=2)

@@ -79,6 +79,8 @@ class Scene(Record):
     """The nearest first. As with excerpts, only the owner's own conversations have any."""
     is_settled: bool = added(False)
     """The one case gives the very answer that is wanted here."""
+    choices: list[str] = added([])
+    """If there are any, the answer must be one of them."""
     today: date | None = None
     summary: str = ""
     turns: list[Exchange] = []
@@ -162,14 +164,14 @@ def compose(scene: Scene, chat: Chat) -> Composed:
     def breaches_in(draft: str) -> dict[str, list[str]]:
         return {rule.name: list(rule.check.breaches(draft)) for rule in persona.rules if rule.check}
 
-    text = _draft(chat, sections)
+    text = _draft(chat, sections, scene.choices)
     first = breaches_in(text)
     faults = [f"- {rule}: {breach}" for rule, breaches in first.items() for breach in breaches]
     if faults:
         chat.counts["rules.rewrites"] += 1
         note = Section("user", fill(prompts["answer-breach"], breaches="\n".join(faults)))
         with suppress(CallFailed):  # The first draft stands, with its breaches shown.
-            rewritten = _draft(chat, [*sections, note])
+            rewritten = _draft(chat, [*sections, note], scene.choices)
             text = min(rewritten, text, key=lambda draft: sum(map(len, breaches_in(draft).values())))
     kept = {section.source for section in sections}
     return Composed(
@@ -212,9 +214,9 @@ def tokens_in(turns: list[Exchange]) -> int:
     return sum(estimate_tokens(turn.question + turn.answer) for turn in turns)
 
 
-def _draft(chat: Chat, sections: list[Section]) -> str:
+def _draft(chat: Chat, sections: list[Section], choices: list[str]) -> str:
     try:
-        text = chat.ask(sections, _Answer, {"answer": {"minLength": 1}}).answer
+        text = chat.ask(sections, _Answer, {"answer": {"enum": [*choices]} if choices else {"minLength": 1}}).answer
     except TooLong:  # A reply that was cut off is never shown.
         chat.counts["answers_shortened"] += 1
         shorter = [*sections, Section("user", fill(chat.task.prompts["answer-shorter"]))]

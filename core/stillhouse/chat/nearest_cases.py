@@ -7,14 +7,16 @@ from stillhouse.llm.vectors import Vector
 from stillhouse.memory.cases import Case, Cases, key_of
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.text.figures import figures
-from stillhouse.text.words import exact_words, telling_terms
+from stillhouse.text.words import exact_words, telling_terms, words
 
 LEAST_LIKENESS = 0.35
 MARGIN = 0.05
 """A case that is this much further than the nearest would only distract from it."""
+CLOSE = 0.5
 TWINS = 0.8
 FEWEST_FOR_A_CONVENTION = 3
 
+_YES_OR_NO = frozenset(("yes", "no"))
 _ASKING = frozenset(("who", "where", "why"))  # "When" is as often put as "what time".
 
 
@@ -46,7 +48,26 @@ def settle(nearest: Sequence[Case], message: str, cases: Cases) -> bool:
         return first.is_correction and all(not case.comment for case in nearest[1:])
     if not first.expected or any(case.expected != first.expected for case in nearest):
         return False
-    return len({key_of(case.question) for case in cases.wanting(first.wanted)}) >= FEWEST_FOR_A_CONVENTION
+    return _is_a_convention(first, cases)
+
+
+def labels_for(nearest: Sequence[Case], message: str, cases: Cases, vectors: TextVectors) -> list[str]:
+    """The labels that the owner sorts such messages under, if that is all that they want for them.
+
+    Left free, a small model puts its own idea of a label before the owner's. A figure or a yes is a fact, not a label.
+    """
+
+    def is_a_label(case: Case) -> bool:
+        is_a_fact = bool(figures(case.wanted)) or not _YES_OR_NO.isdisjoint(words(case.wanted)[:1])
+        return bool(case.expected) and not (is_a_fact or case.authors) and _is_a_convention(case, cases)
+
+    if not (nearest and all(map(is_a_label, nearest))) or vectors.likeness(message, [nearest[0].question])[0] < CLOSE:
+        return []
+    return list(dict.fromkeys(case.wanted for case in nearest))
+
+
+def _is_a_convention(case: Case, cases: Cases) -> bool:
+    return len({key_of(other.question) for other in cases.wanting(case.wanted)}) >= FEWEST_FOR_A_CONVENTION
 
 
 def may_be_outdated(case: Case, noted: Sequence[datetime], said: Sequence[datetime]) -> bool:

@@ -8,7 +8,7 @@ from itertools import islice
 
 from stillhouse.chat.actions import Actions
 from stillhouse.chat.composing import Quoted, Recalled, Scene
-from stillhouse.chat.nearest_cases import may_be_outdated, nearest_cases, settle
+from stillhouse.chat.nearest_cases import labels_for, may_be_outdated, nearest_cases, settle
 from stillhouse.chat.routing import Router
 from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
@@ -100,6 +100,8 @@ class Recall:
                 "excerpts": list(map(_quoted, excerpts)),
                 "cases": cases[:1] if is_settled else cases,
                 "is_settled": is_settled,
+                # A note may hold the answer, and that must not be shut out.
+                "choices": [] if noted else labels_for(cases, message, self.workspace.memory.cases, self.vectors),
                 "patterns": list(map(self._dated, scene.patterns)),
                 "episodes": [item for item in self._recent_episodes(in_prompt) if item.id not in shown],
                 "today": day_of(self.workspace.clock()),
