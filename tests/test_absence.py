@@ -35,7 +35,7 @@ CONFINED = {
     "stillhouse/importing/readers/mail.py": {"email", "email.message", "email.parser"},
     "stillhouse/importing/readers/pdf.py": {"pypdf"},
     "stillhouse/importing/readers/slack.py": {"html"},
-    "stillhouse/importing/readers/telegram.py": {"ijson"},
+    "stillhouse/importing/readers/telegram.py": {"ijson", "types"},
     "stillhouse/importing/readers/word.py": {"docx", "docx.table", "docx.text.paragraph"},
     "stillhouse_api/lanes.py": {"asyncio"},
     "stillhouse_api/binding.py": {"inspect"},

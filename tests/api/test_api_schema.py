@@ -11,7 +11,7 @@ from stand_ins.samples import theme
 from stand_ins.scripted_ollama import default_script
 from stillhouse.store.settings import Settings
 
-DECISIONS = ("/approve", "/rollback")
+DECISIONS = ("/approve", "/rollback", "/instructions")
 KINDS = ("cycle", "insight", "skill-reflect", "rules-distill", "distill-identity", "amend-constitution", "stocktake")
 
 

@@ -91,7 +91,11 @@ def test_every_growth_layer(refused, agent, ollama, write, notes, add_skill):
     write("rules/b.md", "Keep every reply short plain simple.")
     for comment in ("The times were wrong.", "Wrong again."):
         agent.feedback(agent.ask("Why is my sourdough bread dense?").id, good=False, comment=comment)
-    assert [layer for layer in LAYERS if not agent.grow(layer).model_calls] == []
+    agent.add_cases([(f"The kitchen pipe leaks {when}", "plumbing") for when in ("now", "again", "badly")])
+    for question in ("When is lunch?", "Who has the van?", "Is the mill open?"):
+        agent.feedback(agent.ask(question).id, good=False, comment="Sign off with the desk's name.")
+    agent.ask("The kitchen pipe leaks still")
+    assert [layer for layer in LAYERS if not agent.grow(layer).model_calls] == ["regressions"]  # It asks no model.
     assert refused(sent(ollama)) == []
 
 

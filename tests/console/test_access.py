@@ -81,7 +81,8 @@ def test_every_page_needs_a_session_and_every_form_its_key(api, stranger, visito
                 (visitor.client, ""),
             ):
                 refused = Page(client.post(address_of(route), data={"key": key, "content": "An hour's work."}))
-                assert (refused.status, "An hour's work." in refused.text) == (403, True)
+                assert refused.status == 403
+                assert "An hour's work." in refused.text or route.takes_files  # A stranger's upload is never read.
     assert not api.get("/activity").json()["paused"]
 
 

@@ -38,7 +38,9 @@ def test_kill_9_then_distill_repeats_no_finished_call_and_learns_the_same(ollama
     if moment == "during a call":
         ollama.replies = [marked_lessons, marked_lessons, lambda _: kill()]
     else:
-        ollama.refuse_embedding = lambda text: text == f"search_document: {TOPICS[4]}" and kill()
+        ollama.refuse_embedding = lambda text: (
+            text == f"search_document: {TOPICS[3]}" and kill()
+        )  # Old imports go newest first.
     process = subprocess.Popen([COMMAND, "distill"], env=os.environ, stderr=subprocess.DEVNULL)
     assert process.wait() == -9
     ollama.requests.clear()
