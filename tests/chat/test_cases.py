@@ -273,7 +273,8 @@ def test_teach_works_through_a_server(api, cli, file_of):
 
 def test_an_instruction_is_a_rule_at_once_and_can_be_undone(agent, prompt_for):
     revision = agent.instruct("Give dates as day/month.")
-    assert "Give dates as day/month." in outside_fences(prompt_for(UNLIKE))
+    before, after = outside_fences(prompt_for(UNLIKE)).split(UNLIKE)
+    assert ("Give dates as day/month." in before, "Give dates as day/month." in after) == (True, True)
     assert (revision.paths, agent.history()[0]) == (["rules/give-dates-as-day-month.md"], revision)
     with pytest.raises(StillhouseError, match="says that already"):
         agent.instruct("Give dates as day/month.")

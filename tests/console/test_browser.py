@@ -9,6 +9,7 @@ from starlette.routing import compile_path
 
 from stand_ins.api_server import root, run
 from stand_ins.console_visitors import CHROMIUM, LAPTOP, NEEDED, PHONE, chromium, link_for, signed_in
+from stand_ins.exports import CHATS, zipped
 from stand_ins.samples import TOPICS, skill_file, teaching, teachings
 from stand_ins.scripted_ollama import skill_reply
 from stillhouse.heartbeat.requests import notice
@@ -222,3 +223,18 @@ def test_the_back_button_does_not_hide_a_change_from_the_editor(page, api, write
     page.get_by_label("identity.md").fill("I was edited here.")
     press(page, "Save")
     assert (home / "identity.md").read_text() == "I was edited on disk."
+
+
+def test_a_zip_and_a_folder_are_previewed_and_imported(page, api, tmp_path):
+    (tmp_path / "chats.zip").write_bytes(zipped(CHATS["ChatGPT"]))
+    (tmp_path / "notes/Anna").mkdir(parents=True)
+    (tmp_path / "notes/Anna/visit.md").write_text("All well.")
+    for label, name, episodes in (("Drop files", "chats.zip", "2 episodes"), ("Or a folder", "notes", "1 episode")):
+        page.goto(root(api, "/memory/imports"))
+        page.get_by_label(label).set_input_files(tmp_path / name)
+        page.get_by_label("I wrote these").check()
+        press(page, "Preview")
+        expect(page.get_by_role("heading", name=f"It would import {episodes}")).to_be_visible()
+        press(page, "Import it")
+        expect(page.get_by_role("heading", name=f"Imported {episodes}")).to_be_visible()
+    assert api.post("/excerpts", json={"q": "all well"}).json()[0]["origin"] == "Anna/visit.md"

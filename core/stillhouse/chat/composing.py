@@ -271,6 +271,8 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
     if scene.from_owner:
         yield Section("user", fill(prompts["answer-request"], tag=fence.tag, message=fence.defuse(scene.situation)))
         # These come last, where a small model heeds them.
+        for rule in (rule for rule in persona.rules if rule.repeat):
+            yield Section("user", fill(prompts["answer-instruction"], instruction=rule.text), CASES + 2)
         if scene.is_settled:
             [case] = scene.cases
             asked = fence.defuse(excerpt(case.question, CASE_CHARACTERS))
@@ -278,8 +280,6 @@ def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fe
             yield Section("user", text, CASES, case.id)
         elif scene.cases:
             yield Section("user", fill(prompts["case-closing"]), CASES + 1)
-        elif scene.excerpts and "answer-check" in prompts:  # An older answer's journal lacks it.
-            yield Section("user", fill(prompts["answer-check"]), EXCERPTS + 1)
     else:
         request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
         yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))

@@ -36,7 +36,7 @@ def instruct(workspace: Workspace, text: str) -> Event:
         name = name_from(" ".join(words(text))) or ""
         name = name if "-" in name else "instruction"  # One word names little, and a README is never loaded.
         names = (name if number == 1 else f"{name}-{number}" for number in count(1))
-        rules = (Rule(name=name, text=text) for name in names)
+        rules = (Rule(name=name, text=text, repeat=True) for name in names)
         rule = next(rule for rule in rules if rule.path not in files.texts and rule.path not in files.unreadable)
         change = Change(path=rule.path, before=None, after=rule.markdown())
         return workspace.gate.rewrite([change], workspace.clock(), NOTE)

@@ -99,6 +99,7 @@ def _merged_rules(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
     merged = Rule(
         name=first.name,
         text=f"{heading}\n\n{text}" if heading.startswith("#") else text,
+        repeat=first.repeat or second.repeat,
         check=_both(first.check, second.check),
         skills=tuple(dict.fromkeys(first.skills + second.skills)),
     )

@@ -53,6 +53,7 @@ class _FrontMatter(Table):
 
     check: Check | None = None
     skills: tuple[str, ...] = ()
+    repeat: bool = False
 
 
 class Rule(Record):
@@ -61,6 +62,8 @@ class Rule(Record):
     check: Check | None = None
     skills: tuple[str, ...] = ()
     """Those that it was drawn from."""
+    repeat: bool = False
+    """Whether it is said again after the message."""
 
     @classmethod
     def parse(cls, name: str, text: str) -> "Rule":
@@ -71,7 +74,7 @@ class Rule(Record):
             raise ValueError("it is empty")
         # Notes such as a title are the owner's affair. A near miss would silently switch a check off.
         fields = _respelt(fields)
-        ours = {key: fields[key] for key in ("check", "checks", "skills", *Check.model_fields) if key in fields}
+        ours = {key: fields[key] for key in ("check", "checks", "skills", "repeat", *Check.model_fields) if key in fields}
         return cls(name=name, text=body.strip(), **dict(_FrontMatter.model_validate(ours)))
 
     @property
@@ -83,7 +86,7 @@ class Rule(Record):
         return self.text
 
     def markdown(self) -> str:
-        fields = self.model_dump(mode="json", include={"check", "skills"}, exclude_defaults=True)
+        fields = self.model_dump(mode="json", include={"check", "skills", "repeat"}, exclude_defaults=True)
         return with_front_matter(fields, self.text)
 
 
