@@ -74,7 +74,9 @@ class Rule(Record):
             raise ValueError("it is empty")
         # Notes such as a title are the owner's affair. A near miss would silently switch a check off.
         fields = _respelt(fields)
-        ours = {key: fields[key] for key in ("check", "checks", "skills", "repeat", *Check.model_fields) if key in fields}
+        ours = {
+            key: fields[key] for key in ("check", "checks", "skills", "repeat", *Check.model_fields) if key in fields
+        }
         return cls(name=name, text=body.strip(), **dict(_FrontMatter.model_validate(ours)))
 
     @property
