@@ -10,7 +10,7 @@ from stillhouse.chat.conversation import ASK
 from stillhouse.chat.instructing import instruct
 from stillhouse.chat.ratings import Rated, feedback, give_feedback, rating_decisions, withdraw_feedback
 from stillhouse.chat.recall import OWNERS_LABEL, UNCORROBORATED, Recall, prepare
-from stillhouse.chat.routing import situation_in
+from stillhouse.chat.routing import SITUATION_CHARACTERS, situation_in
 from stillhouse.chat.teaching import (
     CasesDropped,
     Taught,
@@ -26,6 +26,7 @@ from stillhouse.chat.transcripts import openings, recollection, transcript
 __all__ = [
     "ASK",
     "OWNERS_LABEL",
+    "SITUATION_CHARACTERS",
     "UNCORROBORATED",
     "Action",
     "Actions",

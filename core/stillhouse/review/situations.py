@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from stillhouse.chat import Recall, situation_in
+from stillhouse.chat import SITUATION_CHARACTERS, Recall, situation_in
 from stillhouse.memory.cases import Case, key_of
 from stillhouse.persona.files import kind_and_name
 from stillhouse.persona.persona import Persona
@@ -17,7 +17,6 @@ from stillhouse.text.sentences import excerpt
 
 LOOKED_AT = 60
 MOST_FOR_A_PICK = 3
-SITUATION_CHARACTERS = 1500
 
 Item = TypeVar("Item")
 

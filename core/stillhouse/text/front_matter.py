@@ -11,7 +11,7 @@ DEEPEST_NESTING = 40
 LONGEST_NUMBER = 100
 MOST_REPEATED_CHARACTERS = 50_000
 
-_BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _UNCLOSED = re.compile(r"\s*---[ \t]*\n[\w -]+:")
 _PROSE = re.compile(
     r"^(?!strictness|draws_on|check|max_|min_)([\w-]+):[ \t]++"
@@ -26,7 +26,7 @@ class _Excessive(ValueError):
 
 def split_front_matter(text: str) -> tuple[dict[str, object], str]:
     """The fields, with their names in lower case, and the text below them. Raises ValueError."""
-    block = _BLOCK.match(text)
+    block = BLOCK.match(text)
     if not block:
         if _UNCLOSED.match(text):
             raise ValueError("its front matter has no closing `---` line")

@@ -9,12 +9,11 @@ from stillhouse.importing.readers.items import (
     Reader,
 )
 from stillhouse.store.files import MAX_EDITABLE_BYTES
-from stillhouse.text.front_matter import split_front_matter
+from stillhouse.text.front_matter import BLOCK, split_front_matter
 from stillhouse.text.times import parse_time
 
 ENDINGS = (".md", ".markdown", ".txt", ".text")
 
-_BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^(?:authors?|date|created):.*(?:\n[ \t]*- .*)*", re.MULTILINE | re.IGNORECASE)
 
 
@@ -38,7 +37,7 @@ def names_in(value: object) -> list[str]:
 
 def _fields(text: str) -> dict[str, object]:
     """Each field is read by itself, since one line that is not valid YAML would cost them all."""
-    block = _BLOCK.match(text)
+    block = BLOCK.match(text)
     fields: dict[str, object] = {}
     for field in _FIELD.findall(block[1] if block else ""):
         name, _, value = field.partition(":")
