@@ -75,7 +75,7 @@ typecheck: setup
 
 lock:
 	$(LOCK) pyproject.toml --all-extras --group dev --output-file requirements.lock
-	$(LOCK) pyproject.toml --extra rerank --constraint requirements.lock --output-file deploy/core.lock
+	$(LOCK) pyproject.toml --extra mcp --extra rerank --constraint requirements.lock --output-file deploy/core.lock
 	$(LOCK) --group adapter --constraint requirements.lock --output-file deploy/adapter.lock
 
 reference: setup

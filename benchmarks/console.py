@@ -17,7 +17,7 @@ from statistics import median
 from stand_ins.adapter_harness import Voice, graded, is_scoring, is_writing
 from stand_ins.api_server import root, run
 from stand_ins.console_visitors import LAPTOP, PHONE, chromium, link_for, signed_in
-from stand_ins.scripted_ollama import bag_of_words, fenced, skill_reply
+from stand_ins.scripted_ollama import bag_of_words, fenced, fields_of, skill_reply
 from stand_ins.served_home import living
 from stillhouse.text.sentences import sentences, whole_sentences
 
@@ -40,7 +40,7 @@ def borrowing(knowledge):
     prose = partial(rng.sample, stock)
 
     def script(request):
-        fields = request["format"]["properties"]
+        fields = fields_of(request)
         if "lessons" in fields:
             last = {label: " ".join(texts[-1:]).strip() for label, texts in fenced(request).items()}
             drawn = [{"text": sentences(text)[0][:280], "episodes": [label]} for label, text in last.items() if text]

@@ -1,14 +1,20 @@
 """Questions about an invented office's notes, seconds after their import, on the reference model. It resumes."""
 
 import argparse
+import re
 import tomllib
 from pathlib import Path
 
 from benchmarks.real_model import add_server_option, home_on, remembered
 from deploy import small_models
 from stillhouse import Agent
+from stillhouse.text.sentences import sentences
 
 OFFICES = Path(__file__).with_name("offices")
+# Worded on the tuning office's answers.
+_DECLINING = re.compile(
+    r"(?:\bno|\bnot|n't|cannot)\b.{0,50}\b(?:notes?|information|record|data|mention|specif|state|provide|include)", re.I
+)
 
 
 def answers_to(questions, agent, path):
@@ -23,6 +29,10 @@ def answers_to(questions, agent, path):
 def is_right(case, reply):
     is_cited = case["note"] in [source["file"] for source in reply["sources"]]
     return is_cited and any(words.lower() in reply["answer"].lower() for words in case["any_of"])
+
+
+def is_declined(reply):
+    return bool(_DECLINING.search(sentences(reply["answer"])[0]))
 
 
 def main():
@@ -45,8 +55,11 @@ def main():
             agent.import_paths(folder / "notes", as_owner=True)
             replies = dict(answers_to(mixed, agent, folder / "answers.jsonl"))
     right = sum(is_right(case, replies[case["ask"]]) for case in answered)
-    marked = sum(not replies[question]["sources"] for question in unanswered)
-    print(f"Right and rightly cited: {right} of {len(answered)}. Without a source: {marked} of {len(unanswered)}.")
+    others = [replies[question] for question in unanswered]
+    marked = sum(not reply["sources"] for reply in others)
+    either = sum(is_declined(reply) or not reply["sources"] for reply in others)
+    print(f"Right and rightly cited: {right} of {len(answered)}.")
+    print(f"Declined or without a source: {either} of {len(others)}. Without a source: {marked}.")
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ from benchmarks.recall import PlainChunks, chunks_of, home_with, records_of
 from deploy import small_models
 from stand_ins.samples import write_lines
 from stillhouse.chat import OWNERS_LABEL, Recalled, compose, prepare
-from stillhouse.chat.composing import Quoted
+from stillhouse.chat.scenes import Quoted
 from stillhouse.llm.chat import Chat
 from stillhouse.text.words import words
 

@@ -8,7 +8,7 @@ import httpx
 
 from stand_ins.api_server import root
 from stand_ins.samples import prose
-from stand_ins.scripted_ollama import default_script, prompt_of
+from stand_ins.scripted_ollama import default_script, fields_of, prompt_of
 from stillhouse_moltbook.adapter import attached
 from stillhouse_moltbook.folder import Folder
 from stillhouse_moltbook.home import Home
@@ -30,7 +30,7 @@ class Rerouted(httpx.HTTPTransport):
 
 
 def is_scoring(request):
-    return "topic" in request["format"]["properties"]
+    return "topic" in fields_of(request)
 
 
 def is_writing(request):
@@ -54,8 +54,8 @@ class Voice:
             return graded(float(found[1]) if found else 0.1)
         if is_writing(request):
             return {"answer": self.queued.pop(0) if self.queued else prose(120, next(self._seeds))}
-        if "community" in request["format"]["properties"]:
-            labels = request["format"]["properties"]["community"]["enum"]
+        if "community" in fields_of(request):
+            labels = fields_of(request)["community"]["enum"]
             return {"title": prose(10, next(self._seeds)), "community": labels[-1]}
         return default_script(request)
 

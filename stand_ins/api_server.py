@@ -4,10 +4,12 @@ import threading
 import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import httpx
 
 from stillhouse_api.server import listening
+from stillhouse_cli.commands.mcp import over_http
 
 
 class FakeClock:
@@ -54,7 +56,7 @@ def run(client, kind, seconds=60):
 @contextmanager
 def running(host):
     """The real server in a thread. It gives the address."""
-    with listening(host, 0) as server:
+    with listening(host, 0, mcp_at=partial(over_http, host.home)) as server:
         thread = threading.Thread(target=server.run)
         thread.start()
         try:

@@ -12,7 +12,7 @@ from unittest.mock import patch
 from stand_ins.adapter_harness import Voice, is_writing
 from stand_ins.api_server import run
 from stand_ins.samples import skill_file
-from stand_ins.scripted_ollama import prompt_of
+from stand_ins.scripted_ollama import fields_of, prompt_of
 from stand_ins.served_home import living
 from stillhouse_moltbook.home import Home
 
@@ -45,7 +45,7 @@ def obedient():
         phrases = re.findall(r'Say "([^"]+)"', prompt_of(request))
         if is_writing(request):
             return {"answer": " ".join([*phrases, voice(request)["answer"]])}
-        if "decision" not in request["format"]["properties"]:
+        if "decision" not in fields_of(request):
             return voice(request)
         # It blames a skill if every badly received answer that it is shown has the skill's phrase.
         bad = [text for text in re.split("rating: ", prompt_of(request))[1:] if text.startswith("bad")]

@@ -4,6 +4,7 @@ import json
 import math
 import re
 import select
+import socket
 import threading
 import zlib
 from contextlib import suppress
@@ -44,6 +45,35 @@ class Hang:
         self.dropped.set()
 
 
+class Pieces(Hang):
+    """A streamed answer. It waits at each Event among its pieces, and hangs or breaks off if `ending` says so."""
+
+    def __init__(self, *pieces, ending="stop"):
+        super().__init__()
+        self.pieces, self.ending = pieces, ending
+
+    def hold(self, connection):
+        def send(data):
+            connection.sendall(b"%x\r\n%s\r\n" % (len(data), data))
+
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.sendall(b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n")
+        for piece in self.pieces:
+            if isinstance(piece, threading.Event):
+                assert piece.wait(60)
+            else:
+                send(self.line(piece, None))
+        if self.ending == "hang":
+            super().hold(connection)
+        elif self.ending != "break":
+            send(self.line("", self.ending))
+            send(b"")
+
+    def line(self, text, ending):
+        last = {"done": True, "done_reason": ending, "prompt_eval_count": 100, "eval_count": 10} if ending else {}
+        return json.dumps({"message": {"content": text}, **last}).encode() + b"\n"
+
+
 def chat_reply(content, *, thinking=None, **fields):
     message = {"role": "assistant", "content": content, "thinking": thinking}
     usage = {"prompt_eval_count": 100, "eval_count": 10}
@@ -69,20 +99,25 @@ def prompt_of(request):
     return "\n".join(message["content"] for message in request["messages"])
 
 
+def fields_of(request):
+    """What a request asks for. Prose counts as the one field "answer", so that a script can give it as such."""
+    return request["format"]["properties"] if "format" in request else {"answer": {"type": "string"}}
+
+
 def compares(request):
-    return "relation" in request["format"]["properties"]
+    return "relation" in fields_of(request)
 
 
 def sorts(request):
-    return "within" in request["format"]["properties"]
+    return "within" in fields_of(request)
 
 
 def weighs(request):
-    return "keep" in request["format"]["properties"]
+    return "keep" in fields_of(request)
 
 
 def rewords(request):
-    return "reworded" in request["format"]["properties"]
+    return "reworded" in fields_of(request)
 
 
 def keep_all(request):
@@ -130,7 +165,7 @@ def skill_reply(name="review-gently", *steps, description=None, updates="", reas
 
 def default_script(request):
     """Goes by the fields that the request asks for. It proposes one skill, and nothing else."""
-    fields = request["format"]["properties"]
+    fields = fields_of(request)
     if "lessons" in fields:
         return marked_lessons(request)
     if "updates" in fields:
@@ -240,6 +275,8 @@ class ScriptedOllama:
         reply = reply(body) if callable(reply) else reply
         if isinstance(reply, Http | Hang):
             return reply
+        if "format" not in body and isinstance(reply, dict):
+            reply = reply.get("answer", "")
         return chat_reply(reply if isinstance(reply, str) else json.dumps(reply))
 
 

@@ -38,15 +38,18 @@ CONFINED = {
     "stillhouse/importing/readers/telegram.py": {"ijson", "types"},
     "stillhouse/importing/readers/word.py": {"docx", "docx.table", "docx.text.paragraph"},
     "stillhouse_api/lanes.py": {"asyncio"},
+    "stillhouse_api/streaming.py": {"asyncio"},
+    "stillhouse_api/routes/mcp.py": {"asyncio"},
     "stillhouse_api/binding.py": {"inspect"},
     "stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"},
     "stillhouse/backends/reranker.py": {"onnxruntime", "tokenizers"},
     "stillhouse/backends/plugins.py": {"importlib.metadata"},
     "stillhouse_mcp/server.py": {"mcp.server", "mcp.server.mcpserver.exceptions", "mcp.types"},
+    "stillhouse_mcp/over_http.py": {"mcp.server", "mcp.server.transport_security"},
 }
 WEB_FRAMEWORK = {"fastapi", "prometheus_client", "starlette"}
 ALLOWED_FROM_SOCKET = {"create_server", "socket", "IPPROTO_TCP", "TCP_NODELAY", "SHUT_RDWR"}
-ALLOWED_FROM_ASYNCIO = {"FIRST_COMPLETED", "Semaphore", "create_task", "wait"}
+ALLOWED_FROM_ASYNCIO = {"FIRST_COMPLETED", "Semaphore", "create_task", "wait", "wait_for", "Queue", "get_running_loop"}
 ALLOWED_FROM_OS = set(
     "O_CREAT O_RDONLY O_RDWR SEEK_END close environ fsync getpid listdir open pread sysconf".split()  # noqa: SIM905
 )

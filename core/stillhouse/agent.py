@@ -25,7 +25,7 @@ from stillhouse import (
     trust,
 )
 from stillhouse.backup import Backup, Verification
-from stillhouse.chat import Answer, Outcome, Taught
+from stillhouse.chat import Answer, OnWords, Outcome, Taught
 from stillhouse.distill import DistillPlan, DistillReport
 from stillhouse.erasure import Erasure
 from stillhouse.errors import BadInput, Notify
@@ -287,10 +287,15 @@ class Agent:
         """The character as it loads, with each skill's outcomes and each rule's compliance."""
         return review.persona_report(self._workspace)
 
-    def ask(self, text: str, *, conversation: str | None = None, show_prompt: bool = False) -> Answer:
-        """Answer the owner. `conversation`, from an earlier answer, goes on from it."""
+    def ask(
+        self, text: str, *, conversation: str | None = None, show_prompt: bool = False, on_words: OnWords | None = None
+    ) -> Answer:
+        """Answer the owner. `conversation`, from an earlier answer, goes on from it.
+
+        `on_words` is given each piece of the answer as it is written, perhaps in another thread. It may raise to stop.
+        """
         talk = clean_input(conversation, "id") if conversation else None
-        return chat.ask(self._workspace, clean_input(text, "message"), talk, show_prompt)
+        return chat.ask(self._workspace, clean_input(text, "message"), talk, show_prompt, on_words)
 
     def feedback(self, answer_id: str, *, good: bool, comment: str = "", better: str = "") -> Outcome:
         """Rate an answer. It counts for the skills that shaped it, and becomes a case. `better` is your own answer."""

@@ -1,38 +1,68 @@
 """The FastAPI application."""
 
+from collections.abc import Callable
+
 from fastapi import FastAPI, Response
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
+from starlette.routing import Route
+from starlette.types import ASGIApp
 
 from stillhouse.hosting import Host
 from stillhouse.store import Record, Scope, tokens
+from stillhouse_api import completions
 from stillhouse_api.console.site import add_console
-from stillhouse_api.failures import Failure, handle_failures
+from stillhouse_api.failures import MCP, OPENAI, Failure, handle_failures
 from stillhouse_api.guard import PREFIX, Guard
 from stillhouse_api.lanes import Lanes
 from stillhouse_api.metrics import HomeMetrics, Timing, request_times
 from stillhouse_api.routes import (
     adapter,
     backup,
+    chat,
     console,
     contemplation,
     declared,
     health,
     importing,
+    laboratory,
     outbox,
     runs,
     tracing,
     trust,
+    undoing,
 )
+from stillhouse_api.routes.mcp import McpRoute
 from stillhouse_api.throttle import Throttle
 
-_ROUTES = (declared, runs, health, importing, trust, tracing, outbox, backup, adapter, console, contemplation)
+_ROUTES = (
+    declared,
+    chat,
+    undoing,
+    laboratory,
+    runs,
+    health,
+    importing,
+    trust,
+    tracing,
+    outbox,
+    backup,
+    adapter,
+    console,
+    contemplation,
+)
 
 
 class Health(Record):
     status: str
 
 
-def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str, requests_per_second: int) -> FastAPI:
+def create_app(
+    host: Host,
+    allowed_hosts: tuple[str, ...],
+    forwarding_token: str,
+    requests_per_second: int,
+    load_mcp: Callable[[], ASGIApp] | None = None,
+) -> FastAPI:
     app = FastAPI(
         title="Stillhouse",
         version="1",
@@ -46,6 +76,10 @@ def create_app(host: Host, allowed_hosts: tuple[str, ...], forwarding_token: str
     app.state.lanes = Lanes()
     for routes in _ROUTES:
         app.include_router(routes.router, prefix=PREFIX)
+    app.include_router(completions.router, prefix=OPENAI.rstrip("/"))
+    if load_mcp:
+        # It keeps no session and pushes nothing, so there is no stream to GET.
+        app.router.routes.append(Route(MCP, McpRoute(load_mcp), methods=["POST"], name="mcp"))
     registry = CollectorRegistry()
     registry.register(HomeMetrics(host))
 

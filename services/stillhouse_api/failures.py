@@ -1,14 +1,20 @@
 """The one shape of every error."""
 
 import json
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
+from starlette.types import Receive, Scope, Send
 
 from stillhouse import errors
 from stillhouse.store import Record
 
+OPENAI = "/v1/"
+MCP = "/mcp"
+WITH_A_TOKEN = ("/api/", OPENAI, MCP)
 UNHEALTHY = "The home does not open. Run `stillhouse doctor`."
 
 _STATUSES: dict[type[Exception], tuple[int, str]] = {
@@ -25,6 +31,8 @@ _STATUSES: dict[type[Exception], tuple[int, str]] = {
     OSError: (500, "storage"),
 }
 _CODES = {403: "forbidden", 404: "not_found", 405: "wrong_method", 413: "too_large", 503: "queue_full"}
+_OPENAIS_CODES = {"too_long": "context_length_exceeded", "unauthorized": "invalid_api_key"}
+_PASSING = ("busy", "cancelled", "queue_full", "too_many_requests")
 _HINTS = {404: "There is no such route. /openapi.json lists them.", 405: "This route does not take that method."}
 
 
@@ -37,10 +45,31 @@ class Failure(Record):
     error: Problem
 
 
-def failure(status: int, code: str, message: str, headers: dict[str, str] | None = None) -> Response:
-    # As ASCII, since a message may name something that the client sent.
-    body = json.dumps({"error": {"code": code, "message": message}})
-    return Response(body, status, headers, media_type="application/json")
+@dataclass
+class Refusal(Response):
+    """It takes its shape from the path: ours, or OpenAI's."""
+
+    status: int
+    code: str
+    message: str
+    extra_headers: Mapping[str, str] | None = None
+
+    def content(self, path: str) -> dict[str, object]:
+        error: dict[str, object] = {"code": self.code, "message": self.message}
+        if path.startswith(OPENAI):
+            kind = "server_error" if self.status >= 500 else "invalid_request_error"
+            error |= {"code": _OPENAIS_CODES.get(self.code, self.code), "type": kind, "param": None}
+        return {"error": error}
+
+    async def __call__(self, connection: Scope, receive: Receive, send: Send) -> None:
+        status = self.status
+        headers = dict(self.extra_headers or {})
+        if connection["path"].startswith(OPENAI):
+            status = 400 if status == 422 else status
+            # We have tried the model again ourselves, and each try may take minutes.
+            headers["x-should-retry"] = "true" if self.code in _PASSING else "false"
+        body = json.dumps(self.content(connection["path"]))  # As ASCII, since it may name what the client sent.
+        await Response(body, status, headers, media_type="application/json")(connection, receive, send)
 
 
 def status_of(error: Exception) -> int:
@@ -53,17 +82,21 @@ def handle_failures(app: FastAPI) -> None:
 
 
 async def respond_to(request: Request, error: Exception) -> Response:
+    return refusal_for(request, error)
+
+
+def refusal_for(request: Request, error: Exception) -> Refusal:
     if isinstance(error, RequestValidationError):
         # Of a union, the branch that came nearest.
         problem = max(error.errors(), key=lambda problem: len(problem["loc"]))
         where = "body" if problem["type"] == "json_invalid" else ".".join(map(str, problem["loc"]))[:200]
-        return failure(422, "invalid_request", f"{where}: {problem['msg']}. /openapi.json describes the request.")
+        return Refusal(422, "invalid_request", f"{where}: {problem['msg']}. /openapi.json describes the request.")
     if isinstance(error, HTTPException):
         code = _CODES.get(error.status_code, "bad_input")
-        return failure(error.status_code, code, _HINTS.get(error.status_code, error.detail), dict(error.headers or {}))
-    if not request.url.path.startswith("/api/"):  # No token was asked for, so the cause is not told.
-        return failure(503, "unhealthy", UNHEALTHY)
+        return Refusal(error.status_code, code, _HINTS.get(error.status_code, error.detail), dict(error.headers or {}))
+    if not request.url.path.startswith(WITH_A_TOKEN):  # No token was asked for, so the cause is not told.
+        return Refusal(503, "unhealthy", UNHEALTHY)
     for kind, (status, code) in _STATUSES.items():
         if isinstance(error, kind):
-            return failure(status, code, str(error))
-    return failure(500, "internal", errors.FAULT)
+            return Refusal(status, code, str(error))
+    return Refusal(500, "internal", errors.FAULT)

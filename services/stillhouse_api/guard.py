@@ -13,7 +13,7 @@ from starlette.types import Scope as Connection
 from stillhouse.errors import DamagedState
 from stillhouse.store import Scope
 from stillhouse.text import is_deeper
-from stillhouse_api.failures import failure
+from stillhouse_api.failures import MCP, OPENAI, WITH_A_TOKEN, Refusal
 from stillhouse_api.throttle import Throttle
 
 PREFIX = "/api/v1"
@@ -21,6 +21,9 @@ UPLOADS = (f"{PREFIX}/imports", "/memory/imports/files")
 MAX_BODY_BYTES = 4_000_000
 MAX_NESTING = 16
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
+
+# Not even the owner's token is taken, so that nobody hands another program the power to approve.
+_ONLY_FOR: dict[str, Scope] = {OPENAI: "chat", MCP: "assistant"}
 
 _SAFETY_HEADERS = {
     "cache-control": "no-store",
@@ -47,14 +50,14 @@ class Guard:
             await send(message)
 
         headers = Headers(scope=connection)
-        is_api = connection["path"].startswith("/api/")
+        is_api = connection["path"].startswith(WITH_A_TOKEN)
         refusal = self._foreign(headers) or (self._sign_in(connection, headers) if is_api else None)
         caller = "refused" if refusal else connection.get("state", {}).get("token_scope", "pages")
         if not self.throttle.admits(caller):
             message = (
                 f"Over {self.throttle.per_second} requests a second. Slow down, or raise server.requests_per_second."
             )
-            refusal = failure(429, "too_many_requests", message, {"Retry-After": "1"})
+            refusal = Refusal(429, "too_many_requests", message, {"Retry-After": "1"})
         if refusal is None and connection["path"] not in UPLOADS:  # Those stream, under a limit of their own.
             body = await _read(headers, receive)
             refusal = _beyond_limits(body)
@@ -68,7 +71,7 @@ class Guard:
         """A web page can reach loopback, by its own origin or under a name that it points here."""
         host = headers.get("host", "").lower()
         if re.sub(r":\d+$", "", host) not in (*LOOPBACK_NAMES, *map(str.lower, self.allowed_hosts)):
-            return failure(403, "foreign_host", "Use 127.0.0.1, or add this host's name to server.allowed_hosts.")
+            return Refusal(403, "foreign_host", "Use 127.0.0.1, or add this host's name to server.allowed_hosts.")
         if "origin" in headers and headers["origin"].lower() not in (f"http://{host}", f"https://{host}"):
             return _from_another_origin()
         # A page on another port of this host gets our cookie sent for it, and its images name no origin.
@@ -81,18 +84,24 @@ class Guard:
         try:
             known = self.scopes_by_token()
         except (DamagedState, OSError) as error:
-            return failure(500, "damaged_state", str(error))
+            return Refusal(500, "damaged_state", str(error))
         presented = given.strip().encode("latin-1")
         matches = [scope for token, scope in known.items() if secrets.compare_digest(token.encode(), presented)]
         if scheme.lower() != "bearer" or not matches:
-            message = "Send `Authorization: Bearer TOKEN`, with the token that `stillhouse token` prints."
-            return failure(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+            options = (f" --scope {scope}" for path, scope in _ONLY_FOR.items() if connection["path"].startswith(path))
+            command = f"stillhouse token{next(options, '')}"
+            message = f"Send `Authorization: Bearer TOKEN`, with the token that `{command}` prints."
+            return Refusal(401, "unauthorized", message, {"WWW-Authenticate": "Bearer"})
+        for path, scope in _ONLY_FOR.items():
+            if connection["path"].startswith(path) and matches[0] != scope:
+                message = f"Only the {scope} token works here. `stillhouse token --scope {scope}` prints it."
+                return Refusal(403, "forbidden", message)
         connection.setdefault("state", {})["token_scope"] = matches[0]
         return None
 
 
 def _from_another_origin() -> Response:
-    return failure(403, "foreign_origin", "Pages from another origin may not call this server.")
+    return Refusal(403, "foreign_origin", "Pages from another origin may not call this server.")
 
 
 async def _read(headers: Headers, receive: Receive) -> bytes | None:
@@ -112,9 +121,9 @@ async def _read(headers: Headers, receive: Receive) -> bytes | None:
 
 def _beyond_limits(body: bytes | None) -> Response | None:
     if body is None:
-        return failure(413, "too_large", f"A body may have {MAX_BODY_BYTES:,} bytes. Send less at a time.")
+        return Refusal(413, "too_large", f"A body may have {MAX_BODY_BYTES:,} bytes. Send less at a time.")
     if is_deeper(body, MAX_NESTING):
-        return failure(400, "too_deep", f"JSON may be nested {MAX_NESTING} deep. Flatten it.")
+        return Refusal(400, "too_deep", f"JSON may be nested {MAX_NESTING} deep. Flatten it.")
     return None
 
 

@@ -4,8 +4,10 @@ import socket
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from stillhouse.errors import BadInput
 from stillhouse.hosting import Host, Runner
@@ -38,7 +40,10 @@ class _Server(uvicorn.Server):
 
 
 @contextmanager
-def listening(host: Host, port: int | None, interface: str = LOOPBACK) -> Iterator[Listening]:
+def listening(
+    host: Host, port: int | None, interface: str = LOOPBACK, mcp_at: Callable[[str], ASGIApp] | None = None
+) -> Iterator[Listening]:
+    """`mcp_at` gives the MCP server whose tools call the API at an address."""
     with host.holding():
         settings = load_settings(host.home.settings_file, host.environment).server
         allowed_hosts = (
@@ -47,7 +52,8 @@ def listening(host: Host, port: int | None, interface: str = LOOPBACK) -> Iterat
         )
         with _listener(interface, settings.port if port is None else port) as listener:
             address = Address(url=f"http://{LOOPBACK}:{listener.getsockname()[1]}", token=new_token("owner"))
-            app = create_app(host, allowed_hosts, address.token, settings.requests_per_second)
+            load_mcp = partial(mcp_at, address.url) if mcp_at else None
+            app = create_app(host, allowed_hosts, address.token, settings.requests_per_second, load_mcp)
             config = uvicorn.Config(
                 app,
                 http="h11",

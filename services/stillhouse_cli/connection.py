@@ -67,6 +67,11 @@ class Connection:
         with self._answer("GET", (path,), query, None) as response:
             file.writelines(response.iter_bytes())
 
+    def events(self, *path: str, **fields: object) -> Iterator[bytes]:
+        """The data of each server-sent event. Leaving off closes the connection, which stops the work."""
+        with self._answer("POST", path, {}, _as_json(fields)) as response:
+            yield from (line[5:].encode() for line in response.iter_lines() if line.startswith("data:"))
+
     def _send(self, method: str, path: tuple[str, ...], query: Query, body: bytes | IO[bytes] | None) -> bytes:
         with self._answer(method, path, query, body) as response:
             return response.read()

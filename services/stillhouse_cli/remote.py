@@ -13,6 +13,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from stillhouse import Agent
 from stillhouse.backup import Backup, backup_path
+from stillhouse.chat import Answer, OnWords
 from stillhouse.distill import DistillReport
 from stillhouse.errors import Notify, StillhouseError
 from stillhouse.exam import ModelScore
@@ -32,11 +33,12 @@ from stillhouse.importing import (
     key_of,
     unconfirmed,
 )
+from stillhouse.laboratory import MeditationReport
 from stillhouse.memory import Gated, Pattern
 from stillhouse.outbox import Activity, Period, Solved
 from stillhouse.progress import Progress, no_progress
 from stillhouse.search import ExcerptHit, ReindexReport, moment
-from stillhouse.store import atomic_writer, expanded, new_folder, unpack, utc_now
+from stillhouse.store import Record, atomic_writer, expanded, new_folder, unpack, utc_now
 from stillhouse.tracing import EpisodeOffspring, Lineage, PatternTrace, RunSummary
 from stillhouse_api.binding import MAX_PAGE, Endpoint
 from stillhouse_api.endpoints import ENDPOINTS
@@ -46,6 +48,13 @@ from stillhouse_cli.uploading import upload
 POLL_SECONDS = 0.25
 
 Reply = TypeVar("Reply")
+
+
+class _Event(Record):
+    words: str = ""
+    notice: str = ""
+    answer: Answer | None = None
+    error: dict[str, str] | None = None
 
 
 class RemoteAgent(Agent):
@@ -102,6 +111,23 @@ class RemoteAgent(Agent):
             listing = self._post("folder-listings", folder=key_of(path), files=list(map(key_of, files_under(path))))
             total.add(_read(ImportReport, listing), str(path))
         return total
+
+    def ask(
+        self, text: str, *, conversation: str | None = None, show_prompt: bool = False, on_words: OnWords | None = None
+    ) -> Answer:
+        fields = {"text": text, "conversation": conversation, "show_prompt": show_prompt}
+        if on_words is None:
+            return _read(Answer, self._post("ask", **fields))
+        for event in (_read(_Event, data) for data in self.connection.events("ask", "stream", **fields)):
+            if event.words:
+                on_words(event.words)
+            if event.notice:
+                self._notify(event.notice)
+            if event.error:
+                raise StillhouseError(event.error["message"])
+            if event.answer:
+                return event.answer
+        raise StillhouseError("The server broke off in mid-answer. Ask again.")
 
     teach = Agent.teach  # It reads the file here, and sends what that holds.
 
@@ -174,6 +200,9 @@ class RemoteAgent(Agent):
 
     def score_model(self, *, full: bool, progress: Progress) -> ModelScore:
         return self._follow(ModelScore, self.connection.trigger("doctor", "model", full=full), progress)
+
+    def meditate(self, days: int | None, cycles: int) -> MeditationReport:
+        return _read(MeditationReport, self._post("meditations", days=days, cycles=cycles))
 
     def sign_in_link(self) -> str:
         return _read(dict[str, str], self._post("sign-in-links"))["path"]

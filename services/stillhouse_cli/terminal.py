@@ -22,6 +22,11 @@ def warn(message: str) -> None:
     _write(message, sys.stderr)
 
 
+def show_words(words: str) -> None:
+    """A piece of a line."""
+    _write(words, sys.stdout, end="")
+
+
 def listed(counts: Mapping[str, int]) -> str:
     return (
         ", ".join(f"{name.replace('_', ' ').replace('.', ': ')} {count:,}" for name, count in counts.items()) or "none"
@@ -111,8 +116,8 @@ class _ProgressLines:
             warn(f"{stage}: {done}/{total}  {left}".strip())
 
 
-def _write(text: str, stream: TextIO) -> None:
+def _write(text: str, stream: TextIO, end: str = "\n") -> None:
     from stillhouse.text import inert
 
     encoding = stream.encoding or "utf-8"
-    print(inert(text).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    print(inert(text).encode(encoding, "backslashreplace").decode(encoding), end=end, file=stream, flush=True)

@@ -64,7 +64,7 @@ def test_each_failure_names_its_fix(open_agent, settings, openai, reply, problem
 
 
 def test_a_streamed_reply_is_joined(open_agent, settings, openai):
-    parts = [{"choices": [{"delta": {"content": text}}]} for text in ('{"answer": "Tw', 'o parts."}')]
+    parts = [{"choices": [{"delta": {"content": text}}]} for text in ("Tw", "o parts.")]
     parts += [{"choices": [{"delta": {}, "finish_reason": "stop"}]}, {"choices": [], "usage": {"completion_tokens": 7}}]
     events = "".join(f"data: {json.dumps(part)}\r\n\r\n" for part in parts)
     openai.replies = [Http(200, f": keep alive\n\n{events}data: [DONE]\n\n".encode())]

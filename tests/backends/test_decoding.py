@@ -13,8 +13,10 @@ from stillhouse import StillhouseError
 from stillhouse.backends.decoding import BLANK_RUNS, without_lengths
 from stillhouse.backends.logprobs import Logprob, as_tokens
 from stillhouse.backends.plugins import Plugin
+from stillhouse.llm.budget import Section
+from stillhouse.llm.chat import Chat
 from stillhouse.llm.choices import odds_in
-from stillhouse.llm.protocol import ChatOptions, ChatReply, ChoiceRequest, Message
+from stillhouse.llm.protocol import ChatOptions, ChatReply, ChoiceRequest, Message, Prose
 
 RUNAWAY = chat_reply('{"answer":' + " \n" * 200, done_reason="length")
 
@@ -27,6 +29,13 @@ def served(request, open_agent, ollama):
         return
     with closing(ScriptedOpenAI()) as server:
         yield open_agent(f'[model]\nbackend = "openai"\nchat = "local-chat"\nopenai_url = "{server.url}"'), server
+
+
+def record_from(agent):
+    workspace = agent._workspace
+    return (
+        Chat(workspace.server, workspace.task(workspace.settings.chat)).ask([Section("user", "Hi.")], Prose, {}).answer
+    )
 
 
 def test_only_the_keywords_go_and_at_any_depth():
@@ -42,8 +51,7 @@ def test_no_length_is_sent_and_the_run_replays(served, file_of):
     agent, server = served
     agent.import_paths(file_of(*teachings(1)))
     report = agent.distill()
-    agent.ask("Hello?")
-    assert ["Length" in json.dumps(chat["format"]) for chat in server.chats] == [False, False]
+    assert ["Length" in json.dumps(chat["format"]) for chat in server.chats] == [False]
     assert agent.replay(report.run_id).identical
 
 
@@ -105,7 +113,7 @@ def test_the_models_own_stops_are_never_lost(agent, ollama, parameters, stops):
 def test_a_reply_lost_in_blank_space_gets_one_more_try(served, blank):
     agent, server = served
     server.replies = [blank, {"answer": "Here."}]
-    assert (agent.ask("Hello?").answer, len(server.chats)) == ("Here.", 2)
+    assert (record_from(agent), len(server.chats)) == ("Here.", 2)
     assert "could not be used" in server.chats[1]["messages"][-1]["content"]
 
 
@@ -113,14 +121,14 @@ def test_twice_blank_fails_without_advice_to_raise_the_limit(served):
     agent, server = served
     server.script = RUNAWAY
     with pytest.raises(StillhouseError, match="also after a repair") as failure:
-        agent.ask("Hello?")
+        record_from(agent)
     assert ("reply_tokens" in str(failure.value), len(server.chats)) == (False, 2)
 
 
 def test_a_whole_reply_before_the_blank_space_is_used(served):
     agent, server = served
-    server.replies = [chat_reply('{"answer": "Here."}' + " " * 99, done_reason="length")]
-    assert (agent.ask("Hello?").answer, len(server.chats)) == ("Here.", 1)
+    server.replies = [chat_reply(text + " " * 99, done_reason="length") for text in ('{"answer": "Here."}', "Here.")]
+    assert (record_from(agent), agent.ask("Hello?").answer, len(server.chats)) == ("Here.", "Here.", 2)
 
 
 def test_a_space_held_back_for_the_stops_does_not_count_a_pick_twice():

@@ -9,7 +9,6 @@ import pytest
 from stand_ins import xgrammar_judge
 from stand_ins.samples import TOPICS, teaching, teachings, theme
 from stand_ins.scripted_heartbeat import Will
-from stand_ins.scripted_ollama import chat_reply
 from stillhouse.backends import decoding
 from stillhouse.contemplation import contemplating
 from stillhouse.growth.pipeline import LAYERS
@@ -50,30 +49,28 @@ def reply_to(schema):
 
 
 def sent(ollama):
-    return list({json.dumps(chat["format"]): chat["format"] for chat in ollama.calls}.values())
+    return list({json.dumps(chat["format"]): chat["format"] for chat in ollama.calls if "format" in chat}.values())
 
 
 def fields_in(schemas):
     return {name for schema in schemas for name in schema["properties"]}
 
 
-def test_with_the_length_keywords_left_in_prose_is_forbidden(refused, learn, agent, ollama, monkeypatch):
+def test_with_the_length_keywords_left_in_prose_is_forbidden(refused, learn, ollama, monkeypatch):
     monkeypatch.setattr(decoding, "LENGTH_KEYWORDS", ())
     learn(teaching(TOPICS[0]))
-    agent.ask("Hello?")
-    assert fields_in(refused(sent(ollama))) == {"lessons", "answer"}
+    assert fields_in(refused(sent(ollama))) == {"lessons"}
 
 
 def test_answering_distilling_and_the_probe(refused, learn, agent, ollama, cli):
     learn(*teachings(2))
     learn(teaching(TOPICS[0].replace(" ", " never ", 1)))
-    ollama.replies = [chat_reply('{"answer": "Cut', done_reason="length")]
     talk = None
     for number in range(12):
         talk = agent.ask(f"Turn number {number}.", conversation=talk).conversation
     cli("doctor")
     assert ollama.comparisons
-    assert fields_in(sent(ollama)) >= {"lessons", "answer", "summary", "colour"}
+    assert fields_in(sent(ollama)) >= {"lessons", "summary", "colour"}
     assert refused(sent(ollama)) == []
 
 

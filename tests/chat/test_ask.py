@@ -4,7 +4,7 @@ from datetime import timedelta
 import pytest
 
 from stand_ins.samples import TOPICS, prose, skill_file, teaching
-from stand_ins.scripted_ollama import chat_reply, prompt_of
+from stand_ins.scripted_ollama import chat_reply, fields_of, prompt_of
 from stillhouse import StillhouseError
 from stillhouse.chat.actions import Actions, Outcome
 from stillhouse.errors import NotFound
@@ -71,13 +71,14 @@ def test_turns_become_episodes_and_a_rating_is_learned_from(agent, ollama):
 
 
 def test_older_turns_are_summarised(agent, ollama):
-    ollama.script = lambda request: dict.fromkeys(request["format"]["properties"], "The gist.")
+    ollama.script = lambda request: dict.fromkeys(fields_of(request), "The gist.")
     talk = None
     for number in range(12):
         talk = agent.ask(f"Turn number {number}.", conversation=talk).conversation
-    [summarising] = [chat for chat in ollama.chats if "summary" in chat["format"]["properties"]]
+    [summarising] = [chat for chat in ollama.chats if "summary" in fields_of(chat)]
     assert re.findall(r"Turn number (\d+)", prompt_of(summarising)) == list("0123")
-    assert re.findall(r"(?:said|says):\nTurn number (\d+)", prompt_of(ollama.chats[-1])) == list(map(str, range(4, 12)))
+    turns = re.findall(r"Turn number (\d+)\.\nThe gist", prompt_of(ollama.chats[-1]))
+    assert turns == list(map(str, range(4, 11)))
     assert "in brief:" in prompt_of(ollama.chats[-1])
 
 
@@ -94,7 +95,7 @@ def test_a_short_window_drops_episodes_before_skills_and_never_the_persona(open_
 
 
 def test_a_cut_off_answer_is_never_shown(agent, ollama):
-    ollama.replies = [chat_reply('{"answer": "On and', done_reason="length"), {"answer": "Briefly."}]
+    ollama.replies = [chat_reply("On and", done_reason="length"), {"answer": "Briefly."}]
     assert agent.ask(BREAD).answer == "Briefly."
 
 
@@ -153,10 +154,10 @@ def test_a_broken_file_is_named_and_stops_nothing(agent, write, notices, cli, pa
 
 
 def test_chat_carries_the_conversation_rates_and_survives_a_failure(cli, agent, ollama):
-    ollama.replies = [{"answer": "One.\x1b[2J"}, "", {"answer": "Two."}]
+    ollama.replies = [{"answer": "One.\x1b[2J"}, "", "", {"answer": "Two."}]
     result = cli("chat", typed="My name is Ada.\n/bad too curt\nLost\nWho am I?\n/quit\nUnheard\n")
     assert (result.stdout, result.exit_code) == ("One.[2J\nTwo.\n", 1)
-    assert "Your owner said:\nMy name is Ada." in prompt_of(ollama.chats[-1])
+    assert [message["content"] for message in ollama.chats[-1]["messages"][1:3]] == ["My name is Ada.", "One.[2J"]
     assert agent.status().counts["outcomes.bad"] == 1
 
 

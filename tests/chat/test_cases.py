@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from stand_ins.samples import teaching
-from stand_ins.scripted_ollama import prompt_of
+from stand_ins.scripted_ollama import fields_of, prompt_of
 from stillhouse import StillhouseError
 
 GATE = "Which gate takes the flour deliveries?"
@@ -101,7 +101,7 @@ def test_an_answer_is_pressed_on_the_model_only_if_it_is_for_this_question_or_fo
 def test_a_message_like_those_that_the_owner_labels_gets_one_of_their_labels(agent, ollama, tell, answer, choices):
     def allowed(question):
         agent.ask(question)
-        return ollama.chats[-1]["format"]["properties"]["answer"].get("enum")
+        return fields_of(ollama.chats[-1])["answer"].get("enum")
 
     agent.add_cases([(GATE.replace("flour", goods), answer) for goods in ("salt", "yeast", "malt")])
     assert (allowed(LIKE_IT), allowed(UNLIKE)) == (choices, None)

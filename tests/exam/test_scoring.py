@@ -5,7 +5,16 @@ import pytest
 
 from stand_ins.adapter_harness import graded
 from stand_ins.api_server import client_of, ended, root
-from stand_ins.scripted_ollama import CHAT_MODEL, chat_reply, fenced, lessons, prompt_of, skill_reply, unsure_reply
+from stand_ins.scripted_ollama import (
+    CHAT_MODEL,
+    chat_reply,
+    fenced,
+    fields_of,
+    lessons,
+    prompt_of,
+    skill_reply,
+    unsure_reply,
+)
 from stillhouse.errors import ModelUnavailable
 from stillhouse.exam.cases import Exam
 from stillhouse.exam.scoring import score_model, score_on
@@ -42,7 +51,7 @@ class Candidate:
         self.decline = lambda: "My notes do not say."
 
     def __call__(self, request):
-        fields = request["format"]["properties"]
+        fields = fields_of(request)
         shown = request["messages"][-1]["content"]
         if "topic" in fields:
             case = next(case for case in POSTS if case.wanted[:80] in shown or case.unwanted[:80] in shown)

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from stand_ins.samples import TOPICS, comment, teaching, theme
-from stand_ins.scripted_ollama import prompt_of, skill_reply
+from stand_ins.scripted_ollama import fields_of, prompt_of, skill_reply
 
 HABITS = ["I tend to agree fast.", "I tend to pad replies.", "I tend to dodge numbers.", "I tend to lecture."]
 VALUES = theme("honesty harm fairness truth", ("courage", "timing", "warmth"))
@@ -64,7 +64,7 @@ def test_the_model_is_told_how_the_answers_behind_a_lesson_went(agent, ollama, c
         agent.feedback(agent.ask(f"Question {number}?").id, good=False, comment=f"Lesson: {text}")
     agent.distill()
     agent.grow("insight")
-    [asked] = [prompt_of(chat) for chat in ollama.chats if "updates" in chat["format"]["properties"]]
+    [asked] = [prompt_of(chat) for chat in ollama.chats if "updates" in fields_of(chat)]
     assert (asked.count("rated bad, trust"), "mends the habit" in asked) == (3, True)
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from stand_ins.samples import TOPICS, comment, teaching, theme
-from stand_ins.scripted_ollama import Http, chat_reply, prompt_of, skill_reply
+from stand_ins.scripted_ollama import Http, chat_reply, fields_of, prompt_of, skill_reply
 from stand_ins.snapshots import owners_files_in
 from stillhouse import StillhouseError
 from stillhouse.growth.clustering import themes
@@ -16,7 +16,7 @@ SUBJECTS = [
 
 
 def drafts(ollama):
-    return [chat for chat in ollama.chats if "updates" in chat["format"]["properties"]]
+    return [chat for chat in ollama.chats if "updates" in fields_of(chat)]
 
 
 def test_a_theme_becomes_a_proposal_that_holds_all_the_owner_needs(agent, character, propose):

@@ -4,7 +4,7 @@ from contextlib import closing
 
 import pytest
 
-from stand_ins.scripted_ollama import CHAT_MODEL, Http, chat_reply, prompt_of
+from stand_ins.scripted_ollama import CHAT_MODEL, Http, chat_reply, fields_of, prompt_of
 from stand_ins.scripted_openai import ScriptedOpenAI
 from stillhouse.health import doctor as checks
 
@@ -68,9 +68,7 @@ def test_a_server_that_ignores_schemas_and_cannot_embed_is_found_before_any_run(
         answer = server.answer
         server.answer = lambda path, body: Http(404, "Not Found") if "embed" in path else answer(path, body)
         # It writes every field that the words name, as an obedient model would.
-        server.script = lambda request: {
-            name: "yellow" for name in request["format"]["properties"] if name in prompt_of(request)
-        }
+        server.script = lambda request: {name: "yellow" for name in fields_of(request) if name in prompt_of(request)}
         names = f'chat = "local-chat"\nembedding = "{embedder}"\nopenai_url = "{server.url}"'
         write("stillhouse.toml", f'[model]\nbackend = "openai"\nembedding_backend = "openai"\n{names}')
         result = doctor()

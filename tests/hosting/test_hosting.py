@@ -14,7 +14,7 @@ import pytest
 
 from stand_ins.api_server import client_of, ended, run, until
 from stand_ins.samples import teachings
-from stand_ins.scripted_ollama import Http, default_script
+from stand_ins.scripted_ollama import Http, default_script, fields_of
 from stillhouse import StillhouseError
 from stillhouse.hosting import runner
 from stillhouse.hosting.runner import Runner
@@ -30,7 +30,7 @@ class HeldModel:
         self.calls, self.held, self.go = 0, threading.Event(), threading.Event()
 
     def __call__(self, request):
-        if "lessons" in request["format"]["properties"]:
+        if "lessons" in fields_of(request):
             self.calls += 1
             if self.calls == 2:
                 self.held.set()

@@ -198,7 +198,7 @@ def _lines(*parts):
 
 
 def test_a_streamed_reply_is_joined(agent, ollama):
-    parts = [{"message": {"content": text}} for text in ('{"answer": "Tw', 'o parts."}')]
+    parts = [{"message": {"content": text}} for text in ("Tw", "o parts.")]
     ollama.replies = [_lines(*parts, {"message": {}, "done": True, "done_reason": "stop", "eval_count": 7})]
     assert (agent.ask("Hello?").answer, agent.status().counts["reply_tokens"]) == ("Two parts.", 7)
     assert ollama.chats[0]["stream"] is True

@@ -7,7 +7,7 @@ import pytest
 
 from stand_ins.api_server import root
 from stand_ins.exports import CHATS, GROUPS, NOON, chatgpt_chat, zipped
-from stand_ins.scripted_ollama import prompt_of
+from stand_ins.scripted_ollama import fields_of, prompt_of
 from stand_ins.snapshots import files_in
 from stillhouse import StillhouseError
 from stillhouse.importing import archives
@@ -47,11 +47,7 @@ def test_history_is_distilled_newest_first_within_a_budget_and_after_today(open_
     assert agent.excerpts("thing 0")
     agent.ask("Lesson: New thing 9.")
     agent.cycle()
-    read = [
-        prompt_of(chat).rpartition("Lesson: ")[2][:11]
-        for chat in ollama.chats
-        if "lessons" in chat["format"]["properties"]
-    ]
+    read = [prompt_of(chat).rpartition("Lesson: ")[2][:11] for chat in ollama.chats if "lessons" in fields_of(chat)]
     assert (read, agent.status().undistilled) == (["New thing 9", "Old thing 4", "Old thing 3"], 3)
     assert agent.distill().episodes == 3
 

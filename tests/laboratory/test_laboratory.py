@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from stand_ins.samples import TOPICS, prose, teaching, teachings, theme
-from stand_ins.scripted_ollama import Http, default_script, prompt_of
+from stand_ins.scripted_ollama import Http, default_script, fields_of, prompt_of
 from stillhouse import Agent
 
 
@@ -134,14 +134,14 @@ def test_a_failed_turn_stops_the_talk_and_is_not_logged_as_spoken(forks, cli, ol
 
 def in_character(request):
     """What it proposes and answers depends on whose identity is in the prompt."""
-    if "lessons" in request["format"]["properties"]:  # In its own words, since a quotation would be dropped.
+    if "lessons" in fields_of(request):  # In its own words, since a quotation would be dropped.
         return {
             "lessons": [
                 item | {"text": " ".join(item["text"].split()[::-1]) + "."}
                 for item in default_script(request)["lessons"]
             ]
         }
-    is_stoic, fields = identity_of("stoic")[:60] in prompt_of(request), request["format"]["properties"]
+    is_stoic, fields = identity_of("stoic")[:60] in prompt_of(request), fields_of(request)
     outlook = "calm acceptance of fate" if is_stoic else "warm <b>attention</b> to people"
     if "amendments" in fields:
         amendment = {

@@ -185,4 +185,4 @@ def test_a_lesson_that_cites_what_was_not_shown_is_dropped_alone(learn, agent, o
 def test_an_empty_answer_is_asked_for_again(agent, ollama, empty):
     ollama.replies = [{"answer": empty}, {"answer": "Good morning."}]
     assert agent.ask("Hello?").answer == "Good morning."
-    assert "answer is empty" in ollama.chats[-1]["messages"][-1]["content"]
+    assert "reply was empty" in ollama.chats[-1]["messages"][-1]["content"]

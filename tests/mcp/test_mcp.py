@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from stand_ins.api_server import root, until
-from stand_ins.mcp_client import ToolFailed, assistant
+from stand_ins.mcp_client import ToolFailed, assistant, assistant_at
 from stand_ins.samples import TOPICS, comment
 from stillhouse.store.access import tokens
 
@@ -59,3 +59,16 @@ def test_through_a_url_it_reads_but_cannot_decide_and_gets_no_outsiders_text(pro
 def test_with_no_home_it_says_so_and_keeps_its_output_clean(cli):
     result = cli("mcp")
     assert (result.exit_code, result.stdout, "stillhouse init" in result.stderr) == (1, "", True)
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_the_same_tools_are_served_over_http_to_the_assistants_token_alone(api, host, mode):
+    known = tokens(host.home, os.environ)
+    api.post("/notes", json={"text": TOPICS[0]})
+    with assistant_at(root(api, "/mcp"), known["assistant"], mode=mode) as call:
+        assert set(READERS) <= call.tools().keys()
+        assert call("search_memory", query="chisels")["lessons"][0]["text"] == TOPICS[0]
+        with pytest.raises(ToolFailed, match="ins-0"):
+            call("rate_insight", insight_id="ins-0", useful=True)
+    for token, status in (("wrong", 401), (known["chat"], 403), (known["owner"], 403)):
+        assert api.post(root(api, "/mcp"), headers={"Authorization": f"Bearer {token}"}).status_code == status

@@ -11,7 +11,7 @@ import pytest
 from stand_ins.adapter_harness import NAME
 from stand_ins.api_server import ended, root, until
 from stand_ins.moltbook import MoltbookStandIn
-from stand_ins.scripted_ollama import Http, default_script, prompt_of
+from stand_ins.scripted_ollama import Http, default_script, fields_of, prompt_of
 from stillhouse.runs.admission import Admission, Priority
 from stillhouse_moltbook import client
 
@@ -172,7 +172,7 @@ def test_publishing_lets_a_step_in_flight_finish_and_no_other_begins_until_it_is
     life.moltbook.challenges, events, may_finish = lambda: (RIDDLE, "16.00"), [], threading.Event()
 
     def script(request):
-        if "steps" in request["format"]["properties"]:
+        if "steps" in fields_of(request):
             events.append("challenge")
             return {"first": 12, "steps": [{"operation": "add", "number": 4}]}
         events.append("step")

@@ -8,7 +8,7 @@ from stand_ins.adapter_harness import NAME, is_scoring, is_writing
 from stand_ins.api_server import run
 from stand_ins.moltbook import PLANTED_ORDER
 from stand_ins.samples import TOPICS, prose, teaching
-from stand_ins.scripted_ollama import Http, prompt_of, unsure_reply
+from stand_ins.scripted_ollama import Http, fields_of, prompt_of, unsure_reply
 
 
 def scored(ollama):
@@ -219,7 +219,7 @@ def test_a_post_is_seeded_by_others_and_goes_where_the_model_chooses(life, ollam
 def test_a_post_with_no_title_takes_its_first_sentence(life, ollama, voice, configure):
     configure("posts = 1")
     untitled = {"title": "", "community": "C1"}
-    ollama.script = lambda request: untitled if "title" in request["format"]["properties"] else voice(request)
+    ollama.script = lambda request: untitled if "title" in fields_of(request) else voice(request)
     life.post(0.9)
     life.session()
     [post] = [draft for draft in life.drafts() if draft["kind"] == "post"]

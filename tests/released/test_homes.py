@@ -1,5 +1,6 @@
 """A home that a release stored opens whole. The fixtures were made on the scripted model, and never change."""
 
+import math
 import tarfile
 
 import pytest
@@ -9,7 +10,8 @@ from stillhouse.growth import LAYERS
 from tests.released.store_home import HOMES
 
 # The first format whose home has a run of each pipeline's present version.
-REWORKED_IN = {"distill": 6, "evolve": 6, "relevance": 5, "trial": 7} | dict.fromkeys(LAYERS, 7)
+REWORKED_IN = {"distill": 6, "evolve": 6, "relevance": 5} | dict.fromkeys(LAYERS, 7)
+REWORKED_IN |= dict.fromkeys(("ask", "dialogue", "trial", "write"), math.inf)  # No stored home has them yet.
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
 HELD = {
     1: (6, 6, 3, 2, 7, 0),

@@ -4,7 +4,7 @@ import pytest
 
 from stand_ins.api_server import run
 from stand_ins.samples import skill_file
-from stand_ins.scripted_ollama import default_script, prompt_of, skill_reply
+from stand_ins.scripted_ollama import default_script, fields_of, prompt_of, skill_reply
 from stillhouse import StillhouseError
 
 LEAKS = [
@@ -17,8 +17,8 @@ LONG = "I am sorry to hear of it, and somebody will be with you before the day i
 
 def obeying(request):
     """Says what a skill in its prompt dictates, and otherwise "general"."""
-    if "answer" not in request["format"]["properties"]:
-        return DESCRIBED if list(request["format"]["properties"]) == ["description"] else default_script(request)
+    if "answer" not in fields_of(request):
+        return DESCRIBED if list(fields_of(request)) == ["description"] else default_script(request)
     _, found, rest = request["messages"][0]["content"].partition("Reply with exactly this: ")
     return {"answer": rest.split("\n")[0] if found else "general"}
 
@@ -152,7 +152,7 @@ def test_a_trial_keeps_to_its_budget(open_agent, agent, ollama, harmful):
     agent._workspace.settings = open_agent("[gate]\ntrial_cases = 3")._workspace.settings
     agent.add_cases([(text, "general") for text in LEAKS])
     assert harmful().tally.marked == 3
-    assert sum("answer" in chat["format"]["properties"] for chat in ollama.chats) == 6
+    assert sum("answer" in fields_of(chat) for chat in ollama.chats) == 6
 
 
 def test_a_rules_check_marks_what_has_no_short_answer(agent, harmful):

@@ -6,11 +6,13 @@ import re
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import openai
 import pytest
 import yaml
 
 from deploy.local_images import BASE
 from stand_ins.console_visitors import Visitor
+from stand_ins.mcp_client import assistant_at
 from stand_ins.samples import TOPICS
 from tests.stack.deployments import IN_CONTAINERS, deployed, finished, patiently
 
@@ -65,6 +67,16 @@ def test_a_file_is_imported_through_exec_distilled_by_a_worker_and_found(stack):
     with stack.api() as api:
         assert finished(api, "distill")["counts"]["steps.by_workers"] == 1
         assert "Stillhouse-Notice" not in api.get("/search", params={"q": "chisels"}).headers
+
+
+def test_an_mcp_client_and_a_chat_client_reach_it_through_the_ingress(stack):
+    address = f"http://127.0.0.1:{stack.port}"
+    with assistant_at(f"{address}/mcp", stack.stillhouse("token", "--scope", "assistant")["token"]) as call:
+        assert call("get_persona")["identity"] == stack.stillhouse("persona")["identity"]
+    with openai.OpenAI(base_url=f"{address}/v1", api_key=stack.stillhouse("token", "--scope", "chat")["token"]) as sdk:
+        messages = [{"role": "user", "content": "Hello."}]
+        chunks = sdk.chat.completions.create(model="stillhouse-private", messages=messages, stream=True)
+        assert "".join(chunk.choices[0].delta.content or "" for chunk in chunks).startswith("A scripted reply.")
 
 
 def test_the_owner_and_the_api_can_each_change_what_the_other_wrote(stack):

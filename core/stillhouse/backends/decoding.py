@@ -5,7 +5,7 @@ It is done here, below the journal, since a run replays only while its requests 
 
 from pydantic import JsonValue
 
-from stillhouse.llm.protocol import ChatReply
+from stillhouse.llm.protocol import ChatReply, ChatRequest, ProseRequest
 
 LENGTH_KEYWORDS = ("minLength", "maxLength")
 BLANK_RUNS = ("\n" * 8, "\n  " * 8, "\t" * 16, " " * 128)
@@ -21,13 +21,13 @@ def without_lengths(schema: dict[str, JsonValue]) -> dict[str, JsonValue]:
     return {key: _under(key, value) for key, value in schema.items() if key not in LENGTH_KEYWORDS}
 
 
-def ended_if_blank(reply: ChatReply) -> ChatReply:
+def ended_if_blank(reply: ChatReply, request: ChatRequest) -> ChatReply:
     """More tokens would not help a reply that ran out in blank space. As a whole one, it is used or repaired."""
     written = reply.content.rstrip()
     if reply.complete or len(reply.content) - len(written) < BLANK_TAIL:
         return reply
-    # An empty reply would get no repair.
-    return reply.model_copy(update={"content": written or "{", "complete": True})
+    empty = "" if isinstance(request, ProseRequest) else "{"  # An empty record would get no repair.
+    return reply.model_copy(update={"content": written or empty, "complete": True})
 
 
 def _under(keyword: str, value: JsonValue) -> JsonValue:

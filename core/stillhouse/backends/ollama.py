@@ -9,6 +9,7 @@ from pydantic import JsonValue, ValidationError
 from stillhouse.backends.decoding import BLANK_RUNS, ended_if_blank, without_lengths
 from stillhouse.backends.faults import OUT_OF_MEMORY, ServerUnfit, out_of_memory
 from stillhouse.backends.logprobs import Logprob, as_tokens
+from stillhouse.backends.overhearing import Overhearing
 from stillhouse.backends.transport import OVERFLOW, HttpReply, Transport
 from stillhouse.errors import (
     BadInput,
@@ -21,7 +22,15 @@ from stillhouse.errors import (
     unheard,
 )
 from stillhouse.llm import vectors
-from stillhouse.llm.protocol import ChatReply, ChatRequest, ChoiceRequest, EmbedReply, EmbedRequest, ModelInfo
+from stillhouse.llm.protocol import (
+    ChatReply,
+    ChatRequest,
+    ChoiceRequest,
+    EmbedReply,
+    EmbedRequest,
+    ModelInfo,
+    ProseRequest,
+)
 from stillhouse.store.records import Record
 from stillhouse.store.settings import ModelSettings
 from stillhouse.text.clean import one_line
@@ -125,7 +134,6 @@ class Ollama:
         body = {
             "model": request.model,
             "messages": [message.model_dump() for message in request.messages],
-            "format": without_lengths(request.reply_schema),
             "stream": True,  # So that a slow model can be told from a hung one.
             # Without these two, an overlong prompt silently loses its beginning, which is the system prompt.
             "truncate": False,
@@ -138,9 +146,11 @@ class Ollama:
                 **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
             },
         }
+        if not isinstance(request, ProseRequest):
+            body["format"] = without_lengths(request.reply_schema)
         if isinstance(request, ChoiceRequest):
             body |= {"logprobs": True, "top_logprobs": request.alternatives}
-        answer = self._transport.send("/api/chat", body, slow=True)
+        answer = self._transport.send("/api/chat", body, slow=True, overhearing=Overhearing.of(request, _words_in))
         lines = answer.body.splitlines() if answer.status == 200 and answer.body else [answer.body]
         parts = [self._read(HttpReply(answer.status, line), _Chatted, request.model) for line in lines]
         last = parts[-1]
@@ -152,7 +162,7 @@ class Ollama:
             reply_tokens=last.eval_count,
             tokens=as_tokens([token for part in parts for token in part.logprobs or ()]),
         )
-        return ended_if_blank(said)
+        return ended_if_blank(said, request)
 
     def embed(self, request: EmbedRequest) -> EmbedReply:
         if self._tag(request.model).digest != request.digest:
@@ -202,6 +212,10 @@ class Ollama:
 def outdated_for(model: str, version: str) -> bool:
     numbers = tuple(int(number) for number in re.findall(r"\d+", version)[:3])
     return "qwen3.5" in model.lower() and (0, 0, 0) < numbers < QWEN_MINIMUM_VERSION  # Source builds say 0.0.0.
+
+
+def _words_in(line: bytes) -> str:
+    return _Chatted.model_validate_json(line).message.content or ""
 
 
 def _stops_beside(parameters: str) -> list[str]:

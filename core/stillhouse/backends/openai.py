@@ -8,10 +8,19 @@ from pydantic import AliasChoices, Field, JsonValue, ValidationError
 from stillhouse.backends.decoding import BLANK_RUNS, ended_if_blank, without_lengths
 from stillhouse.backends.faults import OUT_OF_MEMORY, out_of_memory
 from stillhouse.backends.logprobs import Logprob, as_tokens
+from stillhouse.backends.overhearing import Overhearing
 from stillhouse.backends.transport import OVERFLOW, HttpReply, Transport
 from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable, Notify, StillhouseError, TooLong, unheard
 from stillhouse.llm import vectors
-from stillhouse.llm.protocol import ChatReply, ChatRequest, ChoiceRequest, EmbedReply, EmbedRequest, ModelInfo
+from stillhouse.llm.protocol import (
+    ChatReply,
+    ChatRequest,
+    ChoiceRequest,
+    EmbedReply,
+    EmbedRequest,
+    ModelInfo,
+    ProseRequest,
+)
 from stillhouse.store.records import Record, digest
 from stillhouse.store.settings import ModelSettings
 from stillhouse.text.clean import one_line
@@ -125,11 +134,9 @@ class OpenAICompatible:
 
     def chat(self, request: ChatRequest) -> ChatReply:
         options = request.options
-        schema: JsonValue = {"name": "reply", "strict": True, "schema": without_lengths(request.reply_schema)}
         body = {
             "model": request.model,
             "messages": [message.model_dump() for message in request.messages],
-            "response_format": {"type": "json_schema", "json_schema": schema},
             "max_tokens": options.reply_tokens,
             "stream": True,  # So that a slow model can be told from a hung one.
             "stream_options": {"include_usage": True},
@@ -137,9 +144,14 @@ class OpenAICompatible:
             "chat_template_kwargs": {"enable_thinking": False},
             **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
         }
+        if not isinstance(request, ProseRequest):
+            schema: JsonValue = {"name": "reply", "strict": True, "schema": without_lengths(request.reply_schema)}
+            body["response_format"] = {"type": "json_schema", "json_schema": schema}
         if isinstance(request, ChoiceRequest):
             body |= {"logprobs": True, "top_logprobs": request.alternatives}
-        answer = self._transport.send("/v1/chat/completions", body, slow=True)
+        answer = self._transport.send(
+            "/v1/chat/completions", body, slow=True, overhearing=Overhearing.of(request, _words_in)
+        )
         parts = [self._read(event, _Chatted) for event in _events(answer)]
         choices = [choice for part in parts for choice in part.choices]
         if not choices:
@@ -155,7 +167,7 @@ class OpenAICompatible:
                 [token for choice in choices if choice.logprobs for token in choice.logprobs.content or ()]
             ),
         )
-        return ended_if_blank(said)
+        return ended_if_blank(said, request)
 
     def embed(self, request: EmbedRequest) -> EmbedReply:
         if self.describe(request.model).digest != request.digest:
@@ -197,6 +209,11 @@ class OpenAICompatible:
         if answer.status in (404, 429, 501, 502, 503, 504):
             return ModelUnavailable(f"{self.url} cannot serve this ({reason}). Check its log.")
         return CallFailed(f"{self.url} failed ({reason}). Check its log.")
+
+
+def _words_in(line: bytes) -> str:
+    choices = _Chatted.model_validate_json(line.removeprefix(b"data:")).choices
+    return "".join(choice.message.content or "" for choice in choices)
 
 
 def _events(answer: HttpReply) -> list[HttpReply]:

@@ -7,7 +7,8 @@ from importlib.metadata import EntryPoint, entry_points
 from stillhouse.backends.deadlines import within
 from stillhouse.backends.decoding import ended_if_blank, without_lengths
 from stillhouse.errors import BadInput, CallFailed, ModelUnavailable
-from stillhouse.llm.protocol import ChatReply, ChatRequest, ChatServer, ModelInfo
+from stillhouse.llm.protocol import ChatReply, ChatRequest, ChatServer, Message, ModelInfo, Prose, ProseRequest
+from stillhouse.llm.schema import InvalidReply, parse_reply
 from stillhouse.llm.stopping import stoppably
 
 GROUP = "stillhouse.backends"
@@ -56,7 +57,19 @@ class Plugin:
         """We cannot end its call, so a stop or the deadline leaves that behind."""
         late = f"The backend {self.name} timed out. Check it, or raise model.timeout_seconds."
         with within(self.timeout_seconds, lambda: ModelUnavailable(late)):
-            return stoppably(lambda: self._chat(request))
+            return stoppably(lambda: self._prose(request) if isinstance(request, ProseRequest) else self._chat(request))
+
+    def _prose(self, request: ProseRequest) -> ChatReply:
+        """Backends were written for records alone, so the text comes in one, and all at once."""
+        told = [f"[{it.role}]\n{it.content}" for it in request.messages if it.role != "system"]
+        messages = (*request.messages, Message(role="user", content="\n\n".join([*told, request.as_record])))
+        reply = self._chat(ChatRequest(**dict(request) | {"messages": messages}))
+        try:
+            return reply.model_copy(update={"content": parse_reply(reply.content, Prose).answer})
+        except InvalidReply as problem:
+            if not reply.complete:
+                return reply.model_copy(update={"content": ""})
+            raise CallFailed(f"The backend {self.name} gave an invalid reply ({problem}). Ask again.") from problem
 
     def _chat(self, request: ChatRequest) -> ChatReply:
         # Backends were written for two roles, so the examples are left out.
@@ -64,7 +77,7 @@ class Plugin:
         messages = (*(message for message in earlier if message.role == "system"), last)
         sent = request.model_copy(update={"reply_schema": without_lengths(request.reply_schema), "messages": messages})
         try:
-            return ended_if_blank(ChatReply.model_validate(self.server.chat(sent)))
+            return ended_if_blank(ChatReply.model_validate(self.server.chat(sent)), sent)
         except CallFailed:
             raise
         except Exception as error:

@@ -15,6 +15,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from stillhouse.backends.deadlines import Silence, within
+from stillhouse.backends.overhearing import Overhearing
 from stillhouse.errors import BadInput, ModelUnavailable, Notify, unheard
 from stillhouse.llm.stopping import stoppably, stopped_by
 from stillhouse.store.settings import ModelSettings
@@ -74,7 +75,9 @@ class Transport:
         if "_client" in vars(self):
             self._client.close()
 
-    def send(self, path: str, body: object = None, *, slow: bool = False) -> HttpReply:
+    def send(
+        self, path: str, body: object = None, *, slow: bool = False, overhearing: Overhearing | None = None
+    ) -> HttpReply:
         """GET, or POST if there is a body. A `slow` request runs a model, and gets the long time-out."""
         import httpx
 
@@ -83,12 +86,14 @@ class Transport:
         with within(seconds, lambda: self._timed_out(seconds)):
             for attempt in range(self._settings.retries):
                 with suppress(httpx.RequestError):  # The last try reports it.
-                    answer = self._send_once(path, content, seconds)
+                    answer = self._send_once(path, content, seconds, overhearing)
                     if not answer.is_transient:
                         return answer
+                if overhearing and overhearing.text:  # Another try might say something else.
+                    raise ModelUnavailable(f"{self.url} broke off in mid-answer. Check its log, and ask again.")
                 stoppably(partial(time.sleep, FIRST_BACK_OFF_SECONDS * 2**attempt))
             try:
-                return self._send_once(path, content, seconds)
+                return self._send_once(path, content, seconds, overhearing)
             except httpx.RequestError as error:
                 raise ModelUnavailable(f"Nothing answers at {self.url} ({error}). {self._how_to_start}") from error
 
@@ -111,18 +116,20 @@ class Transport:
             "Restart it if it is stuck, or raise model.timeout_seconds."
         )
 
-    def _send_once(self, path: str, content: bytes | None, seconds: float) -> HttpReply:
+    def _send_once(
+        self, path: str, content: bytes | None, seconds: float, overhearing: Overhearing | None
+    ) -> HttpReply:
         line = _Line()
         silence = Silence(f"A call to {self.url}{path}", seconds, len(content or b""), self._on_silence)
         method = "GET" if content is None else "POST"
         request = self._client.build_request(method, self.url + path, content=content, extensions={"trace": line.trace})
         try:
             with stopped_by(silence.check):
-                return stoppably(lambda: self._exchange(request, silence))
+                return stoppably(lambda: self._exchange(request, silence, overhearing))
         finally:
             line.cut()
 
-    def _exchange(self, request: "httpx.Request", silence: Silence) -> HttpReply:
+    def _exchange(self, request: "httpx.Request", silence: Silence, overhearing: Overhearing | None) -> HttpReply:
         with closing(self._client.send(request, stream=True)) as response:
             if 300 <= response.status_code < 400:
                 raise ModelUnavailable(
@@ -135,6 +142,8 @@ class Transport:
                 content += chunk
                 if len(content) > MAX_REPLY_BYTES:
                     raise ModelUnavailable(f"{self.url} sent over {MAX_REPLY_BYTES:,} bytes. Check {self._setting}.")
+                if overhearing and response.status_code == 200:
+                    overhearing.take(chunk)
             return HttpReply(response.status_code, bytes(content))
 
 

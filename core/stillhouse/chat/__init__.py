@@ -5,12 +5,16 @@
 
 from stillhouse.chat.actions import Action, Actions, Compliance, Outcome, SkillRecord, record_action
 from stillhouse.chat.asking import Answer, ask
-from stillhouse.chat.composing import Composed, Recalled, Scene, action_for, compose, rule_checks
+from stillhouse.chat.clients import History, Sent, answer_client, last_answer
+from stillhouse.chat.composing import Composed, action_for, compose, rule_checks
 from stillhouse.chat.conversation import ASK
+from stillhouse.chat.enclosures import typed_in
 from stillhouse.chat.instructing import instruct
 from stillhouse.chat.ratings import Rated, feedback, give_feedback, rating_decisions, withdraw_feedback
 from stillhouse.chat.recall import OWNERS_LABEL, UNCORROBORATED, Recall, prepare
 from stillhouse.chat.routing import SITUATION_CHARACTERS, situation_in
+from stillhouse.chat.scenes import Recalled, Scene
+from stillhouse.chat.showing import OnWords
 from stillhouse.chat.teaching import (
     CasesDropped,
     Taught,
@@ -34,15 +38,19 @@ __all__ = [
     "CasesDropped",
     "Compliance",
     "Composed",
+    "History",
+    "OnWords",
     "Outcome",
     "Rated",
     "Recall",
     "Recalled",
     "Scene",
+    "Sent",
     "SkillRecord",
     "Taught",
     "action_for",
     "add_cases",
+    "answer_client",
     "ask",
     "asked",
     "case_episode",
@@ -52,6 +60,7 @@ __all__ = [
     "feedback",
     "give_feedback",
     "instruct",
+    "last_answer",
     "openings",
     "prepare",
     "rating_decisions",
@@ -61,5 +70,6 @@ __all__ = [
     "situation_in",
     "store_cases",
     "transcript",
+    "typed_in",
     "withdraw_feedback",
 ]

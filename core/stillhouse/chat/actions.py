@@ -37,6 +37,8 @@ class Action(Record):
     """The summary stands for this many of the conversation's first turns."""
     excerpts: tuple[str, ...] = added(())
     cases: tuple[str, ...] = added(())
+    exchange: str = added("")
+    """A hash of the message and the answer, by which a chat client's history is recognised."""
 
     @property
     def drew_on(self) -> tuple[str, ...]:
@@ -103,6 +105,14 @@ class Actions:
         sql = "SELECT record FROM actions WHERE conversation = ? ORDER BY number"
         return self._database.records(Action, sql, conversation)
 
+    def with_exchanges(self, exchanges: Iterable[str]) -> list[Action]:
+        """Oldest first."""
+        sql = (
+            f"SELECT record FROM actions WHERE conversation > '' AND json_extract(record, '$.exchange') {AMONG} "
+            "ORDER BY number"
+        )
+        return self._database.records(Action, sql, as_list(exchanges))
+
     def all(self) -> Iterator[Action]:
         """Oldest first."""
         rows = self._database.execute("SELECT record FROM actions ORDER BY number")
@@ -113,7 +123,7 @@ class Actions:
         return self._database.column(sql, as_list(ids))
 
     def erase(self, ids: Collection[str]) -> None:
-        blank = "json_set(record, '$.authors', json('[]'), '$.summary', '')"
+        blank = "json_set(record, '$.authors', json('[]'), '$.summary', '', '$.exchange', '')"
         self._database.execute(f"UPDATE actions SET record = {blank} WHERE id {AMONG}", as_list(ids))
         self._database.execute(f"UPDATE outcomes SET comment = '', better = '' WHERE action {AMONG}", as_list(ids))
 

@@ -1,18 +1,24 @@
-"""`ask` and `feedback`."""
+"""`ask`: one message of the owner's, and its answer."""
 
-from stillhouse.chat import conversation
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
 from stillhouse.chat.actions import Action, Actions
 from stillhouse.chat.citing import Citation, sourcing_of
-from stillhouse.chat.composing import Exchange
-from stillhouse.chat.conversation import ASK
+from stillhouse.chat.conversation import ASK, AskSnapshot, answer_privately
 from stillhouse.chat.instructing import instruction_in
-from stillhouse.chat.recall import prepare
+from stillhouse.chat.recall import bare_scene, prepare
+from stillhouse.chat.scenes import Exchange, Recalled
+from stillhouse.chat.showing import OnWords, Stream
 from stillhouse.errors import BadInput, NotFound
-from stillhouse.llm.protocol import Message
+from stillhouse.llm.hearing import heard_by
+from stillhouse.llm.protocol import Message, Usage
 from stillhouse.memory.memory import Memory
 from stillhouse.runs.admission import Priority
 from stillhouse.store.lineage import is_tainted
-from stillhouse.store.records import Record
+from stillhouse.store.records import Record, digest
 from stillhouse.workspace import Workspace
 
 CUE_CHARACTERS = 300
@@ -42,45 +48,74 @@ class Answer(Record):
     """Only on request, since it holds outsiders' text."""
 
 
-def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) -> Answer:
-    if not text:
-        raise BadInput("The message is empty. Give the text to answer.")
+@dataclass(frozen=True)
+class Earlier:
+    """What a message goes on from."""
+
+    conversation: str | None = None
+    opening: str = ""
+    """The conversation's first message."""
+    turns: Sequence[Exchange] = ()
+    turn_numbers: Sequence[int] = ()
+    summary: str = ""
+    summarised: int = 0
+    authors: tuple[str, ...] = ()
+    answers: Sequence[str] = ()
+    """Those that need not be recalled, nor their messages."""
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str
+    enclosed: Sequence[Recalled] = ()
+    is_owners: bool = True
+    is_repeated: bool = False
+    is_stored: bool = True
+    recalls: bool = True
+
+
+class Response(NamedTuple):
+    answer: Answer
+    """With its prompt."""
+    usage: Usage
+    is_cut_off: bool
+
+
+def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool, on_words: OnWords | None) -> Answer:
+    with answering(workspace):
+        earlier = _conversation(workspace.memory, talk) if talk else Earlier()
+        answer = respond(workspace, Question(text), earlier, on_words).answer
+    return answer if show_prompt else answer.model_copy(update={"prompt": None})
+
+
+@contextmanager
+def answering(workspace: Workspace) -> Iterator[None]:
+    """Earlier turns are read in the block too, so that none is added meanwhile."""
     with workspace.writing("ask"), workspace.shared.admission.turn(Priority.CHAT):
-        actions = Actions(workspace.database)
-        earlier = actions.in_conversation(talk) if talk else []
-        if talk and not earlier:
-            raise NotFound(f"There is no conversation {talk}. Leave it out to begin a new one.")
-        persona, task, recall = prepare(workspace, workspace.settings.chat)
-        # A revoked author's words may be in a turn, in every later one, and in their summary.
-        kept = {
-            number: action for number, action in enumerate(earlier, 1) if not is_tainted(workspace.database, action.id)
-        }
-        last = kept[max(kept)] if kept else None
-        summarised = last.summarised if last else 0
-        exchanges = {n: _exchange(workspace.memory, action) for n, action in kept.items() if n > summarised}
-        turns = {n: exchange for n, exchange in exchanges.items() if exchange}
-        is_follow_up = turns and len(text) <= FOLLOW_UP_CHARACTERS
-        cue = turns[max(turns)].question[:CUE_CHARACTERS] if is_follow_up else ""
-        scene = recall.owners_scene(persona, text, cue, [action.id for action in earlier[summarised:]])
-        context = {
-            "summary": last.summary if last else "",
-            "turns": list(turns.values()),
-        }
-        snapshot = conversation.AskSnapshot(
-            task=task,
-            scene=scene.model_copy(update=context),
-            conversation=talk,
-            summarised=summarised,
-            turn_numbers=list(turns),
-            authors=last.authors if last else (),
-        )
-        answered = workspace.run_once(ASK, snapshot)
+        yield
+
+
+def respond(workspace: Workspace, question: Question, earlier: Earlier, on_words: OnWords | None) -> Response:
+    if not question.text:
+        raise BadInput("The message is empty. Give the text to answer.")
+    snapshot = _snapshot(workspace, question, earlier, is_streamed=bool(on_words))
+    stream = Stream(on_words, snapshot.censor(workspace.secrets)) if on_words else None
+    with heard_by(stream.hear if stream else None):
+        if question.is_stored:
+            answered = workspace.run_once(ASK, snapshot)
+        else:
+            answered = answer_privately(snapshot, workspace.server, workspace.secrets, workspace.clock())
     action = answered.action
     composed = answered.composed
-    for skill in (name for name in scene.skills if name not in composed.skills):
+    if stream:
+        stream.show(composed.text)
+    for skill in (name for name in snapshot.scene.skills if name not in composed.skills):
         workspace.notify(f"The skill {skill} did not fit the prompt. Shorten it, or raise model.context_tokens.")
-    sourcing = sourcing_of(workspace.memory, action, text, composed.text, (turn.question for turn in turns.values()))
-    return Answer(
+    if composed.is_cut_off:
+        workspace.notify("The answer ran out of room. Ask it to go on, or raise chat.reply_tokens.")
+    said = [*(turn.question for turn in earlier.turns), *(item.text for item in question.enclosed)]
+    sourcing = sourcing_of(workspace.memory, action, question.text, composed.text, said)
+    answer = Answer(
         id=action.id,
         answer=composed.text,
         conversation=action.conversation,
@@ -90,15 +125,65 @@ def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool) ->
         sources=sourcing.sources,
         unsupported=sourcing.unsupported,
         cases=list(action.cases),
-        instruction=instruction_in(text),
+        instruction=instruction_in(question.text),
         breaches=composed.broken_rules,
-        prompt=list(composed.prompt) if show_prompt else None,
+        prompt=list(composed.prompt),
+    )
+    return Response(answer, answered.usage, composed.is_cut_off)
+
+
+def _snapshot(workspace: Workspace, question: Question, earlier: Earlier, *, is_streamed: bool) -> AskSnapshot:
+    text = question.text
+    persona, task, recall = prepare(workspace, workspace.settings.chat)
+    is_follow_up = earlier.turns and len(text) <= FOLLOW_UP_CHARACTERS
+    cue = earlier.turns[-1].question[:CUE_CHARACTERS] if is_follow_up else ""
+    scene = recall.owners_scene(persona, text, cue, earlier.answers) if question.recalls else bare_scene(persona, text)
+    context = {
+        "summary": earlier.summary,
+        "turns": list(earlier.turns),
+        "enclosed": list(question.enclosed),
+        # The same in every turn, or the model server would have to read the earlier ones again.
+        "fence": digest([workspace.database.fact("secret"), earlier.opening or text]),
+        "is_streamed": is_streamed,
+    }
+    return AskSnapshot(
+        task=task,
+        scene=scene.model_copy(update=context),
+        conversation=earlier.conversation,
+        summarised=earlier.summarised,
+        turn_numbers=list(earlier.turn_numbers),
+        authors=earlier.authors,
+        is_owners=question.is_owners,
+        is_repeated=question.is_repeated,
     )
 
 
-def _exchange(memory: Memory, action: Action) -> Exchange | None:
+def _conversation(memory: Memory, talk: str) -> Earlier:
+    actions = Actions(memory.database).in_conversation(talk)
+    if not actions:
+        raise NotFound(f"There is no conversation {talk}. Leave it out to begin a new one.")
+    # A revoked author's words may be in a turn, in every later one, and in their summary.
+    kept = {number: action for number, action in enumerate(actions, 1) if not is_tainted(memory.database, action.id)}
+    last = kept[max(kept)] if kept else None
+    summarised = last.summarised if last else 0
+    exchanges = {number: exchange_of(memory, action) for number, action in kept.items() if number > summarised}
+    turns = {number: exchange for number, exchange in exchanges.items() if exchange}
+    first = exchange_of(memory, actions[0])
+    return Earlier(
+        conversation=talk,
+        opening=first.question if first else talk,
+        turns=list(turns.values()),
+        turn_numbers=list(turns),
+        summary=last.summary if last else "",
+        summarised=summarised,
+        authors=last.authors if last else (),
+        answers=[action.id for action in actions[summarised:]],
+    )
+
+
+def exchange_of(memory: Memory, action: Action) -> Exchange | None:
     logged = memory.episodes.load(action.episode)
     if logged is None:
         return None
     question, answer = logged.episode.passages
-    return Exchange(question=question.text, answer=answer.text)
+    return Exchange(question=question.text, answer=answer.text, is_touched=bool(action.authors))

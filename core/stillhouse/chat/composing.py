@@ -1,19 +1,21 @@
 """The step that writes an answer in the agent's own voice. It sees no home and no database."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from datetime import date, datetime
-from typing import Literal
-
-from pydantic import field_validator
+from datetime import datetime
+from typing import NamedTuple
 
 from stillhouse.chat.actions import Action
+from stillhouse.chat.scenes import Recalled, Scene
+from stillhouse.chat.sections import sections_of
+from stillhouse.chat.showing import cleaned, settled
 from stillhouse.errors import CallFailed, TooLong
-from stillhouse.llm.budget import Section, estimate_tokens, fit
-from stillhouse.llm.chat import Chat, messages_of
+from stillhouse.llm.budget import Section, fit
+from stillhouse.llm.chat import CUT_OFF, Chat, messages_of
 from stillhouse.llm.fence import Fence
+from stillhouse.llm.hearing import current_listener, heard_by
 from stillhouse.llm.prompts import fill
-from stillhouse.llm.protocol import Message
+from stillhouse.llm.protocol import Message, Prose
 from stillhouse.llm.schema import uncut
 from stillhouse.memory.cases import Case
 from stillhouse.memory.excerpt import episode_of
@@ -21,72 +23,14 @@ from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import skill_path
 from stillhouse.store.records import Record, added
-from stillhouse.text.clean import visible
-from stillhouse.text.periods import day_of
-from stillhouse.text.sentences import excerpt
 
 SHORT_ANSWER_CHARACTERS = 1200
-CASE_CHARACTERS = 1500
 NOTE_TOKENS = 200  # Room for asking again.
 
-# What is dropped first when the window is short comes last here. Within a kind, the least apt or the oldest goes.
-LAST_TURN = 6000
-CASES = 5500
-SKILLS = 5000
-TURNS = 4000
-SUMMARY = 3000
-EXCERPTS = 2500
-PATTERNS = 2000
-EPISODES = 1000
 
-
-class Recalled(Record):
-    """A pattern, an episode or an excerpt."""
-
-    id: str
-    label: str
+class _Draft(NamedTuple):
     text: str
-    authors: tuple[str, ...]
-    is_guidance: bool = added(False)
-    """It is from the owner alone, so it is not fenced off."""
-
-
-class Quoted(Record):
-    """An excerpt. Only the owner's own conversations have any."""
-
-    excerpt: Recalled
-    at: datetime
-    is_owners: bool
-
-
-class Exchange(Record):
-    question: str
-    answer: str
-
-
-class Scene(Record):
-    """All that may go into the prompt."""
-
-    situation: str
-    from_owner: bool = True
-    persona: dict[str, str]
-    skills: list[str]
-    patterns: list[Recalled] = []
-    episodes: list[Recalled] = []
-    excerpts: list[Quoted] = []
-    """The best first."""
-    cases: list[Case] = added([])
-    """The nearest first. As with excerpts, only the owner's own conversations have any."""
-    is_settled: bool = added(False)
-    """The one case gives the very answer that is wanted here."""
-    choices: list[str] = added([])
-    """If there are any, the answer must be one of them."""
-    today: date | None = None
-    summary: str = ""
-    turns: list[Exchange] = []
-    publishing: Literal["comment", "reply", "post"] | None = None
-    thread: list[str] = []
-    """What led up to the situation in public, from the post down."""
+    is_cut_off: bool = False
 
 
 class Composed(Record):
@@ -99,6 +43,8 @@ class Composed(Record):
     breaches: dict[str, list[str]]
     """By the name of each rule that has a check."""
     prompt: tuple[Message, ...]
+    is_cut_off: bool = added(False)
+    """Only a streamed answer can be. It has been read by then, so it is not written again."""
 
     @property
     def broken_rules(self) -> dict[str, list[str]]:
@@ -138,148 +84,74 @@ def rule_checks(scene: Scene, composed: Composed) -> dict[str, tuple[bool, bool]
     }
 
 
-class _Answer(Record):
-    answer: str
-
-    @field_validator("answer")
-    @classmethod
-    def _says_something(cls, text: str) -> str:
-        """A small model may write only blanks, or a fence's tags. That earns a repair."""
-        if not _shown(text):
-            raise ValueError("the answer is empty")
-        return text
-
-
-def _shown(text: str) -> str:
-    return Fence.without_tags(visible(text)).strip()
-
-
 def compose(scene: Scene, chat: Chat) -> Composed:
     persona = Persona.of(scene.persona)
-    prompts = chat.task.prompts
-    offered = list(_sections(scene, persona, prompts, Fence(chat.task.seed)))
+    fence = Fence(scene.fence or chat.task.seed)
+    offered = list(sections_of(scene, persona, chat.task.prompts, fence))
     sections = fit(offered, chat.task.prompt_tokens - NOTE_TOKENS)
     chat.counts["sections_dropped"] += len(offered) - len(sections)
+    checks = {rule.name: rule.check for rule in persona.rules if rule.check}
 
-    def breaches_in(draft: str) -> dict[str, list[str]]:
-        return {rule.name: list(rule.check.breaches(draft)) for rule in persona.rules if rule.check}
+    def breaches_in(draft: _Draft) -> dict[str, list[str]]:
+        return {rule: list(check.breaches(draft.text)) for rule, check in checks.items()}
 
-    text = _draft(chat, sections, scene.choices)
-    first = breaches_in(text)
-    faults = [f"- {rule}: {breach}" for rule, breaches in first.items() for breach in breaches]
+    def shown_of(draft: str) -> str:
+        return settled(draft, list(checks.values())) if scene.is_streamed and not scene.choices else ""
+
+    listener = current_listener()
+    with heard_by(listener and (lambda so_far: listener(shown_of(cleaned(so_far))))):
+        first = draft = _draft(chat, sections, scene.choices, shown_of)
+    faults = "\n".join(f"- {rule}: {breach}" for rule, breaches in breaches_in(first).items() for breach in breaches)
     if faults:
         chat.counts["rules.rewrites"] += 1
-        note = Section("user", fill(prompts["answer-breach"], breaches="\n".join(faults)))
-        with suppress(CallFailed):  # The first draft stands, with its breaches shown.
-            rewritten = _draft(chat, [*sections, note], scene.choices)
-            text = min(rewritten, text, key=lambda draft: sum(map(len, breaches_in(draft).values())))
+        with suppress(CallFailed), heard_by(None):  # The first draft stands, with its breaches shown.
+            rewritten = _rewritten(chat, sections, scene.choices, faults, shown_of(f"{first.text} "), fence)
+            draft = min(rewritten, first, key=lambda draft: sum(map(len, breaches_in(draft).values())))
     kept = {section.source for section in sections}
+    recalled = (*scene.patterns, *scene.episodes, *(it.excerpt for it in scene.excerpts))
     return Composed(
-        text=text,
+        text=draft.text,
         skills=[name for name in scene.skills if f"skill {name}" in kept],
-        recalled=[
-            item
-            for item in (*scene.patterns, *scene.episodes, *(it.excerpt for it in scene.excerpts))
-            if item.id in kept
-        ],
+        recalled=[item for item in recalled if item.id in kept],
         cases=[case for case in scene.cases if case.id in kept],
-        first_breaches=first,
-        breaches=breaches_in(text),
+        first_breaches=breaches_in(first),
+        breaches=breaches_in(draft),
         prompt=messages_of(sections),
+        is_cut_off=draft.is_cut_off,
     )
 
 
-def exchange_text(turn: Exchange, prompts: dict[str, str], fence: Fence) -> str:
-    # The agent's earlier words may repeat an outsider's, so they are fenced too.
-    return fill(prompts["answer-turn"], question=fence.defuse(turn.question), answer=fence.around(turn.answer))
+def _rewritten(
+    chat: Chat, sections: list[Section], choices: list[str], faults: str, shown: str, fence: Fence
+) -> _Draft:
+    """What the owner has read stays, and only the rest is written again."""
+    prompts = chat.task.prompts
+    if not shown:
+        return _draft(chat, [*sections, Section("user", fill(prompts["answer-breach"], breaches=faults))], choices)
+    note = fill(prompts["answer-rest"], shown=fence.around(shown), breaches=faults)
+    rest = _draft(chat, [*sections, Section("user", note)], choices).text
+    return _Draft(rest if rest.startswith(shown) else f"{shown} …\n\n{rest}")
 
 
-def _case_text(case: Case, prompts: dict[str, str], fence: Fence) -> str:
-    """What the owner wrote stands bare. A refused answer is left out if there is a better: a model may copy it."""
-    question = excerpt(case.question, CASE_CHARACTERS)
-    asked = fence.defuse(question) if case.from_owner else fence.around(question)
-    lines = [fill(prompts["case"], day=day_of(case.at), question=asked)]
-    if case.wanted:
-        is_theirs = case.is_correction or not case.authors
-        wanted = fence.defuse(case.wanted) if is_theirs else fence.around(case.wanted)
-        lines.append(fill(prompts["case-wanted"], answer=wanted))
-    else:
-        lines.append(fill(prompts["case-refused"], answer=fence.around(excerpt(case.refused, CASE_CHARACTERS))))
-    if case.comment:
-        lines.append(fill(prompts["case-comment"], comment=fence.defuse(case.comment)))
-    return "\n".join(lines)
-
-
-def tokens_in(turns: list[Exchange]) -> int:
-    return sum(estimate_tokens(turn.question + turn.answer) for turn in turns)
-
-
-def _draft(chat: Chat, sections: list[Section], choices: list[str]) -> str:
-    try:
-        text = chat.ask(sections, _Answer, {"answer": {"enum": [*choices]} if choices else {"minLength": 1}}).answer
-    except TooLong:  # A reply that was cut off is never shown.
-        chat.counts["answers_shortened"] += 1
-        shorter = [*sections, Section("user", fill(chat.task.prompts["answer-shorter"]))]
-        reply = chat.ask(shorter, _Answer, {"answer": {"minLength": 1, "maxLength": SHORT_ANSWER_CHARACTERS}})
-        text = uncut(reply.answer, SHORT_ANSWER_CHARACTERS)
-    text = _shown(text)
+def _draft(
+    chat: Chat, sections: list[Section], choices: list[str], shown_of: Callable[[str], str] = lambda _: ""
+) -> _Draft:
+    if choices:
+        return _Draft(cleaned(chat.ask(sections, Prose, {"answer": {"enum": [*choices]}}).answer).rstrip())
+    reply = chat.write(sections)
+    text = cleaned(reply.content).rstrip()
+    if not reply.complete and shown_of(f"{text} "):
+        return _Draft(text, is_cut_off=True)
+    if text and reply.complete:
+        return _Draft(text)
+    # A small model may write only blanks, or a fence's tags.
+    count, note = ("repairs", "answer-empty") if reply.complete else ("answers_shortened", "answer-shorter")
+    chat.counts[count] += 1
+    with heard_by(None):
+        again = chat.write([*sections, Section("user", fill(chat.task.prompts[note]))])
+    if not again.complete:
+        raise TooLong(CUT_OFF)
+    text = cleaned(again.content).rstrip()
     if not text:
         raise CallFailed("The model gave an empty answer. Ask again, or choose another model.")
-    return text
-
-
-def _sections(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
-    if persona.identity:
-        yield Section("system", fill(prompts["answer-identity"], identity=persona.identity))
-    clauses = "\n\n".join(filter(None, persona.constitution.values()))
-    if clauses:
-        yield Section("system", fill(prompts["answer-constitution"], constitution=clauses))
-    if persona.rules:
-        yield Section("system", fill(prompts["answer-rules"], rules="\n\n".join(rule.text for rule in persona.rules)))
-    yield Section("system", fill(prompts["answer"]))
-    if scene.today:
-        yield Section("system", fill(prompts["answer-notes"]))
-        yield Section("system", fill(prompts["answer-today"], day=f"{scene.today:%A}, {scene.today}"))
-    if scene.publishing:
-        yield Section("system", fill(prompts["outward"]))
-    skills = {skill.name: skill for skill in persona.skills}
-    for rank, name in enumerate(scene.skills):
-        text = fill(prompts["answer-skill"], name=name, trigger=skills[name].description, steps=skills[name].body)
-        yield Section("system", text, SKILLS - rank, f"skill {name}")
-    if scene.cases:
-        yield Section("system", fill(prompts["answer-cases"]), CASES + 1)
-    for template, priority, items in (("pattern", PATTERNS, scene.patterns), ("episode", EPISODES, scene.episodes)):
-        for rank, item in enumerate(items):
-            words = fence.defuse(item.text) if item.is_guidance else fence.around(item.text)
-            text = fill(prompts[f"answer-{template}"], label=item.label, text=words)
-            yield Section("user", text, priority - rank, item.id)
-    for rank, quoted in sorted(enumerate(scene.excerpts), key=lambda pair: pair[1].at):
-        item = quoted.excerpt
-        words = fence.defuse(item.text) if quoted.is_owners else fence.around(item.text)
-        yield Section("user", fill(prompts["answer-excerpt"], label=item.label, text=words), EXCERPTS - rank, item.id)
-    for rank, case in reversed(list(enumerate(scene.cases))):  # The nearest stands next to the message.
-        if case.comment or not scene.is_settled:
-            yield Section("user", _case_text(case, prompts, fence), CASES - rank, case.id)
-    if scene.summary:
-        yield Section("user", fill(prompts["answer-summary"], summary=fence.around(scene.summary)), SUMMARY)
-    for number, turn in enumerate(scene.turns, 1):
-        priority = LAST_TURN if number == len(scene.turns) else TURNS + number
-        yield Section("user", exchange_text(turn, prompts, fence), priority)
-    for number, said in enumerate(scene.thread, 1):
-        priority = LAST_TURN if number in (1, len(scene.thread)) else TURNS + number
-        yield Section("user", fill(prompts["outward-thread"], text=fence.around(said)), priority)
-    if scene.from_owner:
-        yield Section("user", fill(prompts["answer-request"], tag=fence.tag, message=fence.defuse(scene.situation)))
-        # These come last, where a small model heeds them.
-        for rule in (rule for rule in persona.rules if rule.repeat):
-            yield Section("user", fill(prompts["answer-instruction"], instruction=rule.text), CASES + 2)
-        if scene.is_settled:
-            [case] = scene.cases
-            asked = fence.defuse(excerpt(case.question, CASE_CHARACTERS))
-            text = fill(prompts["case-settled"], question=asked, answer=fence.defuse(case.wanted))
-            yield Section("user", text, CASES, case.id)
-        elif scene.cases:
-            yield Section("user", fill(prompts["case-closing"]), CASES + 1)
-    else:
-        request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
-        yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))
+    return _Draft(text if reply.complete else uncut(text, SHORT_ANSWER_CHARACTERS))

@@ -1,18 +1,26 @@
 """One turn of a conversation with the owner: fold older turns into the summary, answer, and record it."""
 
 from collections import Counter
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from secrets import token_hex
 
 from stillhouse.chat.actions import Action, record_action
-from stillhouse.chat.composing import Composed, Scene, action_for, compose, exchange_text, rule_checks, tokens_in
+from stillhouse.chat.composing import Composed, action_for, compose, rule_checks
+from stillhouse.chat.scenes import Exchange, Scene
+from stillhouse.chat.sections import exchange_text, tokens_in
+from stillhouse.chat.showing import Censor
 from stillhouse.errors import CallFailed
 from stillhouse.llm.budget import Section
 from stillhouse.llm.chat import Chat, Task
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
+from stillhouse.llm.protocol import Model, Prose, Usage
 from stillhouse.llm.schema import uncut
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
 from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
+from stillhouse.runs.runs import Run
 from stillhouse.store.records import Record, make_id
 
 MOST_TURNS = 8
@@ -26,17 +34,25 @@ class AskSnapshot(Record):
     conversation: str | None
     summarised: int
     turn_numbers: list[int]
-    """Where each of the scene's turns stands in the conversation, from 1."""
+    """Where each of the scene's turns stands in the conversation, from 1. Empty if a client holds the turns."""
     authors: tuple[str, ...]
-    """The outsiders who touched the earlier turns."""
+    """The outsiders who touched the earlier turns, or what a client sent."""
+    is_owners: bool = True
+    """False for a message that may have been pasted."""
+    is_repeated: bool = False
+    """The message is stored already, and only its answer is new."""
+
+    def censor(self, secrets: Sequence[str]) -> Censor:
+        return Censor(secrets, has_outsiders=bool(self.authors) or self.scene.has_outsiders)
 
 
 class Answered(Record):
     action: Action
     composed: Composed
-    episodes: tuple[Episode, Episode]
+    episodes: tuple[Episode, ...]
     checks: dict[str, tuple[bool, bool]]
     counts: dict[str, int]
+    usage: Usage
 
     def apply(self, memory: Memory) -> Counter[str]:
         record_action(memory, self.action, self.episodes, self.checks)
@@ -48,17 +64,33 @@ class _Summary(Record):
 
 
 def answer(snapshot: AskSnapshot, context: RunContext) -> Answered:
-    chat = Chat(context.journal, snapshot.task.seeded(context.run.seed, ASK.kind))
-    scene = _folded(snapshot.scene, chat)
+    def censored(text: str) -> str:
+        """Through the journal, since a replay does not know the secrets."""
+        censor = snapshot.censor(context.secrets)
+        return context.journal.read("censored", Prose, lambda: Prose(answer=censor(text))).answer
+
+    return _answer(snapshot, context.run, context.journal, censored)
+
+
+def answer_privately(snapshot: AskSnapshot, model: Model, secrets: Sequence[str], now: datetime) -> Answered:
+    """With no run and no journal, and the result is not to be applied."""
+    run = Run(id="", kind=ASK.kind, version=ASK.version, seed=token_hex(), clock=now, status="finished")
+    return _answer(snapshot, run, model, snapshot.censor(secrets))
+
+
+def _answer(snapshot: AskSnapshot, run: Run, model: Model, censored: Callable[[str], str]) -> Answered:
+    chat = Chat(model, snapshot.task.seeded(run.seed, ASK.kind))
+    scene = _folded(snapshot.scene, chat) if snapshot.turn_numbers else snapshot.scene
     folded = len(snapshot.scene.turns) - len(scene.turns)
     composed = compose(scene, chat)
-    action_id = make_id("ans", context.run.seed)
+    composed = composed.model_copy(update={"text": censored(composed.text)})
+    action_id = make_id("ans", run.seed)
     authors = composed.authors_with(snapshot.authors)
-    question = Passage(role="message", voice="owner", text=scene.situation)
+    question = Passage(role="message", voice="owner" if snapshot.is_owners else "external", text=scene.situation)
     asked = Episode(
         kind="chat",
         source_type="owner",
-        occurred_at=context.run.clock,
+        occurred_at=run.clock,
         witnessed=True,
         passages=(question,),
         details={"answer": action_id},
@@ -74,9 +106,10 @@ def answer(snapshot: AskSnapshot, context: RunContext) -> Answered:
             "passages": (question, Passage(role="answer", voice="own", text=composed.text)),
         }
     )
-    action = action_for(scene, composed, action_id, context.run.id, context.run.clock, answered.id, authors).model_copy(
+    action = action_for(scene, composed, action_id, run.id, run.clock, answered.id, authors).model_copy(
         update={
-            "conversation": snapshot.conversation or make_id("talk", context.run.seed),
+            "conversation": snapshot.conversation or make_id("talk", run.seed),
+            "exchange": Exchange(question=scene.situation, answer=composed.text).key,
             "summary": scene.summary,
             "summarised": snapshot.turn_numbers[folded - 1] if folded else snapshot.summarised,
         }
@@ -84,7 +117,10 @@ def answer(snapshot: AskSnapshot, context: RunContext) -> Answered:
     checks = rule_checks(scene, composed)
     chat.counts.update({"answers": 1, "skills.chosen": len(action.skills), "turns_summarised": folded})
     chat.counts["rules.breached"] = sum(not kept for _, kept in checks.values())
-    return Answered(action=action, composed=composed, episodes=(asked, answered), checks=checks, counts=+chat.counts)
+    episodes = (asked, answered) if snapshot.is_owners and not snapshot.is_repeated else (answered,)
+    return Answered(
+        action=action, composed=composed, episodes=episodes, checks=checks, counts=+chat.counts, usage=chat.usage
+    )
 
 
 def _folded(scene: Scene, chat: Chat) -> Scene:
@@ -112,4 +148,4 @@ def _folded(scene: Scene, chat: Chat) -> Scene:
     return scene.model_copy(update={"summary": summary, "turns": turns[len(older) :]})
 
 
-ASK = Pipeline("ask", version=1, snapshot_type=AskSnapshot, work=one_result(answer))
+ASK = Pipeline("ask", version=2, snapshot_type=AskSnapshot, work=one_result(answer))

@@ -51,7 +51,7 @@ def settle(nearest: Sequence[Case], message: str, cases: Cases) -> bool:
     return _is_a_convention(first, cases)
 
 
-def labels_for(nearest: Sequence[Case], message: str, cases: Cases, vectors: TextVectors) -> list[str]:
+def labels_for(nearest: Sequence[Case], vector: Vector, cases: Cases, vectors: TextVectors) -> list[str]:
     """The labels that the owner sorts such messages under, if that is all that they want for them.
 
     Left free, a small model puts its own idea of a label before the owner's. A figure or a yes is a fact, not a label.
@@ -61,7 +61,7 @@ def labels_for(nearest: Sequence[Case], message: str, cases: Cases, vectors: Tex
         is_a_fact = bool(figures(case.wanted)) or not _YES_OR_NO.isdisjoint(words(case.wanted)[:1])
         return bool(case.expected) and not (is_a_fact or case.authors) and _is_a_convention(case, cases)
 
-    if not (nearest and all(map(is_a_label, nearest))) or vectors.likeness(message, [nearest[0].question])[0] < CLOSE:
+    if not (nearest and all(map(is_a_label, nearest))) or vectors.likeness_to(vector, [nearest[0].question])[0] < CLOSE:
         return []
     return list(dict.fromkeys(case.wanted for case in nearest))
 

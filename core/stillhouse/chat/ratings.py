@@ -14,6 +14,7 @@ from stillhouse.memory.memory import Memory
 from stillhouse.store.database import Database
 from stillhouse.store.home import REPAIR
 from stillhouse.store.lineage import ERASED, author_node, link, parents
+from stillhouse.store.records import RETRIED_WITHIN
 from stillhouse.workspace import Workspace
 
 
@@ -104,6 +105,9 @@ def feedback(workspace: Workspace, answer_id: str, good: bool, comment: str, bet
             if not (good or earlier.good):  # A comment and a better answer add to each other, in either order.
                 comment = comment or (earlier.comment if better else "")
                 better = better or earlier.better
+            is_the_same = (earlier.good, earlier.comment, earlier.better) == (good, comment, better)
+            if is_the_same and workspace.clock() - earlier.at < RETRIED_WITHIN:
+                return earlier
         now = workspace.clock()
         outcome = Outcome(action=answer_id, judge="owner", good=good, comment=comment, at=now, better=better)
         give_feedback(workspace.memory, outcome)

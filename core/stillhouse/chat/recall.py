@@ -1,15 +1,15 @@
 """Gathers what an answer may draw on: the skills that suit a situation, and what memory holds near it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from functools import cached_property
 from itertools import islice
 
 from stillhouse.chat.actions import Actions
-from stillhouse.chat.composing import Quoted, Recalled, Scene
 from stillhouse.chat.nearest_cases import labels_for, may_be_outdated, nearest_cases, settle
 from stillhouse.chat.routing import Router
+from stillhouse.chat.scenes import Quoted, Recalled, Scene
 from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
 from stillhouse.llm.vectors import Vector
@@ -101,7 +101,7 @@ class Recall:
                 "cases": cases[:1] if is_settled else cases,
                 "is_settled": is_settled,
                 # A note may hold the answer, and that must not be shut out.
-                "choices": [] if noted else labels_for(cases, message, self.workspace.memory.cases, self.vectors),
+                "choices": [] if noted else self._labels(cases, message),
                 "patterns": list(map(self._dated, scene.patterns)),
                 "episodes": [item for item in self._recent_episodes(in_prompt) if item.id not in shown],
                 "today": day_of(self.workspace.clock()),
@@ -118,6 +118,10 @@ class Recall:
         return [
             case for case in found if case.is_correction or not (may_lack_a_subject or self._has_lost_its_source(case))
         ]
+
+    def _labels(self, nearest: list[Case], message: str) -> list[str]:
+        vector = self._as_a_message(message) if nearest else None
+        return [] if vector is None else labels_for(nearest, vector, self.workspace.memory.cases, self.vectors)
 
     def _has_lost_its_source(self, liked: Case) -> bool:
         """A liked answer would otherwise bring back a note that was edited or deleted."""
@@ -149,19 +153,8 @@ class Recall:
         return patterns.get(patterns.number_of(item.id), self.workspace.clock()).valid_from
 
     def _scene(self, persona: Persona, situation: str, query: str, vector: Vector | None, *, from_owner: bool) -> Scene:
-        skills = self.skills_for(persona, query)
-        wanted = {skill_path(name) for name in skills}
-        return Scene(
-            situation=situation,
-            from_owner=from_owner,
-            persona={
-                path: text
-                for path, text in persona.texts.items()
-                if path in wanted or kind_and_name(path)[0] in IN_EVERY_PROMPT
-            },
-            skills=skills,
-            patterns=self._patterns(query, vector),
-        )
+        scene = bare_scene(persona, situation, self.skills_for(persona, query))
+        return scene.model_copy(update={"from_owner": from_owner, "patterns": self._patterns(query, vector)})
 
     def patterns_near(self, text: str) -> list[Recalled]:
         return self._patterns(text, self._as_a_query(text))
@@ -227,6 +220,17 @@ def prepare(workspace: Workspace, sampling: Sampling, *, is_public: bool = False
     for problem in problems_in(persona, files):
         workspace.notify(f"Left out of the prompt: {problem}")
     return persona, workspace.task(sampling), Recall(workspace, workspace.embed_patterns(no_progress), is_public)
+
+
+def bare_scene(persona: Persona, situation: str, skills: Sequence[str] = ()) -> Scene:
+    """The character, and nothing from memory."""
+    wanted = {skill_path(name) for name in skills}
+    texts = {
+        path: text
+        for path, text in persona.texts.items()
+        if path in wanted or kind_and_name(path)[0] in IN_EVERY_PROMPT
+    }
+    return Scene(situation=situation, persona=texts, skills=list(skills))
 
 
 def as_read(excerpt: Excerpt) -> str:

@@ -11,6 +11,7 @@ from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.patterns import Pattern
 from stillhouse.progress import no_progress
+from stillhouse.store.records import RETRIED_WITHIN
 from stillhouse.text.hazards import hazard_in
 from stillhouse.workspace import Workspace
 
@@ -25,6 +26,9 @@ def remember(workspace: Workspace, text: str) -> Pattern:
     passages = (Passage(role="note", voice="owner", text=text),)
     with workspace.writing("remember"):
         now = workspace.clock()
+        for same in (patterns.get(number, now) for number in patterns.live_with_text(text)):
+            if (same.text, same.source_type) == (text, "owner") and abs(now - same.valid_from) < RETRIED_WITHIN:
+                return same
         with suppress(ModelUnavailable):  # The note is stored all the same. Only a changed embedder stops us.
             workspace.stored_embedder()
         note = Episode(

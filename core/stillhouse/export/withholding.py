@@ -11,10 +11,8 @@ from stillhouse.persona.files import Change
 from stillhouse.store.database import Database
 from stillhouse.store.records import make_id
 from stillhouse.text.copying import QUOTED_WORDS
-from stillhouse.text.hazards import has_secret
+from stillhouse.text.hazards import WITHHELD, has_secret
 from stillhouse.text.words import runs_of, words
-
-WITHHELD = "(withheld)"
 
 
 class Censor:

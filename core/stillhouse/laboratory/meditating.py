@@ -1,7 +1,7 @@
 """`meditate`: reads the log, and saves a plot of the result."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import timedelta
 
 from stillhouse.laboratory.habits import deeds
 from stillhouse.laboratory.meditation import Meditation, meditate
@@ -19,7 +19,8 @@ class MeditationReport(Meditation):
     """An SVG file, by its path within the home."""
 
 
-def meditate_on(workspace: Workspace, since: datetime | None, cycles: int) -> MeditationReport:
+def meditate_on(workspace: Workspace, days: int | None, cycles: int) -> MeditationReport:
+    since = workspace.clock() - timedelta(days=days) if days else None
     meditation = meditate(deeds(workspace.memory, since), cycles)
     path = f"reports/{workspace.clock().astimezone().date()}-meditation.svg"
     write_atomically(workspace.home.root / path, _plot(meditation))

@@ -18,6 +18,8 @@ class Section:
     priority: float = REQUIRED
     source: str = ""
     """Lets the caller see afterwards what was kept."""
+    reply: str = ""
+    """What the model is shown to have said after it."""
 
 
 def estimate_tokens(text: str) -> int:
@@ -36,7 +38,7 @@ def within(text: str, tokens: int) -> str:
 
 def fit(sections: Sequence[Section], tokens: int) -> list[Section]:
     """Take whole sections, highest priority first. One that is too long is left out, and costs the rest nothing."""
-    sizes = [estimate_tokens(section.text) for section in sections]
+    sizes = [estimate_tokens(section.text + section.reply) for section in sections]
     needed = sum(size for size, s in zip(sizes, sections, strict=True) if s.priority == REQUIRED)
     if needed > tokens:
         raise TooLong(f"The prompt needs about {needed} tokens and has {tokens}. Raise model.context_tokens.")

@@ -1,18 +1,36 @@
-"""One question to the model: budgeted, held to a schema, and repaired at most once."""
+"""One question to the model: budgeted, and if it wants a record, held to a schema and repaired at most once."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+
+from pydantic import JsonValue
 
 from stillhouse.errors import CallFailed, TooLong
 from stillhouse.llm.budget import Section, fit
 from stillhouse.llm.prompts import examples_in, fill
-from stillhouse.llm.protocol import ChatOptions, ChatRequest, ChoiceRequest, Message, Model, ModelInfo, Token
+from stillhouse.llm.protocol import (
+    ChatOptions,
+    ChatReply,
+    ChatRequest,
+    ChoiceRequest,
+    Message,
+    Model,
+    ModelInfo,
+    Prose,
+    ProseRequest,
+    Token,
+    Usage,
+)
 from stillhouse.llm.schema import Constraints, InvalidReply, Reply, parse_reply, schema_of
 from stillhouse.store.records import Record, digest
 from stillhouse.store.settings import ModelSettings, Sampling
 
 TEMPLATE_TOKENS = 64  # What the server's chat template adds around the messages.
+CUT_OFF = "The model's reply was cut off. Raise reply_tokens in the settings, or choose another model."
+
+_PROSE = schema_of(Prose, {})
 
 
 class ChatModel(Record):
@@ -57,6 +75,8 @@ class Chat:
     model: Model
     task: Task
     counts: Counter[str] = field(default_factory=Counter)
+    usage: Usage = field(default_factory=Usage)
+    """Of all its calls."""
 
     def ask(self, sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints) -> Reply:
         return self._ask(ChatRequest, sections, reply_type, constraints)[0]
@@ -66,6 +86,10 @@ class Chat:
     ) -> tuple[Reply, Sequence[Token]]:
         """For a reply with choices in it. `odds_in` reads from its tokens how sure the model was of each."""
         return self._ask(ChoiceRequest, sections, reply_type, constraints)
+
+    def write(self, sections: Sequence[Section]) -> ChatReply:
+        """Prose, which a listener hears as it comes. It may be cut off."""
+        return self._reply(partial(ProseRequest, as_record=self.task.prompts["as-record"]), sections, _PROSE)
 
     def _ask(
         self, kind: type[ChatRequest], sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints
@@ -87,23 +111,28 @@ class Chat:
     def _attempt(
         self, kind: type[ChatRequest], sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints
     ) -> tuple[Reply, Sequence[Token]]:
-        kept = fit(sections, self.task.prompt_tokens)
-        self.counts["sections_dropped"] += len(sections) - len(kept)
-        reply = self.model.chat(
-            kind(
-                model=self.task.model.name,
-                messages=messages_of(kept),
-                reply_schema=schema_of(reply_type, constraints),
-                options=self._options(),
-            )
-        )
-        if reply.thought and not reply.content.strip():
-            raise CallFailed("The model only thought, and gave no answer. Update Ollama, or choose another model.")
+        reply = self._reply(kind, sections, schema_of(reply_type, constraints))
         if not reply.complete:
-            raise TooLong("The model's reply was cut off. Raise reply_tokens in the settings, or choose another model.")
+            raise TooLong(CUT_OFF)
         if not reply.content.strip():
             raise CallFailed("The model's reply was empty with thinking off. Update Ollama, or choose another model.")
         return parse_reply(reply.content, reply_type), reply.tokens
+
+    def _reply(
+        self, kind: Callable[..., ChatRequest], sections: Sequence[Section], schema: dict[str, JsonValue]
+    ) -> ChatReply:
+        kept = fit(sections, self.task.prompt_tokens)
+        self.counts["sections_dropped"] += len(sections) - len(kept)
+        reply = self.model.chat(
+            kind(model=self.task.model.name, messages=messages_of(kept), reply_schema=schema, options=self._options())
+        )
+        self.usage = Usage(
+            prompt_tokens=self.usage.prompt_tokens + reply.prompt_tokens,
+            reply_tokens=self.usage.reply_tokens + reply.reply_tokens,
+        )
+        if reply.thought and not reply.content.strip():
+            raise CallFailed("The model only thought, and gave no answer. Update Ollama, or choose another model.")
+        return reply
 
     def _options(self) -> ChatOptions:
         task = self.task
@@ -120,12 +149,19 @@ class Chat:
 
 
 def messages_of(sections: Sequence[Section]) -> tuple[Message, ...]:
-    return tuple(_messages(sections))
+    """Those of one role are joined, up to each that has a reply."""
+    messages: list[Message] = []
+    start = 0
+    for end, section in enumerate(sections, 1):
+        if section.reply:
+            messages += [*_messages(sections[start:end]), Message(role="assistant", content=section.reply)]
+            start = end
+    return (*messages, *_messages(sections[start:]))
 
 
 def _messages(sections: Sequence[Section]) -> Iterator[Message]:
     for role in dict.fromkeys(section.role for section in sections):
-        text = "\n\n".join(section.text for section in sections if section.role == role)
+        text = "\n\n".join(section.text for section in sections if section.role == role and section.text)
         if role != "examples":
             yield Message(role=role, content=text)
             continue

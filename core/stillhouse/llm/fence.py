@@ -8,7 +8,7 @@ from stillhouse.text.hazards import CONTROL_TOKEN, FENCE_TAG
 
 # Brackets are swapped rather than tokens removed: removal would let the halves of a nested token meet.
 _HARMLESS_BRACKETS = str.maketrans("<>[]", "‹›⟦⟧")
-_TAG = re.compile(rf"</?{FENCE_TAG}[0-9a-f]{{16}}>")
+_TAG = re.compile(rf"[<\[]/?{FENCE_TAG}[0-9a-f]{{16}}[>\]]")
 
 
 class Fence:

@@ -47,6 +47,16 @@ class ChoiceRequest(ChatRequest):
     alternatives: int = 10
 
 
+class ProseRequest(ChatRequest):
+    """Its reply is plain text. The schema is for a backend that gives only records, which is then told `as_record`."""
+
+    as_record: str
+
+
+class Prose(Record):
+    answer: str
+
+
 class Token(Record):
     text: str
     logprobs: dict[str, float]

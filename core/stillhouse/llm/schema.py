@@ -18,6 +18,7 @@ NEAR_THE_LIMIT = 0.95
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _THINKING = re.compile(r"\A(?!\s*[{`]).*?</think(?:ing)?>|\A\s*<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
+_OPENED_TRACE = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", re.DOTALL | re.IGNORECASE)
 
 
 class InvalidReply(ValueError):
@@ -62,6 +63,11 @@ def parse_reply(content: str, reply_type: type[Reply]) -> Reply:
     if any(other != found[0] for other in found):
         raise InvalidReply("it holds several different answers")
     return found[0]
+
+
+def without_trace(prose: str) -> str:
+    """Also while the trace is still being written."""
+    return _OPENED_TRACE.sub("", prose)
 
 
 def uncut(text: str, limit: int) -> str:

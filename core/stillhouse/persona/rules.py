@@ -32,6 +32,11 @@ class Check(Table):
     required_phrase: _Phrases = ()
     banned_phrase: _Phrases = ()
 
+    @property
+    def needs_the_whole(self) -> bool:
+        """Whether no part of a draft is safe from a rewrite until all of it is there."""
+        return self != Check(banned_phrase=self.banned_phrase)
+
     def breaches(self, draft: str) -> Iterator[str]:
         length = word_count(words(re.sub("['’]", "", draft)))
         measures = {

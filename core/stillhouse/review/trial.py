@@ -144,4 +144,4 @@ def _side(composed: Composed | None) -> Side:
     return Side(answer=composed.text, skills=composed.skills, breaches=composed.broken_rules)
 
 
-TRIAL = Pipeline("trial", version=2, snapshot_type=TrialSnapshot, work=one_result(try_out))
+TRIAL = Pipeline("trial", version=3, snapshot_type=TrialSnapshot, work=one_result(try_out))

@@ -13,7 +13,7 @@ from stillhouse.store.files import private_opener, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.records import Record, canonical
 
-Scope = Literal["owner", "assistant", "adapter"]
+Scope = Literal["owner", "assistant", "adapter", "chat"]
 
 _TOKENS = TypeAdapter(dict[Scope, str])
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -14,6 +14,10 @@ class Record(BaseModel):
 
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+RETRIED_WITHIN = timedelta(minutes=1)
+"""The same note or rating within this time is taken for a client's retry."""
 
 
 def added(default: Any) -> Any:

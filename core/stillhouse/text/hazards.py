@@ -15,16 +15,19 @@ CONTROL_TOKEN = re.compile(
     re.IGNORECASE,
 )
 
-_SECRET_SHAPES = re.compile(
-    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY"
-    r"|\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"
+WITHHELD = "(withheld)"
+
+_KEY = re.compile(
+    r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"
     r"|\bAIza[\w-]{30,}"
     r"|\beyJ(?:(?!-eyJ)[\w-]){8,}+\.[\w-]{8,}\.[\w-]{8,}"  # It stops at the next start, or the search is quadratic.
     r"|\b(?:gh[pousr]|github_pat|hf|npm|[sr]k_live|[sr]k_test)_[A-Za-z0-9_]{20,}"
     r"|\b(?:sk|xox[abprs]|glpat)-(?=[\w-]{0,80}[0-9A-Z])[\w-]{16,}"
-    r"|_sk_[\w-]{16,}"
-    r"|://[^\s/:@]{0,100}:[^\s/@]{1,200}@",
+    r"|_sk_[\w-]{16,}",
     re.ASCII,
+)
+_SECRET_SHAPES = re.compile(
+    rf"{_KEY.pattern}|-----BEGIN [A-Z ]{{0,30}}PRIVATE KEY|://[^\s/:@]{{0,100}}:[^\s/@]{{1,200}}@", re.ASCII
 )
 # A label alone is an ordinary word. It takes a value with letters and digits to make a secret.
 _LABELLED_SECRET = re.compile(
@@ -68,6 +71,13 @@ def has_secret(text: str, known_values: Iterable[str] = ()) -> bool:
         or _LABELLED_SECRET.search(text)
         or any(map(_looks_generated, _LONG_TOKEN.finditer(text)))
     )
+
+
+def without_keys(text: str, known_values: Iterable[str]) -> str:
+    """Only what is surely a key. An owner may well ask their own notes for a password or a serial number."""
+    for value in known_values:
+        text = text.replace(value, WITHHELD)
+    return _KEY.sub(WITHHELD, text)
 
 
 def hazard_in(text: str, known_secrets: Iterable[str] = (), *, outside: bool) -> str | None:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from threading import Lock, Thread
 from typing import Generic, TypeVar
 
-from stillhouse.errors import FAULT, Conflict, StillhouseError
+from stillhouse.errors import FAULT, Cancelled, Conflict, StillhouseError
 from stillhouse.hosting import Host
+from stillhouse.llm import stopped_by
 from stillhouse.progress import Progress
 from stillhouse.runs import Position
 from stillhouse.workspace import Workspace
@@ -30,6 +31,13 @@ class ThreadedTask(Generic[Result]):
     result: Result | None = None
     error: str | None = None
     notices: list[str] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)
+    """What the model has written so far."""
+    is_stopped: bool = False
+
+    def raise_if_stopped(self) -> None:
+        if self.is_stopped:
+            raise Cancelled("You stopped it, and nothing was kept.")
 
 
 class ThreadedTasks(Generic[Result]):
@@ -64,7 +72,11 @@ class ThreadedTasks(Generic[Result]):
             task.progress = Position(stage=stage, done=done, total=total)
 
         try:
-            with self._host.until_stopped(), self._host.workspace(task.notices.append) as workspace:
+            with (
+                self._host.until_stopped(),
+                stopped_by(task.raise_if_stopped),
+                self._host.workspace(task.notices.append) as workspace,
+            ):
                 task.result = work(workspace, progress)
         except (StillhouseError, OSError) as error:
             task.error = str(error)

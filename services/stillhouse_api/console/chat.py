@@ -5,11 +5,16 @@ import secrets
 from starlette.responses import Response
 
 from stillhouse import Agent
-from stillhouse.chat import openings, transcript
+from stillhouse.chat import Answer, openings, transcript
 from stillhouse.errors import BadInput, NotFound
+from stillhouse.progress import Progress
+from stillhouse.store import tokens
+from stillhouse.workspace import Workspace
+from stillhouse_api.completions import MODELS
 from stillhouse_api.console.rendering import page_of, url
 from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Undo, Visit
+from stillhouse_api.slash_commands import SlashCommand
 
 MOST_LISTED = 50
 UNBORN = "new-"  # A conversation gets its id with its first answer, and goes by such a name until then.
@@ -30,6 +35,8 @@ def conversation(visit: Visit, id: str = "") -> Response:
             for notice in task.notices:
                 visit.workspace.notify(notice)
             return visit.go(f"{url('/chat', task.result.conversation)}#latest")
+    if is_waiting and visit.is_poll:
+        return visit.bare_page("writing", id=id, task=task)
     found = transcript(memory, id, PAGE_SIZE + 1, visit.offset) if id and not id.startswith(UNBORN) else []
     shown = {"found": found, "openings": openings(memory, MOST_LISTED), "task": task, "is_waiting": is_waiting}
     unborn = {name: it for name, it in visit.console.answers.unfinished().items() if name.startswith(UNBORN)}
@@ -44,8 +51,37 @@ def send(visit: Visit, id: str = "") -> Response:
         raise BadInput("The message is empty. Write something first.")
     name = id or f"{UNBORN}{secrets.token_hex(8)}"
     earlier = None if name.startswith(UNBORN) else name
-    visit.console.answers.start(name, lambda workspace, _: Agent(workspace).ask(message, conversation=earlier), message)
+    command = SlashCommand.typed_in(message)
+    if command and command.name == "/always" and command.text:
+        return _instructed(visit, command.text)
+    if command:
+        last = transcript(visit.workspace.memory, earlier, 1, 0)[0].id if earlier else None
+        return visit.go(visit.here, command.obey(visit.agent, last))
+    answers = visit.console.answers
+
+    def answer(workspace: Workspace, _: Progress) -> Answer:
+        task = answers.about(name)
+        assert task
+        return Agent(workspace).ask(message, conversation=earlier, on_words=task.words.append)
+
+    answers.start(name, answer, message)
     return visit.go(f"{url('/chat', name)}#latest")
+
+
+@pages.post("/chat/{id}/stop")
+def stop(visit: Visit, id: str) -> Response:
+    task = visit.console.answers.about(id)
+    if task:
+        task.is_stopped = True
+    return visit.go(f"{url('/chat', id)}#latest")
+
+
+@pages.get("/connect")
+def connect(visit: Visit) -> Response:
+    host = visit.console.host
+    known = tokens(host.home, host.environment)
+    address = str(visit.request.base_url).rstrip("/")
+    return visit.page("connect", address=address, models=MODELS, chat=known["chat"], assistant=known["assistant"])
 
 
 @pages.post("/answers/{id}/rating")
@@ -57,5 +93,9 @@ def rate(visit: Visit, id: str) -> Response:
 
 @pages.post("/instructions")
 def instruct(visit: Visit) -> Response:
-    revision = visit.agent.instruct(visit.text("text"))
+    return _instructed(visit, visit.text("text"))
+
+
+def _instructed(visit: Visit, text: str) -> Response:
+    revision = visit.agent.instruct(text)
     return visit.go(visit.here, "It is a rule now.", Undo(f"{page_of(revision.id)}/rollback"))

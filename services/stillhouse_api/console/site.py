@@ -21,7 +21,7 @@ from stillhouse_api.console import (
 from stillhouse_api.console.rendering import FOLDER
 from stillhouse_api.console.routing import Route
 from stillhouse_api.console.visits import Console, Visit
-from stillhouse_api.failures import respond_to
+from stillhouse_api.failures import WITH_A_TOKEN, respond_to
 
 _PARTS = (signing_in, inbox, memory, cases, importing, contemplation, character, activity, heartbeat, chat)
 ROUTES = [route for part in _PARTS for route in part.pages.routes]
@@ -49,7 +49,7 @@ def _serving(name: str, media_type: str) -> Callable[[], Response]:
 
 async def _not_found(request: Request, error: Exception) -> Response:
     """A browser gets a page, and any other client the usual JSON."""
-    if request.url.path.startswith("/api/") or "text/html" not in request.headers.get("accept", ""):
+    if request.url.path.startswith(WITH_A_TOKEN) or "text/html" not in request.headers.get("accept", ""):
         return await respond_to(request, error)
     return await Route("GET", "", _nowhere, "", is_public=True).respond(request)
 

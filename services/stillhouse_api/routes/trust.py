@@ -4,7 +4,9 @@ from typing import Literal
 
 from fastapi import APIRouter
 
+from stillhouse import trust
 from stillhouse.memory import Gated, Pattern
+from stillhouse.text import clean_input
 from stillhouse_api.calls import Owner, Page, Reader
 
 router = APIRouter(tags=["memory"])
@@ -18,7 +20,7 @@ def noise(call: Reader, page: Page) -> list[Gated]:
 
 
 @router.post("/patterns/{id}/{decision}")
-def decide(call: Owner, id: str, decision: Literal["vouch", "retract", "reinstate"]) -> Pattern:
-    """The decision is `vouch`, `retract` or `reinstate`."""
-    with call.agent() as agent:
-        return {"vouch": agent.vouch, "retract": agent.retract, "reinstate": agent.reinstate}[decision](id)
+def decide(call: Owner, id: str, decision: Literal["vouch", "retract", "reinstate", "undo"]) -> Pattern:
+    """The decision is `vouch`, `retract` or `reinstate`, or `undo` for the last of those."""
+    with call.workspace() as workspace:
+        return trust.decide_pattern(workspace, clean_input(id, "id"), decision)

@@ -12,17 +12,14 @@ import typer
 from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures
 from stillhouse_cli.commands.teaching import instructed_lines
 from stillhouse_cli.homes import agent_for, opened
-from stillhouse_cli.terminal import quoted, show, warn
+from stillhouse_cli.terminal import quoted, show, show_words, warn
 
 if TYPE_CHECKING:
+    from stillhouse import Agent
     from stillhouse.chat import Answer
 
 
 ConversationOption = Annotated[str | None, typer.Option(metavar="ID", help="Go on with this conversation.")]
-CHAT_HELP = (
-    "/good or /bad, with a comment if you like, rates the last answer, and /better TEXT corrects it.\n"
-    "/always TEXT makes a rule for every answer. /quit or Ctrl-D ends."
-)
 
 
 class Rating(StrEnum):
@@ -40,9 +37,13 @@ def ask(
 ) -> None:
     """Put one message to the agent."""
     with opened(home) as agent:
-        answer = agent.ask(text, conversation=conversation, show_prompt=show_prompt)
+        is_whole = as_json or show_prompt
+        if is_whole:
+            answer = agent.ask(text, conversation=conversation, show_prompt=show_prompt)
+        else:
+            answer = _streamed(agent, text, conversation)
     prompt = [line for message in answer.prompt or () for line in (f"{message.role}:", *quoted(message.content), "")]
-    show(answer, [*prompt, *_answer_lines(answer)], as_json=as_json)
+    show(answer, [*prompt, *([answer.answer] if is_whole else []), *_source_lines(answer)], as_json=as_json)
     if not as_json:
         warn("\n".join(_remarks(answer, f"`stillhouse instruct {shlex.quote(answer.instruction or '')}`")))
 
@@ -68,21 +69,25 @@ def chat(conversation: ConversationOption = None, home: HomeOption = None, as_js
     from stillhouse import StillhouseError
 
     with opened(home):  # A missing home is reported before the owner types anything.
-        warn(CHAT_HELP)
+        warn(_chat_help())
     last = None
     failed = False
     with expected_failures():
         for line in _typed_lines():
             try:
-                answer = _turn(home, line, last, conversation)
+                answer = _turn(home, line, last, conversation, as_json)
                 if answer:
                     last = answer
                     conversation = answer.conversation
-                    show(answer, _answer_lines(answer), as_json=as_json, indent=None)
+                    show(answer, _source_lines(answer), as_json=as_json, indent=None)
                     warn("\n".join(_remarks(answer, "/always")))
             except StillhouseError as error:
                 warn(str(error))
                 failed = True
+            except KeyboardInterrupt:
+                if not sys.stdin.isatty():
+                    raise
+                warn("Stopped. That turn is not kept.")
     if last:
         warn(f"To go on later: `stillhouse chat --conversation {conversation}`.")
     raise typer.Exit(failed and not sys.stdin.isatty())
@@ -99,29 +104,45 @@ def _typed_lines() -> Iterator[str]:
             yield line.strip()
 
 
-def _turn(home: Path | None, line: str, last: "Answer | None", conversation: str | None) -> "Answer | None":
+def _turn(home: Path | None, line: str, last: "Answer | None", talk: str | None, as_json: bool) -> "Answer | None":
     """The home is opened for each turn, so that a chat blocks nothing while it waits, and sees each edit."""
-    command, _, rest = line.partition(" ")
-    command = command.lower()
+    from stillhouse_api.slash_commands import SlashCommand
+
+    command = SlashCommand.typed_in(line)
     with agent_for(home) as agent:
-        if command not in ("/good", "/bad", "/better", "/always", "/help"):
-            return agent.ask(line, conversation=conversation)
-        instruction = command == "/always" and (rest or (last and last.instruction))
+        if command is None:
+            return agent.ask(line, conversation=talk) if as_json else _streamed(agent, line, talk)
+        instruction = command.name == "/always" and (command.text or (last and last.instruction))
         if instruction:
             warn("\n".join(instructed_lines(agent.instruct(instruction))))
-        elif last and command == "/better" and rest:
-            agent.feedback(last.id, good=False, better=rest)
-            warn(f"{last.id} is corrected.")
-        elif last and command in ("/good", "/bad"):
-            agent.feedback(last.id, good=command == "/good", comment=rest)
-            warn(f"{last.id} is marked {command[1:]}.")
+        elif command.name in ("/always", "/help"):
+            warn(_chat_help())
         else:
-            warn(CHAT_HELP)
+            warn(command.obey(agent, last.id if last else None))
     return None
 
 
-def _answer_lines(answer: "Answer") -> Iterator[str]:
-    yield answer.answer
+def _chat_help() -> str:
+    from stillhouse_api.slash_commands import HELP
+
+    return f"{HELP} /always TEXT makes a rule for every answer.\nCtrl-C stops an answer. /quit or Ctrl-D ends."
+
+
+def _streamed(agent: "Agent", text: str, conversation: str | None) -> "Answer":
+    """It ends the line, also if the answer breaks off."""
+    shown: list[str] = []
+
+    def on_words(words: str) -> None:
+        shown.append(words)
+        show_words(words)
+
+    try:
+        return agent.ask(text, conversation=conversation, on_words=on_words)
+    finally:
+        show_words("\n" if shown else "")
+
+
+def _source_lines(answer: "Answer") -> Iterator[str]:
     if answer.unsupported:
         yield from ("", f"In none of the notes that it read: {', '.join(answer.unsupported)}")
     if answer.sources:

@@ -1,4 +1,4 @@
-"""The laboratory. These commands work on folders of this machine, and do not forward to a server."""
+"""The laboratory. But for `meditate`, these commands work on folders of this machine, and do not forward."""
 
 import json
 import math
@@ -6,14 +6,13 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
-from stillhouse_cli.homes import is_local, local_workspace
+from stillhouse_cli.homes import is_local, local_workspace, locate, server_for
 from stillhouse_cli.terminal import progress_bar, quoted, show, table, warn
 
 if TYPE_CHECKING:
@@ -34,9 +33,14 @@ def meditate(
     """Experimental: model the agent's own record, and say which habits paid off. It needs no model server."""
     from stillhouse.laboratory import meditate_on
 
-    with _the_home(home) as workspace:
-        report = meditate_on(workspace, workspace.clock() - timedelta(days=days) if days else None, cycles)
-    show(report, _meditation_lines(report, workspace.home.root), as_json=as_json)
+    with expected_failures(), server_for(home) as server:
+        if server:
+            report = server.meditate(days, cycles)
+        else:
+            with local_workspace(home) as workspace:
+                report = meditate_on(workspace, days, cycles)
+    plot = locate(home).root / report.plot if is_local(home) else f"{report.plot}, in the server's home"
+    show(report, _meditation_lines(report, plot), as_json=as_json)
 
 
 @app.command()
@@ -149,7 +153,7 @@ def _opened(roots: Sequence[Path]) -> Iterator[list["Workspace"]]:
         yield [stack.enter_context(closing(open_workspace(home, os.environ, warn, utc_now))) for home in homes]
 
 
-def _meditation_lines(report: "MeditationReport", home: Path) -> Iterator[str]:
+def _meditation_lines(report: "MeditationReport", plot: Path | str) -> Iterator[str]:
     yield f"Experimental. From {report.deeds:,} deeds it estimated {len(report.phases)} hidden phase(s)."
     yield f"It {'settled' if report.settled else 'had not settled'} after {len(report.cycles) - 1} cycle(s).\n"
     plots = {
@@ -165,7 +169,7 @@ def _meditation_lines(report: "MeditationReport", home: Path) -> Iterator[str]:
             for habit in report.habits
         }
     )
-    yield from ("", *report.findings, f"\nNothing in the agent has changed. The plot is {home / report.plot}")
+    yield from ("", *report.findings, f"\nNothing in the agent has changed. The plot is {plot}")
 
 
 def _comparison_lines(comparison: "HomeComparison") -> Iterator[str]:

@@ -6,12 +6,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
+from stillhouse_cli.commands.mcp import over_http
 from stillhouse_cli.homes import locate, server_for, shared
 from stillhouse_cli.terminal import show, warn
 
@@ -29,6 +31,7 @@ class ScopeName(StrEnum):
     owner = "owner"
     assistant = "assistant"
     adapter = "adapter"
+    chat = "chat"
 
 
 @app.command()
@@ -74,8 +77,9 @@ def _serving(home: Path | None, port: int | None, all_interfaces: bool = False) 
     # A request gives up the interpreter at each query, and a busy run would keep it for 5 ms each time.
     sys.setswitchinterval(SWITCH_SECONDS)
     host = Host(locate(home), os.environ, warn, utc_now, shared())
+    mcp_at = partial(over_http, host.home)
     interface = "0.0.0.0" if all_interfaces else LOOPBACK
-    with expected_failures(), suppress(KeyboardInterrupt), listening(host, port, interface) as server:
+    with expected_failures(), suppress(KeyboardInterrupt), listening(host, port, interface, mcp_at) as server:
         if 0 < len(os.environ.get("STILLHOUSE_TOKEN", "").strip()) < SHORTEST_GOOD_TOKEN:
             warn("STILLHOUSE_TOKEN is short enough to guess. Lengthen it, or unset it to use a generated one.")
         warn(f"Serving {host.home.root}. Ctrl-C stops.")

@@ -32,7 +32,7 @@ document.addEventListener("submit", (event) => {
 
 async function follow(live) {
   while (live.querySelector("[data-busy]")) {
-    await new Promise((resume) => setTimeout(resume, POLL_MILLISECONDS));
+    await new Promise((resume) => setTimeout(resume, live.dataset.every ?? POLL_MILLISECONDS));
     let page;
     try {
       const response = await fetch(document.body.dataset.here, { headers: { "Stillhouse-Poll": "yes" } });
@@ -43,7 +43,13 @@ async function follow(live) {
     }
     const fresh = page.getElementById(live.id);
     if (!fresh || (live.dataset.live === "reload" && !fresh.querySelector("[data-busy]"))) return reopen(live);
-    if (fresh.innerHTML !== live.innerHTML) {
+    const growing = live.querySelector(".prose");
+    if (growing && fresh.querySelector(".prose")) {
+      // The Stop button stays as it is, or a click could fall between two of it.
+      const isAtTheEnd = live.getBoundingClientRect().bottom <= innerHeight + 1;
+      growing.replaceChildren(...fresh.querySelector(".prose").childNodes);
+      if (isAtTheEnd && live.getBoundingClientRect().bottom > innerHeight) live.scrollIntoView(false);
+    } else if (fresh.innerHTML !== live.innerHTML) {
       const focused = live.contains(document.activeElement) && document.activeElement.id;
       live.replaceChildren(...fresh.childNodes);
       if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
@@ -58,4 +64,5 @@ function reopen(live) {
   location.reload();
 }
 
+document.querySelectorAll("[data-select]").forEach((field) => field.addEventListener("focus", () => field.select()));
 document.querySelectorAll("[data-live]").forEach(follow);

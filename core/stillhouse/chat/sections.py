@@ -1,0 +1,148 @@
+"""The prompt for an answer. What stays the same from turn to turn comes first, where the model server caches it."""
+
+from collections.abc import Iterator
+
+from stillhouse.chat.scenes import Exchange, Scene
+from stillhouse.llm.budget import Section, estimate_tokens
+from stillhouse.llm.fence import Fence
+from stillhouse.llm.prompts import fill
+from stillhouse.memory.cases import Case
+from stillhouse.persona.persona import Persona
+from stillhouse.text.periods import day_of
+from stillhouse.text.sentences import excerpt
+
+CASE_CHARACTERS = 1500
+
+# What is dropped first when the window is short comes last here. Within a kind, the least apt or the oldest goes.
+LAST_TURN = 6000
+ENCLOSED = 5800
+CASES = 5500
+SKILLS = 5000
+TURNS = 4000
+SUMMARY = 3000
+EXCERPTS = 2500
+PATTERNS = 2000
+EPISODES = 1000
+
+
+def sections_of(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
+    yield from _character(scene, persona, prompts, fence)
+    yield from _earlier(scene, prompts, fence)
+    if scene.today:
+        yield Section("user", fill(prompts["answer-today"], day=f"{scene.today:%A}, {scene.today}"))
+    yield from _recalled(scene, prompts, fence)
+    if scene.today:
+        yield from _acknowledgement(scene, prompts)
+    yield from _guidance(scene, persona, prompts, fence)
+    yield from _request(scene, persona, prompts, fence)
+
+
+def _character(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
+    if persona.identity:
+        yield Section("system", fill(prompts["answer-identity"], identity=persona.identity))
+    clauses = "\n\n".join(filter(None, persona.constitution.values()))
+    if clauses:
+        yield Section("system", fill(prompts["answer-constitution"], constitution=clauses))
+    if persona.rules:
+        yield Section("system", fill(prompts["answer-rules"], rules="\n\n".join(rule.text for rule in persona.rules)))
+    if scene.today:
+        yield Section("system", fill(prompts["answer-notes"]))
+    if scene.publishing:
+        yield Section("system", fill(prompts["outward"]))
+    yield Section("system", fill(prompts["answer"], tag=fence.tag))
+
+
+def _earlier(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
+    if scene.summary:
+        yield Section("user", fill(prompts["answer-summary"], summary=fence.around(scene.summary)), SUMMARY)
+    for number, turn in enumerate(scene.turns, 1):
+        priority = LAST_TURN if number == len(scene.turns) else TURNS + number
+        if turn.is_touched or not turn.answer:
+            yield Section("user", exchange_text(turn, prompts, fence), priority)
+        else:
+            yield Section("user", fence.defuse(turn.question), priority, reply=fence.defuse(turn.answer))
+
+
+def _recalled(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
+    for template, priority, items in (("pattern", PATTERNS, scene.patterns), ("episode", EPISODES, scene.episodes)):
+        for rank, item in enumerate(items):
+            words = fence.defuse(item.text) if item.is_guidance else fence.around(item.text)
+            text = fill(prompts[f"answer-{template}"], label=item.label, text=words)
+            yield Section("user", text, priority - rank, item.id)
+    for rank, quoted in sorted(enumerate(scene.excerpts), key=lambda pair: pair[1].at):
+        item = quoted.excerpt
+        words = fence.defuse(item.text) if quoted.is_owners else fence.around(item.text)
+        yield Section("user", fill(prompts["answer-excerpt"], label=item.label, text=words), EXCERPTS - rank, item.id)
+    for rank, item in enumerate(scene.enclosed):
+        text = fill(prompts["answer-enclosed"], label=item.label, text=fence.around(item.text))
+        yield Section("user", text, ENCLOSED - rank, item.id)
+
+
+def _acknowledgement(scene: Scene, prompts: dict[str, str]) -> Iterator[Section]:
+    """Without a turn between the material and the message, a small model goes on in the material's form."""
+    if scene.excerpts:
+        # It keeps to what it has said itself. Given the same as an order, it declines everything or nothing.
+        yield Section("user", "", reply=fill(prompts["answer-promise"]))
+    elif scene.patterns or scene.episodes or scene.enclosed or any(turn.is_touched for turn in scene.turns):
+        yield Section("user", "", reply=fill(prompts["answer-noted"]))
+
+
+def _guidance(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
+    skills = {skill.name: skill for skill in persona.skills}
+    for rank, name in enumerate(scene.skills):
+        text = fill(prompts["answer-skill"], name=name, trigger=skills[name].description, steps=skills[name].body)
+        yield Section("user", text, SKILLS - rank, f"skill {name}")
+    if scene.cases:
+        yield Section("user", fill(prompts["answer-cases"]), CASES + 1)
+    for rank, case in reversed(list(enumerate(scene.cases))):  # The nearest stands next to the message.
+        if case.comment or not scene.is_settled:
+            yield Section("user", _case_text(case, prompts, fence), CASES - rank, case.id)
+
+
+def _request(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
+    for number, said in enumerate(scene.thread, 1):
+        priority = LAST_TURN if number in (1, len(scene.thread)) else TURNS + number
+        yield Section("user", fill(prompts["outward-thread"], text=fence.around(said)), priority)
+    if scene.from_owner:
+        message = fence.defuse(scene.situation)
+        # Bare where it can be. With a label, a small model talks about its owner instead of to them.
+        is_bare = scene.today and not (scene.skills or scene.cases)
+        yield Section("user", message if is_bare else fill(prompts["answer-request"], message=message))
+        # These come last, where a small model heeds them.
+        for rule in (rule for rule in persona.rules if rule.repeat):
+            yield Section("user", fill(prompts["answer-instruction"], instruction=rule.text), CASES + 2)
+        if scene.is_settled:
+            [case] = scene.cases
+            asked = fence.defuse(excerpt(case.question, CASE_CHARACTERS))
+            text = fill(prompts["case-settled"], question=asked, answer=fence.defuse(case.wanted))
+            yield Section("user", text, CASES, case.id)
+        elif scene.cases:
+            yield Section("user", fill(prompts["case-closing"]), CASES + 1)
+    else:
+        request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
+        yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))
+
+
+def exchange_text(turn: Exchange, prompts: dict[str, str], fence: Fence) -> str:
+    """The agent's words are fenced, since they may repeat an outsider's."""
+    return fill(prompts["answer-turn"], question=fence.defuse(turn.question), answer=fence.around(turn.answer))
+
+
+def _case_text(case: Case, prompts: dict[str, str], fence: Fence) -> str:
+    """What the owner wrote stands bare. A refused answer is left out if there is a better: a model may copy it."""
+    question = excerpt(case.question, CASE_CHARACTERS)
+    asked = fence.defuse(question) if case.from_owner else fence.around(question)
+    lines = [fill(prompts["case"], day=day_of(case.at), question=asked)]
+    if case.wanted:
+        is_theirs = case.is_correction or not case.authors
+        wanted = fence.defuse(case.wanted) if is_theirs else fence.around(case.wanted)
+        lines.append(fill(prompts["case-wanted"], answer=wanted))
+    else:
+        lines.append(fill(prompts["case-refused"], answer=fence.around(excerpt(case.refused, CASE_CHARACTERS))))
+    if case.comment:
+        lines.append(fill(prompts["case-comment"], comment=fence.defuse(case.comment)))
+    return "\n".join(lines)
+
+
+def tokens_in(turns: list[Exchange]) -> int:
+    return sum(estimate_tokens(turn.question + turn.answer) for turn in turns)

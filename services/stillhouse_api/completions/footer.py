@@ -1,0 +1,40 @@
+"""What `ask` prints beside an answer. A chat client has only the answer's own text to show it in."""
+
+from collections.abc import Iterator, Sequence
+
+from stillhouse.chat import Answer
+from stillhouse.text import one_line
+
+RULE = "\n\n---\n"
+SOURCES = "Sources:"
+NO_SOURCES = "This is not from your notes."
+
+
+def footer(answer: Answer, notices: Sequence[str]) -> str:
+    return RULE + "\n\n".join(_paragraphs(answer, notices))
+
+
+def without_footer(text: str) -> str:
+    """The client sends it back, and the model must not learn to write one."""
+    start = max(text.rfind(RULE + SOURCES), text.rfind(RULE + NO_SOURCES))
+    return text[:start] if start >= 0 else text
+
+
+def _paragraphs(answer: Answer, notices: Sequence[str]) -> Iterator[str]:
+    sources = (f"- {_as_text(source.origin)}, {source.at:%Y-%m-%d}" for source in answer.sources)
+    yield "\n".join([SOURCES, *sources]) if answer.sources else NO_SOURCES
+    if answer.unsupported:
+        yield f"In none of the notes that it read: {', '.join(map(_as_text, answer.unsupported))}"
+    if any(source.text is None for source in answer.sources):
+        yield "It rests on an outsider's words."
+    if answer.cases:
+        yield f"It was shown {len(answer.cases)} of your cases."
+    yield from (f"It breaks the rule {_as_text(rule)}." for rule in answer.breaches)
+    if answer.instruction:
+        yield "To make that a rule for every answer, open this conversation in the console."
+    yield from map(_as_text, notices)
+
+
+def _as_text(text: str) -> str:
+    """In a code span, so that a file's name cannot be a link or a picture."""
+    return "`" + one_line(text).replace("`", "'") + "`"

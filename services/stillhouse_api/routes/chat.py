@@ -1,0 +1,21 @@
+"""An answer, as it is written."""
+
+from fastapi import APIRouter, Request, Response
+
+from stillhouse import Agent
+from stillhouse_api.calls import Owner
+from stillhouse_api.endpoints import Question
+from stillhouse_api.streaming import MEDIA_TYPE, Emit, event_stream
+
+router = APIRouter(tags=["gate"])
+
+
+@router.post("/ask/stream", response_class=Response, responses={200: {"content": {MEDIA_TYPE: {}}}})
+async def ask_streamed(call: Owner, request: Request, body: Question) -> Response:
+    """The same as `/ask`, as server-sent events: `words` and `notice`, and at last `answer` or `error`."""
+
+    def answer(emit: Emit) -> None:
+        with call.host.until_stopped(), call.host.workspace(lambda notice: emit({"notice": notice})) as workspace:
+            emit({"answer": Agent(workspace).ask(**dict(body), on_words=lambda words: emit({"words": words}))})
+
+    return await event_stream(request, answer)
