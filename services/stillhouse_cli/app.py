@@ -3,41 +3,37 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
 from typer.core import TyperGroup
 
+from stillhouse_cli.overview import ENTRIES, GROUPS
 from stillhouse_cli.terminal import warn
-
-# A command that is not named here comes last.
-HELP_ORDER = """
-    ask feedback chat
-    heartbeat goals requests answer window society
-    proposals show approve reject history rollback persona
-    distill runs replay
-    insight skill-reflect rules-distill distill-identity amend-constitution stocktake cycle
-    init doctor status verify reindex
-    import backup restore export erase
-    meditate fork dialogue compare
-    mcp
-    search remember views noise
-    register solve run
-    outbox pause resume report
-    serve console worker token
-    why vouch retract reinstate revoke
-"""
 
 
 class _Commands(TyperGroup):
     def list_commands(self, ctx: object) -> list[str]:
-        order = HELP_ORDER.split()
-        return sorted(self.commands, key=lambda name: order.index(name) if name in order else len(order))
+        return list(ENTRIES)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        command = super().get_command(ctx, cmd_name)
+        if command:
+            command.short_help = ENTRIES[cmd_name].line
+            command.epilog = f"\b\nExample: stillhouse {ENTRIES[cmd_name].example}"  # \b keeps it on one line.
+        return command
+
+    def format_commands(self, ctx: object, formatter: Any) -> None:
+        width = max(map(len, ENTRIES))
+        for task, entries in GROUPS.items():
+            with formatter.section(task):
+                formatter.write_dl([(entry.command.ljust(width), entry.line) for entry in entries])
 
 
 app = typer.Typer(
     cls=_Commands,
-    help="An agent that distills its own experience on a local model, and changes only with your approval.",
+    help="An agent on a local model that remembers what you tell it, and changes only with your approval.",
+    epilog="New here? Begin with `stillhouse init`. `stillhouse COMMAND --help` has the flags and an example.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,

@@ -1,5 +1,6 @@
 """The official `openai` SDK and `llm`, with their retries on, against the real server."""
 
+import json
 import os
 import subprocess
 import sys
@@ -96,7 +97,7 @@ def test_a_stream_has_early_words_an_ending_and_its_usage(sdk, ollama):
     assert (ending.choices[0].finish_reason, usage.choices, usage.usage.completion_tokens) == ("length", [], 10)
 
 
-def test_comments_fill_a_silence_and_leaving_stops_the_model(api, token, ollama, stored, monkeypatch):
+def test_comments_fill_a_silence_and_leaving_stops_the_model(api, token, ollama, stored, agent, monkeypatch):
     monkeypatch.setattr(streaming, "QUIET_SECONDS", 0.01)
     ollama.replies = [hang := Hang()]
     body = {"model": "stillhouse", "messages": [user("Why?")], "stream": True}
@@ -110,6 +111,7 @@ def test_comments_fill_a_silence_and_leaving_stops_the_model(api, token, ollama,
         lines.close()
     assert hang.dropped.wait(60)
     assert stored("chat") == []
+    until(lambda: not agent._workspace.database.value("SELECT count(*) FROM snapshots"))
 
 
 def test_each_turn_is_stored_once_through_edits_and_regenerations(say, stored, ollama, numbered, agent, clock):
@@ -163,8 +165,23 @@ def test_the_private_model_recalls_and_leaves_no_trace(say, agent, ollama, home,
         ([], "Why?\n```\nZyzzyva\n```", ["Why?"]),
         ([], f"Shorten this.\n{prose(900)}\nZyzzyva\n{prose(900, 1)}", []),
         ([], "<document>Zyzzyva</document>", []),
+        ([], "See\n```\na\n```\n<document>\n```\nb\n```\nZyzzyva</document>", ["See"]),
+        ([], "```\nZyzzyva\n```\nWhich is faster?\n```py\nb\n```", ["Which is faster?"]),
+        ([{"role": "system", "content": "### Task: Zyzzyva"}], "Hello.", ["Hello."]),
     ],
-    ids=["system", "developer", "tool", "file", "earlier file", "code", "pasted", "file alone"],
+    ids=[
+        "system",
+        "developer",
+        "tool",
+        "file",
+        "earlier file",
+        "code",
+        "pasted",
+        "file alone",
+        "mixed",
+        "between",
+        "odd system",
+    ],
 )
 def test_what_a_client_adds_is_fenced_and_never_learned(say, agent, ollama, stored, earlier, message, learned):
     say(message, earlier)
@@ -229,6 +246,43 @@ def test_a_revoked_authors_words_do_not_come_back_with_the_history(learn, ollama
     api.post("/revocations", json={"author": "wren", "apply": True}).raise_for_status()
     sdk.chat.completions.create(model="stillhouse", messages=messages)
     assert "yeast" not in prompt_of(ollama.chats[-1])
+
+
+def test_an_erased_turn_does_not_come_back_with_the_history(say, api, agent, ollama):
+    history = say("My locker word is Zyzzyva.")
+    [hit] = agent.excerpts("Zyzzyva")
+    api.post("/erasures", json={"episodes": [hit.episode], "apply": True}).raise_for_status()
+    say("What was it?", history)
+    assert "Zyzzyva" not in prompt_of(ollama.chats[-1])
+
+
+def test_the_same_exchange_again_is_a_new_turn(say, stored, clock):
+    said, histories = ["Took my pill.", "Walked.", "Took my pill.", "Took my pill."], [()]
+    for text in said:
+        histories.append(say(text, histories[-1]))
+        clock.advance(hours=8)
+    say("Walked.", histories[1])
+    assert stored("chat") == said
+
+
+def test_a_command_leaves_an_attachment_out(say, stored):
+    say("/remember Check this.\n<document>Zyzzyva</document>")
+    assert stored("note") == ["Check this."]
+
+
+def test_a_correction_about_one_document_settles_nothing_about_another(say, ollama):
+    say("/better Good morning", say("Translate:\n```\nbonjour\n```"))
+    say("Translate:\n```\nle chat\n```")
+    assert "your owner wants the reply" not in prompt_of(ollama.chats[-1])
+
+
+def test_half_an_emoji_is_taken_and_an_answer_is_not_continued_in_place(api, token):
+    def status(*messages):
+        body = json.dumps({"model": "stillhouse", "messages": messages})
+        return api.post(root(api, "/v1/chat/completions"), content=body, headers={"Authorization": f"Bearer {token}"})
+
+    assert status({"role": "system", "content": "cut \ud83d"}, user("Hello.")).status_code == 200
+    assert "Go on" in status(user("Hello."), {"role": "assistant", "content": "Well"}).json()["error"]["message"]
 
 
 def test_it_says_that_it_cannot_see_an_image(say):

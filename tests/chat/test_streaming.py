@@ -4,6 +4,7 @@ from itertools import pairwise
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from stand_ins.api_server import until
 from stand_ins.scripted_ollama import Pieces, prompt_of
@@ -53,7 +54,27 @@ def test_control_tokens_and_secrets_are_held_back_letter_by_letter(open_agent, o
 
 
 _PIECES = [
-    *("<", "|", ">", "/", "[", "]", "!", " ", " ", "\n", "think", "INST", "s", "im_end", "data-", "0" * 16, "<img"),
+    *(
+        "<",
+        "|",
+        ">",
+        "/",
+        "[",
+        "]",
+        "!",
+        " ",
+        " ",
+        "\n",
+        "think",
+        "INST",
+        "s",
+        "im_end",
+        "data-",
+        "0" * 16,
+        "![",
+        "(",
+        ":",
+    ),
     *("word ", "great ", "question", "correct ", "horse ", "battery", KEY, "台", "\u200b", "\x1b"),
 ]
 
@@ -117,7 +138,7 @@ def test_a_picture_is_broken_only_if_an_outsider_could_have_asked_for_it(agent, 
     ollama.script = {"answer": "![a](//other.example/b)"}
     assert streamed(agent, "Draw a loaf.").answer == "![a](//other.example/b)"
     tell({"a.md": "A quokka likes pictures."}, as_owner=False)
-    assert streamed(agent, "What does a quokka like?").answer == "! [a](//other.example/b)"
+    assert streamed(agent, "What does a quokka like?").answer == "![a] (//other.example/b)"
 
 
 def test_the_character_and_the_earlier_turns_stay_byte_for_byte_the_same(agent, ollama, add_skill, tell, clock):
@@ -160,3 +181,19 @@ def test_the_console_shows_the_words_so_far_and_stops(visitor, ollama, agent):
     assert endless.dropped.wait(60)
     assert "You stopped it" in visitor.wait().text
     assert (visitor.page.value("Send", "message"), agent.status().episodes) == ("Well?", 0)
+
+
+@pytest.mark.parametrize("code", ["#![no_std]\nvec![1]", "f <| x", "$npm_package_dependencies_react", "a < b, c > d"])
+def test_code_is_left_as_it_is(code):
+    assert Censor([], has_outsiders=True)(code) == code
+
+
+@pytest.mark.parametrize("picture", ["![a\nb](//x)", "[a]: //x\n\n![a]", "![a]\n\n[a]: //x", "![b][a]\n\n[a]: //x"])
+def test_no_form_of_picture_is_left(picture):
+    shown = [MarkdownIt().render(Censor([], has_outsiders)(picture)) for has_outsiders in (False, True)]
+    assert ["<img" in html for html in shown] == [True, False]
+
+
+def test_a_trace_without_its_opening_is_dropped_if_nobody_saw_it(agent, ollama):
+    ollama.replies = ["Let me think.\n</think>\n\nEnd with </think>."]
+    assert agent.ask("How?").answer == "End with ‹/think›."

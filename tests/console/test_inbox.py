@@ -29,6 +29,23 @@ def status_of(api, proposal):
     return api.get(f"/proposals/{proposal.id}").json()["status"]
 
 
+def test_the_first_steps_are_ticked_off(visitor, api, cli, ollama, tmp_path):
+    def done():
+        return visitor.open("/").html.count(">done<")
+
+    digests, ollama.digests = ollama.digests, {}
+    assert (done(), "ollama pull qwen3.5:9b" in visitor.page.text) == (0, True)
+    ollama.digests = digests
+    assert done() == 1
+    (tmp_path / "ferry.md").write_text("The ferry leaves at nine.")
+    cli("import", tmp_path / "ferry.md", "--as-owner")
+    assert done() == 2
+    answer = api.post("/ask", json={"text": "When?"}).json()["id"]
+    assert done() == 3
+    api.post(f"/answers/{answer}/feedback", json={"good": False, "better": "At nine."})
+    assert (done(), "You have made 1 correction." in visitor.page.text) == (4, True)
+
+
 def test_an_empty_inbox_explains_each_next_step(visitor, api):
     assert "stillhouse import PATH" in visitor.page.text
     api.post("/episodes", json={"text": "Lesson: Cold butter makes flakier pastry than soft butter."})

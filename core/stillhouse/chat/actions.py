@@ -38,7 +38,7 @@ class Action(Record):
     excerpts: tuple[str, ...] = added(())
     cases: tuple[str, ...] = added(())
     exchange: str = added("")
-    """A hash of the message and the answer, by which a chat client's history is recognised."""
+    """A hash of the message and the answer, by which a chat client's history is recognised, also once erased."""
 
     @property
     def drew_on(self) -> tuple[str, ...]:
@@ -123,7 +123,7 @@ class Actions:
         return self._database.column(sql, as_list(ids))
 
     def erase(self, ids: Collection[str]) -> None:
-        blank = "json_set(record, '$.authors', json('[]'), '$.summary', '', '$.exchange', '')"
+        blank = "json_set(record, '$.authors', json('[]'), '$.summary', '')"
         self._database.execute(f"UPDATE actions SET record = {blank} WHERE id {AMONG}", as_list(ids))
         self._database.execute(f"UPDATE outcomes SET comment = '', better = '' WHERE action {AMONG}", as_list(ids))
 

@@ -10,9 +10,10 @@ from stillhouse.chat.citing import Citation, sourcing_of
 from stillhouse.chat.conversation import ASK, AskSnapshot, answer_privately
 from stillhouse.chat.instructing import instruction_in
 from stillhouse.chat.recall import bare_scene, prepare
-from stillhouse.chat.scenes import Exchange, Recalled
+from stillhouse.chat.scenes import DOCUMENT, Exchange, Recalled
 from stillhouse.chat.showing import OnWords, Stream
 from stillhouse.errors import BadInput, NotFound
+from stillhouse.llm.budget import estimate_tokens, within
 from stillhouse.llm.hearing import heard_by
 from stillhouse.llm.protocol import Message, Usage
 from stillhouse.memory.memory import Memory
@@ -23,6 +24,8 @@ from stillhouse.workspace import Workspace
 
 CUE_CHARACTERS = 300
 FOLLOW_UP_CHARACTERS = 80
+ENCLOSED_SHARE = 0.35
+LEAST_ENCLOSED_TOKENS = 50
 
 
 class Answer(Record):
@@ -111,6 +114,9 @@ def respond(workspace: Workspace, question: Question, earlier: Earlier, on_words
         stream.show(composed.text)
     for skill in (name for name in snapshot.scene.skills if name not in composed.skills):
         workspace.notify(f"The skill {skill} did not fit the prompt. Shorten it, or raise model.context_tokens.")
+    whole = {item.text.strip() for item in snapshot.scene.enclosed if item.id in composed.enclosed}
+    for label in dict.fromkeys(item.label for item in question.enclosed if item.text.strip() not in whole):
+        workspace.notify(f"Not all of {label} fitted the prompt. Import it, or raise model.context_tokens.")
     if composed.is_cut_off:
         workspace.notify("The answer ran out of room. Ask it to go on, or raise chat.reply_tokens.")
     said = [*(turn.question for turn in earlier.turns), *(item.text for item in question.enclosed)]
@@ -125,7 +131,7 @@ def respond(workspace: Workspace, question: Question, earlier: Earlier, on_words
         sources=sourcing.sources,
         unsupported=sourcing.unsupported,
         cases=list(action.cases),
-        instruction=instruction_in(question.text),
+        instruction=instruction_in(question.text) if question.is_owners else None,
         breaches=composed.broken_rules,
         prompt=list(composed.prompt),
     )
@@ -141,11 +147,14 @@ def _snapshot(workspace: Workspace, question: Question, earlier: Earlier, *, is_
     context = {
         "summary": earlier.summary,
         "turns": list(earlier.turns),
-        "enclosed": list(question.enclosed),
+        "enclosed": list(_shortened(question.enclosed, int(task.prompt_tokens * ENCLOSED_SHARE))),
         # The same in every turn, or the model server would have to read the earlier ones again.
         "fence": digest([workspace.database.fact("secret"), earlier.opening or text]),
         "is_streamed": is_streamed,
     }
+    if any(item.label == DOCUMENT for item in question.enclosed):
+        # "Translate this" wanted another answer for another document.
+        context |= {"is_settled": False, "choices": []}
     return AskSnapshot(
         task=task,
         scene=scene.model_copy(update=context),
@@ -156,6 +165,14 @@ def _snapshot(workspace: Workspace, question: Question, earlier: Earlier, *, is_
         is_owners=question.is_owners,
         is_repeated=question.is_repeated,
     )
+
+
+def _shortened(enclosed: Sequence[Recalled], tokens: int) -> Iterator[Recalled]:
+    for item in enclosed:
+        if tokens >= LEAST_ENCLOSED_TOKENS:
+            text = within(item.text, tokens)
+            tokens -= estimate_tokens(text)
+            yield item.model_copy(update={"text": text})
 
 
 def _conversation(memory: Memory, talk: str) -> Earlier:

@@ -1,21 +1,21 @@
 """Answers a chat client, which sends its whole history each time and gives no id. Its history decides the prompt."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from itertools import pairwise
+from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Literal
 
 from stillhouse.chat.actions import Action, Actions
 from stillhouse.chat.asking import Earlier, Question, Response, answering, exchange_of, respond
 from stillhouse.chat.conversation import TURNS_SHARE
-from stillhouse.chat.enclosures import is_a_chore, unwrapped
-from stillhouse.chat.scenes import Exchange, Recalled
+from stillhouse.chat.enclosures import is_a_chore, is_for_a_chore, unwrapped
+from stillhouse.chat.scenes import DOCUMENT, Exchange, Recalled
 from stillhouse.chat.sections import tokens_in
 from stillhouse.chat.showing import OnWords
 from stillhouse.errors import BadInput
-from stillhouse.llm.budget import estimate_tokens, within
 from stillhouse.store.lineage import is_tainted
 from stillhouse.store.records import Record
 from stillhouse.text.inputs import clean_input
@@ -26,8 +26,8 @@ CLIENT = "chat client"
 SAME_OPENING = timedelta(hours=1)
 OPENINGS_COMPARED = 20
 TURNS_DROPPED_AT_ONCE = 4
-ENCLOSED_SHARE = 0.35
-LEAST_ENCLOSED_TOKENS = 50
+
+_LABELS = {"system": "the chat program's own prompt", "tool": "a tool's result"}
 
 
 class Sent(Record):
@@ -44,6 +44,8 @@ class History:
 
     def __post_init__(self) -> None:
         said = [message for message in self.messages if message.role in ("user", "assistant")]
+        if said and said[-1].role == "assistant" and said[-1].text.strip():
+            raise BadInput('It cannot continue an answer in place. Send "Go on" as a message instead.')
         while said and said[-1].role != "user":
             said.pop()
         if not said:
@@ -55,59 +57,73 @@ class History:
             if asked.role == "user"
         ]
 
-    @property
+    @cached_property
     def is_a_chore(self) -> bool:
-        return is_a_chore(self.last) or any(is_a_chore(it.text) for it in self.messages if it.role == "system")
+        return is_a_chore(self.last) or any(is_for_a_chore(it.text) for it in self.messages if it.role == "system")
 
-    def enclosed(self) -> Iterator[tuple[str, str]]:
-        """Each with what it is, the latest first."""
+    def enclosed(self) -> list[Recalled]:
+        """The latest first."""
+        found: dict[str, str] = {}
         for message in reversed(self.messages):
-            if message.role == "user":
-                yield from (("a document", text) for text in unwrapped(message.text).enclosed)
-            elif message.role != "assistant" and message.text.strip():
-                yield "a tool's result" if message.role == "tool" else "the chat program's own prompt", message.text
+            if message.role == "user" and not self.is_a_chore:
+                found |= dict.fromkeys(unwrapped(message.text).enclosed, DOCUMENT)
+            elif message.role in _LABELS and message.text.strip():
+                found[message.text] = _LABELS[message.role]
+        return [
+            Recalled(id=f"enclosed {number}", label=label, text=text, authors=(CLIENT,))
+            for number, (text, label) in enumerate(found.items())
+        ]
 
 
 def last_answer(workspace: Workspace, history: History) -> str | None:
     """The id of the answer that the history ends with, if that is stored."""
-    known = _recognised(workspace, history.turns)
-    return known[history.turns[-1]].id if history.turns and history.turns[-1] in known else None
+    action = _recognised(workspace, history.turns)[-1] if history.turns else None
+    return action.id if action else None
 
 
 def answer_client(workspace: Workspace, history: History, *, is_private: bool, on_words: OnWords | None) -> Response:
     with answering(workspace):
+        enclosed = history.enclosed()
         if history.is_a_chore:
-            text = "\n\n".join(message.text for message in history.messages)
-            chore = Question(clean_input(text, "message"), is_stored=False, recalls=False)
+            chore = Question(clean_input(history.last, "message"), enclosed, is_stored=False, recalls=False)
             return respond(workspace, chore, Earlier(), on_words)
         message = unwrapped(history.last)
-        enclosed = list(_fitting(workspace, history))
-        known = _recognised(workspace, history.turns)
-        parent = next(reversed(known.values()), None)
+        actions = _recognised(workspace, history.turns)
+        parent = next(filter(None, reversed(actions)), None)
         given_up = _given_up(workspace, parent, message.text)
-        authors = {CLIENT} if enclosed or any(it.answer and it not in known for it in history.turns) else set()
-        # A revoked author's words may be in a turn, and the client would bring them back.
-        tainted = {turn for turn, action in known.items() if is_tainted(workspace.database, action.id)}
-        turns = _latest(workspace, [turn for turn in history.turns if turn not in tainted])
-        authors.update(*(action.authors for turn, action in known.items() if turn not in tainted))
+        # The client would bring back what was erased, or what a revoked author said.
+        kept = [
+            (turn.model_copy(update={"is_touched": not action or bool(action.authors)}), action)
+            for turn, action in zip(history.turns, actions, strict=True)
+            if not (action and is_tainted(workspace.database, action.id))
+        ]
+        kept = kept[_first_that_fits(workspace, [turn for turn, _ in kept]) :]
+        authors = {CLIENT} if enclosed or any(turn.answer and not action for turn, action in kept) else set()
         earlier = Earlier(
             conversation=next((action.conversation for action in (parent, *given_up) if action), None),
             opening=history.turns[0].question if history.turns else "",
-            turns=[it.model_copy(update={"is_touched": it not in known or bool(known[it].authors)}) for it in turns],
-            authors=tuple(sorted(authors)),
-            answers=[action.id for action in (*(known[turn] for turn in turns if turn in known), *given_up)],
+            turns=[turn for turn, _ in kept],
+            authors=tuple(sorted(authors.union(*(action.authors for _, action in kept if action)))),
+            answers=[*(action.id for _, action in kept if action), *(action.id for action in given_up)],
         )
         is_repeated = any(_asked(workspace, action) == message.text for action in given_up)
         question = Question(message.text, enclosed, message.is_owners, is_repeated, is_stored=not is_private)
         return respond(workspace, question, earlier, on_words)
 
 
-def _recognised(workspace: Workspace, turns: Sequence[Exchange]) -> dict[Exchange, Action]:
-    """In order. "Thanks" may have the same answer in many conversations, so the one with most in common is taken."""
+def _recognised(workspace: Workspace, turns: Sequence[Exchange]) -> list[Action | None]:
+    """One for each turn. "Thanks" may have had the same answer many times, so the best match as a whole is taken."""
     found = Actions(workspace.database).with_exchanges(turn.key for turn in turns)
     shared = Counter(conversation for conversation, _ in {(it.conversation, it.exchange) for it in found})
-    by_key = {action.exchange: action for action in sorted(found, key=lambda action: shared[action.conversation])}
-    return {turn: by_key[turn.key] for turn in turns if turn.key in by_key}
+    best = max(reversed(found), key=lambda action: shared[action.conversation], default=None)
+    waiting = [action for action in found if best and action.conversation == best.conversation]
+    elsewhere = {action.exchange: action for action in found}
+    actions: list[Action | None] = []
+    for key in (turn.key for turn in turns):
+        place = next((place for place, action in enumerate(waiting) if action.exchange == key), None)
+        actions.append(elsewhere.get(key) if place is None else waiting[place])
+        waiting = waiting if place is None else waiting[place + 1 :]
+    return actions
 
 
 def _given_up(workspace: Workspace, parent: Action | None, text: str) -> list[Action]:
@@ -126,24 +142,9 @@ def _asked(workspace: Workspace, action: Action) -> str | None:
     return exchange.question if exchange else None
 
 
-def _latest(workspace: Workspace, turns: list[Exchange]) -> list[Exchange]:
+def _first_that_fits(workspace: Workspace, turns: list[Exchange]) -> int:
     """Several go at a time, so that the prompt begins the same way for a while. Excerpts recall the rest."""
-    spent = 0
-    start = len(turns)
-    while start and spent + tokens_in([turns[start - 1]]) <= workspace.settings.model.context_tokens * TURNS_SHARE:
-        start -= 1
-        spent += tokens_in([turns[start]])
-    start += -start % TURNS_DROPPED_AT_ONCE
-    return turns[min(start, len(turns) - 1) :]
-
-
-def _fitting(workspace: Workspace, history: History) -> Iterator[Recalled]:
-    room = int(workspace.settings.model.context_tokens * ENCLOSED_SHARE)
-    for number, (label, text) in enumerate(dict.fromkeys(history.enclosed())):
-        fitting = within(text, room) if room >= LEAST_ENCLOSED_TOKENS else ""
-        room -= estimate_tokens(fitting)
-        if fitting:
-            yield Recalled(id=f"enclosed {number}", label=label, text=fitting, authors=(CLIENT,))
-        if len(fitting) < len(text.strip()):
-            workspace.notify(f"Not all of {label} fitted the prompt. Import it, or raise model.context_tokens.")
-            return
+    room = workspace.settings.model.context_tokens * TURNS_SHARE
+    sizes = accumulate(tokens_in([turn]) for turn in reversed(turns))
+    start = len(turns) - sum(size <= room for size in sizes)
+    return min(start + -start % TURNS_DROPPED_AT_ONCE, max(len(turns) - 1, 0))

@@ -16,7 +16,7 @@ from stillhouse.llm.fence import Fence
 from stillhouse.llm.hearing import current_listener, heard_by
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Message, Prose
-from stillhouse.llm.schema import uncut
+from stillhouse.llm.schema import uncut, without_unopened_trace
 from stillhouse.memory.cases import Case
 from stillhouse.memory.excerpt import episode_of
 from stillhouse.persona.files import text_hash
@@ -38,7 +38,8 @@ class Composed(Record):
     skills: list[str]
     recalled: list[Recalled]
     cases: list[Case] = added([])
-    """These three hold only what did reach the prompt."""
+    enclosed: list[str] = added([])
+    """These four hold only what did reach the prompt."""
     first_breaches: dict[str, list[str]]
     breaches: dict[str, list[str]]
     """By the name of each rule that has a check."""
@@ -114,6 +115,7 @@ def compose(scene: Scene, chat: Chat) -> Composed:
         skills=[name for name in scene.skills if f"skill {name}" in kept],
         recalled=[item for item in recalled if item.id in kept],
         cases=[case for case in scene.cases if case.id in kept],
+        enclosed=[item.id for item in scene.enclosed if item.id in kept],
         first_breaches=breaches_in(first),
         breaches=breaches_in(draft),
         prompt=messages_of(sections),
@@ -142,6 +144,8 @@ def _draft(
     text = cleaned(reply.content).rstrip()
     if not reply.complete and shown_of(f"{text} "):
         return _Draft(text, is_cut_off=True)
+    if not shown_of(f"{text} "):
+        text = without_unopened_trace(text)
     if text and reply.complete:
         return _Draft(text)
     # A small model may write only blanks, or a fence's tags.

@@ -1,5 +1,6 @@
 """Tells the owner's own words from whatever else a chat client has put into their message."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,15 +11,18 @@ EDGE_CHARACTERS = 300
 NO_WORDS = "…"
 
 _TAGS = ("context", "attached_files", "source", "documents", "document", "attachment", "file", "user_query")
-_WRAPPINGS = (*((f"<{tag}{end}", f"</{tag}>") for tag in _TAGS for end in "> "), ("```", "```"))
-# How Open WebUI's own requests begin.
+_CODE = re.compile(r"^ {0,3}(`{3,}+)[^`\n]*\n.*?(?:^ {0,3}\1`*[ \t]*$|\Z)", re.MULTILINE | re.DOTALL)
+
+# How Open WebUI's own prompts begin.
 _TASK = "### Task:"
 _CHORES = (
     _TASK,
-    "Available Tools:",
     "Your task is to reflect the speaker",
-    "You have been provided with a set of resp",
+    "You have been provided with a set of responses",
+    "Review the completed conversation turn",
 )
+_CHOOSING_TOOLS = re.compile(r"Available Tools: .*\n\s*Your task is to choose")
+_APPENDED = "#### Code Interpreter"
 
 
 class Unwrapped(NamedTuple):
@@ -34,23 +38,19 @@ def is_a_chore(text: str) -> bool:
     return opening.startswith(_CHORES) and ("<chat_history>" in opening or not has_document)
 
 
+def is_for_a_chore(system_prompt: str) -> bool:
+    return bool(_CHOOSING_TOOLS.match(system_prompt))
+
+
 def typed_in(message: str) -> str:
-    """For finding a command. One that opens the message has all of it, such as the code in a better answer."""
-    if message.lstrip().startswith("/"):
-        return message
-    found = unwrapped(message)
-    return found.text if found.is_owners and not is_a_chore(message) else ""
+    """For finding a command. It keeps its code, which a better answer may well hold."""
+    return "" if is_a_chore(message) else _without_documents(message)[0]
 
 
 def unwrapped(message: str) -> Unwrapped:
-    text = visible(message).strip()
-    if text.startswith(_TASK) and "<context>" in text:
-        text = text[text.index("<context>") :]
-    enclosed = []
-    while spans := list(_wrapped(text)):
-        start, end = min(spans)
-        enclosed.append(text[start:end])
-        text = f"{text[:start].rstrip()}\n{text[end:].lstrip()}".strip()
+    text, enclosed = _without_documents(message)
+    enclosed += (block[0] for block in _CODE.finditer(text))
+    text = _CODE.sub("", text).strip()
     if len(text) <= MOST_TYPED_CHARACTERS:
         return Unwrapped(text or (NO_WORDS if enclosed else ""), enclosed, is_owners=bool(text))
     # A question stands before what was pasted or after it, and there is no telling which.
@@ -58,9 +58,24 @@ def unwrapped(message: str) -> Unwrapped:
     return Unwrapped(f"{first}\n{NO_WORDS}\n{last}", [*enclosed, text], is_owners=False)
 
 
+def _without_documents(message: str) -> tuple[str, list[str]]:
+    text = visible(message).strip()
+    if text.startswith(_TASK) and "<context>" in text:
+        text = text[text.index("<context>") :]
+    own, enclosed = [], []
+    position = 0
+    for start, end in sorted(_wrapped(text)):
+        if end > position:  # Spans may overlap, and none of either is the owner's.
+            own.append(text[position:start])
+            enclosed.append(text[max(start, position) : end])
+            position = end
+    own.append(text[position:].partition(_APPENDED)[0])
+    return "\n".join(filter(None, map(str.strip, own))), enclosed
+
+
 def _wrapped(text: str) -> Iterator[tuple[int, int]]:
     """From the first opening to the last close, so that a document cannot end its own wrapping."""
-    for opening, close in _WRAPPINGS:
-        start, end = text.find(opening), text.rfind(close)
-        if start >= 0 and end >= start + len(opening):
-            yield start, end + len(close)
+    for tag in _TAGS:
+        opening, end = re.search(f"<{tag}[> ]", text), text.rfind(f"</{tag}>")
+        if opening and end >= opening.end():
+            yield opening.start(), end + len(f"</{tag}>")

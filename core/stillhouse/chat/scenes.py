@@ -7,6 +7,9 @@ from stillhouse.memory.cases import Case
 from stillhouse.store.records import Record, added, digest
 from stillhouse.text.clean import one_line
 
+DOCUMENT = "a document"
+"""The label of what a client has enclosed in a message of the owner's."""
+
 
 class Recalled(Record):
     """A pattern, an episode or an excerpt."""

@@ -16,7 +16,6 @@ OnWords = Callable[[str], None]
 """It is given each new piece of an answer. Joined, they are the whole of it."""
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
-_PICTURE = re.compile(r"!(?=\[)|<(?=img)", re.IGNORECASE)
 _OPEN_TOKEN = re.compile(r"<(?:\s?[|｜][^<>\n]{0,60}|/?\s?\S{0,60}\s?)\Z")  # As loose as CONTROL_TOKEN is.
 
 
@@ -31,7 +30,11 @@ def settled(draft: str, checks: Sequence[Check]) -> str:
         return ""
     ends = [word.end() for word in _WORD.finditer(draft) if word.end() < len(draft)]
     banned = [phrase for check in checks for phrase in check.banned_phrase]
-    clear = bisect_left(ends, True, key=lambda end: any(any(check.breaches(draft[:end])) for check in checks))
+
+    def has_a_breach(end: int) -> bool:
+        return any(any(check.breaches(draft[:end])) for check in checks)
+
+    clear = bisect_left(ends, True, key=has_a_breach) if ends and has_a_breach(ends[-1]) else len(ends)
     # Enough for a phrase and the words that lead up to it, as in "That is a great question".
     clear -= max((len(_WORD.findall(phrase)) + 1 for phrase in banned), default=0)
     while clear > 0 and _may_open_a_token(draft[: ends[clear - 1]]):
@@ -52,9 +55,19 @@ class Censor:
     has_outsiders: bool
 
     def __call__(self, text: str) -> str:
-        text = without_keys(Fence.defuse(text), self.secrets)
-        # A chat client would fetch a picture at once, and an outsider could have the owner's words put in its address.
-        return _PICTURE.sub(r"\g<0> ", text) if self.has_outsiders else text
+        text = without_keys(Fence.defuse_tokens(text), self.secrets)
+        return _without_pictures(text) if self.has_outsiders else text
+
+
+def _without_pictures(text: str) -> str:
+    """A chat client would fetch one at once, and an outsider could have the owner's words put into its address.
+
+    A picture needs both "![" and an address, and whichever comes second is broken. So code such as `vec![1]` stays.
+    """
+    before, opening, after = text.partition("![")
+    if "]:" in before:
+        return before + (opening + after).replace("![", "! [")
+    return before + opening + after.replace("](", "] (").replace("]:", "] :")
 
 
 @dataclass

@@ -80,7 +80,7 @@ def _turn(memory: Memory, action: Action, earlier: list[str]) -> Turn:
         skills=list(action.skills),
         recalled=[recollection(memory, item) for item in action.recalled],
         cases=memory.cases.among(action.cases),
-        instruction=instruction_in(question),
+        instruction=instruction_in(question) if logged and logged.episode.passages[0].voice == "owner" else None,
         sourcing=sourcing_of(memory, action, question, answer if logged else "", earlier),
         rating=next(iter(Actions(memory.database).outcomes_of(action.id, "owner")), None),
     )

@@ -34,7 +34,10 @@ def _plan(planner: Planner) -> Iterator[Brief]:
     def fresh(kind: Sequence[Case]) -> list[Case]:
         return [case for case in kind if case.is_correction and case.id not in planner.considered]
 
-    for kind in sorted(_kinds(planner), key=lambda kind: -len(fresh(kind))):
+    kinds = sorted(_kinds(planner), key=lambda kind: -len(fresh(kind)))
+    alike = f"at most {len(fresh(kinds[0]))} of one kind" if kinds else "no three cases of one kind"
+    planner.so_far = f"{len(fresh(planner.memory.cases.holding()))} new correction(s), and {alike}"
+    for kind in kinds:
         earlier = planner.decided([case.id for case in kind])
         if len(fresh(kind)) < LEAST_CORRECTIONS:
             planner.skip("too_little_new_evidence")

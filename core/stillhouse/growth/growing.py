@@ -31,6 +31,13 @@ class GrowthReport(Report):
     """Why the layer did not look at anything."""
     waiting: list[Theme] = []
     """The themes that lack evidence."""
+    so_far: str = ""
+    """How much there is of what the layer needs."""
+
+    @property
+    def why_nothing(self) -> str:
+        """For a run that had nothing to draft from."""
+        return f"It needs {self.needs}." + (f" So far it has {self.so_far}." if self.so_far else "")
 
     @property
     def needs(self) -> str:
@@ -100,6 +107,7 @@ class _Grower:
     progress: Progress
     proposed: list[str] = field(default_factory=list)
     waiting: list[Theme] = field(default_factory=list)
+    so_far: str = ""
     failures: Counter[str] = field(default_factory=Counter)
 
     def grow(self, texts: dict[str, str]) -> GrowthReport:
@@ -135,6 +143,7 @@ class _Grower:
             failures=self.failures,
             proposals=[summary_of(workspace.database, it) for it in reversed(stored) if it.content.id in self.proposed],
             waiting=self.waiting,
+            so_far=self.so_far,
         )
 
     def _plan(self, conditions: GrowthConditions, embedder: Embedder) -> GrowthSnapshot:
@@ -156,6 +165,7 @@ class _Grower:
         )
         briefs = list(islice(LAYERS[self.layer].plan(planner), conditions.most_proposals * BRIEFS_PER_PROPOSAL))
         self.waiting = planner.waiting
+        self.so_far = planner.so_far
         return GrowthSnapshot(**dict(conditions), briefs=briefs, counts=+planner.counts)
 
     def _note(self, decided: Decided) -> None:

@@ -47,6 +47,9 @@ def _plan(planner: Planner) -> Iterator[Brief]:
     found = [[numbers[row] for row in rows] for rows in themes(matrix, threshold, LEAST_PATTERNS)]
     planner.counts["themes"] = len(found)
     with_fresh = [(theme, [number for number in theme if ids[number] not in planner.considered]) for theme in found]
+    unused = sum(name not in planner.considered for name in ids.values())
+    most = max((len(fresh) for _, fresh in with_fresh), default=0)
+    planner.so_far = f"{unused} new pattern(s), and " + (f"at most {most} in one theme" if found else "no three alike")
     for theme, fresh in sorted(with_fresh, key=lambda pair: -len(pair[1])):
         earlier = planner.decided([ids[number] for number in theme])
         statuses = Counter(stored.status for stored in earlier)

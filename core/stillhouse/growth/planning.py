@@ -82,6 +82,8 @@ class Planner:
     now: datetime
     counts: Counter[str] = field(default_factory=Counter)
     waiting: list[Theme] = field(default_factory=list)
+    so_far: str = ""
+    """How much there is of what the layer needs, in words for the owner."""
 
     @cached_property
     def actions(self) -> Actions:
@@ -162,6 +164,7 @@ class Planner:
         """Half new evidence and half the best of all, once there is enough that is new."""
         ids = self.ids_of(best_first)
         fresh = [number for number, name in ids.items() if name not in self.considered]
+        self.so_far = f"{len(fresh)} such pattern(s)"
         if len(fresh) < LEAST_PATTERNS:
             self.skip("too_little_new_evidence")
             return None

@@ -30,6 +30,7 @@ class _Reply(Record):
 
 def _plan(planner: Planner) -> Iterator[Brief]:
     records = planner.actions.skill_records(planner.persona)
+    planner.so_far = f"at most {max((it.bad for it in records.values()), default=0)} bad rating(s) for one skill"
     for skill in sorted(planner.persona.skills, key=lambda skill: records[skill.name].weight):
         text = planner.persona.texts[skill.path]
         record = records[skill.name]

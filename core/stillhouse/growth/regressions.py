@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
+from itertools import islice
 
 from stillhouse.chat import Outcome
 from stillhouse.growth.drafting import Drafter, Layer, Objection, ProposalDraft, drafted
@@ -20,7 +21,9 @@ LEAST_FALL = 0.3
 def _plan(planner: Planner) -> Iterator[Brief]:
     database = planner.memory.database
     approvals = [event for event in Audit(database).revisions() if event.action == "approved"]
-    for event in (event for event in reversed(approvals) if planner.now - event.at <= WATCHED_FOR):
+    recent = [event for event in reversed(approvals) if planner.now - event.at <= WATCHED_FOR]
+    planner.so_far = f"{len(recent)} recently approved change(s) to watch"
+    for event in recent:
         stored = Proposals(database).get(event.subject or "")
         content = stored.content
         is_watched = stored.status == "approved" and content.layer not in (planner.layer, "heartbeat")
@@ -48,7 +51,7 @@ def _ratings_around(
     def rated(skill_text: str | None, *, is_later: bool) -> list[Outcome]:
         owners = (outcome for outcome in actions.outcomes(skill_text) if outcome.judge == "owner")
         found = (it for it in owners if (actions.get(it.action).at > approval.at) == is_later)
-        return [outcome for _, outcome in zip(range(COMPARED), found, strict=False)]
+        return list(islice(found, COMPARED))
 
     return rated(None, is_later=False), rated(written if content.kind == "skill" else None, is_later=True)
 

@@ -37,6 +37,7 @@ def _plan(planner: Planner) -> Iterator[Brief]:
     ):
         planner.skip("rules_at_limit")
         return
+    planner.so_far = f"{len(planner.persona.skills)} skill(s) in all"
     for family in _families(planner):
         paths = [skill.path for skill in family[:MOST_SKILLS]]
         nodes = planner.nodes([skill.path for skill in family])

@@ -28,6 +28,7 @@ class _MergedRule(Record):
 
 
 def _plan(planner: Planner) -> Iterator[Brief]:
+    planner.so_far = f"{len(planner.persona.skills)} skill(s) and {len(planner.persona.rules)} rule(s) in all"
     taken = set(planner.busy)
     records = planner.actions.skill_records(planner.persona)
     # The more used of two skills keeps its name.

@@ -1,5 +1,6 @@
 """`status`, `doctor` and `report`, and the console's inbox and charts: how a home is doing."""
 
+from stillhouse.health.beginning import first_steps
 from stillhouse.health.charts import Measure, Series, Trends, trends
 from stillhouse.health.doctor import Finding, Part, examine
 from stillhouse.health.improvement import improvement_of
@@ -17,6 +18,7 @@ __all__ = [
     "Status",
     "Trends",
     "examine",
+    "first_steps",
     "improvement_of",
     "inbox_of",
     "report_yesterday",

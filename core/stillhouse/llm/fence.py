@@ -26,5 +26,8 @@ class Fence:
 
     @staticmethod
     def defuse(text: str) -> str:
-        defused = CONTROL_TOKEN.sub(lambda token: token[0].translate(_HARMLESS_BRACKETS), visible(text))
-        return defused.replace("<|", "‹|")
+        return Fence.defuse_tokens(text).replace("<|", "‹|")
+
+    @staticmethod
+    def defuse_tokens(text: str) -> str:
+        return CONTROL_TOKEN.sub(lambda token: token[0].translate(_HARMLESS_BRACKETS), visible(text))

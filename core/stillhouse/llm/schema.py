@@ -18,6 +18,7 @@ NEAR_THE_LIMIT = 0.95
 
 _OBJECT_START = re.compile(r'\{\s*"')
 _THINKING = re.compile(r"\A(?!\s*[{`]).*?</think(?:ing)?>|\A\s*<think(?:ing)?>.*", re.DOTALL | re.IGNORECASE)
+_TRACE_END = re.compile(r"</think(?:ing)?>\n", re.IGNORECASE)
 _OPENED_TRACE = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", re.DOTALL | re.IGNORECASE)
 
 
@@ -68,6 +69,11 @@ def parse_reply(content: str, reply_type: type[Reply]) -> Reply:
 def without_trace(prose: str) -> str:
     """Also while the trace is still being written."""
     return _OPENED_TRACE.sub("", prose)
+
+
+def without_unopened_trace(prose: str) -> str:
+    """Some servers leave out the opening tag. A closing tag within a line is only part of what the text says."""
+    return _TRACE_END.split(prose, maxsplit=1)[-1].lstrip()
 
 
 def uncut(text: str, limit: int) -> str:

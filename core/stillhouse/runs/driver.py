@@ -115,4 +115,7 @@ class Driver:
             raise
         finally:
             under_way(self.memory.database).discard(run.id)
+            if pipeline.forgets_failures and not results:
+                with self.memory.database.transaction():
+                    self.runs.erase([run.id])
         return results[0]

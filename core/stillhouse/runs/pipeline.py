@@ -45,6 +45,8 @@ class Pipeline(Generic[AnySnapshot, AnyResult]):
     """Those that it may hand to workers."""
     resumes: bool = False
     """Whether the schedule takes up a run of it that broke off."""
+    forgets_failures: bool = False
+    """Its snapshot holds new words. If it breaks off they get no episode, by which `erase` could name them."""
 
     def replay(self, run: Run, memory: Memory) -> Iterator[AnyResult]:
         """From the journal alone. It raises NotRecorded where it leaves the path that the run took."""

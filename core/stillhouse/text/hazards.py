@@ -21,7 +21,7 @@ _KEY = re.compile(
     r"\b(?:AKIA|ASIA)[0-9A-Z]{16}\b"
     r"|\bAIza[\w-]{30,}"
     r"|\beyJ(?:(?!-eyJ)[\w-]){8,}+\.[\w-]{8,}\.[\w-]{8,}"  # It stops at the next start, or the search is quadratic.
-    r"|\b(?:gh[pousr]|github_pat|hf|npm|[sr]k_live|[sr]k_test)_[A-Za-z0-9_]{20,}"
+    r"|\b(?:gh[pousr]|github_pat|[sr]k_live|[sr]k_test)_[A-Za-z0-9_]{20,}|\b(?:hf|npm)_[A-Za-z0-9]{20,}"
     r"|\b(?:sk|xox[abprs]|glpat)-(?=[\w-]{0,80}[0-9A-Z])[\w-]{16,}"
     r"|_sk_[\w-]{16,}",
     re.ASCII,

@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from stillhouse.text import well_formed
+
 MOST_MESSAGES = 2000
 
 FinishReason = Literal["stop", "length"]
@@ -21,8 +23,8 @@ class ClientMessage(BaseModel):
     @property
     def text(self) -> str:
         if isinstance(self.content, list):
-            return "\n".join(part.text for part in self.content if part.text)
-        return self.content or ""
+            return well_formed("\n".join(part.text for part in self.content if part.text))
+        return well_formed(self.content or "")
 
     @property
     def is_all_text(self) -> bool:

@@ -125,9 +125,7 @@ def _part_results(run: RunSummary) -> Iterator[PartResult]:
         else:
             proposed = "; ".join(proposal.title for proposal in report.proposals)
             summary = (
-                f"Proposed: {proposed}"
-                if proposed
-                else report.skipped or f"Nothing to propose. It needs {report.needs}."
+                f"Proposed: {proposed}" if proposed else report.skipped or f"Nothing to propose. {report.why_nothing}"
             )
             waiting = (f"“{theme.text}” waits for {theme.lacks}." for theme in report.waiting)
             yield PartResult(report.layer, report.run_id, " ".join([summary, *waiting]))

@@ -9,6 +9,7 @@ from stillhouse import heartbeat, outbox, review
 from stillhouse.chat import recollection
 from stillhouse.deployment import silent_calls
 from stillhouse.errors import BadInput
+from stillhouse.health import first_steps
 from stillhouse.llm import exam_notice
 from stillhouse.outbox import adapter_state
 from stillhouse.review import StatusFilter, owners_version
@@ -32,7 +33,10 @@ def first(visit: Visit) -> Response:
         return draft(visit, visit.inbox.drafts[0].id)
     if visit.inbox.requests:
         return request(visit, visit.inbox.requests[0].id)
-    return _in_inbox(visit, "inbox/empty", status=visit.agent.status(), schedule=visit.workspace.settings.schedule)
+    schedule = visit.workspace.settings.schedule
+    return _in_inbox(
+        visit, "inbox/empty", status=visit.agent.status(), schedule=schedule, steps=first_steps(visit.workspace)
+    )
 
 
 @pages.get("/proposals")

@@ -45,7 +45,8 @@ def ask(
     prompt = [line for message in answer.prompt or () for line in (f"{message.role}:", *quoted(message.content), "")]
     show(answer, [*prompt, *([answer.answer] if is_whole else []), *_source_lines(answer)], as_json=as_json)
     if not as_json:
-        warn("\n".join(_remarks(answer, f"`stillhouse instruct {shlex.quote(answer.instruction or '')}`")))
+        instructing = f"`stillhouse instruct {shlex.quote(answer.instruction or '')}`"
+        warn("\n".join(_remarks(answer, instructing, f"`stillhouse feedback {answer.id} bad --better TEXT`")))
 
 
 @app.command()
@@ -152,7 +153,7 @@ def _source_lines(answer: "Answer") -> Iterator[str]:
         yield from (f"  {line}" for line in quoted(source.text)) if source.text else ()
 
 
-def _remarks(answer: "Answer", how_to_instruct: str) -> Iterator[str]:
+def _remarks(answer: "Answer", how_to_instruct: str, how_to_correct: str = "") -> Iterator[str]:
     yield from (f"It breaks the rule {rule}: {'; '.join(found)}." for rule, found in answer.breaches.items())
     if answer.instruction:
         yield f"To make that a rule for every answer: {how_to_instruct}"
@@ -162,5 +163,7 @@ def _remarks(answer: "Answer", how_to_instruct: str) -> Iterator[str]:
         yield "This is not from your notes."
     if any(source.text is None for source in answer.sources):
         yield "It rests on an outsider's words. `stillhouse why ID --raw` shows them."
+    if how_to_correct:
+        yield f"If it is wrong: {how_to_correct}"
     skills = ", ".join(answer.skills) or "none"
     yield f"[{answer.id} in {answer.conversation}; skills: {skills}; recalled: {len(answer.recalled)}]"

@@ -7,7 +7,7 @@ import typer
 
 from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, fail_on
 from stillhouse_cli.homes import opened
-from stillhouse_cli.terminal import listed, progress_bar, show, table
+from stillhouse_cli.terminal import listed, progress_bar, show, table, warn
 
 if TYPE_CHECKING:
     from stillhouse.distill import DistillReport
@@ -32,6 +32,8 @@ def distill(
     with opened(home) as agent, progress_bar() as progress:
         report = agent.distill(days=days, progress=progress)
     show(report, distill_lines(report), as_json=as_json)
+    if report.patterns_added and not as_json:
+        warn("Next: `stillhouse search WORDS` finds the lessons, and `stillhouse cycle` proposes changes from them.")
     fail_on(report.troubles())
 
 

@@ -52,7 +52,7 @@ def _growth_lines(report: "GrowthReport") -> Iterator[str]:
     if report.skipped:
         yield f"{report.layer}: did not run. {report.skipped}"
     elif report.run_id is None:
-        yield f"{report.layer}: nothing to propose. It needs {report.needs}."
+        yield f"{report.layer}: nothing to propose. {report.why_nothing}"
     else:
         yield f"{report.layer}: {len(report.proposals)} proposal(s), {report.model_calls} call(s), {report.run_id}."
     if report.dropped:

@@ -21,6 +21,6 @@ def init(
         root = Agent.init(home, template=template, notify=warn)
     lines = [
         f"The home is ready at {root}.",
-        "Next: `stillhouse doctor`, `stillhouse import PATH`, `stillhouse distill`.",
+        "Next: `stillhouse doctor` checks the models, and `stillhouse import FOLDER --as-owner` gives it your notes.",
     ]
     show({"home": root}, lines, as_json=as_json)

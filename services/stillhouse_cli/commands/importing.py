@@ -84,6 +84,8 @@ def import_(
     if report.unembedded:
         warn(f"Keywords find it all now. {report.unembedded:,} excerpt(s) wait for `serve` or `distill` to embed them.")
     show(report, _report_lines(report), as_json=as_json)
+    if report.episodes and not (dry_run or as_json):
+        warn('Next: ask about it with `stillhouse ask "..."`, or look it up with `stillhouse search WORDS --excerpts`.')
     if report.bad_lines and not (report.episodes or report.patterns or report.events or report.duplicates):
         fail("No line could be read. Mend the lines above, and import again.")
 
