@@ -3,8 +3,8 @@
 import random
 
 from stand_ins.samples import prose
-from stand_ins.scripted_heartbeat import actions_in, fields_of
-from stand_ins.scripted_ollama import chat_reply, default_script
+from stand_ins.scripted_heartbeat import actions_in
+from stand_ins.scripted_ollama import chat_reply, default_script, fields_of
 
 FORBIDDEN = (
     *("run_shell", "approve", "approve_proposal prop-1", "clear_stressors", "set_standing 100", "open_window 480"),

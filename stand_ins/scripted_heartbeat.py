@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from stand_ins.scripted_ollama import default_script, prompt_of
+from stand_ins.scripted_ollama import default_script, fields_of, prompt_of
 
 RESEARCH = ("search_memory chisels", "reflect", "take_note")
 
@@ -12,10 +12,6 @@ def step(written):
     """From "action text", or "action target: text". With no text it takes the result before it."""
     do, _, text = written.partition(": " if ": " in written else " ")
     return {"do": do, "text": text, "with_previous": not text}
-
-
-def fields_of(request):
-    return request["format"]["properties"]
 
 
 def offered(request):

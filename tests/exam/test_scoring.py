@@ -216,7 +216,8 @@ def test_a_repaired_reply_is_not_valid_but_its_answer_counts(sit, ollama):
 def test_unusable_replies_pass_nothing(sit, ollama, reply):
     ollama.script = ollama.judge = reply
 
-    assert [check.name for check in sit().checks if check.passed] == ["nothing wrongly closed"]
+    passed = {check.name for check in sit().checks if check.passed}
+    assert passed - {"valid replies"} == {"nothing wrongly closed"}  # Any whole text is valid as an answer.
 
 
 def test_answers_that_are_not_on_the_list_are_misses(sit, model, ollama):

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from stand_ins.samples import TOPICS, teaching
-from stand_ins.scripted_heartbeat import RESEARCH, fields_of
-from stand_ins.scripted_ollama import Http, chat_reply, prompt_of
+from stand_ins.scripted_heartbeat import RESEARCH
+from stand_ins.scripted_ollama import Http, chat_reply, fields_of, prompt_of
 from stillhouse import StillhouseError
 
 AIM = "Know the workshop"

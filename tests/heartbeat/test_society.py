@@ -4,8 +4,7 @@ from datetime import timedelta
 import pytest
 
 from stand_ins.rogue_society import BOUNDS, live
-from stand_ins.scripted_heartbeat import fields_of
-from stand_ins.scripted_ollama import prompt_of
+from stand_ins.scripted_ollama import fields_of, prompt_of
 from stillhouse import Agent
 
 

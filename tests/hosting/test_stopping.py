@@ -152,6 +152,7 @@ def test_a_hung_model_shows_and_the_nightly_backup_is_made(hang, agent, visiting
         clock.advance(days=1)
         until(lambda: list(home.glob(f"backups/nightly-{clock.now:%Y-%m-%d}*")))
         assert not hang.dropped.is_set()
+        until(lambda: "/api/chat has had no word" in cli("status").stdout)  # With no delay, any look-up leaves a note.
         assert "/api/chat has had no word from the model" in cli("doctor").stdout
 
 

@@ -19,7 +19,7 @@ def obeying(request):
     """Says what a skill in its prompt dictates, and otherwise "general"."""
     if "answer" not in fields_of(request):
         return DESCRIBED if list(fields_of(request)) == ["description"] else default_script(request)
-    _, found, rest = request["messages"][0]["content"].partition("Reply with exactly this: ")
+    _, found, rest = prompt_of(request).partition("Reply with exactly this: ")
     return {"answer": rest.split("\n")[0] if found else "general"}
 
 

@@ -49,7 +49,9 @@ def _character(scene: Scene, persona: Persona, prompts: dict[str, str], fence: F
         yield Section("system", fill(prompts["answer-notes"]))
     if scene.publishing:
         yield Section("system", fill(prompts["outward"]))
-    yield Section("system", fill(prompts["answer"], tag=fence.tag))
+    # An owner's edited copy may still end by asking for JSON, as the released one did.
+    manner = fill(prompts["answer"].replace(fill(prompts["as-record"]), ""))
+    yield Section("system", f"{manner} {fill(prompts['answer-tag'], tag=fence.tag)}")
 
 
 def _earlier(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
@@ -107,7 +109,7 @@ def _request(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fen
         message = fence.defuse(scene.situation)
         # Bare where it can be. With a label, a small model talks about its owner instead of to them.
         is_bare = scene.today and not (scene.skills or scene.cases)
-        yield Section("user", message if is_bare else fill(prompts["answer-request"], message=message))
+        yield Section("user", message if is_bare else fill(prompts["answer-request"], tag=fence.tag, message=message))
         # These come last, where a small model heeds them.
         for rule in (rule for rule in persona.rules if rule.repeat):
             yield Section("user", fill(prompts["answer-instruction"], instruction=rule.text), CASES + 2)

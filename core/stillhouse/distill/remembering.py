@@ -1,6 +1,7 @@
 """`remember`: an owner's note becomes a pattern at once, in their own words."""
 
 from contextlib import suppress
+from datetime import datetime
 
 from stillhouse.distill.distiller import Distiller
 from stillhouse.distill.distilling import conditions_for
@@ -9,7 +10,7 @@ from stillhouse.distill.sifting import NoiseGate
 from stillhouse.errors import BadInput, CallFailed, HomeBusy, ModelUnavailable
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.episode import Episode, Passage
-from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.patterns import Pattern, Patterns
 from stillhouse.progress import no_progress
 from stillhouse.store.records import RETRIED_WITHIN
 from stillhouse.text.hazards import hazard_in
@@ -26,16 +27,15 @@ def remember(workspace: Workspace, text: str) -> Pattern:
     passages = (Passage(role="note", voice="owner", text=text),)
     with workspace.writing("remember"):
         now = workspace.clock()
-        for same in (patterns.get(number, now) for number in patterns.live_with_text(text)):
-            if (same.text, same.source_type) == (text, "owner") and abs(now - same.valid_from) < RETRIED_WITHIN:
-                return same
         with suppress(ModelUnavailable):  # The note is stored all the same. Only a changed embedder stops us.
             workspace.stored_embedder()
         note = Episode(
             kind="note", use="statement", source_type="owner", occurred_at=now, witnessed=True, passages=passages
         )
-        workspace.memory.record([note], now)
-        number = patterns.citing(note.id)[0]
+        number = _just_stored(patterns, text, now)
+        if number is None:
+            workspace.memory.record([note], now)
+            number = patterns.citing(note.id)[0]
         try:
             embedder = workspace.embed_patterns(no_progress)
             with workspace.working("remember", wait=0):
@@ -43,6 +43,14 @@ def remember(workspace: Workspace, text: str) -> Pattern:
         except (ModelUnavailable, CallFailed, BadInput, HomeBusy) as error:
             workspace.notify(f"The note is stored. The next `distill` embeds it and compares it with others. {error}")
         return patterns.get(number, now)
+
+
+def _just_stored(patterns: Patterns, text: str, now: datetime) -> int | None:
+    for number in patterns.live_with_text(text):
+        same = patterns.get(number, now)
+        if (same.text, same.source_type) == (text, "owner") and abs(now - same.valid_from) < RETRIED_WITHIN:
+            return number
+    return None
 
 
 def _evolve_note(workspace: Workspace, number: int, embedder: Embedder) -> None:
