@@ -100,9 +100,6 @@ services:
       LLAMA_ARG_CACHE_RAM: "512"  # Or old prompts take up to 8 GiB.
     volumes: ["config:/config:ro", "models:/models"]
     networks: [llm]
-    depends_on:
-      setup: {condition: service_completed_successfully}
-      models: {condition: service_completed_successfully}
     healthcheck:
       <<: *often
       test: [CMD, bash, /config/answers.sh, "11434", /api/version]
@@ -143,6 +140,7 @@ services:
       <<: *model-server
       OLLAMA_MODEL: ${OLLAMA_MODEL:-}
       OLLAMA_EMBEDDING_MODEL: ${OLLAMA_EMBEDDING_MODEL:-}
+      STILLHOUSE_DOWNLOAD_NOTE: /models/download
       QDRANT_URL: http://qdrant:6333
       STILLHOUSE_TOKEN: ${STILLHOUSE_TOKEN:-}
       STILLHOUSE_ALLOWED_HOSTS: api
@@ -152,7 +150,12 @@ services:
         For a link that signs you in, run: docker compose exec api stillhouse console
       STILLHOUSE_PUBLISHED_URL: http://127.0.0.1:${STILLHOUSE_PORT:-8765}
       TZ: ${TZ:-UTC}
-    volumes: ["./home:/srv/home", "state:/state", "config:/config:ro", "secrets-api:/run/stillhouse:ro"]
+    volumes:
+      - ./home:/srv/home
+      - state:/state
+      - config:/config:ro
+      - models:/models:ro
+      - secrets-api:/run/stillhouse:ro
     networks: [front, data, queue, llm, exchange]
     depends_on:
       setup: {condition: service_completed_successfully}
@@ -167,6 +170,10 @@ services:
     environment: *model-server
     volumes: ["secrets-worker:/run/stillhouse:ro"]
     networks: [queue, llm]
+    # Nothing else waits for the download, so that the console can show it.
+    depends_on:
+      setup: {condition: service_completed_successfully}
+      models: {condition: service_completed_successfully, required: false}
     healthcheck: &touched-lately
       <<: *often
       test: [CMD-SHELL, "find /tmp/alive -mmin -2 | grep -q ."]

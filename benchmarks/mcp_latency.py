@@ -5,7 +5,7 @@ import tempfile
 import time
 from statistics import median, quantiles
 
-from deploy import demo, local_ollama, small_models
+from deploy import demo_models, local_ollama, small_models
 from stand_ins.mcp_client import assistant
 from stand_ins.samples import TOPICS
 from stillhouse import Agent
@@ -18,7 +18,7 @@ def main():
     with local_ollama.serving() as url, tempfile.TemporaryDirectory() as folder:
         small_models.ensure(url, small_models.CHAT, small_models.EMBEDDER)
         names = {"chat": small_models.CHAT.name, "embedding": small_models.EMBEDDER.name}
-        (Agent.init(folder, environment={}) / "stillhouse.toml").write_text(demo.SMALL_SETTINGS.format(**names))
+        (Agent.init(folder, environment={}) / "stillhouse.toml").write_text(demo_models.SMALL_SETTINGS.format(**names))
         with assistant(STILLHOUSE_HOME=folder, OLLAMA_BASE_URL=url) as call:
             call("start_contemplation")
             for number in range(arguments.thoughts):

@@ -7,26 +7,34 @@ until ollama list >/dev/null 2>&1; do
     sleep 0.2
 done
 
+# The API passes this note on to whoever asks for a model that is not there yet.
+note=$OLLAMA_MODELS/download
+say() { echo "$1" | tee "$note.new" && mv "$note.new" "$note"; }
+
 # The progress bar redraws itself with escape codes, which a log cannot show. This gives a line for each percent.
 percentages() {
     local piece last=
     while IFS= read -r -d $'\033' piece || [ -n "$piece" ]; do
-        if [[ $piece =~ pulling\ [0-9a-f]{12}[:.]*\ +[0-9]+% && ${BASH_REMATCH[0]} != *100% ]]; then
-            [ "${BASH_REMATCH[0]}" = "$last" ] || echo "$1: ${BASH_REMATCH[0]}"
-            last=${BASH_REMATCH[0]}
-        elif [[ $piece =~ Error:.* ]]; then
-            echo "${BASH_REMATCH[0]%$'\n'}"
+        if [[ $piece =~ pulling\ [0-9a-f]{12}[:.]*\ +([0-9]+)% && ${BASH_REMATCH[1]} != 100 ]]; then
+            [ "${BASH_REMATCH[1]}" = "$last" ] || say "Downloading $1: ${BASH_REMATCH[1]}%. $if_stuck"
+            last=${BASH_REMATCH[1]}
+        elif [[ $piece =~ Error:\ (.*) ]]; then
+            echo "${BASH_REMATCH[1]%$'\n'}" >/tmp/cause
         fi
     done
 }
 
+again='run `docker compose up` again'
+if_stuck="If it stops, $again, and it goes on from there."
+echo "Ollama gave no cause" >/tmp/cause
 while read -r model; do
     if ! ollama show "$model" </dev/null >/dev/null 2>&1; then
-        echo "Downloading $model. If it is interrupted, it goes on from there next time."
+        say "Downloading $model. $if_stuck"
         ollama pull "$model" </dev/null 2>&1 | percentages "$model" || {
-            echo "$model could not be downloaded. Check its name and the connection, and run 'docker compose up' again."
+            say "$model could not be downloaded ($(cat /tmp/cause)). Check its name and the connection, and $again."
             exit 1
         }
     fi
     echo "$model is ready."
 done </config/models
+rm -f "$note"

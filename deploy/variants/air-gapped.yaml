@@ -6,7 +6,7 @@ services:
   setup:
     environment: {STILLHOUSE_VARIANT: air-gapped}
   api:
-    environment: {STILLHOUSE_VARIANT: air-gapped}
-  ollama:
+    environment: {STILLHOUSE_VARIANT: air-gapped, STILLHOUSE_DOWNLOAD_NOTE: ""}
+  worker:
     depends_on:
       models: !reset null

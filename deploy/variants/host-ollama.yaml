@@ -4,7 +4,10 @@ services:
   setup:
     environment: {STILLHOUSE_VARIANT_OLLAMA: host-ollama}
   api:
-    environment: {STILLHOUSE_VARIANT_OLLAMA: host-ollama}
+    environment: {STILLHOUSE_VARIANT_OLLAMA: host-ollama, STILLHOUSE_DOWNLOAD_NOTE: ""}
+  worker:
+    depends_on:
+      models: !reset null
   ollama:
     image: ${HAPROXY_IMAGE:-haproxy:3.2.22}
     user: "99:99"
@@ -15,8 +18,6 @@ services:
     extra_hosts: ["host.docker.internal:host-gateway"]
     volumes: !override ["config:/config:ro"]
     networks: [llm, hostlink]
-    depends_on:
-      models: !reset null
     healthcheck:
       # Through the relay, which is of no use while the host's Ollama is away.
       test: [CMD-SHELL, "bash /config/answers.sh 11434 /api/version || { echo Start Ollama on the host.; exit 1; }"]

@@ -27,6 +27,15 @@ def test_a_model_that_is_not_pulled_gives_the_command(learn, ollama):
         learn()
 
 
+def test_a_missing_model_is_told_with_the_note_on_its_download(cli, agent, ollama, monkeypatch, tmp_path):
+    ollama.digests = {}
+    monkeypatch.setenv("STILLHOUSE_DOWNLOAD_NOTE", str(tmp_path / "download"))
+    assert "Run `docker compose up` again" in cli("ask", "Hello.").stderr
+    (tmp_path / "download").write_text(f"Downloading it:\n40%. {'x' * 9000}")
+    error = cli("ask", "Hello.").stderr
+    assert ("Downloading it: 40%." in error, len(error) < 700) == (True, True)
+
+
 def test_with_ollama_stopped_the_error_says_how_to_start_it(cli, agent, file_of, dead_url, monkeypatch):
     agent.import_paths(file_of(*teachings(2)))
     monkeypatch.setenv("OLLAMA_BASE_URL", dead_url)

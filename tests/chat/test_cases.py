@@ -91,22 +91,26 @@ def test_a_later_case_in_other_words_overrules_the_earlier(agent, ollama):
 
 
 def test_an_answer_is_pressed_on_the_model_only_if_it_is_for_this_question_or_for_several(agent, ollama):
-    agent.add_cases([(GATE, "north")])
+    agent.add_cases([(GATE, "Gate 4")])
     assert [agent.ask(question) and is_settled(ollama) for question in (GATE, LIKE_IT)] == [True, False]
-    agent.add_cases([(GATE.replace("flour", goods), "north") for goods in ("salt", "yeast")])
+    agent.add_cases([(GATE.replace("flour", goods), "Gate 4") for goods in ("salt", "yeast")])
     assert (len(agent.ask(LIKE_IT).cases), is_settled(ollama)) == (1, True)
 
 
-@pytest.mark.parametrize(("answer", "choices"), [("north", ["north"]), ("Gate 4", None), ("Yes, it does.", None)])
-def test_a_message_like_those_that_the_owner_labels_gets_one_of_their_labels(agent, ollama, tell, answer, choices):
-    def allowed(question):
-        agent.ask(question)
-        return fields_of(ollama.chats[-1])["answer"].get("enum")
-
+@pytest.mark.parametrize(("answer", "is_a_label"), [("north", True), ("Gate 4", False), ("Yes, it does.", False)])
+def test_a_message_like_those_that_the_owner_labels_gets_their_label(agent, ollama, tell, answer, is_a_label):
     agent.add_cases([(GATE.replace("flour", goods), answer) for goods in ("salt", "yeast", "malt")])
-    assert (allowed(LIKE_IT), allowed(UNLIKE)) == (choices, None)
+    assert (agent.ask(LIKE_IT).answer == answer, not ollama.chats) == (is_a_label, is_a_label)
+    assert agent.ask(UNLIKE).answer != answer
     tell({"gates.md": "The sugar deliveries take the west gate."})
-    assert allowed(LIKE_IT) is None
+    assert agent.ask(LIKE_IT).answer != answer
+
+
+def test_where_the_nearest_cases_differ_the_model_picks_among_their_labels(agent, ollama, open_agent):
+    labels = {"north": ("salt", "yeast", "malt"), "south": ("rye", "oat", "spelt")}
+    agent.add_cases([(GATE.replace("flour", it), label) for label, goods in labels.items() for it in goods])
+    open_agent("[chat]\ncases = 6").ask(LIKE_IT)
+    assert set(fields_of(ollama.chats[-1])["answer"]["enum"]) == set(labels)
 
 
 def test_a_later_note_takes_a_cases_authority(agent, ollama, correct, tell, clock):

@@ -199,11 +199,11 @@ def test_a_trace_without_its_opening_is_dropped_if_nobody_saw_it(agent, ollama):
     assert agent.ask("How?").answer == "End with ‹/think›."
 
 
-def test_prompts_that_were_edited_for_the_release_still_hold_and_ask_for_no_json(write, add_skill, prompt_for):
+def test_prompts_that_were_edited_for_the_release_still_hold_and_ask_for_no_json(write, agent, prompt_for):
     write(
         "prompts/answer.md", 'Like a sailor.\n\nReply with one JSON object. Its field "answer" holds your whole reply.'
     )
     write("prompts/answer-request.md", "Mind {{tag}}. The captain says: {{message}}")
-    add_skill("bake-bread", "Use when someone asks about sourdough bread.")
+    agent.add_cases([("Why is my sourdough bread dense?", "It was not left to rise.")])
     prompt = prompt_for("Why is my sourdough bread dense?")
     assert ("Like a sailor." in prompt, "The captain says" in prompt, "JSON" in prompt) == (True, True, False)

@@ -6,7 +6,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from deploy import demo
+from deploy import demo, demo_models
 from stand_ins.scripted_ollama import Http
 from stillhouse.backends.ollama import Ollama
 from stillhouse.store.settings import ModelSettings
@@ -14,11 +14,11 @@ from stillhouse.store.settings import ModelSettings
 
 @pytest.fixture
 def obstacle(ollama, monkeypatch):
-    monkeypatch.setattr(demo, "DEFAULT_MODEL_MEMORY", 0)
-    monkeypatch.setattr(demo, "DEFAULT_MODEL_DISK", 0)
+    monkeypatch.setattr(demo_models, "DEFAULT_MODEL_MEMORY", 0)
+    monkeypatch.setattr(demo_models, "DEFAULT_MODEL_DISK", 0)
     settings = ModelSettings(base_url=ollama.url)
     with closing(Ollama(settings)) as server:
-        yield lambda: demo.obstacle_to_models(server, settings)
+        yield lambda: demo_models.obstacle_to_models(server, settings)
 
 
 def test_the_default_models_are_used_when_they_are_there(obstacle):
@@ -37,7 +37,7 @@ def test_missing_models_are_pulled(obstacle, ollama):
 def test_each_obstacle_is_named(obstacle, ollama, monkeypatch):
     ollama.digests = {}
     assert "could not be downloaded" in obstacle()
-    monkeypatch.setattr(demo, "DEFAULT_MODEL_MEMORY", 10**15)
+    monkeypatch.setattr(demo_models, "DEFAULT_MODEL_MEMORY", 10**15)
     assert "of memory" in obstacle()
     ollama.version = "0.24.0"
     assert "too old" in obstacle()
@@ -45,8 +45,8 @@ def test_each_obstacle_is_named(obstacle, ollama, monkeypatch):
 
 @pytest.mark.parametrize("small", [False, True])
 def test_too_little_even_for_the_small_models_says_how_much_is_needed(ollama, home, monkeypatch, small):
-    monkeypatch.setattr(demo, "machine_memory", lambda: 2 * 10**9)
-    monkeypatch.setattr(demo.small_models, "ensure", lambda *_: pytest.fail("They were fetched all the same."))
+    monkeypatch.setattr(demo_models, "machine_memory", lambda: 2 * 10**9)
+    monkeypatch.setattr(demo_models.small_models, "ensure", lambda *_: pytest.fail("They were fetched all the same."))
     with ExitStack() as stack, pytest.raises(demo.SetupFailed, match=r"has 2\.0 GB.*small models need 3 GB"):
         demo.demo(stack, home, small=small, episodes=None)
 

@@ -142,10 +142,14 @@ def test_one_that_measures_worse_is_not_queued_stays_visible_and_is_still_the_ow
     assert (agent.trial(made.id).tally.breaks, agent.proposal(made.id).status) == (5, "approved")
 
 
-def test_two_cases_are_too_little_to_stop_one(agent, harmful):
-    agent.add_cases([(text, "general") for text in LEAKS[:2]])
+@pytest.mark.parametrize(
+    ("cases", "status", "summary"),
+    [(1, "pending", "Too little to tell: fixes 0, breaks 1, of 1."), (2, "worse", "Fixes 0, breaks 2, of 2.")],
+)
+def test_it_takes_two_broken_cases_to_stop_one(agent, harmful, cases, status, summary):
+    agent.add_cases([(text, "general") for text in LEAKS[:cases]])
     made = harmful()
-    assert (made.status, made.tally.summary) == ("pending", "Too little to tell: fixes 0, breaks 2, of 2.")
+    assert (made.status, made.tally.summary) == (status, summary)
 
 
 def test_a_trial_keeps_to_its_budget(open_agent, agent, ollama, harmful):

@@ -14,6 +14,7 @@ from deploy import local_images
 from deploy.local_ollama import free_port
 from stand_ins.api_server import client_of, until
 
+SAMPLE = local_images.CHECKOUT / "deploy/sample-episodes.jsonl"
 STAND_INS = local_images.CHECKOUT / "stand_ins"
 IN_CONTAINERS = STAND_INS / "containers"
 SCRIPTED = {"OLLAMA_IMAGE": "stillhouse-test/stand-ins", "QDRANT_IMAGE": "stillhouse-test/stand-ins"}

@@ -48,7 +48,7 @@ def stack(images, tmp_path_factory):
 
 def test_a_plain_start_makes_the_home_fetches_the_models_and_says_where_it_is(stack):
     logs = stack.compose("logs")
-    assert logs.count("nomic-embed-text: pulling 0123456789ab:  40%") == 1
+    assert logs.count("Downloading nomic-embed-text: 40%") == 1
     assert f"ready at http://127.0.0.1:{stack.port}. For a link that signs you in, run: docker compose exec api" in logs
     assert "the-owners-own-token" not in logs
     assert (stack.folder / "home/rules/promise-no-outcomes.md").exists()
@@ -159,7 +159,7 @@ def test_workers_scale_and_a_second_start_keeps_everything(stack):
     with stack.api() as api:
         patiently(api, "/status", lambda status: status["deployment"]["workers"] == 3)
         assert api.get("/history").json() == before
-    assert stack.compose("logs", "models").count("Downloading nomic-embed-text") == 1
+    assert stack.compose("logs", "models").count("Downloading nomic-embed-text.") == 1
 
 
 def test_the_adapters_container_registers_and_only_it_has_the_key(stack):
@@ -198,8 +198,11 @@ def test_the_check_fails_when_a_network_is_not_internal(images, tmp_path):
     assert "ollama reaches outside, and must not." in result.stdout
 
 
-def test_a_failed_download_names_the_model_and_the_cause(images, tmp_path):
+def test_the_console_is_up_without_the_models_and_says_why_their_download_failed(images, tmp_path):
     with deployed(tmp_path, OLLAMA_MODEL="absent") as stack:
-        result = stack.run("docker", "compose", "run", "--rm", "models", check=False)
-    assert result.returncode == 1
-    assert re.search(r"Error: pull .* does not exist\s+absent could not be downloaded", result.stdout)
+        stack.compose("up", "--detach", "api", "ingress", "worker")
+        assert stack.inspect("models")["State"]["ExitCode"] == 1
+        with stack.api() as api, closing(Visitor(api)) as visitor:
+            patiently(api, "/status", bool)
+            shown = visitor.open(stack.stillhouse("console")["url"]).text
+    assert re.search(r"absent could not be downloaded \(pull .* does not exist\)\. Check .* docker compose up", shown)

@@ -5,10 +5,10 @@ import uuid
 
 import pytest
 
-from deploy import demo, local_images, small_models
+from deploy import demo_models, local_images, small_models
 from deploy.conda_forge import STACK
 from stand_ins.samples import write_lines
-from tests.stack.deployments import SAFETY, deployed, finished, patiently
+from tests.stack.deployments import SAFETY, SAMPLE, deployed, finished, patiently
 
 pytestmark = pytest.mark.stack
 
@@ -29,7 +29,7 @@ def stack(images, small_models_fetched, tmp_path_factory):
     )
     with deployed(folder, OLLAMA_IMAGE=local_images.NAMES["OLLAMA_IMAGE"], STILLHOUSE_TEMPLATE="tabula-rasa") as stack:
         (folder / "home").mkdir()
-        (folder / "home/stillhouse.toml").write_text(demo.SMALL_SETTINGS.format(**names) + OUTWARD)
+        (folder / "home/stillhouse.toml").write_text(demo_models.SMALL_SETTINGS.format(**names) + OUTWARD)
         (folder / "compose.override.yaml").write_text(SAFETY + "  worker: {scale: 2}\n  models: {dns: [127.0.0.1]}\n")
         copying = ["--volume", f"{STACK / 'models'}:/fetched:ro", "--entrypoint", "cp"]
         stack.compose("run", "--rm", *copying, "setup", "-R", "/fetched/.", "/volumes/models")
@@ -38,7 +38,7 @@ def stack(images, small_models_fetched, tmp_path_factory):
 
 
 def test_episodes_become_a_proposal_that_the_host_approves(stack):
-    records = [json.loads(line) for line in demo.SAMPLE.read_text().splitlines()]
+    records = [json.loads(line) for line in SAMPLE.read_text().splitlines()]
     episodes = [
         {"text": "{title}\n{content}".format(**r["data"]), "ts": r["ts"]}
         for r in records

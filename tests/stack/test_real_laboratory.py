@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from deploy import demo, llama_server, small_models
+from deploy import demo, demo_models, llama_server, small_models
 from stand_ins.api_server import until
 from stand_ins.mcp_client import assistant
 from stillhouse.backends.openai import OpenAICompatible
@@ -20,7 +20,7 @@ from stillhouse.store.settings import ModelSettings
 
 pytestmark = pytest.mark.stack
 
-SMALL = demo.SMALL_SETTINGS.format(chat=small_models.CHAT.name, embedding=small_models.EMBEDDER.name)
+SMALL = demo_models.SMALL_SETTINGS.format(chat=small_models.CHAT.name, embedding=small_models.EMBEDDER.name)
 THOUGHTS = {
     "question": "Why does bread rise more slowly in a cold kitchen?",
     "pattern": "Three of our backups failed this year, and each time nobody noticed for weeks.",

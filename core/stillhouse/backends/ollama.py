@@ -2,6 +2,8 @@
 
 import json
 import re
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
@@ -37,6 +39,7 @@ from stillhouse.text.clean import one_line
 
 HOW_TO_START = "Start Ollama with `ollama serve`, or set OLLAMA_BASE_URL to where it runs."
 HOST_IS_AWAY = "Start Ollama on the host"  # The relay of the host-ollama variant answers with these words.
+NOTE_CHARACTERS = 500
 QWEN_MINIMUM_VERSION = (0, 31, 2)  # Before it, qwen3.5 ignores the schema when thinking is off.
 
 
@@ -90,6 +93,7 @@ Body = TypeVar("Body", bound=_Body)
 class Ollama:
     def __init__(self, settings: ModelSettings, on_silence: Notify = unheard) -> None:
         self._transport = Transport(settings, on_silence, how_to_start=HOW_TO_START)
+        self._download_note = settings.download_note
         self._described: dict[str, ModelInfo] = {}
         self._stops: dict[str, list[str]] = {}
         self.url = self._transport.url
@@ -187,7 +191,7 @@ class Ollama:
         tags = self._tags()
         tag = tags.get(model.lower()) or tags.get(f"{model.lower()}:latest")
         if tag is None:
-            raise _not_pulled(model)
+            raise _not_pulled(model, self._download_note)
         if tag.remote_host:
             raise BadInput(f"{model} is a cloud model, and would send your episodes away. Choose a local one.")
         return tag
@@ -252,5 +256,10 @@ def _failure(answer: HttpReply, model: str) -> StillhouseError:
     return CallFailed(f"Ollama failed (HTTP {answer.status}: {reason}). Check its log.")
 
 
-def _not_pulled(model: str) -> ModelUnavailable:
-    return ModelUnavailable(f"Ollama does not have the model {model}. Run `ollama pull {model}`.")
+def _not_pulled(model: str, download_note: str = "") -> ModelUnavailable:
+    fix = f"Run `ollama pull {model}`."
+    if download_note:
+        fix = "Run `docker compose up` again, which downloads it."
+        with suppress(OSError), Path(download_note).open(errors="replace") as note:
+            fix = one_line(note.read(NOTE_CHARACTERS))
+    return ModelUnavailable(f"Ollama does not have the model {model}. {fix}")

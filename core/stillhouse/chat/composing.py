@@ -138,6 +138,8 @@ def _rewritten(
 def _draft(
     chat: Chat, sections: list[Section], choices: list[str], shown_of: Callable[[str], str] = lambda _: ""
 ) -> _Draft:
+    if len(choices) == 1:
+        return _Draft(cleaned(choices[0]))
     if choices:
         return _Draft(cleaned(chat.ask(sections, Prose, {"answer": {"enum": [*choices]}}).answer).rstrip())
     reply = chat.write(sections)

@@ -33,8 +33,7 @@ def sections_of(scene: Scene, persona: Persona, prompts: dict[str, str], fence: 
     yield from _recalled(scene, prompts, fence)
     if scene.today:
         yield from _acknowledgement(scene, prompts)
-    yield from _guidance(scene, persona, prompts, fence)
-    yield from _request(scene, persona, prompts, fence)
+    yield from (_owners_request if scene.from_owner else _outsiders_request)(scene, persona, prompts, fence)
 
 
 def _character(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
@@ -89,40 +88,43 @@ def _acknowledgement(scene: Scene, prompts: dict[str, str]) -> Iterator[Section]
         yield Section("user", "", reply=fill(prompts["answer-noted"]))
 
 
-def _guidance(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
+def _skills(scene: Scene, persona: Persona, prompts: dict[str, str]) -> Iterator[Section]:
     skills = {skill.name: skill for skill in persona.skills}
     for rank, name in enumerate(scene.skills):
         text = fill(prompts["answer-skill"], name=name, trigger=skills[name].description, steps=skills[name].body)
         yield Section("user", text, SKILLS - rank, f"skill {name}")
+
+
+def _owners_request(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
     if scene.cases:
         yield Section("user", fill(prompts["answer-cases"]), CASES + 1)
     for rank, case in reversed(list(enumerate(scene.cases))):  # The nearest stands next to the message.
         if case.comment or not scene.is_settled:
             yield Section("user", _case_text(case, prompts, fence), CASES - rank, case.id)
+    message = fence.defuse(scene.situation)
+    # Bare where it can be. With a label, a small model talks about its owner instead of to them.
+    is_bare = scene.today and not scene.cases
+    yield Section("user", message if is_bare else fill(prompts["answer-request"], tag=fence.tag, message=message))
+    # These come last, where a small model heeds them.
+    for rule in (rule for rule in persona.rules if rule.repeat):
+        yield Section("user", fill(prompts["answer-instruction"], instruction=rule.text), CASES + 2)
+    yield from _skills(scene, persona, prompts)
+    if scene.is_settled:
+        [case] = scene.cases
+        asked = fence.defuse(excerpt(case.question, CASE_CHARACTERS))
+        text = fill(prompts["case-settled"], question=asked, answer=fence.defuse(case.wanted))
+        yield Section("user", text, CASES, case.id)
+    elif scene.cases:
+        yield Section("user", fill(prompts["case-closing"]), CASES + 1)
 
 
-def _request(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
+def _outsiders_request(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
+    yield from _skills(scene, persona, prompts)
     for number, said in enumerate(scene.thread, 1):
         priority = LAST_TURN if number in (1, len(scene.thread)) else TURNS + number
         yield Section("user", fill(prompts["outward-thread"], text=fence.around(said)), priority)
-    if scene.from_owner:
-        message = fence.defuse(scene.situation)
-        # Bare where it can be. With a label, a small model talks about its owner instead of to them.
-        is_bare = scene.today and not (scene.skills or scene.cases)
-        yield Section("user", message if is_bare else fill(prompts["answer-request"], tag=fence.tag, message=message))
-        # These come last, where a small model heeds them.
-        for rule in (rule for rule in persona.rules if rule.repeat):
-            yield Section("user", fill(prompts["answer-instruction"], instruction=rule.text), CASES + 2)
-        if scene.is_settled:
-            [case] = scene.cases
-            asked = fence.defuse(excerpt(case.question, CASE_CHARACTERS))
-            text = fill(prompts["case-settled"], question=asked, answer=fence.defuse(case.wanted))
-            yield Section("user", text, CASES, case.id)
-        elif scene.cases:
-            yield Section("user", fill(prompts["case-closing"]), CASES + 1)
-    else:
-        request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
-        yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))
+    request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
+    yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))
 
 
 def exchange_text(turn: Exchange, prompts: dict[str, str], fence: Fence) -> str:

@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 
-from stillhouse.backends.deadlines import within
 from stillhouse.chat import Actions
-from stillhouse.errors import ModelUnavailable, StillhouseError
+from stillhouse.deployment import model_problem
 from stillhouse.workspace import Workspace
-
-LOOK_SECONDS = 2
 
 
 @dataclass(frozen=True)
@@ -23,19 +20,8 @@ def first_steps(workspace: Workspace) -> FirstSteps | None:
     if workspace.gate.proposals.with_status("pending", "approved", "rejected", "rolled_back", limit=1):
         return None
     return FirstSteps(
-        model_problem=_model_problem(workspace),
+        model_problem=model_problem(workspace.settings.model),
         has_notes=bool(workspace.memory.imports.latest(1, 0)),
         has_an_answer=bool(Actions(workspace.database).openings(1)),
         corrections=sum(case.is_correction for case in workspace.memory.cases.holding()),
     )
-
-
-def _model_problem(workspace: Workspace) -> str | None:
-    models = workspace.settings.model
-    try:
-        with within(LOOK_SECONDS, lambda: ModelUnavailable("The model server is slow to answer. Look again soon.")):
-            workspace.server.require(models.chat)
-            workspace.server.require(models.embedding)
-    except StillhouseError as error:
-        return str(error)
-    return None

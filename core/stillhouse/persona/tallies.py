@@ -6,6 +6,7 @@ from stillhouse.store.records import Record
 from stillhouse.store.shelf import Shelf, Shelved
 
 FEWEST_TO_TELL = 3
+FEWEST_BREAKS_TO_TELL = 2
 
 Verdict = Literal["fixed", "broke", "same", "open"]
 """An open one waits for the owner's pick."""
@@ -40,7 +41,8 @@ class Tried(Shelved):
     def tally(self) -> Tally:
         fixes, breaks, still_open = (self.verdicts.count(verdict) for verdict in ("fixed", "broke", "open"))
         marked = len(self.verdicts) - still_open
-        can_tell = marked >= FEWEST_TO_TELL
+        # It takes less to hold a change back, which the owner can overrule, than to speak for it.
+        can_tell = marked >= FEWEST_TO_TELL or breaks >= FEWEST_BREAKS_TO_TELL
         never_chosen = bool(self.recent) and not self.chosen_for
         counted = f"fixes {fixes}, breaks {breaks}, of {marked}."
         said = [

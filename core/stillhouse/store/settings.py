@@ -34,6 +34,7 @@ class ModelSettings(Table):
         description="The embedder (OLLAMA_EMBEDDING_MODEL). After a change, run `stillhouse reindex`.",
     )
     reranker: str = Field("", description="The folder of a cross-encoder for excerpts (STILLHOUSE_RERANKER).")
+    download_note: str = Field("", description="A file that tells of the models' download (STILLHOUSE_DOWNLOAD_NOTE).")
     context_tokens: int = Field(16384, ge=2048, description="The window of every call, or the model's own if less.")
     timeout_seconds: float = Field(900, gt=0, le=86400, description="For a whole call. Silence gets a tenth of it.")
     retries: int = Field(2, ge=0, le=10, description="Further tries after a lost connection or a 5xx.")
@@ -299,6 +300,7 @@ def _model_overrides(environment: Mapping[str, str]) -> dict[str, object]:
         "OLLAMA_MODEL": "chat",
         "OLLAMA_EMBEDDING_MODEL": "embedding",
         "STILLHOUSE_RERANKER": "reranker",
+        "STILLHOUSE_DOWNLOAD_NOTE": "download_note",
     }
     given = {key: environment.get(name, "").strip() for name, key in names.items()}
     overrides: dict[str, object] = {key: value for key, value in given.items() if value}
