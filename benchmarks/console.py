@@ -16,7 +16,7 @@ from statistics import median
 
 from stand_ins.adapter_harness import Voice, graded, is_scoring, is_writing
 from stand_ins.api_server import root, run
-from stand_ins.console_visitors import LAPTOP, PHONE, chromium, link_for, signed_in
+from stand_ins.console_visitors import LAPTOP, PHONE, launched, link_for, signed_in
 from stand_ins.scripted_ollama import bag_of_words, fenced, fields_of, skill_reply
 from stand_ins.served_home import living
 from stillhouse.text.sentences import sentences, whole_sentences
@@ -117,7 +117,7 @@ def pages(visitor):
 
 
 def photograph(api, addresses, folder):
-    with chromium() as browser:
+    with launched("chromium") as browser:
         for size, viewport, scheme in (("laptop", LAPTOP, "light"), ("phone", PHONE, "dark")):
             page = browser.new_page(viewport=viewport, color_scheme=scheme)
             page.goto(link_for(api))

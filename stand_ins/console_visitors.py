@@ -1,4 +1,4 @@
-"""Two visitors to the console: Debian's Chromium, and a client with no script that fills in the forms it is given."""
+"""Two visitors to the console: a browser of Debian's, and a client with no script that fills in the forms it is given."""
 
 import re
 import shutil
@@ -11,8 +11,7 @@ from playwright.sync_api import sync_playwright
 
 from stand_ins.api_server import root, until
 
-CHROMIUM = shutil.which("chromium")
-NEEDED = "This needs Chromium. On Debian: apt install chromium"
+BROWSERS = {name: shutil.which(name) for name in ("chromium", "firefox-esr")}
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
 
 
@@ -21,12 +20,21 @@ def link_for(api):
 
 
 @contextmanager
-def chromium():
-    assert CHROMIUM, NEEDED
+def launched(name):
+    """It can resolve no name, so that neither a page nor the browser itself reaches another host."""
+    program = BROWSERS[name]
+    assert program, f"This needs a browser. On Debian: apt install {name}"
     with sync_playwright() as playwright:
-        # It can resolve no name, so that neither a page nor the browser itself reaches another host.
-        offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=offline)
+        if name == "chromium":
+            offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
+            browser = playwright.chromium.launch(executable_path=program, args=offline)
+        else:
+            offline = {"network.dns.disabled": True, "network.proxy.type": 0}
+            browser = playwright.firefox.launch(
+                channel="moz-firefox", executable_path=program, firefox_user_prefs=offline
+            )
+        with closing(browser):
+            yield browser
 
 
 @dataclass

@@ -49,7 +49,7 @@ def test_a_private_assistant(follow, ollama):
     printed = dict(follow("tutorial-assistant.md"))
     assert "deliveries.md > Deliveries" in printed['ask "When does the flour come?"']
     assert "It was shown your case" in printed['ask "A customer says that the loaf was stale again."']
-    assert "Too little to tell" in printed["show PROPOSAL_ID"]
+    assert "ixes 0, breaks 0, of" in printed["show PROPOSAL_ID"]
     assert "refund" in printed["persona"].lower()
 
 

@@ -1,4 +1,4 @@
-"""The console in Debian's Chromium. Every test also checks that no request leaves the origin and no script fails."""
+"""The console in Chromium and Firefox. Every test checks that no request leaves the origin and no script fails."""
 
 import threading
 from contextlib import closing
@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from starlette.routing import compile_path
 
 from stand_ins.api_server import root, run
-from stand_ins.console_visitors import CHROMIUM, LAPTOP, NEEDED, PHONE, chromium, link_for, signed_in
+from stand_ins.console_visitors import BROWSERS, LAPTOP, PHONE, launched, link_for, signed_in
 from stand_ins.exports import CHATS, zipped
 from stand_ins.samples import TOPICS, skill_file, teaching, teachings
 from stand_ins.scripted_ollama import skill_reply
@@ -20,19 +20,22 @@ MARKUP = (
     " ![image](//other.example/b) [link](javascript:planted=1) {{ 6 * 7 }}"
 )
 
-pytestmark = pytest.mark.skipif(not CHROMIUM, reason=NEEDED)
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as it:
+@pytest.fixture(scope="module", params=BROWSERS)
+def browser(request):
+    if not BROWSERS[request.param]:
+        pytest.skip(f"This needs a browser. On Debian: apt install {request.param}")
+    with launched(request.param) as it:
         yield it
 
 
 @pytest.fixture
 def page(browser, api):
-    context, requests, faults = browser.new_context(viewport=LAPTOP), [], []
+    """Firefox has a phone's width, so that every test runs at both."""
+    viewport = LAPTOP if browser.browser_type.name == "chromium" else PHONE
+    context, requests, faults = browser.new_context(viewport=viewport), [], []
     context.on("request", lambda request: requests.append(request.url))
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
@@ -225,16 +228,21 @@ def test_the_back_button_does_not_hide_a_change_from_the_editor(page, api, write
     assert (home / "identity.md").read_text() == "I was edited on disk."
 
 
-def test_a_zip_and_a_folder_are_previewed_and_imported(page, api, tmp_path):
+@pytest.mark.parametrize(
+    ("label", "name", "episodes"), [("Drop files", "chats.zip", "2 episodes"), ("Or a folder", "notes", "1 episode")]
+)
+def test_a_zip_and_a_folder_are_previewed_and_imported(browser, page, api, tmp_path, label, name, episodes):
+    if (name, browser.browser_type.name) == ("notes", "firefox"):
+        pytest.skip("Playwright cannot pick a folder in Firefox.")
     (tmp_path / "chats.zip").write_bytes(zipped(CHATS["ChatGPT"]))
     (tmp_path / "notes/Anna").mkdir(parents=True)
     (tmp_path / "notes/Anna/visit.md").write_text("All well.")
-    for label, name, episodes in (("Drop files", "chats.zip", "2 episodes"), ("Or a folder", "notes", "1 episode")):
-        page.goto(root(api, "/memory/imports"))
-        page.get_by_label(label).set_input_files(tmp_path / name)
-        page.get_by_label("I wrote these").check()
-        press(page, "Preview")
-        expect(page.get_by_role("heading", name=f"It would import {episodes}")).to_be_visible()
-        press(page, "Import it")
-        expect(page.get_by_role("heading", name=f"Imported {episodes}")).to_be_visible()
-    assert api.post("/excerpts", json={"q": "all well"}).json()[0]["origin"] == "Anna/visit.md"
+    page.goto(root(api, "/memory/imports"))
+    page.get_by_label(label).set_input_files(tmp_path / name)
+    page.get_by_label("I wrote these").check()
+    press(page, "Preview")
+    expect(page.get_by_role("heading", name=f"It would import {episodes}")).to_be_visible()
+    press(page, "Import it")
+    expect(page.get_by_role("heading", name=f"Imported {episodes}")).to_be_visible()
+    if name == "notes":
+        assert api.post("/excerpts", json={"q": "all well"}).json()[0]["origin"] == "Anna/visit.md"
