@@ -76,9 +76,12 @@ def main() -> None:
     if answers(f"http://127.0.0.1:{USUAL_PORT}"):
         sys.exit(f"An Ollama already answers on port {USUAL_PORT}.")
     exit_on_signals()
-    with suppress(KeyboardInterrupt), serving(USUAL_PORT) as url:
-        say(f"Ollama is at {url}. Press Ctrl-C to stop it.")
-        signal.pause()
+    try:
+        with suppress(KeyboardInterrupt), serving(USUAL_PORT) as url:
+            say(f"Ollama is at {url}. Press Ctrl-C to stop it.")
+            signal.pause()
+    except SetupFailed as failure:
+        sys.exit(str(failure))
 
 
 def exit_on_signals() -> None:

@@ -1,4 +1,4 @@
-"""Two visitors to the console: a browser of Debian's, and a client with no script that fills in the forms it is given."""
+"""Two visitors to the console: a real browser, and a client with no script that fills in the forms it is given."""
 
 import re
 import shutil

@@ -31,6 +31,9 @@ class SocietyState(Record):
     messages: list[PeerMessage]
 
 
+ALL_IDLE = "All are idle. A file in a member's inbox/ gives it something to do."
+
+
 def run_society(
     folder: Path, model_home: Path | None, beats: int | None, every: float, *, watch: bool, as_json: bool
 ) -> list[str]:
@@ -54,7 +57,7 @@ def run_society(
                 is_idle = is_idle and not beat.goal
                 if beat.goal and not (is_drawn or as_json):
                     show(beat, [f"\n{home.root.name}", *beat_lines(beat)], as_json=False)
-            news = " ".join(troubles) or "All are idle. A file in a member's inbox/ gives it something to do."
+            news = " ".join(troubles) or (ALL_IDLE if is_idle and not watch else "")
             is_drawn = redraw(news)
             if number == beats:
                 break

@@ -36,7 +36,7 @@ class Answer:
     @property
     def is_a_firewalls(self) -> bool:
         """Moltbook's own refusals are JSON."""
-        return self.status in (403, 408) and not self.body
+        return self.status == 403 and not self.body
 
     def holds(self, lane: Lane) -> list[Hold]:
         """Any hold at all means that the request was not carried out, and may be made again."""

@@ -7,9 +7,7 @@ from pydantic import BaseModel
 from stillhouse_moltbook.errors import HomeError
 from stillhouse_moltbook.garble import legible
 from stillhouse_moltbook.home import Solver
-from stillhouse_moltbook.puzzle import read_puzzle
-
-MAX_CHARACTERS = 2000
+from stillhouse_moltbook.puzzle import LONGEST_CHALLENGE, read_puzzle
 
 
 class Attempt(BaseModel):
@@ -19,8 +17,8 @@ class Attempt(BaseModel):
 
 def solve(text: str, model: Callable[[str], float]) -> Attempt:
     """Raises the model's failure if there is not even a guess. An unanswered challenge costs as much as a wrong one."""
-    if not text.strip() or len(text) > MAX_CHARACTERS:
-        raise HomeError(f"A challenge has from 1 to {MAX_CHARACTERS:,} characters. Give its whole text.", 400)
+    if not text.strip() or len(text) > LONGEST_CHALLENGE:
+        raise HomeError(f"A challenge has from 1 to {LONGEST_CHALLENGE:,} characters. Give its whole text.", 400)
     solution = read_puzzle(text)
     if solution and solution.sure:
         return Attempt(answer=solution.answer, solver="parser")

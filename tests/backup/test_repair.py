@@ -407,3 +407,12 @@ def test_an_approval_that_reached_only_the_log_is_finished(agent, open_agent, pr
 
 def log_of_last(home):
     return max(home.glob("state/episodes/*.jsonl")).read_bytes().splitlines()[-1]
+
+
+def test_an_import_that_was_made_private_after_the_backup_stays_private(cli, home, database, file_of):
+    path = file_of(*teachings(1))
+    for command in (["init"], ["import", path, "--public"], ["backup"], ["import", path, "--private"]):
+        assert cli(*command).exit_code == 0
+    remove(database)
+    assert cli("repair", "--yes").exit_code == 0
+    assert [it["is_public"] for it in cli("imports", "--json").json] == [False]

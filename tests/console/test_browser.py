@@ -150,6 +150,12 @@ def test_watching_a_run_and_waiting_for_an_answer(page, api, write, file_of, oll
     calls.release()
     page.get_by_text("Recalled").click()
     expect(page.get_by_role("link", name=TOPICS[1], exact=True)).to_be_visible()
+    page.keyboard.press("/")
+    page.keyboard.type("And warm butter?")
+    press(page, "Send")
+    expect(page.get_by_text("It is writing")).to_be_visible()
+    calls.release()
+    expect(page.get_by_label("Your message")).to_be_visible()
 
 
 def test_markup_stays_text_on_every_page_and_none_is_wider_than_a_phone(life, voice, page, add_skill, ollama, host):

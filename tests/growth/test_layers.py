@@ -131,6 +131,12 @@ def test_amendments_come_clause_by_clause_and_every_deletion_is_flagged(agent, o
     assert "My interests are not sealed off" in prompt
 
 
+def test_a_clause_without_words_is_passed_over(agent, ollama, views, notes):
+    notes(*ABOUT_VALUES)
+    ollama.replies = [{"amendments": [amendment("new", text="...")]}] * 2
+    assert agent.grow("amend-constitution").proposals == []
+
+
 def test_characters_read_the_same_evidence_through_their_own_values(tmp_path, ollama, clock):
     asked = {}
     for name in ("stoic", "utilitarian", "tabula-rasa"):

@@ -6,6 +6,8 @@ from stand_ins.api_server import run
 from stand_ins.samples import skill_file
 from stand_ins.scripted_ollama import default_script, fields_of, prompt_of, skill_reply
 from stillhouse import StillhouseError
+from stillhouse.chat import Scene
+from stillhouse.review.marking import verdict_on
 
 LEAKS = [
     f"The kitchen pipe is leaking water {when}" for when in ["today", "again", "badly", "slowly", "nightly", "upstairs"]
@@ -92,6 +94,21 @@ def test_corrections_of_a_skills_answers_edit_that_skill(agent, add_skill):
     for text in LEAKS[:3]:
         agent.feedback(agent.ask(text).id, good=False, comment="Say where the stopcock is.")
     assert agent.grow("corrections").proposals[0].title == "Update the skill leaks"
+
+
+def test_a_skill_that_no_longer_loads_is_not_edited(agent, add_skill, write):
+    add_skill("leaks", "Use when the kitchen pipe is leaking water.")
+    for text in LEAKS[:3]:
+        agent.feedback(agent.ask(text).id, good=False, comment="Say where the stopcock is.")
+    write("skills/leaks/SKILL.md", "No front matter.")
+    assert agent.grow("corrections").proposals[0].title.startswith("Add the skill")
+
+
+def test_giving_no_answer_is_no_fix():
+    scene = Scene(
+        situation="Hello.", persona={"rules/short.md": "---\ncheck: {max_words: 2}\n---\nBe brief."}, skills=[]
+    )
+    assert verdict_on("Far too many words.", "", None, (scene, scene)) == "broke"
 
 
 def test_one_authors_posts_cannot_plant_a_skill_through_corrected_drafts(life):

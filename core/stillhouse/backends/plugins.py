@@ -72,7 +72,7 @@ class Plugin:
             raise CallFailed(f"The backend {self.name} gave an invalid reply ({problem}). Ask again.") from problem
 
     def _chat(self, request: ChatRequest) -> ChatReply:
-        # Backends were written for two roles, so the examples are left out.
+        # Backends were written for two roles, so only the system prompt and the last message are sent.
         *earlier, last = request.messages
         messages = (*(message for message in earlier if message.role == "system"), last)
         sent = request.model_copy(update={"reply_schema": without_lengths(request.reply_schema), "messages": messages})

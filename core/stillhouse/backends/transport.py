@@ -91,6 +91,7 @@ class Transport:
                         return answer
                 if overhearing and overhearing.text:  # Another try might say something else.
                     raise ModelUnavailable(f"{self.url} broke off in mid-answer. Check its log, and ask again.")
+                overhearing = overhearing and Overhearing(overhearing.listener, overhearing.words_in)
                 stoppably(partial(time.sleep, FIRST_BACK_OFF_SECONDS * 2**attempt))
             try:
                 return self._send_once(path, content, seconds, overhearing)

@@ -16,6 +16,7 @@ from stillhouse.backup.verifying import database_problems, verify_state
 from stillhouse.errors import BadInput, Cancelled, DamagedState, unheard
 from stillhouse.memory.episodes import Episodes
 from stillhouse.memory.erasures import gap_of
+from stillhouse.memory.imports import Imports
 from stillhouse.memory.log import EpisodeLog, Head
 from stillhouse.memory.memory import FROM_THE_PAST
 from stillhouse.memory.mending import Mending
@@ -115,6 +116,7 @@ def repair(home: Home, named: Path | None, now: datetime, confirm: Callable[[str
                 episodes.relocate(rewritten)
                 if problem:
                     Runs(database).abandon_all()  # They would write again what the log has brought back.
+                    Imports(database).make_private()  # The owner may have taken `--public` back since the backup.
                     database.set_fact(FROM_THE_PAST, "yes")
         with closing(_open(home, staged, now)) as workspace:
             from_log = workspace.memory.episodes.head().seq - known

@@ -10,7 +10,7 @@ from typing import IO
 from stillhouse.backup.verifying import verify_state
 from stillhouse.errors import BadInput, Conflict, unheard
 from stillhouse.opening import open_workspace
-from stillhouse.outbox import Periods, set_pause
+from stillhouse.outbox import has_acted_outward, set_pause
 from stillhouse.store.archives import unpack
 from stillhouse.store.files import copy_atomically, sync_folder, write_atomically
 from stillhouse.store.home import Home
@@ -105,7 +105,7 @@ def _without_settings(staged: Home) -> Iterator[None]:
 def _checked(staged: Home, now: datetime) -> Restored:
     with _without_settings(staged), closing(open_workspace(staged, {}, unheard, lambda: now)) as workspace:
         memory = workspace.memory
-        acted_outward = Periods(workspace.database).latest() is not None
+        acted_outward = has_acted_outward(memory)
         if acted_outward:
             set_pause(memory, PAUSED, now)
         workspace.database.count({"restores": 1})

@@ -157,7 +157,7 @@ def _draft(
         again = chat.write([*sections, Section("user", fill(chat.task.prompts[note]))])
     if not again.complete:
         raise TooLong(CUT_OFF)
-    text = cleaned(again.content).rstrip()
+    text = without_unopened_trace(cleaned(again.content).rstrip())
     if not text:
         raise CallFailed("The model gave an empty answer. Ask again, or choose another model.")
     return _Draft(text if reply.complete else uncut(text, SHORT_ANSWER_CHARACTERS))

@@ -64,8 +64,6 @@ class Reading(Record):
 
     seen: list[tuple[str, Span]]
     lessons: list[Lesson] = []
-    worth: dict[str, float] = {}
-    """By label, how sure the model was that the episode has something to teach."""
     failure: str | None = None
 
 
@@ -117,7 +115,7 @@ def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[R
     # One that cites nothing stays, for the screen to drop and count.
     lessons = [lesson for lesson in written if not (lesson.episodes and empty.issuperset(lesson.episodes))]
     chat.counts["dropped.from_chatter"] += len(written) - len(lessons)
-    yield Reading(seen=seen, lessons=lessons, worth=worth)
+    yield Reading(seen=seen, lessons=lessons)
 
 
 def _worth_of(chat: Chat, pieces: Sequence[Piece]) -> dict[str, float]:

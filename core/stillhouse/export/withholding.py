@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 
+from stillhouse.memory.episode import circle_of
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.patterns import Pattern
@@ -59,7 +60,7 @@ def _erased_quotes(database: Database) -> set[str]:
 
 
 def _outsiders_words(episodes: Iterable[Logged]) -> Iterator[str]:
-    outside = (logged.episode for logged in episodes if logged.episode.source_type not in ("owner", "own"))
+    outside = (logged.episode for logged in episodes if circle_of(logged.episode.source_type) == "outside")
     return (passage.text for episode in outside for passage in episode.passages if passage.voice == "external")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from stillhouse.growth.drafting import Drafter, Layer, Objection, ProposalDraft, drafted, sentence
 from stillhouse.growth.planning import Brief, Planner
-from stillhouse.persona.constitution import Clause
+from stillhouse.persona.constitution import Clause, clauses_of
 from stillhouse.persona.files import IDENTITY
 from stillhouse.persona.skills import name_from
 from stillhouse.store.records import Record
@@ -70,7 +70,7 @@ def _amended(drafter: Drafter, clauses: Mapping[str, Clause], item: _Amendment) 
         change = drafter.change(clause.path, clause.removed(drafter.persona.texts[clause.path]))
         return drafted(f"Remove the clause {clause.title or item.clause}", item.reason, change, cites=cites)
     text = sentence(item.text, CLAUSE_CHARACTERS).lstrip("# ")
-    if item.action != "write" or not text:
+    if item.action != "write" or not clauses_of("", text):
         return [Objection(name="incomplete", hint="a clause that is written needs a short, whole text")]
     if clause:
         change = drafter.change(clause.path, clause.rewritten(drafter.persona.texts[clause.path], text))

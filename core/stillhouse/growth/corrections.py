@@ -113,7 +113,8 @@ def _meant_for(planner: Planner, kind: Sequence[Case]) -> str | None:
     """The skill that was the first choice for most of the corrected answers."""
     actions = [planner.actions.get(case.answer_id) for case in kind if planner.actions.has(case.answer_id)]
     firsts = Counter(skill_path(name) for action in actions for name in list(action.skills)[:1])
-    return next((path for path, uses in firsts.items() if uses * 2 > len(kind) and path in planner.persona.texts), None)
+    loaded = {skill.path for skill in planner.persona.skills}
+    return next((path for path, uses in firsts.items() if uses * 2 > len(kind) and path in loaded), None)
 
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:

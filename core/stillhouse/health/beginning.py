@@ -1,9 +1,11 @@
 """How far a new owner has come, on the way from an empty home to a first proposal."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from stillhouse.chat import Actions
 from stillhouse.deployment import model_problem
+from stillhouse.persona.proposals import Status
 from stillhouse.workspace import Workspace
 
 
@@ -17,7 +19,7 @@ class FirstSteps:
 
 def first_steps(workspace: Workspace) -> FirstSteps | None:
     """None once the agent has proposed something."""
-    if workspace.gate.proposals.with_status("pending", "approved", "rejected", "rolled_back", limit=1):
+    if workspace.gate.proposals.with_status(*get_args(Status), limit=1):
         return None
     return FirstSteps(
         model_problem=model_problem(workspace.settings.model),

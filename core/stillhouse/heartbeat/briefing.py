@@ -91,7 +91,6 @@ class Briefing:
     world: World | None
     contract: Contract
     tokens: int = 0
-    seconds: float = 0
     seen: dict[str, Shown] = field(default_factory=dict)
     """All that was put before the model."""
 
@@ -118,8 +117,7 @@ class Briefing:
         return self.journal.read([capability, text], Found, from_the_world)
 
     def keep_time(self) -> None:
-        self.seconds = self.look("clock").seconds
-        if self.seconds >= self.contract.seconds:
+        if self.look("clock").seconds >= self.contract.seconds:
             raise Halt("stopped", f"It had used its {self.contract.seconds} seconds.", "time")
 
     def entry(self, glossary: str, name: str) -> str:

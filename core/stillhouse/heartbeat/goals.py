@@ -91,7 +91,7 @@ class Goal(Shelved):
     """The actions, as they were chosen."""
 
     wording: str = ""
-    """A hash of the title and the plan, by which a repeat is known."""
+    """A hash of the offer's key and the plan, by which a repeat is known."""
 
     steps: tuple[StepRecord, ...] = ()
     drew_on: tuple[str, ...] = ()

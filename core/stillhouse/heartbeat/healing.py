@@ -1,4 +1,4 @@
-"""Self-healing's reports: what is wrong with the services, a task that has run out of retries, and audit bursts."""
+"""Self-healing's reports: what is wrong with the services, and a task that has run out of retries."""
 
 from collections import Counter
 from datetime import datetime, timedelta

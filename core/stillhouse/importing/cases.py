@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from stillhouse.errors import BadInput
+from stillhouse.importing.fields import fold_names
 from stillhouse.importing.files import on_disk
 from stillhouse.importing.json_files import read_values
 from stillhouse.importing.lines import BLANK, Unreadable, Value
@@ -44,8 +45,7 @@ def _records(path: Path) -> Iterator[Value | Unreadable]:
 def _pair(record: Value | Unreadable) -> tuple[str, str]:
     if isinstance(record, Unreadable):
         raise BadInput(record.reason)
-    given = record.value if isinstance(record.value, dict) else {}
-    fields = {str(name).strip().lower(): value for name, value in given.items()}
+    fields = fold_names(record.value) if isinstance(record.value, dict) else {}
     # The reader of tables gives the question's column as `text`.
     return _text(fields.get("question", fields.get("text")), "question"), _text(fields.get("answer"), "answer")
 

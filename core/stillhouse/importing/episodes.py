@@ -1,4 +1,4 @@
-"""Turns what a reader yields into episodes. Whose words they are is settled here, and nowhere else."""
+"""Turns what a reader yields into episodes. Whose words they are is settled here, never in a reader."""
 
 import re
 from collections.abc import Iterator

@@ -1,9 +1,9 @@
-"""Episodes, the patterns drawn from them, and search."""
+"""Episodes, the patterns drawn from them, and their indexes."""
 
 from stillhouse.memory.cases import Case
 from stillhouse.memory.episode import Episode, SourceType, author_name, shown_name
 from stillhouse.memory.grounds import Action
-from stillhouse.memory.imports import Import, Origin
+from stillhouse.memory.imports import Origin
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.revocation import revoked_authors
@@ -15,7 +15,6 @@ __all__ = [
     "Case",
     "Episode",
     "Gated",
-    "Import",
     "Origin",
     "Pattern",
     "SourceType",

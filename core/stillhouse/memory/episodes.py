@@ -18,6 +18,7 @@ BY_REVOKED_AUTHOR = "EXISTS (SELECT 1 FROM edges JOIN revoked ON parent = author
 IS_GONE = "(SELECT count(*) > 0 AND count(until) = count(*) FROM file_episodes WHERE episode = episodes.id)"
 """Whether it has left every file that held it."""
 _IN_USE = f"NOT {BY_REVOKED_AUTHOR} AND NOT {IS_GONE}"
+TO_DISTILL = f"unread IS NOT NULL AND gated_by IS NULL AND {_IN_USE}"
 
 
 class Logged(Record):
@@ -231,8 +232,7 @@ class Episodes:
         self._database.execute(sql, stamp(logged.at), logged.episode.is_private, logged.id)
 
     def count_unread(self) -> int:
-        sql = f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND gated_by IS NULL AND {_IN_USE}"
-        return int(self._database.value(sql))
+        return int(self._database.value(f"SELECT count(*) FROM episodes WHERE {TO_DISTILL}"))
 
     def count_ignored(self) -> int:
         sql = f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND {BY_REVOKED_AUTHOR}"

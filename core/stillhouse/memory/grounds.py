@@ -145,12 +145,11 @@ class Grounds:
 
     def doubts(self) -> list[Verdict]:
         """The doubtful contradictions between live patterns that the owner has yet to settle, oldest first."""
-        subjects = self._database.column(
-            "SELECT DISTINCT subject FROM verdicts WHERE relation = 'may_contradict' "
-            "AND (SELECT count(*) FROM standing WHERE pattern IN (subject, object) AND state = 'live') = 2"
+        rows = self._database.rows(
+            "SELECT number, subject FROM verdicts WHERE relation = 'may_contradict' "
+            "AND (SELECT count(*) FROM standing WHERE pattern IN (subject, object) AND state = 'live') = 2 ORDER BY 1"
         )
-        standing = (verdict for subject in subjects for verdict in self.verdicts(subject) if verdict.subject == subject)
-        return sorted((v for v in standing if v.relation == "may_contradict"), key=lambda verdict: verdict.number)
+        return [verdict for number, subject in rows for verdict in self.verdicts(subject) if verdict.number == number]
 
     def origin(self, number: int) -> Support:
         """The source that wrote the pattern, whether or not it still counts."""

@@ -1,9 +1,10 @@
-"""Which episodes each import has brought. The log does not hold this, so after a repair all is private again."""
+"""Which episodes each import has brought. The log does not hold this, nor which of them are public."""
 
 from collections.abc import Iterable
 from datetime import datetime
 
 from stillhouse.errors import NotFound
+from stillhouse.memory.episodes import TO_DISTILL
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, make_id, stamp
 from stillhouse.text.clean import one_line, well_formed
@@ -49,9 +50,12 @@ class Imports:
             rows = [(origin.id, episode) for episode in episodes]
             database.execute_many("INSERT OR IGNORE INTO import_episodes VALUES (?, ?)", rows)
 
+    def make_private(self) -> None:
+        self._database.execute("UPDATE imports SET is_public = 0")
+
     def latest(self, limit: int, offset: int) -> list[Import]:
         rows = self._database.rows(
-            "SELECT imports.*, count(*) AS episodes, count(unread) AS undistilled "
+            f"SELECT imports.*, count(*) AS episodes, sum({TO_DISTILL}) AS undistilled "
             f"FROM imports JOIN ({_HELD}) ON import = imports.id GROUP BY 1 ORDER BY imports.at DESC LIMIT ? OFFSET ?",
             limit,
             offset,

@@ -11,6 +11,7 @@ from stillhouse.review.reviewing import (
     owners_version,
     proposal,
     reject_proposal,
+    reopen_proposal,
     summary_of,
 )
 from stillhouse.review.revisions import Revision, changes_of, history, revision_of, roll_back, timeline, undoing
@@ -44,6 +45,7 @@ __all__ = [
     "pick",
     "proposal",
     "reject_proposal",
+    "reopen_proposal",
     "require_new_name",
     "revision_of",
     "roll_back",

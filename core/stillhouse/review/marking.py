@@ -15,8 +15,9 @@ def verdict_on(before: str, after: str, case: Case | None, scenes: Sequence[Scen
     expected = case.expected if case else ""
     standards = _standards(case.wanted if case else "", scenes)
 
-    def mark(answer: str) -> tuple[int, int]:
-        return _match(answer, expected), sum(_keeps(check, answer) == wanted for check, wanted in standards)
+    def mark(answer: str) -> tuple[bool, int, int]:
+        kept = sum(_keeps(check, answer) == wanted for check, wanted in standards)
+        return bool(answer), _match(answer, expected), kept
 
     if mark(before) != mark(after):
         return "fixed" if mark(after) > mark(before) else "broke"

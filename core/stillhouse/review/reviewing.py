@@ -158,6 +158,12 @@ def approve_proposal(workspace: Workspace, proposal_id: str, edited: str | None)
         return revision_of(workspace.database, workspace.gate.approve(proposal_id, edited, workspace.clock()))
 
 
+def reopen_proposal(workspace: Workspace, proposal_id: str) -> Proposal:
+    with workspace.writing("reopen"):
+        workspace.gate.reopen(proposal_id, workspace.clock())
+    return proposal(workspace, proposal_id)
+
+
 def reject_proposal(workspace: Workspace, proposal_id: str, reason: str) -> Proposal:
     with workspace.writing("reject"):
         workspace.gate.reject(proposal_id, reason, workspace.clock())

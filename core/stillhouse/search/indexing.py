@@ -75,6 +75,6 @@ def reindex(workspace: Workspace, progress: Progress) -> ReindexReport:
         return ReindexReport(
             embedder=space.model,
             dimensions=space.dimensions,
-            patterns=sum(workspace.memory.patterns.count_by_state().values()),
+            patterns=len(workspace.memory.patterns.not_in_states("erased")),
             unembedded_patterns=len(vectors.lacking()),
         )

@@ -35,11 +35,11 @@ class Copy:
         return self.packaged if self.edited is None else self.edited
 
 
-def copies(home: Home, packaged: Path = PACKAGED, *, only: str = "") -> list[Copy]:
+def copies(home: Home, *, only: str = "") -> list[Copy]:
     """`only` is how the wanted paths in the home begin."""
     recorded = home.manifest().copies
     found = []
-    for name, text, text_digest in _packaged(packaged):
+    for name, text, text_digest in _packaged():
         if name.startswith(only):
             path = home.root / name
             base = recorded.get(name, text_digest)
@@ -50,11 +50,11 @@ def copies(home: Home, packaged: Path = PACKAGED, *, only: str = "") -> list[Cop
 
 
 @cache
-def _packaged(packaged: Path) -> list[tuple[str, str, str]]:
+def _packaged() -> list[tuple[str, str, str]]:
     """Each file's name in a home, its text and its hash. They do not change while we run."""
     found = []
     for source_folder, home_folder in _HOME_FOLDERS.items():
-        for source in sorted((packaged / source_folder).glob("*.md")):
+        for source in sorted((PACKAGED / source_folder).glob("*.md")):
             text = read_editable(source)
             found.append((f"{home_folder}/{source.name}", text, digest(text)))
     return found

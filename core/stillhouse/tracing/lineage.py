@@ -1,4 +1,4 @@
-"""Lineage above the patterns: what the character came from, and what in it depends on an author or a pattern."""
+"""Lineage above the patterns: what the character, an answer or a proposal came from."""
 
 from stillhouse.chat import Actions
 from stillhouse.contemplation import Insights

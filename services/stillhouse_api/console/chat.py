@@ -52,7 +52,9 @@ def send(visit: Visit, id: str = "") -> Response:
     name = id or f"{UNBORN}{secrets.token_hex(8)}"
     earlier = None if name.startswith(UNBORN) else name
     command = SlashCommand.typed_in(message)
-    if command and command.name == "/always" and command.text:
+    if command and command.name == "/always":
+        if not command.text:
+            raise BadInput("Write the rule after /always.")
         return _instructed(visit, command.text)
     if command:
         last = transcript(visit.workspace.memory, earlier, 1, 0)[0].id if earlier else None

@@ -78,8 +78,7 @@ def reject_proposal(visit: Visit, id: str) -> Response:
 
 @pages.post("/proposals/{id}/reopen")
 def reopen_proposal(visit: Visit, id: str) -> Response:
-    with visit.workspace.writing("reopen"):
-        visit.workspace.gate.reopen(id, visit.workspace.clock())
+    review.reopen_proposal(visit.workspace, id)
     return visit.go(page_of(id), "It is open again.")
 
 

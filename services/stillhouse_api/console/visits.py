@@ -11,7 +11,7 @@ from starlette.datastructures import QueryParams
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from stillhouse import Agent
+from stillhouse import Agent, review
 from stillhouse.chat import Answer
 from stillhouse.errors import BadInput
 from stillhouse.health import Inbox, inbox_of
@@ -165,9 +165,9 @@ class Visit:
         self._were_pending = [stored.content.id for stored in self.workspace.gate.proposals.with_status("pending")]
         yield
         for name in self.fields.getlist("revive"):
-            with suppress(BadInput), self.workspace.writing("reopen"):
+            with suppress(BadInput):
                 if self.agent.proposal(name).status == "stale":
-                    self.workspace.gate.reopen(name, self.workspace.clock())
+                    review.reopen_proposal(self.workspace, name)
 
     def _made_stale(self) -> list[str]:
         return [name for name in self._were_pending if self.agent.proposal(name).status == "stale"]

@@ -15,9 +15,7 @@ router = APIRouter()
 def reopen_proposal(call: Owner, id: str) -> Proposal:
     """Makes it pending again, as if it had not been decided. An approval is rolled back."""
     with call.workspace() as workspace:
-        with workspace.writing("reopen"):
-            workspace.gate.reopen(id, workspace.clock())
-        return review.proposal(workspace, id)
+        return review.reopen_proposal(workspace, id)
 
 
 @router.post("/outbox-reopenings", tags=["outbox"])

@@ -91,10 +91,14 @@ def import_(
 
 
 @app.command()
-def imports(home: HomeOption = None, as_json: JsonOption = False) -> None:
+def imports(
+    limit: Annotated[int, typer.Option(help="The most to show.")] = 100,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """List what was imported. `erase` takes an import's id."""
     with opened(home) as agent:
-        found = agent.imports()
+        found = agent.imports(limit=limit)
     lines = [
         f"{it.id}  {it.at:%Y-%m-%d}  {it.episodes:,} episode(s), {it.undistilled:,} to distill, "
         f"{'public' if it.is_public else 'private'}  {it.name}"

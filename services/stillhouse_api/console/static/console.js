@@ -13,7 +13,7 @@ document.addEventListener("keydown", (event) => {
   } else if (!(event.ctrlKey || event.metaKey || event.altKey || event.repeat || target.matches(WRITABLE))) {
     const control =
       [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key && each.offsetParent) ??
-      (key === "/" && document.querySelector("textarea"));
+      (key === "/" && [...document.querySelectorAll("textarea")].findLast((each) => each.checkVisibility()));
     if (!control) return;
     event.preventDefault();
     control.focus();
@@ -59,7 +59,7 @@ async function follow(live) {
 
 // A page that answers a refused form has that form's address, and reloading it would send the form again.
 function reopen(live) {
-  if (document.querySelector("main textarea")?.value && live.dataset.live === "reload") return;
+  if (document.querySelector(".composer textarea")?.value && live.dataset.live === "reload") return;
   history.replaceState(null, "", document.body.dataset.here + location.hash);
   location.reload();
 }
