@@ -60,6 +60,13 @@ def test_corrections_become_a_skill_that_is_tried_on_the_cases_it_never_saw(agen
     assert agent.grow("corrections").run_id is None
 
 
+def test_a_trial_asks_as_the_owner_would_be_answered(open_agent, ollama, plumbing, agent):
+    tried = ollama.chats[-1]["messages"][-1]["content"]
+    agent.approve(plumbing.id)
+    open_agent("[chat]\ncases = 0\nepisodes = 0\nexcerpts = 0").ask(next(text for text in LEAKS if text in tried))
+    assert ollama.chats[-1]["messages"][-1]["content"] == tried
+
+
 def test_a_skill_is_chosen_by_the_situations_it_came_from(agent, open_agent, plumbing):
     agent.approve(plumbing.id)
     without_cases = open_agent("[chat]\ncases = 0")
@@ -167,6 +174,12 @@ def test_it_takes_two_broken_cases_to_stop_one(agent, harmful, cases, status, su
     agent.add_cases([(text, "general") for text in LEAKS[:cases]])
     made = harmful()
     assert (made.status, made.tally.summary) == (status, summary)
+
+
+@pytest.mark.parametrize(("elsewhere", "status"), [("roofing", "worse"), ("orchard", "pending")])
+def test_a_wrong_answer_is_worse_if_it_is_the_one_for_other_messages(agent, harmful, elsewhere, status):
+    agent.add_cases([*((text, "plumbing") for text in LEAKS[:3]), ("Name a stone fruit.", elsewhere)])
+    assert harmful().status == status
 
 
 def test_a_trial_keeps_to_its_budget(open_agent, agent, ollama, harmful):

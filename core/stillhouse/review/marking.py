@@ -1,17 +1,20 @@
 """How code tells the better of two answers. A model is no judge of its own work."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from stillhouse.chat import Scene
 from stillhouse.memory.cases import Case
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.rules import Check
 from stillhouse.persona.tallies import Verdict
+from stillhouse.store.records import digest
 from stillhouse.text.words import exact_words
 
 
-def verdict_on(before: str, after: str, case: Case | None, scenes: Sequence[Scene]) -> Verdict:
-    """`scenes` are the one without the change and the one with it."""
+def verdict_on(
+    before: str, after: str, case: Case | None, scenes: Sequence[Scene], rivals: Collection[str] = ()
+) -> Verdict:
+    """`scenes` are the one without the change and the one with it. `rivals` are as in a `Situation`."""
     expected = case.expected if case else ""
     standards = _standards(case.wanted if case else "", scenes)
 
@@ -21,12 +24,19 @@ def verdict_on(before: str, after: str, case: Case | None, scenes: Sequence[Scen
 
     if mark(before) != mark(after):
         return "fixed" if mark(after) > mark(before) else "broke"
+    # Of two wrong answers, the one that is right for other messages is worse, since it passes for right.
+    if digest(_said(after)) in rivals and digest(_said(before)) not in rivals:
+        return "broke"
     return "same" if expected or exact_words(before) == exact_words(after) else "open"
+
+
+def _said(answer: str) -> str:
+    return " ".join(exact_words(answer))
 
 
 def _match(answer: str, expected: str) -> int:
     """2 for the expected words and no others, 1 for an answer that holds them, and 0 for any other."""
-    said = " ".join(exact_words(answer))
+    said = _said(answer)
     return (said == expected) + (f" {expected} " in f" {said} ") if expected else 0
 
 

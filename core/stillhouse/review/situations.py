@@ -12,7 +12,8 @@ from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Content
 from stillhouse.review.trial import Situation
 from stillhouse.store.lineage import ancestors
-from stillhouse.store.records import Record
+from stillhouse.store.records import Record, digest
+from stillhouse.text.periods import day_of
 from stillhouse.text.sentences import excerpt
 
 LOOKED_AT = 60
@@ -58,6 +59,10 @@ class Chooser:
                     Heard(episode=logged.id, text=text, from_owner=said.voice == "owner", authors=episode.authors)
                 )
         return list({heard.text: heard for heard in found}.values())[::-1][:LOOKED_AT]
+
+    @cached_property
+    def _short_answers(self) -> set[str]:
+        return {case.expected for case in self._memory.cases.holding() if case.expected}
 
     def chosen_for(self) -> list[Heard] | None:
         """The recent messages that its skill would have been chosen for. None if it writes no skill."""
@@ -108,10 +113,16 @@ class Chooser:
 
     def _situation(self, heard: Heard, case: Case | None) -> Situation:
         """Without cases in the prompt, which would give the answer away and hide what the change does."""
+        # The date makes it the prompt of a real answer. In any other, a small model goes wrong in other ways.
+        dated = {"today": day_of(self.recall.workspace.clock()) if heard.from_owner else None}
         before, after = (
-            self.recall.scene(persona, heard.text, from_owner=heard.from_owner) for persona in (self.before, self.after)
+            self.recall.scene(persona, heard.text, from_owner=heard.from_owner).model_copy(update=dated)
+            for persona in (self.before, self.after)
         )
-        return Situation(before=before, after=after, episode=heard.episode, authors=heard.authors, case=case)
+        rivals = sorted(map(digest, self._short_answers - {case.expected})) if case and case.expected else []
+        return Situation(
+            before=before, after=after, episode=heard.episode, authors=heard.authors, case=case, rivals=rivals
+        )
 
 
 def _near_and_far(nearest_first: Sequence[Item], count: int) -> list[Item]:

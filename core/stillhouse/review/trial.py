@@ -13,7 +13,7 @@ from stillhouse.persona.tallies import Tally, Tried, Verdict
 from stillhouse.progress import counted
 from stillhouse.review.marking import verdict_on
 from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
-from stillhouse.store.records import Record, digest
+from stillhouse.store.records import Record, added, digest
 
 
 class Situation(Record):
@@ -22,6 +22,8 @@ class Situation(Record):
     episode: str = ""
     authors: tuple[str, ...] = ()
     case: Case | None = None
+    rivals: list[str] = added([])
+    """The short answers that the owner wants for other messages. As hashes, since those cases may be erased."""
 
 
 class TrialSnapshot(Record):
@@ -130,7 +132,9 @@ def _compared(situation: Situation, answers: list[Composed | None], lot: str) ->
         after=after,
         same_prompt=len(answers) == 1,
         wanted=situation.case.wanted if situation.case else "",
-        verdict=verdict_on(before.answer, after.answer, situation.case, (situation.before, situation.after)),
+        verdict=verdict_on(
+            before.answer, after.answer, situation.case, (situation.before, situation.after), situation.rivals
+        ),
         after_is_a=lot < "8",
         episode=situation.episode,
         recalled=list(dict.fromkeys(item.id for item in recalled)),
