@@ -95,7 +95,7 @@ class Course:
 
     def plant(self, items):
         """Proposals whose worth is known, tried against the character without its learned skills."""
-        with self.opened() as agent:
+        with self.opened("reply_tokens = 256") as agent:  # A harmful rule can make the model write without end.
             if not (self.folder / "planted.jsonl").exists():
                 for revision in agent.history(limit=100):
                     if revision.action == "approved":
