@@ -48,7 +48,7 @@ with Agent.open(Agent.init("my-home")) as agent:
 ```
 
 `Agent` and `StillhouseError` are the public names, with the fields of what `Agent`'s methods return. Those fields are
-also what `--json` prints. [The names for a backend](backends.md#a-backend-from-another-package) are public too.
+also what `--json` prints. [The names for a backend](models.md#a-backend-from-another-package) are public too.
 Every other module is internal, and so are the records' class names. `Agent` runs steps in its own process, whatever
 `REDIS_URL` says."""
 

@@ -147,7 +147,8 @@ def test_the_private_model_recalls_and_leaves_no_trace(say, agent, ollama, home,
     api.post("/cases", json={"pairs": [[f"Is ferry {name} late?", "transport"] for name in "abc"]})
     say("Is the ferry late?", model=PRIVATE)  # It embeds the cases.
     before = list(agent._workspace.database._connection.iterdump())
-    history = say("Zyzzyva, is the ferry late?", say("Hello.", model=PRIVATE), model=PRIVATE)
+    assert say("Zyzzyva, is the ferry late?", model=PRIVATE)[-1]["content"].startswith("transport")
+    history = say("Zyzzyva, which boat leaves first?", say("Hello.", model=PRIVATE), model=PRIVATE)
     assert all(text in prompt_of(ollama.chats[-1]) for text in ("leaves at nine", "Hello."))
     assert "stores nothing" in say("/remember Zyzzyva", history, model=PRIVATE)[-1]["content"]
     assert list(agent._workspace.database._connection.iterdump()) == before

@@ -200,7 +200,7 @@ def test_the_check_fails_when_a_network_is_not_internal(images, tmp_path):
 
 def test_the_console_is_up_without_the_models_and_says_why_their_download_failed(images, tmp_path):
     with deployed(tmp_path, OLLAMA_MODEL="absent") as stack:
-        stack.compose("up", "--detach", "api", "ingress", "worker")
+        stack.compose("up", "--detach")
         assert stack.inspect("models")["State"]["ExitCode"] == 1
         with stack.api() as api, closing(Visitor(api)) as visitor:
             patiently(api, "/status", bool)
