@@ -108,6 +108,7 @@ def make_home(home: Home) -> None:
             "Put that home back. Or, to erase the memory and the models, run `docker compose down --volumes`."
         )
     Agent.init(home.root)
+    (home.root / "notes").mkdir(exist_ok=True)
 
 
 def fit_model(home: Home, environment: Mapping[str, str], memory: int) -> str | None:

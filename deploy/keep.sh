@@ -16,8 +16,8 @@ upgrade)
         refuse "The backup failed, so nothing was migrated. \`docker compose start\` runs the old release again."
     ;;
 repair)
-    docker compose stop
-    docker compose run --rm --no-deps -T --entrypoint stillhouse setup repair
+    docker compose --progress quiet stop
+    docker compose --progress quiet run --rm --no-deps -T --entrypoint stillhouse setup repair
     ;;
 restore)
     [ -f "${2:-}" ] || refuse "Name a backup, such as one in home/backups."
@@ -27,3 +27,4 @@ restore)
 esac
 docker compose up --detach --wait --remove-orphans
 docker compose exec -T api stillhouse verify
+echo "The $1 is done, and Stillhouse is running again."

@@ -113,6 +113,13 @@ def test_where_the_nearest_cases_differ_the_model_picks_among_their_labels(agent
     assert set(fields_of(ollama.chats[-1])["answer"]["enum"]) == set(labels)
 
 
+def test_a_label_is_not_pressed_on_a_question_that_an_older_note_may_answer(agent, ollama, tell, clock):
+    tell({"gates.md": "The sugar deliveries take the west gate."})
+    clock.advance(days=1)
+    agent.add_cases([(GATE.replace("flour", goods), "north") for goods in ("salt", "yeast", "malt")])
+    assert [agent.ask(text) and is_settled(ollama) for text in (LIKE_IT, LIKE_IT.replace("?", "."))] == [False, True]
+
+
 def test_a_later_note_takes_a_cases_authority(agent, ollama, correct, tell, clock):
     correct(GATE, better="The north gate.")
     clock.advance(days=2)

@@ -11,7 +11,7 @@ from stand_ins.api_server import root, run
 from stand_ins.console_visitors import BROWSERS, LAPTOP, PHONE, launched, link_for, signed_in
 from stand_ins.exports import CHATS, zipped
 from stand_ins.samples import TOPICS, skill_file, teaching, teachings
-from stand_ins.scripted_ollama import skill_reply
+from stand_ins.scripted_ollama import Pieces, skill_reply
 from stillhouse.heartbeat.requests import notice
 from stillhouse_api.console.site import ROUTES
 
@@ -155,6 +155,17 @@ def test_watching_a_run_and_waiting_for_an_answer(page, api, write, file_of, oll
     press(page, "Send")
     expect(page.get_by_text("It is writing")).to_be_visible()
     calls.release()
+    expect(page.get_by_label("Your message")).to_be_visible()
+
+
+def test_an_answer_appears_as_it_is_written_and_can_be_stopped(page, ollama):
+    ollama.replies = [writing := Pieces("The loaf is dense because the kitchen was cold. ", ending="hang")]
+    follow(page, "Chat")
+    page.get_by_label("Your message").fill("Why is it dense?")
+    press(page, "Send")
+    expect(page.locator("#latest .prose")).to_contain_text("The loaf is dense because")
+    press(page, "Stop")
+    assert writing.dropped.wait(30)
     expect(page.get_by_label("Your message")).to_be_visible()
 
 

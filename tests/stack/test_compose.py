@@ -52,7 +52,7 @@ def test_a_plain_start_makes_the_home_fetches_the_models_and_says_where_it_is(st
     assert f"ready at http://127.0.0.1:{stack.port}. For a link that signs you in, run: docker compose exec api" in logs
     assert "the-owners-own-token" not in logs
     assert (stack.folder / "home/rules/promise-no-outcomes.md").exists()
-    assert not (stack.folder / "home/state").exists()
+    assert ((stack.folder / "home/notes").is_dir(), (stack.folder / "home/state").exists()) == (True, False)
     status = stack.stillhouse("status")["deployment"]
     assert (status["variant"], status["workers"], status["index"], status["problems"]) == ("standard", 1, "qdrant", [])
     assert (status["adapter"]["state"], "no Moltbook key" in status["adapter"]["detail"]) == ("idle", True)

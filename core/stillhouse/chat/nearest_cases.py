@@ -7,6 +7,7 @@ from stillhouse.llm.vectors import Vector
 from stillhouse.memory.cases import Case, Cases, key_of
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.text.figures import figures
+from stillhouse.text.sentences import is_question
 from stillhouse.text.words import exact_words, telling_terms, words
 
 LEAST_LIKENESS = 0.35
@@ -36,7 +37,7 @@ def nearest_cases(cases: Cases, vectors: TextVectors, message: str, vector: Vect
     return sorted(found, key=lambda case: -nearness[case])[:limit]
 
 
-def settle(nearest: Sequence[Case], message: str, cases: Cases) -> bool:
+def settle(nearest: Sequence[Case], message: str, cases: Cases, *, has_notes: bool) -> bool:
     """Whether they give the very answer: to this question, or a short one that the owner wants for several.
 
     An answer that was wanted only once may be a fact about something else, such as another animal's dose.
@@ -48,7 +49,8 @@ def settle(nearest: Sequence[Case], message: str, cases: Cases) -> bool:
         return first.is_correction and all(not case.comment for case in nearest[1:])
     if not first.expected or any(case.expected != first.expected for case in nearest):
         return False
-    return _is_a_convention(first, cases)
+    # What a loaf costs is much like a complaint about a loaf, and is answered by a note.
+    return _is_a_convention(first, cases) and not (has_notes and is_question(message))
 
 
 def labels_for(nearest: Sequence[Case], vector: Vector, cases: Cases, vectors: TextVectors) -> list[str]:

@@ -93,7 +93,8 @@ class Recall:
         noted = [it.logged.at for it in owners if it.logged.episode.kind != "chat"]
         said = [it.logged.at for it in owners if not is_question(it.text)]
         said += [self._held_from(item) for item in scene.patterns if item.is_guidance]
-        is_settled = settle(cases, message, self.workspace.memory.cases) and not may_be_outdated(cases[0], noted, said)
+        is_settled = settle(cases, message, self.workspace.memory.cases, has_notes=bool(noted))
+        is_settled = is_settled and not may_be_outdated(cases[0], noted, said)
         shown = {*(it.logged.id for it in excerpts), *(case.id for case in cases)}
         return scene.model_copy(
             update={

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
+from stillhouse.store.home import REPAIR
 from stillhouse.distill.backlog import in_turn
 from stillhouse.distill.evolution import Judged
 from stillhouse.distill.extraction import Unlearned
@@ -14,7 +15,7 @@ from stillhouse.runs.pipeline import Pipeline
 from stillhouse.runs.report import Report
 from stillhouse.runs.runs import Run
 
-DAMAGED = "The episode's record in the log is missing or altered. Run `stillhouse repair`."
+DAMAGED = f"The episode's record in the log is missing or altered. {REPAIR}"
 
 
 class DistillReport(Report):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
+from stillhouse.store.home import REPAIR
 from stillhouse.distill.echoes import EchoFinder, blanked
 from stillhouse.distill.evolution import JUDGE, Judged, JudgeStep, room_for_pairs, weigh
 from stillhouse.distill.extraction import Extracted, Extractor, Unlearned
@@ -153,7 +154,7 @@ def load_inputs(memory: Memory, inputs: Sequence[Unread]) -> dict[str, Logged]:
 def _distill(snapshot: DistillSnapshot, context: RunContext) -> Iterator[DistillResult]:
     episodes = load_inputs(context.memory, snapshot.inputs)
     if len(episodes) != len(snapshot.inputs):
-        raise DamagedState(f"An episode that {context.run.id} read is missing or altered. Run `stillhouse repair`.")
+        raise DamagedState(f"An episode that {context.run.id} read is missing or altered. {REPAIR}")
     return _Stages(snapshot, context, episodes).results()
 
 

@@ -14,7 +14,7 @@ from stillhouse.store.records import Record
 HOME_FORMAT = 1
 DAMAGED = "damaged-"
 """It begins the name of each folder in which a repair keeps what it replaced, among the backups."""
-REPAIR = "Run `stillhouse repair`."
+REPAIR = "Run `stillhouse repair`. In Compose, run `make repair` in the checkout instead."
 
 
 class NewerFormat(DamagedState):

@@ -105,8 +105,8 @@ def _repair_lines(made: "Repair") -> Iterator[str]:
     yield from (f"Passed over: {why}" for why in made.passed_over)
     if made.database_problem:
         yield made.database_problem
-        base = f"{made.backup}, and" if made.backup else "no backup, since there is no good one, but from"
-        yield f"The new database comes from {base} {made.records_from_log:,} record(s) of the log, decisions included."
+        base = f"{made.backup} and the later" if made.backup else "the"
+        yield f"The database was made anew from {base} {made.records_from_log:,} record(s) of the log."
     if made.records_from_backups:
         yield f"Records of the log that a backup had: {count_and_names(list(map(str, made.records_from_backups)))}"
     if made.records_lost:
@@ -116,7 +116,8 @@ def _repair_lines(made: "Repair") -> Iterator[str]:
         yield f"The damaged files are in {made.kept_aside}. They hold raw text: remove them once you are content."
     yield f"The home has {made.episodes:,} episode(s) and {made.patterns:,} pattern(s)."
     if made.database_problem:
-        yield f"`stillhouse distill` will read {made.undistilled:,} episode(s), and embed the patterns that came back."
+        yield "The notes, cases and decisions in the log can be used at once."
+        yield f"The next distill will read {made.undistilled:,} episode(s), and embed what came back."
     if made.paused:
         yield "Outward action is paused. Look at `stillhouse outbox`, and then `stillhouse resume`."
 

@@ -61,7 +61,8 @@ def feedback(
     """Mark an answer good or bad. The next like question is shown what you said."""
     with opened(home) as agent:
         outcome = agent.feedback(answer_id, good=rating is Rating.good, comment=comment, better=better)
-    show(outcome, [f"{outcome.action} is marked {rating}."], as_json=as_json)
+    kept = ["Your answer is kept as a case, which the next like question is shown."] if better.strip() else []
+    show(outcome, [f"{outcome.action} is marked {rating}.", *kept], as_json=as_json)
 
 
 @app.command()
@@ -158,7 +159,7 @@ def _remarks(answer: "Answer", how_to_instruct: str, how_to_correct: str = "") -
     if answer.instruction:
         yield f"To make that a rule for every answer: {how_to_instruct}"
     if answer.cases:
-        yield f"It was shown your case(s) {', '.join(answer.cases)}."
+        yield f"It was shown your case(s), from what you rated or corrected: {', '.join(answer.cases)}."
     if not answer.sources:
         yield "This is not from your notes."
     if any(source.text is None for source in answer.sources):
