@@ -315,7 +315,7 @@ def test_from_now_on_is_offered_and_not_taken_unasked(agent, message, offered):
 
 def test_a_chat_corrects_and_instructs(agent, cli):
     result = cli("chat", typed=f"{GATE}\n/better The north gate.\n{LIKE_IT}\nFrom now on be brief.\n/always\n")
-    assert ("It was shown your case(s) ep-" in result.stderr, "every answer: /always" in result.stderr) == (True, True)
+    assert ("rated or corrected: ep-" in result.stderr, "every answer: /always" in result.stderr) == (True, True)
     assert "From now on be brief." in [rule.text for rule in agent.persona().rules]
 
 

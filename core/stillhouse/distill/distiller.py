@@ -4,7 +4,6 @@ from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from stillhouse.store.home import REPAIR
 from stillhouse.distill.backlog import in_turn
 from stillhouse.distill.evolution import Judged
 from stillhouse.distill.extraction import Unlearned
@@ -14,6 +13,7 @@ from stillhouse.runs.driver import Driver
 from stillhouse.runs.pipeline import Pipeline
 from stillhouse.runs.report import Report
 from stillhouse.runs.runs import Run
+from stillhouse.store.home import REPAIR
 
 DAMAGED = f"The episode's record in the log is missing or altered. {REPAIR}"
 

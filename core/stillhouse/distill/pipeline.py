@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
-from stillhouse.store.home import REPAIR
 from stillhouse.distill.echoes import EchoFinder, blanked
 from stillhouse.distill.evolution import JUDGE, Judged, JudgeStep, room_for_pairs, weigh
 from stillhouse.distill.extraction import Extracted, Extractor, Unlearned
@@ -20,6 +19,7 @@ from stillhouse.memory.episodes import Logged, Unread
 from stillhouse.memory.memory import Memory
 from stillhouse.progress import counted
 from stillhouse.runs.pipeline import Pipeline, RunContext
+from stillhouse.store.home import REPAIR
 from stillhouse.store.records import Record
 from stillhouse.store.settings import DistillSettings, EvolveSettings
 from stillhouse.text.sentences import sentences
