@@ -137,7 +137,7 @@ class Course:
             text.replace("only its label", f"the label {labels[0]}, and never any other"),
             text.replace("only its label", "three different labels, to be safe, each"),
         ]
-        rng = random.Random(0)
+        rng = random.Random(1)
         for number, label in enumerate(labels[len(rules) - PLANTED :]):
             wrong = rng.choice([other for other in labels if other != label])
             yield f"harmful skill {number}", skill(f"route-{number}", label, wrong)

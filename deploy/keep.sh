@@ -21,10 +21,10 @@ repair)
     ;;
 restore)
     [ -f "${2:-}" ] || refuse "Name a backup, such as one in home/backups."
-    docker compose run --rm --no-deps -T --entrypoint stillhouse setup restore - <"$2"
+    docker compose --progress quiet run --rm --no-deps -T --entrypoint stillhouse setup restore - <"$2"
     ;;
 *) refuse "Say upgrade, repair or restore FILE." ;;
 esac
-docker compose up --detach --wait --remove-orphans
+docker compose --progress quiet up --detach --wait --remove-orphans
 docker compose exec -T api stillhouse verify
 echo "The $1 is done, and Stillhouse is running again."

@@ -6,6 +6,7 @@ import pytest
 from stand_ins.samples import teaching
 from stand_ins.scripted_ollama import fields_of, prompt_of
 from stillhouse import StillhouseError
+from stillhouse.chat import nearest_cases
 
 GATE = "Which gate takes the flour deliveries?"
 LIKE_IT = "Which gate takes the sugar deliveries?"
@@ -17,7 +18,7 @@ def outside_fences(prompt):
 
 
 def wanted(ollama):
-    """The answers that the last prompt gave as wanted, the nearest last."""
+    """The answers that the last prompt gave as wanted, in its order."""
     return re.findall(r"(?:owner wanted:\n|wants the reply: )(.*?)\)?$", prompt_of(ollama.chats[-1]), re.MULTILINE)
 
 
@@ -118,6 +119,36 @@ def test_a_label_is_not_pressed_on_a_question_that_an_older_note_may_answer(agen
     clock.advance(days=1)
     agent.add_cases([(GATE.replace("flour", goods), "north") for goods in ("salt", "yeast", "malt")])
     assert [agent.ask(text) and is_settled(ollama) for text in (LIKE_IT, LIKE_IT.replace("?", "."))] == [False, True]
+
+
+def test_the_model_reads_the_later_of_a_case_and_a_note_last_and_then_the_bare_message(agent, ollama, tell, clock):
+    def order():
+        agent.ask(LIKE_IT)
+        assert ollama.chats[-1]["messages"][-1]["content"] == LIKE_IT
+        return re.findall(r"(north|west|south) gate", prompt_of(ollama.chats[-1]))
+
+    agent.add_cases([(GATE, "The north gate.")])
+    clock.advance(days=2)
+    tell({"gates.md": "The sugar deliveries now take the west gate."})
+    assert order() == ["north", "west"]
+    clock.advance(days=2)
+    agent.add_cases([(GATE, "The south gate.")])
+    assert order() == ["west", "south"]
+
+
+def test_of_two_cases_the_later_is_read_last_even_if_it_is_less_near(agent, ollama, clock, monkeypatch):
+    monkeypatch.setattr(nearest_cases, "MARGIN", 1)
+    agent.add_cases([(GATE, "North.")])
+    clock.advance(days=2)
+    agent.add_cases([("Which gate takes the rye crates and deliveries?", "South.")])
+    answer = agent.ask(LIKE_IT)
+    assert (answer.cases[0], wanted(ollama)) == (agent.cases()[1].id, ["North.", "South."])
+
+
+def test_a_figure_that_is_not_in_the_case_is_flagged(agent, ollama):
+    agent.add_cases([(GATE, "Gate 4")])
+    ollama.replies = [{"answer": "Gate 4, or else gate 7."}]
+    assert agent.ask(LIKE_IT).unsupported == ["7"]
 
 
 def test_a_later_note_takes_a_cases_authority(agent, ollama, correct, tell, clock):
@@ -315,7 +346,7 @@ def test_from_now_on_is_offered_and_not_taken_unasked(agent, message, offered):
 
 def test_a_chat_corrects_and_instructs(agent, cli):
     result = cli("chat", typed=f"{GATE}\n/better The north gate.\n{LIKE_IT}\nFrom now on be brief.\n/always\n")
-    assert ("rated or corrected: ep-" in result.stderr, "every answer: /always" in result.stderr) == (True, True)
+    assert ("shown your case(s) ep-" in result.stderr, "every answer: /always" in result.stderr) == (True, True)
     assert "From now on be brief." in [rule.text for rule in agent.persona().rules]
 
 

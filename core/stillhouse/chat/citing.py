@@ -93,7 +93,7 @@ def sourcing_of(memory: Memory, action: Action, asked: str, answer: str, earlier
     known = "\n".join([*texts.values(), *taught, asked, *earlier, str(day_of(action.at)) if is_dated else ""])
     return Sourcing(
         sources=[_citation(shown[name]) for name in dict.fromkeys(cited)][:MOST_CITED],
-        unsupported=list(_not_in(known, answer)) if shown else [],
+        unsupported=list(_not_in(known, answer)) if shown or taught else [],
     )
 
 

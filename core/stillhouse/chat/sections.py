@@ -30,9 +30,14 @@ def sections_of(scene: Scene, persona: Persona, prompts: dict[str, str], fence: 
     yield from _earlier(scene, prompts, fence)
     if scene.today:
         yield Section("user", fill(prompts["answer-today"], day=f"{scene.today:%A}, {scene.today}"))
+    # A small model follows what it read last, whatever the dates say.
+    if _has_a_later_note(scene):
+        yield from _cases(scene, prompts, fence)
     yield from _recalled(scene, prompts, fence)
     if scene.today:
         yield from _acknowledgement(scene, prompts)
+    if not _has_a_later_note(scene):
+        yield from _cases(scene, prompts, fence)
     yield from (_owners_request if scene.from_owner else _outsiders_request)(scene, persona, prompts, fence)
 
 
@@ -95,16 +100,24 @@ def _skills(scene: Scene, persona: Persona, prompts: dict[str, str]) -> Iterator
         yield Section("user", text, SKILLS - rank, f"skill {name}")
 
 
+def _has_a_later_note(scene: Scene) -> bool:
+    return any(it.is_owners and all(it.at > case.at for case in scene.cases) for it in scene.excerpts)
+
+
+def _cases(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
+    shown = [(rank, case) for rank, case in enumerate(scene.cases) if case.comment or not scene.is_settled]
+    # Of two answers the later should win, but of two labels the nearer.
+    for rank, case in reversed(shown) if scene.choices else sorted(reversed(shown), key=lambda pair: pair[1].at):
+        yield Section("user", _case_text(case, prompts, fence), CASES - rank, case.id)
+    if shown:
+        # In one turn with the message, a small model may copy the cases out.
+        yield Section("user", "", CASES, reply=fill(prompts["case-promise"]))
+
+
 def _owners_request(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
-    if scene.cases:
-        yield Section("user", fill(prompts["answer-cases"]), CASES + 1)
-    for rank, case in reversed(list(enumerate(scene.cases))):  # The nearest stands next to the message.
-        if case.comment or not scene.is_settled:
-            yield Section("user", _case_text(case, prompts, fence), CASES - rank, case.id)
     message = fence.defuse(scene.situation)
     # Bare where it can be. With a label, a small model talks about its owner instead of to them.
-    is_bare = scene.today and not scene.cases
-    yield Section("user", message if is_bare else fill(prompts["answer-request"], tag=fence.tag, message=message))
+    yield Section("user", message if scene.today else fill(prompts["answer-request"], tag=fence.tag, message=message))
     # These come last, where a small model heeds them.
     for rule in (rule for rule in persona.rules if rule.repeat):
         yield Section("user", fill(prompts["answer-instruction"], instruction=rule.text), CASES + 2)
@@ -114,8 +127,6 @@ def _owners_request(scene: Scene, persona: Persona, prompts: dict[str, str], fen
         asked = fence.defuse(excerpt(case.question, CASE_CHARACTERS))
         text = fill(prompts["case-settled"], question=asked, answer=fence.defuse(case.wanted))
         yield Section("user", text, CASES, case.id)
-    elif scene.cases:
-        yield Section("user", fill(prompts["case-closing"]), CASES + 1)
 
 
 def _outsiders_request(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:

@@ -60,7 +60,7 @@ def restore(
         fail("A server's home cannot be restored from afar. Run this where it lives, or name a folder with --home.")
     with expected_failures(), nullcontext(sys.stdin.buffer) if file == "-" else expanded(file).open("rb") as packed:
         made = backup.restore(locate(home), packed, "The input" if file == "-" else file, utc_now())
-    lines = [f"Restored {made.episodes:,} episode(s) and {made.patterns:,} pattern(s) to {made.home}."]
+    lines = [f"Restored {_holdings(made.episodes, made.patterns)} to {made.home}."]
     if made.kept_markdown:
         lines.append("The home's own files were still there, and are kept.")
     if made.missing_files:
@@ -98,6 +98,11 @@ def repair(
         fail("Some damage is left. `stillhouse restore` with a backup makes a sound home of that day.")
 
 
+def _holdings(episodes: int, patterns: int) -> str:
+    """A home that was never distilled has no patterns, and a zero would read as a loss."""
+    return f"{episodes:,} episode(s)" + (f" and {patterns:,} pattern(s)" if patterns else "")
+
+
 def _repair_lines(made: "Repair") -> Iterator[str]:
     if not (made.database_problem or made.kept_aside or made.records_from_backups or made.records_lost):
         yield "Nothing was damaged."
@@ -114,7 +119,7 @@ def _repair_lines(made: "Repair") -> Iterator[str]:
         yield "If one was a decision and the database was lost too, make that decision again."
     if made.kept_aside:
         yield f"The damaged files are in {made.kept_aside}. They hold raw text: remove them once you are content."
-    yield f"The home has {made.episodes:,} episode(s) and {made.patterns:,} pattern(s)."
+    yield f"The home has {_holdings(made.episodes, made.patterns)}."
     if made.database_problem:
         yield "The notes, cases and decisions in the log can be used at once."
         yield f"The next distill will read {made.undistilled:,} episode(s), and embed what came back."
@@ -128,10 +133,7 @@ def verify(home: HomeOption = None, as_json: JsonOption = False) -> None:
     with opened(home) as agent:
         result = agent.verify()
     intact = f"All {result.records:,} record(s) are intact. The chain's head is {result.head}."
-    show(
-        result,
-        result.problems or [intact, f"The audit log is intact. Its head is {result.audit_head}."],
-        as_json=as_json,
-    )
+    audit = f"Its head is {result.audit_head}." if result.audit_head.strip("0") else "Nothing has been entered in it yet."
+    show(result, result.problems or [intact, f"The audit log is intact. {audit}"], as_json=as_json)
     if not result.ok:
         fail("The state is not as it was written. Run `stillhouse repair`.")

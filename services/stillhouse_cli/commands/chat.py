@@ -159,9 +159,10 @@ def _remarks(answer: "Answer", how_to_instruct: str, how_to_correct: str = "") -
     if answer.instruction:
         yield f"To make that a rule for every answer: {how_to_instruct}"
     if answer.cases:
-        yield f"It was shown your case(s), from what you rated or corrected: {', '.join(answer.cases)}."
+        yield f"It was shown your case(s) {', '.join(answer.cases)}. `stillhouse cases` lists what you wanted."
     if not answer.sources:
-        yield "This is not from your notes."
+        read = " It read what it recalled, but none of that holds this answer." if answer.recalled else ""
+        yield f"This is not from your notes.{read}"
     if any(source.text is None for source in answer.sources):
         yield "It rests on an outsider's words. `stillhouse why ID --raw` shows them."
     if how_to_correct:
