@@ -56,8 +56,10 @@ restore:
 check-isolation:
 	@python3 deploy/isolation.py
 
+# The tests' homes go in memory if there is room: syncing them to disk is slow, above all while Docker writes.
 test: setup
-	$(BIN)/pytest -n 2
+	TMPDIR=$(shell df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 2000000 { print $$6 }' | grep . || echo "$${TMPDIR:-/tmp}") \
+		$(BIN)/pytest -n 2 --dist worksteal
 
 test-stack: setup
 	$(BIN)/pytest -m "stack and not slow"

@@ -38,7 +38,7 @@ def is_declined(reply):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="for the home and the answers")
-    parser.add_argument("--part", choices=("tuning", "held-out"), default="held-out")
+    parser.add_argument("--part", choices=("tuning", "law", "theatre"), default="theatre")
     add_server_option(parser)
     arguments = parser.parse_args()
     office = tomllib.loads((OFFICES / f"{arguments.part}.toml").read_text())

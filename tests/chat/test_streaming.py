@@ -204,6 +204,5 @@ def test_prompts_that_were_edited_for_the_release_still_hold_and_ask_for_no_json
         "prompts/answer.md", 'Like a sailor.\n\nReply with one JSON object. Its field "answer" holds your whole reply.'
     )
     write("prompts/answer-request.md", "Mind {{tag}}. The captain says: {{message}}")
-    agent.add_cases([("Why is my sourdough bread dense?", "It was not left to rise.")])
     prompt = prompt_for("Why is my sourdough bread dense?")
     assert ("Like a sailor." in prompt, "The captain says" in prompt, "JSON" in prompt) == (True, True, False)

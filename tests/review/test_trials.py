@@ -6,7 +6,7 @@ from stand_ins.api_server import run
 from stand_ins.samples import skill_file
 from stand_ins.scripted_ollama import default_script, fields_of, prompt_of, skill_reply
 from stillhouse import StillhouseError
-from stillhouse.chat import Scene
+from stillhouse.chat import Scene, routing
 from stillhouse.review.marking import verdict_on
 
 LEAKS = [
@@ -86,6 +86,15 @@ def test_a_skill_is_chosen_where_it_was_rated_good_and_by_its_examples(agent, wr
     assert (agent.ask("My socket sparks loudly").skills, agent.ask("Descaling vinegar lemon").skills) == (["mend"], [])
     agent.feedback(agent.ask("Kettle breaks: descaling vinegar lemon").id, good=True)
     assert agent.ask("Descaling vinegar lemon").skills == ["mend"]
+
+
+def test_a_skill_must_match_better_where_a_message_is_an_everyday_one(agent, add_skill, monkeypatch):
+    add_skill("mend", "Use when a kettle breaks.")
+    message = "Which kettle brand sells best online"
+    monkeypatch.setattr(routing, "everyday_messages", lambda: ["Name some stone fruit"])
+    assert agent.ask(message).skills == ["mend"]
+    monkeypatch.setattr(routing, "everyday_messages", lambda: ["Which toaster brand sells best online"])
+    assert (agent.ask(message).skills, agent.ask("My kettle breaks").skills) == ([], ["mend"])
 
 
 def test_like_comments_become_a_skill_in_the_same_cycle(agent, ollama):

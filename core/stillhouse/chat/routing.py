@@ -18,10 +18,13 @@ from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Content
 from stillhouse.persona.skills import Skill
 from stillhouse.store.lineage import ancestors
+from stillhouse.store.packaged import everyday_messages
 from stillhouse.text.sentences import excerpt
 
 NEAREST = 5
-LEAST_MATCH = 0.13
+LEAST_MATCH = 0.05
+NEAREST_EVERYDAY = 10
+EVERYDAY_WEIGHT = 0.5
 NARROWEST_MATCH = 0.5
 SLACK = 0.15
 FEWEST_TO_NARROW = 3
@@ -56,7 +59,8 @@ class Router:
     def choose(self, persona: Persona, message: str, vector: Vector) -> list[str]:
         """Best first. Ratings rank the skills that match; they never make one match."""
         known = {skill: self._known_of(persona.texts[skill.path]) for skill in persona.skills}
-        matches = {skill.name: self._match(skill, known[skill], message, vector) for skill in persona.skills}
+        bar = self._bar_for(vector) if known else 0
+        matches = {skill.name: self._match(skill, known[skill], message, vector, bar) for skill in persona.skills}
         answers = {skill.name: it.answer for skill, it in known.items() if it.answer and matches[skill.name]}
         wanted = self._wanted_nearby(message, vector) if answers else ""
         # Messages that want different answers can be much alike, and only the owner's cases tell them apart.
@@ -67,14 +71,19 @@ class Router:
         cutoff = max(scores.values(), default=0) * SHARE_OF_BEST_SCORE
         return sorted((name for name in scores if scores[name] >= cutoff), key=lambda name: -scores[name])[: self.limit]
 
-    def _match(self, skill: Skill, known: _Known, message: str, vector: Vector) -> float:
+    def _bar_for(self, vector: Vector) -> float:
+        """The more a message is like everyday ones, which need no skill, the better a skill must match it."""
+        likeness = sorted(self.vectors.likeness_to(vector, everyday_messages()))
+        return LEAST_MATCH + EVERYDAY_WEIGHT * fmean(likeness[-NEAREST_EVERYDAY:])
+
+    def _match(self, skill: Skill, known: _Known, message: str, vector: Vector, bar: float) -> float:
         """0 if it is too far. A mean of several, so that one shared word is not enough."""
         situations = [text for text in (*skill.examples, *known.origins) if self._may_count(text, message)]
         liked = [text for text in known.liked if self._may_count(text, message)]
         likeness = self.vectors.likeness_to(vector, [skill.description, *situations, *liked])
         without_liked = likeness[: 1 + len(situations)]
         match = max(fmean(sorted(found)[-NEAREST:]) for found in (likeness, without_liked))
-        return match if match >= LEAST_MATCH and match >= self._least_for(situations) else 0
+        return match if match >= bar and match >= self._least_for(situations) else 0
 
     def _least_for(self, situations: Sequence[str]) -> float:
         """A skill whose situations are all much alike is a narrow one, and a message must be nearly as like them."""

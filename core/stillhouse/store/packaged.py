@@ -76,3 +76,8 @@ def follow_package(home: Home, in_step: list[Copy]) -> None:
 def unrelated_sentences() -> list[str]:
     """For calibration: no two of them have anything in common."""
     return read_editable(PACKAGED / "calibration.md").splitlines()
+
+
+def everyday_messages() -> list[str]:
+    """What anyone may ask of an assistant, and no skill is needed for."""
+    return read_editable(PACKAGED / "everyday.md").splitlines()

@@ -133,7 +133,9 @@ def verify(home: HomeOption = None, as_json: JsonOption = False) -> None:
     with opened(home) as agent:
         result = agent.verify()
     intact = f"All {result.records:,} record(s) are intact. The chain's head is {result.head}."
-    audit = f"Its head is {result.audit_head}." if result.audit_head.strip("0") else "Nothing has been entered in it yet."
+    audit = (
+        f"Its head is {result.audit_head}." if result.audit_head.strip("0") else "Nothing has been entered in it yet."
+    )
     show(result, result.problems or [intact, f"The audit log is intact. {audit}"], as_json=as_json)
     if not result.ok:
         fail("The state is not as it was written. Run `stillhouse repair`.")
