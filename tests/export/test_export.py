@@ -63,3 +63,12 @@ def test_files_that_the_agent_does_not_read_are_only_in_a_full_export(agent, wri
     agent.export(tmp_path / "full")
     agent.export(tmp_path / "shared", research=True)
     assert [POST in everything_in(tmp_path / name) for name in ("full", "shared")] == [True, False]
+
+
+def test_a_files_name_that_quotes_an_outsider_is_withheld(agent, learn, write, tmp_path):
+    learn(teaching(TOPICS[1], "wren", post=POST))
+    write("rules/seven-grey-herons-stood-in-the-shallow-water.md", "Mind the birds.")
+    agent.history()
+    agent.export(tmp_path / "out", research=True)
+    held = everything_in(tmp_path / "out")
+    assert ("Mind the birds." in held, "herons" in held, list(tmp_path.glob("out/**/*herons*"))) == (True, False, [])

@@ -107,7 +107,10 @@ def _has_a_later_note(scene: Scene) -> bool:
 def _cases(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
     shown = [(rank, case) for rank, case in enumerate(scene.cases) if case.comment or not scene.is_settled]
     # Of two answers the later should win, but of two labels the nearer.
-    for rank, case in reversed(shown) if scene.choices else sorted(reversed(shown), key=lambda pair: pair[1].at):
+    shown.reverse()
+    if not scene.choices:
+        shown.sort(key=lambda pair: pair[1].at)
+    for rank, case in shown:
         yield Section("user", _case_text(case, prompts, fence), CASES - rank, case.id)
     if shown:
         # In one turn with the message, a small model may copy the cases out.

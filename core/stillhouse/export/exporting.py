@@ -81,7 +81,8 @@ def _write(workspace: Workspace, folder: Path, research: bool) -> Export:
         tables = _for_research(workspace, censor, markdown.values()) if research else _everything(workspace)
         records = {name: _write_lines(folder / name, rows) for name, rows in tables.items()}
     for name, text in markdown.items():
-        write_atomically(folder / name, censor.text(text) if research else text)
+        path, text = (censor.path(name), censor.text(text)) if research else (name, text)
+        write_atomically(folder / path, text)
     names = [*markdown, *(() if research else _copy_the_rest(workspace.home.root, folder))]
     records |= {part: sum(name.startswith(part) for name in names) for part in ("character/", "reports/")}
     summary = Export(made_at=workspace.clock(), research=research, records=records, withheld=censor.withheld)

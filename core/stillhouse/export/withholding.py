@@ -42,7 +42,11 @@ class Censor:
 
     def change(self, change: Change) -> Change:
         before, after = (text and self.text(text) for text in (change.before, change.after))
-        return Change(path=change.path, before=before, after=after)
+        return Change(path=self.path(change.path), before=before, after=after)
+
+    def path(self, path: str) -> str:
+        """A skill's name may quote an outsider too."""
+        return path if self.text(path) == path else f"withheld/{make_id('file', self._salt, path)}.md"
 
     def _withhold(self, reason: str) -> str:
         self.withheld[reason] += 1
