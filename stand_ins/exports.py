@@ -12,9 +12,10 @@ PAGE_ID = "0123456789abcdef" * 2
 
 def zipped(files):
     packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+    with zipfile.ZipFile(packed, "w") as archive:
         for name, content in files.items():
-            archive.writestr(name, as_bytes(content))
+            # A bare name would get the clock's time, and the bytes would differ from run to run.
+            archive.writestr(zipfile.ZipInfo(name), as_bytes(content), zipfile.ZIP_DEFLATED)
     return packed.getvalue()
 
 

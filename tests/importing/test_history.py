@@ -1,7 +1,10 @@
 """Previews, archives' limits, privacy, the backlog, and erasing an import."""
 
+import io
 import json
 import zipfile
+from functools import partial
+from itertools import product
 
 import pytest
 
@@ -10,7 +13,7 @@ from stand_ins.exports import CHATS, GROUPS, NOON, chatgpt_chat, zipped
 from stand_ins.scripted_ollama import fields_of, prompt_of
 from stand_ins.snapshots import files_in
 from stillhouse import StillhouseError
-from stillhouse.importing import archives
+from stillhouse.importing import Finder, ImportReport, Listed, archives, items_in
 
 DAY = 86_400
 
@@ -105,6 +108,23 @@ def test_an_archive_beyond_a_limit_is_refused_whole(agent, folder_of, monkeypatc
         agent.import_paths(folder / "a.zip")
     report = agent.import_paths(folder)
     assert (report.episodes, cause in report.problems[0].reason) == (1, True)
+
+
+@pytest.mark.parametrize("wrapped", [bytes, lambda raw: zipped({"inner.zip": raw})], ids=["alone", "in another"])
+def test_an_archive_with_any_one_byte_damaged_is_read_or_named_as_damaged(wrapped):
+    whole = zipped({"a.md": "A note."})
+    refusals = set()
+    for place, byte in product(range(len(whole)), (b"\0", b"\x7f", b"\xff")):
+        raw = wrapped(whole[:place] + byte + whole[place + 1 :])
+        tree = Listed("", is_an_archive=False)
+        tree.add("notes.zip", len(raw), partial(io.BytesIO, raw))
+        try:
+            with Finder(ImportReport()) as finder:
+                for found in finder.among(list(tree.files.values()), None, is_strict=True):
+                    list(items_in(found))
+        except StillhouseError as error:
+            refusals.add(str(error).partition(".zip")[0])
+    assert refusals == {"notes"}
 
 
 def test_the_console_previews_a_folder_and_imports_it_on_a_yes(visitor, api, home):

@@ -40,6 +40,8 @@ class Unpacker:
             guarded = _Guarded(self._seekable(file), file.label)
             archive = self.resources.enter_context(ZipFile(guarded))
             guarded.is_opening = False
+            if not all(0 <= member.header_offset < file.size for member in archive.infolist()):
+                raise BadZipFile  # `ZipFile` finds this out only when it reads the member, and by another error.
         except (*DAMAGE, ValueError) as error:
             raise BadInput(f"{file.label} is not a whole zip archive. Download or make it again.") from error
         members = [member for member in archive.infolist() if not member.filename.endswith("/")]
