@@ -6,7 +6,8 @@ from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.text.words import STOP_WORDS, search_terms
 
 MAX_QUERY_TERMS = 8
-COMMON = 200  # A term's matches are counted up to here.
+COMMON = 200  # A long query's terms are counted up to here.
+EVERYWHERE = 2000  # A term with so many matches adds to a text's score, but is no reason to score it.
 
 
 class Keywords:
@@ -37,26 +38,34 @@ class Keywords:
         terms = [f'"{term}"' for term in [term for term in typed if term not in STOP_WORDS] or typed]
         if len(terms) > MAX_QUERY_TERMS:
             # A long query is searched by its rarest terms: the common ones cost the most time and tell the least.
-            terms = self._database.column(
-                f"WITH counted AS MATERIALIZED (SELECT value AS term, "
-                f"(SELECT count(*) FROM (SELECT 1 FROM {self._table}(value) LIMIT {COMMON})) AS matches "
-                "FROM json_each(?)) SELECT term FROM counted WHERE matches ORDER BY matches, length(term) DESC LIMIT ?",
-                as_list(terms),
-                MAX_QUERY_TERMS,
-            )
+            matches = self._matches(terms, COMMON)
+            terms = sorted(filter(matches.get, terms), key=lambda term: (matches[term], -len(term)))[:MAX_QUERY_TERMS]
         return " OR ".join(terms)
 
     def ranked(self, match: str, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
         """BM25 scores by number, best first."""
         if not match:
             return {}
-        scope, parameters = ("1", []) if among is None else (f"+rowid {AMONG}", [as_list(among)])
+        scope, parameters = self._scope(match, limit) if among is None else (f"+rowid {AMONG}", [as_list(among)])
         rows = self._database.rows(
             f"SELECT rowid, -bm25({self._table}) AS score FROM {self._table}(?) WHERE {scope} "
             "ORDER BY score DESC, rowid LIMIT ?",
             *(match, *parameters, limit),
         )
         return {number: score for number, score in rows}
+
+    def _scope(self, match: str, limit: int) -> tuple[str, list[str]]:
+        """Scoring takes most of a search's time. So only texts with a rarer term are scored, if there are enough."""
+        matches = self._matches(match.split(" OR "), EVERYWHERE)
+        rarer = {term: count for term, count in matches.items() if count < EVERYWHERE}
+        if rarer == matches or max(rarer.values(), default=0) < limit:
+            return "1", []
+        return f"+rowid IN (SELECT rowid FROM {self._table}(?))", [" OR ".join(rarer)]
+
+    def _matches(self, terms: list[str], most: int) -> dict[str, int]:
+        counting = f"SELECT count(*) FROM (SELECT 1 FROM {self._table}(value) LIMIT {most})"
+        rows = self._database.rows(f"SELECT value, ({counting}) FROM json_each(?)", as_list(terms))
+        return {term: count for term, count in rows}
 
 
 class PatternKeywords:
