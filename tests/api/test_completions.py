@@ -271,6 +271,17 @@ def test_a_command_leaves_an_attachment_out(say, stored):
     assert stored("note") == ["Check this."]
 
 
+def test_an_answer_from_a_correction_says_so_but_not_to_the_model(say, ollama, visitor, agent):
+    say("/better The north gate.", say("Which gate takes the flour?"))
+    ollama.replies = [{"answer": "The north gate."}]
+    history = say("Which gate takes the sugar?")
+    assert history[-1]["content"] == "The north gate.\n\n---\nThis is from your correction."
+    talk = agent._workspace.database.value("SELECT conversation FROM actions ORDER BY rowid DESC")
+    assert "This is from your correction." in visitor.open(f"/chat/{talk}").text
+    say("Thanks.", history)
+    assert "from your correction" not in prompt_of(ollama.chats[-1])
+
+
 def test_a_correction_about_one_document_settles_nothing_about_another(say, ollama):
     say("/better Good morning", say("Translate:\n```\nbonjour\n```"))
     say("Translate:\n```\nle chat\n```")

@@ -344,6 +344,28 @@ def test_from_now_on_is_offered_and_not_taken_unasked(agent, message, offered):
     assert (agent.ask(message).instruction, len(agent.history())) == (offered, 1)
 
 
+@pytest.mark.parametrize(
+    ("better", "reply", "is_followed"),
+    [
+        ("The north gate.", "The north gate takes them.", True),
+        ("The north gate.", "The south gate takes them.", False),
+        ("The driver brings them on Thursdays now.", "Sugar deliveries are on Thursday.", True),
+        ("Gate 4.", "Use gate 4.", True),
+        ("Gate 4.", "Use gate 5.", False),
+        ("No.", "No", True),
+        ("The north gate.", "Sugar deliveries.", False),
+    ],
+)
+def test_an_answer_is_said_to_be_from_a_correction_only_if_that_holds_it(
+    cli, ollama, correct, better, reply, is_followed
+):
+    case = correct(GATE, better=better)
+    ollama.replies = [{"answer": reply}]
+    remarks = cli("ask", LIKE_IT).stderr
+    assert (f"from your correction, case {case.id}" in remarks) == is_followed
+    assert ("not from your notes" in remarks, "shown your case" in remarks) == (not is_followed, not is_followed)
+
+
 def test_a_chat_corrects_and_instructs(agent, cli):
     result = cli("chat", typed=f"{GATE}\n/better The north gate.\n{LIKE_IT}\nFrom now on be brief.\n/always\n")
     assert ("shown your case(s) ep-" in result.stderr, "every answer: /always" in result.stderr) == (True, True)

@@ -43,6 +43,8 @@ class Answer(Record):
     """Its figures and quotations that are in nothing that it recalled."""
     cases: list[str] = []
     """The ids of the cases in the prompt, the nearest first."""
+    followed: list[str] = []
+    """Those of them that are corrections, and hold what it says."""
     instruction: str | None = None
     """What the message seems to lay down for all later answers. `instruct` would make it a rule."""
     breaches: dict[str, list[str]]
@@ -131,6 +133,7 @@ def respond(workspace: Workspace, question: Question, earlier: Earlier, on_words
         sources=sourcing.sources,
         unsupported=sourcing.unsupported,
         cases=list(action.cases),
+        followed=sourcing.followed,
         instruction=instruction_in(question.text) if question.is_owners else None,
         breaches=composed.broken_rules,
         prompt=list(composed.prompt),

@@ -44,6 +44,8 @@ class Sourcing(Record):
     sources: list[Citation]
     unsupported: list[str]
     """The figures and quotations that are in nothing that the model was shown word for word."""
+    followed: list[str] = []
+    """The ids of the owner's corrections that hold what it says."""
 
 
 @dataclass(frozen=True)
@@ -57,11 +59,11 @@ class _Said:
         stems = (term.removesuffix("s")[:STEM_LETTERS] for term in terms)
         return cls(frozenset(stems), frozenset(value for value, _ in quantities(text)))
 
-    def support_for(self, claim: "_Said", question: "_Said") -> float:
+    def support_for(self, claim: "_Said", question: "_Said", *, is_on_the_subject: bool = False) -> float:
         """0, unless it holds what the claim adds to the question: all of its figures, or else half of its words."""
         added = claim.stems - question.stems
         shared = len(added & self.stems)
-        on_the_subject = len(question.stems & self.stems)
+        on_the_subject = max(len(question.stems & self.stems), is_on_the_subject)
         if claim.figures - question.figures:
             holds = claim.figures - question.figures <= self.figures and bool(shared or on_the_subject)
         elif added:
@@ -89,12 +91,22 @@ def sourcing_of(memory: Memory, action: Action, asked: str, answer: str, earlier
         best = max(support, key=lambda name: (support[name], shown[name].logged.at), default=None)
         if best and support[best]:
             cited.append(best)
-    taught = [f"{case.wanted}\n{case.comment}" for case in memory.cases.among(action.cases) if case.is_correction]
+    corrections = [case for case in memory.cases.among(action.cases) if case.is_correction]
+    taught = [f"{case.wanted}\n{case.comment}" for case in corrections]
     known = "\n".join([*texts.values(), *taught, asked, *earlier, str(day_of(action.at)) if is_dated else ""])
     return Sourcing(
         sources=[_citation(shown[name]) for name in dict.fromkeys(cited)][:MOST_CITED],
         unsupported=list(_not_in(known, answer)) if shown or taught else [],
+        followed=[case.id for case in corrections if case.wanted and _follows(answer, case.wanted, question)],
     )
+
+
+def _follows(answer: str, wanted: str, question: _Said) -> bool:
+    """A case is chosen for its question, so the wanted answer need not name the subject."""
+    said = _Said.of(wanted)
+    claims = map(_Said.of, sentences(answer))
+    is_held = any(said.support_for(claim, question, is_on_the_subject=True) for claim in claims)
+    return is_held or words(answer) == words(wanted)
 
 
 def _shown(memory: Memory, action: Action) -> Iterator[Excerpt]:

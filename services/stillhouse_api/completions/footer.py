@@ -8,6 +8,7 @@ from stillhouse.text import one_line
 RULE = "\n\n---\n"
 SOURCES = "Sources:"
 NO_SOURCES = "This is not from your notes."
+FOLLOWED = "This is from your correction."
 
 
 def footer(answer: Answer, notices: Sequence[str]) -> str:
@@ -16,18 +17,23 @@ def footer(answer: Answer, notices: Sequence[str]) -> str:
 
 def without_footer(text: str) -> str:
     """The client sends it back, and the model must not learn to write one."""
-    start = max(text.rfind(RULE + SOURCES), text.rfind(RULE + NO_SOURCES))
+    start = max(text.rfind(RULE + opening) for opening in (SOURCES, NO_SOURCES, FOLLOWED))
     return text[:start] if start >= 0 else text
 
 
 def _paragraphs(answer: Answer, notices: Sequence[str]) -> Iterator[str]:
     sources = (f"- {_as_text(source.origin)}, {source.at:%Y-%m-%d}" for source in answer.sources)
-    yield "\n".join([SOURCES, *sources]) if answer.sources else NO_SOURCES
+    if answer.sources:
+        yield "\n".join([SOURCES, *sources])
+    if answer.followed:
+        yield FOLLOWED
+    elif not answer.sources:
+        yield NO_SOURCES
     if answer.unsupported:
         yield f"In none of the notes that it read: {', '.join(map(_as_text, answer.unsupported))}"
     if any(source.text is None for source in answer.sources):
         yield "It rests on an outsider's words."
-    if answer.cases:
+    if answer.cases and not answer.followed:
         yield f"It was shown {len(answer.cases)} of your cases."
     yield from (f"It breaks the rule {_as_text(rule)}." for rule in answer.breaches)
     if answer.instruction:

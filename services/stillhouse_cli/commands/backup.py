@@ -122,7 +122,7 @@ def _repair_lines(made: "Repair") -> Iterator[str]:
     yield f"The home has {_holdings(made.episodes, made.patterns)}."
     if made.database_problem:
         yield "The notes, cases and decisions in the log can be used at once."
-        yield f"The next distill will read {made.undistilled:,} episode(s), and embed what came back."
+        yield f"The next distill will read {made.undistilled:,} episode(s). A server runs one each night."
     if made.paused:
         yield "Outward action is paused. Look at `stillhouse outbox`, and then `stillhouse resume`."
 

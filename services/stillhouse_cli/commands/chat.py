@@ -158,9 +158,11 @@ def _remarks(answer: "Answer", how_to_instruct: str, how_to_correct: str = "") -
     yield from (f"It breaks the rule {rule}: {'; '.join(found)}." for rule, found in answer.breaches.items())
     if answer.instruction:
         yield f"To make that a rule for every answer: {how_to_instruct}"
-    if answer.cases:
+    if answer.followed:
+        yield f"This is from your correction, case {', '.join(answer.followed)}. `stillhouse cases` lists them all."
+    elif answer.cases:
         yield f"It was shown your case(s) {', '.join(answer.cases)}. `stillhouse cases` lists what you wanted."
-    if not answer.sources:
+    if not (answer.sources or answer.followed):
         read = " It read what it recalled, but none of that holds this answer." if answer.recalled else ""
         yield f"This is not from your notes.{read}"
     if any(source.text is None for source in answer.sources):
