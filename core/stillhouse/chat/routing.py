@@ -22,9 +22,9 @@ from stillhouse.store.packaged import everyday_messages
 from stillhouse.text.sentences import excerpt
 
 NEAREST = 5
-LEAST_MATCH = 0.05
+LEAST_MATCH = 0.1
 NEAREST_EVERYDAY = 10
-EVERYDAY_WEIGHT = 0.5
+EVERYDAY_WEIGHT = 0.65
 NARROWEST_MATCH = 0.5
 SLACK = 0.15
 FEWEST_TO_NARROW = 3
@@ -74,7 +74,7 @@ class Router:
     def _bar_for(self, vector: Vector) -> float:
         """The more a message is like everyday ones, which need no skill, the better a skill must match it."""
         likeness = sorted(self.vectors.likeness_to(vector, everyday_messages()))
-        return LEAST_MATCH + EVERYDAY_WEIGHT * fmean(likeness[-NEAREST_EVERYDAY:])
+        return max(LEAST_MATCH, EVERYDAY_WEIGHT * fmean(likeness[-NEAREST_EVERYDAY:]))
 
     def _match(self, skill: Skill, known: _Known, message: str, vector: Vector, bar: float) -> float:
         """0 if it is too far. A mean of several, so that one shared word is not enough."""
