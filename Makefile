@@ -1,6 +1,8 @@
 PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
 	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
+# One more than two cores, since many tests wait for a server.
+PROCESSES ?= 3
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
@@ -59,7 +61,7 @@ check-isolation:
 # The tests' homes go in memory if there is room: syncing them to disk is slow, above all while Docker writes.
 test: setup
 	TMPDIR=$(shell df -Pk /dev/shm 2>/dev/null | awk 'NR == 2 && $$4 > 2000000 { print $$6 }' | grep . || echo "$${TMPDIR:-/tmp}") \
-		$(BIN)/pytest -n 2 --dist worksteal
+		$(BIN)/pytest -n $(PROCESSES) --dist worksteal
 
 test-stack: setup
 	$(BIN)/pytest -m "stack and not slow"
