@@ -85,8 +85,9 @@ def sourcing_of(memory: Memory, action: Action, asked: str, answer: str, earlier
     if any(len(question.stems & it.stems) >= PLAINLY_SHARED for it in said.values()):
         said = {name: it for name, it in said.items() if question.stems & it.stems}
     answer = _LIST_MARK.sub("", answer)
+    claims = list(map(_Said.of, sentences(answer)))
     cited = []
-    for claim in map(_Said.of, sentences(answer)):
+    for claim in claims:
         support = {name: said[name].support_for(claim, question) for name in said}
         best = max(support, key=lambda name: (support[name], shown[name].logged.at), default=None)
         if best and support[best]:
@@ -97,14 +98,13 @@ def sourcing_of(memory: Memory, action: Action, asked: str, answer: str, earlier
     return Sourcing(
         sources=[_citation(shown[name]) for name in dict.fromkeys(cited)][:MOST_CITED],
         unsupported=list(_not_in(known, answer)) if shown or taught else [],
-        followed=[case.id for case in corrections if case.wanted and _follows(answer, case.wanted, question)],
+        followed=[case.id for case in corrections if case.wanted and _follows(answer, claims, case.wanted, question)],
     )
 
 
-def _follows(answer: str, wanted: str, question: _Said) -> bool:
+def _follows(answer: str, claims: list[_Said], wanted: str, question: _Said) -> bool:
     """A case is chosen for its question, so the wanted answer need not name the subject."""
     said = _Said.of(wanted)
-    claims = map(_Said.of, sentences(answer))
     is_held = any(said.support_for(claim, question, is_on_the_subject=True) for claim in claims)
     return is_held or words(answer) == words(wanted)
 
