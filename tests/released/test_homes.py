@@ -10,8 +10,8 @@ from stillhouse.growth import LAYERS
 from tests.released.store_home import HOMES
 
 # The first format whose home has a run of each pipeline's present version.
-REWORKED_IN = {"distill": 6, "evolve": 6, "relevance": 5} | dict.fromkeys(LAYERS, 7)
-REWORKED_IN |= dict.fromkeys(("ask", "dialogue", "trial", "write"), math.inf)  # No stored home has them yet.
+REWORKED_IN = {"distill": 6, "evolve": 6, "relevance": 5}
+REWORKED_IN |= dict.fromkeys(("ask", "dialogue", "trial", "write", *LAYERS), math.inf)  # No stored home has them yet.
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
 HELD = {
     1: (6, 6, 3, 2, 7, 0),
@@ -34,7 +34,7 @@ def test_it_opens_verifies_replays_and_goes_on(version, home, ollama, clock):
         assert any("chisels" in hit.text for hit in agent.excerpts("sharp chisels", raw=True))
         for run in agent.runs():
             if version < REWORKED_IN.get(run.kind, 0):
-                with pytest.raises(StillhouseError, match=r"made by version [12] of its pipeline"):
+                with pytest.raises(StillhouseError, match=r"made by version \d of its pipeline"):
                     agent.replay(run.id)
             else:
                 assert agent.replay(run.id).identical

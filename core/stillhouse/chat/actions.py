@@ -14,7 +14,7 @@ from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import author_node, link
-from stillhouse.store.records import Record, added, stamp
+from stillhouse.store.records import Record, stamp
 
 Judge = Literal["owner", "approval", "reception"]
 """A plain approval of a draft is often routine, so it stands only until the owner or the audience says more."""
@@ -35,9 +35,9 @@ class Action(Record):
     summary: str
     summarised: int
     """The summary stands for this many of the conversation's first turns."""
-    excerpts: tuple[str, ...] = added(())
-    cases: tuple[str, ...] = added(())
-    exchange: str = added("")
+    excerpts: tuple[str, ...] = ()
+    cases: tuple[str, ...] = ()
+    exchange: str = ""
     """A hash of the message and the answer, by which a chat client's history is recognised, also once erased."""
 
     @property
@@ -51,7 +51,7 @@ class Outcome(Record):
     good: bool
     comment: str
     at: datetime
-    better: str = added("")
+    better: str = ""
     """What the owner would have answered."""
 
 

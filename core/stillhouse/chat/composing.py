@@ -22,7 +22,7 @@ from stillhouse.memory.excerpt import episode_of
 from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import skill_path
-from stillhouse.store.records import Record, added
+from stillhouse.store.records import Record
 
 SHORT_ANSWER_CHARACTERS = 1200
 NOTE_TOKENS = 200  # Room for asking again.
@@ -37,14 +37,14 @@ class Composed(Record):
     text: str
     skills: list[str]
     recalled: list[Recalled]
-    cases: list[Case] = added([])
-    enclosed: list[str] = added([])
+    cases: list[Case] = []
+    enclosed: list[str] = []
     """These four hold only what did reach the prompt."""
     first_breaches: dict[str, list[str]]
     breaches: dict[str, list[str]]
     """By the name of each rule that has a check."""
     prompt: tuple[Message, ...]
-    is_cut_off: bool = added(False)
+    is_cut_off: bool = False
     """Only a streamed answer can be. It has been read by then, so it is not written again."""
 
     @property

@@ -148,4 +148,4 @@ def _folded(scene: Scene, chat: Chat) -> Scene:
     return scene.model_copy(update={"summary": summary, "turns": turns[len(older) :]})
 
 
-ASK = Pipeline("ask", version=2, snapshot_type=AskSnapshot, work=one_result(answer), forgets_failures=True)
+ASK = Pipeline("ask", version=3, snapshot_type=AskSnapshot, work=one_result(answer), forgets_failures=True)

@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Literal
 
 from stillhouse.memory.cases import Case
-from stillhouse.store.records import Record, added, digest
+from stillhouse.store.records import Record, digest
 from stillhouse.text.clean import one_line
 
 DOCUMENT = "a document"
@@ -18,7 +18,7 @@ class Recalled(Record):
     label: str
     text: str
     authors: tuple[str, ...]
-    is_guidance: bool = added(False)
+    is_guidance: bool = False
     """It is from the owner alone, so it is not fenced off."""
 
 
@@ -33,7 +33,7 @@ class Quoted(Record):
 class Exchange(Record):
     question: str
     answer: str
-    is_touched: bool = added(True)
+    is_touched: bool = True
     """Whether an outsider may have had a hand in the answer."""
 
     @property
@@ -53,20 +53,20 @@ class Scene(Record):
     episodes: list[Recalled] = []
     excerpts: list[Quoted] = []
     """The best first."""
-    cases: list[Case] = added([])
+    cases: list[Case] = []
     """The nearest first. As with excerpts, only the owner's own conversations have any."""
-    is_settled: bool = added(False)
+    is_settled: bool = False
     """The one case gives the very answer that is wanted here."""
-    choices: list[str] = added([])
+    choices: list[str] = []
     """If there are any, the answer must be one of them."""
     today: date | None = None
     summary: str = ""
     turns: list[Exchange] = []
-    enclosed: list[Recalled] = added([])
+    enclosed: list[Recalled] = []
     """What a chat client sent besides the owner's words."""
-    fence: str = added("")
+    fence: str = ""
     """The seed of the fence's tag, if that is to stay the same from turn to turn."""
-    is_streamed: bool = added(False)
+    is_streamed: bool = False
     publishing: Literal["comment", "reply", "post"] | None = None
     thread: list[str] = []
     """What led up to the situation in public, from the post down."""

@@ -53,8 +53,7 @@ def _character(scene: Scene, persona: Persona, prompts: dict[str, str], fence: F
         yield Section("system", fill(prompts["answer-notes"]))
     if scene.publishing:
         yield Section("system", fill(prompts["outward"]))
-    # An owner's edited copy may still end by asking for JSON, as the released one did.
-    manner = fill(prompts["answer"].replace(fill(prompts["as-record"]), ""))
+    manner = fill(prompts["answer"])
     yield Section("system", f"{manner} {fill(prompts['answer-tag'], tag=fence.tag)}")
 
 

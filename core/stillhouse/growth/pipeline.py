@@ -218,6 +218,6 @@ def _grow(snapshot: GrowthSnapshot, context: RunContext) -> Iterator[Decided]:
 
 
 GROWTH = {
-    layer: Pipeline(layer, version=2, snapshot_type=GrowthSnapshot, work=_grow, steps=(DRAFT,), resumes=True)
+    layer: Pipeline(layer, version=3, snapshot_type=GrowthSnapshot, work=_grow, steps=(DRAFT,), resumes=True)
     for layer in LAYERS
 }

@@ -7,7 +7,7 @@ from typing import Literal
 from stillhouse.errors import NotFound
 from stillhouse.outbox.periods import Periods
 from stillhouse.store.database import AMONG, Database, DayTotal, as_list
-from stillhouse.store.records import Record, added, stamp
+from stillhouse.store.records import Record, stamp
 from stillhouse.store.settings import Autonomy
 
 Kind = Literal["comment", "reply", "post", "upvote", "follow"]
@@ -47,7 +47,7 @@ class Draft(Record):
     created_at: datetime
     objections: list[str] = []
     """What the filters and the rule checks found."""
-    uncorroborated: list[str] = added([])
+    uncorroborated: list[str] = []
     """The patterns in its prompt that nothing confirms. With any, it goes out only on the owner's approval."""
     sameness: float | None = None
     """Its likeness to the nearest of the agent's recent texts, from 0 to 1."""

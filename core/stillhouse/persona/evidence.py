@@ -10,7 +10,7 @@ from stillhouse.memory.memory import Memory
 from stillhouse.memory.trust import OWNERS_WORD, is_a_habit
 from stillhouse.persona.files import text_node
 from stillhouse.store.lineage import ancestors
-from stillhouse.store.records import Record, added
+from stillhouse.store.records import Record
 from stillhouse.text.sentences import whole_sentences
 
 LEAST_AUTHORS = 3
@@ -25,9 +25,9 @@ class Evidence(Record):
     trust_score: float
     authors: tuple[str, ...] = ()
     days: tuple[date, ...] = ()
-    remark: str = added("")
+    remark: str = ""
     """What code knows of it: that it is the agent's own habit, and how the answers behind it went."""
-    is_cited: bool = added(False)
+    is_cited: bool = False
     """Whether the model pointed to it, where it is asked to."""
 
 

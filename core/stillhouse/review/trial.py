@@ -13,7 +13,7 @@ from stillhouse.persona.tallies import Tally, Tried, Verdict
 from stillhouse.progress import counted
 from stillhouse.review.marking import verdict_on
 from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
-from stillhouse.store.records import Record, added, digest
+from stillhouse.store.records import Record, digest
 
 
 class Situation(Record):
@@ -22,7 +22,7 @@ class Situation(Record):
     episode: str = ""
     authors: tuple[str, ...] = ()
     case: Case | None = None
-    rivals: list[str] = added([])
+    rivals: list[str] = []
     """The short answers that the owner wants for other messages. As hashes, since those cases may be erased."""
 
 
@@ -148,4 +148,4 @@ def _side(composed: Composed | None) -> Side:
     return Side(answer=composed.text, skills=composed.skills, breaches=composed.broken_rules)
 
 
-TRIAL = Pipeline("trial", version=3, snapshot_type=TrialSnapshot, work=one_result(try_out))
+TRIAL = Pipeline("trial", version=4, snapshot_type=TrialSnapshot, work=one_result(try_out))

@@ -3,9 +3,9 @@
 import hashlib
 import json
 from datetime import UTC, datetime, timedelta
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict
 from pydantic_core import to_jsonable_python
 
 
@@ -18,11 +18,6 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 
 RETRIED_WITHIN = timedelta(minutes=1)
 """The same note or rating within this time is taken for a client's retry."""
-
-
-def added(default: Any) -> Any:
-    """A field that a stored record gained later. It is left out at its default, so that older hashes still match."""
-    return Field(default, exclude_if=lambda value: value == default)
 
 
 def canonical(value: object) -> bytes:
