@@ -16,6 +16,7 @@ from stillhouse import Agent
 from stillhouse.importing import ImportReport, Input, Speaker, Terms, import_inputs
 from stillhouse.importing.files import on_disk
 from stillhouse.llm.embedding import Space
+from stillhouse.memory import Reader
 from stillhouse.search import best_excerpts
 
 NOTES, QUERIES = 5000, 100
@@ -78,7 +79,9 @@ def search(folder, questions, size):
     with opened(folder) as agent:
 
         def ten(question, vector):
-            return list(zip(range(10), best_excerpts(agent._workspace, question, vector, 10), strict=False))
+            return list(
+                zip(range(10), best_excerpts(agent._workspace, Reader.OWNER, question, vector, 10), strict=False)
+            )
 
         first = median_ms(ten, asked[:1])
         ours = median_ms(ten, asked)

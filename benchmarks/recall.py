@@ -17,6 +17,7 @@ from deploy.conda_forge import STACK
 from stand_ins.samples import write_lines
 from stillhouse import Agent
 from stillhouse.chat import prepare
+from stillhouse.memory import Reader
 from stillhouse.text.sentences import divide
 
 CHUNK_CHARACTERS = 800
@@ -82,7 +83,7 @@ def longmemeval(path, folder, environment, with_chroma):
         workspace = agent._workspace
         talk_of = {turn["content"].strip(): talk["id"] for talk in talks for turn in talk["turns"]}
         chunks = with_chroma and PlainChunks("longmemeval", workspace.stored_embedder(), chunks_of(talks))
-        persona, _, recall = prepare(workspace, workspace.settings.chat)
+        persona, _, recall = prepare(workspace, workspace.settings.chat, Reader.OWNER)
         for number, item in enumerate(data["questions"]):
             workspace.clock = lambda item=item: datetime.fromisoformat(item["date"])
             shown = recall.owners_scene(persona, item["question"], "", []).excerpts

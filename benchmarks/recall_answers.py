@@ -19,6 +19,7 @@ from stand_ins.samples import write_lines
 from stillhouse.chat import OWNERS_LABEL, Recalled, compose, prepare
 from stillhouse.chat.scenes import Quoted
 from stillhouse.llm.chat import Chat
+from stillhouse.memory import Reader
 from stillhouse.text.words import words
 
 MOST_WORDS = 5
@@ -38,7 +39,7 @@ def is_right(answer, expected):
 
 def ways(workspace, talks):
     """Nothing is stored, so that no question sees an earlier one."""
-    persona, task, recall = prepare(workspace, workspace.settings.chat)
+    persona, task, recall = prepare(workspace, workspace.settings.chat, Reader.OWNER)
 
     def scene_for(item):
         workspace.clock = lambda: datetime.fromisoformat(item["date"])

@@ -20,6 +20,7 @@ from stillhouse.importing.files import on_disk
 from stillhouse.importing.finding import Input
 from stillhouse.importing.importer import Importer, Terms
 from stillhouse.llm.embedding import Space
+from stillhouse.memory import Reader
 from stillhouse.memory.patterns import fingerprint
 from stillhouse.progress import no_progress
 from stillhouse.search.ranking import rank
@@ -81,7 +82,7 @@ def measure(home, posts):
 
         def hybrid(query, vector):
             with memory.database.transaction(read_only=True):
-                return rank(memory, query, vector, 10, now)
+                return rank(memory, Reader.OWNER, query, vector, 10, now)
 
         hybrid("first search", vectors[0])
         opening = time.perf_counter() - started

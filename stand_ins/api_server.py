@@ -4,7 +4,6 @@ import threading
 import time
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import partial
 
 import httpx
 
@@ -56,7 +55,7 @@ def run(client, kind, seconds=60):
 @contextmanager
 def running(host):
     """The real server in a thread. It gives the address."""
-    with listening(host, 0, mcp_at=partial(over_http, host.home)) as server:
+    with listening(host, 0, mcp_at=over_http) as server:
         thread = threading.Thread(target=server.run)
         thread.start()
         try:

@@ -38,13 +38,14 @@ from stillhouse.memory.cases import Case
 from stillhouse.memory.imports import Import
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.states import State
 from stillhouse.opening import open_workspace
 from stillhouse.outbox import Activity, Draft, DraftInContext
 from stillhouse.persona.templates import DEFAULT_CHARACTER, read_template
 from stillhouse.pipelines import PIPELINES
 from stillhouse.progress import Progress, no_progress
-from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision, Trial
+from stillhouse.review import Audience, PersonaReport, Proposal, ProposalSummary, Revision, Trial
 from stillhouse.search import ExcerptHit, Hit, ReindexReport, ViewReport
 from stillhouse.store.files import expanded
 from stillhouse.store.home import Home
@@ -71,8 +72,16 @@ class Agent:
     Reading takes no lock. A method that writes holds the home's lock until it returns.
     """
 
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, reader: Reader = Reader.OWNER) -> None:
+        self._home = workspace
+        self._reader = reader
+
+    @property
+    def _workspace(self) -> Workspace:
+        """For a method that does not ask who is reading. One that does uses `_home`, and passes `_reader` on."""
+        if self._reader is not Reader.OWNER:
+            raise BadInput("Only the owner may do this. Use the owner's token.")
+        return self._home
 
     @classmethod
     def open(
@@ -107,7 +116,7 @@ class Agent:
         self.close()
 
     def close(self) -> None:
-        self._workspace.close()
+        self._home.close()
 
     def import_paths(
         self,
@@ -126,7 +135,7 @@ class Agent:
         """Store what these files and folders hold. `as_owner` or `author` declares whose words they are.
 
         In mail and group chats, only the authors named in `me` are the owner.
-        `public` lets lessons from them inform public texts. `dry_run` only reports what would be stored.
+        They are private unless `public`, or a network's records. `dry_run` only reports what would be stored.
         With `sync`, what a file or folder no longer holds is no longer recalled.
         From another agent's home the character is taken only if `confirm`, which is shown the diff, returns true.
         """
@@ -152,9 +161,12 @@ class Agent:
         """The files and folders that were imported, the latest first. `erase` takes one's id."""
         return self._workspace.memory.imports.latest(_limit(limit), _offset(offset))
 
-    def remember(self, text: str) -> Pattern:
-        """Store an owner's note as a pattern, in the owner's words. It may close a pattern that it corrects."""
-        return distill.remember(self._workspace, clean_input(text, "note"))
+    def remember(self, text: str, *, public: bool | None = None) -> Pattern:
+        """Store an owner's note as a pattern, in the owner's words. It may close a pattern that it corrects.
+
+        It is private, unless `public` lets public texts draw on it.
+        """
+        return distill.remember(self._workspace, clean_input(text, "note"), public)
 
     def distill(self, *, days: int | None = None, progress: Progress = no_progress) -> DistillReport:
         """Draw patterns from every undistilled episode, or from those of the last `days` days."""
@@ -162,7 +174,7 @@ class Agent:
 
     def plan_distill(self, *, days: int | None = None) -> DistillPlan:
         """What `distill` would read before any sifting, from the settings alone. It calls no model."""
-        return distill.plan_distill(self._workspace, self._since(days))
+        return distill.plan_distill(self._home, self._since(days))
 
     def search(
         self,
@@ -185,7 +197,7 @@ class Agent:
         )
         limit = _limit(limit)
         query = clean_input(query, "query")
-        return search.find(self._workspace, query, limit, filters) if query else []
+        return search.find(self._home, self._reader, query, limit, filters) if query else []
 
     def excerpts(
         self, query: str, *, limit: int = 10, as_of: datetime | date | str | None = None, raw: bool = False
@@ -194,14 +206,15 @@ class Agent:
         limit = _limit(limit)
         moment = search.moment(as_of)
         query = clean_input(query, "query")
-        return search.find_excerpts(self._workspace, query, limit, moment, raw) if query else []
+        return search.find_excerpts(self._home, self._reader, query, limit, moment, raw) if query else []
 
     def views(self) -> list[ViewReport]:
-        return search.view_reports(self._workspace)
+        return search.view_reports(self._home)
 
     def noise(self) -> list[Gated]:
         """The episodes that the noise gate holds, newest first."""
-        return self._workspace.memory.noise.contents()
+        memory = self._home.memory
+        return memory.audiences.only_for(self._reader, memory.noise.contents(), lambda gated: gated.id)
 
     def admit(self, episode_id: str) -> None:
         """Let an episode out of the noise pile, for good."""
@@ -209,7 +222,7 @@ class Agent:
 
     def why(self, item_id: str, *, raw: bool = False) -> PatternTrace | EpisodeOffspring | Lineage:
         """The lineage of anything with an id, or of a skill or rule by name. `raw` adds the episodes' text."""
-        return tracing.why(self._workspace, clean_input(item_id, "id"), raw=raw)
+        return tracing.why(self._home, self._reader, clean_input(item_id, "id"), raw=raw)
 
     def vouch(self, pattern_id: str) -> Pattern:
         """Give a pattern the owner's trust. It no longer fades, and survives its authors' revocation."""
@@ -228,7 +241,7 @@ class Agent:
         return trust.revoke_author(self._workspace, clean_input(author, "name"), undo=undo, apply=apply)
 
     def runs(self, *, limit: int = 20, offset: int = 0) -> list[RunSummary]:
-        return tracing.run_summaries(self._workspace.database, _limit(limit), _offset(offset))
+        return tracing.run_summaries(self._home.database, self._reader, _limit(limit), _offset(offset))
 
     def replay(self, run_id: str, *, live: bool = False, progress: Progress = no_progress) -> Replay:
         """Run a pipeline again from its journal or, if `live`, on today's model and prompts. It changes nothing."""
@@ -248,7 +261,9 @@ class Agent:
 
     def proposals(self, *, status: str = "pending", limit: int = 100, offset: int = 0) -> list[ProposalSummary]:
         """Newest first. `status` may also be approved, rejected, stale, rolled_back, worse or all."""
-        return review.list_proposals(self._workspace, clean_input(status, "status"), _limit(limit), _offset(offset))
+        return review.list_proposals(
+            self._home, self._reader, clean_input(status, "status"), _limit(limit), _offset(offset)
+        )
 
     def proposal(self, proposal_id: str) -> Proposal:
         return review.proposal(self._workspace, clean_input(proposal_id, "id"))
@@ -261,10 +276,17 @@ class Agent:
         """Say which answer is better in an open situation of its last trial: a, b or neither. That becomes a case."""
         return review.pick(self._workspace, clean_input(proposal_id, "id"), number, choice.lower())
 
-    def approve(self, proposal_id: str, *, content: str | None = None) -> Revision:
-        """Apply a proposal, or with `content` the owner's own version of its text."""
+    def approve(self, proposal_id: str, *, content: str | None = None, public: bool | None = None) -> Revision:
+        """Apply a proposal, or with `content` the owner's own version of its text.
+
+        What it writes is as private as what it came from, unless `public` says otherwise.
+        """
         edited = None if content is None else as_file(content)
-        return review.approve_proposal(self._workspace, clean_input(proposal_id, "id"), edited)
+        return review.approve_proposal(self._workspace, clean_input(proposal_id, "id"), edited, public)
+
+    def set_audience(self, name: str, *, public: bool) -> list[Audience]:
+        """Say who may see a rule, a skill, a pattern, an import, or the files that a proposal has written."""
+        return review.set_audience(self._workspace, clean_input(name, "name"), public)
 
     def reject(self, proposal_id: str, reason: str) -> Proposal:
         """The reason is shown to the model when it next drafts something like it."""
@@ -272,12 +294,10 @@ class Agent:
 
     def history(self, *, limit: int = 20, offset: int = 0) -> list[Revision]:
         """The character's revisions, newest first, the owner's edits among them."""
-        return review.history(self._workspace, _limit(limit), _offset(offset))
+        return review.history(self._home, self._reader, _limit(limit), _offset(offset))
 
     def revision(self, revision_id: str) -> Revision:
-        return review.revision_of(
-            self._workspace.database, self._workspace.gate.history.get(clean_input(revision_id, "id"))
-        )
+        return review.revision_named(self._home, self._reader, clean_input(revision_id, "id"))
 
     def rollback(self, revision_id: str) -> Revision:
         """Undo a revision: put its files back as they were before it. That is itself a revision."""
@@ -285,7 +305,7 @@ class Agent:
 
     def persona(self) -> PersonaReport:
         """The character as it loads, with each skill's outcomes and each rule's compliance."""
-        return review.persona_report(self._workspace)
+        return review.persona_report(self._home, self._reader)
 
     def ask(
         self, text: str, *, conversation: str | None = None, show_prompt: bool = False, on_words: OnWords | None = None
@@ -325,10 +345,13 @@ class Agent:
         """Take a case out of use. `erase` also takes its words out of the log."""
         return chat.drop_case(self._workspace, clean_input(case_id, "id"))
 
-    def instruct(self, text: str) -> Revision:
-        """Make a rule of your own words. It is a revision, so `rollback` undoes it."""
-        revised = chat.instruct(self._workspace, clean_input(text, "instruction"))
-        return review.revision_of(self._workspace.database, revised)
+    def instruct(self, text: str, *, public: bool | None = None) -> Revision:
+        """Make a rule of your own words. It is a revision, so `rollback` undoes it.
+
+        It holds for answers to you. With `public` it also holds for public texts, which may repeat its words.
+        """
+        event = chat.instruct(self._workspace, clean_input(text, "instruction"), public=public)
+        return review.revised(self._workspace, event)
 
     def outbox(self, *, status: str = "open", limit: int = 100, offset: int = 0) -> list[Draft]:
         """Newest first: what has yet to go out or lately ended as unknown, those with one status, or `all`."""
@@ -384,7 +407,7 @@ class Agent:
         return self.direction()
 
     def status(self) -> Status:
-        return health.status_of(self._workspace)
+        return health.status_of(self._home, self._reader)
 
     def verify(self) -> Verification:
         """Look for edited, removed or reordered records in the episode log and the audit log."""
@@ -395,7 +418,7 @@ class Agent:
         return backup.back_up(self._workspace.home, file, self._workspace.clock())
 
     def export(self, folder: str | Path, *, research: bool = False) -> Export:
-        """Write JSON Lines and Markdown to a new folder. A `research` bundle has no outside text and no secret."""
+        """Write JSON Lines and Markdown to a new folder. A `research` bundle holds only what is public."""
         return export.export_home(self._workspace, folder, research=research)
 
     def erase(self, *episode_ids: str, author: str | None = None, apply: bool = False) -> Erasure:
@@ -406,7 +429,7 @@ class Agent:
     def _since(self, days: int | None) -> datetime | None:
         if days is not None and not 1 <= days <= MAX_DAYS:
             raise BadInput(f"The number of days must be from 1 to {MAX_DAYS:,}.")
-        return self._workspace.clock() - timedelta(days=days) if days else None
+        return self._home.clock() - timedelta(days=days) if days else None
 
 
 def _limit(limit: int) -> int:

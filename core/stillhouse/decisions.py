@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain, islice
 
-from stillhouse.chat import CasesDropped, Rated, rating_decisions
+from stillhouse.chat import Acted, CasesDropped, Rated, action_decisions, rating_decisions
 from stillhouse.heartbeat import RequestAnswered, request_decisions
 from stillhouse.importing import FileChanged
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episodes import Logged
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.marks import ImportGrown, ImportMarked, Marked, import_decisions
+from stillhouse.memory.memory import UNSORTED, Memory
 from stillhouse.memory.revocation import follow_taint
 from stillhouse.outbox import DraftDecided, MadeLaboratory, Paused, outbox_decisions
+from stillhouse.persona.audiences import sort_character
 from stillhouse.persona.decided import ProposalDecided, Revised, persona_decisions
 from stillhouse.trust import AuthorDecided, EpisodeAdmitted, PatternDecided, SourceKept, trust_decisions
+
+LOGGED_AT_ONCE = 500
 
 _KINDS: dict[str, type[Decided]] = {
     kind.kind: kind
@@ -20,6 +25,7 @@ _KINDS: dict[str, type[Decided]] = {
         *(AuthorDecided, EpisodeAdmitted, PatternDecided, SourceKept),
         *(ProposalDecided, Revised, Rated, CasesDropped, RequestAnswered),
         *(DraftDecided, MadeLaboratory, Paused, FileChanged),
+        *(Acted, Marked, ImportMarked, ImportGrown),
     )
 }
 
@@ -43,6 +49,22 @@ def settle_decisions(memory: Memory, now: datetime) -> None:
         with database.transaction():
             database.set_fact("unlogged_decisions", "")
             memory.log_decisions(_all(memory), now)
+    if database.fact(UNSORTED):
+        with database.transaction():
+            _sort(memory, now)
+
+
+def _sort(memory: Memory, now: datetime) -> None:
+    """Gives an audience to all that a release without audiences has left, in its database or in its log."""
+    database = memory.database
+    sort_character(database)
+    if database.fact("unlogged_lineage"):
+        unlogged = chain(import_decisions(memory), action_decisions(memory))
+        while batch := list(islice(unlogged, LOGGED_AT_ONCE)):
+            memory.log_decisions(batch, now)
+    memory.sort_episodes()
+    database.set_fact("unlogged_lineage", "")
+    database.set_fact(UNSORTED, "")
 
 
 def _all(memory: Memory) -> Iterator[Decided]:

@@ -96,10 +96,10 @@ def create_app(
 
     def scopes_by_token() -> dict[str, Scope]:
         """Read for each request, so that a renewed token shuts the old one out at once."""
-        return {
-            forwarding_token: "owner",
-            **{token: scope for scope, token in tokens(host.home, host.environment).items()},
-        }
+        known: dict[str, Scope] = {forwarding_token: "owner"}
+        for holder, token in tokens(host.home, host.environment).items():
+            known[token] = "assistant" if holder == "assistant_with_private" else holder
+        return known
 
     handle_failures(app)
     add_console(app, host)

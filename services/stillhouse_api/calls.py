@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
 from fastapi import Depends, HTTPException, Query, Request, Response, Security
-from fastapi.security import HTTPBearer
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
 from stillhouse import Agent
 from stillhouse.agent import MAX_OFFSET
 from stillhouse.hosting import Host
-from stillhouse.store import Scope
+from stillhouse.memory import Reader
+from stillhouse.store import Scope, tokens
 from stillhouse.workspace import Workspace
 from stillhouse_api.binding import MAX_PAGE, OWNER, READERS, Lane
 
@@ -30,6 +31,14 @@ class Call:
     host: Host
     scope: Scope
     response: Response
+    token: str
+
+    @property
+    def reader(self) -> Reader:
+        if self.scope != "assistant":
+            return Reader.OWNER if self.scope == "owner" else Reader.PUBLIC
+        is_trusted = self.token == tokens(self.host.home, self.host.environment).get("assistant_with_private")
+        return Reader.OWNER if is_trusted else Reader.ASSISTANT
 
     @contextmanager
     def workspace(self) -> Iterator[Workspace]:
@@ -39,7 +48,7 @@ class Call:
     @contextmanager
     def agent(self) -> Iterator[Agent]:
         with self.workspace() as workspace:
-            yield Agent(workspace)
+            yield Agent(workspace, self.reader)
 
     def require(self, *scopes: Scope) -> None:
         if self.scope not in scopes:
@@ -52,9 +61,11 @@ class Call:
 
 def open_to(*scopes: Scope, lane: Lane | None = None) -> Callable[..., AsyncIterator[Call]]:
     async def call(
-        request: Request, response: Response, _: Annotated[object, Security(_bearer, scopes=scopes)]
+        request: Request,
+        response: Response,
+        bearer: Annotated[HTTPAuthorizationCredentials, Security(_bearer, scopes=scopes)],
     ) -> AsyncIterator[Call]:
-        made = Call(request.app.state.host, request.state.token_scope, response)
+        made = Call(request.app.state.host, request.state.token_scope, response, bearer.credentials.strip())
         made.require(*scopes)
         async with request.app.state.lanes.place(lane, request) if lane else nullcontext():
             yield made
@@ -63,7 +74,7 @@ def open_to(*scopes: Scope, lane: Lane | None = None) -> Callable[..., AsyncIter
 
 
 Owner = Annotated[Call, Depends(open_to(*OWNER))]
-Reader = Annotated[Call, Depends(open_to(*READERS))]
+Reading = Annotated[Call, Depends(open_to(*READERS))]
 Adapter = Annotated[Call, Depends(open_to("owner", "adapter"))]
 Checker = Annotated[Call, Depends(open_to(*OWNER, lane="checks"))]
 Drafter = Annotated[Call, Depends(open_to("owner", "adapter", lane="adapter"))]

@@ -22,6 +22,15 @@ class Approval(Body):
     content: str | None = Field(None, description="Your own version of the text, to be written instead.")
 
 
+class ProposalApproval(Approval):
+    public: bool | None = Field(None, description="Who may see what it writes. By default, as what it came from.")
+
+
+class NewAudience(Body):
+    name: str = Field(min_length=1, description="A rule, a skill, a pattern, an import or an approved proposal.")
+    public: bool
+
+
 class Rejection(Body):
     reason: str = Field(min_length=1)
 
@@ -59,6 +68,7 @@ class ReplayOrder(Body):
 
 class Note(Body):
     text: str = Field(min_length=1)
+    public: bool | None = Field(None, description="Whether public texts may draw on it. By default they may not.")
 
 
 class RevocationOrder(Body):
@@ -159,7 +169,7 @@ ENDPOINTS = {
             "/proposals/{id}/approve",
             Agent.approve,
             "Applies it or, with `content`, your own version of its text.",
-            body=Approval,
+            body=ProposalApproval,
             is_body_optional=True,
         ),
         Endpoint(
@@ -198,6 +208,7 @@ ENDPOINTS = {
             "Rates an answer, which counts for the skills that shaped it and becomes a case.",
             body=Feedback,
         ),
+        Endpoint("PUT", "/audience", Agent.set_audience, "Makes something public, or private.", body=NewAudience),
         Endpoint("GET", "/cases", Agent.cases, "The cases that hold, newest first.", is_paged=True),
         Endpoint("POST", "/cases", Agent.add_cases, "Adds questions with the answers that you want.", body=Teaching),
         Endpoint("POST", "/cases/{id}/answer", Agent.change_case, "Gives a case another answer.", body=WantedAnswer),

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from stillhouse.health import status_of
 from stillhouse.hosting import Host
+from stillhouse.memory import Reader
 from stillhouse.runs import Jobs
 
 
@@ -20,7 +21,7 @@ class HomeMetrics(Collector):
 
     def collect(self) -> Iterator[Metric]:
         with self._host.workspace(self._host.notify) as workspace:
-            status = status_of(workspace)
+            status = status_of(workspace, Reader.PUBLIC)
             open_runs = len(Jobs(workspace.database).open())
         gauges = {
             "episodes": ("Episodes stored.", status.episodes),

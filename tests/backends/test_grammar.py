@@ -12,6 +12,7 @@ from stand_ins.scripted_heartbeat import Will
 from stillhouse.backends import decoding
 from stillhouse.contemplation import contemplating
 from stillhouse.growth.pipeline import LAYERS
+from stillhouse.memory import Reader
 
 pytestmark = pytest.mark.stack
 
@@ -111,8 +112,8 @@ def test_a_beat(refused, agent, learn, ollama, write, clock):
 
 def test_a_thought(refused, host, ollama):
     with host.workspace(print) as workspace:
-        contemplating.set_running(workspace, True)
-        contemplating.send_thought(workspace, "general", "What is going on here?", 5)
+        contemplating.set_running(workspace, Reader.ASSISTANT, True)
+        contemplating.send_thought(workspace, Reader.ASSISTANT, "general", "What is going on here?", 5)
         contemplating.think_next(workspace)
     assert "insight" in fields_in(sent(ollama))
     assert refused(sent(ollama)) == []

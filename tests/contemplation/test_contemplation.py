@@ -8,6 +8,7 @@ from stand_ins.samples import TOPICS, prose, teaching
 from stand_ins.scripted_ollama import Http, prompt_of
 from stillhouse import StillhouseError
 from stillhouse.contemplation import contemplating, thoughts
+from stillhouse.memory import Reader
 from stillhouse.text.front_matter import split_front_matter
 
 FLAKY = "Flaky builds come from shared state between the tests"
@@ -32,7 +33,7 @@ class Mind:
 
     def status(self):
         with self.host.workspace(print) as workspace:
-            return contemplating.contemplation_status(workspace.database, workspace.clock())
+            return contemplating.contemplation_status(workspace.database, Reader.ASSISTANT, workspace.clock())
 
     def work(self):
         while self.think_next():

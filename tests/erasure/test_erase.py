@@ -10,6 +10,7 @@ from stand_ins.scripted_ollama import prompt_of, skill_reply
 from stillhouse import Agent
 from stillhouse.contemplation import contemplating
 from stillhouse.errors import Conflict
+from stillhouse.memory import Reader
 from stillhouse.memory.log import EpisodeLog
 from stillhouse.store.database import Database
 
@@ -91,8 +92,10 @@ def test_proposals_lose_it_and_the_character_is_only_named(agent, notes, ollama,
 
 def test_a_kept_insight_goes_with_its_note_in_that_home_alone(taught, agent, ollama, home, cli, tmp_path):
     workspace = agent._workspace
-    contemplating.set_running(workspace, True)
-    contemplating.send_thought(workspace, "general", "Why does the enclosure flood at the northern drain?", 5)
+    contemplating.set_running(workspace, Reader.ASSISTANT, True)
+    contemplating.send_thought(
+        workspace, Reader.ASSISTANT, "general", "Why does the enclosure flood at the northern drain?", 5
+    )
     ollama.replies = [{"notes": "A quokka.", "insight": "Leaves harm a quokka.", "title": "Quokka", "significance": 9}]
     contemplating.think_next(workspace)
     cli("restore", agent.backup(tmp_path).path, "--home", tmp_path / "copy")

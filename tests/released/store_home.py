@@ -14,6 +14,7 @@ from stand_ins.scripted_heartbeat import RESEARCH, Will
 from stand_ins.scripted_ollama import ScriptedOllama
 from stillhouse import Agent
 from stillhouse.contemplation import contemplating
+from stillhouse.memory import Reader
 from stillhouse.opening import open_workspace
 from stillhouse.outbox import deciding, responding
 from stillhouse.outbox.drafting import Drafting
@@ -36,8 +37,8 @@ def live(workspace, ollama, clock, scratch):
     deciding.begin_period(workspace, 60, "approve")
     mention = Item(id="c1", author="tern", text="How do you keep a chisel sharp for a whole season?")
     responding.respond(Drafting(workspace, "forum.example"), mention, [], addressed=True)
-    contemplating.set_running(workspace, True)
-    contemplating.send_thought(workspace, "general", "Why do labels fall off cables?", 5)
+    contemplating.set_running(workspace, Reader.ASSISTANT, True)
+    contemplating.send_thought(workspace, Reader.ASSISTANT, "general", "Why do labels fall off cables?", 5)
     ollama.replies = [{"notes": "Heat.", "insight": "Warm racks dry out glue.", "title": "Glue", "significance": 9}]
     contemplating.think_next(workspace)
     agent.import_paths(write_lines(scratch / "mistake.jsonl", [{"text": "Sent by mistake.", "author": "heron"}]))

@@ -11,7 +11,9 @@ from tests.released.store_home import HOMES
 
 # The first format whose home has a run of each pipeline's present version.
 REWORKED_IN = {"distill": 6, "evolve": 6, "relevance": 5}
-REWORKED_IN |= dict.fromkeys(("ask", "dialogue", "trial", "write", *LAYERS), math.inf)  # No stored home has them yet.
+REWORKED_IN |= dict.fromkeys(
+    ("ask", "contemplate", "heartbeat", "dialogue", "trial", "write", *LAYERS), math.inf
+)  # No stored home has them yet.
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
 HELD = {
     1: (6, 6, 3, 2, 7, 0),

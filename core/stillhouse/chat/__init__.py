@@ -3,7 +3,8 @@
 `recall` gathers what a prompt may hold, and `composing` writes from it. Trials, drafts and dialogues use both.
 """
 
-from stillhouse.chat.actions import Action, Actions, Compliance, Outcome, SkillRecord, record_action
+from stillhouse.chat.acted import Acted, action_decisions, record_action
+from stillhouse.chat.actions import Action, Actions, Compliance, Outcome, SkillRecord
 from stillhouse.chat.asking import Answer, ask
 from stillhouse.chat.clients import History, Sent, answer_client, last_answer
 from stillhouse.chat.composing import Composed, action_for, compose, rule_checks
@@ -32,6 +33,7 @@ __all__ = [
     "OWNERS_LABEL",
     "SITUATION_CHARACTERS",
     "UNCORROBORATED",
+    "Acted",
     "Action",
     "Actions",
     "Answer",
@@ -48,6 +50,7 @@ __all__ = [
     "Sent",
     "SkillRecord",
     "Taught",
+    "action_decisions",
     "action_for",
     "add_cases",
     "answer_client",

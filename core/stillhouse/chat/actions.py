@@ -37,6 +37,8 @@ class Action(Record):
     """The summary stands for this many of the conversation's first turns."""
     excerpts: tuple[str, ...] = ()
     cases: tuple[str, ...] = ()
+    character: tuple[str, ...] = ()
+    """The hashes of the identity, constitution and rules in its prompt."""
     exchange: str = ""
     """A hash of the message and the answer, by which a chat client's history is recognised, also once erased."""
 
@@ -232,12 +234,3 @@ class Actions:
         for skill, action in self._database.rows(sql, stamp(since)):
             found.setdefault(skill, set()).add(action)
         return found
-
-
-def record_action(
-    memory: Memory, action: Action, episodes: Iterable[Episode], checks: Mapping[str, tuple[bool, bool]]
-) -> None:
-    """With its episodes, and as a use of each pattern that it recalled."""
-    memory.record(episodes, action.at)
-    Actions(memory.database).add(action, checks)
-    memory.patterns.use([name for name in action.recalled if name.startswith("pat-")], action.at)

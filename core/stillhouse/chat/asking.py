@@ -17,6 +17,7 @@ from stillhouse.llm.budget import estimate_tokens, within
 from stillhouse.llm.hearing import heard_by
 from stillhouse.llm.protocol import Message, Usage
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.readers import Reader
 from stillhouse.runs.admission import Priority
 from stillhouse.store.lineage import is_tainted
 from stillhouse.store.records import Record, digest
@@ -143,7 +144,7 @@ def respond(workspace: Workspace, question: Question, earlier: Earlier, on_words
 
 def _snapshot(workspace: Workspace, question: Question, earlier: Earlier, *, is_streamed: bool) -> AskSnapshot:
     text = question.text
-    persona, task, recall = prepare(workspace, workspace.settings.chat)
+    persona, task, recall = prepare(workspace, workspace.settings.chat, Reader.OWNER)
     is_follow_up = earlier.turns and len(text) <= FOLLOW_UP_CHARACTERS
     cue = earlier.turns[-1].question[:CUE_CHARACTERS] if is_follow_up else ""
     scene = recall.owners_scene(persona, text, cue, earlier.answers) if question.recalls else bare_scene(persona, text)

@@ -72,6 +72,7 @@ def action_for(
         recalled=tuple(dict.fromkeys(episode_of(item.id) for item in composed.recalled)),
         excerpts=tuple(item.id for item in composed.recalled if item.id != episode_of(item.id)),
         cases=tuple(case.id for case in composed.cases),
+        character=tuple(text_hash(text) for path, text in scene.persona.items() if not path.startswith("skills/")),
         summary="",
         summarised=0,
     )

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from secrets import token_hex
 
-from stillhouse.chat.actions import Action, record_action
+from stillhouse.chat.acted import record_action
+from stillhouse.chat.actions import Action
 from stillhouse.chat.composing import Composed, action_for, compose, rule_checks
 from stillhouse.chat.scenes import Exchange, Scene
 from stillhouse.chat.sections import exchange_text, tokens_in

@@ -4,6 +4,7 @@ import re
 from itertools import count
 
 from stillhouse.errors import BadInput, Conflict
+from stillhouse.memory.episode import Episode, Passage
 from stillhouse.persona.audit import Event
 from stillhouse.persona.files import Change
 from stillhouse.persona.persona import Persona
@@ -12,8 +13,6 @@ from stillhouse.persona.skills import name_from
 from stillhouse.text.sentences import is_question, sentences
 from stillhouse.text.words import words
 from stillhouse.workspace import Workspace
-
-NOTE = "A standing instruction."
 
 _FOR_GOOD = re.compile(
     r"\b(?:from (?:now|here) on|going forward|henceforth)\b|^(?:please,? )?(?:always|never(?! mind)|in future)\b",
@@ -25,12 +24,17 @@ def instruction_in(message: str) -> str | None:
     return next((it for it in sentences(message) if _FOR_GOOD.search(it) and not is_question(it)), None)
 
 
-def instruct(workspace: Workspace, text: str) -> Event:
+def instruct(workspace: Workspace, text: str, *, public: bool | None) -> Event:
+    """To give an instruction again with `public` only changes who may see it."""
     if not text:
         raise BadInput("The instruction is empty. Say what every answer should do.")
+    gate = workspace.gate
+    now = workspace.clock()
     with workspace.writing("instruct"):
-        files = workspace.gate.record_edits(workspace.clock())
+        files = gate.record_edits(now)
         for rule in Persona.of(files.texts).rules:
+            if rule.text == text and public is not None:
+                return gate.set_audience(rule.path, public, now)
             if rule.text == text:
                 raise Conflict(f"{rule.path} says that already.")
         name = name_from(" ".join(words(text))) or ""
@@ -38,5 +42,8 @@ def instruct(workspace: Workspace, text: str) -> Event:
         names = (name if number == 1 else f"{name}-{number}" for number in count(1))
         rules = (Rule(name=name, text=text, repeat=True) for name in names)
         rule = next(rule for rule in rules if rule.path not in files.texts and rule.path not in files.unreadable)
-        change = Change(path=rule.path, before=None, after=rule.markdown())
-        return workspace.gate.rewrite([change], workspace.clock(), NOTE)
+        passages = (Passage(role="instruction", voice="owner", text=text),)
+        said = Episode(
+            kind="instruction", use="event", source_type="owner", occurred_at=now, witnessed=True, passages=passages
+        )
+        return gate.instruct(Change(path=rule.path, before=None, after=rule.markdown()), said, bool(public), now)

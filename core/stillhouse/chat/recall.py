@@ -17,8 +17,10 @@ from stillhouse.memory.cases import Case
 from stillhouse.memory.episode import ANONYMOUS, circle_of
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.excerpt import Excerpt, episode_of
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.memory.trust import OWNERS_WORD, is_a_habit
+from stillhouse.persona.audiences import IN_EVERY_PROMPT, character_for
 from stillhouse.persona.files import kind_and_name
 from stillhouse.persona.persona import Persona, problems_in
 from stillhouse.persona.skills import skill_path
@@ -30,7 +32,6 @@ from stillhouse.text.sentences import excerpt, is_question
 from stillhouse.text.words import telling_terms
 from stillhouse.workspace import Workspace
 
-IN_EVERY_PROMPT = ("identity", "constitution", "rule")
 OWNERS_LABEL = "your owner's word"
 UNCORROBORATED = "uncorroborated"
 RECENT = timedelta(days=1)
@@ -47,9 +48,9 @@ _VOICES = {"owner": OWNERS_LABEL, "own": "your own words", "external": "from oth
 class Recall:
     workspace: Workspace
     embedder: Embedder
-    is_public: bool = False
-    is_reviewed: bool = False
-    """Whether the owner will read a public text before it can go out."""
+    reader: Reader
+    is_unreviewed: bool = False
+    """Whether what is written may be published before the owner has read it."""
     _embedded: dict[str, Vector | None] = field(default_factory=dict)
 
     @cached_property
@@ -82,6 +83,7 @@ class Recall:
 
     def owners_scene(self, persona: Persona, message: str, cue: str, in_prompt: Collection[str]) -> Scene:
         """For a conversation with the owner, which is never published. `in_prompt` are the answers of its turns."""
+        assert self.reader is Reader.OWNER
         query = f"{cue}\n{message}".strip()
         vector = self._as_a_query(query)
         scene = self._scene(persona, message, query, vector, from_owner=True)
@@ -134,7 +136,9 @@ class Recall:
         least_cosine = self.embedder.space.cosine_at(LEAST_RECALL_LIKENESS)
         asked = telling_terms(query)
         top = None
-        for ranked, found in best_excerpts(self.workspace, query, vector, self.workspace.settings.chat.excerpts):
+        for ranked, found in best_excerpts(
+            self.workspace, self.reader, query, vector, self.workspace.settings.chat.excerpts
+        ):
             if top and ranked.score < top * LEAST_SHARE_OF_THE_BEST:
                 return
             episode = found.logged.episode
@@ -181,22 +185,18 @@ class Recall:
         most = self.workspace.settings.chat.patterns
         index = SearchIndex.of(self.workspace)
         with memory.database.transaction(read_only=True):
-            hits = rank(memory, query, vector, most, self.workspace.clock(), self._recallable(), index)
+            among = memory.audiences.patterns_for(self.reader, memory.patterns.usable() if self.is_unreviewed else None)
+            hits = rank(memory, self.reader, query, vector, most, self.workspace.clock(), among, index)
+            numbers = [memory.patterns.number_of(hit.id) for hit in hits]
             # A search always has a best hit. One that is about something else would only mislead, and gain strength.
-            related = set(memory.keywords.best(query, most))
+            related = set(memory.keywords.best(query, most, among))
             if vector is not None:
                 least = self.embedder.space.cosine_at(LEAST_RECALL_LIKENESS)
-                near = index.nearest(vector, most, [memory.patterns.number_of(hit.id) for hit in hits])
+                near = index.nearest(vector, most, numbers)
                 related |= {number for number, cosine in near.items() if cosine >= least}
-            recalled = [self._pattern(hit) for hit in hits if memory.patterns.number_of(hit.id) in related]
+            recalled = [self._pattern(hit) for hit, number in zip(hits, numbers, strict=True) if number in related]
         index.report()
         return recalled
-
-    def _recallable(self) -> list[int] | None:
-        if not self.is_public:
-            return None
-        with_owners = self.workspace.settings.outward.recall_your_words
-        return self.workspace.memory.patterns.for_public(with_owners=with_owners, with_uncorroborated=self.is_reviewed)
 
     def _pattern(self, hit: Hit) -> Recalled:
         memory = self.workspace.memory
@@ -214,13 +214,13 @@ class Recall:
         return Recalled(id=hit.id, label=label, text=text, authors=authors, is_guidance=hit.source_type == "owner")
 
 
-def prepare(workspace: Workspace, sampling: Sampling, *, is_public: bool = False) -> tuple[Persona, Task, Recall]:
-    """What any answer starts from. The owner's latest edits take effect here."""
+def prepare(workspace: Workspace, sampling: Sampling, reader: Reader) -> tuple[Persona, Task, Recall]:
+    """What any text for this reader starts from. The owner's latest edits take effect here."""
     files = workspace.gate.record_edits(workspace.clock())
-    persona = Persona.of(files.texts)
-    for problem in problems_in(persona, files):
+    for problem in problems_in(Persona.of(files.texts), files):
         workspace.notify(f"Left out of the prompt: {problem}")
-    return persona, workspace.task(sampling), Recall(workspace, workspace.embed_patterns(no_progress), is_public)
+    persona = Persona.of(character_for(workspace.database, files.texts, reader))
+    return persona, workspace.task(sampling), Recall(workspace, workspace.embed_patterns(no_progress), reader)
 
 
 def bare_scene(persona: Persona, situation: str, skills: Sequence[str] = ()) -> Scene:

@@ -14,9 +14,12 @@ from stillhouse.contemplation.vault import file_notes, remove_notes
 from stillhouse.errors import BadInput, Conflict, StillhouseError
 from stillhouse.llm.budget import estimate_tokens
 from stillhouse.llm.embedding import Embedder
+from stillhouse.memory.audiences import Audiences
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.text_vectors import TextVectors
-from stillhouse.persona.persona import Persona
+from stillhouse.persona.audiences import character_for
+from stillhouse.persona.files import IDENTITY
 from stillhouse.progress import no_progress
 from stillhouse.runs.runs import Runs
 from stillhouse.store.database import Database
@@ -76,9 +79,9 @@ class Cleared(Record):
     cleared: int
 
 
-def contemplation_status(database: Database, now: datetime) -> Contemplation:
+def contemplation_status(database: Database, reader: Reader, now: datetime) -> Contemplation:
     since = database.fact("contemplating_since")
-    latest = Thoughts(database).scratch(now, 1)
+    latest = Audiences(database).only_for(reader, Thoughts(database).scratch(now, 1), lambda thought: thought.id)
     put_off = Thoughts(database).last_put_off()
     ended = [LastThought(id=t.id, thought_type=t.type, time=t.thought_at or now, outcome=t.outcome) for t in latest]
     return Contemplation(
@@ -88,24 +91,24 @@ def contemplation_status(database: Database, now: datetime) -> Contemplation:
         uptime_seconds=max(int((now - datetime.fromisoformat(since)).total_seconds()), 0) if since else 0,
         threshold=_threshold(database),
         problem=database.fact("contemplation_problem")
-        or (f"A thought is put off. {put_off.outcome}" if put_off else None),
+        or (f"A thought is put off. {put_off.outcome}" if put_off and put_off.reader <= reader else None),
     )
 
 
-def set_running(workspace: Workspace, running: bool) -> Contemplation:
+def set_running(workspace: Workspace, reader: Reader, running: bool) -> Contemplation:
     with _changing(workspace):
         since = workspace.database.fact("contemplating_since") or workspace.clock().isoformat()
         workspace.database.set_fact("contemplating_since", since if running else "")
-    return contemplation_status(workspace.database, workspace.clock())
+    return contemplation_status(workspace.database, reader, workspace.clock())
 
 
-def set_threshold(workspace: Workspace, threshold: int) -> Contemplation:
+def set_threshold(workspace: Workspace, reader: Reader, threshold: int) -> Contemplation:
     with _changing(workspace):
         workspace.database.set_fact("insight_threshold", str(threshold))
-    return contemplation_status(workspace.database, workspace.clock())
+    return contemplation_status(workspace.database, reader, workspace.clock())
 
 
-def send_thought(workspace: Workspace, type_: ThoughtType, content: str, priority: int) -> Receipt:
+def send_thought(workspace: Workspace, reader: Reader, type_: ThoughtType, content: str, priority: int) -> Receipt:
     content = visible(content).strip()
     if not content:
         raise BadInput("The thought is empty. Say what to think about.")
@@ -116,19 +119,21 @@ def send_thought(workspace: Workspace, type_: ThoughtType, content: str, priorit
         raise BadInput(f"The thought is longer than {room:,} tokens, which is half the model's window. Shorten it.")
     _require_welcome(workspace.database)
     with workspace.writing("thought"):
-        thought = Thoughts(workspace.database).add(type_, content, priority, workspace.clock())
-    status = contemplation_status(workspace.database, workspace.clock())
+        thought = Thoughts(workspace.database).add(reader, type_, content, priority, workspace.clock())
+    status = contemplation_status(workspace.database, reader, workspace.clock())
     return Receipt(id=thought.id, queue_size=status.queue_size, running=status.running)
 
 
-def take_insights(workspace: Workspace, type_: ThoughtType | None, limit: int) -> list[Insight]:
+def take_insights(workspace: Workspace, reader: Reader, type_: ThoughtType | None, limit: int) -> list[Insight]:
     with _changing(workspace):
-        return Insights(workspace.database).take(type_, _threshold(workspace.database), limit, workspace.clock())
+        return Insights(workspace.database, reader).take(
+            type_, _threshold(workspace.database), limit, workspace.clock()
+        )
 
 
-def rate_insight(workspace: Workspace, insight_id: str, useful: bool) -> Insight:
+def rate_insight(workspace: Workspace, reader: Reader, insight_id: str, useful: bool) -> Insight:
     with _changing(workspace):
-        return Insights(workspace.database).rate(insight_id, useful, workspace.clock())
+        return Insights(workspace.database, reader).rate(insight_id, useful, workspace.clock())
 
 
 def clear_scratch(workspace: Workspace) -> Cleared:
@@ -137,17 +142,17 @@ def clear_scratch(workspace: Workspace) -> Cleared:
         return Cleared(cleared=Thoughts(workspace.database).clear_scratch())
 
 
-def memory_stats(workspace: Workspace) -> MemoryStats:
+def memory_stats(workspace: Workspace, reader: Reader) -> MemoryStats:
     with _changing(workspace):
         database = workspace.database
         threshold = _threshold(workspace.database)
-        working = Insights(database).working(workspace.clock())
+        working = Insights(database, reader).working(workspace.clock())
         counts = database.counts().items()
         return MemoryStats(
             working_set=len(working),
             working_set_limit=MOST_WORKING,
             unused=sum(not insight.used and insight.significance >= threshold for insight in working),
-            kept=Insights(database).count_kept(),
+            kept=Insights(database, reader).count_kept(),
             scratch_notes=Thoughts(database).count(queued=False),
             queue_size=Thoughts(database).count(queued=True),
             threshold=threshold,
@@ -161,7 +166,7 @@ def think_next(workspace: Workspace) -> bool:
     blocked = list[ThoughtType]()
     problem = ""
     has_thought = False
-    is_running = contemplation_status(workspace.database, workspace.clock()).running
+    is_running = contemplation_status(workspace.database, Reader.OWNER, workspace.clock()).running
     while is_running and not has_thought:
         thought = Thoughts(database).next(blocked, workspace.clock())
         if thought is None:
@@ -188,13 +193,16 @@ def _think(workspace: Workspace, thought: Thought) -> None:
     with workspace.writing("contemplate"):
         task = workspace.task(settings, getattr(settings, f"{thought.type}_model"))
         embedder = workspace.embed_patterns(no_progress)
+        character = character_for(
+            workspace.database, workspace.gate.record_edits(workspace.clock()).texts, thought.reader
+        )
         snapshot = thinking.ThoughtSnapshot(
             task=task,
             space=embedder.space,
-            identity=Persona.read(workspace.home).identity,
+            identity=character.get(IDENTITY, ""),
             thought=thought,
             earlier=_related(workspace.database, workspace.clock(), thought, embedder),
-            patterns=Recall(workspace, embedder).patterns_near(thought.content),
+            patterns=Recall(workspace, embedder, thought.reader).patterns_near(thought.content),
         )
         workspace.run_once(CONTEMPLATE, snapshot, in_background=True)
 
@@ -202,6 +210,7 @@ def _think(workspace: Workspace, thought: Thought) -> None:
 def _related(database: Database, now: datetime, thought: Thought, embedder: Embedder) -> list[Recalled]:
     revoked = set(revoked_authors(database))
     scratch = Thoughts(database).scratch(now, SEARCHED_THOUGHTS)
+    scratch = Audiences(database).only_for(thought.reader, scratch, lambda other: other.id)
     earlier = [other for other in scratch if revoked.isdisjoint(other.authors)]
     likeness = TextVectors(database, embedder).likeness(thought.content, [t.content for t in earlier])
     nearest = sorted(zip(likeness, earlier, strict=True), key=lambda pair: -pair[0])[:RELATED_THOUGHTS]
@@ -224,7 +233,7 @@ def _changing(workspace: Workspace) -> Iterator[None]:
     now = workspace.clock()
     with workspace.writing("contemplation"), database.transaction():
         database.count({"contemplation.scratch_expired": Thoughts(database).clear_scratch(now - SCRATCH_LASTS)})
-        Insights(database).expire(now)
+        Insights(database, Reader.OWNER).expire(now)
         yield
 
 
@@ -239,6 +248,6 @@ def _threshold(database: Database) -> int:
 
 def erase_insights(database: Database, vault: Path, ids: Collection[str]) -> None:
     remove_notes(database, vault, ids)
-    Insights(database).erase(ids)
+    Insights(database, Reader.OWNER).erase(ids)
     if CONTEMPLATE.kind in Runs(database).kinds_among(ids):  # Scratch names no sources, so all of it goes.
         Thoughts(database).clear_scratch()

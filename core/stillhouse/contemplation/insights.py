@@ -1,15 +1,17 @@
 """Insights, and the small working set of those that an assistant may still be given."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 
-from stillhouse.contemplation.thoughts import SCRATCH_LASTS, ThoughtType
+from stillhouse.contemplation.thoughts import SCRATCH_LASTS, Thought, ThoughtType
 from stillhouse.errors import NotFound
 from stillhouse.llm import vectors
 from stillhouse.llm.embedding import Space
+from stillhouse.memory.audiences import Audiences
+from stillhouse.memory.readers import Reader
 from stillhouse.store.database import AMONG, Database, as_list
-from stillhouse.store.lineage import author_node, link
+from stillhouse.store.lineage import author_node, link, note_drawn
 from stillhouse.store.records import Record, stamp
 
 MOST_WORKING = 100
@@ -63,14 +65,18 @@ class Embedded(Record):
 class Insights:
     """Its caller holds a transaction for whatever writes. What came from a revoked author is never given out."""
 
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, reader: Reader) -> None:
         self._database = database
+        self._reader = reader
 
-    def add(self, new: Embedded, authors: Sequence[str], now: datetime) -> tuple[Insight, Counter[str]]:
-        """One that is like another in the working set, or a kept one, strengthens that instead."""
+    def add(self, new: Embedded, thought: Thought, now: datetime) -> tuple[Insight, Counter[str]]:
+        """One that is like another with its audience, in the working set or kept, strengthens that instead."""
+        audiences = Audiences(self._database)
+        audience = audiences.of(thought.id)
         counts = Counter[str]()
-        twin = max([*self._working(now), *self.kept()], key=new.likeness_to, default=None)
-        if twin and new.likeness_to(twin) >= MERGING_LIKENESS:
+        alike = (it for it in (*self._working(now), *self.kept()) if new.likeness_to(it) >= MERGING_LIKENESS)
+        twin = max((it for it in alike if audiences.of(it.insight.id) == audience), key=new.likeness_to, default=None)
+        if twin:
             old = twin.insight
             counts["contemplation.merged"] = 1
             significance = min(max(old.significance, new.insight.significance) + 1, MOST_SIGNIFICANT)
@@ -79,7 +85,8 @@ class Insights:
             counts["contemplation.insights"] = 1
         new = new.changed(kept=new.insight.significance >= SIGNIFICANT)
         self._save(new, is_working=True)
-        link(self._database, new.insight.id, map(author_node, authors))
+        link(self._database, new.insight.id, map(author_node, thought.authors))
+        note_drawn(self._database, new.insight.id, [thought.id])
         for crowded_out in self._ranked(self._working(now))[MOST_WORKING:]:
             self._save(crowded_out, is_working=False)
             counts["contemplation.crowded_out"] += 1
@@ -115,9 +122,8 @@ class Insights:
         return [item.insight for item in self._working(now)]
 
     def latest(self, limit: int, offset: int = 0) -> list[Insight]:
-        return [
-            item.insight for item in self._select("1 ORDER BY at DESC, number DESC LIMIT ? OFFSET ?", limit, offset)
-        ]
+        found = [item.insight for item in self._select("1 ORDER BY at DESC, number DESC")][offset:]
+        return found if limit < 0 else found[:limit]
 
     def kept(self) -> list[Embedded]:
         return self._select("kept ORDER BY at DESC LIMIT ?", KEPT_IN_MIND)
@@ -187,6 +193,6 @@ class Insights:
         )
 
     def _select(self, where: str, *parameters: object) -> list[Embedded]:
-        return self._database.records(
-            Embedded, f"SELECT record FROM insights WHERE id NOT IN tainted AND {where}", *parameters
-        )
+        sql = f"SELECT record FROM insights WHERE id NOT IN tainted AND {where}"
+        found = self._database.records(Embedded, sql, *parameters)
+        return Audiences(self._database).only_for(self._reader, found, lambda item: item.insight.id)

@@ -16,9 +16,11 @@ from stillhouse.llm.prompts import fill
 from stillhouse.llm.schema import Constraints, uncut
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
+from stillhouse.persona.files import text_node
 from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
-from stillhouse.store.lineage import authors_of, link, parents
+from stillhouse.store.lineage import authors_of, link, note_drawn, parents
 from stillhouse.store.records import Record, make_id
 from stillhouse.text.clean import one_line
 from stillhouse.text.copying import QUOTED_WORDS, PromptPhrases
@@ -46,6 +48,7 @@ class ThoughtSnapshot(Record):
     task: Task
     space: Space
     identity: str
+    """The whole file."""
     thought: Thought
     earlier: list[Recalled]
     """Related thoughts, with their notes."""
@@ -63,17 +66,20 @@ class Pondered(Record):
     thought: Thought
     found: Embedded | None
     recalled: list[str]
+    drawn: list[str] = []
+    """All else that its prompt held."""
     counts: dict[str, int]
 
     def apply(self, memory: Memory) -> Counter[str]:
         thought = self.thought
         counts = Counter(self.counts)
         Thoughts(memory.database).save(thought)
+        note_drawn(memory.database, thought.id, [thought.reader.node, *self.recalled, *self.drawn])
         if not set(thought.authors).isdisjoint(revoked_authors(memory.database)):  # While the model was thinking.
             counts["contemplation.dropped.revoked_author"] += 1
         elif self.found:
             now = self.found.insight.time
-            insight, added = Insights(memory.database).add(self.found, thought.authors, now)
+            insight, added = Insights(memory.database, Reader.OWNER).add(self.found, thought, now)
             link(memory.database, insight.id, self.recalled)
             counts += added
             # Once, or an insight that keeps coming up would be distilled each time.
@@ -123,14 +129,17 @@ def think(snapshot: ThoughtSnapshot, context: RunContext) -> Pondered:
     recalled = [item.id for item in seen if item in snapshot.patterns]
     chat.counts.update({"contemplation.recalled_patterns": len(recalled)})
     chat.counts.update({"contemplation.recalled_thoughts": len(seen) - len(recalled)})
-    return Pondered(thought=ended, found=found, recalled=recalled, counts=+chat.counts)
+    drawn = [item.id for item in seen if item in snapshot.earlier] + [text_node(snapshot.identity)] * bool(
+        snapshot.identity
+    )
+    return Pondered(thought=ended, found=found, recalled=recalled, drawn=drawn, counts=+chat.counts)
 
 
 def _sections(snapshot: ThoughtSnapshot, fence: Fence) -> Iterator[Section]:
     prompts = snapshot.task.prompts
     thought = snapshot.thought
     if snapshot.identity:
-        yield Section("system", fill(prompts["answer-identity"], identity=snapshot.identity), priority=100)
+        yield Section("system", fill(prompts["answer-identity"], identity=snapshot.identity.strip()), priority=100)
     yield Section("system", fill(prompts["contemplate"]))
     for rank, item in enumerate([*snapshot.earlier, *snapshot.patterns]):
         text = fill(prompts["answer-pattern"], label=item.label, text=fence.around(item.text))
@@ -180,4 +189,4 @@ def _episode(memory: Memory, thought: Thought, insight: Insight) -> Episode:
     )
 
 
-CONTEMPLATE = Pipeline("contemplate", version=1, snapshot_type=ThoughtSnapshot, work=one_result(think))
+CONTEMPLATE = Pipeline("contemplate", version=2, snapshot_type=ThoughtSnapshot, work=one_result(think))

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from stillhouse.errors import Conflict
+from stillhouse.memory.readers import Reader
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import author_node, link
 from stillhouse.store.records import Record, stamp
@@ -24,6 +25,8 @@ class Thought(Record):
     """Outside text."""
     priority: int
     sent_at: datetime
+    reader: Reader = Reader.ASSISTANT
+    """Who sent it. It is thought through on what they may see."""
     thought_at: datetime | None = None
     notes: str = ""
     authors: tuple[str, ...] = ()
@@ -42,8 +45,10 @@ class Thoughts:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, type_: ThoughtType, content: str, priority: int, now: datetime) -> Thought:
-        thought = Thought(id=f"tho-{secrets.token_hex(8)}", type=type_, content=content, priority=priority, sent_at=now)
+    def add(self, reader: Reader, type_: ThoughtType, content: str, priority: int, now: datetime) -> Thought:
+        thought = Thought(
+            id=f"tho-{secrets.token_hex(8)}", type=type_, content=content, priority=priority, sent_at=now, reader=reader
+        )
         with self._database.transaction():
             if self.count(queued=True) >= MOST_QUEUED:
                 raise Conflict(f"{MOST_QUEUED:,} thoughts are queued. Start contemplation, or wait for it to catch up.")

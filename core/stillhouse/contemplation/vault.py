@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from stillhouse.contemplation.insights import Embedded, Insight, Insights
+from stillhouse.memory.readers import Reader
 from stillhouse.persona.files import text_hash
 from stillhouse.store.database import Database
 from stillhouse.store.files import write_atomically
@@ -19,7 +20,7 @@ _LINK = re.compile(r"\[\[(ins-[0-9a-f]+)\|[^\]]*\]\]")
 
 def file_notes(database: Database, folder: Path) -> None:
     """Write those that are new or have grown. A note that the owner has changed, moved or deleted is left alone."""
-    insights = Insights(database)
+    insights = Insights(database, Reader.OWNER)
     if database.fact("vault") != str(folder):
         database.set_fact("vault", str(folder))
         # Those that came along with a moved folder or home may be the owner's by now.
@@ -48,7 +49,7 @@ def remove_notes(database: Database, folder: Path, erased: Collection[str]) -> N
         unlinked = _LINK.sub(lambda link: "(erased)" if link[1] in gone else link[0], text)
         if unlinked != text:
             write_atomically(path, unlinked)
-            Insights(database).replace_note_hash(text_hash(text), text_hash(unlinked))
+            Insights(database, Reader.OWNER).replace_note_hash(text_hash(text), text_hash(unlinked))
 
 
 def _related(item: Embedded, kept: Sequence[Embedded]) -> list[Insight]:

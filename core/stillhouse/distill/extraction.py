@@ -133,11 +133,13 @@ class Extractor:
         ):
             return _Lookup(refused="secret")
         patterns = self.context.memory.patterns
+        audiences = self.context.memory.audiences
         if source.source_type != "owner" and self._is_retracted(lesson, vector):
             return _Lookup(refused="retracted")
         for pattern in patterns.texts(patterns.live_with_text(lesson.text)):
-            # What the owner or the agent found out is not filed under an outsider's wording.
-            if rank_of(pattern.source_type) >= rank_of(source.source_type):
+            # What the owner or the agent found out is not filed under an outsider's wording, nor for another audience.
+            is_as_trusted = rank_of(pattern.source_type) >= rank_of(source.source_type)
+            if is_as_trusted and audiences.of(pattern.id) == audiences.of(*source.episodes):
                 return _Lookup(repeats=pattern.id)
         return _Lookup()
 

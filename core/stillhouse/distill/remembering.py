@@ -10,6 +10,7 @@ from stillhouse.distill.sifting import NoiseGate
 from stillhouse.errors import BadInput, CallFailed, HomeBusy, ModelUnavailable
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.episode import Episode, Passage
+from stillhouse.memory.marks import Marked
 from stillhouse.memory.patterns import Pattern, Patterns
 from stillhouse.progress import no_progress
 from stillhouse.store.records import RETRIED_WITHIN
@@ -17,7 +18,7 @@ from stillhouse.text.hazards import hazard_in
 from stillhouse.workspace import Workspace
 
 
-def remember(workspace: Workspace, text: str) -> Pattern:
+def remember(workspace: Workspace, text: str, public: bool | None) -> Pattern:
     if not text:
         raise BadInput("The note is empty. Give the text to remember.")
     hazard = hazard_in(text, workspace.secrets, outside=False)
@@ -36,6 +37,8 @@ def remember(workspace: Workspace, text: str) -> Pattern:
         if number is None:
             workspace.memory.record([note], now)
             number = patterns.citing(note.id)[0]
+        if public is not None:
+            workspace.memory.decide(Marked(node=patterns.id_of(number), is_public=public), now)
         try:
             embedder = workspace.embed_patterns(no_progress)
             with workspace.working("remember", wait=0):

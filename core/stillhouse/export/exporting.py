@@ -8,11 +8,14 @@ from typing import IO, get_args
 from stillhouse.chat import Actions
 from stillhouse.contemplation import Insights
 from stillhouse.export.withholding import Censor
-from stillhouse.memory.patterns import Pattern, Patterns
+from stillhouse.memory.memory import Memory
+from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.states import State
 from stillhouse.outbox import Outbox
+from stillhouse.persona.audiences import changes_for, character_for
 from stillhouse.persona.audit import Audit
-from stillhouse.persona.files import CHARACTER, Change, Files, read_files
+from stillhouse.persona.files import CHARACTER, Change, read_files
 from stillhouse.persona.history import revision_id
 from stillhouse.persona.proposals import Status
 from stillhouse.store.archives import packing
@@ -25,6 +28,7 @@ from stillhouse.workspace import Workspace
 
 EXPORT_FORMAT = 1
 SUMMARY = "export.json"
+PRIVATE = "private"
 
 
 class Export(Record):
@@ -59,15 +63,9 @@ def stream_export(workspace: Workspace, file: IO[bytes], *, research: bool) -> N
 
 def shareable_texts(workspace: Workspace, without: Iterable[str]) -> Iterator[str]:
     """All that a research bundle could hold, apart from the patterns with these ids."""
-    root = workspace.home.root
-    yield from (text for _, text in _markdown(root, read_files(root)))
-    yield from _texts_in(_revisions(workspace.database))
+    yield from read_files(workspace.home.root).texts.values()
+    yield from _texts_in(_revisions(workspace.database, Reader.OWNER))
     yield from workspace.memory.patterns.texts_except(without)
-
-
-def _markdown(root: Path, character: Files) -> Iterator[tuple[str, str]]:
-    yield from ((f"character/{path}", text) for path, text in character.texts.items())
-    yield from ((f"reports/{path.name}", read_editable(path)) for path in root.glob("reports/[!.]*.md"))
 
 
 def _texts_in(revisions: Iterable[_Revision]) -> Iterator[str]:
@@ -75,8 +73,15 @@ def _texts_in(revisions: Iterable[_Revision]) -> Iterator[str]:
 
 
 def _write(workspace: Workspace, folder: Path, research: bool) -> Export:
-    markdown = dict(_markdown(workspace.home.root, workspace.read_character()))
+    texts = workspace.read_character().texts
+    shown = character_for(workspace.database, texts, Reader.PUBLIC if research else Reader.OWNER)
+    markdown = {f"character/{path}": text for path, text in shown.items()}
     censor = Censor(workspace.memory, workspace.secrets)
+    reports = sorted(workspace.home.root.glob("reports/[!.]*.md"))
+    if research:  # Reports are written for the owner.
+        censor.withheld[PRIVATE] = len(texts) - len(shown) + len(reports)
+    else:
+        markdown |= {f"reports/{path.name}": read_editable(path) for path in reports}
     with workspace.database.transaction(read_only=True):
         tables = _for_research(workspace, censor, markdown.values()) if research else _everything(workspace)
         records = {name: _write_lines(folder / name, rows) for name, rows in tables.items()}
@@ -85,7 +90,7 @@ def _write(workspace: Workspace, folder: Path, research: bool) -> Export:
         write_atomically(folder / path, text)
     names = [*markdown, *(() if research else _copy_the_rest(workspace.home.root, folder))]
     records |= {part: sum(name.startswith(part) for name in names) for part in ("character/", "reports/")}
-    summary = Export(made_at=workspace.clock(), research=research, records=records, withheld=censor.withheld)
+    summary = Export(made_at=workspace.clock(), research=research, records=records, withheld=+censor.withheld)
     write_atomically(folder / SUMMARY, summary.model_dump_json(indent=2) + "\n")
     return summary
 
@@ -104,23 +109,23 @@ def _everything(workspace: Workspace) -> dict[str, Iterable[Record]]:
     return {
         "episodes.jsonl": workspace.memory.episodes.all(),
         "decisions.jsonl": workspace.memory.episodes.decisions(),
-        "patterns.jsonl": _patterns(workspace.memory.patterns, workspace.clock(), without=["erased"]),
-        "revisions.jsonl": _revisions(workspace.database),
+        "patterns.jsonl": _patterns(workspace.memory, Reader.OWNER, workspace.clock(), without=["erased"]),
+        "revisions.jsonl": _revisions(workspace.database, Reader.OWNER),
         "proposals.jsonl": reversed(workspace.gate.proposals.with_status(*get_args(Status))),
         "answers.jsonl": Actions(database).all(),
         "outcomes.jsonl": reversed(Actions(database).outcomes()),
         "drafts.jsonl": Outbox(database).all(),
-        "insights.jsonl": reversed(Insights(database).latest(-1)),
+        "insights.jsonl": reversed(Insights(database, Reader.OWNER).latest(-1)),
         "lineage.jsonl": all_edges(database),
     }
 
 
 def _for_research(workspace: Workspace, censor: Censor, markdown: Iterable[str]) -> dict[str, Iterable[Record]]:
     # What the owner has thrown out is not theirs to be known by.
-    patterns = list(
-        _patterns(workspace.memory.patterns, workspace.clock(), without=["erased", "withdrawn", "retracted"])
-    )
-    revisions = list(_revisions(workspace.database))
+    thrown_out: list[State] = ["erased", "withdrawn", "retracted"]
+    patterns = list(_patterns(workspace.memory, Reader.PUBLIC, workspace.clock(), without=thrown_out))
+    censor.withheld[PRIVATE] += len(workspace.memory.patterns.not_in_states(*thrown_out)) - len(patterns)
+    revisions = list(_revisions(workspace.database, Reader.PUBLIC))
     censor.look_for_quotes([*markdown, *_texts_in(revisions), *(pattern.text for pattern in patterns)])
     return {
         "patterns.jsonl": map(censor.pattern, patterns),
@@ -128,15 +133,16 @@ def _for_research(workspace: Workspace, censor: Censor, markdown: Iterable[str])
     }
 
 
-def _patterns(patterns: Patterns, now: datetime, without: Iterable[State]) -> Iterator[Pattern]:
-    return (patterns.get(number, now) for number in patterns.not_in_states(*without))
+def _patterns(memory: Memory, reader: Reader, now: datetime, without: Iterable[State]) -> Iterator[Pattern]:
+    numbers = memory.audiences.patterns_for(reader, memory.patterns.not_in_states(*without))
+    return (memory.patterns.get(number, now) for number in numbers or ())
 
 
-def _revisions(database: Database) -> Iterator[_Revision]:
-    audit = Audit(database)
-    for event in audit.revisions():
-        changes = audit.texts(event.changes)
-        yield _Revision(id=revision_id(event.revision), at=event.at, action=event.action, changes=changes)
+def _revisions(database: Database, reader: Reader) -> Iterator[_Revision]:
+    for event in Audit(database).revisions():
+        changes = changes_for(database, event, reader)
+        if changes:
+            yield _Revision(id=revision_id(event.revision), at=event.at, action=event.action, changes=changes)
 
 
 def _write_lines(path: Path, rows: Iterable[Record]) -> int:

@@ -44,7 +44,9 @@ def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
     persona = drafter.persona
     clauses = {f"C{number}": clause for number, clause in enumerate(persona.clauses, 1)}
     values = [drafter.shown(IDENTITY, persona.identity)] if persona.identity else []
-    values += [drafter.shown(f"{label} {clause.title}".strip(), clause.text) for label, clause in clauses.items()]
+    values += [
+        drafter.shown(clause.path, clause.text, f"{label} {clause.title}".strip()) for label, clause in clauses.items()
+    ]
     reply = drafter.ask(
         "amend-constitution",
         [*values, *drafter.evidence()],

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from stillhouse.growth.planning import EVIDENCE_CHARACTERS, Brief, Planner
 from stillhouse.llm.budget import Section
@@ -53,6 +53,7 @@ class Objection(Record):
 
 
 class Precedent(Record):
+    id: str
     status: str
     title: str
     added: str
@@ -66,6 +67,8 @@ class Drafter:
     persona: Persona
     precedents: Sequence[Precedent]
     hint: str
+    seen: list[str] = field(default_factory=list)
+    """The files that it has shown the model."""
 
     @property
     def labels(self) -> list[str]:
@@ -99,8 +102,9 @@ class Drafter:
         for path in self.brief.files:
             yield self.shown(path, self.persona.texts[path])
 
-    def shown(self, name: str, text: str) -> str:
-        return fill(self.chat.task.prompts["growth-file"], name=name, text=text.strip())
+    def shown(self, path: str, text: str, name: str = "") -> str:
+        self.seen.append(path)
+        return fill(self.chat.task.prompts["growth-file"], name=name or path, text=text.strip())
 
     def skill(self, path: str) -> Skill:
         return next(skill for skill in self.persona.skills if skill.path == path)

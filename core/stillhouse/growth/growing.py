@@ -9,6 +9,7 @@ from stillhouse.errors import BadInput
 from stillhouse.growth.pipeline import GROWTH, LAYERS, Decided, GrowthConditions, GrowthSnapshot
 from stillhouse.growth.planning import Planner, Theme
 from stillhouse.llm.embedding import Embedder
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.persona.persona import Persona
@@ -141,7 +142,11 @@ class _Grower:
             run_id=run and run.id,
             resumed=broken and broken[0].id,
             failures=self.failures,
-            proposals=[summary_of(workspace.database, it) for it in reversed(stored) if it.content.id in self.proposed],
+            proposals=[
+                summary_of(workspace.database, it, Reader.OWNER)
+                for it in reversed(stored)
+                if it.content.id in self.proposed
+            ],
             waiting=self.waiting,
             so_far=self.so_far,
         )
@@ -163,7 +168,8 @@ class _Grower:
             in_view=members,
             now=workspace.clock(),
         )
-        briefs = list(islice(LAYERS[self.layer].plan(planner), conditions.most_proposals * BRIEFS_PER_PROPOSAL))
+        planned = islice(LAYERS[self.layer].plan(planner), conditions.most_proposals * BRIEFS_PER_PROPOSAL)
+        briefs = list(map(planner.with_audience, planned))
         self.waiting = planner.waiting
         self.so_far = planner.so_far
         return GrowthSnapshot(**dict(conditions), briefs=briefs, counts=+planner.counts)

@@ -14,6 +14,7 @@ from stillhouse.llm.chat import Chat, Task
 from stillhouse.llm.embedding import Embedder, Space
 from stillhouse.llm.protocol import Model
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.persona.files import kind_and_name, text_node
 from stillhouse.persona.persona import Persona
@@ -21,6 +22,7 @@ from stillhouse.persona.proposals import Content, Proposals
 from stillhouse.progress import counted
 from stillhouse.runs.pipeline import Pipeline, RunContext
 from stillhouse.runs.steps import Step, StepKind
+from stillhouse.store.lineage import note_drawn
 from stillhouse.store.records import Record, make_id
 
 LAYERS: dict[str, Layer] = {
@@ -57,6 +59,8 @@ class DraftStep(Step):
 
 class DraftResult(Record):
     drafts: list[ProposalDraft | Objection] = []
+    seen: list[str] = []
+    """The files that the model was shown."""
     failure: str | None = None
     counts: dict[str, int]
 
@@ -64,7 +68,8 @@ class DraftResult(Record):
 def draft(step: DraftStep, model: Model) -> DraftResult:
     drafter = Drafter(Chat(model, step.task), step.brief, Persona.of(step.persona), step.precedents, step.hint)
     try:
-        return DraftResult(drafts=list(LAYERS[step.layer].draft(drafter)), counts=+drafter.chat.counts)
+        drafts = list(LAYERS[step.layer].draft(drafter))
+        return DraftResult(drafts=drafts, seen=drafter.seen, counts=+drafter.chat.counts)
     except CallFailed as failure:
         return DraftResult(failure=str(failure), counts=+drafter.chat.counts)
 
@@ -79,6 +84,8 @@ class Decided(Record):
     queue: int
     proposals: list[Content] = []
     parents: list[str] = []
+    drawn: list[str] = []
+    """What else the prompt held."""
     covers: list[str] = []
     failure: str | None = None
     counts: dict[str, int]
@@ -94,7 +101,11 @@ class Decided(Record):
                 continue
             replaced = [text_node(change.before) for change in content.changes if change.before]
             # An identity is written without sight of the one that it replaces, and so inherits nothing from it.
-            queue.add(content, self.parents + (replaced if content.kind != "identity" else []))
+            inherited = replaced if content.kind != "identity" else []
+            drawn = [*self.drawn, *replaced]
+            # The log keeps only the parents, so the audience of the rest is among them.
+            queue.add(content, [*self.parents, *inherited, memory.audiences.of(*drawn).node])
+            note_drawn(memory.database, content.id, drawn)
             queue.consider(self.layer, self.covers, content.id)
             counts[f"proposed.{content.kind}"] += 1
         return counts
@@ -110,7 +121,12 @@ class _Briefs:
         database = self.context.memory.database
         vectors = TextVectors(database, Embedder(self.context.journal, self.snapshot.space))
         self._comparer = Comparer(
-            self.context.run.kind, Proposals(database), vectors, self._persona, self.context.secrets
+            self.context.run.kind,
+            Proposals(database),
+            self.context.memory.audiences,
+            vectors,
+            self._persona,
+            self.context.secrets,
         )
 
     def results(self) -> Iterator[Decided]:
@@ -168,6 +184,11 @@ class _Briefs:
             queue=self.snapshot.queue,
             proposals=proposals,
             parents=[text_node(texts[name]) if name in texts else name for name in sources],
+            drawn=[
+                *brief.drawn,
+                *(text_node(texts[path]) for path in result.seen),
+                *(Reader.OWNER.node if it.status == "rejected" else it.id for it in step.precedents),
+            ],
             covers=brief.covers if is_settled else [],
             failure=result.failure,
             counts=+counts,

@@ -10,7 +10,9 @@ from itertools import zip_longest
 from stillhouse.chat import Actions
 from stillhouse.llm.budget import estimate_tokens
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.text_vectors import TextVectors
+from stillhouse.persona.audiences import character_for
 from stillhouse.persona.evidence import (
     Evidence,
     Witnessed,
@@ -58,6 +60,10 @@ class Brief(Record):
     undo: list[Change] = []
     """What takes back the approval with this title."""
     title: str = ""
+    drawn: list[str] = []
+    """What decides its audience, besides its evidence."""
+    hidden: list[str] | None = None
+    """If all of it is public, the private files. They are not shown, so that the proposal can be public too."""
 
 
 class Theme(Record):
@@ -120,10 +126,8 @@ class Planner:
 
     def admitted(self, items: Sequence[Witnessed], least_days: int = LEAST_DAYS) -> list[Evidence]:
         """The evidence that a proposal may rest on. If that is too little, there is none, and the report says why."""
-        # A laboratory reaches nobody, and has to be able to learn from one peer in one sitting.
-        is_laboratory = bool(self.memory.database.fact("laboratory"))
-        evidence = [item.evidence for item in items] if is_laboratory else admissible(items)
-        if len(evidence) >= LEAST_PATTERNS and (len(days_of(evidence)) >= least_days or is_laboratory):
+        evidence = self._enough_of(items, least_days)
+        if evidence:
             self.counts["uncorroborated_evidence_left_out"] += len(items) - len(evidence)
             return evidence
         reason, lacks = shortfall(items, LEAST_PATTERNS)
@@ -134,6 +138,27 @@ class Planner:
             self.waiting.append(Theme(id=typical.id, text=text, lacks=lacks))
         return []
 
+    def _enough_of(self, items: Sequence[Witnessed], least_days: int = LEAST_DAYS) -> list[Evidence]:
+        # A laboratory reaches nobody, and has to be able to learn from one peer in one sitting.
+        is_laboratory = bool(self.memory.database.fact("laboratory"))
+        evidence = [item.evidence for item in items] if is_laboratory else admissible(items)
+        is_enough = len(evidence) >= LEAST_PATTERNS and (len(days_of(evidence)) >= least_days or is_laboratory)
+        return evidence if is_enough else []
+
+    def with_audience(self, brief: Brief) -> Brief:
+        """Every brief passes through here on its way to the model."""
+        texts = self.persona.texts
+        ids = [*(item.id for item in brief.evidence), *brief.held_out, *filter(None, [brief.target])]
+        nodes = [text_node(texts[name]) if name in texts else name for name in ids]
+        has_reasons = any(outcome.comment for name in ids for outcome in self.actions.outcomes_of(name, "owner"))
+        drawn = [Reader.OWNER.node] if has_reasons else []
+        if not self.memory.audiences.is_public(*nodes, *drawn):
+            return brief.model_copy(update={"drawn": drawn})
+        hidden = sorted(texts.keys() - character_for(self.memory.database, texts, Reader.PUBLIC))
+        # A brief about a file goes on showing it, and its proposal is as private as that file.
+        files = brief.files if brief.verdict else [path for path in brief.files if path not in hidden]
+        return brief.model_copy(update={"hidden": hidden, "files": files})
+
     def ids_of(self, numbers: Sequence[int]) -> dict[int, str]:
         return {pattern.number: pattern.id for pattern in self.memory.patterns.texts(numbers)}
 
@@ -142,6 +167,10 @@ class Planner:
         found = [witnessed(self.memory, number) for number in offered[: most * 3]]
         whole = without_cut_off(found)
         self.counts["cut_off_evidence_left_out"] += len(found) - len(whole)
+        # One private pattern would make the proposal private. It is left for another, if the public ones will do.
+        public = self.memory.audiences.only_for(Reader.PUBLIC, whole, lambda item: item.evidence.id)
+        if self._enough_of([item for item in public if item.evidence.id not in self.considered]):
+            whole = public
         chosen = []
         room = self.prompt_tokens * EVIDENCE_SHARE
         for item in _varied(whole)[:most]:

@@ -65,7 +65,11 @@ def _families(planner: Planner) -> Iterator[list[Skill]]:
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
     skills = {drafter.skill(path).name: path for path in drafter.brief.files}
-    existing = [drafter.shown(rule.path, rule.text) for rule in drafter.persona.rules]
+    existing = [
+        drafter.shown(rule.path, rule.text)
+        for rule in drafter.persona.rules
+        if rule.path not in (drafter.brief.hidden or ())
+    ]
     reply = drafter.ask(
         "rules-distill",
         [*drafter.files(), *existing],

@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from stillhouse.growth.drafting import Objection, Precedent, ProposalDraft
 from stillhouse.growth.planning import Brief
+from stillhouse.memory.audiences import Audiences
 from stillhouse.memory.episode import ANONYMOUS, circle_of
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.persona.diffs import added_text
@@ -21,6 +23,7 @@ from stillhouse.text.words import words
 SAME_LIKENESS = 0.7
 SAME_REWRITE_LIKENESS = 0.85  # Any two rewrites of one file are on one subject.
 PRECEDENTS_SHOWN = 4
+REASON_LIKENESS = 0.3
 PRECEDENTS_KEPT = 500
 
 _ID = re.compile(
@@ -72,6 +75,7 @@ class Comparer:
 
     layer: str
     proposals: Proposals
+    audiences: Audiences
     vectors: TextVectors
     persona: Persona
     secrets: Sequence[str]
@@ -80,12 +84,27 @@ class Comparer:
         ours = [stored for stored in self._precedents() if stored.content.layer == self.layer]
         material = " ".join(self.persona.texts.get(item.id, item.text) for item in brief.evidence)
         likeness = self.vectors.likeness(material, list(map(_gist, ours))) if ours else []
-        nearest = [stored for _, stored in sorted(zip(likeness, ours, strict=True), key=lambda pair: -pair[0])]
+        ranked = sorted(zip(likeness, ours, strict=True), key=lambda pair: -pair[0])
+        nearest = (stored for alike, stored in ranked if self._may_show(stored, alike, brief))
         precedents = [
-            Precedent(status=s.status, title=s.content.title, added=added_text(s.content.changes), note=s.note)
-            for s in nearest[:PRECEDENTS_SHOWN]
+            Precedent(
+                id=s.content.id,
+                status=s.status,
+                title=s.content.title,
+                added=added_text(s.content.changes),
+                note=s.note,
+            )
+            for s in islice(nearest, PRECEDENTS_SHOWN)
         ]
         return Queue(room=cap - self.proposals.count_pending(), precedents=precedents)
+
+    def _may_show(self, precedent: Stored, likeness: float, brief: Brief) -> bool:
+        """The owner's reason is private. It is worth a private proposal only where it bears on the brief."""
+        if brief.hidden is None:
+            return True
+        if precedent.status == "rejected":
+            return likeness >= REASON_LIKENESS
+        return self.audiences.is_public(precedent.content.id)
 
     def compare(self, draft: ProposalDraft, brief: Brief) -> Compared:
         added = added_text(draft.changes)
@@ -94,19 +113,19 @@ class Comparer:
         if has_secret("\n".join((added, draft.title, draft.reason)), self.secrets):
             return Compared(objection=Objection(name="secret"))
         # Skills that give different answers read much alike, and must stay apart.
-        objection = (None if brief.answer else self._like_existing(draft)) or self._like_precedent(draft, brief)
+        objection = (None if brief.answer else self._like_existing(draft, brief)) or self._like_precedent(draft, brief)
         if first.path == IDENTITY and first.before and first.after:
             [likeness] = self.vectors.likeness(first.after, [first.before])
             return Compared(objection=objection, moved=round(min(max(1 - likeness, 0), 1), 2))
         return Compared(objection=objection)
 
-    def _like_existing(self, draft: ProposalDraft) -> Objection | None:
+    def _like_existing(self, draft: ProposalDraft, brief: Brief) -> Objection | None:
         first = draft.changes[0]
         kind = kind_and_name(draft.changes[0].path)[0]
         if first.before is not None or kind == "identity":
             return None
         [(_, gist)] = [pair for pair in _gists(self.persona.changed(draft.changes), kind) if pair[0] == first.path]
-        existing = _gists(self.persona, kind)
+        existing = [pair for pair in _gists(self.persona, kind) if pair[0] not in (brief.hidden or ())]
         likeness = self.vectors.likeness(gist, [text for _, text in existing])
         alike, path = max(zip(likeness, (path for path, _ in existing), strict=True), default=(0, ""))
         if alike < SAME_LIKENESS:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from stillhouse import heartbeat
 from stillhouse.heartbeat import Request
+from stillhouse.memory.readers import Reader
 from stillhouse.outbox import Draft, list_drafts
 from stillhouse.review import ProposalSummary, list_proposals
 from stillhouse.workspace import Workspace
@@ -32,7 +33,7 @@ def inbox_of(workspace: Workspace) -> Inbox:
     waiting = list_drafts(workspace, "waiting", sys.maxsize, 0)[::-1]
     waiting.sort(key=lambda draft: not draft.text)
     return Inbox(
-        list_proposals(workspace, "pending", sys.maxsize, 0)[::-1],
+        list_proposals(workspace, Reader.OWNER, "pending", sys.maxsize, 0)[::-1],
         waiting,
         heartbeat.waiting_requests(workspace.database),
     )

@@ -7,8 +7,10 @@ from stillhouse.deployment import Deployment, deployment_of
 from stillhouse.heartbeat import waiting_requests
 from stillhouse.llm.fitness import exam_notice
 from stillhouse.memory.episode import shown_name
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.outbox import Activity, activity
+from stillhouse.persona.audiences import undecided_files
 from stillhouse.review import list_proposals
 from stillhouse.store.records import Record
 from stillhouse.tracing import RunSummary, run_summaries
@@ -38,6 +40,8 @@ class Status(Record):
     """With the notices."""
 
     doubts: list[Doubt] = []
+    undecided_files: list[str] = []
+    """Rules that have become private. Every draft waits until the owner has called each public or private."""
     activity: Activity
     contemplation: Contemplation
     deployment: Deployment
@@ -52,7 +56,9 @@ class Status(Record):
     """Totals over the life of the home."""
 
 
-def status_of(workspace: Workspace) -> Status:
+def status_of(workspace: Workspace, reader: Reader) -> Status:
+    """Any reader gets the numbers. Names and reasons have no lineage, so they are for the owner."""
+    is_owner = reader is Reader.OWNER
     memory = workspace.memory
     deployment = deployment_of(workspace)
     outward = activity(workspace)
@@ -65,23 +71,24 @@ def status_of(workspace: Workspace) -> Status:
             events=memory.episodes.count("event"),
             noise=len(memory.noise.contents()),
             ignored=memory.episodes.count_ignored(),
-            revoked_authors=list(map(shown_name, revoked_authors(workspace.database))),
+            revoked_authors=list(map(shown_name, revoked_authors(workspace.database))) if is_owner else [],
             patterns=states.get("live", 0),
             past_patterns={state: count for state, count in states.items() if state != "live"},
             unjudged_patterns=len(memory.patterns.unjudged()),
             usable_patterns=memory.patterns.count_usable(),
             unembedded_patterns=len(memory.vectors.lacking()),
             unembedded_excerpts=memory.excerpt_vectors.waiting(),
-            pending_proposals=len(list_proposals(workspace, "pending", sys.maxsize, 0)),
+            pending_proposals=len(list_proposals(workspace, Reader.OWNER, "pending", sys.maxsize, 0)),
             pending_requests=len(waiting_requests(workspace.database)),
-            doubts=doubts_in(memory),
+            doubts=[it for it in doubts_in(memory) if memory.audiences.allows(reader, it.earlier.id, it.later.id)],
+            undecided_files=undecided_files(workspace.database) if is_owner else [],
             activity=outward,
-            contemplation=contemplation_status(workspace.database, workspace.clock()),
+            contemplation=contemplation_status(workspace.database, reader, workspace.clock()),
             deployment=deployment,
             model=workspace.settings.model.chat,
             model_notice=exam_notice(workspace.database, workspace.settings.model.chat),
             embedder=workspace.settings.model.embedding,
-            failures=memory.episodes.failures(),
-            last_run=next(iter(run_summaries(workspace.database, 1)), None),
+            failures=memory.episodes.failures() if is_owner else {},
+            last_run=next(iter(run_summaries(workspace.database, reader, 1)), None),
             counts=workspace.database.counts(),
         )

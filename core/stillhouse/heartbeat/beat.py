@@ -11,7 +11,7 @@ from stillhouse.growth import Decided, sentence
 from stillhouse.heartbeat import effects, requests
 from stillhouse.heartbeat.briefing import BeatSnapshot, Briefing, Halt, World
 from stillhouse.heartbeat.effects import Effect
-from stillhouse.heartbeat.execution import Execution, PlannedStep
+from stillhouse.heartbeat.execution import MESSAGING, Execution, PlannedStep
 from stillhouse.heartbeat.goals import GOALS, QUESTIONS, READ, RECIPE_RECORDS, Goal, Offer, RecipeRecord, Shown
 from stillhouse.heartbeat.intents import INTENTS
 from stillhouse.heartbeat.offers import sender_key
@@ -20,11 +20,12 @@ from stillhouse.heartbeat.proposing import LAYER, propose
 from stillhouse.heartbeat.requests import Request
 from stillhouse.llm.schema import Constraints
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.readers import Reader
 from stillhouse.persona.files import text_hash
 from stillhouse.persona.recipes import Recipe, RecipeStep
 from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
 from stillhouse.store.database import Database
-from stillhouse.store.lineage import author_node, link
+from stillhouse.store.lineage import author_node, link, note_drawn
 from stillhouse.store.records import Record, digest, make_id
 from stillhouse.store.shelf import Shelved
 from stillhouse.text.words import words
@@ -51,6 +52,8 @@ class _Evaluation(Record):
 class Beaten(Record):
     goal: Goal
     shown: list[Shown]
+    files: list[str] = []
+    """The character's texts that it saw."""
     effects: list[Effect] = []
     requests: list[Request] = []
     proposals: list[Decided] = []
@@ -66,6 +69,9 @@ class Beaten(Record):
         goal = self._close_matter(database, goal)
         GOALS.put(database, goal)
         link(database, goal.id, [item.id for item in self.shown if item.id != goal.id])
+        note_drawn(database, goal.id, [Reader.PUBLIC.node, *self.files])
+        for item in (item for item in self.shown if item.origin):
+            note_drawn(database, item.id, [item.origin])
         for item in (item for item in self.shown if item.author):
             link(database, item.id, [author_node(item.author)])
         counts += effects.commit(database, self.effects, goal.at)
@@ -126,6 +132,9 @@ class _Pursuit:
         offer = self._choose()
         # Only a label has come out of that call, so what it saw has touched nothing that follows.
         self.briefing.seen.clear()
+        self.briefing.files_seen.clear()
+        if not set(MESSAGING).isdisjoint(self.briefing.contract.capabilities):
+            self.briefing.reader = Reader.PUBLIC
         execution = self._execution_of(offer)
         self.execution = execution
         self.plan = self._plan(execution)
@@ -178,10 +187,18 @@ class _Pursuit:
         return Beaten(
             goal=goal.model_copy(update=pursued),
             shown=list(briefing.seen.values()),
+            files=sorted(briefing.files_seen),
             effects=execution.effects if is_sound and not snapshot.is_guest else [],
             requests=execution.requests,
             proposals=[
-                Decided(layer=LAYER, queue=snapshot.proposal_queue, proposals=[content], parents=parents, counts={})
+                Decided(
+                    layer=LAYER,
+                    queue=snapshot.proposal_queue,
+                    proposals=[content],
+                    parents=parents,
+                    drawn=sorted(briefing.files_seen),
+                    counts={},
+                )
                 for content, parents in (execution.proposals if is_sound else [])
             ],
             recipes=[text_hash(snapshot.persona[recipe.path]) for recipe in used if execution.steps],
@@ -225,7 +242,7 @@ class _Pursuit:
             "text": {"maxLength": STEP_CHARACTERS},
         }
         actions = "\n".join([briefing.described(contract.actions), *recipes])
-        context = [*worked, *(item for item in briefing.snapshot.context if not item.outside)]
+        context = [*worked, *(item for item in briefing.context if not item.outside)]
         subject = [("", _as_shown(execution.offer))]
         reply = briefing.ask("plan", _Plan, limits, subject, context, actions=actions, steps=contract.steps)
         title = sentence(reply.goal, TITLE_CHARACTERS)
@@ -240,6 +257,7 @@ class _Pursuit:
             recipe
             for recipe in self.briefing.persona.recipes
             if len(recipe.steps) <= contract.steps and not any(map(contract.forbids, recipe.actions))
+            if self.briefing.may_show(recipe.path)
         ]
 
     def _actions(self) -> list[str]:
@@ -292,7 +310,7 @@ def _as_shown(offer: Offer) -> Shown:
 
 def beat_in(world: World | None) -> Pipeline[BeatSnapshot, Beaten]:
     work = one_result(partial(beat, world=world))
-    return Pipeline("heartbeat", version=1, snapshot_type=BeatSnapshot, work=work)
+    return Pipeline("heartbeat", version=2, snapshot_type=BeatSnapshot, work=work)
 
 
 HEARTBEAT = beat_in(None)

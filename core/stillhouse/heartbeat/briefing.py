@@ -15,6 +15,8 @@ from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import ChatReply, ChatRequest, EmbedReply, EmbedRequest
 from stillhouse.llm.schema import Constraints, Reply
+from stillhouse.memory.readers import Reader
+from stillhouse.persona.files import IDENTITY, text_node
 from stillhouse.persona.persona import Persona
 from stillhouse.runs.journal import Journal
 from stillhouse.runs.runs import Run
@@ -29,6 +31,9 @@ class BeatSnapshot(Record):
     offers: list[tuple[Offer, Contract]]
     context: list[Shown]
     """Stressors, recent goals, peers, open questions and notes, the most telling first."""
+    public_context: list[Shown]
+    public_files: list[str]
+    """These two are for a goal that may write to a peer."""
 
     approaches: dict[str, list[tuple[str, ...]]]
     """By the kind of offer, plans that have borne fruit."""
@@ -61,7 +66,7 @@ class Found(Record):
 class World(Protocol):
     """The home, as a beat may read it. Each answer goes into the journal, so a replay has no need of one."""
 
-    def look(self, capability: str, text: str) -> Found: ...
+    def look(self, capability: str, text: str, reader: Reader) -> Found: ...
 
 
 class Halt(Exception):
@@ -93,6 +98,9 @@ class Briefing:
     tokens: int = 0
     seen: dict[str, Shown] = field(default_factory=dict)
     """All that was put before the model."""
+    files_seen: set[str] = field(default_factory=set)
+    reader: Reader = Reader.OWNER
+    """Whom the goal gathers for: the public, for as long as it may write to a peer."""
 
     counts: Counter[str] = field(default_factory=Counter)
     _calls: "count[int]" = field(default_factory=count)
@@ -100,6 +108,17 @@ class Briefing:
     @cached_property
     def persona(self) -> Persona:
         return Persona.of(self.snapshot.persona)
+
+    @property
+    def context(self) -> list[Shown]:
+        return self.snapshot.context if self.reader is Reader.OWNER else self.snapshot.public_context
+
+    def may_show(self, path: str) -> bool:
+        """Whether the model may see a file of the character. If so, it counts as seen."""
+        is_shown = path in (self.snapshot.persona if self.reader is Reader.OWNER else self.snapshot.public_files)
+        if is_shown:
+            self.files_seen.add(text_node(self.snapshot.persona[path]))
+        return is_shown
 
     @property
     def prompts(self) -> dict[str, str]:
@@ -112,9 +131,9 @@ class Briefing:
     def look(self, capability: str, text: str = "") -> Found:
         def from_the_world() -> Found:
             assert self.world
-            return self.world.look(capability, text)
+            return self.world.look(capability, text, self.reader)
 
-        return self.journal.read([capability, text], Found, from_the_world)
+        return self.journal.read([capability, text, self.reader], Found, from_the_world)
 
     def keep_time(self) -> None:
         if self.look("clock").seconds >= self.contract.seconds:
@@ -147,8 +166,9 @@ class Briefing:
             priority = REQUIRED if rank >= len(items) - len(needed) else -rank
             return Section("user", fill(self.prompts["heartbeat-item"], label=label, text=text), priority)
 
+        identity = self.persona.identity if self.may_show(IDENTITY) else ""
         sections = [
-            Section("system", fill(self.prompts["answer-identity"], identity=self.persona.identity), priority=1),
+            Section("system", fill(self.prompts["answer-identity"], identity=identity), priority=1),
             Section("system", fill(self.prompts["heartbeat"])),
             *(section(rank, *pair) for rank, pair in enumerate(items)),
             Section("user", fill(self.prompts[f"heartbeat-{prompt}"], tag=fence.tag, **slots)),

@@ -10,8 +10,9 @@ from stillhouse.heartbeat.requests import Request
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.schema import uncut
 from stillhouse.memory.patterns import fingerprint
+from stillhouse.memory.readers import Reader
 from stillhouse.persona.proposals import Content
-from stillhouse.persona.recipes import RecipeStep
+from stillhouse.persona.recipes import Capability, RecipeStep
 from stillhouse.store.records import Record, make_id
 from stillhouse.text.clean import visible
 from stillhouse.text.sentences import excerpt
@@ -22,7 +23,7 @@ RECORDED_CHARACTERS = 300
 EMPTY_STEPS_IN_A_STALL = 2
 
 READING = ("search_memory", "read_inbox", "check_health")
-MESSAGING = ("message_peer", "broadcast")
+MESSAGING: tuple[Capability, ...] = ("message_peer", "broadcast")
 _ID_PREFIXES = {"take_note": "note", "wonder": "ques", "start_run": "task"}
 
 
@@ -50,7 +51,6 @@ class Execution:
     is_dry: bool = False
     """A dry run reads for real and calls no model. Its effects are thrown away."""
 
-    sends: bool = False
     steps: list[StepRecord] = field(default_factory=list)
     material: list[Shown] = field(default_factory=list)
     """What the steps have found and thought."""
@@ -79,7 +79,8 @@ class Execution:
             limit = contract.forbids(step.do)
             if limit:
                 raise Halt("refused", f"Step {number} is beyond the contract's {limit}, so none was taken.", limit)
-        self.sends = any(step.capability in MESSAGING for step in plan)
+        if not any(step.capability in MESSAGING for step in plan):
+            self.briefing.reader = Reader.OWNER
         done = set[tuple[str, str]]()
         previous = ""
         empty = 0
@@ -118,9 +119,7 @@ class Execution:
         briefing = self.briefing
         capability = step.capability
         if capability in READING:
-            found = briefing.look(capability, text or self.title).items
-            items = [item for item in found if not (item.private and self.sends)]
-            briefing.counts["heartbeat.kept_from_peers"] += len(found) - len(items)
+            items = briefing.look(capability, text or self.title).items
             self.material += [item for item in items if item not in self.material]
             briefing.seen |= {item.id: item for item in items}  # A later step may pass them on.
             return "\n".join(item.text for item in items)

@@ -28,11 +28,14 @@ class Shown(Record):
     outside: bool = False
     """Whether an outsider has touched it."""
 
-    private: bool = False
-    """The owner's own words, or the notebook's. A goal that sends a message does not get to read them."""
-
     author: str = ""
     """For what is not an episode, and so has no lineage of its own."""
+    origin: str = ""
+    """For the same: the node whose audience it has."""
+
+    @property
+    def node(self) -> str:
+        return self.origin or self.id
 
 
 class Contract(Record):

@@ -12,7 +12,9 @@ from stillhouse.heartbeat.execution import MESSAGING, TEXT_CHARACTERS
 from stillhouse.heartbeat.goals import GOALS, pursued
 from stillhouse.heartbeat.peers import LETTERS, Letter, peer_author
 from stillhouse.memory.episode import Episode, Passage
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
+from stillhouse.persona.audiences import character_for
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import is_name
 from stillhouse.store.database import Database
@@ -41,13 +43,17 @@ def exchange(workspace: Workspace, persona: Persona) -> Company:
     database = workspace.database
     now = workspace.clock()
     with _commons(workspace.home, workspace.settings.heartbeat.society) as (commons, name):
-        for chore in reversed(CHORES.latest(database)):
-            if chore.capability in MESSAGING:
-                commons.post(
-                    PeerMessage(id=chore.id, at=now, sender=name, recipient=chore.target or EVERYONE, text=chore.text)
-                )
-                CHORES.remove(database, chore.id)
-        commons.announce(name, _summary(workspace.database, persona))
+        waiting = [chore for chore in reversed(CHORES.latest(database)) if chore.capability in MESSAGING]
+        # What one drew on may have been made private since it was written.
+        public = workspace.memory.audiences.only_for(Reader.PUBLIC, waiting, lambda chore: chore.id)
+        for chore in public:
+            commons.post(
+                PeerMessage(id=chore.id, at=now, sender=name, recipient=chore.target or EVERYONE, text=chore.text)
+            )
+        for chore in waiting:
+            CHORES.remove(database, chore.id)
+        database.count({"heartbeat.kept_from_peers": len(waiting) - len(public)})
+        commons.announce(name, _summary(database, Persona.of(character_for(database, persona.texts, Reader.PUBLIC))))
         if workspace.standing.is_guest:
             return Company()
         revoked = revoked_authors(database)
@@ -71,14 +77,11 @@ def _commons(home: Home, society: str) -> Iterator[tuple[Commons, str]]:
         yield commons, root.name
 
 
-def introduction(persona: Persona) -> str:
-    return "".join(sentences(persona.identity)[:1])
-
-
 def _summary(database: Database, persona: Persona) -> str:
     """Nothing from its memory, its notebook or its owner is in it."""
     goals = pursued(GOALS.latest(database, 5))
-    return introduction(persona) + (f" Its last goals: {', '.join(goal.outcome for goal in goals)}." if goals else "")
+    introduction = "".join(sentences(persona.identity)[:1])
+    return introduction + (f" Its last goals: {', '.join(goal.outcome for goal in goals)}." if goals else "")
 
 
 def _receive(workspace: Workspace, message: PeerMessage) -> None:

@@ -6,15 +6,16 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import get_args
 
+from stillhouse.heartbeat.execution import MESSAGING
 from stillhouse.heartbeat.goals import QUESTIONS, READ, Contract, Goal, Offer, OfferKind, Shown
 from stillhouse.heartbeat.intents import INTENTS
 from stillhouse.heartbeat.peers import LETTERS, OPINIONS
 from stillhouse.heartbeat.requests import CLOSED, MOST_OPEN, OPEN
 from stillhouse.heartbeat.stressors import Level, Stressor
+from stillhouse.memory.audiences import Audiences
 from stillhouse.persona.recipes import Capability
 from stillhouse.persona.standing import Standing, Tier
 from stillhouse.store.database import Database
-from stillhouse.store.records import make_id
 from stillhouse.text.sentences import excerpt
 
 MOST_OFFERS = 6
@@ -51,7 +52,7 @@ class Situation:
 
     stressors: Sequence[Stressor]
     level: Level
-    long_term: Sequence[str]
+    long_term: Sequence[Shown]
     documents: Sequence[Shown]
     targets: Mapping[Capability, Sequence[str]]
     """For a capability that needs something to work on, what there is. One with nothing is left out of contracts."""
@@ -92,6 +93,9 @@ def contract_for(offer: Offer, situation: Situation) -> Contract:
     letter = LETTERS.get(situation.database, offer.key) if offer.kind == "letter" else None
     if letter:
         targets["message_peer"] = [peer for peer in targets["message_peer"] if peer == letter.sender]
+    has_peers = any(targets.get(name) for name in MESSAGING)
+    if has_peers and offer.material and not Audiences(situation.database).is_public(offer.material.node):
+        targets |= dict.fromkeys(MESSAGING, ())
     capabilities = tuple(
         name
         for name in unlocked(situation.standing)
@@ -130,8 +134,7 @@ def _candidates(situation: Situation) -> Iterator[Offer]:
     for document in situation.documents:
         yield Offer(key=document.id, kind="document", material=document, sources=(document.id,))
     last_tried = {key: goal.at for goal in reversed(situation.goals) for key in goal.matters}
-    aims = [Shown(id=make_id("aim", text), label="long_term", text=text) for text in situation.long_term]
-    for aim in sorted(aims, key=lambda aim: (aim.id in last_tried, last_tried.get(aim.id))):
+    for aim in sorted(situation.long_term, key=lambda aim: (aim.id in last_tried, last_tried.get(aim.id))):
         yield Offer(key=aim.id, kind="long_term", material=aim)
     for question in reversed(QUESTIONS.untainted(database)):
         shown = Shown(id=question.id, label="question", text=question.text, outside=question.outside)

@@ -46,7 +46,7 @@ def propose(execution: Execution, capability: str) -> str:
     """The proposal's title, or nothing if the draft did not pass its checks."""
     briefing = execution.briefing
     # An outsider may prompt a goal, but writes no word of a proposal: the draft sees only what none has touched.
-    offered = [*briefing.snapshot.context, *execution.material, *(item for _, item in execution.subject)]
+    offered = [*briefing.context, *execution.material, *(item for _, item in execution.subject)]
     material = [item for item in offered if briefing.snapshot.is_laboratory or not item.outside]
     briefing.counts["heartbeat.outside_material_left_out"] += len(offered) - len(material)
     try:
@@ -82,7 +82,7 @@ def _ask(
 def _goals(execution: Execution, material: Sequence[Shown]) -> tuple[str, str, Change]:
     persona = execution.briefing.persona
     limits: Constraints = {"goals": {"maxItems": MOST_GOALS, "items": {"type": "string", "maxLength": LINE_CHARACTERS}}}
-    present = "\n".join(f"- {goal}" for goal in persona.goals) or "-"
+    present = "\n".join(f"- {goal}" for goal in persona.goals if execution.briefing.may_show(GOALS_FILE)) or "-"
     reply = _ask(execution, "goals", _Goals, limits, material, goals=present)
     goals = dict.fromkeys(sentence(goal, LINE_CHARACTERS).lstrip("-*# ") for goal in reply.goals[:MOST_GOALS])
     lines = "".join(f"- {goal}\n" for goal in goals if words(goal))

@@ -1,15 +1,17 @@
 """All that a beat can read: its memory, its home's inbox folder, its health and the clock."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
+from itertools import chain
 
 from stillhouse.chat import Recall
 from stillhouse.errors import BadInput
 from stillhouse.heartbeat.briefing import Found
 from stillhouse.heartbeat.goals import NOTEBOOK, Shown
 from stillhouse.heartbeat.healing import problems_of, telemetry_of
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.progress import Progress, no_progress
 from stillhouse.store.files import read_editable
@@ -21,6 +23,8 @@ from stillhouse.text.words import telling_terms
 from stillhouse.workspace import Workspace
 
 INBOX = "inbox"
+PUBLIC = "public"
+"""The folder in it whose files may be passed on to peers."""
 MOST_DOCUMENTS = 100
 PASSAGE_CHARACTERS = 800
 MOST_FOUND = 3
@@ -33,19 +37,22 @@ class Senses:
     progress: Progress
     began: datetime
 
-    def look(self, capability: str, text: str) -> Found:
+    def look(self, capability: str, text: str, reader: Reader) -> Found:
         workspace = self.workspace
+
+        def visible_among(items: Iterable[Shown]) -> list[Shown]:
+            return workspace.memory.audiences.only_for(reader, items, lambda item: item.node)
+
         match capability:
             case "search_memory":
-                return Found(items=[*self._patterns_about(text), *_best(self._notes(), text, NOTES_FOUND)])
+                notes = _best(visible_among(self._notes()), text, NOTES_FOUND)
+                return Found(items=[*self._patterns_about(text, reader), *notes])
             case "read_inbox":
-                return Found(
-                    items=_best([passage for document in self.documents for passage in document], text, MOST_FOUND)
-                )
+                return Found(items=_best(visible_among(chain.from_iterable(self.documents)), text, MOST_FOUND))
             case "check_health":
                 problems = problems_of(workspace)
                 said = "\n".join([*problems, telemetry_of(workspace)])
-                return Found(items=[Shown(id=make_id("health", problems), label="health", text=said)])
+                return Found(items=visible_among([Shown(id=make_id("health", problems), label="health", text=said)]))
             case "secrets":
                 return Found(holds_secret=has_secret(text, workspace.secrets))
         self.progress("Pursuing a goal", 0, 1)  # The clock is read before each step, so a cancellation gets in here.
@@ -58,7 +65,12 @@ class Senses:
         documents = []
         if folder.is_symlink() or INBOX in revoked_authors(self.workspace.database):
             return []
-        paths = [path for path in sorted(folder.glob("[!.]*")) if path.suffix.lower() in (".md", ".markdown", ".txt")]
+        public = [] if (folder / PUBLIC).is_symlink() else sorted(folder.glob(f"{PUBLIC}/[!.]*"))
+        paths = [
+            path
+            for path in (*sorted(folder.glob("[!.]*")), *public)
+            if path.suffix.lower() in (".md", ".markdown", ".txt")
+        ]
         if len(paths) > MOST_DOCUMENTS:
             self.workspace.notify(f"Only the first {MOST_DOCUMENTS} files of {folder} are read. Take some out.")
         for path in (path for path in paths[:MOST_DOCUMENTS] if path.is_file() and not path.is_symlink()):
@@ -67,24 +79,25 @@ class Senses:
             except (BadInput, OSError) as error:
                 self.workspace.notify(f"A file in the inbox is passed over. {error}")
                 continue
+            origin = (Reader.PUBLIC if path in public else Reader.OWNER).node
             documents.append(
                 [
-                    Shown(id=make_id("doc", part), label="document", text=part, outside=True, author=INBOX)
+                    Shown(
+                        id=make_id("doc", part), label="document", text=part, outside=True, author=INBOX, origin=origin
+                    )
                     for part in parts
                 ]
             )
         return list(filter(None, documents))
 
-    def _patterns_about(self, text: str) -> Iterator[Shown]:
-        patterns = self.workspace.memory.patterns
-        for item in Recall(self.workspace, self.workspace.embed_patterns(no_progress)).patterns_near(text):
-            is_owners = patterns.source_type(patterns.number_of(item.id)) == "owner"
+    def _patterns_about(self, text: str, reader: Reader) -> Iterator[Shown]:
+        for item in Recall(self.workspace, self.workspace.embed_patterns(no_progress), reader).patterns_near(text):
             shown = excerpt(item.text, PASSAGE_CHARACTERS)
-            yield Shown(id=item.id, label=item.label, text=shown, outside=bool(item.authors), private=is_owners)
+            yield Shown(id=item.id, label=item.label, text=shown, outside=bool(item.authors))
 
     def _notes(self) -> list[Shown]:
         notes = NOTEBOOK.untainted(self.workspace.database)
-        return [Shown(id=note.id, label="note", text=note.text, outside=note.outside, private=True) for note in notes]
+        return [Shown(id=note.id, label="note", text=note.text, outside=note.outside) for note in notes]
 
 
 def _best(items: Sequence[Shown], text: str, limit: int) -> list[Shown]:

@@ -4,8 +4,6 @@ from pathlib import Path
 
 from stillhouse.errors import BadInput, Notify
 from stillhouse.heartbeat.commons import FILE, commons_in
-from stillhouse.heartbeat.mail import introduction
-from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import is_name
 from stillhouse.persona.templates import read_template
 from stillhouse.store.files import write_atomically
@@ -45,7 +43,7 @@ def convene(folder: Path, models: ModelSettings, notify: Notify) -> list[Home]:
             except BadInput as error:  # The others go on.
                 notify(str(error))
             if home.root.name not in commons.summaries():
-                commons.announce(home.root.name, introduction(Persona.read(home)))
+                commons.announce(home.root.name, "")  # It introduces itself at its first beat.
     return homes
 
 

@@ -22,12 +22,15 @@ from stillhouse.heartbeat.spending import left_today
 from stillhouse.heartbeat.stressors import LATELY, UNHEARD_AFTER, Measurements, Stressor
 from stillhouse.llm.budget import within
 from stillhouse.memory.patterns import fingerprint
+from stillhouse.memory.readers import Reader
 from stillhouse.outbox import LOOKS, WORDED, Outbox
+from stillhouse.persona.audiences import character_for
+from stillhouse.persona.files import GOALS_FILE, text_node
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.recipes import Capability
 from stillhouse.runs.runs import Runs
 from stillhouse.store.database import Database
-from stillhouse.store.records import digest
+from stillhouse.store.records import digest, make_id
 from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
 
@@ -76,7 +79,10 @@ def situation_of(
         goals=GOALS.latest(database),
         stressors=felt,
         level=stressors.level_of(stressors.load_of(felt, now)),
-        long_term=persona.goals,
+        long_term=[
+            Shown(id=make_id("aim", text), label="long_term", text=text, origin=text_node(persona.texts[GOALS_FILE]))
+            for text in persona.goals
+        ],
         documents=documents,
         targets=_targets(workspace, persona, company, has_documents=bool(documents)),
         has_lived=bool(records),
@@ -94,11 +100,17 @@ def snapshot_of(
     decided = workspace.gate.proposals.with_status("pending", "rejected", "rolled_back", limit=PRECEDENTS)
     task = workspace.task(workspace.settings.heartbeat)
     room = int(min(task.prompt_tokens, workspace.settings.heartbeat.goal_tokens / 2) * OFFERS_SHARE / len(offers))
+    context = list(_context(database, company, situation))
+    has_peers = bool(company.summaries)
     return BeatSnapshot(
         task=task,
         persona=persona.texts,
         offers=[(_shortened(offer, room), contract_for(offer, situation)) for offer in offers],
-        context=list(_context(workspace.database, company, situation)),
+        context=context,
+        public_context=workspace.memory.audiences.only_for(
+            Reader.PUBLIC, context if has_peers else [], lambda it: it.node
+        ),
+        public_files=list(character_for(database, persona.texts if has_peers else {}, Reader.PUBLIC)),
         approaches={offer.kind: _approaches(goals, offer) for offer in offers},
         wordings=[goal.wording for goal in goals if goal.news == situation.news and goal.steps],
         drawn_on=sorted({item for goal in goals for item in goal.drew_on}),
@@ -133,7 +145,14 @@ def _context(database: Database, company: Company, situation: Situation) -> Iter
         opinion = OPINIONS.get(database, name)
         author = peer_author(name)
         tally = f" (+{opinion.helpful}, -{opinion.unhelpful})" if opinion else ""
-        yield Shown(id=author, label="peer", text=f"{name}{tally}: {summary}", outside=True, author=author)
+        yield Shown(
+            id=author,
+            label="peer",
+            text=f"{name}{tally}: {summary}",
+            outside=True,
+            author=author,
+            origin=Reader.PUBLIC.node,
+        )
     for label, shelf in (("open_question", QUESTIONS), ("note", NOTEBOOK)):
         for item in shelf.untainted(database, JOTTINGS_SHOWN):
             yield Shown(id=item.id, label=label, text=excerpt(item.text, JOTTING_CHARACTERS), outside=item.outside)

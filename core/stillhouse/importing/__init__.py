@@ -14,7 +14,7 @@ from stillhouse.importing.moving_in import Confirm, MovedIn, carry_over, move_in
 from stillhouse.importing.other_home import CarriedFiles, key_in
 from stillhouse.importing.plain import PlainRecord, Speaker
 from stillhouse.importing.report import ImportReport
-from stillhouse.importing.storing import embed_if_few, import_inputs, let_go
+from stillhouse.importing.storing import embed_if_few, import_inputs, key_of_contents, let_go
 from stillhouse.importing.syncing import FileChanged, key_of
 
 __all__ = [
@@ -42,6 +42,7 @@ __all__ = [
     "items_in",
     "key_in",
     "key_of",
+    "key_of_contents",
     "let_go",
     "move_in",
     "opener_of",

@@ -80,6 +80,9 @@ class ImportReport:
     """Of each file that is not in Unicode."""
 
     doubts: list[str] = field(default_factory=list)
+    public: int = 0
+    private: int = 0
+    """Of all that was read, new or not."""
     distill_seconds: float | None = None
     """For the new episodes, at the pace of this home's earlier calls. None if it has made none."""
 
@@ -93,12 +96,18 @@ class ImportReport:
         rows = {
             "Formats": _listed(self.formats.items()),
             "Whose words": _listed(self.voices.items()),
+            "Who may see it": self._audience(),
             "Authors": _listed(authors) + more,
             "Dates": f"{self.first_day} to {self.last_day}" if self.first_day else "",
             "Left out": "; ".join(f"{reason}: {count:,}" for reason, count in self.skipped.items()),
             "Distilling": pace if self.episodes else "",
         }
         return {title: text for title, text in rows.items() if text}
+
+    def _audience(self) -> str:
+        if self.public and self.private:
+            return f"anyone {self.public:,}, only you {self.private:,}"
+        return "anyone (public)" if self.public else "only you (private)" if self.private else ""
 
     def count(self, episode: Episode) -> None:
         """One that is new."""

@@ -1,7 +1,9 @@
 """`import`: stores what some files hold in a home."""
 
-from collections.abc import Iterable, Sequence
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
+from pathlib import Path
 
 from stillhouse.distill import DISTILL
 from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable
@@ -11,6 +13,8 @@ from stillhouse.importing.report import ImportReport
 from stillhouse.importing.syncing import missing_from, take_in
 from stillhouse.progress import Progress, no_progress
 from stillhouse.runs.runs import Runs
+from stillhouse.store.records import digest
+from stillhouse.text.clean import well_formed
 from stillhouse.workspace import Workspace
 
 MOST_EMBEDDED_AT_IMPORT = 1000
@@ -38,6 +42,15 @@ def import_inputs(
             except (ModelUnavailable, CallFailed) as error:
                 workspace.notify(f"Only keywords find the new patterns until the next `distill`. {error}")
         return report
+
+
+def key_of_contents(files: Mapping[str, Path]) -> str:
+    """For an upload, which has no path. Another file of the same name is another import, with a mark of its own."""
+    hashes = {}
+    for name, path in files.items():
+        with path.open("rb") as file:
+            hashes[well_formed(name)] = hashlib.file_digest(file, "sha256").hexdigest()
+    return digest(hashes)
 
 
 def let_go(workspace: Workspace, folder: str, present: Iterable[str]) -> int:

@@ -10,9 +10,12 @@ from stillhouse.errors import BadInput, DamagedState
 from stillhouse.laboratory.homes import locate
 from stillhouse.llm.prompts import slot_problem
 from stillhouse.memory.episodes import Episodes
+from stillhouse.memory.marks import Marked
+from stillhouse.memory.readers import Reader
 from stillhouse.opening import open_workspace
 from stillhouse.outbox import MadeLaboratory
-from stillhouse.persona.files import read_files
+from stillhouse.persona.audiences import character_for
+from stillhouse.persona.files import text_node
 from stillhouse.persona.templates import read_template
 from stillhouse.store.files import expanded, new_folder, read_editable, write_atomically
 from stillhouse.store.home import REPAIR, Home
@@ -32,7 +35,8 @@ class Fork(Record):
 def fork(source: Workspace, target: Path, template: str | None, model: str | None, prompts: Path | None) -> Fork:
     root = locate(target, source.environment).root
     files = {**_guidance(source.home, prompts), "stillhouse.toml": _settings(source, model)}
-    character = read_template(template) if template else read_files(source.home.root).texts
+    character = read_template(template) if template else source.read_character().texts
+    public = character if template else character_for(source.database, character, Reader.PUBLIC)
     with new_folder(root) as scratch:
         home = Home.locate(scratch, {})
         create_home(home, character)
@@ -45,6 +49,10 @@ def fork(source: Workspace, target: Path, template: str | None, model: str | Non
             if copied.head().seq != records or not is_whole:
                 raise DamagedState(f"The log of {source.home.root} cannot be read whole. {REPAIR}")
             made.memory.decide(MadeLaboratory(original=source.memory.state_id), made.clock())
+            # In the fork they are first versions, which would pass for hand-written ones.
+            private = [Marked(node=text_node(character[path]), is_public=False) for path in character.keys() - public]
+            for marked in sorted(private, key=lambda marked: marked.node):
+                made.memory.decide(marked, made.clock())
             episodes = made.memory.episodes.count("experience")
             patterns = made.memory.patterns.count_by_state()
     return Fork(home=str(root), episodes=episodes, patterns=patterns.get("live", 0))

@@ -11,6 +11,7 @@ from stillhouse.importing import Finder, Importer, Terms
 from stillhouse.laboratory.dialogue import DIALOGUE
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.readers import Reader
 from stillhouse.persona.diffs import added_text
 from stillhouse.persona.files import Change
 from stillhouse.persona.persona import Persona
@@ -130,7 +131,7 @@ def _answers(workspace: Workspace, name: str, questions: Sequence[str], progress
         return []
     try:
         with workspace.writing("compare"):
-            persona, task, recall = prepare(workspace, workspace.settings.chat)
+            persona, task, recall = prepare(workspace, workspace.settings.chat, Reader.OWNER)
             scenes = [recall.scene(persona, question) for question in questions]
             snapshot = TrialSnapshot(
                 task=task, proposal="", situations=[Situation(before=it, after=it) for it in scenes]

@@ -9,6 +9,7 @@ from stillhouse.heartbeat import peer_author
 from stillhouse.laboratory import dialogue
 from stillhouse.laboratory.dialogue import DIALOGUE
 from stillhouse.laboratory.homes import names_of
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
@@ -62,7 +63,7 @@ def talk(first: Workspace, second: Workspace, seed: str, turns: int, hear: Calla
 
 
 def _speak(workspace: Workspace, peer: str, talk_id: str, seed: str, said: Sequence[str]) -> str:
-    persona, task, recall = prepare(workspace, workspace.settings.dialogue)
+    persona, task, recall = prepare(workspace, workspace.settings.dialogue, Reader.PUBLIC)
     scene = recall.scene(persona, said[-1] if said else seed, from_owner=not said)
     speakers = ("You said", "The other said")
     earlier = [f"{speakers[(len(said) - n) % 2]}: {text}" for n, text in enumerate(said[:-1])]

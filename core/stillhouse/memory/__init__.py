@@ -6,6 +6,7 @@ from stillhouse.memory.grounds import Action
 from stillhouse.memory.imports import Origin
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.selection import TrustClass
 from stillhouse.memory.states import State
@@ -17,6 +18,7 @@ __all__ = [
     "Gated",
     "Origin",
     "Pattern",
+    "Reader",
     "SourceType",
     "State",
     "TrustClass",

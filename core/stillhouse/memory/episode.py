@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from stillhouse.memory.readers import Reader
 from stillhouse.store.records import Record, digest, make_id
 from stillhouse.text.clean import one_line, plain
 
@@ -19,6 +20,10 @@ Span = tuple[int, int]
 
 ANONYMOUS = "anonymous"
 MAX_NAME_CHARACTERS = 100
+_ON_A_NETWORK = (
+    *("reading", "draft", "comment", "reply", "post", "reception", "upvote", "follow", "dialogue"),
+    *("interaction", "unfollow", "session", "insight"),  # In another agent's log.
+)
 _PLAIN_NAME = re.compile(r"[\w.@'-]+(?: [\w.'-]+){0,2}")
 _DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]?(\d\d)[-_.]?(\d\d)(?!\d)")
 _LABEL = r"^[a-z][a-z_ ]{0,39}$"  # Labels reach prompts unfenced, so they cannot be free text.
@@ -61,12 +66,30 @@ class Episode(Record):
         return self.occurred_at
 
     @property
-    def is_private(self) -> bool:
-        """From a chat, a mail or a document. The owner's plain notes go by `outward.recall_your_words` instead."""
-        if self.kind == "document":
-            return "format" in self.details or self.source_type != "owner"
-        may_quote_one = self.kind == "feedback" and self.details.get("answer", "").startswith("ans-") and self.authors
-        return self.kind in ("transcript", "mail", "message") or bool(may_quote_one)
+    def first_reader(self) -> Reader:
+        """Its audience, as far as the record tells. Only what is known to be from a network is public."""
+        if self.kind == "contemplation" or self.details.get("token") == "assistant":
+            return Reader.ASSISTANT
+        return Reader.PUBLIC if self._is_from_a_network else Reader.OWNER
+
+    @property
+    def _is_from_a_network(self) -> bool:
+        if self.details.get("token") == "adapter":
+            return True
+        if not self.witnessed or self.source_type == "owner":
+            return False
+        if self.kind == "feedback":  # The owner's edit of a draft is meant to go out, and their reason is not.
+            has_a_reason = any((passage.role, passage.voice) == ("comment", "owner") for passage in self.passages)
+            return self.details.get("answer", "").startswith("out-") and not has_a_reason
+        if self.kind in ("message", "broadcast"):
+            return bool(self.authors) and all(author.startswith("peer.") for author in self.authors)
+        return self.kind in _ON_A_NETWORK
+
+    @property
+    def written_in(self) -> str | None:
+        """The answer, draft or insight whose words it holds, unless they have been published."""
+        is_published = "platform" in self.details or self.kind == "reception"
+        return None if is_published or self.kind == "chat" else self.details.get("answer", self.details.get("insight"))
 
     @property
     def characters(self) -> int:

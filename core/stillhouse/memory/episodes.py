@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from stillhouse.memory.episode import Episode, Span, without
 from stillhouse.memory.log import Entry, EpisodeLog, Head, Line
 from stillhouse.store.database import AMONG, Database, DayTotal, as_list
-from stillhouse.store.lineage import author_node, link
+from stillhouse.store.lineage import author_node, link, note_drawn
 from stillhouse.store.records import Record, stamp
 
 BY_REVOKED_AUTHOR = "EXISTS (SELECT 1 FROM edges JOIN revoked ON parent = author WHERE child = episodes.id)"
@@ -86,10 +86,11 @@ class Episodes:
             use=episode.use,
             at=stamp(logged.at),
             characters=episode.characters,
-            is_private=episode.is_private,
+            first_reader=episode.first_reader,
             unread=as_list([(0, episode.characters)]) if episode.use == "experience" else None,
         )
         link(self._database, entry.id, map(author_node, episode.authors))
+        note_drawn(self._database, entry.id, filter(None, [episode.written_in]))
         return logged
 
     def index_tombstone(self, line: Line, entry: Entry) -> None:
@@ -228,8 +229,9 @@ class Episodes:
 
     def refresh(self, logged: Logged) -> None:
         """What an earlier release did not work out from its record."""
-        sql = "UPDATE episodes SET at = ?1, is_private = ?2 WHERE id = ?3 AND (at != ?1 OR is_private != ?2)"
-        self._database.execute(sql, stamp(logged.at), logged.episode.is_private, logged.id)
+        sql = "UPDATE episodes SET at = ?1, first_reader = ?2 WHERE id = ?3 AND (at != ?1 OR first_reader != ?2)"
+        self._database.execute(sql, stamp(logged.at), logged.episode.first_reader, logged.id)
+        note_drawn(self._database, logged.id, filter(None, [logged.episode.written_in]))
 
     def count_unread(self) -> int:
         return int(self._database.value(f"SELECT count(*) FROM episodes WHERE {TO_DISTILL}"))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from stillhouse.memory.episodes import BY_REVOKED_AUTHOR, IS_GONE, Episodes, Logged
 from stillhouse.memory.excerpt import Excerpt, excerpts_of
 from stillhouse.memory.keywords import Keywords
+from stillhouse.memory.readers import Reader
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import stamp
 
@@ -81,15 +82,16 @@ class Excerpts:
         episode, _, start = excerpt_id.partition("#")
         return next((it for it in self.of_episode(episode).values() if str(it.start) == start), None)
 
-    def in_use(self, numbers: Iterable[int], as_of: datetime | None) -> dict[int, Placed]:
-        """Those that may be recalled: by no revoked author, and still in their file, or in it at that time."""
+    def in_use(self, numbers: Iterable[int], reader: Reader, as_of: datetime | None) -> dict[int, Placed]:
+        """Those that this reader may recall: by no revoked author, and still in their file, or in it at that time."""
         held = _HELD_THEN if as_of else f"?2 IS NULL AND NOT {IS_GONE}"
         rows = self._database.rows(
             "SELECT number, thread, at, is_owners FROM json_each(?1) AS wanted "
             "CROSS JOIN excerpts ON number = wanted.value CROSS JOIN episodes ON episodes.id = excerpts.episode "
-            f"WHERE use = 'experience' AND NOT {BY_REVOKED_AUTHOR} AND {held}",
+            f"WHERE use = 'experience' AND reader <= ?3 AND NOT {BY_REVOKED_AUTHOR} AND {held}",
             as_list(numbers),
             as_of and stamp(as_of),
+            reader,
         )
         return {row[0]: Placed(row[1], datetime.fromisoformat(row[2]), bool(row[3])) for row in rows}
 

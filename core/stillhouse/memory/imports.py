@@ -1,18 +1,17 @@
-"""Which episodes each import has brought. The log does not hold this, nor which of them are public."""
+"""Which episodes each import has brought, and whether the owner has made it public. `marks` logs both."""
 
 from collections.abc import Iterable
 from datetime import datetime
 
 from stillhouse.errors import NotFound
 from stillhouse.memory.episodes import TO_DISTILL
-from stillhouse.store.database import Database
+from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, make_id, stamp
 from stillhouse.text.clean import one_line, well_formed
 
 MAX_NAME_CHARACTERS = 200
 
 _HELD = "import_episodes JOIN episodes ON episodes.id = episode AND use NOT IN ('erased', 'lost')"
-PUBLIC_EPISODES = "SELECT episode FROM imports JOIN import_episodes ON import = id WHERE is_public"
 
 
 class Origin(Record):
@@ -30,8 +29,9 @@ class Import(Origin):
     at: datetime
     """When it was last read."""
     is_public: bool
-    """Whether lessons from it may inform public texts."""
+    """Whether all of it may inform public texts, and be shown to an assistant."""
     episodes: int
+    public_episodes: int
     undistilled: int
 
 
@@ -39,23 +39,39 @@ class Imports:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, origin: Origin, episodes: Iterable[str], is_public: bool | None, now: datetime) -> None:
-        database = self._database
+    def mark(self, origin: Origin, is_public: bool | None, now: datetime) -> None:
+        sql = "INSERT INTO imports VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET is_public = ?4"
+        self._database.execute(sql, origin.id, origin.name, stamp(now), is_public)
+
+    def add(self, import_id: str, episodes: Iterable[str], now: datetime) -> None:
+        rows = [(import_id, episode) for episode in episodes]
+        self._database.execute_many("INSERT OR IGNORE INTO import_episodes VALUES (?, ?)", rows)
+        self._database.execute("UPDATE imports SET at = ? WHERE id = ?", stamp(now), import_id)
+
+    def marks(self, ids: Iterable[str] | None = None) -> list[tuple[Origin, bool | None]]:
+        """Of these imports, or of all. None stands where the owner has said neither."""
+        where, parameters = ("1", []) if ids is None else (f"id {AMONG}", [as_list(ids)])
+        rows = self._database.rows(f"SELECT * FROM imports WHERE {where} ORDER BY at", *parameters)
+        return [(Origin(**row), None if row["is_public"] is None else bool(row["is_public"])) for row in rows]
+
+    def members(self, import_id: str) -> list[str]:
+        """Also those that were lost."""
+        return self._database.column("SELECT episode FROM import_episodes WHERE import = ?", import_id)
+
+    def lacking(self, import_id: str, episodes: Iterable[str]) -> list[str]:
         sql = (
-            "INSERT INTO imports VALUES (?1, ?2, ?3, coalesce(?4, 0)) "
-            "ON CONFLICT DO UPDATE SET at = ?3, is_public = coalesce(?4, is_public)"
+            "SELECT DISTINCT value FROM json_each(?) "
+            "WHERE NOT EXISTS (SELECT 1 FROM import_episodes WHERE import = ? AND episode = value)"
         )
-        with database.transaction():
-            database.execute(sql, origin.id, origin.name, stamp(now), is_public)
-            rows = [(origin.id, episode) for episode in episodes]
-            database.execute_many("INSERT OR IGNORE INTO import_episodes VALUES (?, ?)", rows)
+        return self._database.column(sql, as_list(episodes), import_id)
 
     def make_private(self) -> None:
-        self._database.execute("UPDATE imports SET is_public = 0")
+        self._database.execute("UPDATE imports SET is_public = 0 WHERE is_public")
 
     def latest(self, limit: int, offset: int) -> list[Import]:
         rows = self._database.rows(
-            f"SELECT imports.*, count(*) AS episodes, sum({TO_DISTILL}) AS undistilled "
+            "SELECT imports.id, name, imports.at, NOT max(reader) AS is_public, sum(NOT reader) AS public_episodes, "
+            f"count(*) AS episodes, sum({TO_DISTILL}) AS undistilled "
             f"FROM imports JOIN ({_HELD}) ON import = imports.id GROUP BY 1 ORDER BY imports.at DESC LIMIT ? OFFSET ?",
             limit,
             offset,

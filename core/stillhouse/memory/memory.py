@@ -5,6 +5,7 @@ from datetime import datetime
 from itertools import count, islice
 
 from stillhouse.errors import Notify
+from stillhouse.memory.audiences import Audiences
 from stillhouse.memory.cases import Cases
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode
@@ -29,6 +30,7 @@ from stillhouse.store.records import make_id
 
 CATCH_UP_BATCH = 500
 UNINDEXED = "unindexed"
+UNSORTED = "unsorted"
 FROM_THE_PAST = "from_the_past"
 
 Redo = Callable[["Memory", Logged], None]
@@ -42,6 +44,7 @@ class Memory:
         self.state_id = state_id
         self._redo = redo
         self.database = database
+        self.audiences = Audiences(database)
         self.episodes = Episodes(database, log)
         self.excerpts = Excerpts(database, self.episodes)
         self.excerpt_vectors = ExcerptVectors(database, self.excerpts)
@@ -65,11 +68,11 @@ class Memory:
             new = [episode for episode_id, episode in by_id.items() if not self.episodes.has(episode_id)]
             return self._index(self.episodes.log.append(self.episodes.head(), new, now)) if new else []
 
-    def log_decisions(self, decisions: Iterable[Decided], now: datetime) -> None:
-        """As the last step of the transaction that has made them."""
+    def log_decisions(self, decisions: Iterable[Decided], now: datetime, episodes: Iterable[Episode] = ()) -> None:
+        """As the last step of the transaction that has made them. `episodes` go before them, in the same write."""
         # The place makes each a new record, even if the owner has decided the same before.
         places = count(self.episodes.head().seq + 1)
-        self.record([self._as_episode(decided, next(places)) for decided in decisions], now)
+        self.record([*episodes, *(self._as_episode(decided, next(places)) for decided in decisions)], now)
 
     def decide(self, decided: Decided, now: datetime) -> None:
         """For a decision that is made just as it is redone."""
@@ -93,6 +96,14 @@ class Memory:
             self.excerpts.add_all(fleeting_since)
             self.cases.add_ratings(self.episodes.all())
             self.database.set_fact(UNINDEXED, "")
+
+    def sort_episodes(self) -> None:
+        """After an upgrade from a release that kept no audiences."""
+        ids = []
+        for logged in self.episodes.all():
+            self.episodes.refresh(logged)
+            ids.append(logged.id)
+        self.audiences.sort(ids)
 
     def is_behind_log(self) -> bool:
         return not self.episodes.log.ends_at(self.episodes.head())
@@ -162,6 +173,7 @@ class Memory:
                 if not self.episodes.has(line.entry.id):
                     indexed += self._index_new(line, line.entry, redo=redo)
                 self.episodes.set_head(Head(seq=line.entry.seq, hash=line.entry.hash, file=line.file, size=line.end))
+            self.audiences.sort(logged.id for logged in indexed)
         return indexed
 
     def _index_new(self, line: Line, entry: Entry, *, redo: bool) -> list[Logged]:

@@ -5,9 +5,9 @@ from datetime import date, datetime
 from typing import NamedTuple, get_args
 
 from stillhouse.errors import Conflict, NotFound
+from stillhouse.memory.audiences import Audiences
 from stillhouse.memory.episode import SourceType, shown_name
 from stillhouse.memory.grounds import Action, Grounds
-from stillhouse.memory.imports import PUBLIC_EPISODES
 from stillhouse.memory.keywords import PatternKeywords
 from stillhouse.memory.sources import Source
 from stillhouse.memory.states import State, States
@@ -47,6 +47,8 @@ class Pattern(Record):
     """Every outsider whom the call that wrote it had seen."""
     trust_score: float
     usable: bool
+    is_public: bool = False
+    """If not, only the owner's own answers may draw on it."""
     support: int
     """How many sources have said it."""
     strength: float | None
@@ -214,19 +216,9 @@ class Patterns:
             f"SELECT pattern FROM standing WHERE state NOT {AMONG} ORDER BY 1", as_list(states)
         )
 
-    def for_public(self, *, with_owners: bool, with_uncorroborated: bool) -> list[int]:
-        """The live patterns that may enter a prompt whose output can be published."""
-        read_in = "SELECT pattern FROM supports JOIN edges ON child = source JOIN episodes ON id = parent WHERE"
-        read_in_public = f"{read_in} id IN ({PUBLIC_EPISODES})"
-        read_in_private = f"{read_in} is_private AND id NOT IN ({PUBLIC_EPISODES})"
-        return self._database.column(
-            "SELECT pattern FROM standing JOIN patterns ON number = pattern "
-            f"WHERE state = 'live' AND (? OR usable) "
-            f"AND (? OR source_type != 'owner' OR pattern IN ({read_in_public})) "
-            f"AND pattern NOT IN ({read_in_private})",
-            with_uncorroborated,
-            with_owners,
-        )
+    def usable(self) -> list[int]:
+        """The live patterns that may enter a prompt whose output nobody reviews."""
+        return self._database.column("SELECT pattern FROM standing WHERE state = 'live' AND usable")
 
     def strongest(self) -> list[int]:
         """The live patterns: those that never fade, then those that will last longest."""
@@ -250,6 +242,7 @@ class Patterns:
             **dict(zip(row.keys(), row, strict=True)),
             authors=tuple(map(shown_name, origin.source.authors)),
             run_id=origin.source.run_id,
+            is_public=Audiences(database).is_public(row["id"]),
             strength=strength_at(now, datetime.fromisoformat(row["fades_at"])) if row["fades_at"] else None,
             episodes=tuple(dict.fromkeys(episode for support in (origin, *others) for episode in support.episodes)),
             entities=tuple(Entity(**e) for e in database.rows("SELECT * FROM entities WHERE pattern = ?", number)),

@@ -11,6 +11,7 @@ from stillhouse.errors import Conflict
 from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.episode import Episode, Passage, author_name
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.outbox import writing
 from stillhouse.outbox.drafts import QUEUED, Draft, Kind, Outbox, Target
@@ -76,8 +77,8 @@ class Drafting:
 
     def prepare(self) -> tuple[Persona, Task, Recall]:
         workspace = self.workspace
-        persona, task, recall = prepare(workspace, self.settings, is_public=True)
-        recall.is_reviewed = self.period.autonomy == "approve" and not workspace.standing.window(workspace.clock())
+        persona, task, recall = prepare(workspace, self.settings, Reader.PUBLIC)
+        recall.is_unreviewed = self.period.autonomy != "approve" or bool(workspace.standing.window(workspace.clock()))
         return persona, task, recall
 
     def is_full(self) -> bool:

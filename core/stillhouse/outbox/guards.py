@@ -29,6 +29,8 @@ EXPLANATIONS = {
     "near_duplicate": "It is nearly the same as an earlier text, and networks suspend accounts for that.",
     "not_novel": "It is too like a recent post.",
     "revoked_author": "It draws on a revoked author.",
+    "private": "It draws on something that is now private, so only you can release it.",
+    "undecided_rule": "A rule that may have restrained it is now private. `stillhouse status` says how to decide it.",
     "uncorroborated": "It draws on a claim that nothing confirms, so only you can release it.",
     "window": "It is of low risk, and was drafted in a window that you opened.",
     "breaks_rule": "It breaks a rule.",

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from functools import cached_property
 from typing import get_args
 
+from stillhouse.memory.audiences import Audiences
 from stillhouse.outbox.drafts import QUEUED, WORDED, Draft, Outbox, Status
 from stillhouse.outbox.guards import EXPLANATIONS, guard_against
 from stillhouse.outbox.periods import Periods
+from stillhouse.persona.audiences import undecided_files
 from stillhouse.persona.standing import Standing
 from stillhouse.store.database import Database
 from stillhouse.store.lineage import is_tainted
@@ -40,6 +43,10 @@ class Release:
                 return "blocked", guard
         if draft.approved_at:
             return "released", ""
+        if not Audiences(self.database).is_public(draft.id):
+            return "waiting", "private"
+        if self._undecided_files:
+            return "waiting", "undecided_rule"
         if draft.uncorroborated:
             return "waiting", "uncorroborated"
         window = self.standing.window(self.now)
@@ -73,6 +80,10 @@ class Release:
                 Outbox(self.database).move(draft, "unknown", self.now, note="The adapter never said what became of it.")
             else:
                 self.apply_ruling(draft)
+
+    @cached_property
+    def _undecided_files(self) -> list[str]:
+        return undecided_files(self.database)
 
     def _is_old(self, draft: Draft) -> bool:
         return self.now - (draft.approved_at or draft.created_at) > self.lifetime

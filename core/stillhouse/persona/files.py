@@ -53,6 +53,11 @@ def kind_and_name(path: str) -> tuple[Kind, str]:
     return cast(Kind, match.lastgroup), match[match.lastindex or 0]
 
 
+def paths_named(paths: Iterable[str], name: str) -> list[str]:
+    """A file goes by its path, its folder or its bare name."""
+    return [path for path in paths if name in (path, path.removesuffix("/SKILL.md"), kind_and_name(path)[1])]
+
+
 def text_hash(text: str) -> str:
     """What `sha256sum` prints for the file, if it is UTF-8 with line feeds."""
     return hashlib.sha256(text.encode()).hexdigest()

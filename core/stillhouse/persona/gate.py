@@ -5,14 +5,18 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from stillhouse.errors import BadInput, Conflict
+from stillhouse.memory.episode import Episode
+from stillhouse.memory.marks import Marked
 from stillhouse.memory.memory import Memory
+from stillhouse.persona.audiences import ALWAYS_PUBLIC, INSTRUCTION
 from stillhouse.persona.audit import Event
 from stillhouse.persona.decided import gate_decisions
-from stillhouse.persona.files import Change, Files, text_node
+from stillhouse.persona.files import Change, Files, kind_and_name, text_hash, text_node
 from stillhouse.persona.history import History, revision_id
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Content, Proposals
 from stillhouse.persona.undoing import in_effect, reach_of
+from stillhouse.store.blobs import is_kept
 from stillhouse.store.database import Database
 from stillhouse.store.lineage import link
 
@@ -37,7 +41,8 @@ class Gate:
             self.mark_stale(files, now)
             return files
 
-    def approve(self, proposal_id: str, edited: str | None, now: datetime) -> Event:
+    def approve(self, proposal_id: str, edited: str | None, now: datetime, *, public: bool | None = None) -> Event:
+        """Without `public`, what it writes is as private as what it came from."""
         self.record_edits(now)  # Apart, so that it lasts when the approval is refused.
         with self.history.transaction(now) as files:
             content = self._in_status(proposal_id, "pending", "worse")
@@ -49,12 +54,32 @@ class Gate:
             written = self._apply(files, changes)
             self.proposals.set_status(proposal_id, "approved")
             for text in filter(None, (change.after for change in changes)):
-                link(self.database, text_node(text), [proposal_id])
+                if not is_kept(self.database, text_hash(text)):  # An earlier version that comes back is not made anew.
+                    link(self.database, text_node(text), [proposal_id])
             note = "" if changes == content.changes else "Edited by the owner before approval."
             event = self.history.record("approved", changes, now, proposal_id, note)
+            marks = [mark for change in changes for mark in self._marks_for(change.path, change.after, public)]
             self.mark_stale(written, now)
-            self._log([proposal_id], now)
+            self._log([proposal_id], now, marks)
             return event
+
+    def instruct(self, change: Change, said: Episode, public: bool, now: datetime) -> Event:
+        """The rule descends from what the owner said, so that erasing that reaches it."""
+        with self.history.transaction(now) as files:
+            if not files.hold(change.path, None):
+                raise Conflict(f"{change.path} has just been written. Try again.")
+            written = self._apply(files, [change])
+            link(self.database, text_node(change.after or ""), [said.id])
+            event = self.history.record("edited", [change], now, note=INSTRUCTION)
+            self.mark_stale(written, now)
+            self._log([], now, self._marks_for(change.path, change.after, public), [said])
+            return event
+
+    def set_audience(self, path: str, public: bool, now: datetime) -> Event:
+        """Of a file as it stands, and of later edits of it. Return the revision that wrote it."""
+        with self.history.transaction(now) as files:
+            self._log([], now, self._marks_for(path, files.texts[path], public))
+            return next(e for e in reversed(self.history.audit.revisions()) if path in (c.path for c in e.changes))
 
     def reject(self, proposal_id: str, reason: str, now: datetime) -> None:
         if not reason:
@@ -122,6 +147,8 @@ class Gate:
                     f"{moved[0]} has changed since. To undo both changes, roll back {revision_id(approval.revision)}."
                 )
             self.rollback(proposal_id, now)
+            for change in (change for change in approval.changes if change.after):
+                self.memory.decide(Marked(node=f"text:{change.after}", is_public=None), now)
         with self.history.transaction(now) as files:
             self._in_status(proposal_id, "rejected", "rolled_back", "stale", "worse")
             self.proposals.set_status(proposal_id, "pending")
@@ -153,8 +180,23 @@ class Gate:
                 marked.append(content.id)
         return marked
 
-    def _log(self, proposals: Iterable[str], now: datetime) -> None:
-        self.memory.log_decisions(gate_decisions(self.database, proposals), now)
+    def _marks_for(self, path: str, text: str | None, public: bool | None) -> list[Marked]:
+        """A private text is marked too, since the owner has now seen that it is."""
+        if text is None or (public is None and self.memory.audiences.is_public(text_node(text))):
+            return []
+        if not public and kind_and_name(path)[0] in ALWAYS_PUBLIC:
+            raise Conflict(
+                f"Nothing was changed. {path} is in every prompt, also those for strangers, so it cannot be private. "
+                "This text needs your word that anyone may read it: read it, and approve it with --public."
+            )
+        return [Marked(node=text_node(text), is_public=bool(public))]
+
+    def _log(
+        self, proposals: Iterable[str], now: datetime, marks: Sequence[Marked] = (), episodes: Sequence[Episode] = ()
+    ) -> None:
+        for mark in marks:
+            mark.redo(self.memory, now)
+        self.memory.log_decisions([*gate_decisions(self.database, proposals), *marks], now, episodes)
 
     def _restored_by(self, undone: Event, files: Files) -> dict[str, str | None]:
         audit = self.history.audit

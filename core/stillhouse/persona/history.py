@@ -4,7 +4,7 @@ What the files held is saved in an undo file before they are written. The revisi
 Whoever next takes the database's write lock finds the undo file, and either discards it or puts the old texts back.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
@@ -16,6 +16,7 @@ from stillhouse.store.files import discard_drafts, sync_folder, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record
+from stillhouse.text.words import telling_terms
 
 
 class _Undo(Record):
@@ -107,14 +108,19 @@ class History:
         ]
         if changes:
             self.record("edited" if revisions else "created", changes, now)
-        # An edit inherits from the text that it replaces, and so does a text that was moved to a new name.
-        deleted = [change.before for change in changes if change.before and change.after is None]
+        # An edit inherits from the last text that its file had, and so does a text that was moved to a new name.
+        last = {change.path: change.after for event in revisions for change in event.changes if change.after}
         for change in changes:
             if change.after is not None:
-                parents = [change.before] if change.before else [old for old in deleted if _shares(old, change.after)]
-                link(self._database, text_node(change.after), map(text_node, parents))
+                sources = [last[change.path]] if change.path in last else self._moved_to(change.after, last, found)
+                others = set(sources) - {text_hash(change.after)}
+                link(self._database, text_node(change.after), (f"text:{source}" for source in others))
+
+    def _moved_to(self, text: str, last: Mapping[str, str], found: Mapping[str, str]) -> list[str]:
+        gone = [version for path, version in last.items() if path not in found]
+        return [version for version in gone if _shares(self.audit.text(version) or "", text)]
 
 
 def _shares(old: str, new: str) -> bool:
-    lines = set(old.splitlines()) - {"", "---"}
-    return len(lines & set(new.splitlines())) * 2 > len(lines)
+    terms = telling_terms(old.rpartition("\n---\n")[2])  # All files of a kind have much the same front matter.
+    return len(terms & telling_terms(new)) * 2 > len(terms)

@@ -1,5 +1,6 @@
 """The owner's hold on the character: showing, trying and deciding proposals, its history, and the editor."""
 
+from stillhouse.review.audiences import Audience, set_audience
 from stillhouse.review.character import PersonaReport, RuleReport, SkillReport, persona_report
 from stillhouse.review.editing import Editable, FileKind, editable, require_new_name, save
 from stillhouse.review.reviewing import (
@@ -14,12 +15,24 @@ from stillhouse.review.reviewing import (
     reopen_proposal,
     summary_of,
 )
-from stillhouse.review.revisions import Revision, changes_of, history, revision_of, roll_back, timeline, undoing
+from stillhouse.review.revisions import (
+    Revision,
+    changes_of,
+    history,
+    is_shown,
+    revised,
+    revision_named,
+    revision_of,
+    roll_back,
+    timeline,
+    undoing,
+)
 from stillhouse.review.trial import TRIAL, Side, Situation, Trial, TrialSnapshot
 from stillhouse.review.trying import TrialsReport, last_trial, pick, try_new, try_proposal, try_untried, untried
 
 __all__ = [
     "TRIAL",
+    "Audience",
     "Editable",
     "FileKind",
     "PersonaReport",
@@ -38,6 +51,7 @@ __all__ = [
     "changes_of",
     "editable",
     "history",
+    "is_shown",
     "last_trial",
     "list_proposals",
     "owners_version",
@@ -47,9 +61,12 @@ __all__ = [
     "reject_proposal",
     "reopen_proposal",
     "require_new_name",
+    "revised",
+    "revision_named",
     "revision_of",
     "roll_back",
     "save",
+    "set_audience",
     "summary_of",
     "timeline",
     "try_new",

@@ -7,14 +7,17 @@ from typing import Literal, get_args
 
 from stillhouse.chat import situation_in
 from stillhouse.errors import BadInput
+from stillhouse.memory.audiences import Audiences
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.readers import Reader
+from stillhouse.persona.audiences import ALWAYS_PUBLIC
 from stillhouse.persona.audit import Audit
 from stillhouse.persona.diffs import deletions, share_of_words_changed, unified_diff
 from stillhouse.persona.evidence import Evidence, days_of
 from stillhouse.persona.files import Change, Files, Kind, read_files, text_hash
 from stillhouse.persona.proposals import Proposals, Status, Stored
 from stillhouse.persona.tallies import TRIED, Tally
-from stillhouse.review.revisions import Revision, changes_of, revision_of
+from stillhouse.review.revisions import Revision, changes_of, revised
 from stillhouse.review.trial import Trial
 from stillhouse.review.trying import last_trial
 from stillhouse.store.database import Database
@@ -44,6 +47,8 @@ class ProposalSummary(Record):
     """Why it was rejected, or is stale."""
     tally: Tally | None = None
     """Of its last trial."""
+    is_public: bool = False
+    """Whether all that it came from is public. If not, what it writes is private, unless it is approved as public."""
 
 
 class FileChange(Change):
@@ -72,32 +77,45 @@ class Proposal(ProposalSummary):
     """The recent messages for which its skill would have been chosen. An outsider's is given by its episode's id."""
     last_trial: Trial | None = None
 
+    @property
+    def must_be_public(self) -> bool:
+        return self.kind in ALWAYS_PUBLIC and self.content is not None and not self.is_public
 
-def summary_of(database: Database, stored: Stored) -> ProposalSummary:
+    @property
+    def audience(self) -> str:
+        """In words for the owner."""
+        if self.must_be_public:
+            return (
+                f"It came from something private, and the {self.kind} is in every prompt, also those for strangers. "
+                "Approving it makes these words public."
+            )
+        if self.is_public:
+            return "Public: all that it came from is public, so it will also apply to public texts."
+        return "Private, like something that it came from. It will not apply to public texts unless approved as public."
+
+
+def summary_of(database: Database, stored: Stored, reader: Reader) -> ProposalSummary:
     content = stored.content
     tried = TRIED.get(database, content.id)
     return ProposalSummary(
         **dict(content),
         status=stored.status,
-        note=stored.note,
+        note=stored.note if reader is Reader.OWNER or stored.status != "rejected" else "",
+        is_public=Audiences(database).is_public(content.id),
         deletions=list(deletions(content.changes)),
         tally=tried.tally if tried else None,
     )
 
 
-def list_proposals(workspace: Workspace, status: str, limit: int, offset: int) -> list[ProposalSummary]:
+def list_proposals(workspace: Workspace, reader: Reader, status: str, limit: int, offset: int) -> list[ProposalSummary]:
     if status not in get_args(StatusFilter):
         raise BadInput(f"There is no status {status}. Choose from: {', '.join(get_args(StatusFilter))}.")
     queue = workspace.gate.proposals
-    if status in ("pending", "stale"):  # A pending one may have gone stale since the last write.
-        found = _current(workspace.home, workspace.gate.proposals, queue.with_status("pending", status))
-        found = [stored for stored in found if stored.status == status][offset : offset + limit]
-    else:
-        statuses = get_args(Status) if status == "all" else [status]
-        found = _current(
-            workspace.home, workspace.gate.proposals, queue.with_status(*statuses, limit=limit, offset=offset)
-        )
-    return [summary_of(workspace.database, stored) for stored in found]
+    # A pending one may have gone stale since the last write.
+    statuses = get_args(Status) if status == "all" else {status, "pending"} if status == "stale" else [status]
+    found = [it for it in _current(workspace.home, queue, queue.with_status(*statuses)) if status in ("all", it.status)]
+    found = workspace.memory.audiences.only_for(reader, found, lambda stored: stored.content.id)
+    return [summary_of(workspace.database, stored, reader) for stored in found[offset : offset + limit]]
 
 
 def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
@@ -110,7 +128,7 @@ def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
         words = share_of_words_changed(first.before or "", first.after or "")
         moved = Movement(meaning=content.moved, words=round(words, 2))
     return Proposal(
-        **dict(summary_of(workspace.database, stored)),
+        **dict(summary_of(workspace.database, stored, Reader.OWNER)),
         run_id=content.run_id,
         content=first.after,
         changes=[
@@ -153,9 +171,9 @@ def _current(home: Home, queue: Proposals, found: list[Stored]) -> list[Stored]:
     return list(map(current, found))
 
 
-def approve_proposal(workspace: Workspace, proposal_id: str, edited: str | None) -> Revision:
+def approve_proposal(workspace: Workspace, proposal_id: str, edited: str | None, public: bool | None) -> Revision:
     with workspace.writing("approve"):
-        return revision_of(workspace.database, workspace.gate.approve(proposal_id, edited, workspace.clock()))
+        return revised(workspace, workspace.gate.approve(proposal_id, edited, workspace.clock(), public=public))
 
 
 def reopen_proposal(workspace: Workspace, proposal_id: str) -> Proposal:

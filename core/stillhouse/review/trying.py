@@ -7,6 +7,7 @@ from stillhouse.errors import BadInput, Conflict, NotFound
 from stillhouse.llm.chat import Task
 from stillhouse.memory.episode import Passage
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.readers import Reader
 from stillhouse.persona.proposals import Proposals, Stored
 from stillhouse.persona.tallies import TRIED, Tried
 from stillhouse.progress import Progress
@@ -150,7 +151,7 @@ def _chooser(workspace: Workspace, stored: Stored) -> tuple[Chooser, Task]:
     content = stored.content
     # Chance would otherwise pass for a difference between the two sides.
     sampling = workspace.settings.chat.model_copy(update={"temperature": 0})
-    persona, task, recall = prepare(workspace, sampling)
+    persona, task, recall = prepare(workspace, sampling, Reader.OWNER)
     if stored.status != "approved":
         return Chooser(recall, content, persona, persona.changed(content.changes)), task
     undone = undoing(workspace.database, content.id, persona)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from stillhouse.backends.reranker import Reranker
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.excerpts import Excerpts, Placed
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.vector_table import VectorIndex
 from stillhouse.search.ranking import merge
 from stillhouse.text.periods import Period, day_of, periods_in
@@ -40,6 +41,7 @@ class Ranked(NamedTuple):
 @dataclass
 class ExcerptRanking:
     excerpts: Excerpts
+    reader: Reader
     index: VectorIndex
     now: datetime
     as_of: datetime | None = None
@@ -61,7 +63,7 @@ class ExcerptRanking:
             by_keyword |= keywords.ranked(match, pool, within)
             by_meaning |= nearest(pool, within)
         found = by_keyword.keys() | by_meaning.keys()
-        placed = self.excerpts.in_use({number + step for number in found for step in (0, *NEIGHBOURS)}, self.as_of)
+        placed = self.excerpts.in_use({n + step for n in found for step in (0, *NEIGHBOURS)}, self.reader, self.as_of)
         by_meaning |= nearest(len(placed), sorted(placed.keys() - by_meaning.keys()))
         own = merge(*({n: channel[n] for n in placed if n in channel} for channel in (by_meaning, by_keyword)))
         scores = {number: score + NEIGHBOURS_SHARE * _beside(number, own, placed) for number, score in own.items()}
@@ -90,7 +92,7 @@ class ExcerptRanking:
         most = limit * 2
         while True:
             found = channel(most)
-            kept = self.excerpts.in_use(found, self.as_of)
+            kept = self.excerpts.in_use(found, self.reader, self.as_of)
             if len(kept) >= limit or len(found) < most:
                 return {number: found[number] for number in list(kept)[:limit]}
             most *= 8

@@ -11,6 +11,7 @@ from stillhouse.llm.embedding import BATCH_SIZE
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.episode import SourceType
 from stillhouse.memory.excerpt import Excerpt
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.vector_table import EXCERPTS
 from stillhouse.progress import no_progress
 from stillhouse.search.excerpt_ranking import ExcerptRanking, Ranked
@@ -35,10 +36,12 @@ class ExcerptHit(Record):
     """The file and headings, or the kind of episode and the turn."""
 
 
-def find_excerpts(workspace: Workspace, query: str, limit: int, as_of: datetime | None, raw: bool) -> list[ExcerptHit]:
+def find_excerpts(
+    workspace: Workspace, reader: Reader, query: str, limit: int, as_of: datetime | None, raw: bool
+) -> list[ExcerptHit]:
     hits: list[ExcerptHit] = []
     withheld = 0
-    for ranked, excerpt in best_excerpts(workspace, query, embed_query(workspace, query), limit, as_of):
+    for ranked, excerpt in best_excerpts(workspace, reader, query, embed_query(workspace, query), limit, as_of):
         if excerpt.is_outside and not raw:
             withheld += len(hits) + withheld < limit
         else:
@@ -51,7 +54,7 @@ def find_excerpts(workspace: Workspace, query: str, limit: int, as_of: datetime 
 
 
 def best_excerpts(
-    workspace: Workspace, query: str, vector: Vector | None, limit: int, as_of: datetime | None = None
+    workspace: Workspace, reader: Reader, query: str, vector: Vector | None, limit: int, as_of: datetime | None = None
 ) -> Iterator[tuple[Ranked, Excerpt]]:
     """Best first. Each is read from the log only when it is asked for."""
     excerpts = workspace.memory.excerpts
@@ -62,7 +65,9 @@ def best_excerpts(
     with suppress(ModelUnavailable):  # `doctor` says why.
         reranker = workspace.reranker()
     with workspace.database.transaction(read_only=True):
-        ranking = iter(ExcerptRanking(excerpts, index, workspace.clock(), as_of, reranker).rank(query, vector, limit))
+        ranking = iter(
+            ExcerptRanking(excerpts, reader, index, workspace.clock(), as_of, reranker).rank(query, vector, limit)
+        )
     index.report()
     read = excerpts.reader()
     while batch := {ranked.number: ranked for ranked in islice(ranking, READ_AT_ONCE)}:

@@ -6,6 +6,7 @@ from datetime import datetime
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.vector_table import VectorIndex
 
 CANDIDATES = 50
@@ -21,6 +22,7 @@ class Hit(Pattern):
 
 def rank(
     memory: Memory,
+    reader: Reader,
     query: str,
     vector: Vector | None,
     limit: int,
@@ -30,6 +32,7 @@ def rank(
 ) -> list[Hit]:
     """Without a vector, keywords alone decide."""
     pool = max(limit, CANDIDATES)
+    among = memory.audiences.patterns_for(reader, among)
     by_keyword = memory.keywords.best(query, pool, among)
     by_meaning: dict[int, float] = {}
     if vector is not None:

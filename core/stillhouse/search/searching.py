@@ -7,6 +7,7 @@ from stillhouse.errors import BadInput, ModelUnavailable
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory import selection
 from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.states import State
 from stillhouse.search.indexing import SearchIndex
 from stillhouse.search.ranking import Hit, rank
@@ -46,13 +47,13 @@ def moment(value: datetime | date | str | None) -> datetime | None:
     return datetime.combine(parsed, time.max, UTC) if is_bare_date else parsed
 
 
-def find(workspace: Workspace, query: str, limit: int, filters: Filters) -> list[Hit]:
+def find(workspace: Workspace, reader: Reader, query: str, limit: int, filters: Filters) -> list[Hit]:
     vector = embed_query(workspace, query)
     now = workspace.clock()
     among = _candidates(workspace, filters)
     index = SearchIndex.of(workspace)
     with workspace.database.transaction(read_only=True):
-        hits = rank(workspace.memory, query, vector, limit, now, among, index)
+        hits = rank(workspace.memory, reader, query, vector, limit, now, among, index)
     index.report()
     used = [hit.id for hit in hits[:HITS_THAT_COUNT_AS_USED] if hit.score >= LEAST_SCORE_OF_A_USE and hit.strength]
     if used and not (filters.as_of or filters.known_by or filters.state != "live"):

@@ -1,6 +1,6 @@
 """The home folder, its settings, its lock and its database."""
 
-from stillhouse.store.access import Address, Scope, announced, live_server, new_token, tokens
+from stillhouse.store.access import Address, Holder, Scope, announced, live_server, new_token, token_for, tokens
 from stillhouse.store.archives import CHUNK_BYTES, unpack
 from stillhouse.store.files import atomic_writer, expanded, new_folder, read_editable, write_atomically
 from stillhouse.store.home import Home
@@ -14,6 +14,7 @@ __all__ = [
     "MAX_PERIOD_MINUTES",
     "Address",
     "Autonomy",
+    "Holder",
     "Home",
     "ModelSettings",
     "Record",
@@ -30,6 +31,7 @@ __all__ = [
     "new_folder",
     "new_token",
     "read_editable",
+    "token_for",
     "tokens",
     "unpack",
     "utc_now",

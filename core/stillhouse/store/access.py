@@ -15,7 +15,9 @@ from stillhouse.store.records import Record, canonical
 
 Scope = Literal["owner", "assistant", "adapter", "chat"]
 
-_TOKENS = TypeAdapter(dict[Scope, str])
+Holder = Literal[Scope, "assistant_with_private"]
+"""The last has the assistant's scope, and may see what is private. It has a token only once the owner asks for one."""
+_TOKENS = TypeAdapter(dict[Holder, str])
 
 
 class Address(Record):
@@ -24,18 +26,18 @@ class Address(Record):
     """It has the owner's scope while this server lives, so a command can forward without STILLHOUSE_TOKEN."""
 
 
-def new_token(scope: Scope) -> str:
+def new_token(scope: Holder) -> str:
     return f"{scope}_sk_{secrets.token_hex(24)}"  # In a shape that `has_secret` knows.
 
 
-def tokens(home: Home, environment: Mapping[str, str], *, renew: Scope | None = None) -> dict[Scope, str]:
-    """The tokens in force. Any that is missing is generated."""
+def tokens(home: Home, environment: Mapping[str, str], *, renew: Holder | None = None) -> dict[Holder, str]:
+    """The tokens in force. Any scope's that is missing is generated."""
     path = home.state / "tokens.json"
     try:
         stored = _TOKENS.validate_json(path.read_bytes()) if path.exists() else {}
     except ValidationError as error:
         raise DamagedState(f"{path} is damaged. Delete it, and new tokens are generated.") from error
-    missing = [scope for scope in get_args(Scope) if scope == renew or not stored.get(scope)]
+    missing = [*(scope for scope in get_args(Scope) if not stored.get(scope)), *filter(None, [renew])]
     if missing:
         stored |= {scope: new_token(scope) for scope in missing}
         write_atomically(path, canonical(stored))
@@ -43,6 +45,11 @@ def tokens(home: Home, environment: Mapping[str, str], *, renew: Scope | None = 
     if given:
         stored["owner"] = given
     return stored
+
+
+def token_for(home: Home, environment: Mapping[str, str], holder: Holder, *, renew: bool = False) -> str:
+    is_new = renew or holder not in tokens(home, environment)
+    return tokens(home, environment, renew=holder if is_new else None)[holder]
 
 
 @contextmanager

@@ -21,6 +21,11 @@ def put_blob(database: Database, content: bytes, *, for_good: bool = False) -> s
     return name
 
 
+def is_kept(database: Database, name: str) -> bool:
+    """For good, as every recorded version of the character is."""
+    return bool(database.value("SELECT for_good FROM blobs WHERE hash = ?", name))
+
+
 def get_blob(database: Database, name: str) -> bytes:
     try:
         content = zlib.decompress(database.value("SELECT content FROM blobs WHERE hash = ?", name) or b"")

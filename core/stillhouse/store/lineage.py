@@ -26,6 +26,19 @@ def parents(database: Database, child: str) -> list[str]:
     return database.column("SELECT parent FROM edges WHERE child = ?", child)
 
 
+def note_drawn(database: Database, made: str, nodes: Iterable[str]) -> None:
+    """What a prompt held besides the parents. It decides who may see the result, and spreads no taint."""
+    database.execute_many("INSERT OR IGNORE INTO drawn VALUES (?, ?)", [(made, node) for node in nodes])
+
+
+def drawn_on(database: Database, made: str) -> list[str]:
+    return database.column("SELECT node FROM drawn WHERE made = ?", made)
+
+
+def origins(database: Database, node: str) -> list[str]:
+    return [*parents(database, node), *drawn_on(database, node)]
+
+
 def authors_of(database: Database, child: str) -> list[str]:
     return [node.removeprefix(author_node("")) for node in parents(database, child) if node.startswith(author_node(""))]
 

@@ -247,4 +247,32 @@ INSERT INTO facts SELECT 'last_before_imports', seq FROM episodes ORDER BY seq D
 INSERT OR REPLACE INTO facts SELECT 'unindexed', 'yes' FROM facts WHERE name = 'secret'
 """
 
-MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT, _LASTING, _EXCERPTS, _TEACHING)
+_AUDIENCES = """
+CREATE TABLE drawn (made TEXT NOT NULL, node TEXT NOT NULL, PRIMARY KEY (made, node)) WITHOUT ROWID;
+CREATE INDEX drawn_by_node ON drawn (node);
+CREATE TABLE marks (node TEXT PRIMARY KEY, reader INTEGER NOT NULL) WITHOUT ROWID;
+
+-- `first_reader` follows from the record alone, and `reader` also from imports and lineage. 2 is the owner.
+ALTER TABLE episodes DROP COLUMN is_private;
+ALTER TABLE episodes ADD COLUMN first_reader INTEGER NOT NULL DEFAULT 2;
+ALTER TABLE episodes ADD COLUMN reader INTEGER NOT NULL DEFAULT 2;
+
+-- An import that had no mark looked like a private one. The difference matters where a public one overlaps it.
+ALTER TABLE imports RENAME TO old_imports;
+CREATE TABLE imports (id TEXT PRIMARY KEY, name TEXT NOT NULL, at TEXT NOT NULL, is_public INTEGER);
+INSERT INTO imports SELECT id, name, at, CASE WHEN is_public THEN 1 WHEN EXISTS (
+    SELECT 1 FROM import_episodes AS ours JOIN import_episodes AS theirs USING (episode)
+    JOIN old_imports AS other ON other.id = theirs.import WHERE ours.import = old_imports.id AND other.is_public
+) THEN 0 END FROM old_imports;
+DROP TABLE old_imports;
+
+-- Working notes do not say what they drew on.
+DELETE FROM thoughts WHERE thought_at NOT NULL;
+INSERT INTO drawn SELECT id, 'reader:assistant' FROM insights;
+
+-- At the next write the episodes are sorted, and imports and actions go into the log.
+INSERT INTO facts VALUES ('unsorted', 'yes');
+INSERT INTO facts SELECT 'unlogged_lineage', 'yes' FROM facts WHERE name = 'secret'
+"""
+
+MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT, _LASTING, _EXCERPTS, _TEACHING, _AUDIENCES)

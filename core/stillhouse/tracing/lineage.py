@@ -6,11 +6,13 @@ from stillhouse.errors import NotFound
 from stillhouse.heartbeat import GOALS
 from stillhouse.memory.episode import shown_name
 from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.readers import Reader
 from stillhouse.outbox import Outbox
+from stillhouse.persona.audiences import character_for
 from stillhouse.persona.audit import Audit
-from stillhouse.persona.files import kind_and_name, text_node
-from stillhouse.review import ProposalSummary, Revision, revision_of, summary_of
-from stillhouse.store.lineage import ancestors, author_node
+from stillhouse.persona.files import paths_named, text_node
+from stillhouse.review import ProposalSummary, Revision, is_shown, revision_of, summary_of
+from stillhouse.store.lineage import ancestors, authors_of
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
 
@@ -26,17 +28,17 @@ class Lineage(Record):
     authors: list[str]
 
 
-def lineage_of(workspace: Workspace, item: str) -> Lineage:
+def lineage_of(workspace: Workspace, reader: Reader, item: str) -> Lineage:
     """Of a proposal, a revision, an answer, a conversation, a draft, an insight, a goal, or a character's file."""
-    files = workspace.read_character()
     database = workspace.database
+    texts = character_for(database, workspace.read_character().texts, reader)
     audit = Audit(workspace.database)
     events = []
     skills = []
-    paths = [path for path in files.texts if item in (path, path.removesuffix("/SKILL.md"), kind_and_name(path)[1])]
+    paths = paths_named(texts, item)
     if paths:
         item = paths[0]
-        nodes = [text_node(files.texts[paths[0]])]
+        nodes = [text_node(texts[paths[0]])]
         events = [event for event in audit.revisions() if item in [change.path for change in event.changes]]
     elif item.startswith("prop-"):
         nodes = [workspace.gate.proposals.get(item).content.id]
@@ -51,7 +53,7 @@ def lineage_of(workspace: Workspace, item: str) -> Lineage:
     ):
         nodes = [item]
     elif item.startswith("ins-"):
-        nodes = [Insights(database).get(item).insight.id]
+        nodes = [Insights(database, reader).get(item).insight.id]
     elif item.startswith(("ans-", "out-")):
         action = Actions(database).get(item)
         nodes = [action.id, action.episode, *action.drew_on]
@@ -64,16 +66,24 @@ def lineage_of(workspace: Workspace, item: str) -> Lineage:
             f"{item} is a run. `stillhouse runs` shows its counts, and `stillhouse replay {item}` redoes it."
         )
     else:
-        raise NotFound(f"Nothing has the id or name {item}. `stillhouse search` and `stillhouse persona` show them.")
-    found = sorted({*nodes, *ancestors(database, nodes)})
+        nodes = []
+    audiences = workspace.memory.audiences
+    if not (nodes or events) or not audiences.allows(reader, *nodes):
+        raise unknown(item)
+    found = audiences.only_for(reader, sorted({*nodes, *ancestors(database, nodes)}), str)
     patterns = workspace.memory.patterns
     proposals = workspace.gate.proposals
     return Lineage(
         subject=item,
-        revisions=[revision_of(workspace.database, event) for event in events],
+        revisions=[revision_of(database, event, reader) for event in events if is_shown(database, event, reader)],
         skills=skills,
-        proposals=[summary_of(database, proposals.get(content.id)) for content in proposals.among(found)],
+        proposals=[summary_of(database, proposals.get(content.id), reader) for content in proposals.among(found)],
         patterns=[patterns.get(number, workspace.clock()) for number in patterns.numbers_among(found)],
         episodes=[node for node in found if node.startswith("ep-")],
-        authors=[shown_name(node.removeprefix(author_node(""))) for node in found if node.startswith(author_node(""))],
+        authors=list(map(shown_name, sorted({author for node in found for author in authors_of(database, node)}))),
     )
+
+
+def unknown(item: str) -> NotFound:
+    """Also for what the reader may not see."""
+    return NotFound(f"Nothing has the id or name {item}. `stillhouse search` and `stillhouse persona` show them.")

@@ -8,13 +8,15 @@ from stillhouse.memory.episode import Passage, SourceType, shown_name
 from stillhouse.memory.grounds import Support
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.patterns import Pattern
+from stillhouse.memory.readers import Reader
 from stillhouse.memory.states import StateChange
+from stillhouse.persona.audiences import character_for
 from stillhouse.persona.dependents import dependents
-from stillhouse.persona.files import read_files
+from stillhouse.persona.files import Files, read_files
 from stillhouse.store.database import Database
 from stillhouse.store.home import Home
 from stillhouse.store.records import Record
-from stillhouse.tracing.lineage import Lineage, lineage_of
+from stillhouse.tracing.lineage import Lineage, lineage_of, unknown
 from stillhouse.workspace import Workspace
 
 
@@ -63,23 +65,26 @@ class EpisodeOffspring(Record):
     shaped: list[str]
 
 
-def why(workspace: Workspace, item: str, *, raw: bool) -> PatternTrace | EpisodeOffspring | Lineage:
+def why(workspace: Workspace, reader: Reader, item: str, *, raw: bool) -> PatternTrace | EpisodeOffspring | Lineage:
     if not re.fullmatch("(pat|ep)-[0-9a-f]+", item):
-        return lineage_of(workspace, item)
+        return lineage_of(workspace, reader, item)
     with workspace.database.transaction(read_only=True):
-        return _below_the_character(workspace, item, raw)
+        if not workspace.memory.audiences.allows(reader, item):
+            raise unknown(item)
+        return _below_the_character(workspace, reader, item, raw)
 
 
-def _below_the_character(workspace: Workspace, item: str, raw: bool) -> PatternTrace | EpisodeOffspring:
+def _below_the_character(workspace: Workspace, reader: Reader, item: str, raw: bool) -> PatternTrace | EpisodeOffspring:
+    audiences = workspace.memory.audiences
     memory = workspace.memory
     patterns = workspace.memory.patterns
     now = workspace.clock()
     if memory.episodes.has(item):
-        citing = [patterns.get(number, now) for number in patterns.citing(item)]
+        citing = [patterns.get(number, now) for number in audiences.patterns_for(reader, patterns.citing(item)) or ()]
         return EpisodeOffspring(
             episode=_episode(memory, item, raw),
             patterns=citing,
-            shaped=shaped_by(workspace.home, workspace.database, item),
+            shaped=shaped_by(workspace.home, workspace.database, reader, item),
         )
     if not item.startswith("pat-"):
         raise NotFound(f"There is no pattern or episode {item}. `stillhouse search` shows the ids.")
@@ -92,9 +97,11 @@ def _below_the_character(workspace: Workspace, item: str, raw: bool) -> PatternT
         pattern=pattern,
         history=memory.states.history(number),
         decisions=[OwnersDecision(action=d.action, at=d.at) for d in memory.grounds.decisions(number)],
-        sources=[_source(memory, support, raw) for support in supports],
-        related=[patterns.get(patterns.number_of(other), now) for other in related],
-        shaped=shaped_by(workspace.home, workspace.database, item),
+        sources=[
+            _source(memory, support, raw) for support in supports if audiences.allows(reader, *support.source.episodes)
+        ],
+        related=[patterns.get(patterns.number_of(other), now) for other in audiences.only_for(reader, related, str)],
+        shaped=shaped_by(workspace.home, workspace.database, reader, item),
     )
 
 
@@ -126,5 +133,6 @@ def _episode(memory: Memory, episode_id: str, raw: bool) -> EpisodeTrace:
     )
 
 
-def shaped_by(home: Home, database: Database, node: str) -> list[str]:
-    return [dependent.path for dependent in dependents(database, read_files(home.root), node)]
+def shaped_by(home: Home, database: Database, reader: Reader, node: str) -> list[str]:
+    files = Files(character_for(database, read_files(home.root).texts, reader))
+    return [dependent.path for dependent in dependents(database, files, node)]

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from pydantic import JsonValue
 
+from stillhouse.memory.readers import Reader
 from stillhouse.runs.driver import under_way
 from stillhouse.runs.jobs import Job, Jobs, Position
 from stillhouse.runs.runs import Runs
@@ -26,7 +27,16 @@ class RunSummary(Record):
     """These four are for runs that a server started. `result` is what the command prints as JSON."""
 
 
-def run_summary(database: Database, run_id: str) -> RunSummary:
+def run_summary(database: Database, reader: Reader, run_id: str) -> RunSummary:
+    """What a run reports may name anything that it read."""
+    summary = _summary(database, run_id)
+    if reader is Reader.OWNER:
+        return summary
+    error = summary.error and "It failed. The owner can see why."
+    return summary.model_copy(update={"result": None, "notices": [], "error": error})
+
+
+def _summary(database: Database, run_id: str) -> RunSummary:
     counts = database.counts(run=run_id)
     job = Jobs(database).find(run_id)
     if job:
@@ -50,12 +60,14 @@ def job_behind(database: Database, run_id: str) -> Job | None:
     return next(working, None) if run.status == "unfinished" else None
 
 
-def run_summaries(database: Database, limit: int, offset: int = 0, kinds: Collection[str] = ()) -> list[RunSummary]:
+def run_summaries(
+    database: Database, reader: Reader, limit: int, offset: int = 0, kinds: Collection[str] = ()
+) -> list[RunSummary]:
     """Newest first. `kinds` narrows those that were not a server's job."""
     times = {run.id: run.clock for run in Runs(database).latest(offset + limit, kinds)}
     times |= {job.id: job.asked_at for job in Jobs(database).latest(offset + limit)}
     ids = sorted(times, key=times.__getitem__, reverse=True)
-    return [run_summary(database, run_id) for run_id in ids[offset : offset + limit]]
+    return [run_summary(database, reader, run_id) for run_id in ids[offset : offset + limit]]
 
 
 def cancel_run(database: Database, run_id: str, now: datetime) -> None:

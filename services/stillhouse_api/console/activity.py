@@ -14,6 +14,7 @@ from stillhouse.growth import LAYERS, CycleReport, GrowthReport
 from stillhouse.health import improvement_of, trends
 from stillhouse.heartbeat import HEARTBEAT, Beat
 from stillhouse.hosting import CYCLE
+from stillhouse.memory import Reader
 from stillhouse.persona import Persona
 from stillhouse.search import index_problem
 from stillhouse.tracing import RunSummary, cancel_run, run_summaries, run_summary
@@ -42,7 +43,7 @@ class PartResult:
 @pages.get("/activity")
 def overview(visit: Visit) -> Response:
     workspace = visit.workspace
-    runs = run_summaries(workspace.database, LATEST_RUNS, kinds=(DISTILL.kind, EVOLVE.kind, *LAYERS))
+    runs = run_summaries(workspace.database, Reader.OWNER, LATEST_RUNS, kinds=(DISTILL.kind, EVOLVE.kind, *LAYERS))
     if visit.is_poll:
         return visit.bare_page("activity/latest", runs=runs)
     span = visit.choice("days", SPANS, _default_span(workspace))
@@ -71,7 +72,7 @@ def start_run(visit: Visit) -> Response:
 
 @pages.get("/activity/runs/{id}")
 def run(visit: Visit, id: str) -> Response:
-    shown = run_summary(visit.workspace.database, id)
+    shown = run_summary(visit.workspace.database, Reader.OWNER, id)
     return visit.page(
         "activity/run", run=shown, results=list(_part_results(shown)), task=visit.console.replays.about(id)
     )

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from stillhouse import review
 from stillhouse.errors import NotFound
 from stillhouse.llm import slot_problem, slots_in
+from stillhouse.memory import Reader
 from stillhouse.persona import Persona, read_files
 from stillhouse.review import Editable, FileKind, changes_of, revision_of, timeline
 from stillhouse.store import copies
@@ -34,7 +35,7 @@ def revision(visit: Visit, id: str) -> Response:
     event = workspace.gate.history.get(id)
     return visit.page(
         "character/revision",
-        revision=revision_of(workspace.database, event),
+        revision=revision_of(workspace.database, event, Reader.OWNER),
         changes=changes_of(workspace.database, event),
     )
 
@@ -45,6 +46,13 @@ def roll_back(visit: Visit, id: str) -> Response:
     return visit.go(
         visit.here, f"{made.title}. {made.note}".strip(), Undo(url("/character/history", made.id, "rollback"))
     )
+
+
+@pages.post("/audience")
+def set_audience(visit: Visit) -> Response:
+    is_public = visit.choice("audience", ("public", "private")) == "public"
+    [now, *_] = visit.agent.set_audience(visit.text("name"), public=is_public)
+    return visit.go(visit.here, "It is public now." if now.is_public else "It is private now.")
 
 
 @pages.get("/character/prompts")

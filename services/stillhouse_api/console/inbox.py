@@ -12,6 +12,7 @@ from stillhouse.errors import BadInput
 from stillhouse.health import first_steps
 from stillhouse.llm import exam_notice
 from stillhouse.outbox import adapter_state
+from stillhouse.persona import undecided_files
 from stillhouse.review import StatusFilter, owners_version
 from stillhouse.runs import Jobs
 from stillhouse.text import as_file, clean_input
@@ -64,7 +65,7 @@ def proposal(visit: Visit, id: str) -> Response:
 @pages.post("/proposals/{id}/approve", proposal)
 def approve_proposal(visit: Visit, id: str) -> Response:
     following = _following(visit, id)
-    revision = visit.agent.approve(id, content=visit.fields.get("content"))
+    revision = visit.agent.approve(id, content=visit.fields.get("content"), public="public" in visit.fields or None)
     said = f"Approved{' with your edit' if revision.note else ''}: {revision.title}"
     return visit.go(following, said, Undo(url("/proposals", id, "reopen")))
 
@@ -171,7 +172,14 @@ def _in_inbox(visit: Visit, template: str, current: str = "", **context: object)
         *silent_calls(visit.workspace),
     ]
     return visit.page(
-        template, current=current, outbox=by_status, failed=failed, doubts=doubts, model_notices=notices, **context
+        template,
+        current=current,
+        undecided=undecided_files(visit.workspace.database),
+        outbox=by_status,
+        failed=failed,
+        doubts=doubts,
+        model_notices=notices,
+        **context,
     )
 
 

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from stillhouse import trust
 from stillhouse.chat import recollection
 from stillhouse.errors import BadInput, NotFound, StillhouseError
-from stillhouse.memory import Action, Pattern, State, TrustClass, author_name, revoked_authors, shown_name
+from stillhouse.memory import Action, Pattern, Reader, State, TrustClass, author_name, revoked_authors, shown_name
 from stillhouse.search import ExcerptHit, Filters, ViewReport, browse, find, map_regions, moment, view_names
 from stillhouse.store import episodes_by_author
 from stillhouse.tracing import EpisodeOffspring, PatternTrace
@@ -36,7 +36,9 @@ def search(visit: Visit) -> Response:
         query = visit.text("q")
         filters = _filters(visit)
         if query:
-            found = find(visit.workspace, query, min(visit.offset + PAGE_SIZE + 1, MOST_HITS), filters)[visit.offset :]
+            found = find(visit.workspace, Reader.OWNER, query, min(visit.offset + PAGE_SIZE + 1, MOST_HITS), filters)[
+                visit.offset :
+            ]
         else:
             found, total = browse(visit.workspace, filters, PAGE_SIZE + 1, visit.offset)
     except StillhouseError as error:  # The form stays, to be mended.

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from starlette.datastructures import UploadFile
 
-from stillhouse.importing import Finder, ImportReport, Listed, Terms, import_inputs, opener_of
+from stillhouse.importing import Finder, ImportReport, Listed, Terms, import_inputs, key_of_contents, opener_of
 from stillhouse.memory import Origin
 from stillhouse.progress import Progress
 from stillhouse.workspace import Workspace
@@ -20,13 +20,14 @@ class Upload:
     encoding: str | None
     id: str = field(default_factory=lambda: secrets.token_hex(8))
     _tree: Listed = field(default_factory=lambda: Listed("", is_an_archive=False))
-    _copies: list[Path] = field(default_factory=list)
+    _copies: dict[str, Path] = field(default_factory=dict)
+    """By number and name."""
 
     def keep(self, files: Sequence[UploadFile], state: Path) -> None:
         """Under numbers of ours. The next start of a server removes what a crash has left."""
         for number, file in enumerate(files):
             copy = state / f".upload-{self.id}-{number}"
-            self._copies.append(copy)
+            self._copies[f"{number} {file.filename}"] = copy
             copy.touch(0o600)
             with copy.open("wb") as target:
                 shutil.copyfileobj(file.file, target)
@@ -36,7 +37,7 @@ class Upload:
         report = ImportReport()
         files = list(self._tree.files.values())
         tops = sorted({file.place.parts[0] for file in files})
-        origin = Origin.of("/".join(tops), ", ".join(tops))
+        origin = Origin.of(key_of_contents(self._copies), ", ".join(tops))
         for file in files if len(tops) == 1 else ():  # As `import FOLDER` cites them.
             file.name = "/".join(file.place.parts[1:]) or file.name
         with Finder(report, encoding=self.encoding) as finder:
@@ -44,5 +45,5 @@ class Upload:
             return import_inputs(workspace, inputs, replace(self.terms, dry_run=dry_run), report, progress)
 
     def discard(self) -> None:
-        for copy in self._copies:
+        for copy in self._copies.values():
             copy.unlink(missing_ok=True)

@@ -20,11 +20,12 @@ from stillhouse.importing import (
     Speaker,
     Terms,
     import_inputs,
+    key_of_contents,
     let_go,
     move_in,
     uploaded,
 )
-from stillhouse.memory import Episode, Origin
+from stillhouse.memory import Episode, Origin, Reader
 from stillhouse.store import Record, Scope
 from stillhouse_api.binding import Body
 from stillhouse_api.calls import Anyone, Owner
@@ -45,12 +46,14 @@ class NewEpisode(Body):
     author: str | None = Field(None, description="Whose words they are. The owner leaves it out only for their own.")
     ts: str | None = Field(None, description="When it happened, in ISO 8601.")
 
-    def episode(self, scope: Scope) -> Episode:
+    def episode(self, scope: Scope, reader: Reader) -> Episode:
         # An assistant is one voice, whatever names it gives.
         author = "assistant" if scope == "assistant" else self.author
         try:
             record = PlainRecord.model_validate({"text": self.text, "author": author, "ts": self.ts})
-            return record.episode(Speaker(is_owner=scope == "owner" and author is None))
+            episode = record.episode(Speaker(is_owner=scope == "owner" and author is None))
+            # Whoever may see what is private may be repeating it.
+            return episode if reader is Reader.OWNER else episode.model_copy(update={"details": {"token": scope}})
         except ValueError as error:
             problem = first_problem(error) if isinstance(error, ValidationError) else error
             raise BadInput(f"Nothing was stored: {problem}.") from error
@@ -78,7 +81,7 @@ def add_episodes(
     """Stores one episode, or a list of up to 1,000, all or none.
 
     They are on the disk when this answers. Their origin follows from the token's scope."""
-    episodes = [item.episode(call.scope) for item in (body if isinstance(body, list) else [body])]
+    episodes = [item.episode(call.scope, call.reader) for item in (body if isinstance(body, list) else [body])]
     with call.workspace() as workspace, workspace.writing("episodes"):
         added = workspace.memory.record(episodes, workspace.clock())
     return Recorded(ids=[episode.id for episode in episodes], added=len(added))
@@ -113,7 +116,7 @@ async def import_file(
     def read(path: Path) -> ImportReport:
         report = ImportReport()
         file = uploaded(path, name or "upload", key)
-        source = Origin.of(origin or key or file.name, origin_name or file.name)
+        source = Origin.of(origin or key or key_of_contents({file.name: path}), origin_name or file.name)
         with call.workspace() as workspace, Finder(report, None if format == "auto" else format, encoding) as finder:
             import_inputs(workspace, finder.inputs_of(file, source), terms, report)
         report.problems = [problem.model_copy(update={"file": "upload"}) for problem in report.problems]

@@ -10,7 +10,7 @@ from stillhouse.errors import BadInput
 from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL
 from stillhouse.tracing import RunSummary, cancel_run, run_summary
 from stillhouse_api.binding import Body
-from stillhouse_api.calls import Call, Owner, Page, Reader
+from stillhouse_api.calls import Call, Owner, Page, Reading
 from stillhouse_api.guard import PREFIX
 
 router = APIRouter(tags=["runs"])
@@ -45,17 +45,17 @@ def start_run(call: Owner, body: Order) -> RunSummary:
 
 
 @router.get("/runs")
-def runs(call: Reader, page: Page) -> list[RunSummary]:
+def runs(call: Reading, page: Page) -> list[RunSummary]:
     """The latest runs and their cost."""
     with call.agent() as agent:
         return [_shown(run, call) for run in page.of(agent.runs(limit=page.limit + 1, offset=page.offset))]
 
 
 @router.get("/runs/{id}")
-def run(call: Reader, id: str) -> RunSummary:
+def run(call: Reading, id: str) -> RunSummary:
     """Its `status` and `progress`; in the end, its `result` and `error`."""
     with call.workspace() as workspace:
-        return _shown(run_summary(workspace.database, id), call)
+        return _shown(run_summary(workspace.database, call.reader, id), call)
 
 
 @router.post("/runs/{id}/cancel")
@@ -63,14 +63,14 @@ def cancel(call: Owner, id: str) -> RunSummary:
     """The run stops at once, also within a model call. What it has committed stays."""
     with call.workspace() as workspace:
         cancel_run(workspace.database, id, workspace.clock())
-        return run_summary(workspace.database, id)
+        return run_summary(workspace.database, call.reader, id)
 
 
 def queue_run(call: Call, kind: str, days: int | None = None) -> RunSummary:
     with call.workspace() as workspace:
         job = call.host.submit(workspace, kind, days)
         call.response.headers["Location"] = f"{PREFIX}/runs/{job.id}"
-        return run_summary(workspace.database, job.id)
+        return run_summary(workspace.database, call.reader, job.id)
 
 
 def _shown(run: RunSummary, call: Call) -> RunSummary:

@@ -9,13 +9,13 @@ from stillhouse.agent import MAX_HITS
 from stillhouse.search import ExcerptHit
 from stillhouse.tracing import EpisodeOffspring, Lineage, PatternTrace
 from stillhouse_api.binding import READERS, Body
-from stillhouse_api.calls import Call, Reader, open_to
+from stillhouse_api.calls import Call, Reading, open_to
 
 router = APIRouter(tags=["memory"])
 
 
 @router.get("/why")
-def why(call: Reader, id: str, raw: bool = False) -> PatternTrace | EpisodeOffspring | Lineage:
+def why(call: Reading, id: str, raw: bool = False) -> PatternTrace | EpisodeOffspring | Lineage:
     """The lineage of anything with an id. `raw` adds the episodes' text, for the owner alone."""
     if raw:
         call.require("owner")

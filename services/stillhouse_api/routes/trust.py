@@ -7,13 +7,13 @@ from fastapi import APIRouter
 from stillhouse import trust
 from stillhouse.memory import Gated, Pattern
 from stillhouse.text import clean_input
-from stillhouse_api.calls import Owner, Page, Reader
+from stillhouse_api.calls import Owner, Page, Reading
 
 router = APIRouter(tags=["memory"])
 
 
 @router.get("/noise")
-def noise(call: Reader, page: Page) -> list[Gated]:
+def noise(call: Reading, page: Page) -> list[Gated]:
     """What the noise gate holds."""
     with call.agent() as agent:
         return page.of(agent.noise()[page.offset :])

@@ -40,13 +40,16 @@ def distill(
 @app.command(context_settings=FREE_TEXT)
 def remember(
     text: Annotated[str, typer.Argument(help="The note, in your own words.")],
+    public: Annotated[
+        bool | None, typer.Option("--public/--private", help="Whether public texts may draw on it. Default: private.")
+    ] = None,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Store a note of yours as a pattern."""
     with opened(home) as agent:
-        note = agent.remember(text)
-    lines = [f"Remembered as {note.id}."]
+        note = agent.remember(text, public=public)
+    lines = [f"Remembered as {note.id}. It is {'public' if note.is_public else 'private'}."]
     if note.successor:
         lines.append(f"It was judged a rewording of {note.successor}. To keep both: `stillhouse reinstate {note.id}`.")
     lines += [f"It replaces {old}. To keep both: `stillhouse reinstate {old}`." for old in note.replaces]

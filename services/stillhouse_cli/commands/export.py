@@ -14,7 +14,7 @@ from stillhouse_cli.terminal import listed, show, table
 def export(
     folder: Annotated[Path, typer.Argument(help="A new folder.")] = Path("stillhouse-export"),
     research: Annotated[
-        bool, typer.Option("--research", help="Only character history, patterns and reports, with no outside text.")
+        bool, typer.Option("--research", help="Only the public character, its history and public patterns.")
     ] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
@@ -24,6 +24,6 @@ def export(
         made = agent.export(folder, research=research)
     advice = "It holds outsiders' raw text. --research makes one to share."
     if research:
-        advice = f"Withheld: {listed(made.withheld)}. Your own notes are in it, so read it before you share it."
+        advice = f"Withheld: {listed(made.withheld)}."
     counts = table({f"  {name}": f"{count:,}" for name, count in made.records.items()})
     show(made, [f"Exported to {folder}:", *counts, advice], as_json=as_json)

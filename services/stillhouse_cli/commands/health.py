@@ -8,6 +8,7 @@ import typer
 from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
 from stillhouse_cli.commands.exam import show_score
 from stillhouse_cli.commands.outbox import attention_lines
+from stillhouse_cli.commands.review import undecided_lines
 from stillhouse_cli.commands.trust import doubt_lines
 from stillhouse_cli.homes import locate, opened, server_for, shared
 from stillhouse_cli.terminal import listed, show, table, warn
@@ -74,6 +75,7 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
         *table(rows),
         *filter(None, [deployment.backend_notice, state.model_notice, thinking.problem]),
         *(line for doubt in state.doubts for line in doubt_lines(doubt)),
+        *undecided_lines(state.undecided_files),
         *deployment.problems,
         *deployment.silent_calls,
         *attention_lines(state.activity),

@@ -34,7 +34,7 @@ def import_(
     sync: Annotated[bool, typer.Option("--sync", help="Stop recalling what they no longer hold.")] = False,
     encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1250. Default: detected.")] = None,
     public: Annotated[
-        bool | None, typer.Option("--public/--private", help="Whether lessons from it may inform public texts.")
+        bool | None, typer.Option("--public/--private", help="Whether public texts and assistants may draw on it.")
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would be stored, and store nothing.")] = False,
     yes: YesOption = False,
@@ -101,7 +101,7 @@ def imports(
         found = agent.imports(limit=limit)
     lines = [
         f"{it.id}  {it.at:%Y-%m-%d}  {it.episodes:,} episode(s), {it.undistilled:,} to distill, "
-        f"{'public' if it.is_public else 'private'}  {it.name}"
+        f"{'public' if it.is_public else 'partly public' if it.public_episodes else 'private'}  {it.name}"
         for it in found
     ]
     show(found, lines or ["There are none. `stillhouse import PATH` makes one."], as_json=as_json)

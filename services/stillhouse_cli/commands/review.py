@@ -14,6 +14,7 @@ from stillhouse_cli.homes import opened
 from stillhouse_cli.terminal import listed, progress_bar, quoted, sections, show, table, warn
 
 if TYPE_CHECKING:
+    from stillhouse import Agent
     from stillhouse.review import PersonaReport, Proposal, ProposalSummary, Revision, Trial
 
 
@@ -85,14 +86,27 @@ def approve(
     file: Annotated[
         Path | None, typer.Option(help="Your edited version of `show ID --text`, to write instead.")
     ] = None,
+    public: Annotated[
+        bool | None,
+        typer.Option(
+            "--public/--private", help="Whether public texts may draw on it. Also for a rule, skill, pattern or import."
+        ),
+    ] = None,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Apply a proposal to the character, grant a request, or release drafts from the outbox."""
     from stillhouse.store import read_editable
 
+    if public is not None and ids[0].startswith(("out-", "req-")):
+        fail("A draft or a request has no audience to choose. Leave out --public and --private.", 2)
     with opened(home) as agent:
         content = read_editable(file) if file else None
+        if public is not None and not file and not any(_is_undecided(agent, name) for name in ids):
+            changed = [audience for name in ids for audience in agent.set_audience(name, public=public)]
+            lines = [f"{it.subject} is {'public' if it.is_public else 'private'}." for it in changed]
+            show(changed, lines, as_json=as_json)
+            return
         if _are_drafts(ids):
             drafts = agent.approve_drafts(*ids, content=content)
             show(drafts, map(draft_line, drafts), as_json=as_json)
@@ -106,7 +120,7 @@ def approve(
             request = agent.answer_request(ids[0], approve=True)
             show(request, request_lines(request), as_json=as_json)
             raise typer.Exit(request.status == "failed")
-        revision = agent.approve(ids[0], content=content)
+        revision = agent.approve(ids[0], content=content, public=public)
     show(revision, [revision_line(revision), f"To undo it: `stillhouse rollback {revision.id}`."], as_json=as_json)
 
 
@@ -163,6 +177,10 @@ def persona(home: HomeOption = None, as_json: JsonOption = False) -> None:
     show(report, _persona_lines(report), as_json=as_json)
 
 
+def _is_undecided(agent: "Agent", name: str) -> bool:
+    return name.startswith("prop-") and agent.proposal(name).status != "approved"
+
+
 def _are_drafts(ids: list[str]) -> bool:
     are_drafts = all(name.startswith("out-") for name in ids)
     if not are_drafts and len(ids) > 1:
@@ -172,7 +190,8 @@ def _are_drafts(ids: list[str]) -> bool:
 
 def summary_lines(proposal: "ProposalSummary") -> Iterator[str]:
     deletes = f", {len(proposal.deletions)} DELETION(S)" if proposal.deletions else ""
-    yield f"{proposal.id}  {proposal.status:<8}  {proposal.title} ({proposal.tokens_added:+} tokens{deletes})"
+    facts = f"{proposal.tokens_added:+} tokens{deletes}, {'public' if proposal.is_public else 'private'}"
+    yield f"{proposal.id}  {proposal.status:<8}  {proposal.title} ({facts})"
     if proposal.tally:
         yield f"    {proposal.tally.summary}"
 
@@ -183,6 +202,7 @@ def _proposal_lines(proposal: "Proposal", trial: "Trial | None") -> Iterator[str
         "Proposal": f"{proposal.id}, by {proposal.layer}, {proposal.created_at:%Y-%m-%d}",
         "Status": f"{proposal.status}. {proposal.note}".strip(),
         "Reason": proposal.reason,
+        "Audience": proposal.audience,
         "Cost": f"{proposal.tokens_added:+} tokens in {where}",
         "Trial": proposal.tally.summary if proposal.tally else "Not tried yet.",
         "Evidence": f"{listed(proposal.trust_mix)}; {proposal.authors} outside author(s), {proposal.days} day(s)",
@@ -205,12 +225,14 @@ def _proposal_lines(proposal: "Proposal", trial: "Trial | None") -> Iterator[str
     if trial:
         yield from trial_lines(trial)
     if proposal.status in ("pending", "worse"):
-        yield f"\nstillhouse approve {proposal.id}\nstillhouse reject {proposal.id} --reason TEXT"
+        flag = " --public" if proposal.must_be_public else ""
+        yield f"\nstillhouse approve {proposal.id}{flag}\nstillhouse reject {proposal.id} --reason TEXT"
 
 
 def revision_line(revision: "Revision") -> str:
     paths = ", ".join(revision.paths[:3]) + (" and more" if len(revision.paths) > 3 else "")
     title = f"Approved {revision.subject}: {revision.title}" if revision.action == "approved" else revision.title
+    paths += "; private" if revision.private else ""
     return f"{revision.id}  {revision.at:%Y-%m-%d %H:%M}  {title} ({paths}). {revision.note}".strip()
 
 
@@ -223,8 +245,23 @@ def _persona_lines(persona: "PersonaReport") -> Iterator[str]:
         record = (
             f"{kept.checked} checked, {kept.kept_at_once} kept at once, {kept.kept} in the end" if kept else "no check"
         )
-        yield f"  {rule.name}: {record}"
+        yield f"  {rule.name}: {record}, {'public' if rule.is_public else 'private'}"
     yield f"Skills: {len(persona.skills)}"
-    yield from (f"  {s.name}: {s.uses} use(s), {s.good} good, {s.bad} bad, {s.tokens} tokens" for s in persona.skills)
+    for skill in persona.skills:
+        record = f"{skill.uses} use(s), {skill.good} good, {skill.bad} bad, {skill.tokens} tokens"
+        yield f"  {skill.name}: {record}, {'public' if skill.is_public else 'private'}"
     yield f"It takes up to about {persona.tokens:,} of the {persona.budget:,} tokens that it may."
     yield from (f"Left out: {problem}" for problem in persona.problems)
+    yield from persona.notices
+    yield from undecided_lines(persona.undecided)
+
+
+def undecided_lines(paths: list[str]) -> Iterator[str]:
+    for path in paths:
+        or_else = (
+            "`--private` keeps it so" if path.startswith("rules/") else "`stillhouse rollback` takes the change back"
+        )
+        yield (
+            f"{path} came from something private, so public texts go without it, and every draft waits for you. "
+            f"`stillhouse approve {path} --public` makes it public, and {or_else}."
+        )

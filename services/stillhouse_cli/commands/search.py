@@ -82,6 +82,7 @@ def _excerpt_lines(hit: "ExcerptHit") -> Iterator[str]:
 def pattern_lines(pattern: "Pattern", lead: str = "") -> Iterator[str]:
     cited = ", ".join(pattern.episodes[:3]) + (" and more" if len(pattern.episodes) > 3 else "")
     marks = [pattern.source_type, f"trust {pattern.trust_score:.2f}", f"support {pattern.support}"]
+    marks.append("public" if pattern.is_public else "private")
     if pattern.state != "live":
         marks.append(pattern.state)
     if pattern.disputes:

@@ -6,7 +6,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -77,9 +76,8 @@ def _serving(home: Path | None, port: int | None, all_interfaces: bool = False) 
     # A request gives up the interpreter at each query, and a busy run would keep it for 5 ms each time.
     sys.setswitchinterval(SWITCH_SECONDS)
     host = Host(locate(home), os.environ, warn, utc_now, shared())
-    mcp_at = partial(over_http, host.home)
     interface = "0.0.0.0" if all_interfaces else LOOPBACK
-    with expected_failures(), suppress(KeyboardInterrupt), listening(host, port, interface, mcp_at) as server:
+    with expected_failures(), suppress(KeyboardInterrupt), listening(host, port, interface, over_http) as server:
         if 0 < len(os.environ.get("STILLHOUSE_TOKEN", "").strip()) < SHORTEST_GOOD_TOKEN:
             warn("STILLHOUSE_TOKEN is short enough to guess. Lengthen it, or unset it to use a generated one.")
         warn(f"Serving {host.home.root}. Ctrl-C stops.")
@@ -108,16 +106,22 @@ def worker(
 def token(
     scope: Annotated[ScopeName, typer.Option(help="Whose token.")] = ScopeName.owner,
     renew: Annotated[bool, typer.Option("--renew", help="Replace it. The old one stops working at once.")] = False,
+    with_private: Annotated[
+        bool, typer.Option("--with-private", help="A second assistant's token, which also sees what is private.")
+    ] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Print a token for the API."""
-    from stillhouse.store import tokens
+    from stillhouse.store import Holder, token_for
 
+    if with_private and scope is not ScopeName.assistant:
+        fail("--with-private is for an assistant's token. Add --scope assistant.", 2)
+    holder: Holder = "assistant_with_private" if with_private else scope.value
     if renew and scope is ScopeName.owner and os.environ.get("STILLHOUSE_TOKEN", "").strip():
         fail("STILLHOUSE_TOKEN sets the owner's token. Change or unset it, and restart the server.")
     with expected_failures():
         located = locate(home)
         located.check_state()
-        value = tokens(located, os.environ, renew=scope.value if renew else None)[scope.value]
+        value = token_for(located, os.environ, holder, renew=renew)
     show({"scope": scope, "token": value}, [value], as_json=as_json)

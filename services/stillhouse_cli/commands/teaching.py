@@ -61,17 +61,22 @@ def case(
 @app.command(context_settings=FREE_TEXT)
 def instruct(
     text: Annotated[str, typer.Argument(help="What every answer should do, in your own words.")],
+    public: Annotated[
+        bool | None,
+        typer.Option("--public/--private", help="Whether it also holds for public texts, which may repeat it."),
+    ] = None,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Make a rule in your own words."""
     with opened(home) as agent:
-        revision = agent.instruct(text)
+        revision = agent.instruct(text, public=public)
     show(revision, instructed_lines(revision), as_json=as_json)
 
 
 def instructed_lines(revision: "Revision") -> Iterator[str]:
-    yield f"{revision.paths[0]} now holds for every answer and draft. To undo it: `stillhouse rollback {revision.id}`."
+    where = "every answer to you. It is private" if revision.private else "every answer and draft. It is public"
+    yield f"{revision.paths[0]} now holds for {where}. To undo it: `stillhouse rollback {revision.id}`."
 
 
 def _case_lines(case: "Case") -> Iterator[str]:

@@ -1,0 +1,63 @@
+"""The owner's word on who may see something, as the log holds it."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from stillhouse.memory.decided import Decided
+from stillhouse.memory.imports import Origin
+from stillhouse.memory.memory import Memory
+
+
+class Marked(Decided):
+    kind = "audience"
+    holds_in_a_fork = True
+
+    node: str
+    """A pattern, or a version of a character's file."""
+    is_public: bool | None
+    """None leaves it to lineage again."""
+
+    def redo(self, memory: Memory, at: datetime) -> None:
+        memory.audiences.mark(self.node, self.is_public)
+
+
+class ImportMarked(Decided):
+    """Apart from its episodes, so that an erasure can take the name."""
+
+    kind = "import"
+    holds_in_a_fork = True
+
+    origin: Origin
+    is_public: bool | None
+    """None leaves each episode the audience of its own kind."""
+
+    def quotes(self) -> Iterable[str]:
+        return [self.origin.id]
+
+    def redo(self, memory: Memory, at: datetime) -> None:
+        memory.imports.mark(self.origin, self.is_public, at)
+        _sort(memory, memory.imports.members(self.origin.id))
+
+
+class ImportGrown(Decided):
+    kind = "imported"
+    holds_in_a_fork = True
+
+    id: str
+    episodes: list[str]
+
+    def redo(self, memory: Memory, at: datetime) -> None:
+        memory.imports.add(self.id, self.episodes, at)
+        _sort(memory, self.episodes)
+
+
+def _sort(memory: Memory, episodes: Iterable[str]) -> None:
+    if memory.audiences.sort(episodes):
+        memory.audiences.sort_what_was_made()
+
+
+def import_decisions(memory: Memory) -> Iterable[Decided]:
+    """All that the database holds."""
+    for origin, is_public in memory.imports.marks():
+        yield ImportMarked(origin=origin, is_public=is_public)
+        yield ImportGrown(id=origin.id, episodes=memory.imports.members(origin.id))

@@ -1,0 +1,50 @@
+"""`approve NAME --public` and `--private`: the owner changes who may see something that is there already."""
+
+from stillhouse.errors import Conflict, NotFound
+from stillhouse.memory.marks import ImportMarked, Marked
+from stillhouse.persona.files import Files, paths_named, text_node
+from stillhouse.persona.persona import Persona
+from stillhouse.review.revisions import undoing
+from stillhouse.store.records import Record
+from stillhouse.workspace import Workspace
+
+
+class Audience(Record):
+    subject: str
+    """A file of the character, a pattern or an import."""
+    is_public: bool
+
+
+def set_audience(workspace: Workspace, name: str, public: bool) -> list[Audience]:
+    """The name of an approved proposal stands for the files that it wrote."""
+    memory = workspace.memory
+    now = workspace.clock()
+    with workspace.writing("approve"):
+        files = workspace.gate.record_edits(now)
+        paths = _written_by(workspace, name, files) if name.startswith("prop-") else paths_named(files.texts, name)[:1]
+        for path in paths:
+            workspace.gate.set_audience(path, public, now)
+        if paths:
+            return [
+                Audience(subject=it, is_public=memory.audiences.is_public(text_node(files.texts[it]))) for it in paths
+            ]
+        if memory.patterns.numbers_among([name]):
+            memory.decide(Marked(node=name, is_public=public), now)
+            return [Audience(subject=name, is_public=memory.audiences.is_public(name))]
+        for origin, _ in memory.imports.marks([name]):
+            memory.decide(ImportMarked(origin=origin, is_public=public), now)
+            episodes = memory.imports.episodes_of(name)
+            return [Audience(subject=name, is_public=memory.audiences.count_public(episodes) == len(episodes))]
+    raise NotFound(
+        f"{name} is no rule, skill, pattern or import. `stillhouse persona`, `search` and `imports` name them."
+    )
+
+
+def _written_by(workspace: Workspace, proposal_id: str, files: Files) -> list[str]:
+    workspace.gate.proposals.get(proposal_id)
+    paths = [
+        change.path for change in undoing(workspace.database, proposal_id, Persona.of(files.texts)) if change.before
+    ]
+    if not paths:
+        raise Conflict(f"No file is as {proposal_id} wrote it. Name the file instead: `stillhouse persona` lists them.")
+    return paths
