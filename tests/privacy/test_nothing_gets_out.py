@@ -19,6 +19,7 @@ EVERYTHING_ONCE = (
     *("cycle", "approve", "beat", "beat", "beat"),
     *(f"plant {way}" for way in WAYS_IN),
     *("converse", "cycle", "approve", "think", "beat", "beat", "beat", "dialogue", "draft", "approve", "cycle"),
+    *("converse", "converse", "converse", "converse", "cycle"),
 )
 
 

@@ -48,8 +48,9 @@ def _duplicates(planner: Planner, parts: Sequence[Skill] | Sequence[Rule]) -> It
     cosines = matrix @ matrix.T
     threshold = planner.vectors.space.cosine_at(DUPLICATE_LIKENESS)
     for pair in sorted(combinations(range(len(parts)), 2), key=lambda pair: -cosines[pair]):
-        if cosines[pair] >= threshold:
-            paths = [parts[row].path for row in pair]
+        paths = [parts[row].path for row in pair]
+        # Merged with a private one, a public rule would no longer hold for public texts.
+        if cosines[pair] >= threshold and len(set(map(planner.memory.audiences.of, planner.nodes(paths)))) == 1:
             yield Brief(
                 evidence=planner.file_evidence(paths), covers=[" ".join(sorted(planner.nodes(paths)))], files=paths
             )

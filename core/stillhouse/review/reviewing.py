@@ -10,7 +10,7 @@ from stillhouse.errors import BadInput
 from stillhouse.memory.audiences import Audiences
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.readers import Reader
-from stillhouse.persona.audiences import ALWAYS_PUBLIC
+from stillhouse.persona.audiences import ALWAYS_PUBLIC, character_for
 from stillhouse.persona.audit import Audit
 from stillhouse.persona.diffs import deletions, share_of_words_changed, unified_diff
 from stillhouse.persona.evidence import Evidence, days_of
@@ -76,6 +76,8 @@ class Proposal(ProposalSummary):
     chosen_for: list[str] = []
     """The recent messages for which its skill would have been chosen. An outsider's is given by its episode's id."""
     last_trial: Trial | None = None
+    public_files: list[str] = []
+    """Those that it changes and that public texts draw on now."""
 
     @property
     def must_be_public(self) -> bool:
@@ -91,7 +93,10 @@ class Proposal(ProposalSummary):
             )
         if self.is_public:
             return "Public: all that it came from is public, so it will also apply to public texts."
-        return "Private, like something that it came from. It will not apply to public texts unless approved as public."
+        loss = f" Otherwise they go without {', '.join(self.public_files)} from then on." if self.public_files else ""
+        return (
+            f"Private, like something that it came from. It applies to public texts only if approved as public.{loss}"
+        )
 
 
 def summary_of(database: Database, stored: Stored, reader: Reader) -> ProposalSummary:
@@ -123,6 +128,7 @@ def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
     content = stored.content
     first = stored.content.changes[0]
     trial = last_trial(workspace.memory, proposal_id)
+    replaced = {change.path: change.before for change in content.changes if change.before}
     moved = None
     if content.moved is not None:
         words = share_of_words_changed(first.before or "", first.after or "")
@@ -143,6 +149,7 @@ def proposal(workspace: Workspace, proposal_id: str) -> Proposal:
         moved=moved,
         chosen_for=list(_chosen_for(workspace.memory, proposal_id)),
         last_trial=trial.withheld() if trial else None,
+        public_files=list(character_for(workspace.database, replaced, Reader.PUBLIC)),
     )
 
 
