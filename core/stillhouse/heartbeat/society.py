@@ -1,5 +1,6 @@
 """`society`: a folder of homes. Founding it is all that is done for them: each then beats for itself."""
 
+from stillhouse.heartbeat.senses import INBOX, PUBLIC
 from pathlib import Path
 
 from stillhouse.errors import BadInput, Notify
@@ -50,4 +51,4 @@ def convene(folder: Path, models: ModelSettings, notify: Notify) -> list[Home]:
 def _found(home: Home, models: ModelSettings) -> None:
     create_home(home, read_template(str(PACKAGED / "society" / home.root.name)))
     write_atomically(home.settings_file, settings_file(Settings(model=models)))
-    (home.root / "inbox").mkdir(exist_ok=True)
+    (home.root / INBOX / PUBLIC).mkdir(parents=True, exist_ok=True)
