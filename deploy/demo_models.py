@@ -31,7 +31,7 @@ batch_characters = 5000
 least_worth = 0  # It cannot tell chatter from a lesson.
 
 [evolve]
-calls = 0  # Its verdicts are near chance, and would close good patterns.
+comparisons = 0  # Its verdicts are near chance, and would close good patterns.
 
 [insight]
 temperature = 0  # When it samples, it now and then writes no usable skill.

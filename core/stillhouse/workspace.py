@@ -34,12 +34,13 @@ from stillhouse.runs.runs import AnySnapshot, Runs
 from stillhouse.runs.steps import Background, Workers
 from stillhouse.store.database import Database
 from stillhouse.store.files import expanded, write_atomically
-from stillhouse.store.home import REPAIR, Home
+from stillhouse.store.home import HOME_FORMAT, REPAIR, Home
 from stillhouse.store.lock import WAIT_SECONDS, shared_lock, writer_lock
-from stillhouse.store.packaged import copies, follow_package, unrelated_sentences
+from stillhouse.store.packaged import copies, follow_package, retire_prompts, unrelated_sentences
 from stillhouse.store.records import utc_now
-from stillhouse.store.settings import NEW_HOME, Sampling, load_settings, secret_values, settings_file
+from stillhouse.store.settings import Sampling, Settings, load_settings, retire_settings, secret_values, settings_file
 from stillhouse.store.silence import note_silence
+from stillhouse.store.upgrading import upgrade_prompts
 
 if TYPE_CHECKING:
     from stillhouse.backends.qdrant import QdrantIndex
@@ -59,7 +60,7 @@ def create_home(home: Home, character: dict[str, str]) -> bool:
     with writer_lock(home.state, "init"):
         home.start_state()
         if not home.settings_file.exists():
-            write_atomically(home.settings_file, settings_file(NEW_HOME))
+            write_atomically(home.settings_file, settings_file(Settings()))
         _follow_package(home)
         if EpisodeLog(home.episodes).files():
             home.require_database()
@@ -338,6 +339,9 @@ class Workspace:
     def _tidy(self) -> None:
         """What only a writer that has the home to itself may do."""
         _migrate(self.database)
+        with suppress(OSError):  # A file that cannot be written is still read as if it had been.
+            if retire_settings(self.home.settings_file):
+                self.notify(f"Retired settings in {self.home.settings_file} were converted or removed.")
         with suppress(BadInput):  # An unreadable prompt is reported by whatever needs it.
             _follow_package(self.home)
         self._catch_up()
@@ -361,7 +365,7 @@ class Workspace:
                 raise DamagedState(f"{self.database.path} is empty. {REPAIR}")
             with self.writing("upgrade", alone=True):
                 pass
-        elif self._is_unsettled():
+        elif self._is_unsettled() or self.home.manifest().format < HOME_FORMAT:
             # If a writer is at work, the log is ahead only for a moment, and is not ours to mend.
             with suppress(HomeBusy), self.writing("recovery", wait=0, alone=True):
                 pass
@@ -373,4 +377,6 @@ def _migrate(database: Database) -> None:
 
 
 def _follow_package(home: Home) -> None:
+    upgrade_prompts(home)
+    retire_prompts(home)
     follow_package(home, [copy for copy in copies(home) if not slot_problem(copy)])

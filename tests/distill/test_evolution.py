@@ -123,13 +123,14 @@ def test_no_change_is_the_default(learn, agent, ollama, relation):
 
 
 def test_pairs_past_the_cap_carry_over(open_agent, file_of, ollama):
-    agent = open_agent("[evolve]\ncalls = 1")
+    agent = open_agent("[evolve]\ncomparisons = 7")
     lessons = [f"Shelf {n} holds {kind}{n} jars{n} tins{n} {extra}." for n in range(20) for kind, extra in ("aa", "ab")]
     agent.import_paths(
         file_of(*(own_post(f"Lesson: {text} Also {n % 2}.", minute=n) for n, text in enumerate(lessons)))
     )
     first = agent.distill()
-    assert (len(ollama.comparisons), first.carried_over) == (12, 16)
+    assert (len(ollama.comparisons), first.carried_over) == (7, 26)
+    agent.distill()
     assert (agent.distill().carried_over, len(ollama.comparisons)) == (0, 20)
     assert agent.distill().run_id is None
 

@@ -8,7 +8,7 @@ pytestmark = pytest.mark.stack
 @pytest.mark.parametrize("beats", [1, pytest.param(10, marks=pytest.mark.slow)])
 def test_beats_run_on_the_real_model_and_each_replays(open_agent, write, clock, beats):
     agent = open_agent(
-        "[model]\ncontext_tokens = 4096\n[evolve]\ncalls = 0\n[heartbeat]\nsteps = 3\nreply_tokens = 400"
+        "[model]\ncontext_tokens = 4096\n[evolve]\ncomparisons = 0\n[heartbeat]\nsteps = 3\nreply_tokens = 400"
     )
     write("goals.md", "- Collect what is known about looking after tools.\n")
     goals = []

@@ -85,6 +85,6 @@ def test_replay_says_why_it_cannot(run_id, agent, home, monkeypatch):
     next(home.glob("state/episodes/*")).write_text("")
     with pytest.raises(StillhouseError, match="missing or altered"):
         agent.replay(run_id)
-    monkeypatch.setitem(PIPELINES, "distill", replace(PIPELINES["distill"], version=4))
-    with pytest.raises(StillhouseError, match="version 3 of its pipeline"):
+    monkeypatch.setitem(PIPELINES, "distill", replace(PIPELINES["distill"], version=99))
+    with pytest.raises(StillhouseError, match=r"version \d+ of its pipeline"):
         agent.replay(run_id)

@@ -56,7 +56,7 @@ class Distiller:
             else:
                 memory.episodes.mark_failed(item.episode, DAMAGED)
                 self._failures[item.episode] = DAMAGED
-        if inputs or (resumed is None and self.conditions.evolve.calls and memory.patterns.unjudged()):
+        if inputs or (resumed is None and self.conditions.evolve.comparisons and memory.patterns.unjudged()):
             run = self._begin(DISTILL, DistillSnapshot(**dict(self.conditions), inputs=inputs))
             return self._report(run, resumed)
         return self._report(resumed, resumed)

@@ -41,7 +41,7 @@ def distill_episodes(
         report = DistillReport()
         if (
             memory.episodes.unread(since=since, gate=_gate_key(workspace.memory.vectors, gate_seeds))
-            or (workspace.settings.evolve.calls and memory.patterns.unjudged())
+            or (workspace.settings.evolve.comparisons and memory.patterns.unjudged())
             or Runs(workspace.database).unfinished(DISTILL.kind)
         ):
             model = workspace.chat_model()

@@ -46,9 +46,12 @@ class Agenda(Record):
 
 
 def make_agenda(
-    memory: Memory, space: Space, queue: Sequence[int], most_batches: int, tokens: int, now: datetime
+    memory: Memory, space: Space, queue: Sequence[int], most_pairs: int, tokens: int, now: datetime
 ) -> Agenda:
-    """Each pattern is owed a comparison with its nearest neighbour and the nearest note."""
+    """Each pattern is owed a comparison with its nearest neighbour and the nearest note.
+
+    The first gets all its pairs even if they are over the cap, or a low cap would stop the queue for good.
+    """
     notes = memory.patterns.in_state("live", least_trust=1)
     pairs: dict[str, Pair] = {}
     awaited: dict[int, list[str]] = {}
@@ -58,7 +61,7 @@ def make_agenda(
         if owed is None:
             continue
         fitting = {pair.key: pair for pair in owed if pair.tokens <= tokens}
-        if len(pairs.keys() | fitting.keys()) > most_batches * PAIRS_PER_BATCH:
+        if pairs and len(pairs.keys() | fitting.keys()) > most_pairs:
             break
         pairs |= fitting
         awaited[number] = list(fitting)

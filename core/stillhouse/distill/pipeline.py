@@ -77,7 +77,7 @@ class _Stages:
             for name in (*sifted.echoes, *sifted.noise):
                 del readable[name]
         yield from self._read(readable)
-        if self.snapshot.evolve.calls:
+        if self.snapshot.evolve.comparisons:
             yield from self._evolve()
 
     def _sift(self) -> Iterator[Sifted]:
@@ -124,7 +124,7 @@ class _Stages:
         def plan() -> Agenda:
             queue = [snapshot.only_pattern] if snapshot.only_pattern else self.context.memory.patterns.unjudged()
             return make_agenda(
-                self.context.memory, snapshot.space, queue, snapshot.evolve.calls, room_for_pairs(task), now
+                self.context.memory, snapshot.space, queue, snapshot.evolve.comparisons, room_for_pairs(task), now
             )
 
         agenda = self.context.journal.read("agenda", Agenda, plan)
@@ -159,7 +159,7 @@ def _distill(snapshot: DistillSnapshot, context: RunContext) -> Iterator[Distill
 
 
 DISTILL = Pipeline(
-    "distill", version=3, snapshot_type=DistillSnapshot, work=_distill, steps=(READ, JUDGE), resumes=True
+    "distill", version=4, snapshot_type=DistillSnapshot, work=_distill, steps=(READ, JUDGE), resumes=True
 )
 EVOLVE = replace(DISTILL, kind="evolve", resumes=False)
 """For one note, which stays in distill's queue if its run breaks off."""

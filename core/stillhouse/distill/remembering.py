@@ -59,7 +59,7 @@ def _just_stored(patterns: Patterns, text: str, now: datetime) -> int | None:
 def _evolve_note(workspace: Workspace, number: int, embedder: Embedder) -> None:
     """At once, so that a correction takes effect before the owner's next search."""
     memory = workspace.memory
-    if not workspace.settings.evolve.calls or number not in memory.patterns.unjudged():
+    if not workspace.settings.evolve.comparisons or number not in memory.patterns.unjudged():
         return
     if pairs_for(memory, embedder.space, number, (), workspace.clock()) == []:
         memory.patterns.mark_judged([number])

@@ -10,7 +10,6 @@ from stillhouse.errors import BadInput, Notify
 from stillhouse.store.packaged import Copy
 
 _SLOT = re.compile(r"\{\{\s*+([^{}\n\"]{1,60}?)\s*+\}\}")
-_OPTIONAL_SLOTS = {"prompts/answer-request.md": {"tag"}}  # A released prompt had it, so an edited copy may.
 _EXAMPLE = re.compile(r"^## You are shown$(.*?)^## You reply$(.*?)(?=^## You are shown$|\Z)", re.MULTILINE | re.DOTALL)
 
 
@@ -33,7 +32,7 @@ def slot_problem(copy: Copy) -> str | None:
     if copy.edited is None:
         return None
     needed = slots_in(copy.packaged)
-    found = slots_in(copy.edited) - _OPTIONAL_SLOTS.get(copy.name, set())
+    found = slots_in(copy.edited)
     problems = [f"the slot {{{{{name}}}}} is missing" for name in sorted(needed - found)]
     problems += [f"the slot {{{{{name}}}}} is unknown" for name in sorted(found - needed)]
     if not copy.edited.strip():

@@ -11,7 +11,7 @@ from stillhouse.errors import BadInput, DamagedState
 from stillhouse.store.files import expanded, write_atomically
 from stillhouse.store.records import Record
 
-HOME_FORMAT = 1
+HOME_FORMAT = 2
 DAMAGED = "damaged-"
 """It begins the name of each folder in which a repair keeps what it replaced, among the backups."""
 REPAIR = "Run `stillhouse repair`. In Compose, run `make repair` in the checkout instead."

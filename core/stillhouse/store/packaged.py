@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from stillhouse.store.files import read_editable, write_atomically
+from stillhouse.store.files import copy_atomically, read_editable, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.records import digest
 
@@ -71,6 +71,23 @@ def follow_package(home: Home, in_step: list[Copy]) -> None:
     }
     if hashes != manifest.copies:
         home.save(manifest.model_copy(update={"copies": hashes}))
+
+
+def retire_prompts(home: Home) -> None:
+    """Remove the copies of prompts that no longer ship. One that the owner has edited is moved to prompts/retired/."""
+    manifest = home.manifest()
+    shipped = {name for name, _, _ in _packaged()}
+    retired = {name for name in manifest.copies if name.startswith("prompts/") and name not in shipped}
+    if not retired:
+        return
+    for path in sorted(home.root.glob("prompts/*.md")):
+        name = f"prompts/{path.name}"
+        if name in retired:
+            if digest(read_editable(path)) != manifest.copies[name]:
+                copy_atomically(path, path.parent / "retired" / path.name)
+            path.unlink()
+    hashes = {name: text_digest for name, text_digest in manifest.copies.items() if name not in retired}
+    home.save(manifest.model_copy(update={"copies": hashes}))
 
 
 def unrelated_sentences() -> list[str]:

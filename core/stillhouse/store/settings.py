@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from stillhouse.errors import BadInput, first_problem
 from stillhouse.store.files import read_editable, write_atomically
 from stillhouse.store.records import Record, canonical
+from stillhouse.store.upgrading import without_retired_settings
 
 SHORTEST_SECRET = 8
 MAX_PERIOD_MINUTES = 1440
@@ -67,7 +68,7 @@ class DistillSettings(Sampling):
 class EvolveSettings(Sampling):
     temperature: float = Field(0, ge=0, le=2)
     reply_tokens: int = Field(768, ge=64, description="The longest reply, up to a third of the window.")
-    calls: int = Field(12, ge=0, description="The most dozens of comparisons in a run; the rest wait. 0 is none.")
+    comparisons: int = Field(144, ge=0, description="The most pairs of patterns in one run; the rest wait. 0 is none.")
 
 
 class MemorySettings(Table):
@@ -136,7 +137,6 @@ class OutwardSettings(Sampling):
     per_author: int = Field(3, ge=1)
     queue: int = Field(20, ge=0, description="Drafting stops while this many wait to go out.")
     expire_hours: int = Field(48, ge=1, le=8760, description="How long a draft may wait.")
-    recall_your_words: bool = Field(True, description="Whether your notes and chats may inform public texts.")
     scheduled: bool = Field(True, description="Whether an adapter that keeps running gets periods by itself.")
     minutes: int = Field(60, ge=0, le=MAX_PERIOD_MINUTES, description="The length of a scheduled period.")
     rest_hours: int = Field(5, ge=1, le=8760, description="The time between two of them.")
@@ -227,12 +227,17 @@ class Settings(Table):
         return settings
 
 
-NEW_HOME = Settings(outward=OutwardSettings(recall_your_words=False))
-"""The default stays on, so that an older home goes on as it did."""
-
-
 def load_settings(path: Path, environment: Mapping[str, str]) -> Settings:
-    return parse_settings(read_editable(path) if path.exists() else "", path, environment)
+    return parse_settings(_text_of(path), path, environment)
+
+
+def retire_settings(path: Path) -> bool:
+    """Write the file as it is read, without retired settings. Return whether it had any."""
+    text = _text_of(path)
+    if not path.exists() or text == read_editable(path):
+        return False
+    write_atomically(path.resolve(), text)  # A link to it stays a link.
+    return True
 
 
 def parse_settings(text: str, path: Path, environment: Mapping[str, str]) -> Settings:
@@ -280,7 +285,7 @@ def with_setting(path: Path, name: str, value: object) -> str:
     """The text of a settings file with one value changed, and the owner's remarks and layout kept."""
     import tomlkit  # Only this needs it, and every command imports this module.
 
-    text = read_editable(path) if path.exists() else ""
+    text = _text_of(path)
     parse_settings(text, path, {})
     document = tomlkit.parse(text)
     table, key = name.split(".")
@@ -292,6 +297,11 @@ def with_setting(path: Path, name: str, value: object) -> str:
 
 def change_setting(path: Path, name: str, value: object) -> None:
     write_atomically(path, with_setting(path, name, value))
+
+
+def _text_of(path: Path) -> str:
+    """Settings are read before their home is upgraded, and while an earlier release's server still holds it."""
+    return without_retired_settings(read_editable(path)) if path.exists() else ""
 
 
 def _model_overrides(environment: Mapping[str, str]) -> dict[str, object]:
