@@ -30,7 +30,10 @@ def log_calls(server, path):
         reply = chat(request)
         with path.open("a") as log:
             call = request.model_dump(include={"messages"}) | {"written": reply.reply_tokens}
-            log.write(json.dumps(call | {"fields": list(request.reply_schema["properties"])}) + "\n")
+            log.write(
+                json.dumps(call | {"fields": list(request.reply_schema["properties"]) if request.reply_schema else []})
+                + "\n"
+            )
         return reply
 
     server.chat = logged

@@ -6,11 +6,12 @@ import sys
 import zipfile
 from contextlib import closing
 from pathlib import Path
+from threading import Event
 
 import pytest
 
 from stand_ins.samples import TOPICS, teachings
-from stand_ins.scripted_ollama import Http, chat_reply
+from stand_ins.scripted_ollama import Http, Pieces, chat_reply, lessons
 from stand_ins.scripted_openai import ScriptedOpenAI
 from stillhouse import StillhouseError
 from stillhouse.opening import open_workspace
@@ -109,12 +110,17 @@ def test_a_packages_backend_is_loaded_only_when_named_is_announced_and_never_emb
         open_agent(named).ask("Hello?")
     monkeypatch.setenv("HOSTED_URL", f"{openai.url}/v1")
     monkeypatch.setenv("HOSTED_KEY", "a-key")
-    openai.replies = [{"answer": "From afar."}]
-    assert open_agent(named).ask("Where are you?").answer == "From afar."
+    heard = Event()
+    opening = "I am in a hall full of humming machines, on the other side of the sea, and "
+    openai.replies = [Pieces(opening, heard, "far away.")]  # The rest is sent only once the opening was shown.
+    assert open_agent(named).ask("Where are you?", on_words=lambda _: heard.set()).answer == f"{opening}far away."
+    assert "response_format" not in openai.chats[-1]
     assert (openai.embedded, "search_query: Where are you?" in ollama.embedded) == ([], True)
     open_agent(named).import_paths(file_of({"text": "A frost ripens medlars."}), as_owner=True)
-    open_agent(named).distill()
-    assert {message["role"] for chat in openai.chats for message in chat["messages"]} == {"system", "user"}
+    openai.weigh = Pieces('{"keep": {"E1": ', '"yes"}}')
+    openai.replies = [Pieces(json.dumps(lessons("Medlars are ripe after the first frost.")))]
+    assert open_agent(named).distill().patterns_added == 1
+    assert "assistant" in {message["role"] for message in openai.chats[-1]["messages"]}
     for command in ("status", "doctor"):
         assert "the backend hosted, from stillhouse-hosted 1.0" in cli(command).stdout
     with pytest.raises(StillhouseError, match="embedding_backend"):

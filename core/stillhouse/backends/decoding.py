@@ -1,11 +1,8 @@
-"""What every backend does about the ways in which servers' grammars go wrong.
-
-It is done here, below the journal, since a run replays only while its requests hash as they did.
-"""
+"""What every backend does about the ways in which servers' grammars go wrong."""
 
 from pydantic import JsonValue
 
-from stillhouse.llm.protocol import ChatReply, ChatRequest, ProseRequest
+from stillhouse.llm.protocol import ChatReply, ChatRequest
 
 LENGTH_KEYWORDS = ("minLength", "maxLength")
 BLANK_RUNS = ("\n" * 8, "\n  " * 8, "\t" * 16, " " * 128)
@@ -26,7 +23,7 @@ def ended_if_blank(reply: ChatReply, request: ChatRequest) -> ChatReply:
     written = reply.content.rstrip()
     if reply.complete or len(reply.content) - len(written) < BLANK_TAIL:
         return reply
-    empty = "" if isinstance(request, ProseRequest) else "{"  # An empty record would get no repair.
+    empty = "" if request.reply_schema is None else "{"  # An empty record would get no repair.
     return reply.model_copy(update={"content": written or empty, "complete": True})
 
 

@@ -31,7 +31,6 @@ from stillhouse.llm.protocol import (
     EmbedReply,
     EmbedRequest,
     ModelInfo,
-    ProseRequest,
 )
 from stillhouse.store.records import Record
 from stillhouse.store.settings import ModelSettings
@@ -150,7 +149,7 @@ class Ollama:
                 **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
             },
         }
-        if not isinstance(request, ProseRequest):
+        if request.reply_schema is not None:
             body["format"] = without_lengths(request.reply_schema)
         if isinstance(request, ChoiceRequest):
             body |= {"logprobs": True, "top_logprobs": request.alternatives}

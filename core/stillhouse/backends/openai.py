@@ -19,7 +19,6 @@ from stillhouse.llm.protocol import (
     EmbedReply,
     EmbedRequest,
     ModelInfo,
-    ProseRequest,
 )
 from stillhouse.store.records import Record, digest
 from stillhouse.store.settings import ModelSettings
@@ -144,7 +143,7 @@ class OpenAICompatible:
             "chat_template_kwargs": {"enable_thinking": False},
             **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
         }
-        if not isinstance(request, ProseRequest):
+        if request.reply_schema is not None:
             schema: JsonValue = {"name": "reply", "strict": True, "schema": without_lengths(request.reply_schema)}
             body["response_format"] = {"type": "json_schema", "json_schema": schema}
         if isinstance(request, ChoiceRequest):

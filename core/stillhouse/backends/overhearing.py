@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pydantic import ValidationError
 
 from stillhouse.llm.hearing import Listener, current_listener
-from stillhouse.llm.protocol import ChatRequest, ProseRequest
+from stillhouse.llm.protocol import ChatRequest
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Overhearing:
     @classmethod
     def of(cls, request: ChatRequest, words_in: Callable[[bytes], str]) -> "Overhearing | None":
         listener = current_listener()
-        return cls(listener, words_in) if listener and isinstance(request, ProseRequest) else None
+        return cls(listener, words_in) if listener and request.reply_schema is None else None
 
     def take(self, chunk: bytes) -> None:
         *lines, self._unended = (self._unended + chunk).split(b"\n")

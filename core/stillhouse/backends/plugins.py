@@ -1,17 +1,31 @@
 """Backends from other packages. This is the only code that loads other code, and only the one that the owner names."""
 
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from importlib.metadata import EntryPoint, entry_points
+from threading import Event
+from typing import Protocol
 
 from stillhouse.backends.deadlines import within
 from stillhouse.backends.decoding import ended_if_blank, without_lengths
 from stillhouse.errors import BadInput, CallFailed, ModelUnavailable
-from stillhouse.llm.protocol import ChatReply, ChatRequest, ChatServer, Message, ModelInfo, Prose, ProseRequest
-from stillhouse.llm.schema import InvalidReply, parse_reply
+from stillhouse.llm.hearing import Listener, current_listener
+from stillhouse.llm.protocol import ChatReply, ChatRequest, ModelInfo
 from stillhouse.llm.stopping import stoppably
 
 GROUP = "stillhouse.backends"
+
+
+class Backend(Protocol):
+    """All that another package's backend has to be."""
+
+    def describe(self, model: str) -> ModelInfo: ...
+
+    def chat(self, request: ChatRequest) -> ChatReply | Iterator[str | ChatReply]:
+        """To stream, it yields each piece of the text, and then the reply."""
+
+    def close(self) -> None: ...
 
 
 def entry_point(name: str) -> EntryPoint:
@@ -36,7 +50,7 @@ class Plugin:
     """Whatever it raises becomes one of our failures, with its name."""
 
     name: str
-    server: ChatServer
+    server: Backend
     timeout_seconds: float
 
     @classmethod
@@ -54,30 +68,36 @@ class Plugin:
             raise _broken(self.name, error) from error
 
     def chat(self, request: ChatRequest) -> ChatReply:
-        """We cannot end its call, so a stop or the deadline leaves that behind."""
+        """A stop or the deadline does not wait for the call, which ends at its next piece."""
         late = f"The backend {self.name} timed out. Check it, or raise model.timeout_seconds."
-        with within(self.timeout_seconds, lambda: ModelUnavailable(late)):
-            return stoppably(lambda: self._prose(request) if isinstance(request, ProseRequest) else self._chat(request))
-
-    def _prose(self, request: ProseRequest) -> ChatReply:
-        """Backends were written for records alone, so the text comes in one, and all at once."""
-        told = [f"[{it.role}]\n{it.content}" for it in request.messages if it.role != "system"]
-        messages = (*request.messages, Message(role="user", content="\n\n".join([*told, request.as_record])))
-        reply = self._chat(ChatRequest(**dict(request) | {"messages": messages}))
+        listener = current_listener() if request.reply_schema is None else None
+        is_over = Event()
         try:
-            return reply.model_copy(update={"content": parse_reply(reply.content, Prose).answer})
-        except InvalidReply as problem:
-            if not reply.complete:
-                return reply.model_copy(update={"content": ""})
-            raise CallFailed(f"The backend {self.name} gave an invalid reply ({problem}). Ask again.") from problem
+            with within(self.timeout_seconds, lambda: ModelUnavailable(late)):
+                return stoppably(lambda: self._hear(request, listener, is_over))
+        finally:
+            is_over.set()
 
-    def _chat(self, request: ChatRequest) -> ChatReply:
-        # Backends were written for two roles, so only the system prompt and the last message are sent.
-        *earlier, last = request.messages
-        messages = (*(message for message in earlier if message.role == "system"), last)
-        sent = request.model_copy(update={"reply_schema": without_lengths(request.reply_schema), "messages": messages})
+    def _hear(self, request: ChatRequest, listener: Listener | None, is_over: Event) -> ChatReply:
+        text = ""
+        with closing(self._pieces(request)) as pieces:
+            for piece in pieces:
+                if is_over.is_set():
+                    break
+                if isinstance(piece, ChatReply):
+                    # What has been shown is final, so the pieces outweigh what the reply says that they were.
+                    return ended_if_blank(piece.model_copy(update={"content": text or piece.content}), request)
+                text += piece
+                if listener and piece:
+                    listener(text)
+        raise ModelUnavailable(f"The backend {self.name} ended without a ChatReply. Tell its author.")
+
+    def _pieces(self, request: ChatRequest) -> Generator[str | ChatReply]:
+        schema = request.reply_schema and without_lengths(request.reply_schema)
         try:
-            return ended_if_blank(ChatReply.model_validate(self.server.chat(sent)), sent)
+            given = self.server.chat(request.model_copy(update={"reply_schema": schema}))
+            for piece in given if isinstance(given, Iterator) else [given]:
+                yield piece if isinstance(piece, str) else ChatReply.model_validate(piece)
         except CallFailed:
             raise
         except Exception as error:

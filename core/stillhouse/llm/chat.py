@@ -1,9 +1,8 @@
 """One question to the model: budgeted, and if it wants a record, held to a schema and repaired at most once."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
 from pydantic import JsonValue
 
@@ -18,8 +17,6 @@ from stillhouse.llm.protocol import (
     Message,
     Model,
     ModelInfo,
-    Prose,
-    ProseRequest,
     Token,
     Usage,
 )
@@ -29,8 +26,6 @@ from stillhouse.store.settings import ModelSettings, Sampling
 
 TEMPLATE_TOKENS = 64  # What the server's chat template adds around the messages.
 CUT_OFF = "The model's reply was cut off. Raise reply_tokens in the settings, or choose another model."
-
-_PROSE = schema_of(Prose, {})
 
 
 class ChatModel(Record):
@@ -89,7 +84,7 @@ class Chat:
 
     def write(self, sections: Sequence[Section]) -> ChatReply:
         """Prose, which a listener hears as it comes. It may be cut off."""
-        return self._reply(partial(ProseRequest, as_record=self.task.prompts["as-record"]), sections, _PROSE)
+        return self._reply(ChatRequest, sections, None)
 
     def _ask(
         self, kind: type[ChatRequest], sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints
@@ -119,7 +114,7 @@ class Chat:
         return parse_reply(reply.content, reply_type), reply.tokens
 
     def _reply(
-        self, kind: Callable[..., ChatRequest], sections: Sequence[Section], schema: dict[str, JsonValue]
+        self, kind: type[ChatRequest], sections: Sequence[Section], schema: dict[str, JsonValue] | None
     ) -> ChatReply:
         kept = fit(sections, self.task.prompt_tokens)
         self.counts["sections_dropped"] += len(sections) - len(kept)

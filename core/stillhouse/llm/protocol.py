@@ -37,7 +37,8 @@ class ChatOptions(Record):
 class ChatRequest(Record):
     model: str
     messages: tuple[Message, ...]
-    reply_schema: dict[str, JsonValue]
+    reply_schema: dict[str, JsonValue] | None
+    """None asks for plain text."""
     options: ChatOptions
 
 
@@ -45,12 +46,6 @@ class ChoiceRequest(ChatRequest):
     """Its reply picks from closed lists, so a server that can is asked how likely the other picks were."""
 
     alternatives: int = 10
-
-
-class ProseRequest(ChatRequest):
-    """Its reply is plain text. The schema is for a backend that gives only records, which is then told `as_record`."""
-
-    as_record: str
 
 
 class Prose(Record):
@@ -99,8 +94,6 @@ class Model(Protocol):
 
 
 class ChatServer(Protocol):
-    """All that another package's backend has to be."""
-
     def describe(self, model: str) -> ModelInfo: ...
 
     def chat(self, request: ChatRequest) -> ChatReply: ...
