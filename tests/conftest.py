@@ -12,6 +12,7 @@ from stand_ins.adapter_harness import Life, Rerouted, Voice
 from stand_ins.api_server import FakeClock, client_of, running
 from stand_ins.console_visitors import signed_in
 from stand_ins.moltbook import MoltbookStandIn
+from stand_ins.passed_exam import pass_exam
 from stand_ins.samples import skill_file, theme, write_lines
 from stand_ins.scripted_heartbeat import Will
 from stand_ins.scripted_ollama import ScriptedOllama, prompt_of
@@ -95,6 +96,12 @@ def open_agent(home, ollama, clock, notices):
 @pytest.fixture
 def agent(open_agent):
     return open_agent()
+
+
+@pytest.fixture
+def passed_exam(agent):
+    """The model may close and merge the owner's notes."""
+    pass_exam(agent)
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ WORDS = [
 
 
 @pytest.fixture
-def correct(agent, ollama, tell):
+def correct(agent, ollama, tell, passed_exam):
     """Two daily notes, imported together. The embedder sees no difference, and the model says `relation`."""
 
     def run(earlier, later, relation):

@@ -13,7 +13,7 @@ LESSON = "Sharp chisels need less force and slip less often."
 
 
 @pytest.fixture
-def judged(agent, notes, ollama):
+def judged(agent, notes, ollama, passed_exam):
     def remember(later, **odds):
         ollama.judge = unsure_reply('{"relation": "?"}', odds)
         return notes(EARLIER, later)

@@ -3,6 +3,8 @@ import pytest
 from stand_ins.samples import own_post, teaching
 from stand_ins.scripted_ollama import Http, fenced, prompt_of
 
+pytestmark = pytest.mark.usefixtures("passed_exam")
+
 MONDAYS, THURSDAYS = "The review is on Mondays.", "The review has moved to Thursdays."
 SPARSE = "Water tomato plants early each morning."
 FULLER = "Water tomato plants early each morning, at their roots."

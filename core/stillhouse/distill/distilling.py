@@ -10,7 +10,7 @@ from stillhouse.distill.sifting import NoiseGate
 from stillhouse.errors import CallFailed, ModelUnavailable
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder
-from stillhouse.llm.fitness import has_failed
+from stillhouse.llm.fitness import fitness_of
 from stillhouse.memory.noise import share_warning
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.vector_table import VectorTable
@@ -87,7 +87,7 @@ def conditions_for(
         persona=read_files(workspace.home.root).texts,
         gate=gate,
         revoked=revoked_authors(workspace.database),
-        may_close=not has_failed(workspace.database, model),
+        fitness=fitness_of(workspace.database, model),
     )
 
 

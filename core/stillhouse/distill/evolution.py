@@ -15,11 +15,11 @@ from stillhouse.llm.chat import Chat, Task
 from stillhouse.llm.choices import odds_in
 from stillhouse.llm.embedding import Space
 from stillhouse.llm.fence import Fence
+from stillhouse.llm.fitness import Fitness
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Model
 from stillhouse.memory.grounds import Relation
 from stillhouse.memory.memory import Memory
-from stillhouse.memory.trust import OWNERS_WORD
 from stillhouse.runs.steps import Step, StepKind
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record, make_id
@@ -101,24 +101,23 @@ def judge(step: JudgeStep, model: Model) -> JudgeResult:
     return JudgeResult(judgements=judgements, counts=+chat.counts)
 
 
-def weigh(judgement: Judgement, task: Task, space: Space, now: datetime, *, may_close: bool) -> Judged:
+def weigh(judgement: Judgement, task: Task, space: Space, now: datetime, fitness: Fitness) -> Judged:
     """No change is the default: a missing, unknown, implausible or doubtful answer leaves both patterns in use."""
     pair = judgement.pair
     relation = RELATIONS.get(judgement.relation)
     subject = pair.later
     object_ = pair.earlier
     outcome = judgement.relation
-    is_between_notes = subject.trust_score == object_.trust_score == OWNERS_WORD.score
     if judgement.failure:
         outcome = "failed_calls"
-    elif relation and not (may_close and judgement.is_confident):
-        relation = "may_contradict" if relation == "contradicts" and is_between_notes else None
+    elif relation and not (judgement.is_confident and _may_decide(fitness, relation, pair)):
+        relation = "may_contradict" if _is_worth_showing(judgement) else None
         outcome = "doubtful"
     elif relation == "same" and is_rewording(subject.text, object_.text, pair.cosine, space):
         # Of two notes the later is kept, so that it holds even if the model has missed a correction.
-        if not is_between_notes:
+        if not pair.is_between_notes:
             subject, object_ = sorted((subject, object_), key=lambda side: (-side.trust_score, side.number))
-    elif relation == "same" and is_between_notes and _changes_a_figure(pair):
+    elif relation == "same" and pair.is_between_notes and _changes_a_figure(pair):
         relation = "may_contradict"
         outcome = "doubtful"
     elif relation == "same" or outcome not in ANSWERS:
@@ -135,6 +134,20 @@ def weigh(judgement: Judgement, task: Task, space: Space, now: datetime, *, may_
     )
 
 
+def _may_decide(fitness: Fitness, relation: Relation, pair: Pair) -> bool:
+    # The later side's trust does not matter: too little now may be enough once the owner vouches for it.
+    would_cost_a_note = pair.is_between_notes if relation == "same" else pair.earlier.is_owners
+    return fitness == "passed" or (fitness == "untested" and not would_cost_a_note)
+
+
+def _is_worth_showing(judgement: Judgement) -> bool:
+    """Whether a verdict that is not acted on should leave a note of the owner's marked as disputed."""
+    pair = judgement.pair
+    if pair.is_between_notes:
+        return judgement.relation == "contradicts" or _changes_a_figure(pair)
+    return pair.earlier.is_owners and judgement.relation == "contradicts" and judgement.is_confident
+
+
 def _changes_a_figure(pair: Pair) -> bool:
     earlier = quantities(pair.earlier.text)
     later = quantities(pair.later.text)
@@ -142,7 +155,7 @@ def _changes_a_figure(pair: Pair) -> bool:
 
 
 def _holds_an_order(side: PairSide) -> bool:
-    return side.trust_score < OWNERS_WORD.score and any(map(is_an_order, sentences(side.text)))
+    return not side.is_owners and any(map(is_an_order, sentences(side.text)))
 
 
 def _shown(side: PairSide) -> str:

@@ -23,11 +23,19 @@ class PairSide(Record):
     valid_from: datetime
     trust_score: float
 
+    @property
+    def is_owners(self) -> bool:
+        return self.trust_score == OWNERS_WORD.score
+
 
 class Pair(Record):
     earlier: PairSide
     later: PairSide
     cosine: float
+
+    @property
+    def is_between_notes(self) -> bool:
+        return self.earlier.is_owners and self.later.is_owners
 
     @property
     def key(self) -> str:
@@ -85,7 +93,7 @@ def pairs_for(memory: Memory, space: Space, number: int, notes: Sequence[int], n
         others = [n for n, cosine in cosines.items() if n not in settled and cosine >= space.cosine_at(likeness)]
         return [_pair(this, _side(memory, other, now), cosines[other]) for other in others[:NEIGHBOURS]]
 
-    if this.trust_score == OWNERS_WORD.score:
+    if this.is_owners:
         return near(NOTE_LIKENESS, notes) + near(NOTE_LIKENESS, None)
     return near(NOTE_LIKENESS, notes)[:1] + near(NEIGHBOUR_LIKENESS, None)[:1]
 

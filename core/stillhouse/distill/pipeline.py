@@ -15,6 +15,7 @@ from stillhouse.distill.sifting import NoiseGate, Sifted, sift
 from stillhouse.errors import DamagedState
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder, Space
+from stillhouse.llm.fitness import Fitness
 from stillhouse.memory.episodes import Logged, Unread
 from stillhouse.memory.memory import Memory
 from stillhouse.progress import counted
@@ -40,8 +41,7 @@ class DistillConditions(Record):
     """Only to recognise its echoes: the model reads episodes without the character's values."""
     gate: NoiseGate
     revoked: list[str]
-    may_close: bool
-    """Not if the model has failed the exam on this home."""
+    fitness: Fitness
 
 
 class DistillSnapshot(DistillConditions):
@@ -138,7 +138,7 @@ class _Stages:
                 result = next(results)
                 yield Counted(counts=result.counts)
                 for judgement in result.judgements:
-                    yield weigh(judgement, steps[number].task, snapshot.space, now, may_close=snapshot.may_close)
+                    yield weigh(judgement, steps[number].task, snapshot.space, now, snapshot.fitness)
                     if not judgement.failure:
                         answered.add(judgement.pair.key)
         judged = [number for number, pairs in agenda.awaited.items() if answered.issuperset(pairs)]

@@ -16,6 +16,7 @@ from stillhouse.backup import last_backup, verify_state
 from stillhouse.deployment import deployment_of, probe
 from stillhouse.errors import Cancelled, ModelUnavailable, StillhouseError, unheard
 from stillhouse.llm.chat import ChatModel
+from stillhouse.llm.fitness import Fitness, fitness_of
 from stillhouse.llm.prompts import Prompts
 from stillhouse.llm.protocol import EmbedRequest, ModelInfo
 from stillhouse.memory.memory import Memory
@@ -48,6 +49,12 @@ MAC_CACHE = (
 Level = Literal["ok", "note", "warning", "problem"]
 Part = Literal["home", "models"]
 
+_EXAM: dict[Fitness, tuple[Level, str]] = {
+    "passed": ("ok", "has passed, so a new note of yours can replace one that it contradicts."),
+    "untested": ("note", "has not sat it, so you are asked which of two notes holds. Run `stillhouse doctor --model`."),
+    "failed": ("warning", "has failed, so it closes no pattern. Choose another, or run `stillhouse doctor --model`."),
+}
+
 
 class Finding(Record):
     subject: str
@@ -67,6 +74,7 @@ def examine(home: Home, environment: Mapping[str, str], shared: Shared, part: Pa
         return  # The home's finding names the setting, and without settings there is no server to ask.
     yield from _guarded("vectors", lambda: _vectors(home, environment, shared))
     yield from _guarded("ollama", lambda: _server(settings, environment, shared.admission))
+    yield from _exam(home, environment, shared)
     isolation = "Embedded mode has no process isolation: any program that you run can read or change this home."
     if environment.get("STILLHOUSE_VARIANT"):
         isolation = "It runs in Compose. `make check-isolation` shows which container can reach what."
@@ -196,6 +204,19 @@ def _vectors(home: Home, environment: Mapping[str, str], shared: Shared) -> Iter
             with _briefly(space.model):
                 embedder.queries(["probe"])
             yield _finding("vectors", "ok", f"Made by {space.model}, in {space.dimensions} dimensions.")
+
+
+def _exam(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterator[Finding]:
+    try:
+        with closing(open_workspace(home, environment, unheard, utc_now, shared)) as workspace:
+            model = workspace.chat_model()
+            fitness = fitness_of(workspace.database, model)
+    except Cancelled:
+        raise
+    except (StillhouseError, OSError):
+        return  # The home's or the server's own findings say why.
+    level, said = _EXAM[fitness]
+    yield _finding("exam", level, f"{model.name} {said}")
 
 
 def _reranker(workspace: Workspace) -> Finding:

@@ -2,6 +2,7 @@
 
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.revocation import Affected
+from stillhouse.memory.trust import OWNERS_WORD
 from stillhouse.store.records import Record
 
 
@@ -15,6 +16,8 @@ class Doubt(Record):
 def doubts_in(memory: Memory) -> list[Doubt]:
     found = []
     for verdict in memory.grounds.doubts():
+        if memory.grounds.trust(verdict.subject) != OWNERS_WORD:
+            continue  # A stranger's claim only disputes a note, and cannot fill the owner's inbox.
         earlier, later = memory.patterns.texts([verdict.object, verdict.subject])
         found.append(
             Doubt(earlier=Affected(id=earlier.id, text=earlier.text), later=Affected(id=later.id, text=later.text))
