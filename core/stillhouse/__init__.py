@@ -4,3 +4,4 @@ from stillhouse.agent import Agent
 from stillhouse.errors import StillhouseError
 
 __all__ = ["Agent", "StillhouseError"]
+__version__ = "0.2.0"  # Here, since the images run the source without installing it.

@@ -7,6 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_l
 from starlette.routing import Route
 from starlette.types import ASGIApp
 
+from stillhouse import __version__
 from stillhouse.hosting import Host
 from stillhouse.store import Record, Scope, tokens
 from stillhouse_api import completions
@@ -65,7 +66,7 @@ def create_app(
 ) -> FastAPI:
     app = FastAPI(
         title="Stillhouse",
-        version="1",
+        version=__version__,
         docs_url=None,  # Both pages load scripts from a CDN.
         redoc_url=None,
         redirect_slashes=False,

@@ -39,6 +39,22 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from stillhouse import __version__
+
+        typer.echo(f"stillhouse {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the release.")] = False,
+) -> None:
+    pass
+
+
 HomeOption = Annotated[
     Path | None, typer.Option("--home", metavar="DIR", help="The home. Default: STILLHOUSE_HOME, or ~/.stillhouse.")
 ]

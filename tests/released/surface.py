@@ -7,6 +7,10 @@ A line is `SUBJECT VERB: ITEM, ITEM`, and its verb says what a later release may
     gives     These must stay, and hold no other types.
     requires  A caller need send no more than these.
 
+A name may go or change all the same, once a table under "Upgrading" in the changelog has a row with that name in its
+first cell and the step in its second. It is written as its last two words or more: `evolve.calls`, `search --limit`,
+`stillhouse search`, `POST /api/v1/ask`.
+
 `#1` is a position, `[]` a list and `{}` a mapping. An object is named by the path to it, so classes can be renamed.
 """
 
@@ -40,6 +44,7 @@ from stillhouse_mcp.server import create_server
 from stillhouse_moltbook.__main__ import main as adapter_main
 
 RECORD = Path(__file__).with_name("surface.txt")
+CHANGELOG = Path(__file__).parents[2] / "CHANGELOG.md"
 
 
 def today():
@@ -73,19 +78,38 @@ def typed(name, kinds):
 # The check
 
 
-def broken(recorded, current):
+def broken(recorded, current, changelog=""):
     """Each recorded line that no longer holds, cut down to the items at fault."""
+    let_go = names_with_a_step(changelog)
     # The alternatives of a union share a heading, and a line holds if one of them bears it out.
     alternatives = defaultdict(list)
     for heading, items in map(parse, current):
         alternatives[heading].append(items)
     problems = []
     for heading, items in map(parse, recorded):
-        verb = heading.split()[-1]
-        faults = min((faults_of(verb, items, now) for now in alternatives[heading]), key=len, default=["all gone"])
-        if faults:
-            problems.append(f"{heading}: {', '.join(faults)}")
+        subject, _, verb = heading.rpartition(" ")
+        faults = min((faults_of(verb, items, now) for now in alternatives[heading]), key=len, default={"": "all gone"})
+        unexcused = [fault for name, fault in faults.items() if not is_among(f"{subject} {name}", let_go)]
+        if unexcused:
+            problems.append(f"{heading}: {', '.join(unexcused)}")
     return problems
+
+
+def names_with_a_step(changelog):
+    upgrading = "".join(re.findall(r"(?ms)^### Upgrading$(.*?)(?=^##? |^### |\Z)", changelog))
+    cells = re.findall(r"(?m)^\|([^|\n]+)\| *[^|\s]", upgrading)
+    names = [words_of(name) for cell in cells for name in re.findall(r"`(.+?)`", cell)]
+    return [name for name in names if len(name.split()) > 1]
+
+
+def is_among(path, names):
+    """A name covers all that lies below it."""
+    words = words_of(re.sub(r"^command\b", "stillhouse", path))
+    return any(f" {name} " in f" {words} " for name in names)
+
+
+def words_of(path):
+    return " ".join(re.findall(r"[\w#/{}-]*\w}?", path))
 
 
 def parse(text):
@@ -96,13 +120,13 @@ def parse(text):
 
 def faults_of(verb, then, now):
     if verb == "requires":
-        return [f"{name} is newly required" for name in now if name not in then]
-    faults = []
+        return {name: f"{name} is newly required" for name in now if name not in then}
+    faults = {}
     for name, kinds in then.items():
         if name not in now:
-            faults.append(f"{name} is gone")
+            faults[name] = f"{name} is gone"
         elif not (covers(kinds, now[name]) if verb == "gives" else covers(now[name], kinds)):
-            faults.append(f"{typed(name, kinds)} became {'|'.join(now[name])}")
+            faults[name] = f"{typed(name, kinds)} became {'|'.join(now[name])}"
     return faults
 
 

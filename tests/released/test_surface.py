@@ -1,5 +1,6 @@
-"""A program written against a release works with every later one."""
+"""A program written against a release works with every later one, or the changelog says how to mend it."""
 
+import re
 from typing import Literal
 
 import pytest
@@ -7,16 +8,61 @@ import typer
 from fastapi import FastAPI
 from pydantic import create_model
 
+from stillhouse import __version__
 from tests.released import surface
 
 
 def test_all_that_was_released_still_holds():
     recorded = surface.RECORD.read_text().splitlines()
 
-    problems = surface.broken(recorded, surface.today())
+    problems = surface.broken(recorded, surface.today(), surface.CHANGELOG.read_text())
 
     assert recorded
     assert not problems, "\n".join(["These changes would break a program written against a release:", *problems])
+
+
+def test_the_version_is_shown_served_and_the_changelogs_latest(cli, api):
+    assert cli("--version").stdout == f"stillhouse {__version__}\n"
+    assert api.get(api.base_url.join("/openapi.json")).json()["info"]["version"] == __version__
+    assert re.findall(r"(?m)^## (.*)", surface.CHANGELOG.read_text())[0] == __version__
+
+
+@pytest.mark.parametrize(
+    ("changelog", "may_go"),
+    [
+        ("### Upgrading\n\n| `evolve.calls` | Rename it |", True),
+        ("### Upgrading\n\n| `evolve.calls` | |", False),
+        ("### Upgrading\n\n| `evolve.top_k` | Use `evolve.calls` |", False),
+        ("### Upgrading\n\n| `evolve.call`, `calls` | Rename it |", False),
+        ("### Upgrading\n\n### Changed\n\n| `evolve.calls` | Rename it |", False),
+    ],
+)
+def test_a_name_may_go_only_with_its_upgrade_step(changelog, may_go):
+    released = ["settings.evolve takes: calls=integer, top_k=integer"]
+
+    problems = surface.broken(released, ["settings.evolve takes: top_k=integer"], changelog)
+
+    assert problems == ([] if may_go else ["settings.evolve takes: calls is gone"])
+
+
+@pytest.mark.parametrize(
+    ("name", "left"),
+    [
+        ("stillhouse search", ["route POST /ask has", "route POST /ask reply.hits[] gives", "route POST /ask/all has"]),
+        ("POST /ask", ["command search takes", "route POST /ask/all has"]),
+    ],
+)
+def test_a_step_covers_all_below_its_name_and_nothing_beside_it(name, left):
+    released = [
+        "command search takes: --limit=integer",
+        "route POST /ask has: id ask",
+        "route POST /ask reply.hits[] gives: id=string",
+        "route POST /ask/all has: id all",
+    ]
+
+    problems = surface.broken(released, [], f"### Upgrading\n| `{name}` | Do without it |")
+
+    assert problems == [f"{heading}: all gone" for heading in left]
 
 
 def test_recording_removes_no_line(tmp_path):
