@@ -10,6 +10,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field, TypeAdapter
 
+from stillhouse import __version__
 from stillhouse.contemplation import (
     MAX_THOUGHT_CHARACTERS,
     MOST_WORKING,
@@ -197,7 +198,7 @@ class Tools:
 
 
 def create_server(connect: Callable[[], AbstractContextManager[Routes]]) -> MCPServer[Any]:
-    server = MCPServer[Any]("stillhouse", instructions=GUIDE, log_level="WARNING")
+    server = MCPServer[Any]("stillhouse", version=__version__, instructions=GUIDE, log_level="WARNING")
     tools = Tools(connect)
     for name in (name for name in vars(Tools) if not name.startswith("_")):
         only_reads = name.startswith(("help", "get_", "list_", "search_")) and name != "get_insights"

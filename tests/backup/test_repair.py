@@ -6,6 +6,7 @@ import tarfile
 
 import pytest
 
+from stand_ins.passed_exam import pass_exam
 from stand_ins.samples import TOPICS, teaching, teachings, theme
 from stand_ins.scripted_ollama import skill_reply
 from stillhouse import Agent
@@ -230,7 +231,7 @@ def test_a_retracted_lesson_is_not_distilled_again(agent, open_agent, learn, dat
     assert [hit.text for hit in mended.search(TOPICS[0])] == [TOPICS[1]]
 
 
-def test_a_reinstated_note_is_not_closed_again(agent, open_agent, notes, ollama, database, mend):
+def test_a_reinstated_note_is_not_closed_again(agent, open_agent, notes, ollama, database, mend, passed_exam):
     ollama.relate = lambda earlier, later: "contradicts"
     first, _ = notes("The bins are collected on Monday morning.", "The bins are collected on Friday morning.")
     assert agent.why(first.id).pattern.state == "closed"
@@ -239,6 +240,7 @@ def test_a_reinstated_note_is_not_closed_again(agent, open_agent, notes, ollama,
     remove(database)
     mend()
     mended = open_agent()
+    pass_exam(mended)
     mended.distill()
     assert mended.why(first.id).pattern.state == "live"
 

@@ -197,12 +197,3 @@ def test_no_form_of_picture_is_left(picture):
 def test_a_trace_without_its_opening_is_dropped_if_nobody_saw_it(agent, ollama):
     ollama.replies = ["Let me think.\n</think>\n\nEnd with </think>."]
     assert agent.ask("How?").answer == "End with ‹/think›."
-
-
-def test_prompts_that_were_edited_for_the_release_still_hold_and_ask_for_no_json(write, agent, prompt_for):
-    write(
-        "prompts/answer.md", 'Like a sailor.\n\nReply with one JSON object. Its field "answer" holds your whole reply.'
-    )
-    write("prompts/answer-request.md", "Mind {{tag}}. The captain says: {{message}}")
-    prompt = prompt_for("Why is my sourdough bread dense?")
-    assert ("Like a sailor." in prompt, "The captain says" in prompt, "JSON" in prompt) == (True, True, False)

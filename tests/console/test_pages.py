@@ -20,7 +20,7 @@ def listed(page):
     return re.findall(r'href="/memory/patterns/[^"]+" dir="auto">([^<]+)', page.html)
 
 
-def test_each_filter_narrows_the_patterns_with_a_query_or_without(learn, notes, ollama, write, visiting):
+def test_each_filter_narrows_the_patterns_with_a_query_or_without(learn, notes, ollama, write, visiting, passed_exam):
     learn(teaching(TOPICS[0]))
     ollama.relate = lambda earlier, later: "contradicts" if "review" in earlier and "review" in later else "unrelated"
     notes(MONDAY, FRIDAY)

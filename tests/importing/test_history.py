@@ -69,10 +69,6 @@ def test_a_lesson_from_a_chat_reaches_a_public_text_only_if_its_import_is_public
     assert seen == [False, True, True, False]
 
 
-def test_a_new_home_keeps_its_owners_words_out_of_public_texts(agent):
-    assert not agent._workspace.settings.outward.recall_your_words
-
-
 def test_no_members_name_becomes_a_path(agent, folder_of, held, tmp_path, home):
     names = ["../../up.md", "/etc/rooted.md", "C:\\win\\back.md", "a/" * 500 + "deep.md", "__MACOSX/._up.md", "//"]
     path = folder_of({"a.zip": zipped({name: f"Note {number}" for number, name in enumerate(names)})}) / "a.zip"

@@ -10,7 +10,7 @@ from stillhouse.growth import LAYERS
 from tests.released.store_home import HOMES
 
 # The first format whose home has a run of each pipeline's present version.
-REWORKED_IN = {"distill": 6, "evolve": 6, "relevance": 5}
+REWORKED_IN = {"distill": math.inf, "evolve": math.inf, "relevance": 5}
 REWORKED_IN |= dict.fromkeys(
     ("ask", "contemplate", "heartbeat", "dialogue", "trial", "write", *LAYERS), math.inf
 )  # No stored home has them yet.

@@ -152,3 +152,18 @@ def test_an_edited_copy_of_a_retired_prompt_is_set_aside(agent, home):
     assert not (home / "prompts/as-record.md").exists()
     assert (home / "prompts/retired/as-record.md").read_text() == "My own words."
     assert (home / "prompts/ideas.md").exists()
+
+
+@pytest.mark.parametrize("archive", RELEASED, ids=lambda path: path.name)
+def test_a_backup_from_before_the_upgrade_is_restored_upgraded(old_home, archive, cli, tmp_path):
+    with (old_home(archive) / "stillhouse.toml").open("a") as settings:
+        settings.write("# Mine.\n")
+    assert cli("backup", tmp_path / "before.tar.gz").exit_code == 0
+
+    assert cli("restore", tmp_path / "before.tar.gz", "--home", tmp_path / "restored").exit_code == 0
+
+    restored = (tmp_path / "restored/stillhouse.toml").read_text()
+    assert "# comparisons = 144" in restored
+    assert "recall_your_words" not in restored
+    assert restored.endswith("# Mine.\n")
+    assert not (tmp_path / "restored/prompts/as-record.md").exists()

@@ -61,9 +61,9 @@ def restore(home: Home, file: IO[bytes], label: str, now: datetime) -> Restored:
                 )
             # `rm -r home/*` leaves the hidden ones.
             keeps_markdown = is_same and any(not name.startswith(".") for name in others)
+            restored = _checked(staged, now)  # Before its files are listed, since an upgrade may remove some.
             packed = [path.relative_to(staged.root) for path in sorted(filter(Path.is_file, staged.root.rglob("*")))]
             lacking = [path for path in packed if not (is_same and (home.root / path).exists())]
-            restored = _checked(staged, now)
             write_atomically(under_way, "")  # Until the state has its id, a restore may begin again.
             if not keeps_markdown:
                 _copy_markdown(staged, home, lacking)

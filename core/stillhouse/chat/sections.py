@@ -118,7 +118,7 @@ def _cases(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[Sect
 
 def _owners_request(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
     # As packaged it has no label. With one, a small model talks about its owner instead of to them.
-    yield Section("user", fill(prompts["answer-request"], tag=fence.tag, message=fence.defuse(scene.situation)))
+    yield Section("user", fill(prompts["answer-request"], message=fence.defuse(scene.situation)))
     # These come last, where a small model heeds them.
     for rule in (rule for rule in persona.rules if rule.repeat):
         yield Section("user", fill(prompts["answer-instruction"], instruction=rule.text), CASES + 2)

@@ -1,10 +1,10 @@
 """`society`: a folder of homes. Founding it is all that is done for them: each then beats for itself."""
 
-from stillhouse.heartbeat.senses import INBOX, PUBLIC
 from pathlib import Path
 
 from stillhouse.errors import BadInput, Notify
 from stillhouse.heartbeat.commons import FILE, commons_in
+from stillhouse.heartbeat.senses import INBOX, PUBLIC
 from stillhouse.persona.skills import is_name
 from stillhouse.persona.templates import read_template
 from stillhouse.store.files import write_atomically
