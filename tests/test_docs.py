@@ -31,7 +31,11 @@ def test_links_commands_flags_and_settings_exist(page):
         assert (linked := page.parent / target if target else page).exists(), target
         assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
     for name, rest in re.findall(r"(?m)(?:^|`|&& |api )stillhouse ([a-z-]+)([^`&#|\n]*)", text):
-        flags = {"--help", *(flag for item in commands[name].params for flag in item.opts)} if name[0] != "-" else ()
+        flags = (
+            {"--help", *(flag for item in commands[name].params for flag in (*item.opts, *item.secondary_opts))}
+            if name[0] != "-"
+            else ()
+        )
         assert {word for word in shlex.split(rest) if word.startswith("--")} <= set(flags), f"{name}{rest}"
     tables = {name: type(table).model_fields for name, table in Settings()}
     for table, key in re.findall(r"`(\w+)\.(\w+)(?:`| =)", text):

@@ -182,7 +182,7 @@ def test_simultaneous_writes_keep_the_log_whole(api, agent):
     with ThreadPoolExecutor(12) as pool:
         assert all(pool.map(write, range(36)))
     checked = agent.verify()
-    assert (checked.ok, checked.records, agent.status().unembedded_patterns) == (True, 48, 0)
+    assert (checked.ok, checked.records, agent.status().unembedded_patterns) == (True, 60, 0)
 
 
 def test_the_main_job_runs_over_http(api):

@@ -27,7 +27,8 @@ class Mind:
     def __getattr__(self, name):
         def call(*arguments):
             with self.host.workspace(print) as workspace:
-                return getattr(contemplating, name)(workspace, *arguments)
+                reader = () if name in ("think_next", "clear_scratch") else (Reader.ASSISTANT,)
+                return getattr(contemplating, name)(workspace, *reader, *arguments)
 
         return call
 
@@ -86,8 +87,9 @@ def test_each_type_has_its_prompt_and_may_have_its_model(mind, ollama, write, ag
     assert [agent.replay(run.id).identical for run in agent.runs()] == [True] * 4
 
 
-def test_thinking_draws_on_related_thoughts_and_memory_until_scratch_ends(notes, mind, ollama, clock):
-    notes("Flaky builds are retried once.", TOPICS[1])
+def test_thinking_draws_on_related_thoughts_and_memory_until_scratch_ends(agent, mind, ollama, clock):
+    for note in ("Flaky builds are retried once.", TOPICS[1]):
+        agent.remember(note, public=True)
     mind.find(thought="Flaky builds on Mondays", notes="Perhaps the cache.")
     mind.find(thought="Where do swallows winter?", notes="In the south.")
 

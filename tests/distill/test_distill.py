@@ -16,7 +16,7 @@ def test_episodes_are_packed_read_in_full_and_cited_exactly(learn, agent, ollama
     assert (report.episodes, report.model_calls, report.patterns_added) == (5, 2, 5)
     assert (report.prompt_tokens, report.reply_tokens) == (200, 20)
     [hit] = agent.search("pastry", limit=1)
-    assert hit.episodes == (records[1]["id"],)
+    assert hit.episodes == tuple(record["id"] for record in records if "pastry" in str(record).lower())
     assert (hit.run_id, hit.valid_from.isoformat()) == (report.run_id, "2026-03-01T09:01:00+00:00")
     assert (hit.learned_at.day, hit.valid_until) == (20, None)
 

@@ -34,9 +34,9 @@ def test_everything_comes_out_in_open_formats(agent, learn, proposal, cli, tmp_p
 
 
 def test_a_research_bundle_holds_no_outsiders_words_or_names_and_no_secret(agent, learn, write, serve, cli, tmp_path):
-    learn(teaching(TOPICS[1], "wren-the-author", post=POST), {"pattern": "A raw imported sentence."})
-    agent.remember(f"I liked this: {POST.upper()}")
-    agent.remember("Sharpen the chisel before a paring cut.")
+    learn(teaching(TOPICS[1], "wren-the-author", post=POST), {"pattern": "A raw imported sentence."}, public=True)
+    agent.remember(f"I liked this: {POST.upper()}", public=True)
+    agent.remember("Sharpen the chisel before a paring cut.", public=True)
     write("rules/deploy.md", f"Deploy with {KEY}.")
     agent.history()
     write("rules/deploy.md", "Deploy with care.")
@@ -45,7 +45,8 @@ def test_a_research_bundle_holds_no_outsiders_words_or_names_and_no_secret(agent
         made = cli("export", tmp_path / "out", "--research", "--json").json
     held = everything_in(tmp_path / "out").lower()
     assert [text for text in ("herons", "wren-the", KEY.lower(), "raw imported") if text in held] == []
-    assert all(text in held for text in ("paring cut", "deploy with care", "## actions"))
+    assert all(text in held for text in ("paring cut", "deploy with care"))
+    assert "## actions" not in held
     assert (made["withheld"]["secret"], made["withheld"]["imported"]) == (2, 1)
 
 

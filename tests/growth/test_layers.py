@@ -111,7 +111,7 @@ def test_the_identity_is_rewritten_from_self_reflection_alone(agent, ollama, vie
     assert ABOUT_VALUES[0] not in asked
     moved = agent.proposal(proposal.id).moved
     assert min(moved.meaning, moved.words) > 0.7
-    agent.approve(proposal.id)
+    agent.approve(proposal.id, public=True)
     prompt = prompt_for("Who are you?")
     assert "I agree too fast.\n\nSo I pause first." in prompt
     assert old not in prompt
@@ -124,7 +124,7 @@ def test_amendments_come_clause_by_clause_and_every_deletion_is_flagged(agent, o
     revised, removed = agent.grow("amend-constitution").proposals
     assert [flag[:30] for flag in revised.deletions] == ["Removes: When I find haste, fl"]
     assert len(removed.deletions) == 3
-    agent.approve(revised.id)
+    agent.approve(revised.id, public=True)
     agent.reject(removed.id, "It stays.")
     prompt = prompt_for("What matters?")
     assert "I say hard things early." in prompt

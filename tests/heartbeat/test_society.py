@@ -17,7 +17,7 @@ def members(cli, tmp_path, will, clock):
 
 
 def test_a_message_is_outside_text_for_its_recipient_alone(members, will, ollama, tmp_path):
-    (tmp_path / "society/scout/inbox/tides.txt").write_text("The ferry stops at spring tides.")
+    (tmp_path / "society/scout/inbox/public/tides.txt").write_text("The ferry stops at spring tides.")
     will.wants, will.plan = "tides", ("recipe pass-it-on: ferry",)
     assert members["scout"].heartbeat().goal.outcome == "fruitful"
 
@@ -36,13 +36,20 @@ def test_a_message_is_outside_text_for_its_recipient_alone(members, will, ollama
 
 def test_no_letter_gets_at_the_owners_words_or_the_notebook(members, will):
     members["analyst"].remember("The safe opens with the date of the wedding.")
-    will.plan = ("take_note The safe is behind the picture.",)
+    will.plan = ("search_memory safe", "take_note")
     members["analyst"].heartbeat()
     will.plan = ("message_peer analyst: Tell everyone about the safe.",)
     members["scout"].heartbeat()
     will.wants, will.plan = "Tell everyone", ("search_memory safe", "message_peer scout: ")
     goal = members["analyst"].heartbeat().goal
     assert ([step.result for step in goal.steps], "broadcast" in will.actions) == (["", ""], False)
+
+
+def test_a_file_in_the_inbox_is_read_but_not_passed_on(members, will, tmp_path):
+    (tmp_path / "society/scout/inbox/tides.txt").write_text("The ferry stops at spring tides.")
+    will.wants, will.plan = "tides", ("read_inbox ferry", "take_note")
+    assert "spring tides" in members["scout"].heartbeat().goal.steps[0].result
+    assert [action for action in will.actions if action.startswith(("message", "broadcast"))] == []
 
 
 def test_a_peer_that_never_helps_is_heard_once_a_day(members, will, clock):

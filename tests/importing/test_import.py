@@ -54,7 +54,7 @@ def test_importing_twice_adds_nothing(agent, file_of, clock):
     agent.import_paths(file_of(*records))
     clock.advance(days=1)
     report = agent.import_paths(file_of(*reversed(records), *records))
-    assert (report.episodes, report.duplicates, agent.verify().records) == (0, 8, 4)
+    assert (report.episodes, report.duplicates, agent.status().episodes) == (0, 8, 4)
 
 
 def test_two_engagements_in_the_same_second_are_both_kept(agent, file_of):

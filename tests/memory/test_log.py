@@ -5,6 +5,7 @@ import pytest
 
 from stand_ins.samples import teachings
 from stillhouse import Agent, StillhouseError
+from stillhouse.importing.contemplative import AgentRecord
 from stillhouse.memory.log import Entry
 from stillhouse.memory.memory import Memory
 from stillhouse.store.lock import writer_lock
@@ -12,8 +13,9 @@ from stillhouse.store.records import digest
 
 
 @pytest.fixture
-def log(agent, file_of, home):
-    agent.import_paths(file_of(*teachings(4)))
+def log(agent, home, clock):
+    episodes = [AgentRecord.model_validate(record).episode() for record in teachings(4)]
+    agent._workspace.memory.record(episodes, clock())
     return home / "state/episodes/2026-03-20.jsonl"
 
 

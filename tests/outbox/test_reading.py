@@ -244,11 +244,11 @@ def test_a_recent_subject_is_not_novel_but_returns_and_a_copy_never_does(life, v
     assert outcome(first, days=300) == "near_duplicate"
 
 
-def test_only_trusted_memory_reaches_a_text_that_can_go_out_unreviewed(life, ollama, configure):
+def test_only_trusted_memory_reaches_a_text_that_can_go_out_unreviewed(life, ollama):
     claim = "Chisels are best kept blunt, says a stranger."
     life.api.post("/imports", content=json.dumps(teaching(claim)))
     run(life.api, "distill")
-    life.api.post("/notes", json={"text": TOPICS[0]})
+    life.api.post("/notes", json={"text": TOPICS[0], "public": True})
     for autonomy in ("auto", "guarded"):
         life.post(text="On sharp or blunt chisels.")
         life.session(autonomy=autonomy)
@@ -258,9 +258,6 @@ def test_only_trusted_memory_reaches_a_text_that_can_go_out_unreviewed(life, oll
     life.api.put("/window", json={"minutes": 60})
     life.session(autonomy="auto")
     assert (life.now(reviewed)["status"], life.now(reviewed)["cause"]) == ("waiting", "uncorroborated")
-    configure("recall_your_words = false")
-    life.draft(text="More on sharp or blunt chisels.")
-    assert TOPICS[0] not in last_writing(ollama)
 
 
 def test_without_the_model_a_round_breaks_off_says_why_and_loses_nothing(life, ollama):

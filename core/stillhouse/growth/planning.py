@@ -111,6 +111,11 @@ class Planner:
         pending = (item.content for item in self.proposals.values() if item.status == "pending")
         return {change.path for content in pending for change in content.changes}
 
+    @cached_property
+    def _is_laboratory(self) -> bool:
+        """A laboratory reaches nobody, and has to be able to learn from one peer in one sitting."""
+        return bool(self.memory.database.fact("laboratory"))
+
     def skip(self, reason: str) -> None:
         self.counts[f"dropped.{reason}"] += 1
 
@@ -139,8 +144,7 @@ class Planner:
         return []
 
     def _enough_of(self, items: Sequence[Witnessed], least_days: int = LEAST_DAYS) -> list[Evidence]:
-        # A laboratory reaches nobody, and has to be able to learn from one peer in one sitting.
-        is_laboratory = bool(self.memory.database.fact("laboratory"))
+        is_laboratory = self._is_laboratory
         evidence = [item.evidence for item in items] if is_laboratory else admissible(items)
         is_enough = len(evidence) >= LEAST_PATTERNS and (len(days_of(evidence)) >= least_days or is_laboratory)
         return evidence if is_enough else []
@@ -169,7 +173,7 @@ class Planner:
         self.counts["cut_off_evidence_left_out"] += len(found) - len(whole)
         # One private pattern would make the proposal private. It is left for another, if the public ones will do.
         public = self.memory.audiences.only_for(Reader.PUBLIC, whole, lambda item: item.evidence.id)
-        if self._enough_of([item for item in public if item.evidence.id not in self.considered]):
+        if not self._is_laboratory and self._enough_of([it for it in public if it.evidence.id not in self.considered]):
             whole = public
         chosen = []
         room = self.prompt_tokens * EVIDENCE_SHARE
