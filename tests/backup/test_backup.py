@@ -195,3 +195,31 @@ def test_a_home_that_was_emptied_but_for_hidden_files_comes_back_whole(saved, ag
 def test_a_skill_may_have_a_file_named_like_the_tokens(agent, write, tmp_path):
     write("skills/brand/tokens.json", "{}")
     assert "home/skills/brand/tokens.json" in names_in(agent.backup(tmp_path).path)
+
+
+@pytest.fixture
+def nearly_full(home, agent, monkeypatch):
+    """The home's disk has room for a few small files."""
+    disk_usage, replace = shutil.disk_usage, Path.replace
+
+    def usage(path):
+        return disk_usage(path)._replace(free=50_000) if Path(path).is_relative_to(home) else disk_usage(path)
+
+    def replace_if_it_fits(draft, path):
+        if draft.stat().st_size > usage(draft).free:
+            raise OSError(28, "No space left on device")
+        return replace(draft, path)
+
+    monkeypatch.setattr(shutil, "disk_usage", usage)
+    monkeypatch.setattr(Path, "replace", replace_if_it_fits)
+
+
+def test_a_nearly_full_home_is_backed_up_to_another_disk(nearly_full, cli, tmp_path):
+    assert cli("backup", tmp_path / "disk/saved.tar.gz").exit_code == 0
+    assert [path.name for path in (tmp_path / "disk").iterdir()] == ["saved.tar.gz"]
+    assert cli("restore", tmp_path / "disk/saved.tar.gz", "--home", tmp_path / "new").exit_code == 0
+
+
+def test_a_nearly_full_home_is_backed_up_through_a_pipe_and_a_url(api, nearly_full, cli, tmp_path):
+    for number, packed in enumerate([cli("backup", "-").stdout_bytes, api.get("/backup").content]):
+        assert cli("restore", "-", "--home", tmp_path / str(number), typed=packed).exit_code == 0

@@ -4,6 +4,7 @@ from stillhouse.backup.backing_up import Backup, back_up, backup_path, stream_ba
 from stillhouse.backup.nightly import back_up_nightly, last_backup
 from stillhouse.backup.repairing import Repair, repair
 from stillhouse.backup.restoring import restore
+from stillhouse.backup.staging import folder_with_room
 from stillhouse.backup.verifying import Verification, verify_state
 
 __all__ = [
@@ -13,6 +14,7 @@ __all__ = [
     "back_up",
     "back_up_nightly",
     "backup_path",
+    "folder_with_room",
     "last_backup",
     "repair",
     "restore",

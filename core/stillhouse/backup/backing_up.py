@@ -10,6 +10,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
+from stillhouse.backup.staging import staging
 from stillhouse.backup.verifying import verify
 from stillhouse.errors import BadInput, DamagedState, HomeBusy
 from stillhouse.memory.episodes import Episodes
@@ -19,7 +20,6 @@ from stillhouse.store.archives import SUFFIX, Archive, packing, unpack
 from stillhouse.store.database import Database
 from stillhouse.store.files import atomic_writer, copy_atomically, discard_drafts, expanded, write_atomically
 from stillhouse.store.home import REPAIR, Home
-from stillhouse.store.lock import alone_with_copies
 from stillhouse.store.records import Record
 
 _LEFT_OUT = (".git", ".DS_Store", ".env", "credentials.json")
@@ -42,7 +42,8 @@ def back_up(home: Home, target: str | Path | None, now: datetime) -> Backup:
 
 
 def back_up_over(home: Home, path: Path, now: datetime, if_unsound: Path | None = None) -> Backup:
-    with _checked_copy(home, if_unsound) as made:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _checked_copy(home, path.parent, if_unsound) as made:
         discard_drafts(path)
         copy_atomically(made, path)
     backup = Backup(path=str(path), made_at=now, bytes=path.stat().st_size)
@@ -52,7 +53,7 @@ def back_up_over(home: Home, path: Path, now: datetime, if_unsound: Path | None 
 
 def stream_backup(home: Home, file: IO[bytes], now: datetime) -> None:
     home.check_state()
-    with _checked_copy(home) as made, made.open("rb") as content:
+    with _checked_copy(home, None) as made, made.open("rb") as content:
         shutil.copyfileobj(content, file)
         _note(home, Backup(path="", made_at=now, bytes=content.tell()))
 
@@ -82,9 +83,9 @@ def _note(home: Home, backup: Backup) -> None:
 
 
 @contextmanager
-def _checked_copy(home: Home, if_unsound: Path | None = None) -> Iterator[Path]:
+def _checked_copy(home: Home, target: Path | None, if_unsound: Path | None = None) -> Iterator[Path]:
     home.require_database()
-    with alone_with_copies(home) as scratch:
+    with staging(home, target) as scratch:
         made = scratch / "backup"
         with atomic_writer(made) as file, packing(file) as archive:
             _pack(home, archive, scratch)
@@ -93,6 +94,7 @@ def _checked_copy(home: Home, if_unsound: Path | None = None) -> Iterator[Path]:
             if if_unsound:
                 copy_atomically(made, if_unsound)
             raise Unsound(f"The backup would not restore, so none was made. {problem} {REPAIR}")
+        shutil.rmtree(scratch / "unpacked")
         yield made
 
 

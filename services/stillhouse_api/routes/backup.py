@@ -8,7 +8,7 @@ from typing import IO, Any
 from fastapi import APIRouter
 from fastapi.responses import StreamingResponse
 
-from stillhouse.backup import stream_backup
+from stillhouse.backup import folder_with_room, stream_backup
 from stillhouse.export import stream_export
 from stillhouse.store import CHUNK_BYTES
 from stillhouse_api.calls import Call, Checker
@@ -34,7 +34,7 @@ def export(call: Checker, research: bool = False) -> StreamingResponse:
 def _archive(call: Call, name: str, write: Callable[[IO[bytes]], None]) -> StreamingResponse:
     """Made whole before any of it is sent, so that a failure is an error and not a short file."""
     with ExitStack() as stack:
-        file = stack.enter_context(TemporaryFile(dir=call.host.home.state))
+        file = stack.enter_context(TemporaryFile(dir=folder_with_room(call.host.home)))
         write(file)
         headers = {"Content-Length": str(file.tell()), "Content-Disposition": f"attachment; filename={name}.tar.gz"}
         return StreamingResponse(_chunks(file, stack.pop_all()), headers=headers, media_type="application/gzip")
