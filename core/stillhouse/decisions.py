@@ -15,6 +15,7 @@ from stillhouse.memory.revocation import follow_taint
 from stillhouse.outbox import DraftDecided, MadeLaboratory, Paused, outbox_decisions
 from stillhouse.persona.audiences import sort_character
 from stillhouse.persona.decided import ProposalDecided, Revised, persona_decisions
+from stillhouse.persona.standing import StandingChanged, log_earlier_standing
 from stillhouse.trust import AuthorDecided, EpisodeAdmitted, PatternDecided, SourceKept, trust_decisions
 
 LOGGED_AT_ONCE = 500
@@ -24,7 +25,7 @@ _KINDS: dict[str, type[Decided]] = {
     for kind in (
         *(AuthorDecided, EpisodeAdmitted, PatternDecided, SourceKept),
         *(ProposalDecided, Revised, Rated, CasesDropped, RequestAnswered),
-        *(DraftDecided, MadeLaboratory, Paused, FileChanged),
+        *(DraftDecided, MadeLaboratory, Paused, FileChanged, StandingChanged),
         *(Acted, Marked, ImportMarked, ImportGrown),
     )
 }
@@ -52,6 +53,7 @@ def settle_decisions(memory: Memory, now: datetime) -> None:
     if database.fact(UNSORTED):
         with database.transaction():
             _sort(memory, now)
+    log_earlier_standing(memory, now)
 
 
 def _sort(memory: Memory, now: datetime) -> None:

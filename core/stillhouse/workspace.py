@@ -169,7 +169,7 @@ class Workspace:
 
     @property
     def standing(self) -> Standing:
-        return Standing(self.database, self.settings)
+        return Standing(self.memory, self.settings)
 
     @cached_property
     def qdrant(self) -> "dict[Indexed, QdrantIndex]":

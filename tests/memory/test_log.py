@@ -130,6 +130,6 @@ def test_a_lost_database_is_rebuilt_from_the_log_and_the_owner_is_told(home, fil
 
 def test_a_log_from_a_newer_release_is_refused(log, open_agent):
     with log.open("a") as file:
-        file.write('{"format": 3, "something": "new"}\n')
-    with pytest.raises(StillhouseError, match="format version 3"):
+        file.write('{"format": 99, "something": "new"}\n')
+    with pytest.raises(StillhouseError, match="format version 99"):
         open_agent()

@@ -17,7 +17,7 @@ from stillhouse.errors import BadInput, Cancelled, DamagedState, unheard
 from stillhouse.memory.episodes import Episodes
 from stillhouse.memory.erasures import gap_of
 from stillhouse.memory.imports import Imports
-from stillhouse.memory.log import EpisodeLog, Head
+from stillhouse.memory.log import HOLDS_STANDING_FROM, EpisodeLog, Head
 from stillhouse.memory.memory import FROM_THE_PAST
 from stillhouse.memory.mending import Mending
 from stillhouse.opening import open_workspace
@@ -51,6 +51,9 @@ class Repair(Record):
     patterns: int
     undistilled: int
     paused: bool
+    standing: int
+    standing_was_lost: bool
+    """The log may lack some of the agent's conduct, so it starts from the floor."""
     problems: list[str]
     """What `verify` still finds."""
 
@@ -118,9 +121,10 @@ def repair(home: Home, named: Path | None, now: datetime, confirm: Callable[[str
                     Runs(database).abandon_all()  # They would write again what the log has brought back.
                     Imports(database).make_private()  # The owner may have taken `--public` back since the backup.
                     database.set_fact(FROM_THE_PAST, "yes")
+        standing_was_lost = bool(problem) and (bool(mending.lost) or 0 < mending.format < HOLDS_STANDING_FROM)
         with closing(_open(home, staged, now)) as workspace:
             from_log = workspace.memory.episodes.head().seq - known
-            paused = _settle(workspace, mending.lost, was_replaced=bool(problem))
+            paused = _settle(workspace, mending.lost, was_replaced=bool(problem), forfeits=standing_was_lost)
             report = Repair(
                 database_problem=problem,
                 backup=backup and str(backup),
@@ -133,6 +137,8 @@ def repair(home: Home, named: Path | None, now: datetime, confirm: Callable[[str
                 patterns=workspace.memory.patterns.count_by_state().get("live", 0),
                 undistilled=workspace.memory.episodes.count_unread(),
                 paused=paused,
+                standing=workspace.standing.score,
+                standing_was_lost=standing_was_lost,
                 problems=verify_state(workspace).problems,
             )
         _move_in(staged, home)
@@ -198,11 +204,15 @@ def _open(home: Home, staged: Home, now: datetime) -> Workspace:
     return open_workspace(staged, {}, unheard, lambda: now)
 
 
-def _settle(workspace: Workspace, lost: Sequence[int], *, was_replaced: bool) -> bool:
+def _settle(workspace: Workspace, lost: Sequence[int], *, was_replaced: bool, forfeits: bool) -> bool:
     """Return whether it had to pause."""
     memory = workspace.memory
     now = workspace.clock()
     with workspace.writing("repair"):
+        if forfeits:
+            workspace.standing.forfeit(now)
+        if was_replaced:
+            workspace.standing.close_window()  # The owner may have closed it since the backup.
         if lost:
             memory.record([gap_of(lost, now)], now)
         must_pause = (was_replaced or bool(lost)) and has_acted_outward(memory)

@@ -31,6 +31,8 @@ class Mending:
         self._erased: set[str] = set()
         self._given_up: set[int] = set()
         self._last = 0
+        self.format = 0
+        """The newest that any record has."""
         self._read()
 
     def agrees_with(self, head: Head) -> bool:
@@ -95,6 +97,7 @@ class Mending:
         entry = line.entry
         assert entry
         self._places[entry.seq] = Place(line.file, line.offset, len(line.content), entry.id, entry.hash, entry.previous)
+        self.format = max(self.format, entry.format)
         self._erased.update(erased_by(entry))
         self._given_up.update(lost_by(entry))
         if entry.is_tombstone:

@@ -6,6 +6,8 @@ from datetime import datetime, timedelta
 from typing import Literal, get_args
 
 from stillhouse.errors import BadInput, Conflict
+from stillhouse.memory.decided import Decided
+from stillhouse.memory.memory import Memory
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record
 from stillhouse.store.settings import Autonomy, Settings
@@ -35,7 +37,7 @@ _LOW_RISK: dict[Tier, tuple[str, ...]] = {
 
 class Mark(Shelved):
     at: datetime
-    conduct: Conduct
+    conduct: Conduct | Literal["record_lost"]
     about: str
     points: int
     """What it came to, within the bounds."""
@@ -49,12 +51,35 @@ class Window(Record):
 
 
 MARKS = Shelf("marks", Mark, 200)
+_LOGGED = "logged_mark"
+
+
+class StandingChanged(Decided):
+    """For the log, or a lost database would forgive everything."""
+
+    kind = "standing"
+    mark: Mark
+
+    def redo(self, memory: Memory, at: datetime) -> None:
+        MARKS.put(memory.database, self.mark)
+        memory.database.set_fact(_LOGGED, self.mark.id)
+
+
+def log_earlier_standing(memory: Memory, now: datetime) -> None:
+    """That of a release which kept it in the database alone."""
+    if not memory.database.fact(_LOGGED):
+        for mark in MARKS.latest(memory.database, 1):
+            memory.decide(StandingChanged(mark=mark), now)
 
 
 @dataclass(frozen=True)
 class Standing:
-    database: Database
+    memory: Memory
     settings: Settings
+
+    @property
+    def database(self) -> Database:
+        return self.memory.database
 
     @property
     def score(self) -> int:
@@ -87,9 +112,17 @@ class Standing:
                 mark = Mark(
                     id=secrets.token_hex(8), at=now, conduct=conduct, about=about, points=score - before, score=score
                 )
-                MARKS.put(self.database, mark)
+                self.memory.decide(StandingChanged(mark=mark), now)
             if not self.low_risk():
-                self.database.set_fact("window", "")
+                self.close_window()
+
+    def forfeit(self, now: datetime) -> None:
+        """When the record of its conduct is lost. Any other score might be more than it had."""
+        mark = Mark(id=secrets.token_hex(8), at=now, conduct="record_lost", about="", points=-self.score, score=0)
+        self.memory.decide(StandingChanged(mark=mark), now)
+
+    def close_window(self) -> None:
+        self.database.set_fact("window", "")
 
     def freest(self) -> Autonomy:
         """The most that it leaves of the level that the owner chose."""

@@ -123,6 +123,11 @@ def _repair_lines(made: "Repair") -> Iterator[str]:
     if made.database_problem:
         yield "The notes, cases and decisions in the log can be used at once."
         yield f"The next distill will read {made.undistilled:,} episode(s). A server runs one each night."
+    if made.standing_was_lost:
+        yield (
+            f"The log does not say what the agent's standing was, so it is now {made.standing}, the least allowed. "
+            "Let it earn more, or raise standing.floor."
+        )
     if made.paused:
         yield "Outward action is paused. Look at `stillhouse outbox`, and then `stillhouse resume`."
 
