@@ -143,6 +143,10 @@ class Insights:
             RATINGS_THAT_COUNT,
         )
 
+    def all(self) -> list[Insight]:
+        """For an erasure, so also those that are never given out."""
+        return [item.insight for item in self._database.records(Embedded, "SELECT record FROM insights")]
+
     def erase(self, ids: Iterable[str]) -> None:
         self._database.execute(f"DELETE FROM insights WHERE id {AMONG}", as_list(ids))
 

@@ -185,7 +185,7 @@ def _episode(memory: Memory, thought: Thought, insight: Insight) -> Episode:
             Passage(role="thought", voice="external", text=thought.content),
             Passage(role="insight", voice="own", text=insight.content),
         ),
-        details={"insight": insight.id},
+        details={"insight": insight.id, "thought": thought.id},
     )
 
 

@@ -1,6 +1,7 @@
 """Thoughts that an assistant has sent: a queue until they are thought through, and then scratch."""
 
 import secrets
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -78,6 +79,12 @@ class Thoughts:
 
     def count(self, *, queued: bool) -> int:
         return int(self._database.value("SELECT count(*) FROM thoughts WHERE (thought_at IS NULL) = ?", queued))
+
+    def all(self) -> list[Thought]:
+        return self._select("1")
+
+    def erase(self, ids: Iterable[str]) -> None:
+        self._database.execute(f"DELETE FROM thoughts WHERE id {AMONG}", as_list(ids))
 
     def clear_scratch(self, up_to: datetime | None = None) -> int:
         sql = "DELETE FROM thoughts WHERE thought_at <= coalesce(?, thought_at)"

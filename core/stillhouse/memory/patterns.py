@@ -1,6 +1,6 @@
 """Patterns: short lessons, each with the sources that support it."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import NamedTuple, get_args
 
@@ -167,6 +167,11 @@ class Patterns:
         """In the order given. It is far quicker than `get`."""
         sql = "SELECT number, patterns.id, text, source_type FROM json_each(?) CROSS JOIN patterns ON number = value"
         return [PatternText(*row) for row in self._database.rows(sql, as_list(numbers))]
+
+    def all_words(self) -> Iterator[tuple[str, list[str]]]:
+        """Each one's id, with its text and the names of its entities."""
+        names = "SELECT coalesce(group_concat(name), '') FROM entities WHERE pattern = number"
+        return ((name, texts) for name, *texts in self._database.execute(f"SELECT id, text, ({names}) FROM patterns"))
 
     def texts_except(self, ids: Iterable[str]) -> list[str]:
         return self._database.column(f"SELECT text FROM patterns WHERE id NOT {AMONG}", as_list(ids))

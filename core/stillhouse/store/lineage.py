@@ -35,6 +35,12 @@ def drawn_on(database: Database, made: str) -> list[str]:
     return database.column("SELECT node FROM drawn WHERE made = ?", made)
 
 
+def made_from(database: Database, nodes: Iterable[str]) -> list[str]:
+    """Their children, and whatever had them in its prompt."""
+    sql = f"SELECT child FROM edges WHERE parent {AMONG} UNION SELECT made FROM drawn WHERE node {AMONG}"
+    return database.column(sql, *[as_list(nodes)] * 2)
+
+
 def origins(database: Database, node: str) -> list[str]:
     return [*parents(database, node), *drawn_on(database, node)]
 

@@ -90,6 +90,11 @@ def retire_prompts(home: Home) -> None:
     home.save(manifest.model_copy(update={"copies": hashes}))
 
 
+def packaged_texts() -> list[str]:
+    """Every prompt, view and character that ships."""
+    return [read_editable(path) for path in sorted(PACKAGED.rglob("*.md"))]
+
+
 def unrelated_sentences() -> list[str]:
     """For calibration: no two of them have anything in common."""
     return read_editable(PACKAGED / "calibration.md").splitlines()
