@@ -422,9 +422,10 @@ class Agent:
         return export.export_home(self._workspace, folder, research=research)
 
     def erase(self, *episode_ids: str, author: str | None = None, apply: bool = False) -> Erasure:
-        """Remove episodes or imports for good, with what came from them. Without `apply` it is only a preview."""
-        episodes = [clean_input(name, "id") for name in episode_ids]
-        return erasure.erase(self._workspace, episodes, author and clean_input(author, "name"), apply=apply)
+        """Remove what these ids or names stand for, with what came from it. Without `apply` it is only a preview."""
+        names = [clean_input(name, "id") for name in episode_ids]
+        erased = erasure.erase(self._workspace, names, author and clean_input(author, "name"), apply=apply)
+        return backup.replace_backups(self._workspace, erased)
 
     def _since(self, days: int | None) -> datetime | None:
         if days is not None and not 1 <= days <= MAX_DAYS:

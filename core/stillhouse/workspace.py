@@ -36,6 +36,7 @@ from stillhouse.store.database import Database
 from stillhouse.store.files import expanded, write_atomically
 from stillhouse.store.home import HOME_FORMAT, REPAIR, Home
 from stillhouse.store.lock import WAIT_SECONDS, shared_lock, writer_lock
+from stillhouse.store.outdated import outdated_copies
 from stillhouse.store.packaged import copies, follow_package, retire_prompts, unrelated_sentences
 from stillhouse.store.records import utc_now
 from stillhouse.store.settings import Sampling, Settings, load_settings, retire_settings, secret_values, settings_file
@@ -97,7 +98,7 @@ class Upkeep(NamedTuple):
 
     redo: Redo
     settle_decisions: Callable[[Memory, datetime], None]
-    finish_erasure: Callable[[Memory, Path, datetime], None]
+    finish_erasure: Callable[["Workspace"], None]
 
 
 class Workspace:
@@ -349,10 +350,12 @@ class Workspace:
             upload.unlink()
         if self.memory.erasing():
             try:
-                self._upkeep.finish_erasure(self.memory, self.vault, self.clock())
+                self._upkeep.finish_erasure(self)
                 self.notify("Finished an erasure that was interrupted.")
             except (DamagedState, HomeBusy, OSError) as error:
                 self.notify(f"An erasure is not finished, and is tried again at the next write. {error}")
+        if outdated_copies(self.home):
+            self.notify("Some backups still hold what you erased. `stillhouse backup` replaces them.")
 
     def _is_unsettled(self) -> bool:
         memory = self.memory

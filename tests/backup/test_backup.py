@@ -14,6 +14,7 @@ from stand_ins.samples import teachings
 from stillhouse import Agent
 from stillhouse.backup import restoring
 from stillhouse.hosting.runner import Runner
+from stillhouse.persona.files import text_node
 from stillhouse.store import archives
 from stillhouse.store.access import tokens
 from tests.released.store_home import HOMES
@@ -223,3 +224,14 @@ def test_a_nearly_full_home_is_backed_up_to_another_disk(nearly_full, cli, tmp_p
 def test_a_nearly_full_home_is_backed_up_through_a_pipe_and_a_url(api, nearly_full, cli, tmp_path):
     for number, packed in enumerate([cli("backup", "-").stdout_bytes, api.get("/backup").content]):
         assert cli("restore", "-", "--home", tmp_path / str(number), typed=packed).exit_code == 0
+
+
+def test_a_private_rule_that_is_newer_than_the_backup_stays_private_through_a_repair(saved, agent, cli, home):
+    [path] = agent.instruct("Never mention the diagnosis.").paths
+    agent.close()
+    shutil.rmtree(home / "state")
+    cli("restore", saved)
+    (home / "state/stillhouse.db").unlink()
+    cli("repair")
+    with Agent.open() as repaired:
+        assert not repaired._workspace.memory.audiences.is_public(text_node((home / path).read_text()))

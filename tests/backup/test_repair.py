@@ -1,6 +1,5 @@
 """The owner's decisions outlive the database, and `repair` is the one way back."""
 
-import json
 import random
 import tarfile
 
@@ -17,6 +16,7 @@ from stillhouse.hosting.runner import Runner
 from stillhouse.outbox import deciding, responding
 from stillhouse.outbox.drafting import Drafting
 from stillhouse.outbox.items import Item
+from stillhouse.persona.files import text_node
 from tests.released.store_home import HOMES
 
 
@@ -193,7 +193,7 @@ def test_it_takes_the_newest_good_backup_and_all_since(agent, open_agent, learn,
     overwrite_pages(database)
     damaged = database.read_bytes()
     report = mend()
-    assert (report.backup, len(report.passed_over), report.records_from_log) == (good, 1, 3)
+    assert (report.backup, len(report.passed_over), report.records_from_log) == (good, 1, 5)
     assert (report.episodes, report.patterns, report.undistilled) == (5, 2, 3)
     assert (home / report.kept_aside / "stillhouse.db").read_bytes() == damaged
     assert open_agent().verify().ok
@@ -292,16 +292,20 @@ def test_the_decisions_of_an_older_release_are_carried_into_the_log(home, ollama
         assert decisions() == before
 
 
+SECOND_EPISODE = 3
+"""Its line in the log, which begins with two records of the import."""
+
+
 def drop(lines):
-    del lines[1]
+    del lines[SECOND_EPISODE]
 
 
 def garble(lines):
-    lines[1] = lines[1][:40] + b"\0\0" + lines[1][45:]
+    lines[SECOND_EPISODE] = lines[SECOND_EPISODE][:40] + b"\0\0" + lines[SECOND_EPISODE][45:]
 
 
 def edit(lines):
-    lines[1] = lines[1].replace(b"author1", b"author9")
+    lines[SECOND_EPISODE] = lines[SECOND_EPISODE].replace(b"author1", b"author9")
 
 
 def cut_the_end(lines):
@@ -352,7 +356,7 @@ def test_what_was_erased_does_not_come_back_from_a_backup(agent, learn, home, da
     harm_log(home, drop)
     remove(database)
     report = mend()
-    assert (report.records_from_backups, report.patterns, report.problems) == ([2], 2, [])
+    assert (report.records_from_backups, report.patterns, report.problems) == ([SECOND_EPISODE + 1], 2, [])
     assert TOPICS[1].encode() not in all_in(home)
 
 
@@ -402,13 +406,9 @@ def test_an_approval_that_reached_only_the_log_is_finished(agent, open_agent, pr
     with monkeypatch.context() as patch, pytest.raises(Conflict):
         patch.setattr(memory, "_index", lambda *_, **__: (_ for _ in ()).throw(Conflict("A crash.")))
         agent.approve(proposal.id)
-    assert json.loads(log_of_last(home))["payload"]["kind"] == "proposal"
+    assert b'"kind":"proposal"' in max(home.glob("state/episodes/*.jsonl")).read_bytes()
     assert open_agent().proposal(proposal.id).status == "approved"
     assert (home / "skills/review-gently/SKILL.md").exists()
-
-
-def log_of_last(home):
-    return max(home.glob("state/episodes/*.jsonl")).read_bytes().splitlines()[-1]
 
 
 def test_an_import_that_was_made_private_after_the_backup_stays_private(cli, home, database, file_of):
@@ -418,3 +418,28 @@ def test_an_import_that_was_made_private_after_the_backup_stays_private(cli, hom
     remove(database)
     assert cli("repair", "--yes").exit_code == 0
     assert [it["is_public"] for it in cli("imports", "--json").json] == [False]
+
+
+def test_imports_and_their_marks_outlive_the_database(agent, open_agent, file_of, database, mend):
+    agent.import_paths(file_of(teaching(TOPICS[0], "wren")), public=True)
+    agent.backup()
+    agent.import_paths(file_of(teaching(TOPICS[1], "tern")), public=False)
+    before = agent.imports()
+    agent.close()
+    remove(database)
+    mend()
+    assert open_agent().imports() == before
+
+
+def test_a_private_rule_whose_records_are_lost_stays_private(agent, open_agent, home, database, mend):
+    agent.remember("Oil the hinges in spring.")
+    [path] = agent.instruct("Never mention the diagnosis.").paths
+    agent.remember("Oil the gate in autumn.")
+    agent.close()
+    lines = log_of(home).read_text().splitlines(keepends=True)
+    log_of(home).write_text("".join(line for line in lines if "diagnosis" not in line and "text:" not in line))
+    remove(database)
+    mend()
+    mended = open_agent()
+    mended.history()
+    assert not mended._workspace.memory.audiences.is_public(text_node((home / path).read_text()))

@@ -1,12 +1,10 @@
 import json
-import sqlite3
-import zlib
-from contextlib import closing
 
 import pytest
 
 from stand_ins.samples import TOPICS, teaching, theme
 from stand_ins.scripted_ollama import prompt_of, skill_reply
+from stand_ins.traces import traces
 from stillhouse import Agent
 from stillhouse.contemplation import contemplating
 from stillhouse.errors import Conflict
@@ -15,14 +13,6 @@ from stillhouse.memory.log import EpisodeLog
 from stillhouse.store.database import Database
 
 LESSON = "The quokka enclosure floods whenever the northern drain is blocked by leaves."
-
-
-def traces(home, *words):
-    """Every file, and every compressed record in the database, that holds one of these words."""
-    with closing(sqlite3.connect(home / "state/stillhouse.db")) as database:
-        found = {name: zlib.decompress(blob) for name, blob in database.execute("SELECT hash, content FROM blobs")}
-    found |= {str(path.relative_to(home)): path.read_bytes() for path in home.rglob("*") if path.is_file()}
-    return [name for name, content in found.items() if any(word.encode() in content.lower() for word in words)]
 
 
 @pytest.fixture
@@ -68,7 +58,7 @@ def test_what_did_not_come_from_it_stays(agent, learn, clock):
     assert (agent.replay(earlier).identical, agent.search(TOPICS[2])[0].text) == (True, TOPICS[2])
 
 
-def test_proposals_lose_it_and_the_character_is_only_named(agent, notes, ollama, home, visiting):
+def test_proposals_lose_it_and_a_file_that_does_not_repeat_it_is_only_named(agent, notes, ollama, home, visiting):
     drafted = []
     for texts, reply in (
         (
@@ -152,10 +142,8 @@ def test_a_record_emptied_by_hand_is_no_tombstone(taught, agent, home):
 def test_the_command_previews_and_names_the_backups(taught, agent, cli):
     agent.backup()
     result = cli("erase", *taught.episodes)
-    assert (taught.id in result.stdout, "backups still hold" in result.stdout, "preview" in result.stderr) == (
-        True,
-    ) * 3
-    assert cli("erase", *taught.episodes, "--yes").stderr == "Erased.\n"
+    assert (taught.id in result.stdout, "backups hold it" in result.stdout, "preview" in result.stderr) == (True,) * 3
+    assert cli("erase", *taught.episodes, "--yes").stderr.endswith("has replaced the backups that held it.\nErased.\n")
     assert "erased already" in cli("erase", *taught.episodes).stderr
     assert "was erased" in cli("why", taught.id).stdout
     assert "Name the episodes" in cli("erase").stderr

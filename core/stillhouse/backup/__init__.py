@@ -3,6 +3,7 @@
 from stillhouse.backup.backing_up import Backup, back_up, backup_path, stream_backup
 from stillhouse.backup.nightly import back_up_nightly, last_backup
 from stillhouse.backup.repairing import Repair, repair
+from stillhouse.backup.replacing import replace_backups
 from stillhouse.backup.restoring import restore
 from stillhouse.backup.staging import folder_with_room
 from stillhouse.backup.verifying import Verification, verify_state
@@ -17,6 +18,7 @@ __all__ = [
     "folder_with_room",
     "last_backup",
     "repair",
+    "replace_backups",
     "restore",
     "stream_backup",
     "verify_state",

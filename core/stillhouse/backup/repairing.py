@@ -11,13 +11,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from stillhouse.backup.adopting import adopt_character
 from stillhouse.backup.backing_up import backups_folder
 from stillhouse.backup.verifying import database_problems, verify_state
 from stillhouse.errors import BadInput, Cancelled, DamagedState, unheard
 from stillhouse.memory.episodes import Episodes
 from stillhouse.memory.erasures import gap_of
 from stillhouse.memory.imports import Imports
-from stillhouse.memory.log import HOLDS_STANDING_FROM, EpisodeLog, Head
+from stillhouse.memory.log import WHOLE_FROM, EpisodeLog, Head
 from stillhouse.memory.memory import FROM_THE_PAST
 from stillhouse.memory.mending import Mending
 from stillhouse.opening import open_workspace
@@ -111,6 +112,8 @@ def repair(home: Home, named: Path | None, now: datetime, confirm: Callable[[str
             for path in home.state.glob("stillhouse.db*"):
                 copy_atomically(path, aside / path.name)
         rewritten = mending.write(aside)
+        # Such a log may not hold all that the database did. What it leaves open is settled on the safe side.
+        lacks_records = bool(problem) and (bool(mending.lost) or 0 < mending.format < WHOLE_FROM)
         with Database(staged.database_file) as database:
             database.migrate()
             episodes = Episodes(database, log)
@@ -119,12 +122,12 @@ def repair(home: Home, named: Path | None, now: datetime, confirm: Callable[[str
                 episodes.relocate(rewritten)
                 if problem:
                     Runs(database).abandon_all()  # They would write again what the log has brought back.
-                    Imports(database).make_private()  # The owner may have taken `--public` back since the backup.
+                    if lacks_records:  # The owner may have taken `--public` back since the backup.
+                        Imports(database).make_private()
                     database.set_fact(FROM_THE_PAST, "yes")
-        standing_was_lost = bool(problem) and (bool(mending.lost) or 0 < mending.format < HOLDS_STANDING_FROM)
         with closing(_open(home, staged, now)) as workspace:
             from_log = workspace.memory.episodes.head().seq - known
-            paused = _settle(workspace, mending.lost, was_replaced=bool(problem), forfeits=standing_was_lost)
+            paused = _settle(workspace, mending.lost, was_replaced=bool(problem), lacks_records=lacks_records)
             report = Repair(
                 database_problem=problem,
                 backup=backup and str(backup),
@@ -138,7 +141,7 @@ def repair(home: Home, named: Path | None, now: datetime, confirm: Callable[[str
                 undistilled=workspace.memory.episodes.count_unread(),
                 paused=paused,
                 standing=workspace.standing.score,
-                standing_was_lost=standing_was_lost,
+                standing_was_lost=lacks_records,
                 problems=verify_state(workspace).problems,
             )
         _move_in(staged, home)
@@ -204,17 +207,18 @@ def _open(home: Home, staged: Home, now: datetime) -> Workspace:
     return open_workspace(staged, {}, unheard, lambda: now)
 
 
-def _settle(workspace: Workspace, lost: Sequence[int], *, was_replaced: bool, forfeits: bool) -> bool:
+def _settle(workspace: Workspace, lost: Sequence[int], *, was_replaced: bool, lacks_records: bool) -> bool:
     """Return whether it had to pause."""
     memory = workspace.memory
     now = workspace.clock()
     with workspace.writing("repair"):
-        if forfeits:
+        if lacks_records:
             workspace.standing.forfeit(now)
         if was_replaced:
             workspace.standing.close_window()  # The owner may have closed it since the backup.
         if lost:
             memory.record([gap_of(lost, now)], now)
+            adopt_character(workspace, workspace.home.root)
         must_pause = (was_replaced or bool(lost)) and has_acted_outward(memory)
         if must_pause:
             set_pause(memory, PAUSED, now)

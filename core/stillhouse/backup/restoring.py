@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
+from stillhouse.backup.adopting import adopt_character
 from stillhouse.backup.verifying import verify_state
 from stillhouse.errors import BadInput, Conflict, unheard
 from stillhouse.opening import open_workspace
@@ -61,7 +62,8 @@ def restore(home: Home, file: IO[bytes], label: str, now: datetime) -> Restored:
                 )
             # `rm -r home/*` leaves the hidden ones.
             keeps_markdown = is_same and any(not name.startswith(".") for name in others)
-            restored = _checked(staged, now)  # Before its files are listed, since an upgrade may remove some.
+            # Before its files are listed, since an upgrade may remove some.
+            restored = _checked(staged, now, home.root if keeps_markdown else None)
             packed = [path.relative_to(staged.root) for path in sorted(filter(Path.is_file, staged.root.rglob("*")))]
             lacking = [path for path in packed if not (is_same and (home.root / path).exists())]
             write_atomically(under_way, "")  # Until the state has its id, a restore may begin again.
@@ -102,9 +104,12 @@ def _without_settings(staged: Home) -> Iterator[None]:
         yield
 
 
-def _checked(staged: Home, now: datetime) -> Restored:
+def _checked(staged: Home, now: datetime, kept: Path | None) -> Restored:
+    """`kept` is the folder whose Markdown stays in place of the backup's."""
     with _without_settings(staged), closing(open_workspace(staged, {}, unheard, lambda: now)) as workspace:
         memory = workspace.memory
+        if kept:
+            adopt_character(workspace, kept)
         acted_outward = has_acted_outward(memory)
         if acted_outward:
             set_pause(memory, PAUSED, now)

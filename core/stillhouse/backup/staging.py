@@ -1,6 +1,5 @@
 """Where a backup is put together and checked. A home whose disk is nearly full needs one most."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -30,7 +29,7 @@ def staging(home: Home, target: Path | None) -> Iterator[Path]:
         if folder == home.state:
             yield beside_the_state
             return
-        scratch = folder / f".stillhouse-{os.getuid()}-{home.manifest().state_id}.tmp"
+        scratch = folder / f".stillhouse-{home.manifest().state_id}.tmp"
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(mode=0o700)
         try:

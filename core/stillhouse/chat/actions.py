@@ -125,8 +125,9 @@ class Actions:
         return self._database.column(sql, as_list(ids))
 
     def erase(self, ids: Collection[str]) -> None:
-        blank = "json_set(record, '$.authors', json('[]'), '$.summary', '')"
+        blank = "json_set(record, '$.authors', json('[]'), '$.summary', '', '$.skills', json('{}'))"
         self._database.execute(f"UPDATE actions SET record = {blank} WHERE id {AMONG}", as_list(ids))
+        self._database.execute(f"DELETE FROM skill_uses WHERE action {AMONG}", as_list(ids))
         self._database.execute(f"UPDATE outcomes SET comment = '', better = '' WHERE action {AMONG}", as_list(ids))
 
     def openings(self, limit: int) -> list[Action]:

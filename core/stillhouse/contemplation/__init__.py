@@ -19,9 +19,11 @@ from stillhouse.contemplation.contemplating import (
 )
 from stillhouse.contemplation.insights import MOST_SIGNIFICANT, MOST_WORKING, Insight, Insights
 from stillhouse.contemplation.thinking import CONTEMPLATE
-from stillhouse.contemplation.thoughts import ThoughtType
+from stillhouse.contemplation.thoughts import ASSISTANT, Thoughts, ThoughtType
+from stillhouse.contemplation.vault import notes_in
 
 __all__ = [
+    "ASSISTANT",
     "CONTEMPLATE",
     "MAX_THOUGHT_CHARACTERS",
     "MOST_SIGNIFICANT",
@@ -33,10 +35,12 @@ __all__ = [
     "MemoryStats",
     "Receipt",
     "ThoughtType",
+    "Thoughts",
     "clear_scratch",
     "contemplation_status",
     "erase_insights",
     "memory_stats",
+    "notes_in",
     "rate_insight",
     "send_thought",
     "set_running",

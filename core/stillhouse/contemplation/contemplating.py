@@ -21,7 +21,6 @@ from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.persona.audiences import character_for
 from stillhouse.persona.files import IDENTITY
 from stillhouse.progress import no_progress
-from stillhouse.runs.runs import Runs
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line, visible
@@ -249,5 +248,4 @@ def _threshold(database: Database) -> int:
 def erase_insights(database: Database, vault: Path, ids: Collection[str]) -> None:
     remove_notes(database, vault, ids)
     Insights(database, Reader.OWNER).erase(ids)
-    if CONTEMPLATE.kind in Runs(database).kinds_among(ids):  # Scratch names no sources, so all of it goes.
-        Thoughts(database).clear_scratch()
+    Thoughts(database).erase(ids)

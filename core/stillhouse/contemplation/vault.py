@@ -1,7 +1,7 @@
 """Kept insights as Markdown notes with wiki links, in a folder that Obsidian can open."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from stillhouse.contemplation.insights import Embedded, Insight, Insights
@@ -34,6 +34,11 @@ def file_notes(database: Database, folder: Path) -> None:
             written = text_hash(note)
             database.count({"contemplation.notes_written": 1})
         insights.mark_noted(insight_id, written)
+
+
+def notes_in(folder: Path) -> Iterator[tuple[str, str]]:
+    """Each insight's id and note, without the titles of the others that it links to."""
+    return ((path.stem, _LINK.sub("", path.read_text(errors="replace"))) for path in folder.glob("ins-*.md"))
 
 
 def remove_notes(database: Database, folder: Path, erased: Collection[str]) -> None:

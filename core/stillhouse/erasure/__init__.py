@@ -1,5 +1,6 @@
-"""`erase`: removes episodes for good from every store, with all that came from them.
+"""`erase`: removes something for good from every store, with all that came from it.
 
+`naming` finds what the owner means, `reach` what has to go with it, and `scrubbing` takes that out.
 The log records what is to go, so that a crash cannot leave it half done for good.
 """
 

@@ -1,24 +1,38 @@
-"""`erase`: the owner removes episodes for good, with what came from them."""
+"""`erase`: the owner removes something for good, with what came from it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 
+from stillhouse.erasure.copies import copies_holding
+from stillhouse.erasure.naming import chosen_by
 from stillhouse.erasure.reach import Reach, reach_of
 from stillhouse.erasure.scrubbing import finish_erasure
-from stillhouse.errors import BadInput, Conflict, DamagedState, NotFound
+from stillhouse.errors import Conflict, DamagedState
 from stillhouse.export import remember_quotes, shareable_texts
-from stillhouse.memory.episodes import Episodes
+from stillhouse.importing import files_holding
 from stillhouse.memory.erasures import erasure_of
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.revocation import find_author
 from stillhouse.outbox import Outbox, erase_sightings_of
+from stillhouse.persona.audit import Audit
 from stillhouse.persona.dependents import Dependent, dependents
+from stillhouse.persona.history import revision_id
+from stillhouse.persona.unwriting import unwriting_of
 from stillhouse.runs.driver import under_way
 from stillhouse.search import CATCHING_UP, index_problem
-from stillhouse.store.archives import SUFFIX
-from stillhouse.store.home import DAMAGED, REPAIR
+from stillhouse.store.home import REPAIR
 from stillhouse.store.lock import alone_with_copies
+from stillhouse.store.outdated import mark_outdated, outdated_copies
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
+
+
+class Unwritten(Record):
+    """A file of the character that came from what is erased, and repeats it."""
+
+    path: str
+    is_removed: bool
+    """If not, it goes back to its last version that does not."""
 
 
 class Erasure(Record):
@@ -39,26 +53,41 @@ class Erasure(Record):
     """These episodes stay. They did not come from the chosen ones, but have a passage that begins alike."""
 
     dependents: list[Dependent]
-    """The character's files that came from them. They stay until the owner changes them."""
+    """The character's files that came from them, and do not repeat their words. They stay."""
 
     backups: list[str]
-    """In the home's folder. They still hold what is erased, as does what a repair has kept aside."""
+    """The backups in the home's folder that hold it, and what a repair has kept aside. A fresh backup replaces them."""
+
+    fresh_backup: str | None = None
+    """None in a preview, or if it could not be made. Then the others stay until the next one is."""
+
+    character: list[Unwritten] = []
+
+    revisions: list[str] = []
+    """They lose what they wrote of it."""
+
+    working_notes: list[str] = []
+    """Goals, notes, requests and thoughts."""
+
+    files: list[str] = []
+    """The owner's own, in the followed folders. They stay, and are not taken in again unasked."""
 
 
-def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, apply: bool) -> Erasure:
+def erase(workspace: Workspace, names: Sequence[str], author: str | None, *, apply: bool) -> Erasure:
     memory = workspace.memory
     database = workspace.database
-    now = workspace.clock()
     with workspace.working("erase", alone=True), alone_with_copies(workspace.home):
         if memory.erasing():
-            finish_erasure(memory, workspace.vault, now)
-        damaged = memory.episodes.log.first_unreadable()
-        if damaged:
-            raise DamagedState(f"Nothing was erased, since the damaged line {damaged} may hold the text. {REPAIR}")
+            finish_erasure(workspace)
+        _require_no_damage(memory)
+        present = workspace.gate.record_edits(workspace.clock())
         name = find_author(database, author) if author else None
-        chosen = _chosen(memory.episodes, [it for item in episodes for it in _episodes_of(memory, item)], name)
-        reach = reach_of(memory, chosen)
-        copies = [*workspace.home.backups.glob(f"*{SUFFIX}"), *workspace.home.backups.glob(f"{DAMAGED}*")]
+        reach = reach_of(memory, workspace.vault, chosen_by(workspace, names, name))
+        unwriting = unwriting_of(database, reach.ids)
+        unwritten = [Unwritten(path=change.path, is_removed=change.after is None) for change in unwriting.files]
+        staying = dependents(database, present, *reach.ids)
+        files = dict(files_holding(workspace, reach.ids))
+        copies = {*copies_holding(workspace.home, reach), *outdated_copies(workspace.home)}
         report = Erasure(
             applied=apply,
             episodes=reach.of_kind("ep-"),
@@ -68,33 +97,28 @@ def erase(workspace: Workspace, episodes: Sequence[str], author: str | None, *, 
             insights=reach.of_kind("ins-"),
             runs=reach.of_kind("run-"),
             same_words=reach.same_words,
-            dependents=dependents(workspace.database, workspace.gate.record_edits(now), *reach.ids),
+            dependents=[it for it in staying if it.path not in {file.path for file in unwritten}],
             backups=sorted(path.name for path in copies),
+            character=unwritten,
+            revisions=[revision_id(event.revision) for event in unwriting.revisions],
+            working_notes=reach.of_kind("goal-", "note-", "ques-", "int-", "req-", "tho-"),
+            files=list(map(str, files)),
         )
         if apply:
-            _apply(workspace, reach, name)
+            reach.ids.update(filter(None, files.values()))
+            _apply(workspace, reach, name, copies)
         return report
 
 
-def _episodes_of(memory: Memory, item: str) -> list[str]:
-    return memory.imports.episodes_of(item) if item.startswith("imp-") else [item]
+def _require_no_damage(memory: Memory) -> None:
+    damaged = memory.episodes.log.first_unreadable()
+    if damaged:
+        raise DamagedState(f"Nothing was erased, since the damaged line {damaged} may hold the text. {REPAIR}")
+    for problem in Audit(memory.database).problems():
+        raise DamagedState(f"Nothing was erased, since chaining the audit log anew would hide this: {problem} {REPAIR}")
 
 
-def _chosen(episodes: Episodes, named: Sequence[str], author: str | None) -> list[str]:
-    if not (named or author):
-        raise BadInput("Name the episodes to erase, or their author with --author.")
-    for episode in named:
-        match episodes.use_of(episode):
-            case None:
-                raise NotFound(f"There is no episode {episode}. `stillhouse why ID` shows a pattern's episodes.")
-            case "erased":
-                raise BadInput(f"{episode} is erased already.")
-            case "erasure" | "gap" | "decision":
-                raise BadInput(f"{episode} is the record of an erasure, a repair or a decision.")
-    return [*named, *(episodes.by_author(author) if author else ())]
-
-
-def _apply(workspace: Workspace, reach: Reach, author: str | None) -> None:
+def _apply(workspace: Workspace, reach: Reach, author: str | None, copies: Iterable[Path]) -> None:
     ids = reach.ids
     memory = workspace.memory
     database = workspace.database
@@ -104,11 +128,12 @@ def _apply(workspace: Workspace, reach: Reach, author: str | None) -> None:
             raise Conflict("A text is being written or sent, and may draw on this. Erase again in a few minutes.")
         going = filter(None, map(memory.episodes.load, (name for name in ids if name.startswith("ep-"))))
         remember_quotes(database, shareable_texts(workspace, without=ids), going)
+        mark_outdated(workspace.home, copies)
         memory.record([erasure_of([*ids, *reach.decisions], now)], now)
         if author:
             erase_sightings_of(database, author)
         database.count({"erasures": 1, "episodes_erased": sum(name.startswith("ep-") for name in ids)})
-    finish_erasure(memory, workspace.vault, now)
+    finish_erasure(workspace)
     problem = index_problem(workspace)
     if problem not in (None, CATCHING_UP):
         workspace.notify(f"Qdrant keeps the erased vectors until it is next reached. {problem}")

@@ -8,7 +8,7 @@ from stillhouse.importing.cases import MAX_CASES, read_cases
 from stillhouse.importing.episodes import MAX_EPISODE_CHARACTERS
 from stillhouse.importing.files import Listed, opener_of, uploaded
 from stillhouse.importing.finding import Finder, Format, Input, files_under
-from stillhouse.importing.following import Follower
+from stillhouse.importing.following import Follower, files_holding
 from stillhouse.importing.importer import Importer, Terms, item_adapter, items_in
 from stillhouse.importing.moving_in import Confirm, MovedIn, carry_over, move_in, unconfirmed
 from stillhouse.importing.other_home import CarriedFiles, key_in
@@ -36,6 +36,7 @@ __all__ = [
     "Terms",
     "carry_over",
     "embed_if_few",
+    "files_holding",
     "files_under",
     "import_inputs",
     "item_adapter",

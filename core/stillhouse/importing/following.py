@@ -1,5 +1,7 @@
 """A server's watch on the home's `notes/`, and on the folders that the settings name."""
 
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,12 +12,16 @@ from stillhouse.importing.importer import Terms
 from stillhouse.importing.plain import Speaker
 from stillhouse.importing.report import ImportReport
 from stillhouse.importing.storing import import_inputs, let_go
-from stillhouse.importing.syncing import key_of, missing_from
+from stillhouse.importing.syncing import Contents, are_erased, content_id, held_by, key_of, missing_from, take_in
 from stillhouse.memory.imports import Origin
 from stillhouse.store.files import expanded
 from stillhouse.workspace import Workspace
 
 NOTES = "notes"
+EDITED = (  # It names no file, since the name was erased too.
+    "A followed file that you erased from memory has been edited, and is still left out. "
+    "`stillhouse import FILE --as-owner` takes it in again."
+)
 
 Look = dict[Path, tuple[int, int]]
 
@@ -27,7 +33,7 @@ class Follower:
     def follow(self, workspace: Workspace) -> list[str]:
         """Take in what has changed since the last call. Return what the owner should be told."""
         root = workspace.home.root
-        named = [root / expanded(folder) for folder in workspace.settings.memory.folders]
+        named = _named_folders(workspace)
         troubles = []
         for folder in (root / NOTES, *named):
             try:
@@ -47,6 +53,7 @@ class Follower:
         look = {path: mark for path, mark in look.items() if not path.is_relative_to(vault)}
         before = self._looks.get(folder) or {}
         report = ImportReport()
+        edited = []
         # A copy in another subfolder is read with its original, so that it is not taken for a move.
         names = {path.name for path, _ in look.items() ^ before.items()}
         if names:
@@ -54,8 +61,42 @@ class Follower:
                 files = [on_disk(path, folder.resolve()) for path in look if path.suffix.lower() != ".zip"]
                 found = finder.among(files, Origin.of(key_of(folder), folder.name))
                 changed = [item for item in found if item.file.place.name in names]
+                erased = {path for path in look if path.name in names and _is_erased(workspace, path)}
+                changed = [item for item in changed if item.file.place not in erased]
+                edited = [path for path in erased if not are_erased(workspace.memory, [content_id(path)])]
                 import_inputs(workspace, changed, Terms(Speaker(is_owner=True), sync=True), report)
             let_go(workspace, key_of(folder), map(key_of, look))
         self._looks[folder] = look
         first_in_each = {problem.file: problem for problem in reversed(report.problems)}
-        return [f"{problem.file}:{problem.line}: {problem.reason}" for problem in first_in_each.values()]
+        troubles = [f"{problem.file}:{problem.line}: {problem.reason}" for problem in first_in_each.values()]
+        return [*troubles, EDITED] if edited else troubles
+
+
+def files_holding(workspace: Workspace, episodes: Collection[str]) -> Iterator[tuple[Path, str | None]]:
+    """In the followed folders. Each comes with the id that keeps it out under another name, if it holds no more."""
+    root = workspace.home.root
+    for folder in (root / NOTES, *_named_folders(workspace)):
+        with suppress(BadInput, OSError):
+            for path in files_under(folder.resolve()):
+                held = held_by(workspace.memory, root, path)
+                if not held.isdisjoint(episodes):
+                    yield path, content_id(path) if held.issubset(episodes) else None
+
+
+def _named_folders(workspace: Workspace) -> list[Path]:
+    return [workspace.home.root / expanded(folder) for folder in workspace.settings.memory.folders]
+
+
+def _is_erased(workspace: Workspace, path: Path) -> bool:
+    """An erased file that has a new name is noted under it, so that its next edit stays out too."""
+    memory = workspace.memory
+    root = workspace.home.root
+    held = held_by(memory, root, path)
+    if held:
+        return are_erased(memory, held)
+    content = [content_id(path)]
+    if not are_erased(memory, content):
+        return False
+    with workspace.writing("import"):
+        take_in(memory, root, [Contents(key_of(path), content)], workspace.clock(), sync=False)
+    return True

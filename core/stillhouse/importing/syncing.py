@@ -1,5 +1,6 @@
 """Makes a file's edits, and its going, take effect in memory."""
 
+import hashlib
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,7 +8,8 @@ from pathlib import Path
 
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.memory import Memory
-from stillhouse.store.records import digest
+from stillhouse.store.lineage import ERASED, parents
+from stillhouse.store.records import digest, make_id
 
 
 class FileChanged(Decided):
@@ -64,6 +66,20 @@ def missing_from(memory: Memory, home: Path, folder: str, present: Iterable[str]
     in_home = _InHome(home)
     known = memory.followed.files_under(in_home(folder))
     return [Contents(key, ()) for key in sorted(known.difference(map(in_home, present)))]
+
+
+def held_by(memory: Memory, home: Path, path: Path) -> set[str]:
+    return memory.followed.episodes_in(_InHome(home)(key_of(path)))
+
+
+def content_id(path: Path) -> str:
+    """By which an erased file is known under any name."""
+    with path.open("rb") as file:
+        return make_id("file", hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def are_erased(memory: Memory, ids: Collection[str]) -> bool:
+    return bool(ids) and all(ERASED in parents(memory.database, name) for name in ids)
 
 
 class _InHome:

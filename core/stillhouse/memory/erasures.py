@@ -8,6 +8,8 @@ from stillhouse.memory.log import Entry
 
 ERASURE = "erasure"
 GAP = "gap"
+ERASING = "erasing"
+"""The fact that lists what the log says is to be erased, until that has been seen through."""
 
 
 def erasure_of(ids: Iterable[str], now: datetime) -> Episode:

@@ -23,6 +23,19 @@ class Followed:
         )
         return {file: ids.split(",") for file, ids in self._database.rows(sql, as_list(episodes))}
 
+    def ever_filed(self, episodes: Iterable[str]) -> set[str]:
+        """Those of them that a file holds or has held."""
+        return set(self._database.column(f"SELECT episode FROM file_episodes WHERE episode {AMONG}", as_list(episodes)))
+
+    def ever_beside(self, episodes: Iterable[str]) -> set[str]:
+        """All that their files hold or have held."""
+        sql = f"SELECT episode FROM file_episodes WHERE file IN (SELECT file FROM file_episodes WHERE episode {AMONG})"
+        return set(self._database.column(sql, as_list(episodes)))
+
+    def gone(self) -> list[str]:
+        """Those that have left every file that held them."""
+        return self._database.column("SELECT episode FROM file_episodes GROUP BY 1 HAVING count(until) = count(*)")
+
     def files_under(self, folder: str) -> set[str]:
         """Those that hold something. A file's key begins with its folder's."""
         sql = "SELECT file FROM file_episodes WHERE file > ?1 || '/' AND file < ?1 || '0' AND until IS NULL"

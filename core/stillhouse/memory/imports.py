@@ -92,6 +92,11 @@ class Imports:
         )
         return {episode: datetime.fromisoformat(at) for episode, at in rows}
 
+    def emptied_by(self, erased: Iterable[str]) -> set[str]:
+        """Those that have no other episode."""
+        sql = f"SELECT id FROM imports EXCEPT SELECT import FROM {_HELD} WHERE episode NOT {AMONG}"
+        return set(self._database.column(sql, as_list(erased)))
+
     def forget_erased(self) -> None:
         """Even an import's name may say something."""
         self._database.execute(

@@ -15,7 +15,8 @@ from stillhouse.store.home import require_known_format
 from stillhouse.store.records import Record, canonical, digest, stamp
 
 LOG_FORMAT = 3
-HOLDS_STANDING_FROM = 3
+WHOLE_FROM = 3
+"""The first format that holds the agent's standing, and the imports with their marks."""
 _DAY_FILE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}\.jsonl")
 
 
@@ -146,9 +147,8 @@ class EpisodeLog:
             with atomic_writer(path) as file:
                 for line in self.lines(path):
                     file.write(as_tombstone(line.content) if line.entry and line.entry.id in ids else line.content)
-        for torn in self.folder.glob("*.torn-*"):
-            if any(name.decode() in ids for name in re.findall(rb"ep-[0-9a-f]{16}", torn.read_bytes())):
-                torn.unlink()
+        for torn in self.folder.glob("*.torn-*"):  # It was never acknowledged, and may quote anything.
+            torn.unlink()
 
     def repair(self) -> str | None:
         """Mend a last line that a crash tore, and say what was done."""

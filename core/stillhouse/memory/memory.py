@@ -10,7 +10,7 @@ from stillhouse.memory.cases import Cases
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.episodes import Episodes, Logged
-from stillhouse.memory.erasures import erased_by, lost_by
+from stillhouse.memory.erasures import ERASING, erased_by, lost_by
 from stillhouse.memory.excerpt_vectors import ExcerptVectors
 from stillhouse.memory.excerpts import Excerpts
 from stillhouse.memory.followed import Followed
@@ -115,7 +115,7 @@ class Memory:
 
     def erasing(self) -> set[str]:
         """The ids that the log says are to be erased, until that has been seen through."""
-        return set((self.database.fact("erasing") or "").split())
+        return set((self.database.fact(ERASING) or "").split())
 
     def erase(self, ids: Collection[str]) -> None:
         """Blank what the database holds of these episodes, sources and patterns."""
@@ -130,7 +130,7 @@ class Memory:
         forget_text_vectors(self.database)
 
     def end_erasure(self) -> None:
-        self.database.set_fact("erasing", "")
+        self.database.set_fact(ERASING, "")
 
     def catch_up(self, notify: Notify) -> None:
         """Finish what a crash left between the log and the database."""
@@ -191,7 +191,7 @@ class Memory:
             self.episodes.mark_lost(lost_by(entry))
         erased = erased_by(entry)
         if erased:  # Noted here, so that the log alone can see an erasure through.
-            self.database.set_fact("erasing", " ".join([self.database.fact("erasing") or "", *erased]))
+            self.database.set_fact(ERASING, " ".join([self.database.fact(ERASING) or "", *erased]))
         return [logged]
 
     def _state(self, statement: Logged) -> None:

@@ -1,6 +1,6 @@
 """The audit log: every proposal, decision and edit, each chained to the one before."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime
 from typing import Literal, NamedTuple
 
@@ -60,8 +60,24 @@ class Audit:
             self._database.set_fact("audit_head", link)
             self._database.count({f"gate.{event.action}": 1})
 
+    def rewrite(self, change: Callable[[Event], Event]) -> None:
+        """For an erasure. The chain is made anew, so whoever asks for one has first checked that it is intact."""
+        link = _START
+        with self._database.transaction():
+            for number, record in self._database.rows("SELECT number, record FROM audit ORDER BY number"):
+                event = Event.model_validate_json(record)
+                changed = change(event)
+                stored = record if changed == event else canonical(changed).decode()
+                link = digest([link, stored])
+                self._database.execute("UPDATE audit SET hash = ?, record = ? WHERE number = ?", link, stored, number)
+            self._database.set_fact("audit_head", link)
+
     def revisions(self, after: int = 0) -> list[Event]:
-        return self._events("revision > ?", after)
+        """By number. The log has one that an erasure rewrote behind later ones."""
+        return sorted(self._events("revision > ?", after), key=lambda event: event.revision or 0)
+
+    def has_revision(self, number: int | None) -> bool:
+        return bool(self._database.value("SELECT 1 FROM audit WHERE revision = ?", number))
 
     def last_revision(self) -> int:
         return int(self._database.value("SELECT coalesce(max(revision), 0) FROM audit"))

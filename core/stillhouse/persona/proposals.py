@@ -72,6 +72,9 @@ class Proposals:
         among = f"status {AMONG} ORDER BY number DESC LIMIT ? OFFSET ?"
         return self._select(among, as_list(statuses), limit, offset)
 
+    def all(self) -> list[Stored]:
+        return self._select("1")
+
     def count_pending(self) -> int:
         return int(self._database.value("SELECT count(*) FROM proposals WHERE status = 'pending'"))
 
@@ -101,24 +104,35 @@ class Proposals:
             is_worse = tried.tally.is_worse
             self.set_status(tried.id, "worse" if is_worse else "pending", "It made answers worse." if is_worse else "")
 
-    def erase(self, ids: Collection[str], now: datetime) -> None:
-        for content in self.among(ids):
-            self._erase(content, ids, now)
+    def erase(self, ids: Collection[str], now: datetime) -> list[str]:
+        """What an approval wrote is the history's to keep or lose. Return those that changed and were once approved."""
+        erased = {content.id: content for content in self.among(ids)}
+        approved = [name for name, content in erased.items() if self._erase(content, now)]
 
-    def _erase(self, content: Content, erased: Collection[str], now: datetime) -> None:
-        """What the owner once approved stays, as it does in the character's history."""
+        def without_reason(event: Event) -> Event:
+            return event.model_copy(update={"note": ""}) if event.subject in erased and not event.revision else event
+
+        if erased:
+            self._audit.rewrite(without_reason)
+        return approved
+
+    def _erase(self, content: Content, now: datetime) -> bool:
         proposal_id = content.id
-        gone = {"text": "", "authors": ()}
-        evidence = tuple(item.model_copy(update=gone) if item.id in erased else item for item in content.evidence)
-        kept = content.model_copy(update={"reason": "", "evidence": evidence})
-        if not any(event.action == "approved" for event in self._audit.about(proposal_id)):
-            nothing = Change(path=_NO_FILES[content.kind], before=None, after=None)
-            kept = kept.model_copy(update={"title": ERASED_TITLE, "changes": (nothing,)})
+        # A file is cited by its path, which has words in it.
+        cited = (item for item in content.evidence if "/" not in item.id)
+        evidence = tuple(item.model_copy(update={"text": "", "authors": ()}) for item in cited)
+        nothing = Change(path=_NO_FILES[content.kind], before=None, after=None)
+        kept = content.model_copy(
+            update={"title": ERASED_TITLE, "reason": "", "changes": (nothing,), "evidence": evidence}
+        )
+        approvals = [event for event in self._audit.about(proposal_id) if event.action == "approved"]
+        if not (self.get(proposal_id).status == "approved" and any(event.changes for event in approvals)):
             self.set_status(proposal_id, "stale", "Its evidence was erased.")
         if kept != content:
             record = canonical(kept).decode()
             self._database.execute("UPDATE proposals SET record = ? WHERE id = ?", record, proposal_id)
             self._audit.append(Event(at=now, action="erased", subject=proposal_id, digest=digest(record)))
+        return bool(approvals) and kept != content
 
     def staleness(self, content: Content, files: Files) -> str | None:
         if content.title == ERASED_TITLE:

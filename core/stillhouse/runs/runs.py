@@ -110,9 +110,6 @@ class Runs:
         sql = f"SELECT run FROM journal WHERE answer {among} UNION SELECT run FROM snapshots WHERE content {among}"
         return self._database.column(sql, as_list(blobs))
 
-    def kinds_among(self, ids: Iterable[str]) -> set[str]:
-        return set(self._database.column(f"SELECT kind FROM runs WHERE id {AMONG}", as_list(ids)))
-
     def snapshot(self, run: Run, snapshot_type: type[AnySnapshot]) -> AnySnapshot:
         parts = self._database.rows("SELECT name, content FROM snapshots WHERE run = ?", run.id)
         return snapshot_type.model_validate(

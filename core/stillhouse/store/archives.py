@@ -57,35 +57,47 @@ def packing(file: IO[bytes]) -> Iterator[Archive]:
         tar.addfile(_member(CONTENTS, len(contents)), io.BytesIO(contents))
 
 
+@contextmanager
+def members(file: IO[bytes], label: str) -> Iterator[Iterator[tuple[str, int, IO[bytes]]]]:
+    """The name, the size and the content of each file in turn. Damage that shows within the block is explained."""
+    try:
+        with gzip.GzipFile(fileobj=file, mode="rb") as zipped, tarfile.open(fileobj=zipped, mode="r|") as tar:
+            yield _files_in(tar)
+            zipped.read(CHUNK_BYTES)  # To the end, where gzip keeps its own checksum.
+    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValidationError) as error:
+        cause = "its list of contents cannot be read" if isinstance(error, ValidationError) else str(error)
+        raise BadInput(
+            f"{label} is damaged, or was not made by Stillhouse: {cause}. Nothing was written. Use another copy."
+        ) from error
+
+
+def _files_in(tar: tarfile.TarFile) -> Iterator[tuple[str, int, IO[bytes]]]:
+    for member in tar:
+        if not member.isfile() or {"", ".", ".."} & set(member.name.split("/")) or "\0" in member.name:
+            raise tarfile.TarError("it holds something other than files within it")
+        content = tar.extractfile(member)
+        assert content
+        yield member.name, member.size, content
+
+
 def unpack(file: IO[bytes], folder: Path, label: str) -> None:
     """Into an empty folder, which is to be thrown away if this raises."""
     found = {}
     contents = None
-    try:
-        with gzip.GzipFile(fileobj=file, mode="rb") as zipped, tarfile.open(fileobj=zipped, mode="r|") as tar:
-            for member in tar:
-                if not member.isfile() or {"", ".", ".."} & set(member.name.split("/")) or "\0" in member.name:
-                    raise tarfile.TarError("it holds something other than files within it")
-                content = tar.extractfile(member)
-                assert content
-                if member.name == CONTENTS:
-                    contents = _Contents.model_validate_json(content.read(MAX_CONTENTS_BYTES))
-                elif member.size > shutil.disk_usage(folder).free:
-                    raise BadInput(f"{label} does not fit on this disk, so nothing was written. Free some space.")
-                else:
-                    found[member.name] = _store(content, folder / member.name)
-            zipped.read(CHUNK_BYTES)  # To the end, where gzip keeps its own checksum.
+    with members(file, label) as packed:
+        for name, size, content in packed:
+            if name == CONTENTS:
+                contents = _Contents.model_validate_json(content.read(MAX_CONTENTS_BYTES))
+            elif size > shutil.disk_usage(folder).free:
+                raise BadInput(f"{label} does not fit on this disk, so nothing was written. Free some space.")
+            else:
+                found[name] = _store(content, folder / name)
         if contents is None:
             raise tarfile.TarError("it has no list of contents")
         require_known_format(Path(label), contents.format, ARCHIVE_FORMAT)
         unlike = found.items() ^ contents.sha256.items()
         if unlike:
             raise tarfile.TarError(f"{min(unlike)[0]} is not as it was packed")
-    except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError, ValidationError) as error:
-        cause = "its list of contents cannot be read" if isinstance(error, ValidationError) else str(error)
-        raise BadInput(
-            f"{label} is damaged, or was not made by Stillhouse: {cause}. Nothing was written. Use another copy."
-        ) from error
 
 
 class _Hashing:

@@ -2,7 +2,7 @@
 
 import hashlib
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from stillhouse.errors import DamagedState
 from stillhouse.store.database import AMONG, Database, as_list
@@ -43,6 +43,12 @@ def damaged_blobs(database: Database) -> Iterator[str]:
             get_blob(database, name)
         except DamagedState:
             yield f"A run's record ({name[:12]}) in {database.path} is damaged."
+
+
+def drop_blobs(database: Database, names: Collection[str]) -> None:
+    """Also those that were stored for good."""
+    database.execute(f"UPDATE blobs SET for_good = 0 WHERE hash {AMONG}", as_list(names))
+    drop_if_unused(database, names)
 
 
 def drop_if_unused(database: Database, names: Iterable[str]) -> None:

@@ -67,10 +67,9 @@ def _wait_for(file: IO[str], mode: int, seconds: float) -> None:
 
 
 def _sign(file: IO[str], purpose: str) -> None:
-    holder = f"`{purpose}` (process {os.getpid()}, since {utc_now():%Y-%m-%d %H:%M:%S} UTC)"
-    with suppress(OSError):  # A full disk must not keep a backup from its lock.
-        file.truncate(0)
-        os.write(file.fileno(), holder.encode())
+    file.truncate(0)
+    file.write(f"`{purpose}` (process {os.getpid()}, since {utc_now():%Y-%m-%d %H:%M:%S} UTC)")
+    file.flush()
 
 
 def _acquire(file: IO[str], mode: int) -> bool:

@@ -50,6 +50,13 @@ class Shelf(Generic[Kept]):
         )
 
 
+_WITH_WORDS = "shelf NOT IN ('marks', 'read')"
+
+
+def all_shelved(database: Database) -> list[tuple[str, str]]:
+    """The id and the JSON of all that may hold words."""
+    return list(map(tuple, database.rows(f"SELECT id, record FROM shelves WHERE {_WITH_WORDS}")))
+
+
 def erase_shelved(database: Database, ids: Iterable[str]) -> None:
-    """Marks and the list of what was read hold no text, and stay."""
-    database.execute(f"DELETE FROM shelves WHERE id {AMONG} AND shelf NOT IN ('marks', 'read')", as_list(ids))
+    database.execute(f"DELETE FROM shelves WHERE id {AMONG} AND {_WITH_WORDS}", as_list(ids))

@@ -14,21 +14,28 @@ from stillhouse_cli.terminal import count_and_names, show, table, warn
 if TYPE_CHECKING:
     from stillhouse.erasure import Erasure
 
+_ERASABLE = (
+    "Of an episode, import, pattern, answer, conversation, draft, proposal, revision, request, thought or insight; "
+    "or the name of a rule, skill or recipe."
+)
+
 
 @app.command()
 def erase(
-    episodes: Annotated[list[str] | None, typer.Argument(metavar="[EPISODE]...", help="Or an import's id.")] = None,
+    episodes: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help=_ERASABLE)] = None,
     author: Annotated[str | None, typer.Option(metavar="NAME", help="Every episode that this author touched.")] = None,
     yes: YesOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Remove episodes for good, with the text, vectors and journals that came from them. It previews first."""
+    """Remove something for good, with all that came from it and repeats it. It previews first."""
     with opened(home) as agent:
         result = agent.erase(*episodes or (), author=author, apply=yes)
         show(result, _erasure_lines(result), as_json=as_json)
         if not (yes or as_json) and sys.stdin.isatty() and typer.confirm("Erase this? There is no undo.", err=True):
             result = agent.erase(*episodes or (), author=author, apply=True)
+    if result.fresh_backup:
+        warn(f"{result.fresh_backup} has replaced the backups that held it.")
     warn("Erased." if result.applied else "This was a preview, and nothing has changed. Add --yes to erase it.")
 
 
@@ -39,13 +46,23 @@ def _erasure_lines(result: "Erasure") -> Iterator[str]:
         "Answers and drafts": result.answers,
         "Proposals": result.proposals,
         "Insights": result.insights,
+        "Goals, requests and thoughts": result.working_notes,
+        "Texts of revisions": result.revisions,
         "Journals of runs": result.runs,
     }
     yield from table({title: count_and_names(ids) for title, ids in going.items()})
     if result.same_words:
         alike = count_and_names(result.same_words)
         yield f"These have a passage that begins alike, and stay unless you name them too: {alike}"
-    yield from dependent_lines(result.dependents, "these episodes")
+    if result.character:
+        yield "These files of the character repeat it:"
+    for file in result.character:
+        yield f"  {file.path} " + ("is removed" if file.is_removed else "goes back to its last version that does not")
+    yield from dependent_lines(result.dependents, "it, and do not repeat its words")
+    if result.files:
+        yield "These files of yours remain, and are not taken in again unless you import them. Delete them yourself:"
+    yield from (f"  {path}" for path in result.files)
     if result.backups:
         backups = count_and_names(result.backups)
-        yield f"The backups still hold it all, until they are rotated out or you delete them: {backups}"
+        yield f"These backups hold it, and are deleted once a fresh one is made: {backups}"
+    yield "Backups, exports and imported files that you keep elsewhere are not touched."
