@@ -189,6 +189,36 @@ def test_a_private_pattern_does_not_make_a_public_theme_private(agent, learn, ol
     assert "Quillon" not in prompt_of(ollama.chats[-1])
 
 
+def test_a_reason_for_rejecting_a_proposal_makes_the_next_like_it_private(agent, learn, ollama):
+    learn(*(teaching(lesson, f"author{day}", day=day) for day, lesson in enumerate(theme(), 1)))
+    ollama.replies = [skill_reply("review-kindly", *theme())]
+    [first] = agent.grow("insight").proposals
+    agent.reject(first.id, "Quillon would hate it.")
+    learn(*(teaching(it, f"author{day}", day=day) for day, it in enumerate(theme(details=("tact", "wit", "time")), 4)))
+    ollama.replies = [skill_reply("wait-a-day", "Sleep on it, since Quillon says so.")]
+    [second] = agent.grow("insight").proposals
+    assert "Quillon would hate it." in prompt_of(ollama.chats[-1])
+    assert first.is_public
+    assert not second.is_public
+
+
+def test_a_public_rule_is_not_merged_into_a_private_one_in_a_home_that_publishes(agent, write, ollama, draft):
+    draft()
+    write("rules/birds.md", RULE)
+    agent.instruct(f"{RULE} Ever.")
+    calls = len(ollama.chats)
+    agent.grow("stocktake")
+    assert not [chat for chat in ollama.chats[calls:] if RULE in prompt_of(chat)]
+
+
+def test_what_a_draft_taught_becomes_private_with_what_the_draft_drew_on(agent, draft):
+    note = agent.remember(SECRET, public=True)
+    agent.approve_drafts(draft()[0].id, content="Thanks.\nLesson: Parrots like short replies best.")
+    agent.distill()
+    agent.set_audience(note.id, public=False)
+    assert not agent.search("short replies", limit=1)[0].is_public
+
+
 def test_an_edit_of_a_draft_is_public_and_a_reason_for_refusing_one_is_not(agent, draft):
     agent.approve_drafts(draft()[0].id, content="Thanks.\nLesson: Parrots like short replies best.")
     agent.reject_drafts(draft()[0].id, reason="No.\nLesson: Never bring up the gout of Quillon.")

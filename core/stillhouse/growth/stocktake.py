@@ -7,6 +7,7 @@ from itertools import combinations
 from stillhouse.growth.drafting import SKILL_LIMITS, Drafter, Layer, Objection, ProposalDraft, drafted, sentence
 from stillhouse.growth.planning import Brief, Planner
 from stillhouse.growth.rules import RULE_CHARACTERS
+from stillhouse.persona.audiences import publishes
 from stillhouse.persona.audit import Audit
 from stillhouse.persona.rules import Check, Rule
 from stillhouse.persona.skills import Skill
@@ -49,11 +50,15 @@ def _duplicates(planner: Planner, parts: Sequence[Skill] | Sequence[Rule]) -> It
     threshold = planner.vectors.space.cosine_at(DUPLICATE_LIKENESS)
     for pair in sorted(combinations(range(len(parts)), 2), key=lambda pair: -cosines[pair]):
         paths = [parts[row].path for row in pair]
-        # Merged with a private one, a public rule would no longer hold for public texts.
-        if cosines[pair] >= threshold and len(set(map(planner.memory.audiences.of, planner.nodes(paths)))) == 1:
+        if cosines[pair] >= threshold and not _would_leave_the_public(planner, paths):
             yield Brief(
                 evidence=planner.file_evidence(paths), covers=[" ".join(sorted(planner.nodes(paths)))], files=paths
             )
+
+
+def _would_leave_the_public(planner: Planner, paths: Sequence[str]) -> bool:
+    """Merged with a private one, a public rule would no longer hold for public texts."""
+    return publishes(planner.memory.database) and len(set(map(planner.memory.audiences.of, planner.nodes(paths)))) > 1
 
 
 def _unused(planner: Planner) -> Iterator[Brief]:

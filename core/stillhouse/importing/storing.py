@@ -11,6 +11,7 @@ from stillhouse.importing.finding import Input
 from stillhouse.importing.importer import Importer, Terms
 from stillhouse.importing.report import ImportReport
 from stillhouse.importing.syncing import missing_from, take_in
+from stillhouse.memory.marks import add_earlier_versions
 from stillhouse.progress import Progress, no_progress
 from stillhouse.runs.runs import Runs
 from stillhouse.store.records import digest
@@ -36,6 +37,9 @@ def import_inputs(
         report.outdated += take_in(
             workspace.memory, workspace.home.root, importer.contents, workspace.clock(), sync=terms.sync
         )
+        if terms.public is False:
+            for origin in {item.origin for item in inputs if item.origin}:
+                add_earlier_versions(workspace.memory, origin.id, workspace.clock())
         if report.patterns or (report.duplicates and workspace.memory.vectors.lacking()):  # A second try, perhaps.
             try:
                 workspace.embed_patterns(progress)

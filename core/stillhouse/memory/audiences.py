@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from stillhouse.memory.readers import Reader
 from stillhouse.store.blobs import is_kept
 from stillhouse.store.database import AMONG, Database, as_list
-from stillhouse.store.lineage import ERASED, author_node, origins
+from stillhouse.store.lineage import ERASED, author_node, made_from, origins
 
 Item = TypeVar("Item")
 
@@ -84,28 +84,29 @@ class Audiences:
         if is_public is not None:
             self._database.insert("marks", node=node, reader=Reader.PUBLIC if is_public else Reader.OWNER)
         if self.of(node) != before:
-            self.sort_what_was_made()
+            self._sort_below([node])
 
-    def sort(self, episodes: Iterable[str]) -> bool:
-        """Work out the audience of these episodes, which is stored so that searches are quick.
-
-        Return whether their records and imports give any of them another than it had.
-        """
-        ids = as_list(episodes)
+    def sort(self, episodes: Iterable[str]) -> None:
+        """Work out the audience of these episodes, which is stored so that searches are quick."""
+        ids = list(episodes)
         sql = f"UPDATE episodes SET reader = {_OF_AN_EPISODE} WHERE reader != {_OF_AN_EPISODE} AND id {AMONG}"
-        changed = self._database.execute(sql, ids).rowcount
-        self._sort_made(f"id {AMONG}", ids)
-        return bool(changed)
+        changed = self._database.column(f"{sql} RETURNING id", as_list(ids))
+        self._sort_written(ids)
+        self._sort_below(changed)
 
-    def sort_what_was_made(self) -> None:
-        """After a mark has changed. A draft that drew on something goes with it, and so does what that taught."""
-        self._sort_made("1")
+    def _sort_below(self, nodes: Iterable[str]) -> None:
+        """A draft that drew on something goes with it, and so does what that draft taught."""
+        below = set[str]()
+        while nodes := set(made_from(self._database, nodes)) - below:
+            below |= nodes
+        self._sort_written(below)
 
-    def _sort_made(self, where: str, *parameters: object) -> None:
+    def _sort_written(self, nodes: Iterable[str]) -> None:
+        """The episodes among them that hold a draft, a turn of a dialogue or an insight. The oldest go first."""
         rows = self._database.rows(
-            f"SELECT id, first_reader, node FROM episodes JOIN drawn ON made = id WHERE {where} "
-            f"AND first_reader < {Reader.OWNER} ORDER BY seq",
-            *parameters,
+            "SELECT episodes.id, first_reader, node FROM json_each(?) CROSS JOIN episodes ON episodes.id = value "
+            f"CROSS JOIN drawn ON made = episodes.id WHERE first_reader < {Reader.OWNER} ORDER BY seq",
+            as_list(nodes),
         )
         for episode, first_reader, node in rows:
             sql = "UPDATE episodes SET reader = ?1 WHERE id = ?2 AND reader != ?1"

@@ -36,7 +36,7 @@ class ImportMarked(Decided):
 
     def redo(self, memory: Memory, at: datetime) -> None:
         memory.imports.mark(self.origin, self.is_public, at)
-        _sort(memory, memory.imports.members(self.origin.id))
+        memory.audiences.sort(memory.imports.members(self.origin.id))
 
 
 class ImportGrown(Decided):
@@ -48,12 +48,14 @@ class ImportGrown(Decided):
 
     def redo(self, memory: Memory, at: datetime) -> None:
         memory.imports.add(self.id, self.episodes, at)
-        _sort(memory, self.episodes)
+        memory.audiences.sort(self.episodes)
 
 
-def _sort(memory: Memory, episodes: Iterable[str]) -> None:
-    if memory.audiences.sort(episodes):
-        memory.audiences.sort_what_was_made()
+def add_earlier_versions(memory: Memory, import_id: str, now: datetime) -> None:
+    """To an import that has been made private. Its files may have come in before, with a public folder."""
+    earlier = memory.imports.lacking(import_id, sorted(memory.followed.ever_beside(memory.imports.members(import_id))))
+    if earlier:
+        memory.decide(ImportGrown(id=import_id, episodes=earlier), now)
 
 
 def import_decisions(memory: Memory) -> Iterable[Decided]:

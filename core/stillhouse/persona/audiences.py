@@ -44,10 +44,14 @@ def undecided_files(database: Database) -> list[str]:
     ]
 
 
+def publishes(database: Database) -> bool:
+    """Whether the home has ever had an adapter, or a period of activity."""
+    return bool(database.fact("period") or database.fact("adapter"))
+
+
 def privacy_notice(database: Database, path: str, text: str) -> str | None:
     """For a private file in a home that publishes."""
-    audiences = Audiences(database)
-    if audiences.is_public(text_node(text)) or not (database.fact("period") or database.fact("adapter")):
+    if not publishes(database) or Audiences(database).is_public(text_node(text)):
         return None
     return (
         f"{path} is private, so it does not apply to public texts. "

@@ -1,7 +1,7 @@
 """`approve NAME --public` and `--private`: the owner changes who may see something that is there already."""
 
 from stillhouse.errors import Conflict, NotFound
-from stillhouse.memory.marks import ImportMarked, Marked
+from stillhouse.memory.marks import ImportMarked, Marked, add_earlier_versions
 from stillhouse.persona.files import Files, paths_named, text_node
 from stillhouse.persona.persona import Persona
 from stillhouse.review.revisions import undoing
@@ -33,6 +33,8 @@ def set_audience(workspace: Workspace, name: str, public: bool) -> list[Audience
             return [Audience(subject=name, is_public=memory.audiences.is_public(name))]
         for origin, _ in memory.imports.marks([name]):
             memory.decide(ImportMarked(origin=origin, is_public=public), now)
+            if not public:
+                add_earlier_versions(memory, name, now)
             episodes = memory.imports.episodes_of(name)
             return [Audience(subject=name, is_public=memory.audiences.count_public(episodes) == len(episodes))]
     raise NotFound(
