@@ -98,6 +98,12 @@ def test_an_assistant_finds_what_is_public_and_its_own(agent, tell, assistant):
     assert agent._workspace.memory.audiences.of(own) is Reader.ASSISTANT
 
 
+def test_a_public_pattern_is_found_behind_any_number_of_private_ones(agent, file_of):
+    agent.import_paths(file_of(*({"pattern": f"The parrot said {number}."} for number in range(120))))
+    note = agent.remember("A long and winding remark, in which a parrot comes last.", public=True)
+    assert [hit.id for hit in Agent(agent._workspace, Reader.ASSISTANT).search("parrot said")] == [note.id]
+
+
 def test_only_the_token_that_was_granted_it_sees_what_is_private(tell, assistant):
     tell({"parrot.md": SECRET})
     with assistant("--with-private") as client:

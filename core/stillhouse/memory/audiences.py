@@ -60,7 +60,7 @@ class Audiences:
         return allowed
 
     def patterns_for(self, reader: Reader, among: Collection[int] | None) -> Collection[int] | None:
-        """None stands for all that are live, here as in a search."""
+        """In the order given. None stands for all that are live, here as in a search."""
         if reader is Reader.OWNER:
             return among
         if among is None:

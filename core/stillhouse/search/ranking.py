@@ -1,7 +1,8 @@
 """Hybrid search: candidates by meaning and by keyword, merged."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import datetime
+from functools import cache, partial
 
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.memory import Memory
@@ -32,12 +33,22 @@ def rank(
 ) -> list[Hit]:
     """Without a vector, keywords alone decide."""
     pool = max(limit, CANDIDATES)
-    among = memory.audiences.patterns_for(reader, among)
-    by_keyword = memory.keywords.best(query, pool, among)
+    all_allowed = cache(partial(memory.audiences.patterns_for, reader, among))
+
+    def best_of(channel: Callable[[int, Collection[int] | None], dict[int, float]]) -> dict[int, float]:
+        """Listing all that the reader may see is slow, and needless if enough of the best are among them."""
+        most = pool if reader is Reader.OWNER else pool * 2
+        found = channel(most, among)
+        allowed = list(memory.audiences.patterns_for(reader, found) or ())
+        if len(allowed) < pool and len(found) == most:
+            return channel(pool, all_allowed())
+        return {number: found[number] for number in allowed[:pool]}
+
+    by_keyword = best_of(partial(memory.keywords.best, query))
     by_meaning: dict[int, float] = {}
     if vector is not None:
         index = index or memory.index
-        by_meaning = index.nearest(vector, pool, among)
+        by_meaning = best_of(partial(index.nearest, vector))
         by_meaning |= index.nearest(vector, pool, by_keyword.keys() - by_meaning.keys())
     scores = merge(by_meaning, by_keyword)
 

@@ -122,6 +122,7 @@ def _repair_lines(made: "Repair") -> Iterator[str]:
     yield f"The home has {_holdings(made.episodes, made.patterns)}."
     if made.database_problem:
         yield "The notes, cases and decisions in the log can be used at once."
+        yield "Proposals, drafts and thoughts that were waiting are not in the log, so the latest of them are gone."
         yield f"The next distill will read {made.undistilled:,} episode(s). A server runs one each night."
     if made.standing_was_lost:
         yield (
