@@ -18,8 +18,11 @@ class SlashCommand:
 
     @classmethod
     def typed_in(cls, message: str) -> "SlashCommand | None":
+        """A paste may begin like a command, so only a better answer can have several lines."""
         first, *rest = message.split(maxsplit=1) or [""]
-        return cls(first.lower(), "".join(rest).strip()) if first.lower() in NAMES else None
+        command = cls(first.lower(), "".join(rest).strip())
+        is_typed = command.name == "/better" or len(command.text.splitlines()) <= 1
+        return command if command.name in NAMES and is_typed else None
 
     def obey(self, agent: Agent, last_answer: str | None) -> str:
         """Return what to tell the owner. `/always` changes the character, so it is for callers who may."""

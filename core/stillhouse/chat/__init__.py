@@ -9,7 +9,7 @@ from stillhouse.chat.asking import Answer, ask
 from stillhouse.chat.clients import History, Sent, answer_client, last_answer
 from stillhouse.chat.composing import Composed, action_for, compose, rule_checks
 from stillhouse.chat.conversation import ASK
-from stillhouse.chat.enclosures import typed_in
+from stillhouse.chat.enclosures import unwrapped
 from stillhouse.chat.instructing import instruct
 from stillhouse.chat.ratings import Rated, feedback, give_feedback, rating_decisions, withdraw_feedback
 from stillhouse.chat.recall import OWNERS_LABEL, UNCORROBORATED, Recall, prepare
@@ -73,6 +73,6 @@ __all__ = [
     "situation_in",
     "store_cases",
     "transcript",
-    "typed_in",
+    "unwrapped",
     "withdraw_feedback",
 ]

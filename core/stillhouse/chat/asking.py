@@ -21,12 +21,17 @@ from stillhouse.memory.readers import Reader
 from stillhouse.runs.admission import Priority
 from stillhouse.store.lineage import is_tainted
 from stillhouse.store.records import Record, digest
+from stillhouse.text.speech import as_quotation, read_message
 from stillhouse.workspace import Workspace
 
 CUE_CHARACTERS = 300
 FOLLOW_UP_CHARACTERS = 80
 ENCLOSED_SHARE = 0.35
 LEAST_ENCLOSED_TOKENS = 50
+OWN_PROMPT_TOKENS = 1000
+"""What our own wording, a rule that is repeated and a second try may take."""
+QUOTED = "quoted text"
+"""The author of whatever the owner quotes or pastes."""
 
 
 class Answer(Record):
@@ -74,7 +79,6 @@ class Earlier:
 class Question:
     text: str
     enclosed: Sequence[Recalled] = ()
-    is_owners: bool = True
     is_repeated: bool = False
     is_stored: bool = True
     recalls: bool = True
@@ -122,7 +126,7 @@ def respond(workspace: Workspace, question: Question, earlier: Earlier, on_words
         workspace.notify(f"Not all of {label} fitted the prompt. Import it, or raise model.context_tokens.")
     if composed.is_cut_off:
         workspace.notify("The answer ran out of room. Ask it to go on, or raise chat.reply_tokens.")
-    said = [*(turn.question for turn in earlier.turns), *(item.text for item in question.enclosed)]
+    said = [*(turn.question for turn in earlier.turns), *(as_quotation(item.text) for item in question.enclosed)]
     sourcing = sourcing_of(workspace.memory, action, question.text, composed.text, said)
     answer = Answer(
         id=action.id,
@@ -135,7 +139,7 @@ def respond(workspace: Workspace, question: Question, earlier: Earlier, on_words
         unsupported=sourcing.unsupported,
         cases=list(action.cases),
         followed=sourcing.followed,
-        instruction=instruction_in(question.text) if question.is_owners else None,
+        instruction=instruction_in(read_message(question.text).typed),
         breaches=composed.broken_rules,
         prompt=list(composed.prompt),
     )
@@ -144,14 +148,20 @@ def respond(workspace: Workspace, question: Question, earlier: Earlier, on_words
 
 def _snapshot(workspace: Workspace, question: Question, earlier: Earlier, *, is_streamed: bool) -> AskSnapshot:
     text = question.text
+    speech = read_message(text)
     persona, task, recall = prepare(workspace, workspace.settings.chat, Reader.OWNER)
     is_follow_up = earlier.turns and len(text) <= FOLLOW_UP_CHARACTERS
     cue = earlier.turns[-1].question[:CUE_CHARACTERS] if is_follow_up else ""
     scene = recall.owners_scene(persona, text, cue, earlier.answers) if question.recalls else bare_scene(persona, text)
+    fixed = estimate_tokens("".join([*scene.persona.values(), speech.typed])) + OWN_PROMPT_TOKENS
+    quoted_tokens = max(task.prompt_tokens - fixed, LEAST_ENCLOSED_TOKENS)
+    if estimate_tokens(speech.said("quotation")) > quoted_tokens:
+        workspace.notify("Not all of what you pasted fitted the prompt. Import it, or raise model.context_tokens.")
     context = {
         "summary": earlier.summary,
         "turns": list(earlier.turns),
         "enclosed": list(_shortened(question.enclosed, int(task.prompt_tokens * ENCLOSED_SHARE))),
+        "quoted_tokens": quoted_tokens,
         # The same in every turn, or the model server would have to read the earlier ones again.
         "fence": digest([workspace.database.fact("secret"), earlier.opening or text]),
         "is_streamed": is_streamed,
@@ -165,8 +175,7 @@ def _snapshot(workspace: Workspace, question: Question, earlier: Earlier, *, is_
         conversation=earlier.conversation,
         summarised=earlier.summarised,
         turn_numbers=list(earlier.turn_numbers),
-        authors=earlier.authors,
-        is_owners=question.is_owners,
+        authors=tuple(sorted({*earlier.authors, *([QUOTED] if speech.quotes else [])})),
         is_repeated=question.is_repeated,
     )
 

@@ -4,16 +4,17 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import filterfalse
 
 from stillhouse.chat.actions import Action
 from stillhouse.chat.recall import as_read
 from stillhouse.memory.excerpt import Excerpt, episode_of
 from stillhouse.memory.memory import Memory
 from stillhouse.store.records import Record
+from stillhouse.text.english import MONTHS
 from stillhouse.text.figures import figures, quantities
-from stillhouse.text.periods import MONTHS, day_of
-from stillhouse.text.sentences import is_question, sentences
+from stillhouse.text.periods import day_of
+from stillhouse.text.sentences import sentences
+from stillhouse.text.speech import read_message
 from stillhouse.text.words import telling_terms, words
 
 MOST_CITED = 8
@@ -79,7 +80,7 @@ def sourcing_of(memory: Memory, action: Action, asked: str, answer: str, earlier
     shown = {excerpt.id: excerpt for excerpt in _shown(memory, action)}
     # Otherwise any note from March would seem to hold a 3.
     is_dated = bool(_DATE.search(answer))
-    texts = {name: f"{day_of(it.logged.at) if is_dated else ''} {_stated(it)}" for name, it in shown.items()}
+    texts = {name: f"{day_of(it.logged.at) if is_dated else ''} {as_read(it)}" for name, it in shown.items()}
     said = {name: _Said.of(text) for name, text in texts.items()}
     # If one excerpt is plainly on the subject, one that shares no word with the question is about something else.
     if any(len(question.stems & it.stems) >= PLAINLY_SHARED for it in said.values()):
@@ -94,6 +95,8 @@ def sourcing_of(memory: Memory, action: Action, asked: str, answer: str, earlier
             cited.append(best)
     corrections = [case for case in memory.cases.among(action.cases) if case.is_correction]
     taught = [f"{case.wanted}\n{case.comment}" for case in corrections]
+    if not read_message(asked).makes_up:  # A figure from an earlier draft is no answer to a question.
+        earlier = [read_message(message).said("statement", "question", "quotation") for message in earlier]
     known = "\n".join([*texts.values(), *taught, asked, *earlier, str(day_of(action.at)) if is_dated else ""])
     return Sourcing(
         sources=[_citation(shown[name]) for name in dict.fromkeys(cited)][:MOST_CITED],
@@ -119,12 +122,6 @@ def _shown(memory: Memory, action: Action) -> Iterator[Excerpt]:
             episodes = [episode for support in memory.grounds.supports(number) for episode in support.episodes]
         for episode in memory.episodes.in_use([it for it in episodes if it not in excerpted][-MOST_CITED:]):
             yield from memory.excerpts.of_episode(episode).values()
-
-
-def _stated(excerpt: Excerpt) -> str:
-    """A figure that the owner has only asked about is no evidence."""
-    text = as_read(excerpt)
-    return "\n".join(filterfalse(is_question, sentences(text))) if excerpt.logged.episode.kind == "chat" else text
 
 
 def _not_in(known: str, answer: str) -> Iterator[str]:

@@ -90,7 +90,7 @@ def answer_client(workspace: Workspace, history: History, *, is_private: bool, o
         message = unwrapped(history.last)
         actions = _recognised(workspace, history.turns)
         parent = next(filter(None, reversed(actions)), None)
-        given_up = _given_up(workspace, parent, message.text)
+        given_up = _given_up(workspace, parent, message.text) if parent or not history.turns else []
         # The client would bring back what was erased, or what a revoked author said.
         kept = [
             (turn.model_copy(update={"is_touched": not action or bool(action.authors)}), action)
@@ -100,23 +100,28 @@ def answer_client(workspace: Workspace, history: History, *, is_private: bool, o
         kept = kept[_first_that_fits(workspace, [turn for turn, _ in kept]) :]
         authors = {CLIENT} if enclosed or any(turn.answer and not action for turn, action in kept) else set()
         earlier = Earlier(
-            conversation=next((action.conversation for action in (parent, *given_up) if action), None),
+            # An opening that comes again may be a retry, but may as well be another client's.
+            conversation=parent.conversation if parent else None,
             opening=history.turns[0].question if history.turns else "",
             turns=[turn for turn, _ in kept],
             authors=tuple(sorted(authors.union(*(action.authors for _, action in kept if action)))),
             answers=[*(action.id for _, action in kept if action), *(action.id for action in given_up)],
         )
         is_repeated = any(_asked(workspace, action) == message.text for action in given_up)
-        question = Question(message.text, enclosed, message.is_owners, is_repeated, is_stored=not is_private)
+        question = Question(message.text, enclosed, is_repeated=is_repeated, is_stored=not is_private)
         return respond(workspace, question, earlier, on_words)
 
 
 def _recognised(workspace: Workspace, turns: Sequence[Exchange]) -> list[Action | None]:
     """One for each turn. "Thanks" may have had the same answer many times, so the best match as a whole is taken."""
-    found = Actions(workspace.database).with_exchanges(turn.key for turn in turns)
+    stored = Actions(workspace.database)
+    found = stored.with_exchanges(turn.key for turn in turns)
     shared = Counter(conversation for conversation, _ in {(it.conversation, it.exchange) for it in found})
-    best = max(reversed(found), key=lambda action: shared[action.conversation], default=None)
-    waiting = [action for action in found if best and action.conversation == best.conversation]
+    # Of conversations that began alike, one that has gone on since is another client's.
+    most = max(shared.values(), default=0)
+    alike = [*dict.fromkeys(it.conversation for it in reversed(found) if shared[it.conversation] == most)]
+    best = next((name for name in alike if stored.in_conversation(name)[-1] in found), alike[0] if alike else None)
+    waiting = [action for action in found if action.conversation == best]
     elsewhere = {action.exchange: action for action in found}
     actions: list[Action | None] = []
     for key in (turn.key for turn in turns):
@@ -134,7 +139,7 @@ def _given_up(workspace: Workspace, parent: Action | None, text: str) -> list[Ac
         return stored[stored.index(parent) + 1 :]
     since = workspace.clock() - SAME_OPENING
     openings = (it for it in actions.openings(OPENINGS_COMPARED) if it.at >= since and _asked(workspace, it) == text)
-    return next((actions.in_conversation(opening.conversation) for opening in openings), [])
+    return [action for opening in openings for action in actions.in_conversation(opening.conversation)]
 
 
 def _asked(workspace: Workspace, action: Action) -> str | None:

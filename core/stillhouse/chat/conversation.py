@@ -8,6 +8,7 @@ from secrets import token_hex
 from stillhouse.chat.acted import record_action
 from stillhouse.chat.actions import Action
 from stillhouse.chat.composing import Composed, action_for, compose, rule_checks
+from stillhouse.chat.enclosures import NO_WORDS
 from stillhouse.chat.scenes import Exchange, Scene
 from stillhouse.chat.sections import exchange_text, tokens_in
 from stillhouse.chat.showing import Censor
@@ -23,6 +24,7 @@ from stillhouse.memory.memory import Memory
 from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
 from stillhouse.runs.runs import Run
 from stillhouse.store.records import Record, make_id
+from stillhouse.text.speech import read_message
 
 MOST_TURNS = 8
 TURNS_SHARE = 0.3
@@ -38,8 +40,6 @@ class AskSnapshot(Record):
     """Where each of the scene's turns stands in the conversation, from 1. Empty if a client holds the turns."""
     authors: tuple[str, ...]
     """The outsiders who touched the earlier turns, or what a client sent."""
-    is_owners: bool = True
-    """False for a message that may have been pasted."""
     is_repeated: bool = False
     """The message is stored already, and only its answer is new."""
 
@@ -87,13 +87,15 @@ def _answer(snapshot: AskSnapshot, run: Run, model: Model, censored: Callable[[s
     composed = composed.model_copy(update={"text": censored(composed.text)})
     action_id = make_id("ans", run.seed)
     authors = composed.authors_with(snapshot.authors)
-    question = Passage(role="message", voice="owner" if snapshot.is_owners else "external", text=scene.situation)
+    speech = read_message(scene.situation)
+    typed = speech.typed if speech.quotes else scene.situation
+    question = Passage(role="message", voice="external" if speech.quotes else "owner", text=scene.situation)
     asked = Episode(
         kind="chat",
         source_type="owner",
         occurred_at=run.clock,
         witnessed=True,
-        passages=(question,),
+        passages=(Passage(role="message", voice="owner", text=typed),),
         details={"answer": action_id},
     )
     # Kept apart from the owner's words and not distilled: an answer mostly restates what was recalled, and would
@@ -118,7 +120,7 @@ def _answer(snapshot: AskSnapshot, run: Run, model: Model, censored: Callable[[s
     checks = rule_checks(scene, composed)
     chat.counts.update({"answers": 1, "skills.chosen": len(action.skills), "turns_summarised": folded})
     chat.counts["rules.breached"] = sum(not kept for _, kept in checks.values())
-    episodes = (asked, answered) if snapshot.is_owners and not snapshot.is_repeated else (answered,)
+    episodes = (asked, answered) if typed not in ("", NO_WORDS) and not snapshot.is_repeated else (answered,)
     return Answered(
         action=action, composed=composed, episodes=episodes, checks=checks, counts=+chat.counts, usage=chat.usage
     )
@@ -136,7 +138,7 @@ def _folded(scene: Scene, chat: Chat) -> Scene:
     sections = [
         Section("system", fill(prompts["summarise"], tag=fence.tag)),
         *(earlier if scene.summary else []),
-        *(Section("user", exchange_text(turn, prompts, fence), number) for number, turn in enumerate(older)),
+        *(Section("user", exchange_text(turn, scene, prompts, fence), number) for number, turn in enumerate(older)),
     ]
     try:
         reply = chat.ask(sections, _Summary, {"summary": {"maxLength": SUMMARY_CHARACTERS}})
@@ -149,4 +151,4 @@ def _folded(scene: Scene, chat: Chat) -> Scene:
     return scene.model_copy(update={"summary": summary, "turns": turns[len(older) :]})
 
 
-ASK = Pipeline("ask", version=3, snapshot_type=AskSnapshot, work=one_result(answer), forgets_failures=True)
+ASK = Pipeline("ask", version=4, snapshot_type=AskSnapshot, work=one_result(answer), forgets_failures=True)

@@ -64,6 +64,8 @@ class Scene(Record):
     turns: list[Exchange] = []
     enclosed: list[Recalled] = []
     """What a chat client sent besides the owner's words."""
+    quoted_tokens: int | None = None
+    """The room for what one message quotes, if that is to be cut to fit."""
     fence: str = ""
     """The seed of the fence's tag, if that is to stay the same from turn to turn."""
     is_streamed: bool = False

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 
 from stillhouse.chat.scenes import Exchange, Scene
-from stillhouse.llm.budget import Section, estimate_tokens
+from stillhouse.llm.budget import Section, estimate_tokens, within
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
 from stillhouse.memory.cases import Case
 from stillhouse.persona.persona import Persona
 from stillhouse.text.periods import day_of
 from stillhouse.text.sentences import excerpt
+from stillhouse.text.speech import read_message
 
 CASE_CHARACTERS = 1500
 
@@ -62,8 +63,8 @@ def _earlier(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[Se
         yield Section("user", fill(prompts["answer-summary"], summary=fence.around(scene.summary)), SUMMARY)
     for number, turn in enumerate(scene.turns, 1):
         priority = LAST_TURN if number == len(scene.turns) else TURNS + number
-        if turn.is_touched or not turn.answer:
-            yield Section("user", exchange_text(turn, prompts, fence), priority)
+        if turn.is_touched or not turn.answer or read_message(turn.question).quotes:
+            yield Section("user", exchange_text(turn, scene, prompts, fence), priority)
         else:
             yield Section("user", fence.defuse(turn.question), priority, reply=fence.defuse(turn.answer))
 
@@ -118,14 +119,15 @@ def _cases(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[Sect
 
 def _owners_request(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
     # As packaged it has no label. With one, a small model talks about its owner instead of to them.
-    yield Section("user", fill(prompts["answer-request"], message=fence.defuse(scene.situation)))
+    message = _owners_message(scene.situation, fence, scene.quoted_tokens)
+    yield Section("user", fill(prompts["answer-request"], message=message))
     # These come last, where a small model heeds them.
     for rule in (rule for rule in persona.rules if rule.repeat):
         yield Section("user", fill(prompts["answer-instruction"], instruction=rule.text), CASES + 2)
     yield from _skills(scene, persona, prompts)
     if scene.is_settled:
         [case] = scene.cases
-        asked = fence.defuse(excerpt(case.question, CASE_CHARACTERS))
+        asked = _asked_in(case, fence)
         text = fill(prompts["case-settled"], question=asked, answer=fence.defuse(case.wanted))
         yield Section("user", text, CASES, case.id)
 
@@ -139,16 +141,36 @@ def _outsiders_request(scene: Scene, persona: Persona, prompts: dict[str, str], 
     yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))
 
 
-def exchange_text(turn: Exchange, prompts: dict[str, str], fence: Fence) -> str:
+def exchange_text(turn: Exchange, scene: Scene, prompts: dict[str, str], fence: Fence) -> str:
     """The agent's words are fenced, since they may repeat an outsider's."""
-    return fill(prompts["answer-turn"], question=fence.defuse(turn.question), answer=fence.around(turn.answer))
+    question = _owners_message(turn.question, fence, scene.quoted_tokens and scene.quoted_tokens * 3 // 4)
+    return fill(prompts["answer-turn"], question=question, answer=fence.around(turn.answer))
+
+
+def _owners_message(text: str, fence: Fence, quoted_tokens: int | None) -> str:
+    """What they typed stands bare, and what they quoted is fenced where it stands."""
+    shown = ""
+    position = 0
+    for start, end in read_message(text).spans("quotation"):
+        quoted = text[start:end]
+        if quoted_tokens is not None:
+            quoted = within(quoted, quoted_tokens) if quoted_tokens > 0 else ""
+            quoted_tokens -= estimate_tokens(fence.around(quoted))
+        shown += fence.defuse(text[position:start]) + (quoted and fence.around(quoted))
+        position = end
+    return shown + fence.defuse(text[position:])
+
+
+def _asked_in(case: Case, fence: Fence) -> str:
+    if case.from_owner and read_message(case.question).quotes:
+        return _owners_message(case.question, fence, CASE_CHARACTERS // 4)
+    question = excerpt(case.question, CASE_CHARACTERS)
+    return fence.defuse(question) if case.from_owner else fence.around(question)
 
 
 def _case_text(case: Case, prompts: dict[str, str], fence: Fence) -> str:
     """What the owner wrote stands bare. A refused answer is left out if there is a better: a model may copy it."""
-    question = excerpt(case.question, CASE_CHARACTERS)
-    asked = fence.defuse(question) if case.from_owner else fence.around(question)
-    lines = [fill(prompts["case"], day=day_of(case.at), question=asked)]
+    lines = [fill(prompts["case"], day=day_of(case.at), question=_asked_in(case, fence))]
     if case.wanted:
         is_theirs = case.is_correction or not case.authors
         wanted = fence.defuse(case.wanted) if is_theirs else fence.around(case.wanted)

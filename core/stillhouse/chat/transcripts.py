@@ -12,6 +12,7 @@ from stillhouse.memory.memory import Memory
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line
 from stillhouse.text.sentences import excerpt
+from stillhouse.text.speech import read_message
 
 RECALLED_CHARACTERS = 300
 MISSING = "This was erased, or the log's record is damaged. `stillhouse verify` tells which."
@@ -80,7 +81,7 @@ def _turn(memory: Memory, action: Action, earlier: list[str]) -> Turn:
         skills=list(action.skills),
         recalled=[recollection(memory, item) for item in action.recalled],
         cases=memory.cases.among(action.cases),
-        instruction=instruction_in(question) if logged and logged.episode.passages[0].voice == "owner" else None,
+        instruction=instruction_in(read_message(question).typed),
         sourcing=sourcing_of(memory, action, question, answer if logged else "", earlier),
         rating=next(iter(Actions(memory.database).outcomes_of(action.id, "owner")), None),
     )

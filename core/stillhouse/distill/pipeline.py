@@ -73,8 +73,8 @@ class _Stages:
         readable = dict(self.episodes)
         for sifted in self._sift():
             yield sifted
-            readable |= {name: blanked(readable[name], spans) for name, spans in sifted.echo_spans.items()}
-            for name in (*sifted.echoes, *sifted.noise):
+            readable |= {name: blanked(readable[name], spans) for name, spans in sifted.blanks.items()}
+            for name in (*sifted.emptied, *sifted.noise):
                 del readable[name]
         yield from self._read(readable)
         if self.snapshot.evolve.comparisons:

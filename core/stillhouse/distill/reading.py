@@ -17,6 +17,7 @@ from stillhouse.memory.patterns import ENTITY_KINDS
 from stillhouse.runs.steps import Step, StepKind
 from stillhouse.store.records import Record
 from stillhouse.store.settings import DistillSettings
+from stillhouse.text.clean import one_line
 from stillhouse.text.copying import quotes
 from stillhouse.text.figures import figures
 from stillhouse.text.periods import day_of, with_dates
@@ -99,6 +100,9 @@ def room_in(task: Task, settings: DistillSettings) -> Room:
 
 def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[Reading]:
     seen = [(piece.logged.id, piece.span) for piece in pieces]
+    if not any(map(_shown, pieces)):  # The middle of a long paste.
+        yield Reading(seen=seen)
+        return
     try:
         worth = _worth_of(chat, pieces) if least_worth else {}
         empty = {label for label in worth if worth[label] < least_worth}
@@ -128,7 +132,7 @@ def _worth_of(chat: Chat, pieces: Sequence[Piece]) -> dict[str, float]:
 
 
 def _lessons_in(chat: Chat, pieces: Sequence[Piece]) -> list[Lesson]:
-    passages = [passage for piece in pieces for passage in piece.logged.episode.within(piece.span)]
+    passages = [passage for piece in pieces for passage in _shown(piece)]
     # Asked for habits every time, a small model turns what others did into habits of its own.
     is_mostly_own = sum(len(it.text) for it in passages if it.voice == "own") * 2 > sum(len(it.text) for it in passages)
     template = chat.task.prompts["distill-habit" if is_mostly_own else "distill-request"]
@@ -169,11 +173,16 @@ def _episodes(task: Task, pieces: Sequence[Piece]) -> str:
     )
 
 
+def _shown(piece: Piece) -> list[Passage]:
+    """Without the passages that sifting has blanked whole."""
+    return [passage for passage in piece.logged.episode.within(piece.span) if one_line(passage.text)]
+
+
 def _fenced(piece: Piece, fence: Fence) -> str:
     """Passages of one voice share a fence, since tags cost time. None can pose as another voice's from there."""
     episode = piece.logged.episode
     authors = [Passage(role="author", voice="external", text=name) for name in episode.authors if name != ANONYMOUS]
-    passages = list(episode.within(piece.span))
+    passages = _shown(piece)
     if episode.source_type == "owner" and episode.dated:  # A lesson that says "tomorrow" is wrong a day later.
         passages = [it.model_copy(update={"text": with_dates(it.text, day_of(episode.dated))}) for it in passages]
     parts = []

@@ -1,4 +1,4 @@
-"""What is not worth a model's time: first echoes of our own words, then noise."""
+"""What is not worth a model's time: first echoes of our own words and what the owner has not stated, then noise."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -10,6 +10,7 @@ from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.episode import Span
 from stillhouse.memory.episodes import Logged, Unread
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.stated import unstated
 from stillhouse.runs.journal import Journal
 from stillhouse.search import NOISE, View
 from stillhouse.store.records import Record
@@ -29,15 +30,16 @@ class NoiseGate(Record):
 class Sifted(Record):
     at: datetime
     gate: str
-    echo_spans: dict[str, list[Span]]
-    echoes: dict[str, int]
+    blanks: dict[str, list[Span]]
+    """What the model is not shown."""
+    emptied: dict[str, int]
     """The episodes that hold nothing else, with their lengths."""
     noise: dict[str, float]
     readmitted: list[str]
     counts: dict[str, int]
 
     def apply(self, memory: Memory) -> Counter[str]:
-        for episode, characters in self.echoes.items():
+        for episode, characters in self.emptied.items():
             memory.episodes.set_read(episode, [(0, characters)])
         memory.noise.set_aside(self.noise, self.gate, self.at)
         memory.noise.readmit(self.readmitted, self.at)
@@ -63,19 +65,21 @@ def sift(
         found = {name: finder.spans(episodes[name].episode) for name in ids}
         return _Echoes(spans={name: spans for name, spans in found.items() if spans})
 
-    spans = journal.read(["echoes", ids], _Echoes, find_echoes).spans
+    echoes = journal.read(["echoes", ids], _Echoes, find_echoes).spans
+    left_out = {name: [*echoes.get(name, []), *unstated(episodes[name].episode)] for name in ids}
+    spans = {name: found for name, found in left_out.items() if found}
     texts = {
         name: "\n".join(passage.text for passage in blanked(episodes[name], spans.get(name, [])).episode.passages)
         for name in ids
     }
-    echoes = {
+    emptied = {
         name: episodes[name].episode.characters for name in spans if word_count(words(texts[name])) < FEWEST_WORDS
     }
     scored = [
         item.episode
         for item in inputs
         if gate.views
-        and not (item.admitted or item.episode in echoes or episodes[item.episode].episode.source_type == "owner")
+        and not (item.admitted or item.episode in emptied or episodes[item.episode].episode.source_type == "owner")
     ]
     noise = {}
     for name, vector in zip(scored, embedder.documents([texts[name] for name in scored]), strict=True):
@@ -90,13 +94,14 @@ def sift(
     readmitted = [name for name in were_gated if name not in noise]
     counts = Counter(
         {
-            "echo.episodes": len(echoes),
-            "echo.passages": sum(map(len, spans.values())),
+            "echo.episodes": len(emptied.keys() & echoes.keys()),
+            "echo.passages": sum(map(len, echoes.values())),
+            "nothing_stated": len(emptied.keys() - echoes.keys()),
             "noise.scored": len(scored),
             "noise.gated": len(noise.keys() - set(were_gated)),
             "noise.readmitted": len(readmitted),
         }
     )
     return Sifted(
-        at=now, gate=gate.key, echo_spans=spans, echoes=echoes, noise=noise, readmitted=readmitted, counts=+counts
+        at=now, gate=gate.key, blanks=spans, emptied=emptied, noise=noise, readmitted=readmitted, counts=+counts
     )

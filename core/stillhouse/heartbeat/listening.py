@@ -8,6 +8,7 @@ from stillhouse.memory.memory import Memory
 from stillhouse.progress import no_progress
 from stillhouse.text.clean import one_line
 from stillhouse.text.sentences import excerpt, sentences
+from stillhouse.text.speech import read_message
 from stillhouse.workspace import Workspace
 
 SPOKEN = ("chat", "note", "text")
@@ -58,5 +59,5 @@ def _sentences(memory: Memory, episode_id: str) -> list[Sentence]:
         Sentence(episode=episode_id, at=logged.at, text=excerpt(one_line(text), SENTENCE_CHARACTERS))
         for passage in logged.episode.passages
         if passage.voice == "owner"
-        for text in sentences(passage.text)
+        for text in sentences(read_message(passage.text).typed if logged.episode.kind == "chat" else passage.text)
     ]

@@ -8,6 +8,7 @@ from stillhouse.errors import NotFound
 from stillhouse.memory.episodes import Logged
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, digest
+from stillhouse.text.speech import read_message
 from stillhouse.text.words import exact_words, word_count
 
 MOST_EXPECTED_WORDS = 8
@@ -32,7 +33,7 @@ class Case(Record):
     answer_id: str
     """The answer or draft that was rated."""
     from_owner: bool
-    """If not, an outsider wrote the question."""
+    """If not, an outsider put the question. The owner's own may quote one."""
     authors: tuple[str, ...]
     """The outsiders who touched the question or the agent's answer."""
 
@@ -44,7 +45,8 @@ class Case(Record):
         remarks = [passage for passage in episode.passages if (passage.role, passage.voice) == ("comment", "owner")]
         is_liked = said.get("rating") == "good"
         answer = said.get("answer", "")
-        from_owner = all(passage.voice == "owner" for passage in heard)
+        answer_id = episode.details.get("answer", "")
+        from_owner = answer_id.startswith("ans-") or all(passage.voice == "owner" for passage in heard)
         # A correction outlasts the revocation of whoever had misled the agent.
         is_all_the_owners = from_owner and "better" in said
         return cls(
@@ -55,7 +57,7 @@ class Case(Record):
             refused="" if is_liked or is_all_the_owners else answer,
             comment=remarks[0].text if remarks else "",
             is_correction="better" in said or not is_liked,
-            answer_id=episode.details.get("answer", ""),
+            answer_id=answer_id,
             from_owner=from_owner,
             authors=() if is_all_the_owners else episode.authors,
         )
@@ -65,6 +67,12 @@ class Case(Record):
         """The words of a wanted answer that is short enough for code to look for, such as a name or a label."""
         found = exact_words(self.wanted)
         return " ".join(found) if word_count(found) <= MOST_EXPECTED_WORDS else ""
+
+    @property
+    def is_made_up(self) -> bool:
+        """Whether it holds a draft, or follows from a supposition, and so answers no question about what is so."""
+        is_a_label = self.is_correction and bool(self.expected)
+        return self.answer_id.startswith("ans-") and not is_a_label and read_message(self.question).makes_up
 
     def withheld(self) -> "Case":
         """Without an outsider's words, which `why --raw` shows."""

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 
 from stillhouse.memory.episode import Episode, Passage, circle_of
 from stillhouse.memory.episodes import Logged
+from stillhouse.memory.stated import stated_in, unstated_in
 from stillhouse.text.clean import one_line
 from stillhouse.text.cutting import Stretch, cut
 
@@ -26,9 +28,10 @@ class Excerpt:
     def id(self) -> str:
         return f"{self.logged.id}#{self.start}"
 
-    @property
+    @cached_property
     def text(self) -> str:
-        return f"{self.stretch.header}\n{self.passage.text[self.stretch.start : self.stretch.end]}".strip()
+        stated = stated_in(self.passage, self.logged.episode, (self.stretch.start, self.stretch.end))
+        return f"{self.stretch.header}\n{stated}".strip()
 
     @property
     def is_outside(self) -> bool:
@@ -55,10 +58,14 @@ class Excerpt:
 
 
 def excerpts_of(logged: Logged) -> Iterator[Excerpt]:
+    """A message is cut whole and only then kept to its statements, so that each excerpt stays where it is indexed."""
     offset = 0
     for passage in logged.episode.passages:
         if _is_news(passage, logged.episode):
-            yield from (Excerpt(logged, passage, offset, stretch) for stretch in cut(passage.text))
+            stretches = cut(passage.text)
+            if any(unstated_in(passage, logged.episode)):  # A heading may be part of a paste.
+                stretches = (Stretch(it.start, it.end) for it in stretches)
+            yield from (it for it in (Excerpt(logged, passage, offset, stretch) for stretch in stretches) if it.text)
         offset += len(passage.text)
 
 

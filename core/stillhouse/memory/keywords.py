@@ -3,7 +3,8 @@
 from collections.abc import Collection, Iterable
 
 from stillhouse.store.database import AMONG, Database, as_list
-from stillhouse.text.words import STOP_WORDS, search_terms
+from stillhouse.text.english import STOP_WORDS
+from stillhouse.text.words import search_terms
 
 MAX_QUERY_TERMS = 8
 COMMON = 200  # A long query's terms are counted up to here.

@@ -148,4 +148,4 @@ def _side(composed: Composed | None) -> Side:
     return Side(answer=composed.text, skills=composed.skills, breaches=composed.broken_rules)
 
 
-TRIAL = Pipeline("trial", version=4, snapshot_type=TrialSnapshot, work=one_result(try_out))
+TRIAL = Pipeline("trial", version=5, snapshot_type=TrialSnapshot, work=one_result(try_out))

@@ -5,5 +5,16 @@ from stillhouse.text.diffing import word_diff
 from stillhouse.text.inputs import as_file, clean_input
 from stillhouse.text.nesting import is_deeper
 from stillhouse.text.sentences import excerpt
+from stillhouse.text.speech import as_quotation
 
-__all__ = ["as_file", "clean_input", "excerpt", "inert", "is_deeper", "one_line", "well_formed", "word_diff"]
+__all__ = [
+    "as_file",
+    "as_quotation",
+    "clean_input",
+    "excerpt",
+    "inert",
+    "is_deeper",
+    "one_line",
+    "well_formed",
+    "word_diff",
+]

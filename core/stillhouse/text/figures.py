@@ -3,12 +3,11 @@
 import re
 
 from stillhouse.text.clean import plain
+from stillhouse.text.english import ONE_TO_TWELVE, TWENTY_TO_NINETY
 
-_UNITS = "two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()  # noqa: SIM905
 _IN_WORDS = {
-    **{word: str(number) for number, word in enumerate(_UNITS, 2)},
-    **{word: str(number * 10) for number, word in enumerate(_TENS, 2)},
+    **{word: str(number) for number, word in enumerate(ONE_TO_TWELVE[1:], 2)},
+    **{word: str(number * 10) for number, word in enumerate(TWENTY_TO_NINETY, 2)},
     "twice": "2",
 }
 _DIGITS = r"(?:(?<![^\s(])[-−.])?\d+(?:[.,:]\d+)*"

@@ -6,13 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 
-MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
-WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday".split()  # noqa: SIM905
+from stillhouse.text.english import MONTHS, ONE_TO_TWELVE, WEEKDAYS
 
-_COUNTS = {"a": 1, "a couple of": 2, "a few": 3} | {
-    word: count
-    for count, word in enumerate("one two three four five six seven eight nine ten".split(), 1)  # noqa: SIM905
-}
+_COUNTS = {"a": 1, "a couple of": 2, "a few": 3} | {word: n for n, word in enumerate(ONE_TO_TWELVE[:10], 1)}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _STEPS = {"yesterday": -1, "last": -1, "today": 0, "tonight": 0, "this": 0, "tomorrow": 1, "next": 1}
 _COUNT = rf"\d{{1,3}}|{'|'.join(_COUNTS)}"

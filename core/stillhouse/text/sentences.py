@@ -2,12 +2,15 @@
 
 import re
 
+from stillhouse.text.english import ABBREVIATIONS
+
 _CLOSERS = "\"'”’»)\\]」』）*"
-_ABBREVIATIONS = "e.g i.e vs cf approx ca fig incl tel dept dr mr mrs prof st z.b bzw"
-_IN_FULL = "".join(rf"(?<!\b{re.escape(short)}\.)" for short in _ABBREVIATIONS.split())
+_IN_FULL = "".join(rf"(?<!\b{re.escape(short)}\.)" for short in ABBREVIATIONS)
 _SENTENCE_END = re.compile(
     rf"[.!?…؟।]{_IN_FULL}(?-i:(?<!\bMs\.))[{_CLOSERS}]*(?=\s|$)|[。！？][{_CLOSERS}]*", re.IGNORECASE
 )
+_INITIAL = re.compile(r"(?<![\w°])[A-Z]\.")
+_LINE_END = re.compile(r"\n")
 _BREAKS = (re.compile(r"\n\s*\n"), _SENTENCE_END, re.compile(r"\s"))
 
 
@@ -21,6 +24,12 @@ def sentences(text: str) -> list[str]:
     """A line break ends a sentence too."""
     parts = _SENTENCE_END.sub(lambda end: end[0] + "\n", text).splitlines()
     return [part.strip() for part in parts if part.strip()]
+
+
+def sentence_ends(text: str) -> list[int]:
+    """With the end of each line and of the text, but not the full stop after an initial."""
+    ends = (match.end() for pattern in (_SENTENCE_END, _LINE_END) for match in pattern.finditer(text))
+    return sorted({*ends} - {initial.end() for initial in _INITIAL.finditer(text)} | {len(text)})
 
 
 def is_question(text: str) -> bool:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from stillhouse.text.clean import plain
+from stillhouse.text.english import STOP_WORDS
 
 # Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul (whose particles are joined to the word).
 UNSPACED = (
@@ -20,13 +21,6 @@ _TERM = re.compile(f"([{UNSPACED}]+)|([{_EMOJI}])|(?:{_LETTER}|[{_INDIC}])+")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]")
 _STROKED = str.maketrans("łøđħŧ\u0131", "lodhti")  # Unicode has no way to take these apart.
 _UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
-
-
-STOP_WORDS = frozenset(
-    """a about am an and are as at be been but by can could d did do does for from had has have he her him his how i if
-    in into is it its ll m me my of on or our re s she should so t than that the their them there these they this those
-    to us ve was we were what when where which who whom whose why will with would you your""".split()  # noqa: SIM905
-)
 
 
 def words(text: str) -> list[str]:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from stillhouse import Agent
-from stillhouse.chat import History, OnWords, Sent, answer_client, last_answer, typed_in
+from stillhouse.chat import History, OnWords, Sent, answer_client, last_answer, unwrapped
 from stillhouse.errors import BadInput, NotFound
 from stillhouse.hosting import Host
 from stillhouse.workspace import Workspace
@@ -101,7 +101,7 @@ def _reply(host: Host, body: CompletionRequest, on_words: OnWords | None) -> _Re
         raise BadInput(f"{ONLY_TEXT} Send some words.")
     is_private = body.model == PRIVATE
     with host.until_stopped(), host.workspace(notices.append) as workspace:
-        command = SlashCommand.typed_in(typed_in(history.last))
+        command = None if history.is_a_chore else SlashCommand.typed_in(unwrapped(history.last).text)
         if command:
             return _Reply(_obeyed(command, workspace, history, is_private))
         answer, usage, is_cut_off = answer_client(workspace, history, is_private=is_private, on_words=on_words)
@@ -125,7 +125,7 @@ def _without_commands(messages: list[ClientMessage], last: ClientMessage | None)
     for message in messages:
         match message.role:
             case "user":
-                is_command = message is not last and bool(SlashCommand.typed_in(typed_in(message.text)))
+                is_command = message is not last and bool(SlashCommand.typed_in(unwrapped(message.text).text))
                 yield from () if is_command else [Sent(role="user", text=message.text)]
             case "assistant":
                 yield from () if is_command else [Sent(role="assistant", text=without_footer(message.text))]

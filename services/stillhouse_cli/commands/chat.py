@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,7 @@ import typer
 from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures
 from stillhouse_cli.commands.teaching import instructed_lines
 from stillhouse_cli.homes import agent_for, opened
+from stillhouse_cli.keyboard import messages
 from stillhouse_cli.terminal import quoted, show, show_words, warn
 
 if TYPE_CHECKING:
@@ -75,7 +77,7 @@ def chat(conversation: ConversationOption = None, home: HomeOption = None, as_js
     last = None
     failed = False
     with expected_failures():
-        for line in _typed_lines():
+        for line in takewhile(lambda line: line.lower() not in ("/quit", "/exit"), filter(None, messages())):
             try:
                 answer = _turn(home, line, last, conversation, as_json)
                 if answer:
@@ -93,17 +95,6 @@ def chat(conversation: ConversationOption = None, home: HomeOption = None, as_js
     if last:
         warn(f"To go on later: `stillhouse chat --conversation {conversation}`.")
     raise typer.Exit(failed and not sys.stdin.isatty())
-
-
-def _typed_lines() -> Iterator[str]:
-    while True:
-        if sys.stdin.isatty():
-            print("> ", end="", file=sys.stderr, flush=True)
-        line = sys.stdin.buffer.readline().decode(sys.stdin.encoding, "replace")
-        if not line or line.strip().lower() in ("/quit", "/exit"):
-            return
-        if line.strip():
-            yield line.strip()
 
 
 def _turn(home: Path | None, line: str, last: "Answer | None", talk: str | None, as_json: bool) -> "Answer | None":

@@ -1,0 +1,101 @@
+"""The English words that code looks for, in lower case. An underscore in a list joins the words of a phrase."""
+
+import re
+from collections.abc import Iterable
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(entry.replace("_", " ") for entry in text.split())
+
+
+def any_of(*lists: Iterable[str]) -> str:
+    """A pattern for one whole word or phrase of these lists. An apostrophe may be curly, or left out."""
+    entries = sorted({entry for entries in lists for entry in entries}, key=lambda entry: (-len(entry), entry))
+    return r"\b(?:" + "|".join(re.escape(entry).replace("'", "['’]?") for entry in entries) + r")\b(?!['’-]\w)"
+
+
+STOP_WORDS = frozenset(
+    _listed(
+        """a about am an and are as at be been but by can could d did do does for from had has have he her him his how i
+        if in into is it its ll m me my of on or our re s she should so t than that the their them there these they this
+        those to us ve was we were what when where which who whom whose why will with would you your"""
+    )
+)
+ABBREVIATIONS = _listed("e.g i.e vs cf approx ca fig incl tel dept dr mr mrs prof st z.b bzw")
+MONTHS = _listed("january february march april may june july august september october november december")
+WEEKDAYS = _listed("monday tuesday wednesday thursday friday saturday sunday")
+ONE_TO_TWELVE = _listed("one two three four five six seven eight nine ten eleven twelve")
+TWENTY_TO_NINETY = _listed("twenty thirty forty fifty sixty seventy eighty ninety")
+
+# How a sentence begins.
+OPENERS = _listed(
+    """ok okay so and but also then now next first finally well oh hey hi hello yes no thanks actually anyway just
+    by_the_way btw please pls kindly quickly briefly always never from_now_on going_forward in_future maybe perhaps"""
+)
+SPEAKERS = _listed("i i'm i've i'd i'll we we're we've we'll my our")
+SUBJECTS = _listed("i you he she it we they there this that these those the my our your his her their a an any anyone")
+AUXILIARIES = _listed(
+    """am is are was were do does did has can could will would shall should isn't aren't wasn't doesn't didn't can't
+    couldn't won't wouldn't shouldn't"""
+)
+QUESTION_WORDS = _listed("what when where which who whom whose why how")
+QUESTION_OPENINGS = _listed(
+    """what's where's who's when's how's how_much how_many how_long how_often how_to what_time what_about which whose
+    any_idea any_ideas any_tips any_advice any_suggestions any_thoughts have_i have_you have_we may_i"""
+)
+WONDERING = _listed(
+    """i_wonder i'm_wondering i_am_wondering i_was_wondering was_wondering am_wondering wondering like_to_know
+    love_to_know want_to_know need_to_know wanted_to_know want_to_ask wanted_to_ask curious_if curious_whether"""
+)
+ADDRESSING = _listed(
+    """can_you could_you would_you will_you can_we could_we help_me help_me_to i_need_you_to i_want_you_to
+    i'd_like_you_to i_would_like_you_to let's let_us go_ahead_and try_to"""
+)
+WISHING = _listed("i_need i_want i'd_like i_would_like i'd_love give_me")
+REASONS = _listed("since because as considering given by_the_way")
+
+# What a bare verb at the start of a sentence asks for.
+TO_NOTE = _listed("remember note keep_in_mind bear_in_mind don't_forget do_not_forget call_me")
+TO_TELL = _listed(
+    "tell_me tell_us show explain describe list name define compare recommend suggest find look_up search advise"
+)
+TO_WRITE = _listed(
+    """write draft compose rewrite reword rephrase paraphrase redraft word phrase pen prepare create generate make
+    produce invent come_up_with put_together draw_up sketch outline brainstorm propose pitch announce say reply respond
+    tell ask offer email translate proofread summarise summarize shorten expand polish edit revise improve continue"""
+)
+TO_DO = _listed(
+    """add analyse analyze answer assess be book build calculate call cancel categorise categorize change check choose
+    classify compute confirm convert correct count decide delete design don't do_not double estimate evaluate extract
+    fill fix forget format get give go help ignore include increase keep label leave let look lower mention move order
+    pay pick plan provide put raise rank rate read redo reduce remind remove repeat replace review round schedule send
+    set share simplify sort start stop take think try turn update use verify walk work_out"""
+)
+FINITE_VERBS = _listed("is are was were has have had will costs starts begins ends opens closes went came says")
+"""After one of those verbs, these show that it is a noun: "Book club is on Tuesday"."""
+
+SUPPOSING = _listed(
+    """suppose supposing imagine pretend assume assuming let's_say lets_say what_if role-play roleplay act_as
+    picture_this for_the_sake_of_argument in_theory"""
+)
+UNREAL = _listed("would wouldn't could might were i'd we'd")
+GUESSING = _listed("maybe perhaps how_about we_could we_might i_could i_might it_might it_could")
+DISCLAIMERS = _listed(
+    """just_an_idea only_an_idea just_a_thought only_a_thought just_a_suggestion just_a_proposal just_an_example
+    just_brainstorming thinking_out_loud thinking_aloud hypothetically hypothetical just_kidding just_joking"""
+)
+
+# What shows that a text is someone else's.
+TEXTS = _listed(
+    """mail email e-mail message text sms letter note notice memo draft reply post comment tweet article review
+    paragraph passage document page invoice contract clause ad voicemail announcement proposal story poem speech"""
+)
+REPORTING = _listed(
+    "wrote writes said says reads replied sent sent_me sent_us texted emailed messaged posted received forwarded got"
+)
+POINTING = _listed("this these the_following below above")
+SUSPICIONS = _listed("scam phishing spam fraud fake legit legitimate genuine hoax suspicious trustworthy")
+SALUTATIONS = _listed("dear hi hello")
+FAREWELLS = _listed("regards kind_regards best_regards best_wishes sincerely yours_sincerely yours_faithfully")
+MAIL_HEADERS = _listed("from to cc date sent subject reply-to")
+FORWARDING = _listed("forwarded_message original_message begin_forwarded_message")
