@@ -180,6 +180,8 @@ def _judge(chat: Chat, pair: Pair) -> Judgement:
     confidence = odds.get(relation, 0) if tokens else None
     if _holds_an_order(pair.earlier) or _holds_an_order(pair.later):
         confidence = 0  # Part of it was not shown, or may have been obeyed.
+    if pair.may_be_reversed:
+        confidence = 0  # Only the owner knows which of them holds.
     is_fuller = len(later) >= len(earlier) * LEAST_GROWTH_OF_A_REFINEMENT
     return Judgement(
         pair=pair, relation="refines" if relation == "same" and is_fuller else relation, confidence=confidence

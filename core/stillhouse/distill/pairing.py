@@ -22,6 +22,8 @@ class PairSide(Record):
     text: str
     valid_from: datetime
     trust_score: float
+    is_dated: bool = True
+    """False if `valid_from` is only the day of an import."""
 
     @property
     def is_owners(self) -> bool:
@@ -40,6 +42,11 @@ class Pair(Record):
     @property
     def key(self) -> str:
         return f"{self.earlier.id} {self.later.id}"
+
+    @property
+    def may_be_reversed(self) -> bool:
+        """Whether a dated note of the owner's seems the earlier only because the other was imported later."""
+        return self.earlier.trust_score == OWNERS_WORD.score and self.earlier.is_dated and not self.later.is_dated
 
     @property
     def tokens(self) -> int:
@@ -100,7 +107,8 @@ def pairs_for(memory: Memory, space: Space, number: int, notes: Sequence[int], n
 
 def _side(memory: Memory, number: int, now: datetime) -> PairSide:
     pattern = memory.patterns.get(number, now)
-    return PairSide(**dict(pattern), number=number)
+    cited = filter(None, map(memory.episodes.load, memory.grounds.origin(number).episodes))
+    return PairSide(**dict(pattern), number=number, is_dated=any(logged.own_time for logged in cited))
 
 
 def _pair(one: PairSide, other: PairSide, cosine: float) -> Pair:

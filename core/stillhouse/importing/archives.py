@@ -5,13 +5,14 @@ import shutil
 import zlib
 from contextlib import ExitStack
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 from tempfile import TemporaryFile
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from stillhouse.errors import BadInput
-from stillhouse.importing.files import File, Listed
+from stillhouse.importing.files import File, Listed, file_time
 
 MAX_MEMBERS = 100_000
 MAX_LISTING_BYTES = 16_000_000
@@ -57,7 +58,8 @@ class Unpacker:
             raise BadInput(f"{file.label} has a password, or is packed in an unusual way. Unpack it first.")
         listed = Listed(f"{file.label}/", is_an_archive=True)
         for member in members:
-            listed.add(member.filename, member.file_size, partial(archive.open, member))
+            changed_at = file_time(partial(datetime, *member.date_time))
+            listed.add(member.filename, member.file_size, partial(archive.open, member), changed_at)
         return listed
 
     def _seekable(self, file: File) -> IO[bytes]:

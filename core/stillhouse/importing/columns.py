@@ -8,7 +8,7 @@ from stillhouse.importing.files import File
 from stillhouse.importing.lines import Unreadable, Value
 from stillhouse.importing.plain import CHAT_ROLES, TIME_NAMES
 from stillhouse.importing.tables import Row, read_rows
-from stillhouse.text.times import day_comes_first, parse_time
+from stillhouse.text.times import day_comes_first, written_time
 
 AUTHOR_COLUMNS = ("author", "sender", "from", "written_by", "created_by")
 LOOSE_TIME_COLUMNS = ("created", "created_on", "created_time", "sent", "sent_at", "day", "when", "updated", "modified")
@@ -44,7 +44,7 @@ def _whole(row: Row, day_first: bool | None) -> WholeRow:
         whole[name] = _in_order(row[name], day_first)
     for name in (name for name in LOOSE_TIME_COLUMNS if row.get(name) and not any(map(whole.get, TIME_NAMES))):
         with suppress(ValueError):
-            whole["ts"] = parse_time(row[name], day_first=day_first).isoformat()
+            whole["ts"] = written_time(row[name], day_first=day_first).isoformat()
             used.add(name)
     if row.get("text") and row.get("role", "").lower() not in CHAT_ROLES:
         others = [f"{row.titles[name]}: {cell}" for name, cell in row.items() if cell and name not in used]
@@ -57,5 +57,5 @@ def _in_order(written: str, day_first: bool | None) -> str:
     date = _NUMERIC_DATE.match(written)
     with suppress(ValueError):
         if date:
-            return f"{parse_time(date[0], day_first=day_first):%Y-%m-%d}{written[date.end() :]}"
+            return f"{written_time(date[0], day_first=day_first):%Y-%m-%d}{written[date.end() :]}"
     return written

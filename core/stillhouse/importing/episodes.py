@@ -41,7 +41,10 @@ def from_conversation(conversation: Conversation, speaker: Speaker) -> Iterator[
 
 
 def from_message(message: Message, speaker: Speaker) -> Iterator[Episode]:
-    speaker = speaker.of_named(message.author, message.address)
+    names = [message.author, message.address]
+    if message.kind == "mail":  # Anyone can put the owner's name on a letter, and even their address.
+        names = [message.address] if message.was_sent and "@" in message.address else []
+    speaker = speaker.of_named(*names)
     text = (_own(message.text) if speaker.is_owner else message.text).strip()
     if text:
         passage = Passage(role="text", voice=speaker.voice, text=text)
@@ -59,7 +62,7 @@ def from_document(document: Document, speaker: Speaker) -> Iterator[Episode]:
         passages = [*([title] if title.text.strip() else []), Passage(role="note", voice=speaker.voice, text=text)]
         episode = speaker.episode("document", passages, document.authors, document.at, name)
         formats = {"format": document.format} if document.format else {}
-        yield episode.model_copy(update={"details": episode.details | formats})
+        yield episode.model_copy(update={"details": episode.details | formats, "changed_at": document.changed_at})
 
 
 def as_first_stored(note: Document, file_name: str, speaker: Speaker) -> list[Episode]:

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from stillhouse.store.records import Record
 from stillhouse.text.clean import plain, well_formed
-from stillhouse.text.times import parse_time
+from stillhouse.text.times import parse_time, written_time
 
 
 def _text(value: object) -> object:
@@ -26,6 +26,8 @@ Text = Annotated[str, BeforeValidator(_text)]
 Word = Annotated[Text, AfterValidator(as_word)]
 Time = Annotated[datetime, BeforeValidator(parse_time)]
 OptionalTime = Annotated[Time | None, BeforeValidator(lambda value: value or None)]
+WrittenTime = Annotated[datetime | None, BeforeValidator(lambda value: written_time(value) if value else None)]
+"""Naive if it names no zone."""
 
 
 class Imported(Record):

@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePath, PurePosixPath
 from typing import IO, TextIO
@@ -12,9 +13,11 @@ from typing import IO, TextIO
 from stillhouse.errors import BadInput
 from stillhouse.importing.syncing import key_of
 from stillhouse.store.files import encoding_of
+from stillhouse.text.times import local_time
 
 START_BYTES = 262_144
 MOST_FOLDERS_DEEP = 20
+FIRST_YEAR_OF_ZIP = 1980
 
 Opener = Callable[[], IO[bytes]]
 
@@ -30,6 +33,8 @@ class File:
     tree: "Disk | Listed"
     key: str = ""
     """Of its path. Only a file that has one can be followed."""
+    changed_at: datetime | None = None
+    """As the disk or the archive has it. An upload does not say."""
     named_encoding: str | None = None
     _raw: IO[bytes] | None = None
 
@@ -110,10 +115,10 @@ class Listed:
     files: dict[PurePath, File] = field(default_factory=dict)
     _folders: set[PurePath] = field(default_factory=set)
 
-    def add(self, name: str, size: int, opener: Opener) -> None:
+    def add(self, name: str, size: int, opener: Opener, changed_at: datetime | None = None) -> None:
         parts = [part for part in name.replace("\\", "/").split("/") if part not in ("", ".", "..")]
         place = PurePosixPath(*parts[-MOST_FOLDERS_DEEP:] or ["unnamed"])
-        self.files[place] = File(place, str(place), size, opener, self)
+        self.files[place] = File(place, str(place), size, opener, self, changed_at=changed_at)
         self._folders.update(place.parents)
 
     def file(self, place: PurePath) -> File | None:
@@ -138,7 +143,18 @@ def uploaded(path: Path, name: str, key: str) -> File:
 
 def on_disk(path: Path, below: Path | None = None) -> File:
     name = path.relative_to(below).as_posix() if below else path.name
-    return File(path.absolute(), name, path.stat().st_size, opener_of(path), Disk(), key_of(path))
+    status = path.stat()
+    changed_at = file_time(lambda: datetime.fromtimestamp(status.st_mtime, UTC))
+    return File(path.absolute(), name, status.st_size, opener_of(path), Disk(), key_of(path), changed_at)
+
+
+def file_time(read: Callable[[], datetime]) -> datetime | None:
+    """Programs that keep no time write the earliest that a disk or a zip can hold."""
+    try:
+        time = read()
+    except (ValueError, OverflowError):
+        return None
+    return local_time(time) if time.year > FIRST_YEAR_OF_ZIP else None
 
 
 @lru_cache(4)  # Every reader asks in turn, and a folder's starts would not all fit in memory.

@@ -33,7 +33,7 @@ _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.jsonl", re.IGNORECASE)
 @dataclass(frozen=True)
 class Input:
     file: File
-    how: Reader | Records
+    how: Reader | Records | Literal["zip"]
     origin: Origin | None = None
 
     @classmethod
@@ -94,17 +94,29 @@ class Finder:
 
     def among(self, files: Sequence[File], origin: Origin | None, *, is_strict: bool = False) -> list[Input]:
         """In a folder, an archive that is refused does not hold up the rest, unless `is_strict`."""
+        return self._among(files, origin, None, 1, is_strict=is_strict)
+
+    def _among(
+        self, files: Sequence[File], origin: Origin | None, unpacker: Unpacker | None, depth: int, *, is_strict: bool
+    ) -> list[Input]:
+        """An archive is opened only once it is known not to be an attachment."""
         found = []
-        for file in files:
+        for item in self._without_side_files([item for file in files for item in self._readable(file, origin)]):
+            file = item.file
+            if item.how != "zip":
+                found.append(item)
+                continue
+            shared = unpacker or Unpacker(self._resources, file.size)
             try:
-                found += self._unpacked(file, origin, Unpacker(self._resources, file.size), 1)
+                members = sorted(shared.open(file, depth).files.values(), key=lambda member: member.place)
+                found += self._among(members, origin, shared, depth + 1, is_strict=True)
             except BadInput as error:
-                if is_strict or file.ending != ".zip":
+                if is_strict:
                     raise
                 self.report.bad_line(file.label, 1, str(error).removeprefix(f"{file.label} "))
-        return self._without_side_files(found)
+        return found
 
-    def _unpacked(self, file: File, origin: Origin | None, unpacker: Unpacker, depth: int) -> list[Input]:
+    def _readable(self, file: File, origin: Origin | None) -> list[Input]:
         if any(part.startswith(".") or part == "__MACOSX" for part in PurePath(file.name).parts):
             return []
         if not _is_readable(file.place):
@@ -112,11 +124,8 @@ class Finder:
                 file.label, "a README" if file.ending in ENDINGS else "a kind of file that is not read"
             )
             return []
-        if file.ending == ".zip":
-            members = sorted(unpacker.open(file, depth).files.values(), key=lambda member: member.place)
-            return [found for member in members for found in self._unpacked(member, origin, unpacker, depth + 1)]
         try:
-            return [self._input(file, None, origin)]
+            return [Input(file, "zip") if file.ending == ".zip" else self._input(file, None, origin)]
         except DAMAGE as error:
             raise BadInput(f"{file.label} is damaged. Download or make its archive again.") from error
         except OSError as error:
@@ -125,23 +134,25 @@ class Finder:
 
     def _without_side_files(self, found: Sequence[Input]) -> list[Input]:
         """An export's attachments and listings are not the words of whoever exported it."""
-        exports: dict[tuple[str, PurePath], list[Input]] = {}
-        for item in (item for item in found if isinstance(item.how, Reader) and item.how.brings):
-            exports.setdefault((item.file.tree.label, item.file.place.parent), []).append(item)
+        exports: dict[PurePath, dict[Reader, list[File]]] = {}
+        for item in found:
+            if isinstance(item.how, Reader) and item.how.brings:
+                exports.setdefault(item.file.place.parent, {}).setdefault(item.how, []).append(item.file)
 
         def is_a_side_file(item: Input) -> bool:
             place = item.file.place
             return any(
-                export.how.brings(export.file, place.relative_to(folder).as_posix())
+                reader.brings(export, place.relative_to(folder).as_posix())
                 for folder in place.parents
-                for export in exports.get((item.file.tree.label, folder), ())
-                if isinstance(export.how, Reader) and export.how.brings
+                for reader, files in exports.get(folder, {}).items()
+                # The many files of one export are not held against each other, which would take their number squared.
+                if reader.brings and reader is not item.how
+                for export in files
             )
 
         kept = []
         for item in found:
-            # The many files of one export are not held against each other, which would take their number squared.
-            if not (isinstance(item.how, Reader) and item.how.brings) and is_a_side_file(item):
+            if is_a_side_file(item):
                 self.report.skip_file(item.file.label, "part of an export, with nobody's words")
             else:
                 kept.append(item)

@@ -36,6 +36,10 @@ BATCH_CHARACTERS = 2_000_000
 BATCH_EPISODES = 500
 MEGABYTE = 1_000_000
 FEWEST_MEGABYTES_SHOWN = 5
+NOT_YOUR_MAIL = (
+    "Some mail bears your name or address, and is kept as an outsider's. "
+    "A letter is yours only if `--me` gives its address and it went out from this mailbox."
+)
 
 
 @dataclass(frozen=True)
@@ -179,6 +183,11 @@ class Importer:
             case Message():
                 episodes = list(from_message(found, speaker))
                 report.skip(NO_SPEECH, not episodes)
+                is_refused = (
+                    any(it.authors for it in episodes) and speaker.of_named(found.author, found.address).is_owner
+                )
+                if is_refused and NOT_YOUR_MAIL not in report.doubts:
+                    report.doubts.append(NOT_YOUR_MAIL)
             case Document():
                 self._is_followed = True
                 forms = as_first_stored(found, PurePath(item.file.name).name, speaker) if self._has_a_past else []
@@ -204,7 +213,10 @@ def items_in(item: Input) -> Iterator[Item]:
     """What its reader yields, here or in the process that has uploaded it."""
     try:
         if isinstance(item.how, Reader):
-            yield from item.how.read(item.file)
+            time = {"changed_at": item.file.changed_at}
+            yield from (
+                it.model_copy(update=time) if isinstance(it, Document) else it for it in item.how.read(item.file)
+            )
         else:
             with item.file.open() as lines:
                 yield from map(item_adapter().validate_json, lines)

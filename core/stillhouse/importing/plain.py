@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import AliasChoices, BeforeValidator, Field, model_validator
 
 from stillhouse.errors import BadInput
-from stillhouse.importing.fields import Imported, OptionalTime, Text, Word, as_word, fold_names
+from stillhouse.importing.fields import Imported, Text, Word, WrittenTime, as_word, fold_names
 from stillhouse.memory.episode import ANONYMOUS, Episode, Passage, author_name
+from stillhouse.text.times import local_time
 
 OTHER_ASSISTANT = "transcript-assistant"
 
@@ -48,11 +49,14 @@ class Speaker:
         self, kind: str, passages: Sequence[Passage], named: Sequence[str], at: datetime | None, file: str = ""
     ) -> Episode:
         names = [self.author] if self.author else named or [""]
+        occurred_at = at and local_time(at)
+        as_utc = at and at.replace(tzinfo=at.tzinfo or UTC)
         return Episode(
             kind=kind,
             source_type=self.voice,
             authors=() if self.is_owner else tuple(sorted(set(map(author_name, names)))),
-            occurred_at=at,
+            occurred_at=occurred_at,
+            written_as=None if as_utc == occurred_at else as_utc,
             witnessed=self.is_owner,
             passages=tuple(passages),
             details={"file": file} if file else {},
@@ -60,7 +64,7 @@ class Speaker:
 
 
 class _Dated(Imported):
-    ts: OptionalTime = Field(None, validation_alias=AliasChoices(*TIME_NAMES))
+    ts: WrittenTime = Field(None, validation_alias=AliasChoices(*TIME_NAMES))
 
     @model_validator(mode="before")
     @classmethod

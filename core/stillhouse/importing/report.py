@@ -9,6 +9,7 @@ from stillhouse.importing.plain import OTHER_ASSISTANT
 from stillhouse.memory.episode import Episode, shown_name
 from stillhouse.store.records import Record
 from stillhouse.text.clean import well_formed
+from stillhouse.text.periods import day_of
 
 MAX_LISTED_PROBLEMS = 100
 MOST_AUTHORS = 200
@@ -121,7 +122,7 @@ class ImportReport:
         for name in map(shown_name, () if is_an_answer else episode.authors):
             _tally(self.authors, name if name in self.authors or len(self.authors) < MOST_AUTHORS else OTHERS)
         if episode.dated:
-            self._span(episode.dated.date())
+            self._span(day_of(episode.dated))
 
     def bad_line(self, file: str, line: int, reason: str) -> None:
         self.bad_lines += 1

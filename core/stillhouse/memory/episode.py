@@ -46,6 +46,10 @@ class Episode(Record):
     authors: tuple[str, ...] = ()
     """The outsiders who touched it."""
     occurred_at: datetime | None = None
+    written_as: datetime | None = None
+    """If that time named no zone, the same reading of the clock in UTC."""
+    changed_at: datetime | None = None
+    """Its file's own time, when it was first imported."""
     witnessed: bool = False
     """Whether an agent's own clock gave that time. A time that is only claimed earns no trust."""
     passages: tuple[Passage, ...] = ()
@@ -53,8 +57,14 @@ class Episode(Record):
 
     @property
     def id(self) -> str:
-        """From the content, so that the same episode is stored once. Defaults are left out to allow new fields."""
-        return make_id("ep", self.model_dump(mode="json", exclude_defaults=True))
+        """From the content, so that the same episode is stored once. Defaults are left out to allow new fields.
+
+        Touching a file, or importing it in another time zone, changes no content.
+        """
+        content = self.model_dump(mode="json", exclude_defaults=True, exclude={"changed_at"})
+        if self.written_as:
+            content["occurred_at"] = content.pop("written_as")
+        return make_id("ep", content)
 
     @property
     def dated(self) -> datetime | None:

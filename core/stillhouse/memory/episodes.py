@@ -35,7 +35,14 @@ class Logged(Record):
 
     @property
     def at(self) -> datetime:
-        return min(self.episode.dated or self.recorded_at, self.recorded_at)
+        return min(self.own_time or self.recorded_at, self.recorded_at)
+
+    @property
+    def own_time(self) -> datetime | None:
+        """None if only the day of import is known. A file's time of that same day may be that of a download."""
+        changed_at = self.episode.changed_at
+        is_older = changed_at and self.recorded_at - changed_at > timedelta(days=1)
+        return self.episode.dated or (changed_at if is_older else None)
 
     @property
     def is_ahead(self) -> bool:

@@ -13,7 +13,7 @@ from stillhouse.search.indexing import SearchIndex
 from stillhouse.search.ranking import Hit, rank
 from stillhouse.search.views import calibrated, in_view, seed_named
 from stillhouse.store.records import Record
-from stillhouse.text.times import parse_time
+from stillhouse.text.times import local_time, written_time
 from stillhouse.workspace import Workspace
 
 HITS_THAT_COUNT_AS_USED = 3
@@ -38,7 +38,7 @@ def moment(value: datetime | date | str | None) -> datetime | None:
         return None
     written = value if isinstance(value, str) else value.isoformat()
     try:
-        parsed = parse_time(written) if len(written.strip()) >= 8 else None
+        parsed = local_time(written_time(written)) if len(written.strip()) >= 8 else None
     except ValueError:
         parsed = None
     if parsed is None:

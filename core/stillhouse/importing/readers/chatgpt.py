@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from stillhouse.importing.fields import OptionalTime, Text
+from stillhouse.importing.fields import Text, WrittenTime
 from stillhouse.importing.files import File
 from stillhouse.importing.lines import Unreadable
 from stillhouse.importing.readers.items import (
@@ -30,7 +30,7 @@ class _Content(Record):
 
 class _Message(Record):
     author: _Author
-    create_time: OptionalTime = None
+    create_time: WrittenTime = None
     content: _Content | None = None
     recipient: Text = "all"
     metadata: dict[str, object] | None = None
@@ -53,7 +53,7 @@ class _Node(Record):
 class _Chat(Record):
     mapping: dict[str, _Node]
     current_node: str | None = None
-    create_time: OptionalTime = None
+    create_time: WrittenTime = None
 
 
 def _recognises(file: File) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from stillhouse.importing.fields import OptionalTime, Text
+from stillhouse.importing.fields import Text, WrittenTime
 from stillhouse.importing.files import File
 from stillhouse.importing.lines import Unreadable
 from stillhouse.importing.readers.items import (
@@ -24,7 +24,7 @@ class _Message(Record):
     sender: Text
     text: Text = ""
     content: Blocks = []
-    created_at: OptionalTime = None
+    created_at: WrittenTime = None
 
     @property
     def speech(self) -> str:
@@ -38,7 +38,7 @@ class _Account(Record):
 
 class _Chat(Record):
     chat_messages: list[_Message]
-    created_at: OptionalTime = None
+    created_at: WrittenTime = None
     account: _Account | None = None
 
     @property

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from stillhouse.importing.fields import OptionalTime, Text
+from stillhouse.importing.fields import Text, WrittenTime
 from stillhouse.importing.files import File
 from stillhouse.importing.lines import Unreadable
 from stillhouse.importing.readers.items import (
@@ -31,7 +31,7 @@ class _Message(Record):
 
 class _Line(Record):
     type: Text = ""
-    timestamp: OptionalTime = None
+    timestamp: WrittenTime = None
     message: _Message | str | None = None
     is_meta: bool | None = Field(None, alias="isMeta")
     is_summary: bool | None = Field(None, alias="isCompactSummary")

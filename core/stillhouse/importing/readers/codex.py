@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from stillhouse.importing.fields import OptionalTime, Text
+from stillhouse.importing.fields import Text, WrittenTime
 from stillhouse.importing.files import File
 from stillhouse.importing.lines import Unreadable
 from stillhouse.importing.readers.items import (
@@ -40,7 +40,7 @@ class _Payload(Record):
 
 class _Line(Record):
     type: Text = ""
-    timestamp: OptionalTime = None
+    timestamp: WrittenTime = None
     payload: _Payload | object = Field(None, union_mode="left_to_right")
 
 

@@ -42,6 +42,8 @@ class Message(Record):
     address: Text = ""
     text: Text
     at: datetime | None
+    was_sent: bool = False
+    """For a letter, whether it went out from this mailbox rather than came in."""
 
 
 class Document(Record):
@@ -49,6 +51,8 @@ class Document(Record):
     name: Text
     text: Text
     at: datetime | None = None
+    changed_at: datetime | None = None
+    """Its file's own time."""
     authors: list[Text] = []
     format: str = ""
     """Empty for a plain note."""

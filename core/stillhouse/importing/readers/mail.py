@@ -8,6 +8,7 @@ from email import policy
 from email.message import EmailMessage, MIMEPart
 from email.parser import BytesParser
 from email.utils import parseaddr, parsedate_to_datetime
+from itertools import takewhile
 from typing import IO
 
 from stillhouse.importing.files import File
@@ -20,7 +21,7 @@ from stillhouse.importing.readers.items import (
     Skipped,
 )
 from stillhouse.store.files import encoding_of
-from stillhouse.text.times import parse_time
+from stillhouse.text.times import written_time
 
 MAX_LETTER_BYTES = 50_000_000
 QUOTED = (
@@ -28,6 +29,10 @@ QUOTED = (
     "#divRplyFwdMsg, #divRplyFwdMsg ~ *"
 )
 
+_CHECKS = ("authentication-results", "arc-authentication-results", "received-spf")
+_DELIVERY = (*_CHECKS, "received", "delivered-to", "x-original-to", "envelope-to", "return-path")
+_FAILED = re.compile(r"(?:^|\b(?:dmarc|spf|dkim) ?= ?)(?:soft)?fail", re.IGNORECASE)
+_SENT_FOLDER = re.compile(r"\.?sent(?:[ _-](?:mail|items|messages))?", re.IGNORECASE)
 _SEPARATOR = re.compile(rb"From \S.{0,200}\d\d:\d\d.{0,30}\d{4}|From - |From \S+@\S+\s*$")
 _EARLIER_LETTER = re.compile(
     r"^[ \t]*(?:-{2,40} ?(?:Original Message|Forwarded message|Ursprüngliche Nachricht|Message d'origine)"
@@ -50,7 +55,7 @@ def _read(file: File) -> Iterator[Item]:
                 yield Unreadable(line, f"the letter has over {MAX_LETTER_BYTES:,} bytes; take its attachments out")
                 continue
             try:
-                yield _message(BytesParser(policy=policy.default).parsebytes(letter), file.named_encoding)
+                yield _message(BytesParser(policy=policy.default).parsebytes(letter), file)
             except Exception:  # The parser of headers raises all kinds, and one letter must not cost the others.
                 yield Unreadable(line, "the letter's headers or parts are malformed; save it again")
 
@@ -71,21 +76,43 @@ def _letters(raw: IO[bytes], *, is_a_mailbox: bool) -> Iterator[tuple[int, bytes
         yield first, bytes(letter)
 
 
-def _message(letter: EmailMessage, named_encoding: str | None) -> Item:
-    if {"spam", "trash"} & set(str(letter.get("X-Gmail-Labels", "")).lower().split(",")):
+def _message(letter: EmailMessage, file: File) -> Item:
+    if {"spam", "trash"} & _labels(letter):
         return Skipped(reason="deleted, or spam")
     name, address = parseaddr(str(letter.get("From", "")))
     body = letter.get_body(("plain", "html"))
-    text = _text_of(body, named_encoding) if body else ""
+    text = _text_of(body, file.named_encoding) if body else ""
     own = _ATTRIBUTION.sub("", _EARLIER_LETTER.split(text, maxsplit=1)[0])
     own = "\n".join(line for line in own.splitlines() if not line.lstrip().startswith(">")).strip()
     subject = " ".join(str(letter.get("Subject", "")).split())
     at = None
     with suppress(ValueError):
-        at = parse_time(parsedate_to_datetime(str(letter.get("Date", ""))))
+        written = next((value for name, value in letter.raw_items() if name.lower() == "date"), "")
+        at = written_time(parsedate_to_datetime(written.replace("-0000", "+0000")))  # That too means UTC.
     is_news = bool(own) or not re.match("(re|fwd?|aw|wg):", subject, re.IGNORECASE)
     text = f"# {subject}\n\n{own}" if subject and is_news else own
-    return Message(kind="mail", source="mail", author=name or address, address=address, text=text, at=at)
+    was_sent = _was_sent(letter, file)
+    return Message(
+        kind="mail", source="mail", author=name or address, address=address, text=text, at=at, was_sent=was_sent
+    )
+
+
+def _was_sent(letter: EmailMessage, file: File) -> bool:
+    """By signs that a sender cannot forge: where it is filed, and what servers write above the sender's own headers."""
+    headers = [(name.lower(), value) for name, value in letter.raw_items()]
+    # First, since Gmail files under Sent whatever claims to be from the account.
+    if any(name in _CHECKS and _FAILED.search(value) for name, value in headers):
+        return False
+    before_delivery = dict(takewhile(lambda header: header[0] not in _DELIVERY, headers))
+    if "x-gmail-labels" in before_delivery:
+        return "sent" in _labels(letter)
+    folder = file.place.stem if file.ending == ".mbox" else file.place.parent.name
+    was_delivered = any(name in _DELIVERY for name, _ in headers)
+    return bool(_SENT_FOLDER.fullmatch(folder)) or not was_delivered
+
+
+def _labels(letter: EmailMessage) -> set[str]:
+    return {label.strip() for label in str(letter.get("X-Gmail-Labels", "")).lower().split(",")}
 
 
 def _text_of(body: MIMEPart, named_encoding: str | None) -> str:

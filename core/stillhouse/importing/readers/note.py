@@ -10,7 +10,7 @@ from stillhouse.importing.readers.items import (
 )
 from stillhouse.store.files import MAX_EDITABLE_BYTES
 from stillhouse.text.front_matter import BLOCK, split_front_matter
-from stillhouse.text.times import parse_time
+from stillhouse.text.times import written_time
 
 ENDINGS = (".md", ".markdown", ".txt", ".text")
 
@@ -22,7 +22,7 @@ def note_in(file: File) -> Document:
     fields = _fields(text)
     at = None
     with suppress(ValueError):  # A note is anything that someone wrote, so nothing in it is a fault.
-        at = parse_time(str(fields.get("date") or fields.get("created")))
+        at = written_time(str(fields.get("date") or fields.get("created")))
     authors = names_in(fields.get("author") or fields.get("authors"))
     return Document(name=file.name, text=text, at=at, authors=authors, as_saved=text)
 

@@ -12,7 +12,7 @@ from stillhouse.importing.readers.items import (
     Reader,
     Skipped,
 )
-from stillhouse.text.times import parse_time
+from stillhouse.text.times import written_time
 
 _ID = re.compile(r" [0-9a-f]{32}(?:_all)?(?=\.\w+$|/)|^(?:.*/)?Export-[^/]*/")
 _NAME = re.compile(r"(.* [0-9a-f]{32})(_all)?")
@@ -31,7 +31,7 @@ def _read(file: File) -> Iterator[Item]:
     # Its title and its properties are the first two paragraphs.
     for written in reversed(_DATE.findall("\n".join(text.strip().split("\n\n", 2)[:2])[:2000])):
         with suppress(ValueError):
-            at = parse_time(written)
+            at = written_time(written)
     yield Document(name=_ID.sub("", file.name), text=text, at=at, format="notion")
 
 

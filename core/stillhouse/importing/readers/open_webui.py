@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
-from stillhouse.importing.fields import OptionalTime, Text
+from stillhouse.importing.fields import Text, WrittenTime
 from stillhouse.importing.files import File
 from stillhouse.importing.lines import Unreadable
 from stillhouse.importing.readers.items import (
@@ -26,7 +26,7 @@ class _Message(Record):
     parent: str | None = Field(None, alias="parentId")
     role: Text = ""
     content: Blocks = []
-    timestamp: OptionalTime = None
+    timestamp: WrittenTime = None
 
 
 class _History(Record):
@@ -37,7 +37,7 @@ class _History(Record):
 class _Chat(Record):
     history: _History = _History()
     messages: list[_Message] = []
-    timestamp: OptionalTime = None
+    timestamp: WrittenTime = None
 
 
 class _Row(_Chat):

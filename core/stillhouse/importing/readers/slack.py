@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from stillhouse.importing.fields import OptionalTime, Text
+from stillhouse.importing.fields import Text, WrittenTime
 from stillhouse.importing.files import File
 from stillhouse.importing.lines import Unreadable
 from stillhouse.importing.readers.items import (
@@ -42,7 +42,7 @@ class _Message(Record):
     bot_id: Text = ""
     user_profile: _Profile | None = None
     text: Text = ""
-    ts: OptionalTime
+    ts: WrittenTime
 
 
 def _is_a_side_file(file: File) -> bool:

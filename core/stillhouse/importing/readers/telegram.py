@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from pydantic import Field
 
 from stillhouse.errors import first_problem
-from stillhouse.importing.fields import OptionalTime, Text
+from stillhouse.importing.fields import Text, WrittenTime
 from stillhouse.importing.files import File
 from stillhouse.importing.lines import Unreadable
 from stillhouse.importing.readers.items import (
@@ -20,7 +20,7 @@ from stillhouse.importing.readers.items import (
     named_like,
 )
 from stillhouse.store.records import Record
-from stillhouse.text.times import parse_time
+from stillhouse.text.times import written_time
 
 _LISTS = ("messages.item", "chats.list.item.messages.item", "left_chats.list.item.messages.item")
 _ITS_TYPES = re.compile(
@@ -36,7 +36,7 @@ class _Formatted(Record):
 class _Message(Record):
     type: Text = "message"
     date: Text = ""
-    date_unixtime: OptionalTime = None
+    date_unixtime: WrittenTime = None
     author: Text = Field("", alias="from")
     from_id: Text = ""
     forwarded_from: Text | None = None
@@ -53,7 +53,7 @@ class _Message(Record):
             author=(self.forwarded_from or "") if is_forwarded else self.author or self.from_id,
             address="" if is_forwarded else self.from_id,
             text=text,
-            at=self.date_unixtime or (parse_time(self.date) if self.date else None),
+            at=self.date_unixtime or (written_time(self.date) if self.date else None),
         )
 
 

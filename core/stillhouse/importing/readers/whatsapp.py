@@ -1,4 +1,4 @@
-"""WhatsApp's exported chat, from iOS or Android. It has no time zone, so its times are taken as UTC."""
+"""WhatsApp's exported chat, from iOS or Android. Its times name no zone."""
 
 import re
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from stillhouse.importing.readers.items import (
     Reader,
     Skipped,
 )
-from stillhouse.text.times import day_comes_first, parse_time
+from stillhouse.text.times import day_comes_first, written_time
 
 _MARK = "\u200e"
 _DATE = r"[\ufeff\u200e\u200f]*\[?(?P<date>\d{1,4}[./-] ?\d\d?[./-] ?\d{1,4})"
@@ -103,7 +103,7 @@ def _item(stamp: re.Match[str], entry: str, day_first: bool | None) -> Item:
         return Skipped(reason="a notice, or a bot's message")
     part_of_day = stamp["half"] or stamp["early"]
     half = "" if not part_of_day else " pm" if _AFTERNOON.search(part_of_day) else " am"
-    at = parse_time(f"{stamp['date'].replace(' ', '')} {stamp['clock'].replace('.', ':')}{half}", day_first=day_first)
+    at = written_time(f"{stamp['date'].replace(' ', '')} {stamp['clock'].replace('.', ':')}{half}", day_first=day_first)
     name = author[1].strip(f"{_MARK}\u202a\u202c~\u202f ")
     return Message(source="WhatsApp", author=name, text=text.replace(_MARK, ""), at=at)
 
