@@ -15,8 +15,8 @@ from pathlib import Path
 from statistics import median
 
 from stand_ins.adapter_harness import Voice, graded, is_scoring, is_writing
-from stand_ins.api_server import root, run
-from stand_ins.console_visitors import LAPTOP, PHONE, launched, link_for, signed_in
+from stand_ins.api_server import run
+from stand_ins.console_visitors import LAPTOP, PHONE, beside, launched, link_for, signed_in
 from stand_ins.scripted_ollama import bag_of_words, fenced, fields_of, skill_reply
 from stand_ins.served_home import living
 from stillhouse.text.sentences import sentences, whole_sentences
@@ -122,7 +122,7 @@ def photograph(api, addresses, folder):
             page = browser.new_page(viewport=viewport, color_scheme=scheme)
             page.goto(link_for(api))
             for name, address in addresses.items():
-                page.goto(root(api, address))
+                page.goto(beside(page, address))
                 page.screenshot(path=folder / f"{name}-{size}.png", full_page=True)
 
 

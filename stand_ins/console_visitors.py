@@ -12,11 +12,17 @@ from playwright.sync_api import sync_playwright
 from stand_ins.api_server import root, until
 
 BROWSERS = {name: shutil.which(name) for name in ("chromium", "firefox-esr")}
+ENTRANCE = re.compile("/in/[0-9a-f]{32}")
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 740}
 
 
 def link_for(api):
     return root(api, api.post("/sign-in-links").raise_for_status().json()["path"])
+
+
+def beside(page, address):
+    """The address in the console that a browser's page is in."""
+    return page.url[: ENTRANCE.search(page.url).end()] + address
 
 
 @contextmanager
@@ -46,11 +52,14 @@ class Form:
 
 
 class Page(HTMLParser):
+    """Its addresses are as the routes have them, without the entrance."""
+
     def __init__(self, response):
         super().__init__()
-        self.status, self.path, self.html = response.status_code, response.url.path, response.text
+        self.status, self.path = response.status_code, ENTRANCE.sub("", response.url.path)
+        self.html = ENTRANCE.sub("", response.text)
         self.forms, self.links, self.tags, self._text, self._open = [], [], [], [], ("", {}, 0)
-        self.feed(response.text)
+        self.feed(self.html)
         self.text = " ".join("".join(self._text).split())
 
     def handle_starttag(self, tag, attributes):
@@ -88,7 +97,13 @@ class Page(HTMLParser):
 class Visitor:
     def __init__(self, api):
         self.client = httpx.Client(base_url=root(api), follow_redirects=True, trust_env=False, verify=False, timeout=60)
+        self.client.event_hooks["response"] = [self._enter]
         self.page = None
+
+    def _enter(self, response):
+        """As a browser's address bar does, it keeps the entrance that it was led to."""
+        if entrance := ENTRANCE.match(response.headers.get("location", "")):
+            self.client.base_url = response.url.join(entrance[0])
 
     def close(self):
         self.client.close()

@@ -11,6 +11,7 @@ from stillhouse import __version__
 from stillhouse.hosting import Host
 from stillhouse.store import Record, Scope, tokens
 from stillhouse_api import completions
+from stillhouse_api.console.entrances import Entrances
 from stillhouse_api.console.site import add_console
 from stillhouse_api.failures import MCP, OPENAI, Failure, handle_failures
 from stillhouse_api.guard import PREFIX, Guard
@@ -105,5 +106,6 @@ def create_app(
     handle_failures(app)
     add_console(app, host)
     app.add_middleware(Guard, allowed_hosts, scopes_by_token, Throttle(requests_per_second))
+    app.add_middleware(Entrances)
     app.add_middleware(Timing, request_times(registry))
     return app

@@ -74,7 +74,7 @@ class Guard:
             return Refusal(403, "foreign_host", "Use 127.0.0.1, or add this host's name to server.allowed_hosts.")
         if "origin" in headers and headers["origin"].lower() not in (f"http://{host}", f"https://{host}"):
             return _from_another_origin()
-        # A page on another port of this host gets our cookie sent for it, and its images name no origin.
+        # A page on another port of this host counts as the same site, and its images name no origin.
         if headers.get("sec-fetch-site") == "same-site" and headers.get("sec-fetch-dest") != "document":
             return _from_another_origin()
         return None

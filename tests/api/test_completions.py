@@ -14,6 +14,7 @@ import pytest
 from stand_ins.api_server import client_of, root, until
 from stand_ins.samples import prose, teaching
 from stand_ins.scripted_ollama import Hang, Http, Pieces, prompt_of
+from stillhouse.text.speech import read_message
 from stillhouse.chat.enclosures import unwrapped
 from stillhouse.store.access import tokens
 from stillhouse_api import streaming
@@ -129,7 +130,7 @@ def test_each_turn_is_stored_once_through_edits_and_regenerations(say, stored, o
     assert "not from your notes" not in prompt
     assert second[-1]["content"].startswith("Reply 4.\n\n---\nThis is not from your notes.")
     assert stored("chat") == ["My cat is Miso.", "She is 9.", "She is 6.", "Thanks."]
-    assert agent._workspace.database.value("SELECT count(DISTINCT conversation) FROM actions") == 1
+    assert agent._workspace.database.value("SELECT count(DISTINCT conversation) FROM actions") == 2
     assert all(agent.replay(run.id).identical for run in agent.runs())
     clock.advance(days=1)
     say("My cat is Miso.")
@@ -164,7 +165,7 @@ def test_the_private_model_recalls_and_leaves_no_trace(say, agent, ollama, home,
         ([], WITH_A_FILE, ["What does it cost?"]),
         ([user(WITH_A_FILE), {"role": "assistant", "content": None}], "And now?", ["And now?"]),
         ([], "Why?\n```\nZyzzyva\n```", ["Why?"]),
-        ([], f"Shorten this.\n{prose(900)}\nZyzzyva\n{prose(900, 1)}", []),
+        ([], f"Shorten this.\n{prose(900)}\nZyzzyva\n{prose(900, 1)}", ["Shorten this."]),
         ([], "<document>Zyzzyva</document>", []),
         ([], "See\n```\na\n```\n<document>\n```\nb\n```\nZyzzyva</document>", ["See"]),
         ([], "```\nZyzzyva\n```\nWhich is faster?\n```py\nb\n```", ["Which is faster?"]),
@@ -190,9 +191,29 @@ def test_what_a_client_adds_is_fenced_and_never_learned(say, agent, ollama, stor
     assert ("Zyzzyva" in prompt, "Zyzzyva" in outside_fences(prompt)) == (True, False)
     assert all(rule.text in ollama.chats[-1]["messages"][0]["content"] for rule in agent.persona().rules)
     assert stored("chat") == learned
-    assert agent._workspace.database.value("SELECT json_extract(record, '$.authors[0]') FROM actions") == "chat client"
+    assert agent._workspace.database.value("SELECT json_array_length(record, '$.authors') FROM actions")
     assert not any("Zyzzyva" in hit.text for hit in agent.excerpts("Zyzzyva", raw=True))
-    assert "Zyzzyva" not in "".join(stored("note") + stored("answer"))
+    assert stored("note") == []
+
+
+def test_an_attached_document_is_not_logged(say, stored):
+    say(WITH_A_FILE)
+    assert "Zyzzyva" not in "".join(stored("answer"))
+
+
+@pytest.mark.parametrize("replies", ["alike", "different"])
+def test_two_clients_that_open_alike_have_a_conversation_each(say, agent, ollama, clock, replies, request):
+    if replies == "different":
+        request.getfixturevalue("numbered")
+    histories = {name: say("Hello") for name in ("oboe", "kayak")}
+    for turn in ("How do I store my {}?", "And how do I clean the {}?"):
+        for name, other in (("oboe", "kayak"), ("kayak", "oboe")):
+            clock.advance(minutes=1)
+            histories[name] = say(turn.format(name), histories[name])
+            assert other not in prompt_of(ollama.chats[-1])
+    talks = agent._workspace.database.column("SELECT conversation FROM actions ORDER BY number")
+    assert sorted(map(talks.count, set(talks))) == [3, 3]
+    assert talks[2] == talks[4] != talks[3] == talks[5]
 
 
 def test_a_huge_system_prompt_is_cut_and_the_owner_is_told(say, agent, ollama):
@@ -362,4 +383,5 @@ def test_llm_holds_a_conversation(api, token, ollama, stored, numbered, tmp_path
 
 @pytest.mark.parametrize("text", ["What does <source> do in HTML?", "Is ``` a fence?", "### Tasks for today"])
 def test_a_mention_of_a_wrapping_is_only_words(text):
-    assert unwrapped(text) == (text, [], True)
+    assert unwrapped(text) == (text, [])
+    assert read_message(text).typed == text

@@ -82,7 +82,7 @@ def test_older_turns_are_summarised(agent, ollama):
     assert "in brief:" in prompt_of(ollama.chats[-1])
 
 
-def test_a_short_window_drops_episodes_before_skills_and_never_the_persona(open_agent, add_skill, file_of, ollama):
+def test_a_short_window_drops_episodes_before_skills_and_never_the_persona(open_agent, add_skill, file_of, ollama, notices):
     agent = open_agent("[model]\ncontext_tokens = 2600")
     add_skill("bake-bread", "Use when someone asks about sourdough bread.")
     agent.import_paths(file_of(*({"text": prose(500, seed)} for seed in range(8))))
@@ -90,8 +90,9 @@ def test_a_short_window_drops_episodes_before_skills_and_never_the_persona(open_
     assert (answer.skills, len(answer.recalled) < 8) == (["bake-bread"], True)
     assert agent.persona().identity in prompt_of(ollama.chats[-1])
     assert agent.status().counts["sections_dropped"] == 8 - len(answer.recalled)
-    with pytest.raises(StillhouseError, match="context_tokens"):
-        agent.ask(prose(20_000))
+    agent.ask(prose(20_000))
+    assert agent.persona().identity in prompt_of(ollama.chats[-1])
+    assert "Not all of what you pasted fitted" in notices[-1]
 
 
 def test_a_cut_off_answer_is_never_shown(agent, ollama):

@@ -215,7 +215,8 @@ def test_erasing_a_question_takes_its_case_however_often_that_was_changed(agent,
     case = correct(GATE, better="North.")
     for answer in ("East.", "West."):
         case = agent.change_case(case.id, answer)
-    agent.erase(agent.excerpts(GATE)[0].episode, apply=True)
+    [asked] = (it.id for it in agent._workspace.memory.episodes.all() if it.episode.kind == "chat")
+    agent.erase(asked, apply=True)
     assert agent.cases() == []
 
 

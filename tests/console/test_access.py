@@ -41,7 +41,7 @@ def test_a_link_works_once_and_for_ten_minutes_and_gives_a_strict_cookie(api, st
     link, late = cli("console", "--json").json["url"], link_for(api)
     cookie = stranger.client.get(link, follow_redirects=False).headers["set-cookie"]
     assert {"HttpOnly", "SameSite=strict"} <= set(cookie.split("; "))
-    assert stranger.open(link).path == "/"
+    assert stranger.open("/").path == "/"
     stranger.client.cookies.clear()
     assert "was used or has expired" in stranger.open(link).text
     clock.advance(minutes=10)
@@ -50,12 +50,13 @@ def test_a_link_works_once_and_for_ten_minutes_and_gives_a_strict_cookie(api, st
 
 def test_a_session_survives_a_restart_and_ends_with_sign_out_a_new_token_or_time(serve, cli, clock):
     with serve() as api, signed_in(api) as leaving, signed_in(api) as staying:
-        cookies = [dict(visitor.client.cookies) for visitor in (leaving, staying)]
+        cookies = [(visitor.client.base_url.path, dict(visitor.client.cookies)) for visitor in (leaving, staying)]
         leaving.press("Sign out")
     with serve() as api, closing(Visitor(api)) as visitor:
 
         def gets_in(cookie):
-            visitor.client.cookies = cookie
+            entrance, visitor.client.cookies = cookie
+            visitor.client.base_url = root(api, entrance)
             return visitor.open("/").path == "/"
 
         assert list(map(gets_in, cookies)) == [False, True]
@@ -65,6 +66,15 @@ def test_a_session_survives_a_restart_and_ends_with_sign_out_a_new_token_or_time
         assert gets_in(cookies[1])
         cli("token", "--renew")
         assert not gets_in(cookies[1])
+
+
+def test_the_cookie_opens_nothing_without_its_own_entrance(api, visitor, stranger):
+    stranger.client.cookies = dict(visitor.client.cookies)
+    with signed_in(api) as other:
+        for address in ("/", "/sign-in", "/nowhere", f"{other.client.base_url.path}memory"):
+            response = stranger.client.get(root(api, address), headers={"Accept": "text/html"})
+            assert "Sign out" not in response.text
+            assert visitor.client.base_url.path not in f"{response.url} {response.text}"
 
 
 def test_every_page_needs_a_session_and_every_form_its_key(api, stranger, visitor):
@@ -98,7 +108,8 @@ def test_a_page_elsewhere_is_refused_even_with_the_cookie_and_the_key(api, visit
 @pytest.mark.parametrize("address", ["//other.example", "https://other.example", "/\\other.example", "/\r\nA: b", "/é"])
 def test_no_form_or_link_leads_to_another_site(visitor, address):
     fields = {"key": visitor.page.value("Sign out", "key"), "back": address}
-    assert visitor.client.post("/pause", data=fields, follow_redirects=False).headers["location"] == "/"
+    paused = visitor.client.post("/pause", data=fields, follow_redirects=False)
+    assert paused.headers["location"] == visitor.client.base_url.path
     signed_in = visitor.client.get("/sign-in", params={"next": address.removeprefix("/")}, follow_redirects=False)
     assert httpx.URL("http://here/").join(signed_in.headers["location"]).host == "here"
 

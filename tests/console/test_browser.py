@@ -2,13 +2,14 @@
 
 import threading
 from contextlib import closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
 from starlette.routing import compile_path
 
 from stand_ins.api_server import root, run
-from stand_ins.console_visitors import BROWSERS, LAPTOP, PHONE, launched, link_for, signed_in
+from stand_ins.console_visitors import BROWSERS, ENTRANCE, LAPTOP, PHONE, beside, launched, link_for, signed_in
 from stand_ins.exports import CHATS, zipped
 from stand_ins.samples import TOPICS, skill_file, teaching, teachings
 from stand_ins.scripted_ollama import Pieces, skill_reply
@@ -60,7 +61,7 @@ def follow(page, *labels):
 
 def test_signing_out_and_in_with_the_token(page, api, cli):
     press(page, "Sign out")
-    page.goto(root(api, "/character"))
+    page.goto(beside(page, "/character"))
     page.get_by_label("The owner's token").fill(cli("token").stdout.strip())
     press(page, "Sign in")
     expect(page.get_by_role("heading", name="Identity")).to_be_visible()
@@ -211,13 +212,48 @@ def test_markup_stays_text_on_every_page_and_none_is_wider_than_a_phone(life, vo
     page.set_viewport_size(PHONE)
     shown = ""
     for address in sorted(opened):
-        page.goto(root(api, address))
+        page.goto(beside(page, address))
         assert page.evaluate("[typeof planted, document.images.length]") == ["undefined", 1], address
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"], address
         page.mouse.wheel(0, 5000)
         expect(page.get_by_role("switch")).to_be_in_viewport()
         shown += page.get_by_role("main").inner_text()
     assert all(text in shown for text in (MARKUP, f"Comment on a post by {name}", f"{'w' * 200}\\u202e"))
+
+
+def test_a_server_on_another_port_is_sent_nothing_of_the_session(browser, api):
+    heard = []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(f"{self.path} {self.headers}")
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(b"<p>Next door</p>")
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as server, closing(browser.new_context()) as context:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        page = context.new_page()
+        page.goto(link_for(api))
+        with page.expect_navigation():
+            page.evaluate(f"location.href = 'http://127.0.0.1:{server.server_port}/'")
+        page.goto(f"http://127.0.0.1:{server.server_port}/in/")
+        left = page.evaluate("document.cookie + document.referrer + localStorage.length")
+        server.shutdown()
+    assert len(heard) >= 2
+    assert [request for request in heard if "cookie" in request.lower() or ENTRANCE.search(request)] == []
+    assert left == "0"
+
+
+def test_the_bare_address_leads_in_until_the_owner_signs_out(page, api, cli):
+    page.goto(root(api, "/memory?q=chisels"), wait_until="commit")
+    expect(page.locator("input[name=q]")).to_have_value("chisels")
+    press(page, "Sign out")
+    page.wait_for_url(lambda address: bool(ENTRANCE.search(address)) and address.endswith("/sign-in"))
+    page.get_by_label("The owner's token").fill(cli("token").stdout.strip())
+    press(page, "Sign in")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
 
 
 def test_the_policy_stops_a_script_that_did_get_into_a_page(browser, api):
@@ -236,7 +272,7 @@ def test_the_policy_stops_a_script_that_did_get_into_a_page(browser, api):
 
 
 def test_the_back_button_does_not_hide_a_change_from_the_editor(page, api, write, home):
-    page.goto(root(api, "/character/identity/identity/edit"))
+    page.goto(beside(page, "/character/identity/identity/edit"))
     follow(page, "Memory")
     write("identity.md", "I was edited on disk.")
     page.go_back()
@@ -254,7 +290,7 @@ def test_a_zip_and_a_folder_are_previewed_and_imported(browser, page, api, tmp_p
     (tmp_path / "chats.zip").write_bytes(zipped(CHATS["ChatGPT"]))
     (tmp_path / "notes/Anna").mkdir(parents=True)
     (tmp_path / "notes/Anna/visit.md").write_text("All well.")
-    page.goto(root(api, "/memory/imports"))
+    page.goto(beside(page, "/memory/imports"))
     page.get_by_label(label).set_input_files(tmp_path / name)
     page.get_by_label("I wrote these").check()
     press(page, "Preview")

@@ -36,12 +36,12 @@ def test_an_export_gives_its_peoples_words_and_nothing_else(agent, folder_of, he
     path = folder_of({"export.zip": zipped(ALL[name])}) / "export.zip" if how == "zipped" else folder_of(ALL[name])
     if how == "served":
         request.getfixturevalue("api")
-    report = cli("import", path, "--as-owner", "--me", "wren", "--json").json
+    report = cli("import", path, "--as-owner", "--me", "wren", "--me", "w@mill.example", "--json").json
     others = {"answer": ("transcript-assistant",)} if name in CHATS else {"theirs": ("tern",)} if name in GROUPS else {}
     assert voices(held()) == {"mine": "owner", **others}
     assert (list(report["formats"]), report["first_day"], report["problems"]) == ([name], "2025-03-03", [])
     assert "LEFT" not in str(held())
-    assert cli("import", path, "--as-owner", "--me", "wren", "--json").json["episodes"] == 0
+    assert cli("import", path, "--as-owner", "--me", "wren", "--me", "w@mill.example", "--json").json["episodes"] == 0
 
 
 @pytest.mark.parametrize("name", GROUPS)

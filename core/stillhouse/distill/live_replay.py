@@ -29,7 +29,7 @@ def ask_again(
     judging = Task.of(model, workspace.settings.evolve, prompts)
     episodes = load_inputs(workspace.memory, Runs(workspace.database).snapshot(run, DistillSnapshot).inputs)
     for sifted in (result for result in results if isinstance(result, Sifted)):
-        episodes |= {name: blanked(episodes[name], spans) for name, spans in sifted.echo_spans.items()}
+        episodes |= {name: blanked(episodes[name], spans) for name, spans in sifted.blanks.items()}
     calls = [result for result in results if isinstance(result, Extracted | Judged)]
     then: list[str] = []
     now: list[str] = []

@@ -4,6 +4,7 @@ from stillhouse.text.clean import inert, one_line, well_formed
 from stillhouse.text.diffing import word_diff
 from stillhouse.text.inputs import as_file, clean_input
 from stillhouse.text.nesting import is_deeper
+from stillhouse.text.periods import day_of
 from stillhouse.text.sentences import excerpt
 from stillhouse.text.speech import as_quotation
 
@@ -11,6 +12,7 @@ __all__ = [
     "as_file",
     "as_quotation",
     "clean_input",
+    "day_of",
     "excerpt",
     "inert",
     "is_deeper",

@@ -33,7 +33,8 @@ OPENERS = _listed(
     by_the_way btw please pls kindly quickly briefly always never from_now_on going_forward in_future maybe perhaps"""
 )
 SPEAKERS = _listed("i i'm i've i'd i'll we we're we've we'll my our")
-SUBJECTS = _listed("i you he she it we they there this that these those the my our your his her their a an any anyone")
+PRONOUNS = _listed("i you he she it we they")
+SUBJECTS = (*PRONOUNS, *_listed("there this that these those the my our your his her their a an any anyone"))
 AUXILIARIES = _listed(
     """am is are was were do does did has can could will would shall should isn't aren't wasn't doesn't didn't can't
     couldn't won't wouldn't shouldn't"""
@@ -43,6 +44,7 @@ QUESTION_OPENINGS = _listed(
     """what's where's who's when's how's how_much how_many how_long how_often how_to what_time what_about which whose
     any_idea any_ideas any_tips any_advice any_suggestions any_thoughts have_i have_you have_we may_i"""
 )
+CONFIRMING = _listed("right correct true so not")
 WONDERING = _listed(
     """i_wonder i'm_wondering i_am_wondering i_was_wondering was_wondering am_wondering wondering like_to_know
     love_to_know want_to_know need_to_know wanted_to_know want_to_ask wanted_to_ask curious_if curious_whether"""
@@ -60,16 +62,21 @@ TO_TELL = _listed(
     "tell_me tell_us show explain describe list name define compare recommend suggest find look_up search advise"
 )
 TO_WRITE = _listed(
-    """write draft compose rewrite reword rephrase paraphrase redraft word phrase pen prepare create generate make
-    produce invent come_up_with put_together draw_up sketch outline brainstorm propose pitch announce say reply respond
-    tell ask offer email translate proofread summarise summarize shorten expand polish edit revise improve continue"""
+    """write draft compose word phrase pen prepare create generate make produce invent come_up_with put_together draw_up
+    whip_up knock_up type_up jot_down craft formulate sketch outline brainstorm propose pitch announce say reply respond
+    tell ask offer email"""
 )
+TO_TREAT = _listed(
+    """translate proofread summarise summarize rewrite reword rephrase paraphrase redraft shorten expand polish edit
+    revise improve continue fix correct classify categorise categorize"""
+)
+"""These work on a text that comes with them."""
 TO_DO = _listed(
-    """add analyse analyze answer assess be book build calculate call cancel categorise categorize change check choose
-    classify compute confirm convert correct count decide delete design don't do_not double estimate evaluate extract
-    fill fix forget format get give go help ignore include increase keep label leave let look lower mention move order
-    pay pick plan provide put raise rank rate read redo reduce remind remove repeat replace review round schedule send
-    set share simplify sort start stop take think try turn update use verify walk work_out"""
+    """add analyse analyze answer assess be book build calculate call cancel change check choose compute confirm convert
+    count decide delete design don't do_not double estimate evaluate extract fill forget format get give go help ignore
+    include increase keep label leave let look lower mention move order pay pick plan provide put raise rank rate read
+    redo reduce remind remove repeat replace review round schedule send set share simplify sort start stop take think
+    try turn update use verify walk work_out"""
 )
 FINITE_VERBS = _listed("is are was were has have had will costs starts begins ends opens closes went came says")
 """After one of those verbs, these show that it is a noun: "Book club is on Tuesday"."""

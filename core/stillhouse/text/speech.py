@@ -40,6 +40,7 @@ _MARKED = _pattern(
     r"^[ \t]*+>.*+(?:\n[ \t]*+>.*+)*+"
     r"|^[ \t]*+(`{3,}+|~{3,}+)[^`\n]*+\n(?s:.*?)(?:^[ \t]*+\1[`~]*+[ \t\r]*+$|\Z)"
     r'|(```|""")(?:(?s:.*?)\2|\w*+\n(?s:.*))'
+    r"|^<([\w-]++)>[ \t\r]*+\n(?:(?s:.*)</\3>|(?s:.*))"
 )
 _TAG = re.compile(r"<(/?)([A-Za-z][\w:-]{0,60})(?:\s[^<>]{0,500})?>")
 _IN_QUOTES = re.compile(
@@ -62,9 +63,14 @@ _ASKS = _pattern(
 )
 _ADDRESS = _pattern(rf"(?:{any_of(english.ADDRESSING)} (?:{any_of(english.OPENERS)} )*+)*+")
 _NOTES = _pattern(rf"{any_of(english.TO_NOTE)}(?! to\b)")
-_AS_A_VERB = rf"(?![:=]| (?:(?!{_SUBJECT}|{any_of(english.QUESTION_WORDS)})\S+ )?{any_of(english.FINITE_VERBS)})"
+_FINITE = _pattern(any_of(english.FINITE_VERBS))
+_NAME = rf"(?!{_SUBJECT}|{any_of(english.QUESTION_WORDS)})\S+"
+_AS_A_VERB = rf"(?![:=]| (?:{_NAME} )?{_FINITE.pattern}| \d+ \w+ed\b)"
+_A_TEXT = rf" (?:me )?an? (?:\w+ ){{0,2}}{_TEXT}"
+_WRITES_A_TEXT = _pattern(any_of(english.TO_WRITE, english.WISHING) + _A_TEXT)
+_PLEASE = _pattern(r"\bplease\b")
 _TELLS = _pattern(any_of(english.TO_TELL) + _AS_A_VERB)
-_WRITES = _pattern(rf"{any_of(english.TO_WRITE)}{_AS_A_VERB}|{any_of(english.WISHING)} an? (?:\w+ ){{0,2}}{_TEXT}")
+_WRITES = _pattern(rf"{any_of(english.TO_WRITE, english.TO_TREAT)}{_AS_A_VERB}|{_WRITES_A_TEXT.pattern}")
 _ORDERS = _pattern(any_of(english.TO_DO, english.TO_NOTE) + _AS_A_VERB)
 _WONDERS = _pattern(any_of(english.WONDERING))
 _SUPPOSES = _pattern(rf"{any_of(english.SUPPOSING)}|say,? {_SUBJECT}")
@@ -73,11 +79,13 @@ _IF = _pattern(r"\bif\b")
 _UNREAL = _pattern(any_of(english.UNREAL))
 _DISCLAIMS = _pattern(any_of(english.DISCLAIMERS))
 _SPEAKS = _pattern(_SPEAKER)
+_PRONOUN = _pattern(rf"\b(?:{'|'.join(english.PRONOUNS)})\b")
+_CHECKS = _pattern(rf"\W*+{_AUXILIARY} {_SUBJECT}(?: {any_of(english.CONFIRMING)})?\W*$")
 _REASON = _pattern(rf"(?:,? (?=because)|, ){any_of(english.REASONS)},? (?:that )?{_SPEAKER}")
 
 _INTRODUCES = _pattern(
     rf"(?:{any_of(english.REPORTING, english.POINTING)}|{_TEXT}(?: {_SPEAKER} \w+)?)(?: (?:from|by|to) [^:\n]{{1,60}})?"
-    r":(?=\s)"
+    rf":(?=\s)|^\W*+(?:please )?{any_of(english.TO_TREAT)}[^:\n]{{0,60}}:(?=\s)"
 )
 _POINTS = _pattern(rf"{_POINTER}(?: (?:\w+ )?{_TEXT}|\W*$| (?:an?|mean|say|for|in|into|to|true|right|real)\b)")
 _IS_FOREIGN = _pattern(rf"{any_of(english.SUSPICIONS)}|{_POINTER} (?:\w+ )?{_TEXT}")
@@ -161,7 +169,7 @@ def _marked(text: str) -> Iterator[Span]:
             yield opened[tag[2].lower()], tag.end()
     for found in _IN_QUOTES.finditer(text):
         words = found[0][1:-1].split()
-        is_a_title = len(words) <= MOST_WORDS_OF_A_TITLE and english.STOP_WORDS.issuperset(filter(str.islower, words))
+        is_a_title = len(words) <= MOST_WORDS_OF_A_TITLE and english.STOP_WORDS.issuperset(it for it in words if it.islower())
         if "\n" in found[0] or (len(words) >= FEWEST_QUOTED_WORDS and not is_a_title):
             yield found.span()
 
@@ -199,15 +207,17 @@ def _clauses(text: str, start: int, end: int) -> list[Part]:
         return []
     opening = sentence[:MOST_TYPED_CHARACTERS]
     places = [0, *(found.end() for found in _CLAUSE.finditer(opening))]
-    turns = ((place, _mood_of(opening[place:], is_first=not place)) for place in places)
-    place, mood = next(((place, mood) for place, mood in turns if mood != "statement"), (0, "statement"))
+    turns = ((place, _mood_of(opening[place:], opening[:place])) for place in places)
+    none: tuple[int, Mood] = 0, "statement"
+    place, mood = next((turn for turn in turns if turn[1] != "statement"), none)
     if _GUESSES.match(opening) or (_IF.search(opening) and _UNREAL.search(opening) and not _WONDERS.search(opening)):
         place, mood = 0, "supposition"
     if mood == "statement":
         is_asked = is_question(sentence) or _WONDERS.search(opening)
-        return _trimmed(text, start, end, "question" if is_asked else mood)
-    before = _bare(sentence[:place])
-    told = place if _SPEAKS.match(before) and not _WONDERS.search(before) else 0
+        return _trimmed(text, start, end, "question" if is_asked else "request" if _PLEASE.search(opening) else mood)
+    before = sentence[:place]
+    is_in_doubt = _WONDERS.search(before) or _IF.search(before) or _CHECKS.match(sentence, place)
+    told = place if _tells(before) and not is_in_doubt else 0
     reason = _REASON.search(opening, place) if mood == "question" else None
     asked = reason.start() + 1 if reason else len(sentence)
     return [
@@ -217,7 +227,7 @@ def _clauses(text: str, start: int, end: int) -> list[Part]:
     ]
 
 
-def _mood_of(clause: str, *, is_first: bool) -> Mood:
+def _mood_of(clause: str, before: str) -> Mood:
     """By how it begins. A later clause with a bare verb mostly goes on with a list: "I will rest, read and cook"."""
     bare = _bare(clause)
     verb = _after(_ADDRESS, bare)
@@ -225,13 +235,20 @@ def _mood_of(clause: str, *, is_first: bool) -> Mood:
         return "supposition"
     if _NOTES.match(bare) and not is_question(bare):
         return "statement"
-    is_addressed = is_first or verb != bare or clause.lstrip().lower().startswith(("please", "so "))
+    is_first = not _tells(before)
+    is_addressed = is_first or verb != bare or _PLEASE.search(clause) or _WRITES_A_TEXT.match(bare)
+    is_addressed = is_addressed or clause.lstrip().startswith("so ")
     if _TELLS.match(verb) and is_addressed:
         return "question"
     if (_WRITES.match(verb) or _ORDERS.match(verb)) and is_addressed:
         return "request"
-    is_asked = _WONDERS.match(bare) or (_ASKS.match(bare) and (is_first or is_question(bare)))
+    is_asked = _WONDERS.match(bare) or (_ASKS.match(bare) and (not before or is_question(bare)))
     return "question" if is_asked else "statement"
+
+
+def _tells(words: str) -> bool:
+    """Whether they are a clause, and not only a lead-in such as "For the board,"."""
+    return bool(_SPEAKS.match(_bare(words)) or _FINITE.search(words) or _PRONOUN.search(words))
 
 
 def _bare(clause: str) -> str:

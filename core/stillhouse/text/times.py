@@ -70,7 +70,7 @@ def _written(text: str, day_first: bool | None) -> datetime | str:
         # What a date leaves out is taken from the default, so a whole date reads the same under two.
         first, second = (
             parser.parse(_MISREAD.sub("", text), default=default, dayfirst=is_day_first, tzinfos=_zone)
-            for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
+            for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))  # noqa: DTZ001
         )
         if first == second and isinstance(first, datetime):
             return first

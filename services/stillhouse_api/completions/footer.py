@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from stillhouse.chat import Answer
-from stillhouse.text import one_line
+from stillhouse.text import day_of, one_line
 
 RULE = "\n\n---\n"
 SOURCES = "Sources:"
@@ -22,7 +22,7 @@ def without_footer(text: str) -> str:
 
 
 def _paragraphs(answer: Answer, notices: Sequence[str]) -> Iterator[str]:
-    sources = (f"- {_as_text(source.origin)}, {source.at:%Y-%m-%d}" for source in answer.sources)
+    sources = (f"- {_as_text(source.origin)}, {day_of(source.at)}" for source in answer.sources)
     if answer.sources:
         yield "\n".join([SOURCES, *sources])
     if answer.followed:

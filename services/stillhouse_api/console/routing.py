@@ -12,7 +12,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 
 from stillhouse.errors import FAULT, BadInput, StillhouseError
 from stillhouse.store import digest
@@ -54,7 +54,7 @@ class Route:
         request.state.files = []
         size = request.headers.get("content-length", "")
         console = request.app.state.console
-        if not await run_in_threadpool(console.sessions.is_open, request.cookies.get(console.sessions.cookie, "")):
+        if not await run_in_threadpool(console.sessions.is_open, request):
             return await run_in_threadpool(self._respond, request, b"")
         if not (size.isdigit() and int(size) <= MAX_UPLOAD_BYTES):
             return await run_in_threadpool(self._refuse, request, f"It may have {MAX_UPLOAD_BYTES:,} bytes")
@@ -78,7 +78,7 @@ class Route:
             visit = Visit(request.app.state.console, request, QueryParams(), resources, self.section)
             is_signed_in = False
             try:
-                is_signed_in = visit.console.sessions.is_open(visit.session)
+                is_signed_in = visit.console.sessions.is_open(request)
                 if sent.count(b"&") >= MOST_FIELDS:
                     raise BadInput(f"A form may have {MOST_FIELDS} fields. Choose fewer at a time.")
                 visit.fields = QueryParams(parse_qsl(sent.decode(errors="replace"), keep_blank_values=True))
@@ -97,7 +97,7 @@ class Route:
 
     def _turn_away(self, visit: Visit, is_signed_in: bool) -> Response | None:
         if self.method == "GET":
-            return None if is_signed_in else RedirectResponse(url(SIGN_IN, next=visit.here.removeprefix("/")), 303)
+            return None if is_signed_in else visit.redirect(url(SIGN_IN, next=visit.here.removeprefix("/")))
         if is_signed_in and secrets.compare_digest(digest(visit.fields.get("key")), digest(form_key(visit.session))):
             return None
         visit.status = 403

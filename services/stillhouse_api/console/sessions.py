@@ -6,13 +6,16 @@ from datetime import datetime, timedelta
 from threading import Lock
 
 from pydantic import AwareDatetime, TypeAdapter, ValidationError
+from starlette.requests import Request
 
 from stillhouse.hosting import Host
 from stillhouse.store import canonical, digest, tokens, write_atomically
+from stillhouse_api.console.entrances import entrance_named, entrance_of
 
 SESSION_LASTS = timedelta(days=30)
 LINK_LASTS = timedelta(minutes=10)
 MOST_SESSIONS = 50
+COOKIE = "stillhouse"
 
 _EXPIRIES = TypeAdapter(dict[str, AwareDatetime])
 
@@ -25,8 +28,6 @@ class Sessions:
         self._file = host.home.state / "sessions.json"
         self._lock = Lock()
         self._links: dict[str, datetime] = {}
-        # A browser shares cookies among a host's ports, and each home needs its own.
-        self.cookie = f"stillhouse-{digest(host.home.manifest().state_id)[:8]}"
 
     def new_code(self) -> str:
         """For a link that signs in once."""
@@ -44,8 +45,14 @@ class Sessions:
     def begin_with_token(self, token: str) -> str | None:
         return self._begin() if secrets.compare_digest(digest(token), digest(self._token())) else None
 
-    def is_open(self, session: str) -> bool:
-        return self._key(session) in self._stored()
+    def entrance_for(self, session: str) -> str:
+        return entrance_named(self._key(f"entrance {session}"))
+
+    def is_open(self, request: Request) -> bool:
+        """It takes both the cookie and its entrance, and neither can be worked out from the other."""
+        session = request.cookies.get(COOKIE, "")
+        is_its_entrance = secrets.compare_digest(entrance_of(request), self.entrance_for(session))
+        return is_its_entrance and self._key(session) in self._stored()
 
     def end(self, session: str) -> None:
         with self._lock:

@@ -4,7 +4,7 @@ from starlette.responses import RedirectResponse, Response
 
 from stillhouse_api.console.rendering import url
 from stillhouse_api.console.routing import SIGN_IN, Pages
-from stillhouse_api.console.sessions import SESSION_LASTS
+from stillhouse_api.console.sessions import COOKIE, SESSION_LASTS
 from stillhouse_api.console.visits import Console, Notice, Visit, local
 
 pages = Pages("")
@@ -21,8 +21,8 @@ def sign_in_page(visit: Visit) -> Response:
     session = sessions.begin_with_code(code) if code else None
     if session:
         return _admit(visit, session)
-    if sessions.is_open(visit.session):
-        return RedirectResponse(_destination(visit), 303)
+    if sessions.is_open(visit.request):
+        return visit.redirect(_destination(visit))
     return _ask(visit, "That link was used or has expired. `stillhouse console` prints another." if code else "")
 
 
@@ -39,7 +39,7 @@ def sign_out(visit: Visit) -> Response:
     visit.console.sessions.end(visit.session)
     visit.console.notices.pop(visit.session, None)
     response = RedirectResponse(SIGN_IN, 303)
-    response.delete_cookie(visit.console.sessions.cookie)
+    response.delete_cookie(COOKIE, path=f"{visit.entrance}/")
     return response
 
 
@@ -58,10 +58,12 @@ def _ask(visit: Visit, problem: str) -> Response:
 
 def _admit(visit: Visit, session: str) -> Response:
     headers = visit.request.headers
-    response = RedirectResponse(_destination(visit), 303)
+    entrance = visit.console.sessions.entrance_for(session)
+    response = RedirectResponse(entrance + _destination(visit), 303)
     response.set_cookie(
-        visit.console.sessions.cookie,
+        COOKIE,
         session,
+        path=f"{entrance}/",
         max_age=int(SESSION_LASTS.total_seconds()),
         httponly=True,
         samesite="strict",

@@ -23,8 +23,9 @@ from stillhouse.text import clean_input
 from stillhouse.tracing import Replay
 from stillhouse.workspace import Workspace
 from stillhouse_api.console.background import ThreadedTasks
+from stillhouse_api.console.entrances import entrance_of, with_entrance
 from stillhouse_api.console.rendering import render, url
-from stillhouse_api.console.sessions import Sessions, form_key
+from stillhouse_api.console.sessions import COOKIE, Sessions, form_key
 from stillhouse_api.console.uploads import Upload
 from stillhouse_api.failures import status_of
 
@@ -88,7 +89,11 @@ class Visit:
 
     @property
     def session(self) -> str:
-        return self.request.cookies.get(self.console.sessions.cookie, "")
+        return self.request.cookies.get(COOKIE, "")
+
+    @property
+    def entrance(self) -> str:
+        return entrance_of(self.request)
 
     @cached_property
     def workspace(self) -> Workspace:
@@ -149,7 +154,7 @@ class Visit:
     def bare_page(self, template: str, frame: Frame | None = None, **context: object) -> Response:
         """For a part of a page, a visitor who is not signed in, or a home that does not open."""
         shared = {"visit": self, "frame": frame, "form_key": form_key(self.session), "page_size": PAGE_SIZE}
-        return HTMLResponse(render(template, **shared, **context), self.status)
+        return HTMLResponse(with_entrance(render(template, **shared, **context), self.entrance), self.status)
 
     def go(self, address: str, said: str = "", undo: Undo | None = None) -> Response:
         if undo:
@@ -157,7 +162,10 @@ class Visit:
         notices = [Notice(said, "done", undo), *self.notices] if said else self.notices
         if notices:
             self.console.notices[self.session] = notices
-        return RedirectResponse(address, 303)
+        return self.redirect(address)
+
+    def redirect(self, address: str) -> Response:
+        return RedirectResponse(self.entrance + address, 303)
 
     @contextmanager
     def changing(self) -> Iterator[None]:

@@ -136,12 +136,14 @@ def _streamed(agent: "Agent", text: str, conversation: str | None) -> "Answer":
 
 
 def _source_lines(answer: "Answer") -> Iterator[str]:
+    from stillhouse.text import day_of
+
     if answer.unsupported:
         yield from ("", f"In none of the notes that it read: {', '.join(answer.unsupported)}")
     if answer.sources:
         yield from ("", "Sources:")
     for source in answer.sources:
-        yield f"  {source.origin}, {source.at:%Y-%m-%d} ({source.episode})"
+        yield f"  {source.origin}, {day_of(source.at)} ({source.episode})"
         yield from (f"  {line}" for line in quoted(source.text)) if source.text else ()
 
 

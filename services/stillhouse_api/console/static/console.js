@@ -1,4 +1,4 @@
-// Every page works without this script. It adds the keys, and keeps progress up to date.
+// Every page works without this script. It adds the keys, keeps progress up to date, and finds the way back in.
 "use strict";
 
 const POLL_MILLISECONDS = 1000;
@@ -64,5 +64,14 @@ function reopen(live) {
   location.reload();
 }
 
+// The server's bare address cannot tell who is signed in. Storage can, since it is this port's alone, unlike a cookie.
+function findTheEntrance() {
+  const { entrance, signedIn, here } = document.body.dataset;
+  if (signedIn !== undefined) localStorage.entrance = entrance;
+  const latest = localStorage.entrance ?? entrance;
+  if (latest !== entrance && here.startsWith("/sign-in")) location.replace(latest + here);
+}
+
 document.querySelectorAll("[data-select]").forEach((field) => field.addEventListener("focus", () => field.select()));
 document.querySelectorAll("[data-live]").forEach(follow);
+findTheEntrance();
