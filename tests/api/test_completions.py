@@ -14,9 +14,9 @@ import pytest
 from stand_ins.api_server import client_of, root, until
 from stand_ins.samples import prose, teaching
 from stand_ins.scripted_ollama import Hang, Http, Pieces, prompt_of
-from stillhouse.text.speech import read_message
 from stillhouse.chat.enclosures import unwrapped
 from stillhouse.store.access import tokens
+from stillhouse.text.speech import read_message
 from stillhouse_api import streaming
 from tests.chat.test_ask import outside_fences
 

@@ -5,7 +5,6 @@ import pytest
 
 from stand_ins.samples import TOPICS, prose, skill_file, teaching
 from stand_ins.scripted_ollama import chat_reply, fields_of, prompt_of
-from stillhouse import StillhouseError
 from stillhouse.chat.actions import Actions, Outcome
 from stillhouse.errors import NotFound
 from stillhouse.persona.rules import Check
@@ -82,7 +81,9 @@ def test_older_turns_are_summarised(agent, ollama):
     assert "in brief:" in prompt_of(ollama.chats[-1])
 
 
-def test_a_short_window_drops_episodes_before_skills_and_never_the_persona(open_agent, add_skill, file_of, ollama, notices):
+def test_a_short_window_drops_episodes_before_skills_and_never_the_persona(
+    open_agent, add_skill, file_of, ollama, notices
+):
     agent = open_agent("[model]\ncontext_tokens = 2600")
     add_skill("bake-bread", "Use when someone asks about sourdough bread.")
     agent.import_paths(file_of(*({"text": prose(500, seed)} for seed in range(8))))

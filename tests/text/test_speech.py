@@ -128,7 +128,9 @@ def test_every_word_is_in_exactly_one_part(message):
     assert "".join("".join(parts).split()) == "".join(message.split())
 
 
-@pytest.mark.parametrize("piece", ["<a>", "<a></a>", '"', "“", "' a", "```", ", so ", "a. ", "\n", "> a\nb\n", " ", "On "])
+@pytest.mark.parametrize(
+    "piece", ["<a>", "<a></a>", '"', "“", "' a", "```", ", so ", "a. ", "\n", "> a\nb\n", " ", "On "]
+)
 def test_the_longest_message_is_read_quickly(piece):
     began = time.process_time()
     read_message(piece * (100_000 // len(piece)))

@@ -21,6 +21,7 @@ from stillhouse.llm.protocol import Model, Prose, Usage
 from stillhouse.llm.schema import uncut
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.stated import AFTER_A_DRAFT
 from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
 from stillhouse.runs.runs import Run
 from stillhouse.store.records import Record, make_id
@@ -98,6 +99,7 @@ def _answer(snapshot: AskSnapshot, run: Run, model: Model, censored: Callable[[s
         passages=(Passage(role="message", voice="owner", text=typed),),
         details={"answer": action_id},
     )
+    is_after_a_draft = any(read_message(turn.question).makes_up for turn in snapshot.scene.turns)
     # Kept apart from the owner's words and not distilled: an answer mostly restates what was recalled, and would
     # return as new support for it, with the owner's trust.
     answered = asked.model_copy(
@@ -106,6 +108,7 @@ def _answer(snapshot: AskSnapshot, run: Run, model: Model, censored: Callable[[s
             "use": "event",
             "source_type": "mixed" if authors else "own",
             "authors": authors,
+            "details": asked.details | ({AFTER_A_DRAFT: "yes"} if is_after_a_draft else {}),
             "passages": (question, Passage(role="answer", voice="own", text=composed.text)),
         }
     )

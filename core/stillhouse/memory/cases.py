@@ -6,6 +6,7 @@ from datetime import datetime
 
 from stillhouse.errors import NotFound
 from stillhouse.memory.episodes import Logged
+from stillhouse.memory.stated import AFTER_A_DRAFT
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, digest
 from stillhouse.text.speech import read_message
@@ -36,6 +37,8 @@ class Case(Record):
     """If not, an outsider put the question. The owner's own may quote one."""
     authors: tuple[str, ...]
     """The outsiders who touched the question or the agent's answer."""
+    is_after_a_draft: bool = False
+    """Whether the owner had requested or supposed something earlier in that conversation."""
 
     @classmethod
     def of(cls, logged: Logged) -> "Case":
@@ -60,6 +63,7 @@ class Case(Record):
             answer_id=answer_id,
             from_owner=from_owner,
             authors=() if is_all_the_owners else episode.authors,
+            is_after_a_draft=AFTER_A_DRAFT in episode.details,
         )
 
     @property
@@ -71,8 +75,9 @@ class Case(Record):
     @property
     def is_made_up(self) -> bool:
         """Whether it holds a draft, or follows from a supposition, and so answers no question about what is so."""
-        is_a_label = self.is_correction and bool(self.expected)
-        return self.answer_id.startswith("ans-") and not is_a_label and read_message(self.question).makes_up
+        if not self.answer_id.startswith("ans-") or (self.is_correction and self.expected):
+            return False
+        return read_message(self.question).makes_up or (self.is_after_a_draft and not self.is_correction)
 
     def withheld(self) -> "Case":
         """Without an outsider's words, which `why --raw` shows."""

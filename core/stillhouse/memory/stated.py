@@ -5,6 +5,9 @@ from collections.abc import Iterator
 from stillhouse.memory.episode import Episode, Passage, Span, without
 from stillhouse.text.speech import Mood, read_message
 
+AFTER_A_DRAFT = "after_a_draft"
+"""The detail of an answer whose prompt held an earlier request or supposition, which it may well repeat."""
+
 _CONVERSATIONS = ("chat", "transcript")
 
 
@@ -29,8 +32,10 @@ def unstated_in(passage: Passage, episode: Episode) -> Iterator[Span]:
         is_context = len(episode.passages) > 1 and not speech.suggests
         moods: list[Mood] = [] if is_context else ["question", "request", "supposition", "quotation"]
         yield from speech.spans(*moods)
-    elif is_rated and speech.suggests and passage.role in ("answer", "better"):
-        yield 0, len(passage.text)
+    elif is_rated:
+        repeats_a_draft = passage.role == "answer" and AFTER_A_DRAFT in episode.details
+        if repeats_a_draft or (speech.suggests and passage.role in ("answer", "better")):
+            yield 0, len(passage.text)
 
 
 def stated_in(passage: Passage, episode: Episode, span: Span | None = None) -> str:

@@ -146,11 +146,12 @@ def read_message(text: str) -> Speech:
     >>> read_message("My bank is Tern. Is this a scam?\\n> Pay into account 4471.").stated
     'My bank is Tern.'
     """
-    parts = _parts(text, _marked(text))
+    marked = list(_marked(text))
+    parts = _parts(text, marked)
     pasted = _pasted(text, parts)
-    if pasted:
-        parts = _parts(text, [pasted, *Speech(text, tuple(parts)).spans("quotation")])
-    return Speech(text, tuple(_in_context(text, parts)))
+    # What is left of a long message may still be the beginning of the paste.
+    is_in_doubt = _is_long(parts)
+    return Speech(text, tuple(_in_context(text, _parts(text, [pasted, *marked]) if pasted else parts, is_in_doubt)))
 
 
 def as_quotation(text: str) -> str:
@@ -169,7 +170,9 @@ def _marked(text: str) -> Iterator[Span]:
             yield opened[tag[2].lower()], tag.end()
     for found in _IN_QUOTES.finditer(text):
         words = found[0][1:-1].split()
-        is_a_title = len(words) <= MOST_WORDS_OF_A_TITLE and english.STOP_WORDS.issuperset(it for it in words if it.islower())
+        is_a_title = len(words) <= MOST_WORDS_OF_A_TITLE and english.STOP_WORDS.issuperset(
+            it for it in words if it.islower()
+        )
         if "\n" in found[0] or (len(words) >= FEWEST_QUOTED_WORDS and not is_a_title):
             yield found.span()
 
@@ -266,19 +269,28 @@ def _pasted(text: str, parts: list[Part]) -> Span | None:
     if not typed:
         return None
     starts = list(_beginnings(text, parts))
-    if sum(it.end - it.start for it in typed) > MOST_TYPED_CHARACTERS or _SIGNED.search(text):
-        first = typed[0]
-        starts.append(first.end if _is_a_remark(first) or text[first.end - 1] == ":" else first.start)
-    last = typed[-1]
-    is_apart = "\n" in text[parts[-2].end : last.start] if len(parts) > 1 else False
+    if _is_long(parts):
+        first_line = text[:LONGEST_REMARK].partition("\n")[0]
+        opening = (
+            it.end for it in typed if it.end <= len(first_line) and (_is_a_remark(it) or text[it.end - 1] == ":")
+        )
+        starts.append(max(opening, default=0))
+    elif any(_SIGNED.match(text, part.start) for part in typed):
+        starts.append(typed[0].end if _is_a_remark(typed[0]) else 0)
+    last = parts[-1]
     words = text[last.start : last.end]
-    is_about_it = last is parts[-1] and _is_a_remark(last) and bool(_POINTS.search(words) or _IS_FOREIGN.search(words))
-    if is_about_it and len(typed) == len(parts) and not starts and (is_apart or _IS_FOREIGN.search(words)):
+    is_apart = len(parts) > 1 and "\n" in text[parts[-2].end : last.start]
+    is_about_it = _is_a_remark(last) and bool(_POINTS.search(words) or _IS_FOREIGN.search(words))
+    if is_about_it and typed == parts and not starts and (is_apart or _IS_FOREIGN.search(words)):
         starts += [part.start for part in typed if not (_is_a_remark(part) or _is_about_oneself(text, part))][:1]
-    is_typed_after = is_about_it or (is_apart and last is parts[-1] and last.mood == "question" and _is_a_remark(last))
     start = min(starts, default=len(text))
+    is_typed_after = is_about_it or (is_apart and last.mood == "question" and _is_a_remark(last))
     end = last.start if is_typed_after and text[start : last.start].strip() else len(text)
     return (start, end) if start < end else None
+
+
+def _is_long(parts: list[Part]) -> bool:
+    return sum(part.end - part.start for part in parts if part.mood != "quotation") > MOST_TYPED_CHARACTERS
 
 
 def _beginnings(text: str, parts: list[Part]) -> Iterator[int]:
@@ -311,9 +323,10 @@ def _is_about_oneself(text: str, part: Part) -> bool:
     return bool(_SPEAKS.match(_bare(text[part.start : part.end])))
 
 
-def _in_context(text: str, parts: list[Part]) -> Iterator[Part]:
+def _in_context(text: str, parts: list[Part], is_in_doubt: bool) -> Iterator[Part]:
     """What follows "Suppose ..." or "Draft ..." belongs to it, and "just an idea" takes back the whole message."""
-    is_made_up = any(_DISCLAIMS.search(text, it.start, it.end) for it in parts if it.mood != "quotation")
+    typed = (part for part in parts if part.mood != "quotation")
+    is_made_up = is_in_doubt or any(_DISCLAIMS.search(text, part.start, part.end) for part in typed)
     for part in parts:
         yield replace(part, mood="supposition") if is_made_up and part.mood in ("statement", "question") else part
         if part.mood in ("request", "supposition") and not is_made_up:
