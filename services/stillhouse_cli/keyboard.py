@@ -7,7 +7,9 @@ import sys
 import termios
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import FileIO
 
+BUFFER_BYTES = 65_536
 PASTE_PAUSE_SECONDS = 0.05
 """Nobody types another key this soon after Enter."""
 
@@ -22,8 +24,9 @@ def messages() -> Iterator[str]:
     if not sys.stdin.isatty():
         yield from (line.decode(sys.stdin.encoding, "replace").strip() for line in sys.stdin.buffer)
         return
-    while entered := _entered(sys.stdin.fileno()):
-        yield _with_paste_quoted(entered).strip()
+    with FileIO(sys.stdin.fileno(), closefd=False) as terminal:  # A buffer would hide what has arrived.
+        while entered := _entered(terminal):
+            yield _with_paste_quoted(entered).strip()
 
 
 def _with_paste_quoted(entered: str) -> str:
@@ -38,30 +41,30 @@ def _with_paste_quoted(entered: str) -> str:
     return "\n".join([before, as_quotation(pasted.strip()), after])
 
 
-def _entered(terminal: int) -> str:
+def _entered(terminal: FileIO) -> str:
     """All up to an Enter that was no part of a paste."""
     # Without ECHOCTL the terminal hides its own marks around a paste.
     with _without(terminal, termios.ECHOCTL), _marking_pastes():
         print("> ", end="", file=sys.stderr, flush=True)
         entered = b""
-        while line := os.read(terminal, 65_536):
+        while line := terminal.read(BUFFER_BYTES):
             entered += line + _following_at_once(terminal)
             if entered.endswith(b"\n") and entered.rfind(_BEGINS.encode()) <= entered.rfind(_ENDS.encode()):
                 break
     return entered.decode(sys.stdin.encoding, "replace")
 
 
-def _following_at_once(terminal: int) -> bytes:
+def _following_at_once(terminal: FileIO) -> bytes:
     """Not every terminal marks a paste. Its last line may have no end, and would be held back as the next message."""
     rest = b""
     with _without(terminal, termios.ICANON):
-        while select.select([terminal], [], [], PASTE_PAUSE_SECONDS)[0] and (more := os.read(terminal, 65_536)):
+        while select.select([terminal], [], [], PASTE_PAUSE_SECONDS)[0] and (more := terminal.read(BUFFER_BYTES)):
             rest += more
     return rest
 
 
 @contextmanager
-def _without(terminal: int, mode: int) -> Iterator[None]:
+def _without(terminal: FileIO, mode: int) -> Iterator[None]:
     before = termios.tcgetattr(terminal)
     changed = list(before)
     changed[_LOCAL_MODES] &= ~mode

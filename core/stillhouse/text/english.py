@@ -53,7 +53,7 @@ ADDRESSING = _listed(
     """can_you could_you would_you will_you can_we could_we help_me help_me_to i_need_you_to i_want_you_to
     i'd_like_you_to i_would_like_you_to let's let_us go_ahead_and try_to"""
 )
-WISHING = _listed("i_need i_want i'd_like i_would_like i'd_love give_me")
+WISHING = _listed("need i_need i_want i'd_like i_would_like i'd_love give_me")
 REASONS = _listed("since because as considering given by_the_way")
 
 # What a bare verb at the start of a sentence asks for.
@@ -68,28 +68,32 @@ TO_WRITE = _listed(
 )
 TO_TREAT = _listed(
     """translate proofread summarise summarize rewrite reword rephrase paraphrase redraft shorten expand polish edit
-    revise improve continue fix correct classify categorise categorize"""
+    revise improve continue fix correct classify categorise categorize answer check review analyse analyze"""
 )
 """These work on a text that comes with them."""
 TO_DO = _listed(
-    """add analyse analyze answer assess be book build calculate call cancel change check choose compute confirm convert
-    count decide delete design don't do_not double estimate evaluate extract fill forget format get give go help ignore
-    include increase keep label leave let look lower mention move order pay pick plan provide put raise rank rate read
-    redo reduce remind remove repeat replace review round schedule send set share simplify sort start stop take think
-    try turn update use verify walk work_out"""
+    """add assess be book build calculate call cancel change choose compute confirm convert count decide delete design
+    don't do_not double estimate evaluate extract fill forget format get give go help ignore include increase keep label
+    leave let look lower mention move order pay pick plan provide put raise rank rate read redo reduce remind remove
+    repeat replace round schedule send set share simplify sort start stop take think try turn update use verify walk
+    work_out"""
 )
 FINITE_VERBS = _listed("is are was were has have had will costs starts begins ends opens closes went came says")
 """After one of those verbs, these show that it is a noun: "Book club is on Tuesday"."""
 
 SUPPOSING = _listed(
     """suppose supposing imagine pretend assume assuming let's_say lets_say what_if role-play roleplay act_as
-    picture_this for_the_sake_of_argument in_theory"""
+    picture_this for_the_sake_of_argument in_theory in_a_world_where"""
 )
 UNREAL = _listed("would wouldn't could might were i'd we'd")
 GUESSING = _listed("maybe perhaps how_about we_could we_might i_could i_might it_might it_could")
+FLOATING = _listed(
+    "thinking_we_could thinking_i_could thought_we_could toying_with want_to_propose like_to_propose what_if"
+)
 DISCLAIMERS = _listed(
     """just_an_idea only_an_idea just_a_thought only_a_thought just_a_suggestion just_a_proposal just_an_example
-    just_brainstorming thinking_out_loud thinking_aloud hypothetically hypothetical just_kidding just_joking"""
+    just_brainstorming thinking_out_loud thinking_aloud hypothetically hypothetical just_kidding just_joking
+    nothing_is_decided not_decided_yet"""
 )
 
 # What shows that a text is someone else's.
@@ -101,6 +105,7 @@ REPORTING = _listed(
     "wrote writes said says reads replied sent sent_me sent_us texted emailed messaged posted received forwarded got"
 )
 POINTING = _listed("this these the_following below above")
+TIMES = _listed("morning afternoon evening week weekend month year time days")
 SUSPICIONS = _listed("scam phishing spam fraud fake legit legitimate genuine hoax suspicious trustworthy")
 SALUTATIONS = _listed("dear hi hello")
 FAREWELLS = _listed("regards kind_regards best_regards best_wishes sincerely yours_sincerely yours_faithfully")

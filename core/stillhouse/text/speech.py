@@ -50,7 +50,7 @@ _IN_QUOTES = re.compile(
 _A_PHRASE = re.compile(r"""["“„«「'‘].*[^.!?\n].""")
 _LETTER = _pattern(
     rf"^[- \t]*+{any_of(english.FORWARDING)}|^On .{{1,200}} wrote:|^fwd?:"
-    rf"|^(?:{any_of(english.MAIL_HEADERS)}: .*+\n(?={any_of(english.MAIL_HEADERS)}: )|subject: |from: .*@)"
+    rf"|^(?:{any_of(english.MAIL_HEADERS)}: .*+\n(?={any_of(english.MAIL_HEADERS)}: )|subject: |from: )"
     rf"|^dear \w|(?<=\n){any_of(english.SALUTATIONS)}[^\n,.!?]{{0,40}}[,!]"
 )
 _SIGNED = _pattern(rf"^{any_of(english.FAREWELLS)}(?:,|\s*$)")
@@ -65,7 +65,7 @@ _ADDRESS = _pattern(rf"(?:{any_of(english.ADDRESSING)} (?:{any_of(english.OPENER
 _NOTES = _pattern(rf"{any_of(english.TO_NOTE)}(?! to\b)")
 _FINITE = _pattern(any_of(english.FINITE_VERBS))
 _NAME = rf"(?!{_SUBJECT}|{any_of(english.QUESTION_WORDS)})\S+"
-_AS_A_VERB = rf"(?![:=]| (?:{_NAME} )?{_FINITE.pattern}| \d+ \w+ed\b)"
+_AS_A_VERB = rf"(?![:=]| (?:{_NAME} )?{_FINITE.pattern}| \d+ \w+ed\b| \w+ed to\b)"
 _A_TEXT = rf" (?:me )?an? (?:\w+ ){{0,2}}{_TEXT}"
 _WRITES_A_TEXT = _pattern(any_of(english.TO_WRITE, english.WISHING) + _A_TEXT)
 _PLEASE = _pattern(r"\bplease\b")
@@ -74,7 +74,7 @@ _WRITES = _pattern(rf"{any_of(english.TO_WRITE, english.TO_TREAT)}{_AS_A_VERB}|{
 _ORDERS = _pattern(any_of(english.TO_DO, english.TO_NOTE) + _AS_A_VERB)
 _WONDERS = _pattern(any_of(english.WONDERING))
 _SUPPOSES = _pattern(rf"{any_of(english.SUPPOSING)}|say,? {_SUBJECT}")
-_GUESSES = _pattern(rf"^\W*+{any_of(english.GUESSING)}(?! not\b)")
+_GUESSES = _pattern(rf"\A\W*+{any_of(english.GUESSING)}(?! not\b)|{any_of(english.FLOATING)}")
 _IF = _pattern(r"\bif\b")
 _UNREAL = _pattern(any_of(english.UNREAL))
 _DISCLAIMS = _pattern(any_of(english.DISCLAIMERS))
@@ -88,6 +88,7 @@ _INTRODUCES = _pattern(
     rf":(?=\s)|^\W*+(?:please )?{any_of(english.TO_TREAT)}[^:\n]{{0,60}}:(?=\s)"
 )
 _POINTS = _pattern(rf"{_POINTER}(?: (?:\w+ )?{_TEXT}|\W*$| (?:an?|mean|say|for|in|into|to|true|right|real)\b)")
+_MAY_POINT = _pattern(rf"{_POINTER}(?! {any_of(english.TIMES)})")
 _IS_FOREIGN = _pattern(rf"{any_of(english.SUSPICIONS)}|{_POINTER} (?:\w+ )?{_TEXT}")
 _CAME = _pattern(
     rf"(?<!you )(?<!we ){any_of(english.REPORTING)} {_POINTER}(?: (?:\w+ )?{_TEXT}| from\b|\W*$)"
@@ -213,11 +214,12 @@ def _clauses(text: str, start: int, end: int) -> list[Part]:
     turns = ((place, _mood_of(opening[place:], opening[:place])) for place in places)
     none: tuple[int, Mood] = 0, "statement"
     place, mood = next((turn for turn in turns if turn[1] != "statement"), none)
-    if _GUESSES.match(opening) or (_IF.search(opening) and _UNREAL.search(opening) and not _WONDERS.search(opening)):
+    if _GUESSES.search(opening) or (_IF.search(opening) and _UNREAL.search(opening) and not _WONDERS.search(opening)):
         place, mood = 0, "supposition"
     if mood == "statement":
         is_asked = is_question(sentence) or _WONDERS.search(opening)
-        return _trimmed(text, start, end, "question" if is_asked else "request" if _PLEASE.search(opening) else mood)
+        is_requested = _PLEASE.search(opening) and not _NOTES.search(opening)
+        return _trimmed(text, start, end, "question" if is_asked else "request" if is_requested else mood)
     before = sentence[:place]
     is_in_doubt = _WONDERS.search(before) or _IF.search(before) or _CHECKS.match(sentence, place)
     told = place if _tells(before) and not is_in_doubt else 0
@@ -238,9 +240,8 @@ def _mood_of(clause: str, before: str) -> Mood:
         return "supposition"
     if _NOTES.match(bare) and not is_question(bare):
         return "statement"
-    is_first = not _tells(before)
-    is_addressed = is_first or verb != bare or _PLEASE.search(clause) or _WRITES_A_TEXT.match(bare)
-    is_addressed = is_addressed or clause.lstrip().startswith("so ")
+    is_polite = verb != bare or bool(_PLEASE.search(clause))
+    is_addressed = is_polite or not _tells(before) or clause.lstrip().startswith("so ") or _WRITES_A_TEXT.match(bare)
     if _TELLS.match(verb) and is_addressed:
         return "question"
     if (_WRITES.match(verb) or _ORDERS.match(verb)) and is_addressed:
@@ -304,15 +305,21 @@ def _beginnings(text: str, parts: list[Part]) -> Iterator[int]:
             continue
         introduction = _INTRODUCES.search(f"{words[:LONGEST_REMARK]} ")
         rest = words[introduction.end() :] if introduction else ""
-        if introduction and rest.strip():
+        if introduction and len(rest.split()) > 1:  # Not a label, as in "Email: ida@example.org".
             yield part.start + introduction.end()
         elif following and following.mood != "quotation":
-            is_asked = _is_a_remark(part)
-            is_foreign = introduction or _CAME.search(words) or (is_asked and _IS_FOREIGN.search(words))
-            is_meant = is_asked and (_POINTS.search(words) or words.endswith(":"))
-            goes_on = "\n" not in text[part.end : following.start] and _is_about_oneself(text, following)
-            if is_foreign or (is_meant and not goes_on):
+            if (introduction and not rest.strip()) or _CAME.search(words) or _asks_about(text, part, following):
                 yield part.end
+
+
+def _asks_about(text: str, part: Part, following: Part) -> bool:
+    """After "Is this normal?" the owner may well go on about themselves."""
+    words = text[part.start : part.end]
+    if "\n" in text[part.end : following.start]:
+        points = _MAY_POINT.search(words) or words.endswith(":")
+    else:
+        points = _POINTS.search(words) and not _is_about_oneself(text, following)
+    return _is_a_remark(part) and bool(points or _IS_FOREIGN.search(words))
 
 
 def _is_a_remark(part: Part) -> bool:
