@@ -37,6 +37,7 @@ CONFINED = {
     "stillhouse/importing/readers/slack.py": {"html"},
     "stillhouse/importing/readers/telegram.py": {"ijson", "types"},
     "stillhouse/importing/readers/word.py": {"docx", "docx.table", "docx.text.paragraph"},
+    "stillhouse_cli/keyboard.py": {"select", "termios"},
     "stillhouse_api/lanes.py": {"asyncio"},
     "stillhouse_api/streaming.py": {"asyncio"},
     "stillhouse_api/routes/mcp.py": {"asyncio"},

@@ -89,7 +89,8 @@ def _answer(snapshot: AskSnapshot, run: Run, model: Model, censored: Callable[[s
     action_id = make_id("ans", run.seed)
     authors = composed.authors_with(snapshot.authors)
     speech = read_message(scene.situation)
-    typed = speech.typed if speech.quotes else scene.situation
+    # A supposition might read as a statement, once the paste beside it is gone.
+    typed = speech.said("statement", "question", "request") if speech.quotes else scene.situation
     question = Passage(role="message", voice="external" if speech.quotes else "owner", text=scene.situation)
     asked = Episode(
         kind="chat",

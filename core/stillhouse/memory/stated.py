@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from stillhouse.memory.episode import Episode, Passage, Span, without
-from stillhouse.text.speech import Mood, read_message
+from stillhouse.text.moods import Mood
+from stillhouse.text.speech import read_message
 
 AFTER_A_DRAFT = "after_a_draft"
 """The detail of an answer whose prompt held an earlier request or supposition, which it may well repeat."""

@@ -14,6 +14,10 @@ def any_of(*lists: Iterable[str]) -> str:
     return r"\b(?:" + "|".join(re.escape(entry).replace("'", "['’]?") for entry in entries) + r")\b(?!['’-]\w)"
 
 
+def pattern(source: str) -> re.Pattern[str]:
+    return re.compile(source, re.IGNORECASE | re.MULTILINE)
+
+
 STOP_WORDS = frozenset(
     _listed(
         """a about am an and are as at be been but by can could d did do does for from had has have he her him his how i
