@@ -18,6 +18,7 @@ from stillhouse.memory.episode import ANONYMOUS, circle_of
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.excerpt import Excerpt, episode_of
 from stillhouse.memory.readers import Reader
+from stillhouse.memory.stated import stated_in
 from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.memory.trust import OWNERS_WORD, is_a_habit
 from stillhouse.persona.audiences import IN_EVERY_PROMPT, character_for
@@ -29,6 +30,7 @@ from stillhouse.search import Hit, SearchIndex, best_excerpts, rank
 from stillhouse.store.settings import Sampling
 from stillhouse.text.periods import day_of, with_dates
 from stillhouse.text.sentences import excerpt, is_question
+from stillhouse.text.speech import read_message
 from stillhouse.text.words import telling_terms
 from stillhouse.workspace import Workspace
 
@@ -116,6 +118,7 @@ class Recall:
         most = self.workspace.settings.chat.cases
         vector = self._as_a_message(message) if most and cases.questions() else None
         found = [] if vector is None else nearest_cases(cases, self.vectors, message, vector, most)
+        found = [case for case in found if read_message(message).makes_up or not case.is_made_up]
         # A liked answer to "Shorter, please" would mislead in any other conversation.
         may_lack_a_subject = is_follow_up and len(telling_terms(message)) < FEWEST_TERMS_OF_A_SUBJECT
         return [
@@ -134,7 +137,6 @@ class Recall:
 
     def _excerpts(self, query: str, vector: Vector | None, in_prompt: Collection[str]) -> Iterator[Excerpt]:
         least_cosine = self.embedder.space.cosine_at(LEAST_RECALL_LIKENESS)
-        asked = telling_terms(query)
         top = None
         for ranked, found in best_excerpts(
             self.workspace, self.reader, query, vector, self.workspace.settings.chat.excerpts
@@ -142,9 +144,8 @@ class Recall:
             if top and ranked.score < top * LEAST_SHARE_OF_THE_BEST:
                 return
             episode = found.logged.episode
-            # An earlier asking of the same question matches best, and tells nothing.
-            is_asking = is_question(found.text) or found.text in query
-            is_a_repeat = episode.kind == "chat" and is_asking and telling_terms(found.text) <= asked
+            # The same message, sent again, matches best and tells nothing.
+            is_a_repeat = episode.kind == "chat" and found.text in query
             is_known = is_a_repeat or episode.details.get("answer") in in_prompt
             if not is_known and (ranked.has_keyword or ranked.cosine >= least_cosine):
                 top = top or ranked.score
@@ -178,7 +179,8 @@ class Recall:
         found = [item for item in found if item.id not in taken_back]
         # Of a question and its ratings the last says it all.
         latest = {item.episode.details.get("answer", item.id): item for item in reversed(found)}
-        return [_episode(item) for key, item in reversed(latest.items()) if key not in without_answers][:most]
+        recent = (_episode(item) for key, item in reversed(latest.items()) if key not in without_answers)
+        return [item for item in recent if item.text][:most]
 
     def _patterns(self, query: str, vector: Vector | None) -> list[Recalled]:
         memory = self.workspace.memory
@@ -244,14 +246,16 @@ def _quoted(excerpt: Excerpt) -> Quoted:
     logged = excerpt.logged
     episode = logged.episode
     whose = _VOICES["external" if excerpt.is_outside else excerpt.passage.voice]
-    when = day_of(logged.at) if episode.dated else f"undated, imported {day_of(logged.at)}"
+    how_dated = "" if episode.dated else "last changed " if logged.own_time else "undated, imported "
+    when = f"{how_dated}{day_of(logged.at)}"
     item = Recalled(id=excerpt.id, label=f"{whose}, {when}", text=as_read(excerpt), authors=episode.authors)
-    return Quoted(excerpt=item, at=logged.at, is_owners=episode.source_type == "owner")
+    return Quoted(excerpt=item, at=logged.at, is_dated=bool(logged.own_time), is_owners=episode.source_type == "owner")
 
 
 def _episode(logged: Logged) -> Recalled:
     episode = logged.episode
-    text = "\n".join(f"{p.role} ({p.voice}): {excerpt(p.text, PASSAGE_CHARACTERS)}" for p in episode.passages)
+    stated = ((passage, stated_in(passage, episode)) for passage in episode.passages)
+    text = "\n".join(f"{it.role} ({it.voice}): {excerpt(words, PASSAGE_CHARACTERS)}" for it, words in stated if words)
     label = f"{episode.kind}, {logged.at:%H:%M} UTC"
     is_owners = episode.source_type == "owner"
     return Recalled(id=logged.id, label=label, text=text, authors=episode.authors, is_guidance=is_owners)

@@ -27,6 +27,8 @@ class Quoted(Record):
 
     excerpt: Recalled
     at: datetime
+    is_dated: bool = True
+    """False if that is only the day of its import."""
     is_owners: bool
 
 

@@ -75,7 +75,7 @@ def _recalled(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[S
             words = fence.defuse(item.text) if item.is_guidance else fence.around(item.text)
             text = fill(prompts[f"answer-{template}"], label=item.label, text=words)
             yield Section("user", text, priority - rank, item.id)
-    for rank, quoted in sorted(enumerate(scene.excerpts), key=lambda pair: pair[1].at):
+    for rank, quoted in sorted(enumerate(scene.excerpts), key=lambda pair: (pair[1].is_dated, pair[1].at)):
         item = quoted.excerpt
         words = fence.defuse(item.text) if quoted.is_owners else fence.around(item.text)
         yield Section("user", fill(prompts["answer-excerpt"], label=item.label, text=words), EXCERPTS - rank, item.id)
