@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, filterfalse, pairwise
 
-from stillhouse.text.words import STOP_WORDS, search_terms
+from stillhouse.text.english import STOP_WORDS
+from stillhouse.text.words import search_terms
 
 SHORTEST_ALONE = 3
 """In bytes, so that a word of an unspaced script counts, and "12" does not."""
