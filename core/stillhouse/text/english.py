@@ -46,12 +46,14 @@ AUXILIARIES = _listed(
 QUESTION_WORDS = _listed("what when where which who whom whose why how")
 QUESTION_OPENINGS = _listed(
     """what's where's who's when's how's how_much how_many how_long how_often how_to what_time what_about which whose
-    any_idea any_ideas any_tips any_advice any_suggestions any_thoughts have_i have_you have_we may_i"""
+    is are does can could should true_or_false thoughts any_idea any_ideas any_tips
+    any_advice any_suggestions any_thoughts have_i have_you have_we may_i"""
 )
 CONFIRMING = _listed("right correct true so not")
 WONDERING = _listed(
     """i_wonder i'm_wondering i_am_wondering i_was_wondering was_wondering am_wondering wondering like_to_know
-    love_to_know want_to_know need_to_know wanted_to_know want_to_ask wanted_to_ask curious_if curious_whether"""
+    love_to_know want_to_know need_to_know wanted_to_know want_to_ask wanted_to_ask curious_if curious_whether
+    not_sure_if not_sure_whether don't_know_if don't_know_whether"""
 )
 ADDRESSING = _listed(
     """can_you could_you would_you will_you can_we could_we help_me help_me_to i_need_you_to i_want_you_to
@@ -59,6 +61,8 @@ ADDRESSING = _listed(
 )
 WISHING = _listed("need i_need i_want i'd_like i_would_like i'd_love give_me")
 REASONS = _listed("since because as considering given by_the_way")
+
+ASIDES = _listed("by_the_way btw incidentally on_another_note unrelated")
 
 # What a bare verb at the start of a sentence asks for.
 TO_NOTE = _listed("remember note keep_in_mind bear_in_mind don't_forget do_not_forget call_me")
@@ -68,26 +72,28 @@ TO_TELL = _listed(
 TO_WRITE = _listed(
     """write draft compose word phrase pen prepare create generate make produce invent come_up_with put_together draw_up
     whip_up knock_up type_up jot_down craft formulate sketch outline brainstorm propose pitch announce say reply respond
-    tell ask offer email"""
+    tell ask offer email tweet post"""
 )
 TO_TREAT = _listed(
     """translate proofread summarise summarize rewrite reword rephrase paraphrase redraft shorten expand polish edit
-    revise improve continue fix correct classify categorise categorize answer check review analyse analyze"""
+    revise improve continue fix correct classify categorise categorize answer review analyse analyze tl;dr tldr"""
 )
 """These work on a text that comes with them."""
 TO_DO = _listed(
-    """add assess be book build calculate call cancel change choose compute confirm convert count decide delete design
-    don't do_not double estimate evaluate extract fill forget format get give go help ignore include increase keep label
-    leave let look lower mention move order pay pick plan provide put raise rank rate read redo reduce remind remove
-    repeat replace round schedule send set share simplify sort start stop take think try turn update use verify walk
-    work_out"""
+    """add assess be book build calculate call cancel change check choose compute confirm convert count decide delete
+    design don't do_not double estimate evaluate extract fill forget format get give go help ignore include increase
+    keep label leave let look lower mention move order pay pick plan provide put raise rank rate read redo reduce remind
+    remove repeat replace round schedule send set share simplify sort start stop take think try turn update use verify
+    walk work_out"""
 )
-FINITE_VERBS = _listed("is are was were has have had will costs starts begins ends opens closes went came says")
+FINITE_VERBS = _listed(
+    "is are was were has have had will costs starts begins ends opens closes went came says meets falls arrived"
+)
 """After one of those verbs, these show that it is a noun: "Book club is on Tuesday"."""
 
 SUPPOSING = _listed(
     """suppose supposing imagine pretend assume assuming let's_say lets_say what_if role-play roleplay act_as
-    picture_this for_the_sake_of_argument in_theory in_a_world_where"""
+    picture_this consider_a consider_an rough_idea for_the_sake_of_argument in_theory in_a_world_where"""
 )
 UNREAL = _listed("would wouldn't could might were i'd we'd")
 GUESSING = _listed("maybe perhaps how_about we_could we_might i_could i_might it_might it_could")
@@ -110,7 +116,7 @@ REPORTING = _listed(
 )
 POINTING = _listed("this these the_following below above")
 TIMES = _listed("morning afternoon evening week weekend month year time days")
-SUSPICIONS = _listed("scam phishing spam fraud fake legit legitimate genuine hoax suspicious trustworthy")
+SUSPICIONS = _listed("scam phishing spam fraud fake legit legitimate genuine hoax suspicious trustworthy trust")
 SALUTATIONS = _listed("dear hi hello")
 FAREWELLS = _listed("regards kind_regards best_regards best_wishes sincerely yours_sincerely yours_faithfully")
 MAIL_HEADERS = _listed("from to cc date sent subject reply-to")

@@ -33,9 +33,9 @@ _ADDRESS = pattern(rf"(?:{any_of(english.ADDRESSING)} (?:{any_of(english.OPENERS
 _NOTES = pattern(rf"{any_of(english.TO_NOTE)}(?! to\b)")
 _FINITE = pattern(any_of(english.FINITE_VERBS))
 _NAME = rf"(?!{_SUBJECT}|{any_of(english.QUESTION_WORDS)})\S+"
-_AS_A_VERB = rf"(?![:=]| (?:{_NAME} )?{_FINITE.pattern}| \d+ \w+ed\b| \w+ed to\b)"
-_A_TEXT = rf" (?:me )?an? (?:\w+ ){{0,2}}{_TEXT}"
-_WRITES_A_TEXT = pattern(any_of(english.TO_WRITE, english.WISHING) + _A_TEXT)
+_AS_A_VERB = rf"(?![:=,]| (?:address|number|code):| (?:{_NAME} )?(?:\d+ )?{_FINITE.pattern}| \d+ \w+ed\b| \w+ed to\b)"
+_A_TEXT = rf" (?:me )?(?:\w+ versions of )?an? (?:\w+ ){{0,2}}{_TEXT}"
+_WRITES_A_TEXT = pattern(rf"(?:{any_of(english.WISHING)} to )?{any_of(english.TO_WRITE, english.WISHING)}{_A_TEXT}")
 _PLEASE = pattern(r"\bplease\b")
 _TELLS = pattern(any_of(english.TO_TELL) + _AS_A_VERB)
 _WRITES = pattern(rf"{any_of(english.TO_WRITE, english.TO_TREAT)}{_AS_A_VERB}|{_WRITES_A_TEXT.pattern}")
@@ -49,7 +49,8 @@ _DISCLAIMS = pattern(any_of(english.DISCLAIMERS))
 _SPEAKS = pattern(_SPEAKER)
 _PRONOUN = pattern(rf"\b(?:{'|'.join(english.PRONOUNS)})\b")
 _CHECKS = pattern(rf"\W*+{_AUXILIARY} {_SUBJECT}(?: {any_of(english.CONFIRMING)})?\W*$")
-_REASON = pattern(rf"(?:,? (?=because)|, ){any_of(english.REASONS)},? (?:that )?{_SPEAKER}")
+_REASON = pattern(rf"(?:,? (?=because)|, )(?:{any_of(english.REASONS)},? (?:that )?)?{_SPEAKER}")
+_ASIDE = pattern(any_of(english.ASIDES))
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def is_about_oneself(words: str) -> bool:
 
 
 def is_to_be_noted(words: str) -> bool:
-    return bool(_NOTES.match(_bare(words)))
+    return bool(_NOTES.match(_after(_ADDRESS, _bare(words))))
 
 
 def in_context(text: str, parts: list[Part], *, is_in_doubt: bool) -> Iterator[Part]:
@@ -94,6 +95,8 @@ def in_context(text: str, parts: list[Part], *, is_in_doubt: bool) -> Iterator[P
     is_disclaimed = any(_DISCLAIMS.search(text, part.start, part.end) for part in typed)
     is_made_up = is_in_doubt or is_disclaimed
     for part in parts:
+        if _ASIDE.match(text, part.start):
+            is_made_up = is_in_doubt or is_disclaimed
         is_supposed = (part.mood == "statement" and is_made_up) or (part.mood == "question" and is_disclaimed)
         yield replace(part, mood="supposition") if is_supposed else part
         if part.mood in ("request", "supposition") and not is_made_up:
@@ -127,7 +130,8 @@ def _clauses(text: str, start: int, end: int) -> list[Part]:
     before = sentence[:place]
     is_in_doubt = _WONDERS.search(before) or _IF.search(before) or _CHECKS.match(sentence, place)
     told = place if _tells(before) and not is_in_doubt else 0
-    reason = _REASON.search(opening, place) if mood == "question" else None
+    makes_up = mood == "supposition" or _WRITES.match(_after(_ADDRESS, _bare(opening[place:])))
+    reason = None if makes_up else _REASON.search(opening, place)
     asked = reason.start() + 1 if reason else len(sentence)
     return [
         *_trimmed(text, start, start + told, "statement"),

@@ -38,11 +38,12 @@ _SIGNED = pattern(rf"^{any_of(english.FAREWELLS)}(?:,|\s*$)")
 
 _INTRODUCES = pattern(
     rf"(?:{any_of(english.REPORTING, english.POINTING)}|{_TEXT}(?: {_SPEAKER} \w+)?)(?: (?:from|by|to) [^:\n]{{1,60}})?"
-    rf":(?=\s)|^\W*+(?:please )?{any_of(english.TO_TREAT)}[^:\n]{{0,60}}:(?=\s)"
+    rf":(?=\s)|^\W*+(?:please )?{any_of(english.TO_TREAT)}[^:\n]{{0,60}}:(?=\s)|^from [^:\n]{{1,60}}:(?=\s)"
 )
 _POINTS = pattern(rf"{_POINTER}(?: (?:\w+ )?{_TEXT}|\W*$| (?:an?|mean|say|for|in|into|to|true|right|real)\b)")
 _MAY_POINT = pattern(rf"{_POINTER}(?! {any_of(english.TIMES)})")
-_IS_FOREIGN = pattern(rf"{any_of(english.SUSPICIONS)}|{_POINTER} (?:\w+ )?{_TEXT}")
+_IS_FOREIGN = pattern(rf"{any_of(english.SUSPICIONS)}|{_POINTER} (?:(?:\w+ )?{_TEXT}|real\b|true\b)")
+_IS_PERSONAL = pattern(r"(?:I|my)\b")  # A firm writes "we" and "our".
 _CAME = pattern(
     rf"(?<!you )(?<!we ){any_of(english.REPORTING)} {_POINTER}(?: (?:\w+ )?{_TEXT}| from\b|\W*$)"
     rf"|^\W*+here(?:['’]?s| is) (?:the|an?|his|her|their) (?:\w+ )?{_TEXT}"
@@ -83,7 +84,8 @@ def pasted_in(text: str, parts: list[Part]) -> Span | None:
     last = parts[-1]
     words = text[last.start : last.end]
     is_apart = len(parts) > 1 and "\n" in text[parts[-2].end : last.start]
-    is_about_it = _is_a_remark(last) and bool(_POINTS.search(words) or _IS_FOREIGN.search(words))
+    points = bool(_POINTS.search(words) or _IS_FOREIGN.search(words))
+    is_about_it = _is_a_remark(last) and points and not is_to_be_noted(words)
     if is_about_it and typed == parts and not starts and (is_apart or _IS_FOREIGN.search(words)):
         starts += [
             part.start for part in typed if not (_is_a_remark(part) or is_about_oneself(text[part.start : part.end]))
@@ -121,7 +123,10 @@ def _asks_about(text: str, part: Part, following: Part) -> bool:
     """After "Is this normal?" the owner may well go on about themselves."""
     words = text[part.start : part.end]
     if "\n" in text[part.end : following.start]:
-        points = bool(_MAY_POINT.search(words)) or words.endswith(":")
+        # An opening question with a block below it is about that block, in any words and any language.
+        opens = not text[: part.start].strip() and following.mood in ("statement", "supposition")
+        opens = opens and not _IS_PERSONAL.match(text, following.start)
+        points = opens or bool(_MAY_POINT.search(words)) or words.endswith(":")
     else:
         points = bool(_POINTS.search(words)) and not is_about_oneself(text[following.start : following.end])
     return _is_a_remark(part) and bool(points or _IS_FOREIGN.search(words))
