@@ -126,3 +126,24 @@ def test_a_name_that_stands_for_nothing_is_refused(agent, learn, name):
     learn(teaching(TOPICS[0], "wren"))
     with pytest.raises(NotFound):
         agent.erase(name, apply=True)
+
+
+def test_other_talks_of_the_same_day_keep_their_cases(agent, ollama, clock):
+    told = answer(agent, ollama, "My alarm code is 5502.", "Noted.")
+    agent.feedback(told.id, good=True)
+    clock.advance(hours=1)
+    other = answer(agent, ollama, "How do I make leek soup?", "Boil water.")
+    agent.feedback(other.id, good=False, better="Sweat leeks in butter.")
+    assert len(agent.erase(told.id, apply=True).cases) == 1
+    assert [case.question for case in agent.cases()] == ["How do I make leek soup?"]
+
+
+def test_a_fork_loses_the_revisions_of_its_original_too(agent, cli, home, tmp_path):
+    [path] = agent.instruct("Never mention quokka4471.").paths
+    (home / path).write_text("Never ever mention quokka4471.")
+    agent.instruct("Be brief.")
+    cli("fork", tmp_path / "lab")
+    with Agent.open(tmp_path / "lab") as fork:
+        fork.erase(path, apply=True)
+        assert fork.verify().problems == []
+    assert not traces(tmp_path / "lab", "quokka4471")

@@ -69,6 +69,9 @@ class Erasure(Record):
     working_notes: list[str] = []
     """Goals, notes, requests and thoughts."""
 
+    cases: list[str] = []
+    """The owner's ratings and better answers. They go with the answers that they judge."""
+
     files: list[str] = []
     """The owner's own, in the followed folders. They stay, and are not taken in again unasked."""
 
@@ -102,6 +105,7 @@ def erase(workspace: Workspace, names: Sequence[str], author: str | None, *, app
             character=unwritten,
             revisions=[revision_id(event.revision) for event in unwriting.revisions],
             working_notes=reach.of_kind("goal-", "note-", "ques-", "int-", "req-", "tho-"),
+            cases=[case.id for case in memory.cases.among(reach.ids)],
             files=list(map(str, files)),
         )
         if apply:

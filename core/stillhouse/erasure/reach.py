@@ -11,8 +11,10 @@ from stillhouse.erasure.holdings import answer_of, holdings
 from stillhouse.erasure.repeating import repeating
 from stillhouse.erasure.wording import ID, Wording, mentions, texts_in
 from stillhouse.memory.episodes import Logged
+from stillhouse.memory.excerpt import episode_of
 from stillhouse.memory.memory import Memory
-from stillhouse.persona.decided import records_holding
+from stillhouse.persona.decided import Revised, records_holding
+from stillhouse.persona.files import text_node
 from stillhouse.persona.proposals import Proposals
 from stillhouse.persona.unwriting import version_ids
 from stillhouse.runs.jobs import Jobs
@@ -75,6 +77,7 @@ def reach_of(memory: Memory, vault: Path, chosen: Collection[str]) -> Reach:
     decisions = list(memory.episodes.decisions())
     quoted = ids | imports
     quoting = {logged.id for logged in decisions if mentions(logged.episode.details["quotes"], quoted)}
+    quoting |= set(_inherited(memory, decisions, texts, wording))
     return Reach(
         ids=ids,
         texts=texts,
@@ -82,6 +85,17 @@ def reach_of(memory: Memory, vault: Path, chosen: Collection[str]) -> Reach:
         same_words=[episode for episode in log.echoes if episode not in ids],
         decisions=sorted(quoting.union(records_holding(database, decisions, ids))),
     )
+
+
+def _inherited(memory: Memory, decisions: Iterable[Logged], texts: set[str], wording: Wording) -> Iterator[str]:
+    """A fork's log has the revisions of its original, which its own history lacks."""
+    for logged in decisions:
+        details = logged.episode.details
+        if logged.episode.kind == Revised.kind and details["home"] != memory.state_id:
+            changes = Revised.model_validate_json(details["record"]).changes
+            versions = [text for change in changes for text in (change.before, change.after) if text]
+            if not texts.isdisjoint(map(text_node, versions)) or wording.found_in(versions):
+                yield logged.id
 
 
 def _read_log(memory: Memory, chosen: Collection[str], openings: set[str]) -> _Log:
@@ -121,7 +135,13 @@ def _first_readers(database: Database, nodes: set[str]) -> set[str]:
     found = held | {node for node in made_from(database, held) if node.startswith(("tho-", "ins-"))}
     talks = set()
     for action in Actions(database).all():
-        if action.id in nodes or action.conversation in talks or not held.isdisjoint(action.drew_on):
+        # The last day's episodes are in every prompt, whatever its subject, so they count only if they are repeated.
+        chosen = (
+            *(it for it in action.drew_on if not it.startswith("ep-")),
+            *action.cases,
+            *map(episode_of, action.excerpts),
+        )
+        if action.id in nodes or action.conversation in talks or not held.isdisjoint(chosen):
             talks |= {action.conversation} - {""}
             found.add(action.id)
     return found

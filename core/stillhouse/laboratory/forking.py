@@ -19,6 +19,7 @@ from stillhouse.persona.files import text_node
 from stillhouse.persona.templates import read_template
 from stillhouse.store.files import expanded, new_folder, read_editable, write_atomically
 from stillhouse.store.home import REPAIR, Home
+from stillhouse.store.lineage import ancestors, link
 from stillhouse.store.packaged import copies
 from stillhouse.store.records import Record
 from stillhouse.store.settings import ContemplationSettings, load_settings, settings_file, with_environment
@@ -53,6 +54,9 @@ def fork(source: Workspace, target: Path, template: str | None, model: str | Non
             private = [Marked(node=text_node(character[path]), is_public=False) for path in character.keys() - public]
             for marked in sorted(private, key=lambda marked: marked.node):
                 made.memory.decide(marked, made.clock())
+            for text in () if template else character.values():  # So that erasing a rule reaches its instruction.
+                above = filter(None, map(made.memory.episodes.load, ancestors(source.database, [text_node(text)])))
+                link(made.database, text_node(text), (it.id for it in above if it.episode.kind == "instruction"))
             episodes = made.memory.episodes.count("experience")
             patterns = made.memory.patterns.count_by_state()
     return Fork(home=str(root), episodes=episodes, patterns=patterns.get("live", 0))

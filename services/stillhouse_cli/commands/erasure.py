@@ -44,6 +44,7 @@ def _erasure_lines(result: "Erasure") -> Iterator[str]:
         "Episodes": result.episodes,
         "Patterns": result.patterns,
         "Answers and drafts": result.answers,
+        "Your ratings and cases": result.cases,
         "Proposals": result.proposals,
         "Insights": result.insights,
         "Goals, requests and thoughts": result.working_notes,
