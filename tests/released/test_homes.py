@@ -1,6 +1,5 @@
 """A home that a release stored opens whole. The fixtures were made on the scripted model, and never change."""
 
-import math
 import tarfile
 
 import pytest
@@ -10,10 +9,9 @@ from stillhouse.growth import LAYERS
 from tests.released.store_home import HOMES
 
 # The first format whose home has a run of each pipeline's present version.
-REWORKED_IN = {"distill": math.inf, "evolve": math.inf, "relevance": 5}
-REWORKED_IN |= dict.fromkeys(
-    ("ask", "contemplate", "heartbeat", "dialogue", "trial", "write", *LAYERS), math.inf
-)  # No stored home has them yet.
+REWORKED_IN = {"relevance": 5} | dict.fromkeys(
+    ("distill", "evolve", "ask", "contemplate", "heartbeat", "dialogue", "trial", "write", *LAYERS), 8
+)
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
 HELD = {
     1: (6, 6, 3, 2, 7, 0),
@@ -22,6 +20,7 @@ HELD = {
     5: (7, 6, 4, 3, 10, 1),
     6: (7, 6, 4, 3, 10, 1),
     7: (7, 6, 4, 3, 10, 1),
+    8: (7, 6, 4, 3, 10, 1),
 }
 
 
