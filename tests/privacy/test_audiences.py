@@ -1,49 +1,21 @@
 """Each way in is private, each way to widen it works, and the owner is told which holds."""
 
 import os
-from contextlib import contextmanager
 
 import pytest
 
-from stand_ins.api_server import client_of, root
 from stand_ins.samples import teaching, theme
 from stand_ins.scripted_ollama import lessons, prompt_of, skill_reply
 from stillhouse import Agent
 from stillhouse.backup import repair
 from stillhouse.errors import BadInput, Conflict
 from stillhouse.memory import Reader
-from stillhouse.outbox import Drafting, Item, begin_period, claim, respond
+from stillhouse.outbox import claim
 from stillhouse.store.home import Home
 
 SECRET = "The vet found gout in the parrot Quillon."
 ABOUT = "What did the vet find in the parrot?"
 RULE = "Never mention the gout of Quillon."
-
-
-@pytest.fixture
-def draft(agent, ollama, clock):
-    """Drafts a reply to a stranger, and gives the draft with its prompt."""
-
-    def reply(text=ABOUT, autonomy="approve", by=agent):
-        clock.advance(hours=1)
-        name = f"stranger{len(ollama.calls)}"
-        begin_period(by._workspace, 60, autonomy)
-        ollama.replies = [f"Birds keep their own counsel, {name}, as {name[::-1]} knows."]
-        respond(Drafting(by._workspace, "forum.example"), Item(id=name, author=name, text=text), [], addressed=True)
-        return by.outbox(status="all")[0], prompt_of(ollama.chats[-1])
-
-    return reply
-
-
-@pytest.fixture
-def assistant(serve, cli):
-    @contextmanager
-    def connected(*flags):
-        token = cli("token", "--scope", "assistant", *flags).stdout.strip()
-        with serve() as owner, client_of(root(owner), token) as client:
-            yield client
-
-    return connected
 
 
 def lose_database(home, clock):

@@ -10,6 +10,7 @@ from stillhouse.errors import DamagedState, NotFound
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.episodes import Logged
+from stillhouse.memory.marks import Marked
 from stillhouse.memory.memory import Memory
 from stillhouse.store.database import Database
 from stillhouse.store.home import REPAIR
@@ -58,12 +59,14 @@ def rating_decisions(database: Database) -> Iterator[Decided]:
     return (Rated.of(database, action) for action in rated)
 
 
-def give_feedback(memory: Memory, outcome: Outcome) -> None:
+def give_feedback(memory: Memory, outcome: Outcome, *, is_to_be_published: bool = False) -> None:
     """It counts for the skills that were used, and the whole exchange becomes an episode to learn from."""
     actions = Actions(memory.database)
     with memory.database.transaction():
         answered = _unlearn_ratings(memory, outcome.action, outcome.judge, outcome.at)
         rating = _rated(answered, outcome)
+        if outcome.better and not (is_to_be_published or rating.first_reader):  # Its record looks like an edit's.
+            memory.decide(Marked(node=rating.id, is_public=False), outcome.at)
         actions.follow_up(memory, outcome.action, rating, outcome.at)
         memory.cases.add(Logged(id=rating.id, recorded_at=outcome.at, episode=rating))  # The log may have had it.
         actions.rate(outcome)

@@ -219,9 +219,9 @@ class Recall:
 def prepare(workspace: Workspace, sampling: Sampling, reader: Reader) -> tuple[Persona, Task, Recall]:
     """What any text for this reader starts from. The owner's latest edits take effect here."""
     files = workspace.gate.record_edits(workspace.clock())
-    for problem in problems_in(Persona.of(files.texts), files):
-        workspace.notify(f"Left out of the prompt: {problem}")
     persona = Persona.of(character_for(workspace.database, files.texts, reader))
+    for problem in problems_in(persona, files) if reader is Reader.OWNER else persona.problems.values():
+        workspace.notify(f"Left out of the prompt: {problem}")
     return persona, workspace.task(sampling), Recall(workspace, workspace.embed_patterns(no_progress), reader)
 
 

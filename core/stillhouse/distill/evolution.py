@@ -117,6 +117,8 @@ def weigh(judgement: Judgement, task: Task, space: Space, now: datetime, fitness
         # Of two notes the later is kept, so that it holds even if the model has missed a correction.
         if not pair.is_between_notes:
             subject, object_ = sorted((subject, object_), key=lambda side: (-side.trust_score, side.number))
+        if object_.is_public and not subject.is_public:  # Public texts would lose it.
+            relation = None
     elif relation == "same" and pair.is_between_notes and _changes_a_figure(pair):
         relation = "may_contradict"
         outcome = "doubtful"

@@ -22,6 +22,7 @@ class PairSide(Record):
     text: str
     valid_from: datetime
     trust_score: float
+    is_public: bool = False
     is_dated: bool = True
     """False if `valid_from` is only the day of an import."""
 

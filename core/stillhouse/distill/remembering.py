@@ -38,7 +38,8 @@ def remember(workspace: Workspace, text: str, public: bool | None) -> Pattern:
             workspace.memory.record([note], now)
             number = patterns.citing(note.id)[0]
         if public is not None:
-            workspace.memory.decide(Marked(node=patterns.id_of(number), is_public=public), now)
+            for node in (patterns.id_of(number), *patterns.get(number, now).episodes[-1:]):
+                workspace.memory.decide(Marked(node=node, is_public=public), now)
         try:
             embedder = workspace.embed_patterns(no_progress)
             with workspace.working("remember", wait=0):

@@ -26,6 +26,7 @@ from stillhouse.persona.evidence import (
 from stillhouse.persona.files import Change, text_node
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Proposals, Stored
+from stillhouse.store.lineage import made_from
 from stillhouse.store.records import Record
 from stillhouse.store.settings import Settings
 from stillhouse.text.clean import one_line
@@ -154,8 +155,9 @@ class Planner:
         texts = self.persona.texts
         ids = [*(item.id for item in brief.evidence), *brief.held_out, *filter(None, [brief.target])]
         nodes = [text_node(texts[name]) if name in texts else name for name in ids]
-        has_reasons = any(outcome.comment for name in ids for outcome in self.actions.outcomes_of(name, "owner"))
-        drawn = [Reader.OWNER.node] if has_reasons else []
+        # A rated answer is shown with what the owner said of it.
+        records = made_from(self.memory.database, filter(self.actions.has, ids))
+        drawn = sorted(node for node in records if node.startswith("ep-"))
         if not self.memory.audiences.is_public(*nodes, *drawn):
             return brief.model_copy(update={"drawn": drawn})
         hidden = sorted(texts.keys() - character_for(self.memory.database, texts, Reader.PUBLIC))

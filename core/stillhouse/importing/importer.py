@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, cached_property
-from itertools import accumulate, groupby
+from itertools import groupby
 from pathlib import PurePath
 
 from pydantic import TypeAdapter
@@ -20,15 +20,14 @@ from stillhouse.importing.episodes import (
 )
 from stillhouse.importing.finding import Input
 from stillhouse.importing.lines import Unreadable
+from stillhouse.importing.marking import Marking
 from stillhouse.importing.plain import Speaker
 from stillhouse.importing.readers.items import Conversation, Document, Doubt, Item, Message, Reader, Skipped
 from stillhouse.importing.records import NO_SPEECH, RecordReader
 from stillhouse.importing.report import MAX_LISTED_PROBLEMS, ImportReport
 from stillhouse.importing.syncing import Contents
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.imports import Origin
-from stillhouse.memory.marks import ImportGrown, ImportMarked
 from stillhouse.memory.memory import Memory
 from stillhouse.progress import Progress, no_progress
 
@@ -72,7 +71,7 @@ class Importer:
 
     def run(self, inputs: Sequence[Input], progress: Progress = no_progress) -> ImportReport:
         megabytes = sum(item.file.size for item in inputs) // MEGABYTE
-        for origins, group in groupby(inputs, key=self._imports_of):
+        for origins, group in groupby(inputs, key=self._marking.imports_of):
             for batch in _batches(episode for item in group for episode in self._noted(item)):
                 self.on_batch(batch)
                 new = self._previewed(batch) if self.terms.dry_run else self._stored(batch, origins)
@@ -88,47 +87,19 @@ class Importer:
             self.memory.database.count(counts)
         return self.report
 
-    def _imports_of(self, item: Input) -> list[Origin]:
-        """Its own, and each private one of the file or of a folder above it, so that later edits stay private."""
-        if item.origin is None:
-            return []
-        keys = accumulate(item.file.key.split("/"), lambda folder, name: f"{folder}/{name}")
-        marks = self.memory.imports.marks(Origin.of(key, "").id for key in keys) if self._has_private_imports else []
-        return [item.origin, *(it for it, is_public in marks if is_public is False and it.id != item.origin.id)]
-
-    @cached_property
-    def _has_private_imports(self) -> bool:
-        return any(is_public is False for _, is_public in self.memory.imports.marks())
-
     def _stored(self, batch: Sequence[Episode], origins: Sequence[Origin]) -> list[Episode]:
         now = self.clock()
         with self.memory.database.transaction():
-            # First, so that a crash leaves no episode that belongs to no import.
-            decisions = list(self._decisions(origins, [episode.id for episode in batch])) if origins and batch else []
-            for decided in decisions:
-                decided.redo(self.memory, now)
-            self.memory.log_decisions(decisions, now)
-            for origin in origins[:1]:
-                self.memory.imports.add(origin.id, [], now)
+            if origins and batch:  # First, so that a crash leaves no episode that belongs to no import.
+                self._marking.file(batch, origins, now)
             return [logged.episode for logged in self.memory.record(batch, now)]
 
-    def _decisions(self, origins: Sequence[Origin], ids: Sequence[str]) -> Iterator[Decided]:
-        imports = self.memory.imports
-        marks = [is_public for _, is_public in imports.marks([origins[0].id])]
-        if not marks or self.terms.public not in (None, *marks):
-            yield ImportMarked(origin=origins[0], is_public=self.terms.public)
-        for origin in origins:
-            new = imports.lacking(origin.id, ids)
-            if new:
-                yield ImportGrown(id=origin.id, episodes=new)
+    @cached_property
+    def _marking(self) -> Marking:
+        return Marking(self.memory, self.terms.public)
 
     def _count_audiences(self, batch: Sequence[Episode]) -> None:
-        if not self.terms.dry_run:
-            public = self.memory.audiences.count_public(episode.id for episode in batch)
-        elif self.terms.public is None:
-            public = sum(not episode.first_reader for episode in batch)
-        else:
-            public = len(batch) * self.terms.public
+        public = self._marking.count_public(batch, is_stored=not self.terms.dry_run)
         self.report.public += public
         self.report.private += len(batch) - public
 

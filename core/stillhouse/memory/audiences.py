@@ -21,10 +21,11 @@ _OF_A_PATTERN = (
     f"(SELECT max(coalesce(reader, {Reader.OWNER})) FROM edges LEFT JOIN episodes ON episodes.id = parent "
     f"WHERE child = patterns.source AND parent != '{ERASED}'), {Reader.OWNER})"
 )
-# Of two imports that hold one episode, the private one wins.
+# The owner's word on the episode itself comes first. Of two imports that hold it, the private one wins.
 _OF_AN_EPISODE = (
+    "coalesce((SELECT marks.reader FROM marks WHERE node = episodes.id), "
     "CASE (SELECT min(is_public) FROM import_episodes JOIN imports ON imports.id = import WHERE episode = episodes.id) "
-    f"WHEN 0 THEN {Reader.OWNER} WHEN 1 THEN {Reader.PUBLIC} ELSE first_reader END"
+    f"WHEN 0 THEN {Reader.OWNER} WHEN 1 THEN {Reader.PUBLIC} ELSE first_reader END)"
 )
 
 
@@ -73,6 +74,9 @@ class Audiences:
         sql = "SELECT count(*) FROM json_each(?) CROSS JOIN episodes ON episodes.id = value WHERE NOT reader"
         return int(self._database.value(sql, as_list(episodes)))
 
+    def private_among(self, episodes: Iterable[str]) -> list[str]:
+        return self._database.column(f"SELECT id FROM episodes WHERE reader AND id {AMONG}", as_list(episodes))
+
     def is_undecided(self, node: str) -> bool:
         """Whether it is private by its lineage alone, and the owner has yet to say so themselves."""
         return any(root.reader and not root.is_marked for root in self._roots([node]))
@@ -83,6 +87,7 @@ class Audiences:
         self._database.execute("DELETE FROM marks WHERE node = ?", node)
         if is_public is not None:
             self._database.insert("marks", node=node, reader=Reader.PUBLIC if is_public else Reader.OWNER)
+        self.sort([node])
         if self.of(node) != before:
             self._sort_below([node])
 
@@ -104,8 +109,9 @@ class Audiences:
     def _sort_written(self, nodes: Iterable[str]) -> None:
         """The episodes among them that hold a draft, a turn of a dialogue or an insight. The oldest go first."""
         rows = self._database.rows(
-            "SELECT episodes.id, first_reader, node FROM json_each(?) CROSS JOIN episodes ON episodes.id = value "
-            f"CROSS JOIN drawn ON made = episodes.id WHERE first_reader < {Reader.OWNER} ORDER BY seq",
+            "SELECT episodes.id, first_reader, drawn.node FROM json_each(?) CROSS JOIN episodes ON episodes.id = value "
+            f"CROSS JOIN drawn ON made = episodes.id WHERE first_reader < {Reader.OWNER} "
+            "AND episodes.id NOT IN (SELECT node FROM marks) ORDER BY seq",
             as_list(nodes),
         )
         for episode, first_reader, node in rows:

@@ -48,6 +48,10 @@ class Imports:
         self._database.execute_many("INSERT OR IGNORE INTO import_episodes VALUES (?, ?)", rows)
         self._database.execute("UPDATE imports SET at = ? WHERE id = ?", stamp(now), import_id)
 
+    def remove(self, imports: Iterable[str], episodes: Iterable[str]) -> None:
+        sql = f"DELETE FROM import_episodes WHERE import {AMONG} AND episode {AMONG}"
+        self._database.execute(sql, as_list(imports), as_list(episodes))
+
     def marks(self, ids: Iterable[str] | None = None) -> list[tuple[Origin, bool | None]]:
         """Of these imports, or of all. None stands where the owner has said neither."""
         where, parameters = ("1", []) if ids is None else (f"id {AMONG}", [as_list(ids)])

@@ -13,7 +13,7 @@ class Marked(Decided):
     holds_in_a_fork = True
 
     node: str
-    """A pattern, or a version of a character's file."""
+    """An episode, a pattern, or a version of a character's file."""
     is_public: bool | None
     """None leaves it to lineage again."""
 
@@ -45,8 +45,11 @@ class ImportGrown(Decided):
 
     id: str
     episodes: list[str]
+    taken_from: list[str] = []
+    """The imports that they leave."""
 
     def redo(self, memory: Memory, at: datetime) -> None:
+        memory.imports.remove(self.taken_from, self.episodes)
         memory.imports.add(self.id, self.episodes, at)
         memory.audiences.sort(self.episodes)
 

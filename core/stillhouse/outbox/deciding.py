@@ -195,7 +195,7 @@ def _approved(release: Release, draft: Draft, content: str | None, grace: timede
 
 def _judge(memory: Memory, now: datetime, draft: Draft, *, comment: str = "", better: str = "") -> None:
     outcome = Outcome(action=draft.id, judge="owner", good=False, comment=comment, at=now, better=better)
-    give_feedback(memory, outcome)
+    give_feedback(memory, outcome, is_to_be_published=bool(better))
 
 
 def open_window(workspace: Workspace, minutes: int) -> None:

@@ -78,8 +78,12 @@ class Gate:
     def set_audience(self, path: str, public: bool, now: datetime) -> Event:
         """Of a file as it stands, and of later edits of it. Return the revision that wrote it."""
         with self.history.transaction(now) as files:
-            self._log([], now, self._marks_for(path, files.texts[path], public))
-            return next(e for e in reversed(self.history.audit.revisions()) if path in (c.path for c in e.changes))
+            audit = self.history.audit
+            written = [(e, c.after) for e in audit.revisions() for c in e.changes if c.path == path and c.after]
+            # An earlier version has much the same words, and a rollback would bring it back.
+            texts = [files.texts[path]] if public else dict.fromkeys(audit.text(version) for _, version in written)
+            self._log([], now, [mark for text in texts for mark in self._marks_for(path, text, public)])
+            return written[-1][0]
 
     def reject(self, proposal_id: str, reason: str, now: datetime) -> None:
         if not reason:
@@ -162,8 +166,7 @@ class Gate:
             for change in changes:
                 if not files.hold(change.path, change.before):
                     raise Conflict(f"{change.path} has changed since you opened it. Nothing was saved.")
-                if change.before and change.after:
-                    link(self.database, text_node(change.after), [text_node(change.before)])
+            self.history.inherit(changes, files)
             written = self._apply(files, changes)
             event = self.history.record("edited", changes, now, note=note)
             self.mark_stale(written, now)

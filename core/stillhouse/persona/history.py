@@ -4,19 +4,21 @@ What the files held is saved in an undo file before they are written. The revisi
 Whoever next takes the database's write lock finds the undo file, and either discards it or puts the old texts back.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 
 from stillhouse.errors import Conflict, NotFound
+from stillhouse.memory.audiences import Audiences
 from stillhouse.persona.audit import Action, Audit, Event
 from stillhouse.persona.files import Change, Files, read_files, text_hash, text_node, write_files
+from stillhouse.store.blobs import is_kept
 from stillhouse.store.database import Database
 from stillhouse.store.files import discard_drafts, sync_folder, write_atomically
 from stillhouse.store.home import Home
 from stillhouse.store.lineage import link
 from stillhouse.store.records import Record
-from stillhouse.text.words import telling_terms
+from stillhouse.text.copying import keeps_most_of
 
 
 class _Undo(Record):
@@ -107,20 +109,23 @@ class History:
             if recorded.get(path) != found.get(path)
         ]
         if changes:
+            self.inherit(changes, files)
             self.record("edited" if revisions else "created", changes, now)
-        # An edit inherits from the last text that its file had, and so does a text that was moved to a new name.
-        last = {change.path: change.after for event in revisions for change in event.changes if change.after}
-        for change in changes:
-            if change.after is not None:
-                sources = [last[change.path]] if change.path in last else self._moved_to(change.after, last, found)
-                others = set(sources) - {text_hash(change.after)}
-                link(self._database, text_node(change.after), (f"text:{source}" for source in others))
 
-    def _moved_to(self, text: str, last: Mapping[str, str], found: Mapping[str, str]) -> list[str]:
-        gone = [version for path, version in last.items() if path not in found]
-        return [version for version in gone if _shares(self.audit.text(version) or "", text)]
-
-
-def _shares(old: str, new: str) -> bool:
-    terms = telling_terms(old.rpartition("\n---\n")[2])  # All files of a kind have much the same front matter.
-    return len(terms & telling_terms(new)) * 2 > len(terms)
+    def inherit(self, edits: Sequence[Change], files: Files) -> None:
+        """Before they are recorded. An edit descends from its file's last text, and from any that it copies."""
+        last = {
+            change.path: change.after for event in self.audit.revisions() for change in event.changes if change.after
+        }
+        audiences = Audiences(self._database)
+        # A public file that is still there is passed over: likeness to it says little, and matters to nobody.
+        others = {
+            version: (self.audit.text(version) or "").rpartition("\n---\n")[2]  # Front matter is much the same in all.
+            for path, version in last.items()
+            if path not in files.texts or not audiences.is_public(f"text:{version}")
+        }
+        for edit in edits:
+            if edit.after is not None and not is_kept(self._database, text_hash(edit.after)):
+                copied = [version for version, text in others.items() if keeps_most_of(text, edit.after)]
+                sources = filter(None, [last.get(edit.path), *copied])
+                link(self._database, text_node(edit.after), (f"text:{version}" for version in sources))

@@ -17,6 +17,11 @@ def read_template(template: str) -> dict[str, str]:
     if not folder.is_dir():
         names = ", ".join(sorted(packaged))
         raise BadInput(f"There is no character named {template!r}. Give a folder, or choose from: {names}.")
+    if (folder / ".manifest.json").exists():
+        raise BadInput(
+            f"{folder} is a home, and its private files would become public. "
+            "Use `stillhouse fork` there, or the folder character/ of `stillhouse export --research`."
+        )
     files = read_files(folder)
     problems = files.unreadable | Persona.of(files.texts).problems
     if problems:

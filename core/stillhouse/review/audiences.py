@@ -2,16 +2,18 @@
 
 from stillhouse.errors import Conflict, NotFound
 from stillhouse.memory.marks import ImportMarked, Marked, add_earlier_versions
-from stillhouse.persona.files import Files, paths_named, text_node
+from stillhouse.memory.readers import Reader
+from stillhouse.persona.files import Files, kind_and_name, paths_named, text_node
 from stillhouse.persona.persona import Persona
 from stillhouse.review.revisions import undoing
 from stillhouse.store.records import Record
+from stillhouse.text.words import words
 from stillhouse.workspace import Workspace
 
 
 class Audience(Record):
     subject: str
-    """A file of the character, a pattern or an import."""
+    """A file of the character, a pattern, an episode that it cites, or an import."""
     is_public: bool
 
 
@@ -24,13 +26,19 @@ def set_audience(workspace: Workspace, name: str, public: bool) -> list[Audience
         paths = _written_by(workspace, name, files) if name.startswith("prop-") else paths_named(files.texts, name)[:1]
         for path in paths:
             workspace.gate.set_audience(path, public, now)
+            if public and "/" in path and not set(words(kind_and_name(path)[1])) <= set(words(files.texts[path])):
+                workspace.notify(f"The name {path} is now public too. If it says more than the text, rename the file.")
         if paths:
             return [
                 Audience(subject=it, is_public=memory.audiences.is_public(text_node(files.texts[it]))) for it in paths
             ]
-        if memory.patterns.numbers_among([name]):
-            memory.decide(Marked(node=name, is_public=public), now)
-            return [Audience(subject=name, is_public=memory.audiences.is_public(name))]
+        for number in memory.patterns.numbers_among([name]):
+            # Or the same lesson would be learned from them again, as a public one.
+            cited = () if public else memory.patterns.get(number, now).episodes
+            nodes = [name, *memory.audiences.only_for(Reader.ASSISTANT, cited, str)]
+            for node in nodes:
+                memory.decide(Marked(node=node, is_public=public), now)
+            return [Audience(subject=node, is_public=public) for node in nodes]
         for origin, _ in memory.imports.marks([name]):
             memory.decide(ImportMarked(origin=origin, is_public=public), now)
             if not public:

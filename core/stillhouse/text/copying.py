@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import lru_cache
 
-from stillhouse.text.words import runs_of, words
+from stillhouse.text.words import runs_of, telling_terms, words
 
 QUOTED_WORDS = 8
 PROMPT_OVERLAP = 0.7
@@ -26,3 +26,12 @@ class PromptPhrases:
 @lru_cache(4)  # Every step of a run has the same prompts.
 def _phrases_in(prompts: tuple[str, ...]) -> frozenset[tuple[str, ...]]:
     return frozenset(run for prompt in prompts for run in runs_of(words(prompt), 3))
+
+
+def keeps_most_of(old: str, new: str) -> bool:
+    """As a copy does, or an edit, under whatever name."""
+    terms = _terms(old)
+    return len(terms & _terms(new)) * 2 > len(terms)
+
+
+_terms = lru_cache(256)(telling_terms)
