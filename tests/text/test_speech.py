@@ -78,6 +78,9 @@ NOT_STATING = [
     "Tweet that the price is 4471.",
     "Give me three versions of a memo that proposes 4471.",
     "Not sure whether the rent is 4471.",
+    "The allowance would be 4471.",
+    "I think it would be great to pay 4471.",
+    "The rent could go up to 4471, so what is left?",
 ]
 STATING = [
     "The gate code is 8052.",
@@ -115,6 +118,8 @@ STATING = [
     "Order number 8052 arrived today.",
     "Email address: ida8052@example.org",
     "Correct, the code is 8052.",
+    "I could not find key 8052.",
+    "She said she would come to room 8052.",
 ]
 
 

@@ -96,7 +96,10 @@ SUPPOSING = _listed(
     picture_this consider_a consider_an rough_idea for_the_sake_of_argument in_theory in_a_world_where"""
 )
 UNREAL = _listed("would wouldn't could might were i'd we'd")
-GUESSING = _listed("maybe perhaps how_about we_could we_might i_could i_might it_might it_could")
+GUESSING = _listed("maybe perhaps how_about")
+POSSIBLE = _listed("would could might")
+STILL_REAL = _listed("not never like love rather prefer")
+"""After one of those, these tell what is so: "I would never eat meat"."""
 FLOATING = _listed(
     "thinking_we_could thinking_i_could thought_we_could toying_with want_to_propose like_to_propose what_if"
 )

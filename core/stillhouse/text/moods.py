@@ -43,6 +43,10 @@ _ORDERS = pattern(any_of(english.TO_DO, english.TO_NOTE) + _AS_A_VERB)
 _WONDERS = pattern(any_of(english.WONDERING))
 _SUPPOSES = pattern(rf"{any_of(english.SUPPOSING)}|say,? {_SUBJECT}")
 _GUESSES = pattern(rf"\A\W*+{any_of(english.GUESSING)}(?! not\b)|{any_of(english.FLOATING)}")
+_WEIGHS = pattern(
+    rf"(?:i think (?:that )?)?(?:(?!{any_of(english.REPORTING)})[\w'’]+ ){{1,3}}{any_of(english.POSSIBLE)}"
+    rf" (?!{any_of(english.STILL_REAL)})"
+)
 _IF = pattern(r"\bif\b")
 _UNREAL = pattern(any_of(english.UNREAL))
 _DISCLAIMS = pattern(any_of(english.DISCLAIMERS))
@@ -121,7 +125,9 @@ def _clauses(text: str, start: int, end: int) -> list[Part]:
     turns = ((place, _mood_of(opening[place:], opening[:place])) for place in places)
     none: tuple[int, Mood] = 0, "statement"
     place, mood = next((turn for turn in turns if turn[1] != "statement"), none)
-    if _GUESSES.search(opening) or (_IF.search(opening) and _UNREAL.search(opening) and not _WONDERS.search(opening)):
+    is_unreal = _IF.search(opening) and _UNREAL.search(opening) and not _WONDERS.search(opening)
+    is_weighed = (place > 0 or mood == "statement") and _WEIGHS.match(_bare(opening))
+    if is_unreal or is_weighed or _GUESSES.search(opening):
         place, mood = 0, "supposition"
     if mood == "statement":
         is_asked = is_question(sentence) or _WONDERS.search(opening)
