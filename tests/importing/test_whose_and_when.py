@@ -3,7 +3,7 @@
 import io
 import os
 import time
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from zipfile import ZipFile, ZipInfo
 
 import pytest
@@ -154,3 +154,13 @@ def test_what_an_earlier_release_read_as_utc_is_not_stored_again(in_zone, agent,
         stored = Episode(kind="text", source_type="owner", occurred_at=at, witnessed=True, passages=said)
         agent._workspace.memory.record([stored], clock())
     assert agent.import_paths(file_of(WRITTEN["a.jsonl"].format("06:30")), as_owner=True).duplicates == 1
+
+
+@pytest.mark.parametrize("zone", ["America/Los_Angeles", "Asia/Tokyo"])
+def test_a_day_that_is_asked_about_is_a_local_one(in_zone, agent, file_of, zone):
+    in_zone(zone)
+    times = ["2026-01-19 23:30", "2026-01-20", "2026-01-20 00:30", "2026-01-20 23:30", "2026-01-21"]
+    agent.import_paths(file_of(*({"ts": at, "text": f"Entry {at}."} for at in times)), as_owner=True)
+    excerpts = agent._workspace.memory.excerpts
+    assert len(excerpts.between(date(2026, 1, 20), date(2026, 1, 20), 10)) == 3
+    assert len(excerpts.between(date(2026, 1, 19), date(2026, 1, 19), 10)) == 1

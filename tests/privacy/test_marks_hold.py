@@ -113,3 +113,10 @@ def test_a_skill_from_public_notes_is_public_after_a_repair(agent, clock, home, 
     persona = open_agent().persona()
     assert persona.skills
     assert persona.private == []
+
+
+@pytest.mark.parametrize("dry_run", [False, True])
+def test_the_owners_file_is_private_though_it_looks_like_an_agents_log(agent, file_of, dry_run):
+    log = file_of(teaching(SECRET))
+    assert agent.import_paths(log, dry_run=True).public == 1
+    assert agent.import_paths(log, as_owner=True, dry_run=dry_run).public == 0

@@ -96,7 +96,7 @@ class Importer:
 
     @cached_property
     def _marking(self) -> Marking:
-        return Marking(self.memory, self.terms.public)
+        return Marking(self.memory, self.terms.public, is_the_owners=self.terms.speaker.is_owner)
 
     def _count_audiences(self, batch: Sequence[Episode]) -> None:
         public = self._marking.count_public(batch, is_stored=not self.terms.dry_run)

@@ -20,6 +20,8 @@ class Marking:
     memory: Memory
     public: bool | None
     """What the owner has said this time."""
+    is_the_owners: bool
+    """Then it is private at first, even if it looks like a network's record."""
     _exceptions: dict[str, list[str]] = field(default_factory=dict)
 
     def imports_of(self, item: Input) -> list[Origin]:
@@ -42,7 +44,9 @@ class Marking:
     def count_public(self, batch: Sequence[Episode], *, is_stored: bool) -> int:
         if is_stored:
             return self.memory.audiences.count_public(episode.id for episode in batch)
-        return sum(not episode.first_reader if self.public is None else self.public for episode in batch)
+        if self.public is None:
+            return 0 if self.is_the_owners else sum(not episode.first_reader for episode in batch)
+        return self.public * len(batch)
 
     @cached_property
     def _has_private_imports(self) -> bool:
@@ -56,8 +60,11 @@ class Marking:
         if marks and self.public and not marks[0]:  # The owner speaks of what the path holds now, and of nothing else.
             yield ImportMarked(origin=_earlier(own, marks[0]), is_public=marks[0])
             yield ImportGrown(id=_earlier(own, marks[0]).id, episodes=imports.members(own.id), taken_from=[own.id])
-        if not marks or self.public not in (None, *marks):
-            yield ImportMarked(origin=own, is_public=self.public)
+        said = self.public
+        if said is None and self.is_the_owners and not any(marks) and not all(it.first_reader for it in batch):
+            said = False
+        if not marks or said not in (None, *marks):
+            yield ImportMarked(origin=own, is_public=said)
         for origin in origins:
             new = imports.lacking(origin.id, (episode.id for episode in batch))
             earlier = [_earlier(own, mark).id for mark in (None, False) if self.public and origin == own]

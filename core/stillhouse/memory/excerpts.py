@@ -1,7 +1,7 @@
 """The index of the excerpts. It holds no text: a row only points into the log."""
 
 from collections.abc import Callable, Collection, Iterable
-from datetime import datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from stillhouse.memory.keywords import Keywords
 from stillhouse.memory.readers import Reader
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import stamp
+from stillhouse.text.times import local_time
 
 LONGEST_PAUSE = timedelta(hours=1)
 
@@ -95,11 +96,17 @@ class Excerpts:
         )
         return {row[0]: Placed(row[1], datetime.fromisoformat(row[2]), bool(row[3])) for row in rows}
 
-    def between(self, start: datetime, end: datetime, limit: int) -> list[int]:
+    def between(self, first: date, last: date, limit: int) -> list[int]:
+        """Of these days, as `day_of` tells them: local ones, unless only a date is known."""
+        bounds = [datetime.combine(first, time.min), datetime.combine(last, time.max)]
+        bare = [stamp(bound.replace(tzinfo=UTC)) for bound in bounds]
+        local = [stamp(local_time(bound.replace(microsecond=bound.microsecond or 1))) for bound in bounds]
         return self._database.column(
             "SELECT number FROM episodes CROSS JOIN excerpts ON episode = id "
-            "WHERE use = 'experience' AND at BETWEEN ? AND ? ORDER BY at DESC LIMIT ?",
-            *(stamp(start), stamp(end), limit),
+            "WHERE use = 'experience' AND at BETWEEN min(?1, ?3) AND max(?2, ?4) "
+            "AND iif(at LIKE '%T00:00:00.000000%', at BETWEEN ?1 AND ?2, at BETWEEN ?3 AND ?4) "
+            "ORDER BY at DESC LIMIT ?5",
+            *(*bare, *local, limit),
         )
 
     def after(self, number: int) -> list[int]:

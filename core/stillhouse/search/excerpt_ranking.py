@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, time
+from datetime import datetime
 from typing import NamedTuple
 
 from stillhouse.backends.reranker import Reranker
@@ -98,8 +98,7 @@ class ExcerptRanking:
             most *= 8
 
     def _within(self, period: Period) -> list[int]:
-        start = datetime.combine(period.first, time.min, UTC)
-        return self.excerpts.between(start, datetime.combine(period.last, time.max, UTC), MOST_IN_A_PERIOD)
+        return self.excerpts.between(period.first, period.last, MOST_IN_A_PERIOD)
 
 
 def _beside(number: int, scores: dict[int, float], placed: dict[int, Placed]) -> float:
