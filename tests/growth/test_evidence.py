@@ -89,7 +89,7 @@ def test_a_rules_evidence_has_the_trust_of_where_its_skills_came_from(agent, imp
     imported(*theme())
     agent.approve(agent.grow("insight").proposals[0].id)
     for name in ("review-softly", "review-kindly"):
-        add_skill(name, "Use when you need to review.", "1. Remember to review gently every time.")
+        add_skill(name, "Use when you need to review.", "1. Review gently.")
     rule = {"rule": "Never mock.", "title": "No mocking", "check": "none", "check_value": "", "replaces": []}
     ollama.replies = [rule | {"reason": "."}]
     evidence = agent.proposal(agent.grow("rules-distill").proposals[0].id).evidence

@@ -34,4 +34,7 @@ def keeps_most_of(old: str, new: str) -> bool:
     return len(terms & _terms(new)) * 2 > len(terms)
 
 
-_terms = lru_cache(256)(telling_terms)
+@lru_cache(256)
+def _terms(text: str) -> set[str]:
+    """Without the numbers of a list's steps, which any two lists share."""
+    return {term for term in telling_terms(text) if not (term.isdigit() and len(term) == 1)}
