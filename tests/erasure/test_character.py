@@ -20,7 +20,7 @@ SKILL = "skills/mind-quokka/SKILL.md"
 def note(agent, notes, ollama):
     """An approved skill repeats it, in its name too."""
     [first, *_] = notes(*theme("steep mountain bike trails", ("quokka", "balance", "daylight")))
-    ollama.replies = [skill_reply("mind-quokka", "Brake for a quokka.")]
+    ollama.replies = [skill_reply("mind-quokka", "Brake early for a quokka.")]
     agent.approve(agent.grow("insight").proposals[0].id)
     return first.id
 
