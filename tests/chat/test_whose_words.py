@@ -222,3 +222,12 @@ def test_what_is_typed_around_a_paste_is_the_owners(agent, ollama):
         press("/remember My locker is \x1b[200~8052\x1b[201~\r")
     assert "Should I pay?" in outside_fences(prompt_of(ollama.chats[0]))
     assert [hit.text for hit in agent.search("locker")] == ["My locker is 8052"]
+
+
+def test_a_question_helps_to_find_what_stands_beside_it_and_is_not_shown(agent, file_of):
+    turns = [("user", "Brainstorm jobs for seniors"), ("assistant", "Transcriptionist.")]
+    talks = [turns, [("user", "Which flowers suit bees? I have a balcony.")]]
+    records = ({"messages": [{"role": role, "content": text} for role, text in talk]} for talk in talks)
+    agent.import_paths(file_of(*records), as_owner=True)
+    assert agent.excerpts("flowers for bees", raw=True)[0].text == "I have a balcony."
+    assert agent.excerpts("jobs for seniors", raw=True)[0].text == "Transcriptionist."

@@ -53,19 +53,20 @@ class Excerpt:
 
     @property
     def searched(self) -> str:
-        """A row or a paragraph seldom repeats its subject, which the title and headings give."""
-        return "\n".join([PurePath(self.file or "").stem, *self.stretch.headings, self.text]).strip()
+        """A row seldom repeats its subject, which the headings give. Nor does a statement beside a question."""
+        whole = f"{self.stretch.header}\n{self.passage.text[self.stretch.start : self.stretch.end]}".strip()
+        return "\n".join([PurePath(self.file or "").stem, *self.stretch.headings, whole]).strip()
 
 
 def excerpts_of(logged: Logged) -> Iterator[Excerpt]:
-    """A message is cut whole and only then kept to its statements, so that each excerpt stays where it is indexed."""
+    """One that states nothing has no text and is never shown. It is indexed, since it leads to the turns beside it."""
     offset = 0
     for passage in logged.episode.passages:
         if _is_news(passage, logged.episode):
             stretches = cut(passage.text)
             if any(unstated_in(passage, logged.episode)):  # A heading may be part of a paste.
                 stretches = (Stretch(it.start, it.end) for it in stretches)
-            yield from (it for it in (Excerpt(logged, passage, offset, stretch) for stretch in stretches) if it.text)
+            yield from (Excerpt(logged, passage, offset, stretch) for stretch in stretches)
         offset += len(passage.text)
 
 

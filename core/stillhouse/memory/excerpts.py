@@ -65,7 +65,7 @@ class Excerpts:
     def reader(self) -> Callable[[Iterable[int]], dict[int, Excerpt]]:
         """For one job, during which a long episode is cut only once. What it reads lacks any damaged record."""
         sql = "SELECT number, episode, start FROM json_each(?) CROSS JOIN excerpts ON number = value"
-        of_episode = lru_cache(8)(self.of_episode)
+        of_episode = lru_cache(8)(self._cut)
 
         def read(numbers: Iterable[int]) -> dict[int, Excerpt]:
             rows = self._database.rows(sql, as_list(numbers))
@@ -75,7 +75,10 @@ class Excerpts:
         return read
 
     def of_episode(self, episode_id: str) -> dict[int, Excerpt]:
-        """By where they start. It need not be in the index."""
+        """Those that state something, by where they start. It need not be in the index."""
+        return {start: excerpt for start, excerpt in self._cut(episode_id).items() if excerpt.text}
+
+    def _cut(self, episode_id: str) -> dict[int, Excerpt]:
         logged = self._episodes.load(episode_id)
         return {excerpt.start: excerpt for excerpt in excerpts_of(logged)} if logged else {}
 

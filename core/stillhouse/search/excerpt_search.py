@@ -71,7 +71,7 @@ def best_excerpts(
     index.report()
     read = excerpts.reader()
     while batch := {ranked.number: ranked for ranked in islice(ranking, READ_AT_ONCE)}:
-        yield from ((batch[number], excerpt) for number, excerpt in read(batch).items())
+        yield from ((batch[number], excerpt) for number, excerpt in read(batch).items() if excerpt.text)
 
 
 def _embed_the_latest(workspace: Workspace) -> None:
