@@ -36,7 +36,7 @@ def test_after_the_words_have_spread_everywhere(tmp_path, ollama, clock):
         erase_in_a_copy(life, way)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [*SEEDS, 109])  # In the last, a skill repeats the reason for a rejection.
 def test_after_any_life(seed, tmp_path, ollama, clock):
     life = PrivateLife(tmp_path, ollama, clock, seed)
     life.live(ERASABLE)

@@ -187,7 +187,8 @@ class _Briefs:
             drawn=[
                 *brief.drawn,
                 *(text_node(texts[path]) for path in result.seen),
-                *(Reader.OWNER.node if it.status == "rejected" else it.id for it in step.precedents),
+                *(it.id for it in step.precedents),
+                *(Reader.OWNER.node for it in step.precedents if it.status == "rejected"),
             ],
             covers=brief.covers if is_settled else [],
             failure=result.failure,
