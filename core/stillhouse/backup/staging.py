@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from stillhouse.store.files import scratch_folder
 from stillhouse.store.home import Home
 from stillhouse.store.lock import alone_with_copies
 
@@ -28,11 +29,6 @@ def staging(home: Home, target: Path | None) -> Iterator[Path]:
         folder = folder_with_room(home, target)
         if folder == home.state:
             yield beside_the_state
-            return
-        scratch = folder / f".stillhouse-{home.manifest().state_id}.tmp"
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir(mode=0o700)
-        try:
-            yield scratch
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+        else:
+            with scratch_folder(folder / f".stillhouse-{home.manifest().state_id}.tmp") as scratch:
+                yield scratch

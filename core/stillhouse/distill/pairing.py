@@ -47,7 +47,7 @@ class Pair(Record):
     @property
     def may_be_reversed(self) -> bool:
         """Whether a dated note of the owner's seems the earlier only because the other was imported later."""
-        return self.earlier.trust_score == OWNERS_WORD.score and self.earlier.is_dated and not self.later.is_dated
+        return self.earlier.is_owners and self.earlier.is_dated and not self.later.is_dated
 
     @property
     def tokens(self) -> int:

@@ -10,7 +10,7 @@ from stillhouse.errors import BadInput, NotFound
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
 from stillhouse.persona.audit import Event
-from stillhouse.persona.files import kind_and_name
+from stillhouse.persona.files import kind_and_name, paths_named
 from stillhouse.store.lineage import ERASED, drawn_on, parents
 from stillhouse.workspace import Workspace
 
@@ -71,15 +71,11 @@ def _in_the_character(workspace: Workspace, name: str) -> set[str]:
             raise BadInput(f"{name} is the character that the home began with. Name one of its files.")
         return _written_by([revision], None)
     revisions = history.audit.revisions()
-    paths = {change.path for event in revisions for change in event.changes if name in _names_of(change.path)}
+    written = {change.path for event in revisions for change in event.changes}
+    paths = {path for path in paths_named(written, name) if kind_and_name(path)[0] in ("rule", "skill", "recipe")}
     if len(paths) > 1:
         raise BadInput(f"{name} may be {' or '.join(sorted(paths))}. Give its path.")
     return _written_by(revisions, paths)
-
-
-def _names_of(path: str) -> tuple[str, ...]:
-    kind, name = kind_and_name(path)
-    return (path, path.removesuffix("/SKILL.md"), name) if kind in ("rule", "skill", "recipe") else ()
 
 
 def _written_by(revisions: Iterable[Event], paths: Collection[str] | None) -> set[str]:

@@ -131,3 +131,14 @@ def new_folder(place: str | Path) -> Iterator[Path]:
         draft.mkdir(mode=0o700)
         yield draft
         draft.rename(folder)
+
+
+@contextmanager
+def scratch_folder(path: Path) -> Iterator[Path]:
+    """Empty and private for the block. What a crash left there is cleared first."""
+    shutil.rmtree(path, ignore_errors=True)
+    path.mkdir(mode=0o700)
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path, ignore_errors=True)

@@ -2,7 +2,6 @@
 
 import fcntl
 import os
-import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from stillhouse.errors import HomeBusy
-from stillhouse.store.files import private_opener
+from stillhouse.store.files import private_opener, scratch_folder
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
 
@@ -83,11 +82,8 @@ def _acquire(file: IO[str], mode: int) -> bool:
 @contextmanager
 def alone_with_copies(home: Home) -> Iterator[Path]:
     """Keeps a backup, an export and an erasure apart. It gives a scratch folder, cleared of what a crash left."""
-    scratch = home.state / ".copies"
-    with writer_lock(home.state, "backup, export or erase", wait=COPIES_WAIT_SECONDS, name="copies.lock"):
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir(mode=0o700)
-        try:
-            yield scratch
-        finally:
-            shutil.rmtree(scratch, ignore_errors=True)
+    with (
+        writer_lock(home.state, "backup, export or erase", wait=COPIES_WAIT_SECONDS, name="copies.lock"),
+        scratch_folder(home.state / ".copies") as scratch,
+    ):
+        yield scratch
