@@ -9,6 +9,7 @@ from stillhouse.importing.plain import ChatMessage, Speaker, exchange_episodes
 from stillhouse.importing.readers.items import Conversation, Document, Message, Turn
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.text.clean import one_line
+from stillhouse.text.lines import as_text
 from stillhouse.text.sentences import divide
 
 MAX_EPISODE_CHARACTERS = 1_000_000
@@ -58,7 +59,9 @@ def from_document(document: Document, speaker: Speaker) -> Iterator[Episode]:
         speaker = Speaker(is_owner=True) if are_all_mine else Speaker(author=speaker.author)
     name = _cited(document.name)
     title = Passage(role="title", voice=speaker.voice, text=f"{PurePath(name).stem}\n")
-    for text in filter(str.strip, divide(document.text.strip(), MAX_EPISODE_CHARACTERS - len(title.text))):
+    for text in filter(
+        str.strip, divide(document.text.strip() or as_text(document.blocks), MAX_EPISODE_CHARACTERS - len(title.text))
+    ):
         passages = [*([title] if title.text.strip() else []), Passage(role="note", voice=speaker.voice, text=text)]
         episode = speaker.episode("document", passages, document.authors, document.at, name)
         formats = {"format": document.format} if document.format else {}

@@ -14,6 +14,7 @@ from stillhouse.importing.files import File
 from stillhouse.importing.json_files import read_values
 from stillhouse.importing.lines import Unreadable
 from stillhouse.store.records import AnyRecord, Record
+from stillhouse.text.blocks import Block
 
 
 class Turn(Record):
@@ -49,7 +50,11 @@ class Message(Record):
 class Document(Record):
     kind: Literal["document"] = "document"
     name: Text
-    text: Text
+    text: Text = ""
+    blocks: list[Block] = []
+    title: Text = ""
+    left_out: list[str] = []
+    """What the reader knows that it has not read, each as a sentence."""
     at: datetime | None = None
     changed_at: datetime | None = None
     """Its file's own time."""

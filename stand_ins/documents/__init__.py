@@ -1,0 +1,1 @@
+"""Writers of invented documents in each format, for tests and benchmarks."""
