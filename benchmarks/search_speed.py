@@ -57,7 +57,7 @@ def build(home, knowledge, size):
         workspace = agent._workspace  # Below the public interface, so that no embedder is needed.
         (home / "rows.json").write_text(json.dumps(list(rows.values())))
         with workspace.writing("benchmark"):
-            Importer(workspace.memory, workspace.clock, Terms(), ()).run([Input.of(on_disk(home / "rows.json"))])
+            Importer(workspace.memory, home, workspace.clock, Terms(), ()).run([Input.of(on_disk(home / "rows.json"))])
             table = workspace.memory.vectors
             table.activate(table.draft(space))
             with workspace.database.transaction():

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import formats
 from stillhouse import Agent
-from stillhouse.importing import Input, items_in
+from stillhouse.importing import ImportReport, Input, Terms, import_inputs, items_in
 from stillhouse.importing.files import on_disk
 from stillhouse.importing.readers.items import Unreadable
 
@@ -29,10 +29,9 @@ def read(path):
 
 
 def imported(path):
-    """With no model, so nothing is embedded."""
-    nowhere = {"STILLHOUSE_BACKEND": "none"}
-    with tempfile.TemporaryDirectory() as home, Agent.open(Agent.init(home, environment={}), environment=nowhere) as it:
-        return fastest(partial(it.import_paths, path, as_owner=True), 1)
+    """Up to where keywords find it. Nothing is embedded."""
+    with tempfile.TemporaryDirectory() as home, Agent.open(Agent.init(home, environment={}), environment={}) as agent:
+        return fastest(partial(import_inputs, agent._workspace, [Input.of(on_disk(path))], Terms(), ImportReport()), 1)
 
 
 def main():
@@ -54,7 +53,8 @@ def main():
             whole = f"{imported(path) * 1000:,.0f}" if arguments.whole else ""
             print(
                 f"| {case.file_name} | {case.library} | {path.stat().st_size / 1000:,.0f} KB | {alone * 1000:,.1f} | "
-                f"{ours * 1000:,.1f} | {ours / alone:.1f} | {large[1] / large[0]:.1f} | {large[1] / ours:.1f} | {whole} |"
+                f"{ours * 1000:,.1f} | {ours / alone:.1f} | {large[1] / large[0]:.1f} | "
+                f"{large[1] / ours:.1f} | {whole} |"
             )
 
 

@@ -33,7 +33,7 @@ from stillhouse.export import Export
 from stillhouse.growth import CycleReport, GrowthReport
 from stillhouse.health import ActivityReport, Status
 from stillhouse.heartbeat import Beat, Direction, Request
-from stillhouse.importing import Confirm, Format, ImportReport, move_in, unconfirmed
+from stillhouse.importing import Confirm, Contents, FileChange, Format, HeldFile, ImportReport, move_in, unconfirmed
 from stillhouse.memory.cases import Case
 from stillhouse.memory.imports import Import
 from stillhouse.memory.noise import Gated
@@ -125,6 +125,7 @@ class Agent:
         author: str | None = None,
         format: Format | None = None,
         sync: bool = False,
+        keep: bool = False,
         me: Sequence[str] = (),
         encoding: str | None = None,
         public: bool | None = None,
@@ -136,11 +137,15 @@ class Agent:
 
         In mail and group chats, only the authors named in `me` are the owner.
         They are private unless `public`, or a network's records. `dry_run` only reports what would be stored.
-        With `sync`, what a file or folder no longer holds is no longer recalled.
+        What a folder no longer holds is no longer recalled, unless `keep`. `sync` extends that to any file of records.
         From another agent's home the character is taken only if `confirm`, which is shown the diff, returns true.
         """
         terms = importing.Terms(
-            importing.Speaker(as_owner, author, (me,) if isinstance(me, str) else tuple(me)), sync, dry_run, public
+            importing.Speaker(as_owner, author, (me,) if isinstance(me, str) else tuple(me)),
+            sync,
+            dry_run,
+            public,
+            keep,
         )
         report = ImportReport()
         found = list(map(expanded, paths))
@@ -148,18 +153,37 @@ class Agent:
             inputs = [item for path in found for item in finder.inputs_in(path)]
             if not dry_run:
                 importing.carry_over(found, report, confirm, partial(move_in, self._workspace))
+            for folder, present in {} if keep else finder.listings.items():
+                report.add(importing.let_go(self._workspace, folder, present, dry_run=dry_run), "")
             importing.import_inputs(self._workspace, inputs, terms, report, progress)
         if dry_run:
             return report
-        for folder in (path for path in found if sync and path.is_dir()):
-            present = map(importing.key_of, importing.files_under(folder))
-            report.outdated += importing.let_go(self._workspace, importing.key_of(folder), present)
+        for folder in importing.moved_away(report) * (not keep):
+            report.add(importing.let_go(self._workspace, folder, []), "")
         report.unembedded = importing.embed_if_few(self._workspace, progress)
         return report
 
     def imports(self, *, limit: int = 100, offset: int = 0) -> list[Import]:
         """The files and folders that were imported, the latest first. `erase` takes one's id."""
         return self._workspace.memory.imports.latest(_limit(limit), _offset(offset))
+
+    def files(self, folder: str | Path = "", *, limit: int | None = None, offset: int = 0) -> list[HeldFile]:
+        """The imported files that it recalls. `folder` is a path, a folder as files are cited, or an import."""
+        return importing.held_files(
+            self._workspace, str(folder), -1 if limit is None else _limit(limit), _offset(offset)
+        )
+
+    def changes(
+        self, *, since: datetime | date | str | None = None, raw: bool = False, limit: int = 100, offset: int = 0
+    ) -> list[FileChange]:
+        """What was added, edited, renamed and removed, the latest first. An outsider's lines need `raw`."""
+        memory = self._workspace.memory
+        changes = memory.documents.changes(importing.start_of(since), None, _limit(limit), _offset(offset))
+        return [importing.with_lines(memory, change, raw) for change in changes]
+
+    def document(self, document_id: str, *, raw: bool = False) -> Contents:
+        """A file's headings, paragraphs, lists and tables, whole. An outsider's need `raw`."""
+        return importing.contents_of(self._workspace.memory, clean_input(document_id, "id"), raw)
 
     def remember(self, text: str, *, public: bool | None = None) -> Pattern:
         """Store an owner's note as a pattern, in the owner's words. It may close a pattern that it corrects.
@@ -308,14 +332,20 @@ class Agent:
         return review.persona_report(self._home, self._reader)
 
     def ask(
-        self, text: str, *, conversation: str | None = None, show_prompt: bool = False, on_words: OnWords | None = None
+        self,
+        text: str,
+        *,
+        conversation: str | None = None,
+        show_prompt: bool = False,
+        raw: bool = False,
+        on_words: OnWords | None = None,
     ) -> Answer:
         """Answer the owner. `conversation`, from an earlier answer, goes on from it.
 
         `on_words` is given each piece of the answer as it is written, perhaps in another thread. It may raise to stop.
         """
         talk = clean_input(conversation, "id") if conversation else None
-        return chat.ask(self._workspace, clean_input(text, "message"), talk, show_prompt, on_words)
+        return chat.ask(self._workspace, clean_input(text, "message"), talk, show_prompt, on_words, raw=raw)
 
     def feedback(self, answer_id: str, *, good: bool, comment: str = "", better: str = "") -> Outcome:
         """Rate an answer. It counts for the skills that shaped it, and becomes a case. `better` is your own answer."""

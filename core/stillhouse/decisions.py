@@ -6,11 +6,12 @@ from itertools import chain, islice
 
 from stillhouse.chat import Acted, CasesDropped, Rated, action_decisions, rating_decisions
 from stillhouse.heartbeat import RequestAnswered, request_decisions
-from stillhouse.importing import FileChanged
+from stillhouse.importing import file_earlier_notes
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episodes import Logged
+from stillhouse.memory.filing import DocumentChanged, FileChanged
 from stillhouse.memory.marks import ImportGrown, ImportMarked, Marked, import_decisions
-from stillhouse.memory.memory import UNSORTED, Memory
+from stillhouse.memory.memory import UNFILED, UNSORTED, Memory
 from stillhouse.memory.revocation import follow_taint
 from stillhouse.outbox import DraftDecided, MadeLaboratory, Paused, outbox_decisions
 from stillhouse.persona.audiences import sort_character
@@ -26,7 +27,7 @@ _KINDS: dict[str, type[Decided]] = {
         *(AuthorDecided, EpisodeAdmitted, PatternDecided, SourceKept),
         *(ProposalDecided, Revised, Rated, CasesDropped, RequestAnswered),
         *(DraftDecided, MadeLaboratory, Paused, FileChanged, StandingChanged),
-        *(Acted, Marked, ImportMarked, ImportGrown),
+        *(Acted, Marked, ImportMarked, ImportGrown, DocumentChanged),
     )
 }
 
@@ -53,6 +54,9 @@ def settle_decisions(memory: Memory, now: datetime) -> None:
     if database.fact(UNSORTED):
         with database.transaction():
             _sort(memory, now)
+    if database.fact(UNFILED):
+        file_earlier_notes(memory, now)
+        database.set_fact(UNFILED, "")
     log_earlier_standing(memory, now)
 
 

@@ -18,7 +18,7 @@ from stillhouse.llm.embedding import Embedder, Space, measure_space
 from stillhouse.llm.prompts import Prompts, slot_problem
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.log import EpisodeLog
-from stillhouse.memory.memory import UNINDEXED, UNSORTED, Memory, Redo
+from stillhouse.memory.memory import UNFILED, UNINDEXED, UNSORTED, UNSPANNED, Memory, Redo
 from stillhouse.memory.vector_table import EXCERPTS, INDEXED, PATTERNS, Indexed
 from stillhouse.persona.files import Files, read_files
 from stillhouse.persona.gate import Gate
@@ -68,7 +68,8 @@ def create_home(home: Home, character: dict[str, str]) -> bool:
             return False  # It has lived, so the next command brings its database up to date.
         with Database(home.database_file) as database:
             _migrate(database)
-            database.set_fact(UNSORTED, "")  # It holds nothing yet.
+            for work in (UNSORTED, UNFILED):  # It holds nothing yet.
+                database.set_fact(work, "")
             history = History(home, database, catch_up=lambda: None)
             installed = not history.audit.revisions() and install_template(home.root, character)
             with history.transaction(utc_now()):  # It records the character as the first revision.
@@ -332,6 +333,8 @@ class Workspace:
     def _catch_up(self) -> None:
         if self.database.fact(UNINDEXED):
             self.memory.index_texts(self._days_ago(self.settings.memory.engagement_days))
+        if self.database.fact(UNSPANNED):
+            self.memory.complete_spans()
         self.memory.catch_up(self.notify)
         if self.gate.history.was_interrupted:
             self.gate.history.recover()
@@ -359,7 +362,7 @@ class Workspace:
 
     def _is_unsettled(self) -> bool:
         memory = self.memory
-        is_upgrading = any(map(self.database.fact, ("unlogged_decisions", UNINDEXED, UNSORTED)))
+        is_upgrading = any(map(self.database.fact, ("unlogged_decisions", UNINDEXED, UNSORTED, UNFILED)))
         return bool(memory.is_behind_log() or self.gate.history.was_interrupted or memory.erasing() or is_upgrading)
 
     def _recover(self) -> None:

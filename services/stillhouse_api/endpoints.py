@@ -35,10 +35,23 @@ class Rejection(Body):
     reason: str = Field(min_length=1)
 
 
+class InFolder(Record):
+    folder: str = ""
+
+
+class Raw(Record):
+    raw: bool = False
+
+
+class Since(Raw):
+    since: str | None = None
+
+
 class Question(Body):
     text: str = Field(min_length=1)
     conversation: str | None = None
     show_prompt: bool = False
+    raw: bool = Field(False, description="Whether a source that is an outsider's comes with its words.")
 
 
 class Feedback(Body):
@@ -335,6 +348,11 @@ ENDPOINTS = {
         ),
     ],
     "moving": [
+        Endpoint("GET", "/files", Agent.files, "The imported files that it recalls.", query=InFolder, is_paged=True),
+        Endpoint("GET", "/files/{id}", Agent.document, "One of them whole, with its tables as rows.", query=Raw),
+        Endpoint(
+            "GET", "/changes", Agent.changes, "What changed in them, the latest first.", query=Since, is_paged=True
+        ),
         Endpoint("GET", "/imports", Agent.imports, "What was imported, the latest first.", is_paged=True),
         Endpoint("POST", "/erasures", Agent.erase, "Without `apply` it is only a preview.", body=Erasing),
     ],

@@ -58,6 +58,7 @@ def _options(
 HomeOption = Annotated[
     Path | None, typer.Option("--home", metavar="DIR", help="The home. Default: STILLHOUSE_HOME, or ~/.stillhouse.")
 ]
+RawOption = Annotated[bool, typer.Option("--raw", help="Show outsiders' words, as a terminal does anyway.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Apply it without asking.")]
 

@@ -24,13 +24,18 @@ from stillhouse.heartbeat import SHOWN, Beat, Direction
 from stillhouse.importing import (
     CarriedFiles,
     Confirm,
+    FileChange,
     Finder,
     Format,
+    HeldFile,
     ImportReport,
     MovedIn,
+    Terms,
     carry_over,
-    files_under,
+    folder_key,
     key_of,
+    moved_away,
+    start_of,
     unconfirmed,
 )
 from stillhouse.laboratory import MeditationReport
@@ -80,6 +85,7 @@ class RemoteAgent(Agent):
         author: str | None = None,
         format: Format | None = None,
         sync: bool = False,
+        keep: bool = False,
         me: Sequence[str] = (),
         encoding: str | None = None,
         public: bool | None = None,
@@ -90,6 +96,10 @@ class RemoteAgent(Agent):
         def move_in(carried: CarriedFiles, confirmation: str | None) -> MovedIn:
             return _read(MovedIn, self._post("belongings", **dict(carried), confirmation=confirmation))
 
+        def let_go(folder: str, **listing: object) -> None:
+            total.add(_read(ImportReport, self._post("folder-listings", folder=folder, dry_run=dry_run, **listing)), "")
+
+        Terms(sync=sync, keep=keep)  # It refuses the two together.
         total = ImportReport(dry_run=dry_run)
         found = list(map(expanded, paths))
         names = me if isinstance(me, str) else "\n".join(me)
@@ -98,24 +108,43 @@ class RemoteAgent(Agent):
             inputs = [(path, item) for path in found for item in finder.inputs_in(path)]
             if not dry_run:
                 carry_over(found, total, confirm, move_in)
+            for folder, present in {} if keep else finder.listings.items():
+                let_go(folder, files=present)
             for path, item in inputs:
                 place: Query = {
                     "origin": key_of(path),
                     "origin_name": item.origin.name if item.origin else None,
                     "sync": sync,
+                    "keep": keep,
                 }
                 upload(self.connection, item, {**terms, **place}, total)
-        if dry_run:
-            return total
-        for path in (path for path in found if sync and path.is_dir()):
-            listing = self._post("folder-listings", folder=key_of(path), files=list(map(key_of, files_under(path))))
-            total.add(_read(ImportReport, listing), str(path))
+        for folder in moved_away(total) * (not keep):
+            let_go(folder, has_moved=True)
         return total
 
+    def files(self, folder: str | Path = "", *, limit: int | None = None, offset: int = 0) -> list[HeldFile]:
+        """A path on this machine is sent as its key."""
+        query = {"folder": folder_key(str(folder)) or str(folder)}
+        found = self._pages(list[HeldFile], ["files"], query, limit=limit, offset=offset)
+        return found or self._pages(list[HeldFile], ["files"], {"folder": str(folder)}, limit=limit, offset=offset)
+
+    def changes(
+        self, *, since: datetime | date | str | None = None, raw: bool = False, limit: int = 100, offset: int = 0
+    ) -> list[FileChange]:
+        then = start_of(since)
+        query = {"since": then and then.isoformat(), "raw": raw}
+        return self._pages(list[FileChange], ["changes"], query, limit=limit, offset=offset)
+
     def ask(
-        self, text: str, *, conversation: str | None = None, show_prompt: bool = False, on_words: OnWords | None = None
+        self,
+        text: str,
+        *,
+        conversation: str | None = None,
+        show_prompt: bool = False,
+        raw: bool = False,
+        on_words: OnWords | None = None,
     ) -> Answer:
-        fields = {"text": text, "conversation": conversation, "show_prompt": show_prompt}
+        fields = {"text": text, "conversation": conversation, "show_prompt": show_prompt, "raw": raw}
         if on_words is None:
             return _read(Answer, self._post("ask", **fields))
         for event in (_read(_Event, data) for data in self.connection.events("ask", "stream", **fields)):

@@ -18,6 +18,11 @@ def show(result: object, lines: Iterable[str], *, as_json: bool, indent: int | N
         _write(line, sys.stdout)
 
 
+def is_read_by_a_person(as_json: bool = False) -> bool:
+    """A program, which may be another agent, is not handed an outsider's words unasked."""
+    return sys.stdout.isatty() and not as_json
+
+
 def warn(message: str) -> None:
     _write(message, sys.stderr)
 

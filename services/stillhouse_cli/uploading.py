@@ -26,9 +26,8 @@ def upload(connection: Connection, item: Input, terms: Query, total: ImportRepor
             total.add(send(content, format=item.how, key=file.key, encoding=file.named_encoding), file.label)
         return
     total.read_as(item.format)
-    for part, is_whole in _parts(item):
-        # With a key, each part would take the place of the one before.
-        report = send(part, format="items", key=file.key if is_whole else "")
+    for part in _parts(item):
+        report = send(part, format="items", key=file.key)
         report.files = 0
         report.formats = {}
         total.add(report, file.label)
@@ -36,8 +35,7 @@ def upload(connection: Connection, item: Input, terms: Query, total: ImportRepor
         total.encodings[file.label] = file.older_encoding
 
 
-def _parts(item: Input) -> Iterator[tuple[IO[bytes], bool]]:
-    """Each with whether it is the only one."""
+def _parts(item: Input) -> Iterator[IO[bytes]]:
     items = items_in(item)
     following = next(items, None)
     is_first = True
@@ -47,5 +45,5 @@ def _parts(item: Input) -> Iterator[tuple[IO[bytes], bool]]:
                 part.write(item_adapter().dump_json(following) + b"\n")
                 following = next(items, None)
             part.seek(0)
-            yield part, is_first and not following
+            yield part
         is_first = False

@@ -182,7 +182,7 @@ def test_a_table_reads_the_same_however_it_was_saved(agent, saved, content):
         ("a.csv", 'author,text\nAda,"One\nBob,Two\nCy,"Three"\n', "from here to line 4"),
         ("a.json", "[" * 100_000, "nested over 100"),
         ("a.jsonl", json.dumps({"text": "x" * (importer.MAX_EPISODE_CHARACTERS + 1)}), "split it"),
-        ("a.md", "x" * 1_000_001, "larger than"),
+        ("a.md", "x" * 20_000_001, "larger than"),
     ],
     ids=range(7),
 )

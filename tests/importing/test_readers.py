@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 from stand_ins.exports import CHATS, GROUPS, NOTES, as_bytes, chatgpt_chat, pdf, zipped
 from stillhouse import StillhouseError
 from stillhouse.importing import Finder, ImportReport, Listed, Speaker, items_in
-from stillhouse.importing.episodes import from_conversation, from_document, from_message
+from stillhouse.importing.episodes import arrival_of, from_conversation, from_message
+from stillhouse.importing.parts import in_parts
 from stillhouse.importing.readers.items import Conversation, Document, Message
 from stillhouse.store.records import canonical
 from stillhouse.text.times import parse_time
@@ -212,16 +213,16 @@ def test_notes_keep_their_folders_and_authors_whatever_they_begin_with(agent, fo
         "knowledge.json": [{"text": "A record."}],
     }
     report = agent.import_paths(folder_of(files))
-    assert (report.episodes, report.problems, report.revision, report.not_carried) == (7, [], None, [])
-    assert {"Anna/visit.md", "Ben/visit.md"} <= {episode.details.get("file") for episode in held()}
+    assert (report.problems, report.revision, report.not_carried) == ([], None, [])
+    assert {file.name for file in agent.files()} == files.keys()
     assert {"wren", "tern"} <= report.authors.keys()
 
 
-def test_what_an_earlier_release_stored_without_its_folder_or_columns_is_not_stored_again(agent, folder_of, file_of):
-    agent.import_paths(folder_of({"visit.md": "All well."}, "then"), file_of({"text": "Allergic"}))
+def test_a_row_that_an_earlier_release_stored_without_its_columns_is_not_stored_again(agent, folder_of, file_of):
+    agent.import_paths(file_of({"text": "Allergic"}))
     agent._workspace.database.set_fact("last_before_imports", "99")
-    report = agent.import_paths(folder_of({"Anna/visit.md": "All well.", "a.csv": "name,text\nAnna,Allergic"}))
-    assert (report.episodes, report.duplicates) == (0, 2)
+    report = agent.import_paths(folder_of({"a.csv": "name,text\nAnna,Allergic"}))
+    assert (report.episodes, report.duplicates) == (0, 1)
 
 
 _SPLICES = [b"", b"null", b"[]", b"{}", b"1e999", b'"', b"\n", b"\xff", b"\\ud83d", b"<a-b>", b"[[", b"99", b": "]
@@ -238,6 +239,11 @@ def test_a_mangled_export_gives_episodes_that_can_be_stored_or_says_what_is_wron
             start, end = data.draw(st.sampled_from(values))
             raw = raw[:start] + data.draw(st.sampled_from(_SPLICES)) + raw[end:]
         tree.add(path, len(raw), lambda raw=raw: io.BytesIO(raw))
+
+    def from_document(document, speaker):
+        arrival = arrival_of(document, speaker, "", "")
+        return in_parts(arrival.lines, [], arrival.blank)
+
     makers = {Conversation: from_conversation, Message: from_message, Document: from_document}
     with Finder(ImportReport()) as finder:
         inputs = [it for it in finder.among(list(tree.files.values()), None) if not isinstance(it.how, str)]

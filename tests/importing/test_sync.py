@@ -33,14 +33,14 @@ def test_an_edit_and_its_undoing_take_effect_in_excerpts_and_lessons(agent, tell
     assert [found(agent, as_of=time) for time in times] == [[EARLY], [LATE], [EARLY]]
 
 
-def test_a_deleted_note_goes_only_with_sync_and_as_of_still_shows_it(agent, tell, tmp_path, clock):
+def test_a_deleted_note_goes_unless_it_is_kept_and_as_of_still_shows_it(agent, tell, tmp_path, clock):
     tell({"laundry.md": EARLY, "ferry.md": "The ferry does not sail in a storm."})
     agent.distill()
     then = clock()
     clock.advance(days=2)
     (tmp_path / "told/laundry.md").unlink()
-    assert (tell({}).outdated, found(agent)) == (0, [EARLY])
-    assert (tell({}, sync=True).outdated, found(agent), lessons(agent)) == (1, [], [])
+    assert (tell({}, keep=True).outdated, found(agent)) == (0, [EARLY])
+    assert (tell({}).outdated, found(agent), lessons(agent)) == (1, [], [])
     assert (found(agent, as_of=then), lessons(agent, as_of=then)) == ([EARLY], [EARLY])
 
 
@@ -61,7 +61,7 @@ def test_renames_and_rows_follow_with_or_without_a_server(is_served, agent, tell
     (folder / "old.md").rename(folder / "new.md")
     (folder / "list.csv").write_text("text\nlaundry bag\n")
     with serve() if is_served else nullcontext():
-        assert cli("import", folder, "--as-owner", "--sync", "--json").json["outdated"] == 2
+        assert cli("import", folder, "--as-owner", "--sync", "--json").json["outdated"] == 1
         hits = cli("search", "laundry", "--excerpts", "--json").json
     assert sorted((hit["origin"], hit["text"]) for hit in hits) == [("new.md", EARLY), ("text", "laundry bag")]
 

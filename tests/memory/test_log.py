@@ -38,7 +38,7 @@ def test_records_are_chained_across_the_days_of_writing(agent, log, clock):
     records = [json.loads(line) for file in files for line in file.read_text().splitlines()]
     assert [file.name for file in files] == ["2026-03-20.jsonl", "2026-03-21.jsonl"]
     assert [record["previous"] for record in records[1:]] == [record["hash"] for record in records[:-1]]
-    assert {record["format"] for record in records} == {3}
+    assert {record["format"] for record in records} == {4}
     assert agent.verify().ok
 
 

@@ -4,12 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stillhouse.text.cutting import MOST_CHARACTERS, cut
+from stillhouse.text import cutting
+from stillhouse.text.cutting import MOST_CHARACTERS, markdown_lines
 from stillhouse.text.figures import figures
 from stillhouse.text.periods import periods_in
 from stillhouse.text.sentences import sentences
 
 LINES = st.sampled_from(["# One", "## Two", "", "a | b", "--|--", "```", "word " * 150, "A line.", "x" * 700, " "])
+
+
+def cut(text):
+    return iter(cutting.cut(text, markdown_lines(text)))
 
 
 @given(st.lists(LINES, max_size=20), st.sampled_from(["\n", "\r\n"]))

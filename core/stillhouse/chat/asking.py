@@ -82,6 +82,8 @@ class Question:
     is_repeated: bool = False
     is_stored: bool = True
     recalls: bool = True
+    raw: bool = False
+    """Whether a source that is an outsider's comes with its words."""
 
 
 class Response(NamedTuple):
@@ -91,10 +93,12 @@ class Response(NamedTuple):
     is_cut_off: bool
 
 
-def ask(workspace: Workspace, text: str, talk: str | None, show_prompt: bool, on_words: OnWords | None) -> Answer:
+def ask(
+    workspace: Workspace, text: str, talk: str | None, show_prompt: bool, on_words: OnWords | None, *, raw: bool = False
+) -> Answer:
     with answering(workspace):
         earlier = _conversation(workspace.memory, talk) if talk else Earlier()
-        answer = respond(workspace, Question(text), earlier, on_words).answer
+        answer = respond(workspace, Question(text, raw=raw), earlier, on_words).answer
     return answer if show_prompt else answer.model_copy(update={"prompt": None})
 
 
@@ -127,7 +131,7 @@ def respond(workspace: Workspace, question: Question, earlier: Earlier, on_words
     if composed.is_cut_off:
         workspace.notify("The answer ran out of room. Ask it to go on, or raise chat.reply_tokens.")
     said = [*(turn.question for turn in earlier.turns), *(as_quotation(item.text) for item in question.enclosed)]
-    sourcing = sourcing_of(workspace.memory, action, question.text, composed.text, said)
+    sourcing = sourcing_of(workspace.memory, action, question.text, composed.text, said, raw=question.raw)
     answer = Answer(
         id=action.id,
         answer=composed.text,

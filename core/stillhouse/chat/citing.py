@@ -38,7 +38,8 @@ class Citation(Record):
     """Its id."""
     origin: str = ""
     text: str | None = None
-    """None if it is an outsider's. Its headings are then left out of `origin` too."""
+    """None if it is an outsider's, unless that was asked for. Its headings are then left out of `origin` too."""
+    is_outside: bool = False
 
 
 class Sourcing(Record):
@@ -74,7 +75,9 @@ class _Said:
         return holds * (2 * shared + on_the_subject)
 
 
-def sourcing_of(memory: Memory, action: Action, asked: str, answer: str, earlier: Iterable[str]) -> Sourcing:
+def sourcing_of(
+    memory: Memory, action: Action, asked: str, answer: str, earlier: Iterable[str], *, raw: bool
+) -> Sourcing:
     """Each sentence gets the one excerpt that best supports it. `earlier` is what else the owner has just said."""
     question = _Said.of(asked)
     shown = {excerpt.id: excerpt for excerpt in _shown(memory, action)}
@@ -99,7 +102,7 @@ def sourcing_of(memory: Memory, action: Action, asked: str, answer: str, earlier
         earlier = [read_message(message).said("statement", "question", "quotation") for message in earlier]
     known = "\n".join([*texts.values(), *taught, asked, *earlier, str(day_of(action.at)) if is_dated else ""])
     return Sourcing(
-        sources=[_citation(shown[name]) for name in dict.fromkeys(cited)][:MOST_CITED],
+        sources=[_citation(shown[name], raw) for name in dict.fromkeys(cited)][:MOST_CITED],
         unsupported=list(_not_in(known, answer)) if shown or taught else [],
         followed=[case.id for case in corrections if case.wanted and _follows(answer, claims, case.wanted, question)],
     )
@@ -134,7 +137,8 @@ def _not_in(known: str, answer: str) -> Iterator[str]:
             yield f'"{quotation}"'
 
 
-def _citation(excerpt: Excerpt) -> Citation:
+def _citation(excerpt: Excerpt, raw: bool) -> Citation:
+    is_withheld = excerpt.is_outside and not raw
     logged = excerpt.logged
     return Citation(
         episode=logged.id,
@@ -142,6 +146,7 @@ def _citation(excerpt: Excerpt) -> Citation:
         at=logged.at,
         file=excerpt.file,
         excerpt=excerpt.id,
-        origin=excerpt.whole if excerpt.is_outside else excerpt.origin,
-        text=None if excerpt.is_outside else excerpt.text,
+        origin=excerpt.whole if is_withheld else excerpt.origin,
+        text=None if is_withheld else "\n".join([*excerpt.properties, excerpt.text]),
+        is_outside=excerpt.is_outside,
     )

@@ -239,7 +239,8 @@ def bare_scene(persona: Persona, situation: str, skills: Sequence[str] = ()) -> 
 def as_read(excerpt: Excerpt) -> str:
     """As the model is shown it."""
     written = excerpt.logged.episode.dated
-    return f"{excerpt.origin}\n{with_dates(excerpt.text, day_of(written)) if written else excerpt.text}"
+    text = with_dates(excerpt.text, day_of(written)) if written else excerpt.text
+    return "\n".join([excerpt.origin, *excerpt.about, text])
 
 
 def _quoted(excerpt: Excerpt) -> Quoted:

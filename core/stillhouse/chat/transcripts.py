@@ -82,6 +82,6 @@ def _turn(memory: Memory, action: Action, earlier: list[str]) -> Turn:
         recalled=[recollection(memory, item) for item in action.recalled],
         cases=memory.cases.among(action.cases),
         instruction=instruction_in(read_message(question).typed),
-        sourcing=sourcing_of(memory, action, question, answer if logged else "", earlier),
+        sourcing=sourcing_of(memory, action, question, answer if logged else "", earlier, raw=True),
         rating=next(iter(Actions(memory.database).outcomes_of(action.id, "owner")), None),
     )

@@ -55,7 +55,7 @@ def blanked(logged: Logged, spans: Iterable[Span]) -> Logged:
     passages = []
     offset = 0
     for start, end in spans:
-        characters[start:end] = _BLANK * (end - start)
+        characters[start:end] = (it if it == "\n" else _BLANK for it in characters[start:end])
     text = "".join(characters)
     for passage in logged.episode.passages:
         passages.append(passage.model_copy(update={"text": text[offset : offset + len(passage.text)]}))

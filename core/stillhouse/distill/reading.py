@@ -1,5 +1,6 @@
 """The step that reads episodes and drafts lessons. It sees no home and no database."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -19,7 +20,9 @@ from stillhouse.store.records import Record
 from stillhouse.store.settings import DistillSettings
 from stillhouse.text.clean import one_line
 from stillhouse.text.copying import quotes
+from stillhouse.text.cutting import MOST_CHARACTERS, line_starts
 from stillhouse.text.figures import figures
+from stillhouse.text.lines import TOP
 from stillhouse.text.periods import day_of, with_dates
 
 MAX_LESSON_CHARACTERS = 400
@@ -178,11 +181,26 @@ def _shown(piece: Piece) -> list[Passage]:
     return [passage for passage in piece.logged.episode.within(piece.span) if one_line(passage.text)]
 
 
+def _lead(piece: Piece) -> list[Passage]:
+    """For a piece from within a document: its name, and what its first line stands under."""
+    episode = piece.logged.episode
+    if episode.kind != "document":
+        return []
+    note = episode.passages[-1]
+    start = piece.span[0] - episode.characters + len(note.text)
+    lines = episode.lines
+    number = max(bisect_right(line_starts(note.text, lines), start) - 1, 0)
+    place = lines[number].place if lines else TOP
+    names = [it.text.strip() for it in episode.passages[:-1] if start >= 0]
+    text = "\n".join(filter(None, [*names, *place.titles, place.header[:MOST_CHARACTERS]]))
+    return [note.model_copy(update={"role": "under", "text": text})] if text else []
+
+
 def _fenced(piece: Piece, fence: Fence) -> str:
     """Passages of one voice share a fence, since tags cost time. None can pose as another voice's from there."""
     episode = piece.logged.episode
     authors = [Passage(role="author", voice="external", text=name) for name in episode.authors if name != ANONYMOUS]
-    passages = _shown(piece)
+    passages = [*_lead(piece), *_shown(piece)]
     if episode.source_type == "owner" and episode.dated:  # A lesson that says "tomorrow" is wrong a day later.
         passages = [it.model_copy(update={"text": with_dates(it.text, day_of(episode.dated))}) for it in passages]
     parts = []

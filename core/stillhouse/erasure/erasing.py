@@ -109,7 +109,8 @@ def erase(workspace: Workspace, names: Sequence[str], author: str | None, *, app
             files=list(map(str, files)),
         )
         if apply:
-            reach.ids.update(filter(None, files.values()))
+            documents = list(memory.documents.beginning_with(reach.ids))
+            reach.ids.update(filter(None, files.values()), (it.erased_as for it in documents if not it.records))
             _apply(workspace, reach, name, copies)
         return report
 

@@ -46,6 +46,11 @@ def _named(workspace: Workspace, name: str) -> Collection[str]:
     if versions:
         said = (parent for version in versions for parent in parents(memory.database, version))
         return [*versions, *(parent for parent in said if parent.startswith("ep-"))]
+    document = memory.documents.find(name)
+    if document and not (document.records and document.only_adds):
+        return sorted(memory.followed.ever_held_by(document.file))
+    if document:
+        raise BadInput(f"{name} is part of an export. Erase its import, {document.origin}, or an author with --author.")
     if name.startswith("imp-"):
         return memory.imports.episodes_of(name)
     if name.startswith("pat-"):
@@ -91,16 +96,16 @@ def _thoughts_behind(memory: Memory, chosen: set[str]) -> set[str]:
 
 
 def _other_versions(memory: Memory, chosen: set[str]) -> set[str]:
-    """What the same file held as that note at any time. A renamed note or an edited row is known by its words."""
+    """All of a document, in every version. An edited row, or a note that began anew, is known by its words."""
     found: set[str] = set()
     new = _loaded(memory, chosen)
     gone = {logged.id: logged for logged in _loaded(memory, memory.followed.gone())} if new else {}
     while new:
-        notes = {logged.episode.details.get("file") for logged in new if logged.episode.kind == "document"}
+        notes = [logged.id for logged in new if logged.episode.kind == "document"]
         filed = memory.followed.ever_filed(logged.id for logged in new)
         wording = Wording.of(logged.episode.text for logged in new if logged.id in filed)
-        beside = _loaded(memory, memory.followed.ever_beside(filed) - chosen - found) if notes else []
-        versions = [it for it in beside if it.episode.kind == "document" and it.episode.details.get("file") in notes]
+        beside = _loaded(memory, memory.followed.ever_beside(notes) - chosen - found)
+        versions = [it for it in beside if it.episode.kind == "document"]
         versions += [it for it in gone.values() if wording.resembles([it.episode.text])]
         new = [logged for logged in versions if logged.id not in chosen and logged.id not in found]
         found |= {logged.id for logged in new}

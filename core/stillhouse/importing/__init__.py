@@ -1,31 +1,46 @@
 """`import`: turns outside files into episodes, and carries another agent's home over.
 
 `finding` chooses how each file is read. `readers/` has a module for each format, and `records` reads the plain
-ones. `episodes` settles whose words they are, and `importer` stores them.
+ones. `episodes` settles whose words they are. `versions` and `parts` find what is new in a document, and
+`filer` stores it.
 """
 
 from stillhouse.importing.cases import MAX_CASES, read_cases
+from stillhouse.importing.earlier import file_earlier_notes
 from stillhouse.importing.episodes import MAX_EPISODE_CHARACTERS
 from stillhouse.importing.files import Listed, opener_of, uploaded
-from stillhouse.importing.finding import Finder, Format, Input, files_under
+from stillhouse.importing.finding import Finder, Format, Input, has_unsigned_words, origin_of
 from stillhouse.importing.following import Follower, files_holding
-from stillhouse.importing.importer import Importer, Terms, item_adapter, items_in
+from stillhouse.importing.holdings import (
+    Contents,
+    FileChange,
+    HeldFile,
+    contents_of,
+    folder_key,
+    held_files,
+    start_of,
+    with_lines,
+)
+from stillhouse.importing.importer import Importer, item_adapter, items_in
 from stillhouse.importing.moving_in import Confirm, MovedIn, carry_over, move_in, unconfirmed
 from stillhouse.importing.other_home import CarriedFiles, key_in
 from stillhouse.importing.plain import PlainRecord, Speaker
 from stillhouse.importing.report import ImportReport
-from stillhouse.importing.storing import embed_if_few, import_inputs, key_of_contents, let_go
-from stillhouse.importing.syncing import FileChanged, key_of
+from stillhouse.importing.storing import embed_if_few, import_inputs, key_of_contents, let_go, moved_away
+from stillhouse.importing.syncing import is_missing, key_of
+from stillhouse.importing.terms import Terms
 
 __all__ = [
     "MAX_CASES",
     "MAX_EPISODE_CHARACTERS",
     "CarriedFiles",
     "Confirm",
-    "FileChanged",
+    "Contents",
+    "FileChange",
     "Finder",
     "Follower",
     "Format",
+    "HeldFile",
     "ImportReport",
     "Importer",
     "Input",
@@ -35,10 +50,15 @@ __all__ = [
     "Speaker",
     "Terms",
     "carry_over",
+    "contents_of",
     "embed_if_few",
+    "file_earlier_notes",
     "files_holding",
-    "files_under",
+    "folder_key",
+    "has_unsigned_words",
+    "held_files",
     "import_inputs",
+    "is_missing",
     "item_adapter",
     "items_in",
     "key_in",
@@ -46,8 +66,12 @@ __all__ = [
     "key_of_contents",
     "let_go",
     "move_in",
+    "moved_away",
     "opener_of",
+    "origin_of",
     "read_cases",
+    "start_of",
     "unconfirmed",
     "uploaded",
+    "with_lines",
 ]

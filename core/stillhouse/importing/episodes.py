@@ -7,13 +7,16 @@ from pathlib import PurePath
 
 from stillhouse.importing.plain import ChatMessage, Speaker, exchange_episodes
 from stillhouse.importing.readers.items import Conversation, Document, Message, Turn
+from stillhouse.importing.versions import Arrival
+from stillhouse.memory.documents import About
 from stillhouse.memory.episode import Episode, Passage
+from stillhouse.text.blocks import Heading
 from stillhouse.text.clean import one_line
-from stillhouse.text.lines import as_text
-from stillhouse.text.sentences import divide
+from stillhouse.text.lines import LONGEST_HEADING, Kind, lines_of
 
 MAX_EPISODE_CHARACTERS = 1_000_000
 MAX_FILE_NAME_CHARACTERS = 200
+MOST_ALIASES = 20
 
 _QUOTED_LINE = re.compile(r"^>(?: .*)?$\n?", re.MULTILINE)
 
@@ -49,30 +52,32 @@ def from_message(message: Message, speaker: Speaker) -> Iterator[Episode]:
     text = (_own(message.text) if speaker.is_owner else message.text).strip()
     if text:
         passage = Passage(role="text", voice=speaker.voice, text=text)
-        yield speaker.episode(message.kind, [passage], [message.author], message.at, _cited(message.source))
+        yield speaker.episode(message.kind, [passage], [message.author], message.at, cited(message.source))
 
 
-def from_document(document: Document, speaker: Speaker) -> Iterator[Episode]:
+def arrival_of(document: Document, speaker: Speaker, file: str, origin: str) -> Arrival:
     """In a vault, an author mostly marks a clipping, so `--as-owner` does not overrule that."""
-    if document.authors and (document.format or speaker.me):
+    is_claimed = speaker != Speaker()
+    if document.authors and (document.format != "note" or speaker.me):
         are_all_mine = all(speaker.of_named(author).is_owner for author in document.authors)
         speaker = Speaker(is_owner=True) if are_all_mine else Speaker(author=speaker.author)
-    name = _cited(document.name)
-    title = Passage(role="title", voice=speaker.voice, text=f"{PurePath(name).stem}\n")
-    for text in filter(
-        str.strip, divide(document.text.strip() or as_text(document.blocks), MAX_EPISODE_CHARACTERS - len(title.text))
-    ):
-        passages = [*([title] if title.text.strip() else []), Passage(role="note", voice=speaker.voice, text=text)]
-        episode = speaker.episode("document", passages, document.authors, document.at, name)
-        formats = {"format": document.format} if document.format else {}
-        yield episode.model_copy(update={"details": episode.details | formats, "changed_at": document.changed_at})
-
-
-def as_first_stored(note: Document, file_name: str, speaker: Speaker) -> list[Episode]:
-    """As a release that knew no folders and no vaults may have stored it."""
-    bare = note.model_copy(update={"name": file_name, "text": note.as_saved, "format": ""})
-    forms = (bare, bare.model_copy(update={"authors": []}), bare.model_copy(update={"authors": [], "at": None}))
-    return [episode for form in forms for episode in from_document(form, Speaker(speaker.is_owner, speaker.author))]
+    name = cited(document.name)
+    texts = {"title": f"{PurePath(name).stem}\n", "note": ""}
+    passages = [Passage(role=role, voice=speaker.voice, text=text) for role, text in texts.items() if text != "\n"]
+    blank = speaker.episode("document", passages, document.authors, document.at, name)
+    about = About(
+        name=name,
+        format=document.format,
+        title=one_line(document.title)[:LONGEST_HEADING],
+        aliases=[one_line(alias)[:LONGEST_HEADING] for alias in document.aliases[:MOST_ALIASES]],
+        properties=document.properties,
+        left_out=document.left_out,
+    )
+    lines = lines_of(document.blocks)
+    if all(line.kind is Kind.PAGE for line in lines):  # Front matter alone has to be found too.
+        lines = lines_of([Heading(1, about.title or PurePath(name).stem)] * bool(about.properties or about.aliases))
+    blank = blank.model_copy(update={"changed_at": document.changed_at})
+    return Arrival(file, origin, about, lines, blank, document.is_exported, is_claimed)
 
 
 def _as_message(role: str, turn: Turn, text: str, name: str) -> ChatMessage:
@@ -83,6 +88,6 @@ def _own(text: str) -> str:
     return _QUOTED_LINE.sub("", text)
 
 
-def _cited(name: str) -> str:
+def cited(name: str) -> str:
     """The end of a long path says more than its beginning."""
     return one_line(name)[-MAX_FILE_NAME_CHARACTERS:]

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path, PurePath
@@ -17,6 +17,7 @@ from stillhouse.importing.readers import READERS, note
 from stillhouse.importing.readers.items import Reader
 from stillhouse.importing.report import ImportReport
 from stillhouse.importing.syncing import key_of
+from stillhouse.importing.walking import Folder
 from stillhouse.memory.imports import Origin
 
 Format = Literal["jsonl", "json", "csv", "note", "knowledge"]
@@ -27,6 +28,14 @@ KNOWLEDGE_FILES = ("knowledge.json", "knowledge.md")
 DOMAIN_FILE = "domain.json"
 _RECORDS: dict[str, Records] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "csv"}
 ENDINGS = sorted({*_RECORDS, ".zip", *(ending for reader in READERS for ending in reader.endings)})
+NOT_A_DAY = "not a day's episodes"
+_SIGNED = ("mail", "Slack", "Telegram", "WhatsApp")
+START_OF_TEXT = 8000
+_NOT_PROSE = (
+    *(".png", ".jpg", ".gif", ".svg", ".excalidraw", ".drawio", ".tldr", ".ps", ".eps", ".rtf", ".doc", ".ipynb"),
+    *(".edn", ".css", ".map", ".lock", ".key", ".bak", ".tmp", ".swp"),
+)
+_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x19]|\A\s*-----BEGIN |\APuTTY-User-Key|\A%PDF")
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.jsonl", re.IGNORECASE)
 
 
@@ -43,6 +52,11 @@ class Input:
         return cls(file, note.READER if format_ == "note" else format_ or _recognised(file), origin)
 
     @property
+    def is_named(self) -> bool:
+        """By itself, and not as one of a folder."""
+        return not (self.file.key and self.origin) or self.origin.id == Origin.of(self.file.key, "").id
+
+    @property
     def format(self) -> str:
         return self.how.name if isinstance(self.how, Reader) else self.how
 
@@ -54,6 +68,8 @@ class Finder:
     report: ImportReport
     format: Format | Records | None = None
     encoding: str | None = None
+    listings: dict[str, list[str]] = field(default_factory=dict)
+    """By its key, the keys of all that each folder has."""
     _resources: ExitStack = field(default_factory=ExitStack)
 
     def __enter__(self) -> Self:
@@ -65,7 +81,7 @@ class Finder:
         self._resources.close()
 
     def inputs_in(self, path: Path) -> list[Input]:
-        origin = Origin.of(key_of(path), path.resolve().name)
+        origin = origin_of(path)
         if path.is_file():
             return [] if path.name == DOMAIN_FILE else self.inputs_of(on_disk(path), origin)
         if not path.is_dir():
@@ -74,22 +90,42 @@ class Finder:
             raise BadInput(
                 f"{path} is a Stillhouse home. To move or copy one, use `stillhouse backup` or `stillhouse fork`."
             )
-        is_home = is_agents_home(path)
-        beside = sorted(file for file in (path / "logs" if is_home else path).glob("[!.]*") if file.is_file())
-        # An agent's other logs share the folder with its episodes, and only their names tell them apart.
+        if is_agents_home(path):
+            return self._in_an_agents_home(path, origin)
+        folder = Folder.at(path)
+        found = self._required(self.in_folder(path, folder, folder.files, origin), str(path))
+        self.listings[key_of(path)] = folder.keys
+        return found
+
+    def in_folder(self, path: Path, folder: Folder, paths: Iterable[Path], origin: Origin) -> list[Input]:
+        for unreadable, cause in folder.unreadable.items():
+            self.report.bad_line(str(unreadable), 1, f"{cause}, so what it held is still recalled")
+        has_days = _has_an_agents_days(path)
+        files = []
+        for each in paths:
+            # An agent's other logs share the folder with its episodes, and only their names tell them apart.
+            if has_days and {".jsonl", ".log"}.intersection(each.suffixes) and not _DAY_FILE.fullmatch(each.name):
+                self.report.skip_file(str(each), NOT_A_DAY)
+                continue
+            with suppress(FileNotFoundError):  # An editor's draft, which has gone since.
+                files.append(on_disk(each, path))
+        return self.among(files, origin)
+
+    def _in_an_agents_home(self, path: Path, origin: Origin) -> list[Input]:
+        beside = sorted(file for file in (path / "logs").glob("[!.]*") if file.is_file())
         days = [file for file in beside if _DAY_FILE.fullmatch(file.name)]
-        if not (days or is_home):
-            return self._required(self.among([on_disk(file, path) for file in _walk(path)], origin), str(path))
         for file in sorted(set(beside) - set(days)):
-            self.report.skip_file(str(file), "not a day's episodes")
-        knowledge = [path / name for name in KNOWLEDGE_FILES if is_home and (path / name).is_file()][:1]
+            self.report.skip_file(str(file), NOT_A_DAY)
+        knowledge = [path / name for name in KNOWLEDGE_FILES if (path / name).is_file()][:1]
         found = [self._input(on_disk(file), None, origin) for file in days]
         return found + [self._input(on_disk(file), "knowledge", origin) for file in knowledge]
 
     def inputs_of(self, file: File, origin: Origin | None) -> list[Input]:
-        """A file that was named is read whatever its ending."""
         if file.ending == ".zip" and not self.format:
             return self._required(self.among([file], origin, is_strict=True), file.label)
+        if not (self.format or _is_readable(file)):
+            self.report.bad_line(file.label, 1, f"files {_kind_of(file)} are not read; save it as text, PDF or .docx")
+            return []
         return [self._input(file, self.format, origin)]
 
     def among(self, files: Sequence[File], origin: Origin | None, *, is_strict: bool = False) -> list[Input]:
@@ -119,12 +155,10 @@ class Finder:
     def _readable(self, file: File, origin: Origin | None) -> list[Input]:
         if any(part.startswith(".") or part == "__MACOSX" for part in PurePath(file.name).parts):
             return []
-        if not _is_readable(file.place):
-            self.report.skip_file(
-                file.label, "a README" if file.ending in ENDINGS else "a kind of file that is not read"
-            )
-            return []
         try:
+            if not _is_readable(file):
+                self.report.skip_kind(file.label, _kind_of(file))
+                return []
             return [Input(file, "zip") if file.ending == ".zip" else self._input(file, None, origin)]
         except DAMAGE as error:
             raise BadInput(f"{file.label} is damaged. Download or make its archive again.") from error
@@ -164,13 +198,25 @@ class Finder:
 
     def _required(self, found: list[Input], label: str) -> list[Input]:
         if not (found or self.report.bad_lines):
-            raise BadInput(f"{label} holds no file that ends in {', '.join(ENDINGS)}. Name the files themselves.")
+            kinds = " or ".join(self.report.not_read) or "that are hidden, or part of an export"
+            raise BadInput(f"{label} holds no file that can be read, only files {kinds}. Nothing is forgotten.")
         return found
+
+
+def origin_of(path: Path) -> Origin:
+    return Origin.of(key_of(path), path.resolve().name)
+
+
+def has_unsigned_words(path: Path) -> bool:
+    """Whether `--as-owner` would change anything."""
+    with Finder(ImportReport()) as finder:
+        inputs = [] if path.is_dir() and is_agents_home(path) else finder.inputs_in(path)
+        return any(item.format not in _SIGNED and not _DAY_FILE.fullmatch(item.file.name) for item in inputs)
 
 
 def is_agents_home(path: Path) -> bool:
     """Whether it is a home of contemplative-agent. A folder of notes may happen to hold a file of the same name."""
-    if any(_DAY_FILE.fullmatch(file.name) for file in path.glob("logs/*")):
+    if _has_an_agents_days(path / "logs"):
         return True
     notes = {file.name.lower() for file in path.glob("*.md")} - {"identity.md", "readme.md", *KNOWLEDGE_FILES}
     if notes or (path / ".obsidian").exists() or (path / "logseq").exists():
@@ -182,32 +228,32 @@ def is_agents_home(path: Path) -> bool:
     )
 
 
-def files_under(folder: Path) -> list[Path]:
-    """All of a kind that can be followed. None at all is more likely a missing disk than a deletion."""
-    files = list(filter(_is_readable, _walk(folder)))
-    if not files:
-        raise BadInput(f"{folder} is missing, or holds no file that ends in {', '.join(ENDINGS)}.")
-    return files
+def _has_an_agents_days(folder: Path) -> bool:
+    with suppress(OSError):
+        days = (on_disk(file).start for file in folder.glob("*.[jJ]*") if _DAY_FILE.fullmatch(file.name))
+        return any('"type"' in start and '"data"' in start for start in days)
+    return False
 
 
-def _is_readable(path: PurePath) -> bool:
-    return path.suffix.lower() in ENDINGS and path.stem.lower() != "readme"
+def _is_readable(file: File) -> bool:
+    """Any plain text is, unless it only draws something or is a key."""
+    if file.ending in ENDINGS:
+        return True
+    return file.ending not in _NOT_PROSE and not _NOT_TEXT.search(file.start[:START_OF_TEXT])
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    """Without what is hidden, linked folders, and homes of ours."""
-    for path in sorted(folder.glob("[!.]*")):
-        if path.is_file():
-            yield path
-        elif path.is_dir() and not (path.is_symlink() or path.name == "__MACOSX" or (path / ".manifest.json").exists()):
-            yield from _walk(path)
+def _kind_of(file: File) -> str:
+    """The ending may be an outsider's text."""
+    return f"that end in {file.ending}" if re.fullmatch(r"\.\w{1,12}", file.ending) else "of no known kind"
 
 
 def _recognised(file: File) -> Reader | Records:
     reader = next((it for it in READERS if file.ending in it.endings and it.recognises(file)), None)
+    if reader is None and file.ending not in _RECORDS:
+        reader = note.READER
     if reader is note.READER and _begins_with_a_record(file):
         return "jsonl"
-    return reader or (note.READER if file.ending == ".org" else _RECORDS.get(file.ending, "jsonl"))
+    return reader or _RECORDS.get(file.ending, "jsonl")
 
 
 def _begins_with_a_record(file: File) -> bool:

@@ -1,18 +1,19 @@
 """A server's watch on the home's `notes/`, and on the folders that the settings name."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from stillhouse.errors import BadInput
-from stillhouse.importing.files import on_disk
-from stillhouse.importing.finding import Finder, files_under
-from stillhouse.importing.importer import Terms
+from stillhouse.importing.finding import Finder
 from stillhouse.importing.plain import Speaker
 from stillhouse.importing.report import ImportReport
-from stillhouse.importing.storing import import_inputs, let_go
-from stillhouse.importing.syncing import Contents, are_erased, content_id, held_by, key_of, missing_from, take_in
+from stillhouse.importing.storing import import_inputs, let_go, moved_away
+from stillhouse.importing.syncing import InHome, are_erased, content_id, key_of
+from stillhouse.importing.terms import Terms
+from stillhouse.importing.walking import Folder
+from stillhouse.memory.filing import file_holds
 from stillhouse.memory.imports import Origin
 from stillhouse.store.files import expanded
 from stillhouse.workspace import Workspace
@@ -39,7 +40,7 @@ class Follower:
             try:
                 troubles += self._follow(workspace, folder)
             except (BadInput, OSError) as error:
-                is_missed = folder in named or missing_from(workspace.memory, root, key_of(folder), [])
+                is_missed = folder in named or workspace.memory.followed.files_under(InHome(root)(key_of(folder)))
                 if is_missed and self._looks.get(folder, {}) is not None:
                     troubles.append(f"A followed folder cannot be read, so what it held is still recalled. {error}")
                 self._looks[folder] = None
@@ -48,24 +49,30 @@ class Follower:
     def _follow(self, workspace: Workspace, folder: Path) -> list[str]:
         # The agent's own insights may lie among the notes, and must not come back as the owner's word.
         vault = workspace.vault.resolve()
-        paths = files_under(folder.resolve())
-        look = {path: (stat.st_ctime_ns, stat.st_size) for path in paths for stat in [path.stat()]}
-        look = {path: mark for path, mark in look.items() if not path.is_relative_to(vault)}
+        root = folder.resolve()
+        found = Folder.at(root)
+        look = dict(_looks_at(path for path in found.files if not path.is_relative_to(vault)))
+        look |= dict.fromkeys(found.unreadable, (0, 0))
         before = self._looks.get(folder) or {}
+        if look == before:
+            return []
+        changed = {path for path, _ in look.items() - before.items() if path not in found.unreadable}
+        erased = {path for path in changed if _is_erased(workspace, path)}
+        edited = [path for path in erased if not are_erased(workspace.memory, [content_id(path)])]
+        # Only the files beside and above one can tell that it is part of an export.
+        above = {parent for path in changed for parent in path.parents}
+        paths = [
+            path for path in found.files if path in look and path.parent in above and path.suffix.lower() != ".zip"
+        ]
         report = ImportReport()
-        edited = []
-        # A copy in another subfolder is read with its original, so that it is not taken for a move.
-        names = {path.name for path, _ in look.items() ^ before.items()}
-        if names:
-            with Finder(report) as finder:
-                files = [on_disk(path, folder.resolve()) for path in look if path.suffix.lower() != ".zip"]
-                found = finder.among(files, Origin.of(key_of(folder), folder.name))
-                changed = [item for item in found if item.file.place.name in names]
-                erased = {path for path in look if path.name in names and _is_erased(workspace, path)}
-                changed = [item for item in changed if item.file.place not in erased]
-                edited = [path for path in erased if not are_erased(workspace.memory, [content_id(path)])]
-                import_inputs(workspace, changed, Terms(Speaker(is_owner=True), sync=True), report)
-            let_go(workspace, key_of(folder), map(key_of, look))
+        with Finder(report) as finder:
+            inputs = finder.in_folder(root, found, paths, Origin.of(key_of(folder), folder.name))
+            inputs = [item for item in inputs if item.file.place in changed and item.file.place not in erased]
+            if not before or before.keys() - look.keys():
+                let_go(workspace, key_of(folder), map(key_of, look))
+            import_inputs(workspace, inputs, Terms(Speaker(is_owner=True), sync=True), report)
+        for moved in moved_away(report):
+            let_go(workspace, moved, [])
         self._looks[folder] = look
         first_in_each = {problem.file: problem for problem in reversed(report.problems)}
         troubles = [f"{problem.file}:{problem.line}: {problem.reason}" for problem in first_in_each.values()]
@@ -74,13 +81,23 @@ class Follower:
 
 def files_holding(workspace: Workspace, episodes: Collection[str]) -> Iterator[tuple[Path, str | None]]:
     """In the followed folders. Each comes with the id that keeps it out under another name, if it holds no more."""
-    root = workspace.home.root
-    for folder in (root / NOTES, *_named_folders(workspace)):
+    for folder in (workspace.home.root / NOTES, *_named_folders(workspace)):
         with suppress(BadInput, OSError):
-            for path in files_under(folder.resolve()):
-                held = held_by(workspace.memory, root, path)
+            for path in Folder.at(folder.resolve()).files:
+                held = workspace.memory.followed.episodes_in(_key(workspace, path))
                 if not held.isdisjoint(episodes):
                     yield path, content_id(path) if held.issubset(episodes) else None
+
+
+def _looks_at(paths: Iterable[Path]) -> Iterator[tuple[Path, tuple[int, int]]]:
+    for path in paths:
+        with suppress(FileNotFoundError):
+            status = path.stat()
+            yield path, (status.st_ctime_ns, status.st_size)
+
+
+def _key(workspace: Workspace, path: Path) -> str:
+    return InHome(workspace.home.root)(key_of(path))
 
 
 def _named_folders(workspace: Workspace) -> list[Path]:
@@ -90,13 +107,17 @@ def _named_folders(workspace: Workspace) -> list[Path]:
 def _is_erased(workspace: Workspace, path: Path) -> bool:
     """An erased file that has a new name is noted under it, so that its next edit stays out too."""
     memory = workspace.memory
-    root = workspace.home.root
-    held = held_by(memory, root, path)
+    key = _key(workspace, path)
+    held = memory.followed.episodes_in(key)
     if held:
         return are_erased(memory, held)
-    content = [content_id(path)]
+    try:
+        content = [content_id(path)] if memory.episodes.count("erasure") else []
+    except OSError:  # Reading it names the cause.
+        return False
     if not are_erased(memory, content):
         return False
     with workspace.writing("import"):
-        take_in(memory, root, [Contents(key_of(path), content)], workspace.clock(), sync=False)
+        for decided in file_holds(memory, key, content):
+            memory.decide(decided, workspace.clock())
     return True

@@ -1,38 +1,35 @@
-"""`import`: reads each file, and stores the new episodes."""
+"""`import`: reads each file, and hands what it holds to the `Filer` in batches."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache, cached_property
-from itertools import groupby
-from pathlib import PurePath
+from itertools import count, groupby
+from pathlib import Path
 
 from pydantic import TypeAdapter
 
+import stillhouse
 from stillhouse.errors import first_problem
 from stillhouse.importing.archives import DAMAGE
-from stillhouse.importing.episodes import (
-    MAX_EPISODE_CHARACTERS,
-    as_first_stored,
-    from_conversation,
-    from_document,
-    from_message,
-)
+from stillhouse.importing.episodes import MAX_EPISODE_CHARACTERS, arrival_of, from_conversation, from_message
+from stillhouse.importing.filer import Emptied, Entry, Filer, Listing, Read, Record, Unchanged
+from stillhouse.importing.files import Disk
 from stillhouse.importing.finding import Input
 from stillhouse.importing.lines import Unreadable
-from stillhouse.importing.marking import Marking
-from stillhouse.importing.plain import Speaker
 from stillhouse.importing.readers.items import Conversation, Document, Doubt, Item, Message, Reader, Skipped
 from stillhouse.importing.records import NO_SPEECH, RecordReader
 from stillhouse.importing.report import MAX_LISTED_PROBLEMS, ImportReport
-from stillhouse.importing.syncing import Contents
+from stillhouse.importing.syncing import InHome, content_id, key_within
+from stillhouse.importing.terms import Terms
 from stillhouse.memory.episode import Episode
-from stillhouse.memory.imports import Origin
 from stillhouse.memory.memory import Memory
 from stillhouse.progress import Progress, no_progress
+from stillhouse.store.records import digest
+from stillhouse.text.words import words
 
 BATCH_CHARACTERS = 2_000_000
-BATCH_EPISODES = 500
+BATCH_ENTRIES = 500
 MEGABYTE = 1_000_000
 FEWEST_MEGABYTES_SHOWN = 5
 NOT_YOUR_MAIL = (
@@ -41,44 +38,25 @@ NOT_YOUR_MAIL = (
 )
 
 
-@dataclass(frozen=True)
-class Terms:
-    """What the owner has said about an import."""
-
-    speaker: Speaker = field(default_factory=Speaker)
-    sync: bool = False
-    dry_run: bool = False
-    public: bool | None = None
-    """Whether anyone may see it. None leaves that as it was: at first, private unless it is a network's record."""
-
-
 @dataclass
 class Importer:
     memory: Memory
+    home: Path
     clock: Callable[[], datetime]
     terms: Terms
     secrets: Sequence[str]
     report: ImportReport = field(default_factory=ImportReport)
-    on_batch: Callable[[Sequence[Episode]], object] = lambda _: None
-    """Is shown all that is read, new or not."""
-    contents: list[Contents] = field(default_factory=list)
-    """Of each file that takes the place of its earlier self."""
-    _would_be_new: set[str] = field(default_factory=set)
+    on_batch: Callable[[Sequence[str]], object] = lambda _: None
+    """Is shown the ids of all that is read, new or not."""
     _bytes_done: int = 0
     _reading: Input | None = None
-    _is_followed: bool = False
-    """Whether the file that is being read takes the place of its earlier self."""
 
     def run(self, inputs: Sequence[Input], progress: Progress = no_progress) -> ImportReport:
+        filer = Filer(self.memory, self.clock, self.terms, self.report)
         megabytes = sum(item.file.size for item in inputs) // MEGABYTE
-        for origins, group in groupby(inputs, key=self._marking.imports_of):
-            for batch in _batches(episode for item in group for episode in self._noted(item)):
-                self.on_batch(batch)
-                new = self._previewed(batch) if self.terms.dry_run else self._stored(batch, origins)
-                self.report.duplicates += len(batch) - len(new)
-                for episode in new:
-                    self.report.count(episode)
-                self._count_audiences(batch)
+        for origins, group in groupby(inputs, key=filer.marking.imports_of):
+            for batch in _batches(entry for item in group for entry in self._entries(item)):
+                self.on_batch(filer.store(batch, origins))
                 if megabytes >= FEWEST_MEGABYTES_SHOWN:
                     done = self._bytes_done + (self._reading.file.position if self._reading else 0)
                     progress("Reading megabytes", done // MEGABYTE, megabytes)
@@ -87,66 +65,77 @@ class Importer:
             self.memory.database.count(counts)
         return self.report
 
-    def _stored(self, batch: Sequence[Episode], origins: Sequence[Origin]) -> list[Episode]:
-        now = self.clock()
-        with self.memory.database.transaction():
-            if origins and batch:  # First, so that a crash leaves no episode that belongs to no import.
-                self._marking.file(batch, origins, now)
-            return [logged.episode for logged in self.memory.record(batch, now)]
-
     @cached_property
-    def _marking(self) -> Marking:
-        return Marking(self.memory, self.terms.public, is_the_owners=self.terms.speaker.is_owner)
+    def _in_home(self) -> InHome:
+        return InHome(self.home)
 
-    def _count_audiences(self, batch: Sequence[Episode]) -> None:
-        public = self._marking.count_public(batch, is_stored=not self.terms.dry_run)
-        self.report.public += public
-        self.report.private += len(batch) - public
-
-    def _previewed(self, batch: Sequence[Episode]) -> list[Episode]:
-        by_id = {episode.id: episode for episode in batch}
-        new = [name for name in by_id if name not in self._would_be_new and not self.memory.episodes.has(name)]
-        self._would_be_new.update(new)
-        return [by_id[name] for name in new]
-
-    def _noted(self, item: Input) -> Iterator[Episode]:
+    def _entries(self, item: Input) -> Iterator[Entry]:
         file = item.file
+        key = self._in_home(file.key) or key_within(item.origin.id if item.origin else "", file.name)
         self._reading = item
-        bad_lines = self.report.bad_lines
-        ids = []
-        self._is_followed = self.terms.sync
-        for episode in self.episodes(item):
-            ids += [episode.id] if self._is_followed else []
-            yield episode
-        if self._is_followed and file.key:
-            self.contents.append(Contents(file.key, ids, is_whole=self.report.bad_lines == bad_lines))
+        self.report.read_as(item.format)
+        try:
+            if isinstance(item.how, Reader) or item.how == "items":
+                yield from self._from_a_reader(item, key)
+            else:
+                yield from self._from_records(item, key)
+        except (*DAMAGE, OSError) as error:
+            self.report.bad_line(file.label, 1, _damage(error))
         if file.older_encoding:
             self.report.encodings[file.label] = file.older_encoding
         self._bytes_done += file.size
         self._reading = None
 
-    def episodes(self, item: Input) -> Iterator[Episode]:
-        self.report.read_as(item.format)
-        if not (isinstance(item.how, Reader) or item.how == "items"):
-            reader = RecordReader(self.terms.speaker, self.secrets, self.report, self._is_from_before)
-            try:
-                yield from reader.episodes(item)
-            except (*DAMAGE, OSError) as error:
-                self.report.bad_line(item.file.label, 1, _damage(error))
+    def _from_records(self, item: Input, key: str) -> Iterator[Entry]:
+        """A list of plain records in a folder is followed as a note is. A transcript or a log needs `sync` for that."""
+        terms = self.terms
+        bad_lines = self.report.bad_lines
+        listing = Listing(item, key, is_first_sight=not self.memory.followed.knows(key))
+        for episode in RecordReader(terms.speaker, self.secrets, self.report, self._is_from_before).episodes(item):
+            if not listing.episodes:
+                listing.is_followed = bool(item.file.key) and (terms.sync or episode.kind == "text")
+            yield Record(episode, listing.add(episode), listing)
+        is_meant = terms.sync or not (terms.keep or item.is_named)
+        # If a line could not be read, what is missing may still be meant.
+        listing.is_whole = is_meant and self.report.bad_lines == bad_lines
+        yield listing
+
+    def _from_a_reader(self, item: Input, key: str) -> Iterator[Entry]:
+        seal = self._seal(item)
+        unchanged = self.memory.documents.sealed(key, seal) if seal else None
+        if unchanged and not self.memory.episodes.lacks_any(unchanged.parts):
+            yield Unchanged(item, unchanged)
             return
+        listing = Listing(item, key)
+        keys = (f"{key}/{number}" if number else key for number in count())
+        documents = []
         for found in items_in(item):
+            if isinstance(found, Document):
+                documents.append(found)
             for episode in self._episodes_of(found, item):
                 if episode.characters > MAX_EPISODE_CHARACTERS:
-                    self.report.bad_line(
-                        item.file.label, 1, f"a message has over {MAX_EPISODE_CHARACTERS:,} characters"
-                    )
+                    reason = f"a message has over {MAX_EPISODE_CHARACTERS:,} characters"
+                    self.report.bad_line(item.file.label, 1, reason)
                 else:
-                    yield episode
+                    yield Record(episode, listing.add(episode), listing)
+        yield from [listing] if listing.episodes else ()
+        for document, own_key in zip(documents, keys, strict=False):
+            arrival = arrival_of(document, self.terms.speaker, own_key, item.origin.id if item.origin else "")
+            yield Read(item, arrival, seal * (len(documents) == 1)) if arrival.lines else Emptied(item, arrival)
+
+    def _seal(self, item: Input) -> str:
+        """A hash of all that decides what a document reads as."""
+        if not (isinstance(item.how, Reader) and isinstance(item.file.tree, Disk) and item.how.is_slow):
+            return ""
+        file = item.file
+        content = content_id(Path(file.place))
+        return digest(
+            [content, stillhouse.__version__, repr((item.origin, self.terms.speaker, file.name, file.named_encoding))]
+        )
 
     def _episodes_of(self, found: Item, item: Input) -> list[Episode]:
         speaker = self.terms.speaker
         report = self.report
-        episodes = []
         match found:
             case Conversation():
                 report.skip(NO_SPEECH, sum(not turn.text.strip() for turn in found.turns))
@@ -159,22 +148,24 @@ class Importer:
                 )
                 if is_refused and NOT_YOUR_MAIL not in report.doubts:
                     report.doubts.append(NOT_YOUR_MAIL)
-            case Document():
-                self._is_followed = True
-                forms = as_first_stored(found, PurePath(item.file.name).name, speaker) if self._has_a_past else []
-                episodes = list(filter(self._is_from_before, forms))[:1] or list(from_document(found, speaker))
-                report.skip("an empty note", not episodes)
+                return list(map(self._as_stored_before, episodes))
             case Skipped():
                 report.skip(found.reason)
             case Doubt():
                 report.doubts += [f"{item.file.label}: {found.text}"][: MAX_LISTED_PROBLEMS - len(report.doubts)]
             case Unreadable():
                 report.bad_line(item.file.label, found.line, found.reason)
-        return episodes
+        return []
 
-    @property
-    def _has_a_past(self) -> bool:
-        return self.memory.imports.began_after() > 0
+    def _as_stored_before(self, message: Episode) -> Episode:
+        """An earlier release laid a letter in HTML out in another way, which gives the same words another id."""
+        if message.kind != "mail" or not message.occurred_at or self.memory.episodes.has(message.id):
+            return message
+        for logged in self.memory.episodes.of_that_time(message.occurred_at):
+            stored = logged.episode
+            if (stored.kind, stored.authors) == ("mail", message.authors) and words(stored.text) == words(message.text):
+                return stored
+        return message
 
     def _is_from_before(self, episode: Episode) -> bool:
         return self.memory.imports.predates(episode.id)
@@ -206,13 +197,13 @@ def _damage(error: Exception) -> str:
     return str(error) if isinstance(error, OSError) else "it is damaged, or not in its encoding; make it again"
 
 
-def _batches(episodes: Iterable[Episode]) -> Iterator[list[Episode]]:
-    batch: list[Episode] = []
+def _batches(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    batch: list[Entry] = []
     characters = 0
-    for episode in episodes:
-        batch.append(episode)
-        characters += episode.characters
-        if len(batch) == BATCH_EPISODES or characters >= BATCH_CHARACTERS:
+    for entry in entries:
+        batch.append(entry)
+        characters += entry.episode.characters if isinstance(entry, Record) else entry.item.file.size
+        if len(batch) == BATCH_ENTRIES or characters >= BATCH_CHARACTERS:
             yield batch
             batch = []
             characters = 0

@@ -1,19 +1,21 @@
 """What an import has stored, or would store."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from stillhouse.importing.plain import OTHER_ASSISTANT
+from stillhouse.memory.documents import Version
 from stillhouse.memory.episode import Episode, shown_name
 from stillhouse.store.records import Record
-from stillhouse.text.clean import well_formed
+from stillhouse.text.clean import one_line, well_formed
 from stillhouse.text.periods import day_of
 
 MAX_LISTED_PROBLEMS = 100
 MOST_AUTHORS = 200
 AUTHORS_SHOWN = 20
+REMARKS_SHOWN = 50
 OTHERS = "(others)"
 
 
@@ -58,6 +60,25 @@ class ImportReport:
 
     outdated: int = 0
     """Episodes that their files no longer hold. They are not recalled any more."""
+
+    edited: list[str] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)
+    """The new name of each."""
+
+    removed: dict[str, int] = field(default_factory=dict)
+    """The files that have gone, with how many episodes went with each. A copy that is left keeps them."""
+
+    namesakes: list[str] = field(default_factory=list)
+    """The uploads that have the name of an earlier one, and another text."""
+
+    originals: dict[str, float] = field(default_factory=dict)
+    """For the command: by its key, the share of another folder that has turned up in this one."""
+
+    left_out: dict[str, list[str]] = field(default_factory=dict)
+    """By file, what its reader knows that it has not read."""
+
+    not_read: dict[str, int] = field(default_factory=dict)
+    """How many files there were of each kind that no reader takes."""
 
     unembedded: int = 0
     """Excerpts that only keywords find so far."""
@@ -137,6 +158,38 @@ class ImportReport:
         self.skipped_files.append(file)
         _tally(self.skipped, reason)
 
+    def skip_kind(self, file: str, kind: str) -> None:
+        self.skipped_files.append(file)
+        _tally(self.not_read, well_formed(kind))
+
+    def note_left_out(self, file: str, left_out: list[str]) -> None:
+        if left_out:
+            self.left_out[well_formed(file)] = left_out
+
+    def note_version(self, before: Version | None, after: Version) -> None:
+        if before and before.file != after.file and before.is_removed:
+            self._note_renamed(before.about.name, after.about.name)
+        if before and before.parts != after.parts and (not before.is_removed or before.file != after.file):
+            self.edited.append(after.about.name)
+
+    def note_removed(self, name: str, episodes: int) -> None:
+        self.outdated += episodes
+        _tally(self.removed, name, episodes)
+
+    def _note_renamed(self, old: str, new: str) -> None:
+        """It was let go before it was found under its new name."""
+        self.renamed[old] = new
+        self.outdated -= self.removed.pop(old, 0)
+
+    def remarks(self) -> Iterator[str]:
+        """For people: all that was not read, and all that has changed."""
+        for kind, files in self.not_read.items():
+            yield f"Not read: {files:,} file(s) {kind}."
+        yield from _first_of(f"{file}: {' '.join(sentences)}" for file, sentences in self.left_out.items())
+        yield from _first_of(f"No longer recalled: {name}" for name in self.removed)
+        yield from _first_of(f"Renamed: {old} is now {new}" for old, new in self.renamed.items())
+        yield from _first_of(f"Edited: {name}" for name in self.edited)
+
     def read_as(self, format_: str) -> None:
         self.files += 1
         _tally(self.formats, format_)
@@ -146,9 +199,14 @@ class ImportReport:
         for name, amount in vars(other).items():
             if type(amount) is int:
                 setattr(self, name, getattr(self, name) + amount)
-        for name in ("formats", "voices", "authors", "skipped"):
+        for name in ("formats", "voices", "authors", "skipped", "removed", "originals", "not_read"):
             setattr(self, name, dict(Counter(getattr(self, name)) + Counter(getattr(other, name))))
         self._span(other.first_day, other.last_day)
+        self.edited += other.edited
+        self.namesakes += other.namesakes
+        for old, new in other.renamed.items():
+            self._note_renamed(old, new)
+        self.note_left_out(file, [sentence for left_out in other.left_out.values() for sentence in left_out])
         for encoding in other.encodings.values():
             self.encodings[file] = encoding
         self.doubts += [f"{file}: {doubt.partition(': ')[2]}" for doubt in other.doubts]
@@ -161,6 +219,12 @@ class ImportReport:
         known = list(filter(None, [self.first_day, self.last_day, *days]))
         self.first_day = min(known, default=None)
         self.last_day = max(known, default=None)
+
+
+def _first_of(lines: Iterable[str]) -> list[str]:
+    found = list(map(one_line, lines))
+    more = len(found) - REMARKS_SHOWN
+    return [*found[:REMARKS_SHOWN], f"... and {more:,} more."] if more > 0 else found
 
 
 def _listed(counts: Iterable[tuple[str, int]]) -> str:

@@ -8,9 +8,10 @@ from pathlib import Path
 from stillhouse.distill import DISTILL
 from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable
 from stillhouse.importing.finding import Input
-from stillhouse.importing.importer import Importer, Terms
+from stillhouse.importing.importer import Importer
 from stillhouse.importing.report import ImportReport
-from stillhouse.importing.syncing import missing_from, take_in
+from stillhouse.importing.syncing import InHome, is_missing, missing_from, remove
+from stillhouse.importing.terms import Terms
 from stillhouse.memory.marks import add_earlier_versions
 from stillhouse.progress import Progress, no_progress
 from stillhouse.runs.runs import Runs
@@ -19,14 +20,14 @@ from stillhouse.text.clean import well_formed
 from stillhouse.workspace import Workspace
 
 MOST_EMBEDDED_AT_IMPORT = 1000
+LEAST_MOVED = 0.5
 CALLS_PER_EPISODE = 3  # Whether it teaches anything, its lesson, and a comparison.
 
 
 def import_inputs(
     workspace: Workspace, inputs: Sequence[Input], terms: Terms, report: ImportReport, progress: Progress = no_progress
 ) -> ImportReport:
-    """A document always takes the place of what its file held before. With `sync`, so do a file's records."""
-    importer = Importer(workspace.memory, workspace.clock, terms, workspace.secrets, report)
+    importer = Importer(workspace.memory, workspace.home.root, workspace.clock, terms, workspace.secrets, report)
     report.dry_run = terms.dry_run
     with nullcontext() if terms.dry_run else workspace.writing("import"):
         importer.run(inputs, progress)
@@ -34,9 +35,8 @@ def import_inputs(
         report.distill_seconds = pace and round(pace * CALLS_PER_EPISODE * report.episodes)
         if terms.dry_run:
             return report
-        report.outdated += take_in(
-            workspace.memory, workspace.home.root, importer.contents, workspace.clock(), sync=terms.sync
-        )
+        # What this machine still has has not moved, even if the machine that uploads lacks it.
+        report.originals = {key: share for key, share in report.originals.items() if is_missing(key)}
         if terms.public is False:
             for origin in {item.origin for item in inputs if item.origin}:
                 add_earlier_versions(workspace.memory, origin.id, workspace.clock())
@@ -57,12 +57,21 @@ def key_of_contents(files: Mapping[str, Path]) -> str:
     return digest(hashes)
 
 
-def let_go(workspace: Workspace, folder: str, present: Iterable[str]) -> int:
-    """Of the files that a folder no longer has, by their keys. Return how many episodes they held."""
+def let_go(workspace: Workspace, folder: str, present: Iterable[str], *, dry_run: bool = False) -> ImportReport:
+    """Of the files that a folder no longer has, by their keys. It comes first, so that a rename is recognised."""
     memory = workspace.memory
-    root = workspace.home.root
-    with workspace.writing("import"):
-        return take_in(memory, root, missing_from(memory, root, folder, present), workspace.clock(), sync=True)
+    in_home = InHome(workspace.home.root)
+    report = ImportReport(dry_run=dry_run)
+    with workspace.writing("import"), memory.database.transaction(keep=not dry_run):
+        remove(memory, missing_from(memory, in_home(folder), map(in_home, present)), workspace.clock(), report)
+    return report
+
+
+def moved_away(report: ImportReport) -> list[str]:
+    """The keys of the folders and files that are gone from this machine, and of which half or more has just come in."""
+    moved = [key for key, share in report.originals.items() if round(share, 3) >= LEAST_MOVED and is_missing(key)]
+    report.originals = {}
+    return moved
 
 
 def embed_if_few(workspace: Workspace, progress: Progress) -> int:

@@ -1,75 +1,85 @@
-"""Makes a file's edits, and its going, take effect in memory."""
+"""How a file is known again, and what follows from its going."""
 
 import hashlib
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime
+from itertools import accumulate
 from pathlib import Path
 
+from stillhouse.importing.report import ImportReport
 from stillhouse.memory.decided import Decided
+from stillhouse.memory.filing import becoming, file_holds
 from stillhouse.memory.memory import Memory
 from stillhouse.store.lineage import ERASED, parents
 from stillhouse.store.records import digest, make_id
 
-
-class FileChanged(Decided):
-    kind = "file"
-    holds_in_a_fork = True
-    file: str
-    added: list[str]
-    removed: list[str]
-
-    def redo(self, memory: Memory, at: datetime) -> None:
-        memory.followed.change(self.file, self.added, self.removed, at)
-        citing = (number for episode in (*self.added, *self.removed) for number in memory.patterns.citing(episode))
-        memory.states.refresh(citing, at)
-
-
-@dataclass(frozen=True)
-class Contents:
-    key: str
-    episodes: Collection[str]
-    is_whole: bool = True
-    """If a line could not be read, what is missing may still be meant."""
+UNNAMED = "a file of records"
 
 
 def key_of(path: Path) -> str:
     """It tells a server which file is which, and which are in one folder, and no more."""
     absolute = path.resolve() if path.is_dir() else path.parent.resolve() / path.name
-    return "/".join(digest(part.encode(errors="surrogateescape").hex())[:10] for part in absolute.parts)
+    return "/".join(map(_hashed, absolute.parts))
 
 
-def take_in(memory: Memory, home: Path, files: Iterable[Contents], now: datetime, *, sync: bool) -> int:
-    """Return how many episodes have left their files."""
-    followed = memory.followed
-    in_home = _InHome(home)
-    by_key = {in_home(file.key): file for file in files}
-    changes = []
-    moves = []
-    with memory.database.transaction():
-        for key, file in by_key.items():
-            before = followed.episodes_in(key)
-            added = sorted(set(file.episodes) - before)
-            removed = sorted(before.difference(file.episodes)) if file.is_whole else []
-            if added or removed:
-                changes.append(FileChanged(file=key, added=added, removed=removed))
-            if sync and not followed.knows(key):  # Its folder may have moved, and the old path is never seen again.
-                holders = followed.holders_of(added).items()
-                moves += [FileChanged(file=old, added=[], removed=ids) for old, ids in holders if old not in by_key]
-        for change in (*changes, *moves):
-            change.redo(memory, now)
-        memory.log_decisions([*changes, *moves], now)
-    return sum(len(change.removed) for change in changes)
+def key_within(origin: str, name: str) -> str:
+    """For a member of an archive, or an upload."""
+    return f"{origin}/{_hashed(name)}"
 
 
-def missing_from(memory: Memory, home: Path, folder: str, present: Iterable[str]) -> list[Contents]:
-    in_home = _InHome(home)
-    known = memory.followed.files_under(in_home(folder))
-    return [Contents(key, ()) for key in sorted(known.difference(map(in_home, present)))]
+def keys_down_to(key: str) -> Iterator[str]:
+    """Of each folder above it, and its own."""
+    return accumulate(key.split("/"), lambda folder, name: f"{folder}/{name}")
 
 
-def held_by(memory: Memory, home: Path, path: Path) -> set[str]:
-    return memory.followed.episodes_in(_InHome(home)(key_of(path)))
+def is_missing(key: str) -> bool:
+    """Whether this machine has no such path. One that cannot be looked at may still be there."""
+    top, *names = key.split("/")
+    place = Path("/")
+    with suppress(OSError):
+        for name in names if top == key_of(place) else ():
+            found = next((path for path in place.iterdir() if _hashed(path.name) == name), None)
+            if found is None:
+                return True
+            place = found
+    return False
+
+
+class InHome:
+    """Gives a file in the home a key that stays when the home is moved or restored."""
+
+    def __init__(self, home: Path) -> None:
+        self._home = key_of(home)
+
+    def __call__(self, key: str) -> str:
+        return key.replace(self._home, "home", 1) if key.startswith(self._home) else key
+
+
+def missing_from(memory: Memory, folder: str, present: Iterable[str]) -> list[str]:
+    """A folder among `present` could not be read, and stands for all that it held."""
+    there = set(present)
+    missing = (key for key in sorted(memory.followed.files_under(folder)) if there.isdisjoint(keys_down_to(key)))
+    return [key for key in missing if not any(it.only_adds for it in filter(None, [memory.documents.at(key)]))]
+
+
+def remove(memory: Memory, files: Iterable[str], now: datetime, report: ImportReport) -> None:
+    """The caller holds a transaction."""
+    decisions: list[Decided] = []
+    for file in files:
+        held = memory.followed.episodes_in(file)
+        version = memory.documents.at(file)
+        going: list[Decided] = [*file_holds(memory, file, [])]
+        if version and not version.is_removed:
+            removed = version.model_copy(update={"is_removed": True, "number": version.number + 1})
+            going = becoming(memory, version, removed)
+        for decided in going:
+            decided.redo(memory, now)
+        decisions += going
+        if not are_erased(memory, held):
+            report.note_removed(version.about.name if version else UNNAMED, len(memory.followed.gone_among(held)))
+    if not report.dry_run:
+        memory.log_decisions(decisions, now)
 
 
 def content_id(path: Path) -> str:
@@ -82,11 +92,5 @@ def are_erased(memory: Memory, ids: Collection[str]) -> bool:
     return bool(ids) and all(ERASED in parents(memory.database, name) for name in ids)
 
 
-class _InHome:
-    """Gives a file in the home a key that stays when the home is moved or restored."""
-
-    def __init__(self, home: Path) -> None:
-        self._home = key_of(home)
-
-    def __call__(self, key: str) -> str:
-        return key.replace(self._home, "home", 1) if key.startswith(self._home) else key
+def _hashed(name: str) -> str:
+    return digest(name.encode(errors="surrogateescape").hex())[:10]

@@ -9,7 +9,6 @@ from stillhouse.errors import BadInput, HomeBusy
 from stillhouse.growth import grow
 from stillhouse.importing import Finder, Importer, Terms
 from stillhouse.laboratory.dialogue import DIALOGUE
-from stillhouse.memory.episode import Episode
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.readers import Reader
 from stillhouse.persona.diffs import added_text
@@ -56,8 +55,10 @@ class Portrait(Record):
 def read_transcript(workspace: Workspace, transcript: Path, progress: Progress) -> set[str]:
     """Import it, distill it, and look for amendments. Return the ids of its episodes."""
     with workspace.working("compare"):
-        read: list[Episode] = []
-        importer = Importer(workspace.memory, workspace.clock, Terms(), workspace.secrets, on_batch=read.extend)
+        read: set[str] = set()
+        importer = Importer(
+            workspace.memory, workspace.home.root, workspace.clock, Terms(), workspace.secrets, on_batch=read.update
+        )
         with Finder(importer.report) as finder:
             report = importer.run(finder.inputs_in(expanded(transcript)))
         if report.bad_lines:
@@ -70,7 +71,7 @@ def read_transcript(workspace: Workspace, transcript: Path, progress: Progress) 
         if not amended.model_calls:
             why = amended.skipped or "It needs three new patterns in the constitutional view, and no amendment waiting."
             workspace.notify(f"{workspace.home.root.name} was not asked for an amendment. {why}")
-        return {episode.id for episode in read}
+        return read
 
 
 def portrait(

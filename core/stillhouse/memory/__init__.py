@@ -1,9 +1,9 @@
 """Episodes, the patterns drawn from them, and their indexes."""
 
 from stillhouse.memory.cases import Case
-from stillhouse.memory.episode import Episode, SourceType, author_name, shown_name
+from stillhouse.memory.episode import ANONYMOUS, Episode, SourceType, author_name, shown_name
 from stillhouse.memory.grounds import Action
-from stillhouse.memory.imports import Origin
+from stillhouse.memory.imports import Import, Origin
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.readers import Reader
@@ -12,10 +12,12 @@ from stillhouse.memory.selection import TrustClass
 from stillhouse.memory.states import State
 
 __all__ = [
+    "ANONYMOUS",
     "Action",
     "Case",
     "Episode",
     "Gated",
+    "Import",
     "Origin",
     "Pattern",
     "Reader",

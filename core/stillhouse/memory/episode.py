@@ -11,6 +11,8 @@ from pydantic import Field
 from stillhouse.memory.readers import Reader
 from stillhouse.store.records import Record, digest, make_id
 from stillhouse.text.clean import one_line, plain
+from stillhouse.text.cutting import markdown_lines
+from stillhouse.text.lines import TOP, Kind, Line, Place, placed
 
 SourceType = Literal["owner", "own", "external", "mixed", "unknown"]
 Circle = Literal["owner", "own", "outside"]
@@ -35,6 +37,16 @@ class Passage(Record):
     text: str
 
 
+class Layout(Record):
+    """Of a part of a document."""
+
+    place: Place = TOP
+    """What its first line stands under."""
+    kinds: str
+    """A letter for each line that is not empty."""
+    excerpts: tuple[Span, ...]
+
+
 class Episode(Record):
     kind: str = Field(pattern=_LABEL)
     use: Literal["experience", "event", "statement", "decision", "erasure", "gap"] = "experience"
@@ -54,6 +66,7 @@ class Episode(Record):
     """Whether an agent's own clock gave that time. A time that is only claimed earns no trust."""
     passages: tuple[Passage, ...] = ()
     details: dict[str, str] = {}
+    layout: Layout | None = Field(None, exclude_if=lambda layout: layout is None)  # Runs hash what they record.
 
     @property
     def id(self) -> str:
@@ -108,6 +121,15 @@ class Episode(Record):
     @property
     def text(self) -> str:
         return "".join(passage.text for passage in self.passages)
+
+    @property
+    def lines(self) -> list[Line]:
+        """Of a part of a document. Earlier releases stored Markdown."""
+        text = self.passages[-1].text
+        if self.layout is None:
+            return markdown_lines(text)
+        marked = zip(map(Kind, self.layout.kinds), filter(None, text.split("\n")), strict=True)
+        return list(placed(marked, self.layout.place))
 
     def within(self, span: Span) -> tuple[Passage, ...]:
         found = []

@@ -113,6 +113,17 @@ class Episodes:
     def is_erased(self, episode_id: str) -> bool:
         return self.use_of(episode_id) == "erased"
 
+    def lacks_any(self, ids: Iterable[str]) -> bool:
+        return any(self.use_of(episode_id) in (None, "lost", "erased") for episode_id in ids)
+
+    def of_that_time(self, at: datetime) -> list[Logged]:
+        ids = self._database.column("SELECT id FROM episodes WHERE use = 'experience' AND at = ? LIMIT 20", stamp(at))
+        return list(filter(None, map(self.load, ids)))
+
+    def unread_spans(self, episode_id: str) -> list[Span]:
+        spans = json.loads(self._database.value("SELECT unread FROM episodes WHERE id = ?", episode_id) or "[]")
+        return [(start, end) for start, end in spans]
+
     def erase(self, ids: Collection[str]) -> None:
         sql = f"UPDATE episodes SET use = 'erased', unread = NULL, failure = NULL, gated_by = NULL WHERE id {AMONG}"
         self._database.execute(sql, as_list(ids))

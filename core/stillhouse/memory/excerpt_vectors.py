@@ -8,7 +8,7 @@ from stillhouse.llm.embedding import BATCH_SIZE
 from stillhouse.llm.vectors import Vector
 from stillhouse.memory.excerpts import Excerpts
 from stillhouse.progress import Progress
-from stillhouse.store.database import Database
+from stillhouse.store.database import Database, as_list
 
 STAGE = "Embedding excerpts"
 
@@ -29,9 +29,10 @@ class ExcerptVectors:
             if start:  # One batch is not worth a word.
                 progress(STAGE, start, len(waiting))
             batch = waiting[start : start + BATCH_SIZE]
-            found = read(batch)
-            embedded = zip(found, embed([excerpt.searched for excerpt in found.values()]), strict=True)
-            packed = {number: vectors.pack_small(vector) for number, vector in embedded if vector is not None}
+            packed = self._known(space, batch)
+            found = read(number for number in batch if number not in packed)
+            embedded = zip(found, embed([it.searched for it in found.values()]) if found else [], strict=True)
+            packed |= {number: vectors.pack_small(vector) for number, vector in embedded if vector is not None}
             if found and not packed:
                 raise CallFailed("The embedder refuses every excerpt. Run `stillhouse doctor`.")
             with self._database.transaction():
@@ -43,6 +44,17 @@ class ExcerptVectors:
                 )
         if len(waiting) > BATCH_SIZE:
             progress(STAGE, len(waiting), len(waiting))
+
+    def _known(self, space: int, numbers: Sequence[int]) -> dict[int, bytes]:
+        """The vectors that the same words have already, as those around an edit do."""
+        rows = self._database.rows(
+            "SELECT number, (SELECT vector FROM excerpts AS same CROSS JOIN excerpt_vectors ON excerpt = same.number "
+            "WHERE same.words = excerpts.words AND space = ? LIMIT 1) "
+            "FROM json_each(?) CROSS JOIN excerpts ON number = value",
+            space,
+            as_list(numbers),
+        )
+        return {number: vector for number, vector in rows if vector}
 
     def _last(self, space: int | None) -> int:
         sql = "SELECT excerpt FROM excerpt_vectors WHERE space = ? ORDER BY excerpt DESC LIMIT 1"

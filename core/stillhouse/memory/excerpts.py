@@ -1,20 +1,28 @@
-"""The index of the excerpts. It holds no text: a row only points into the log."""
+"""The index of the excerpts. A row has a span of a record in the log, and the headings that it stands under."""
 
+import hashlib
+import json
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
+from pydantic import TypeAdapter
+
+from stillhouse.memory.documents import Documents, Label
 from stillhouse.memory.episodes import BY_REVOKED_AUTHOR, IS_GONE, Episodes, Logged
-from stillhouse.memory.excerpt import Excerpt, excerpts_of
+from stillhouse.memory.excerpt import Excerpt, excerpts_at, stretches_of
 from stillhouse.memory.keywords import Keywords
 from stillhouse.memory.readers import Reader
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import stamp
+from stillhouse.text.cutting import Stretch
 from stillhouse.text.times import local_time
 
 LONGEST_PAUSE = timedelta(hours=1)
 
+_STRETCH = TypeAdapter(Stretch, config={"defer_build": True})
 _IN_A_FILE = "SELECT 1 FROM file_episodes WHERE episode = episodes.id"
 _HELD_THEN = (
     f"at <= ?2 AND (NOT EXISTS ({_IN_A_FILE}) OR EXISTS ({_IN_A_FILE} AND since <= ?2 AND coalesce(until > ?2, 1)))"
@@ -29,9 +37,10 @@ class Placed(NamedTuple):
 
 
 class Excerpts:
-    def __init__(self, database: Database, episodes: Episodes) -> None:
+    def __init__(self, database: Database, episodes: Episodes, documents: Documents) -> None:
         self._database = database
         self._episodes = episodes
+        self._documents = documents
         self.keywords = Keywords(database, "excerpt_keywords")
 
     def add(self, logged: Logged) -> None:
@@ -39,18 +48,48 @@ class Excerpts:
         was_lost = self._database.value("SELECT 1 FROM excerpts WHERE episode = ? LIMIT 1", logged.id)
         if logged.episode.use != "experience" or was_lost:
             return
-        thread = self._thread_of(logged)
+        label = self._documents.label(logged.id) if logged.episode.kind == "document" else None
+        thread = self._thread_of(logged, label)
         fleeting_since = stamp(logged.recorded_at) if is_fleeting(logged) else None
-        for excerpt in excerpts_of(logged):
+        for excerpt in excerpts_at(logged, label, list(stretches_of(logged.episode))):
+            searched = excerpt.searched
             number = self._database.insert(
                 "excerpts",
                 episode=logged.id,
                 start=excerpt.start,
+                stretch=_STRETCH.dump_json(excerpt.stretch).decode(),
+                words=_hash(searched),
                 thread=thread,
                 is_owners=excerpt.passage.voice == "owner",
                 fleeting_since=fleeting_since,
             )
-            self.keywords.add(number, excerpt.searched)
+            self.keywords.add(number, searched)
+
+    def relabel(self, parts: Iterable[str]) -> None:
+        """Their keywords follow their documents' names, and their vectors stay. One that has gone keeps its label."""
+        for part in parts:
+            label = self._documents.true_label(part)
+            if label and label != self._documents.label(part):
+                for number, excerpt in self._stored(part).items():
+                    searched = replace(excerpt, label=label).searched
+                    self.keywords.remove(number, excerpt.searched)
+                    self.keywords.add(number, searched)
+                    self._database.execute("UPDATE excerpts SET words = ? WHERE number = ?", _hash(searched), number)
+                self._documents.set_label(part, label)
+
+    def complete_spans(self) -> None:
+        """For a home that kept only where each excerpt starts. Each keeps its id and its vector."""
+        sql = "SELECT episode, json_group_array(start) FROM excerpts WHERE stretch IS NULL GROUP BY episode"
+        for episode, starts in self._database.rows(sql):
+            logged = self._episodes.load(episode)
+            stretches = list(stretches_of(logged.episode, sorted(json.loads(starts)))) if logged else []
+            for excerpt in excerpts_at(logged, None, stretches) if logged else ():
+                self._database.execute(
+                    "UPDATE excerpts SET stretch = ?, words = ? WHERE episode = ? AND start = ?",
+                    *(_STRETCH.dump_json(excerpt.stretch).decode(), _hash(excerpt.searched), episode, excerpt.start),
+                )
+        self._delete(self._database.column("SELECT number FROM excerpts WHERE stretch IS NULL"))
+        self._index_anew()
 
     def add_all(self, fleeting_since: datetime) -> None:
         """For a home from before there were excerpts, or dates in file names."""
@@ -62,25 +101,46 @@ class Excerpts:
                 self._episodes.refresh(logged)
                 self.add(logged)
 
-    def reader(self) -> Callable[[Iterable[int]], dict[int, Excerpt]]:
-        """For one job, during which a long episode is cut only once. What it reads lacks any damaged record."""
-        sql = "SELECT number, episode, start FROM json_each(?) CROSS JOIN excerpts ON number = value"
-        of_episode = lru_cache(8)(self._cut)
+    def reader(self, reader: Reader = Reader.OWNER) -> Callable[[Iterable[int]], dict[int, Excerpt]]:
+        """For one job, during which a long episode is loaded only once. What it reads lacks any damaged record."""
+        sql = "SELECT number, episode FROM json_each(?) CROSS JOIN excerpts ON number = value"
+        of_episode = lru_cache(8)(partial(self._stored, reader=reader))
 
         def read(numbers: Iterable[int]) -> dict[int, Excerpt]:
             rows = self._database.rows(sql, as_list(numbers))
-            found = ((number, of_episode(episode).get(start)) for number, episode, start in rows)
+            found = ((number, of_episode(episode).get(number)) for number, episode in rows)
             return {number: excerpt for number, excerpt in found if excerpt}
 
         return read
 
     def of_episode(self, episode_id: str) -> dict[int, Excerpt]:
         """Those that state something, by where they start. It need not be in the index."""
-        return {start: excerpt for start, excerpt in self._cut(episode_id).items() if excerpt.text}
+        found = list(self._stored(episode_id).values())
+        logged = None if found else self._episodes.load(episode_id)
+        if logged:
+            found = excerpts_at(logged, None, list(stretches_of(logged.episode)))
+        return {excerpt.start: excerpt for excerpt in found if excerpt.text}
 
-    def _cut(self, episode_id: str) -> dict[int, Excerpt]:
-        logged = self._episodes.load(episode_id)
-        return {excerpt.start: excerpt for excerpt in excerpts_of(logged)} if logged else {}
+    def _stored(self, episode_id: str, reader: Reader = Reader.OWNER) -> dict[int, Excerpt]:
+        sql = "SELECT number, start, stretch FROM excerpts WHERE episode = ? AND stretch NOT NULL ORDER BY number"
+        rows = self._database.rows(sql, episode_id)
+        logged = self._episodes.load(episode_id) if rows else None
+        if logged is None:
+            return {}
+        stretches = [_STRETCH.validate_json(row["stretch"]) for row in rows]
+        placed = [(row["start"] - stretch.start, stretch) for row, stretch in zip(rows, stretches, strict=True)]
+        excerpts = excerpts_at(logged, self._label_for(reader, episode_id), placed)
+        return {row["number"]: excerpt for row, excerpt in zip(rows, excerpts, strict=True)}
+
+    def _label_for(self, reader: Reader, part: str) -> Label | None:
+        """A public part may since have got its name or its front matter from a private import."""
+        label = self._documents.label(part)
+        if label is None or reader is Reader.OWNER:
+            return label
+        public = self._database.value(
+            f"SELECT count(*) FROM imports WHERE is_public AND id {AMONG}", as_list(label.origins)
+        )
+        return label if public == len(label.origins) else None
 
     def named(self, excerpt_id: str) -> Excerpt | None:
         episode, _, start = excerpt_id.partition("#")
@@ -127,6 +187,9 @@ class Excerpts:
     def erase(self, episodes: Collection[str]) -> None:
         """The keywords are written anew, since the index would keep a removed word beside a mark."""
         self._delete(self._database.column(f"SELECT number FROM excerpts WHERE episode {AMONG}", as_list(episodes)))
+        self._index_anew()
+
+    def _index_anew(self) -> None:
         left = self.after(0)
         read = self.reader()
         batches = (read(left[start : start + 1000]) for start in range(0, len(left), 1000))
@@ -136,14 +199,23 @@ class Excerpts:
         self._database.execute(f"DELETE FROM excerpt_vectors WHERE excerpt {AMONG}", as_list(numbers))
         self._database.execute(f"DELETE FROM excerpts WHERE number {AMONG}", as_list(numbers))
 
-    def _thread_of(self, logged: Logged) -> int:
-        """Records that follow each other closely are taken for one conversation."""
+    def _thread_of(self, logged: Logged, label: Label | None) -> int:
+        """A document is one thread. Other records that follow each other closely are taken for one conversation."""
         rows = self._database.rows(
-            "SELECT thread, at FROM excerpts JOIN episodes ON id = episode ORDER BY number DESC LIMIT 1"
+            "SELECT number, thread, at, episode IN (SELECT episode FROM labels) "
+            "FROM excerpts JOIN episodes ON id = episode ORDER BY number DESC LIMIT 1"
         )
-        thread, at = rows[0] if rows else (0, None)
+        number, thread, at, is_a_document = rows[0] if rows else (0, 0, None, False)
+        if label:
+            sql = "SELECT thread FROM labels JOIN excerpts USING (episode) WHERE document = ? LIMIT 1"
+            return int(self._database.value(sql, label.document) or number + 1)
         goes_on = at and abs(logged.at - datetime.fromisoformat(at)) <= LONGEST_PAUSE
-        return int(thread) + (not goes_on or logged.episode.kind == "document" or is_fleeting(logged))
+        stands_alone = is_a_document or logged.episode.kind == "document" or is_fleeting(logged)
+        return int(thread if goes_on and not stands_alone else number + 1)
+
+
+def _hash(searched: str) -> int:
+    return int.from_bytes(hashlib.sha256(searched.encode()).digest()[:8], signed=True)
 
 
 def is_fleeting(logged: Logged) -> bool:

@@ -14,14 +14,16 @@ class Followed:
     def episodes_in(self, file: str) -> set[str]:
         return set(self._database.column("SELECT episode FROM file_episodes WHERE file = ? AND until IS NULL", file))
 
+    def ever_held_by(self, file: str) -> set[str]:
+        sql = "SELECT episode FROM file_episodes JOIN episodes ON episodes.id = episode WHERE file_episodes.file = ?"
+        return set(self._database.column(sql, file))
+
     def knows(self, file: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM file_episodes WHERE file = ? LIMIT 1", file))
 
-    def holders_of(self, episodes: Iterable[str]) -> dict[str, list[str]]:
-        sql = (
-            f"SELECT file, group_concat(episode) FROM file_episodes WHERE episode {AMONG} AND until IS NULL GROUP BY 1"
-        )
-        return {file: ids.split(",") for file, ids in self._database.rows(sql, as_list(episodes))}
+    def holders_of(self, episodes: Iterable[str]) -> set[str]:
+        sql = f"SELECT file FROM file_episodes WHERE episode {AMONG} AND until IS NULL"
+        return set(self._database.column(sql, as_list(episodes)))
 
     def ever_filed(self, episodes: Iterable[str]) -> set[str]:
         """Those of them that a file holds or has held."""
@@ -36,15 +38,27 @@ class Followed:
         """Those that have left every file that held them."""
         return self._database.column("SELECT episode FROM file_episodes GROUP BY 1 HAVING count(until) = count(*)")
 
+    def gone_among(self, episodes: Iterable[str]) -> list[str]:
+        sql = f"SELECT episode FROM file_episodes WHERE episode {AMONG} GROUP BY 1 HAVING count(until) = count(*)"
+        return self._database.column(sql, as_list(episodes))
+
+    def lacking(self, file: str, episodes: Iterable[str]) -> list[str]:
+        held = "SELECT 1 FROM file_episodes WHERE episode = value AND +file = ? AND until IS NULL"
+        sql = f"SELECT DISTINCT value FROM json_each(?) WHERE NOT EXISTS ({held}) ORDER BY 1"
+        return self._database.column(sql, as_list(episodes), file)
+
     def files_under(self, folder: str) -> set[str]:
-        """Those that hold something. A file's key begins with its folder's."""
-        sql = "SELECT file FROM file_episodes WHERE file > ?1 || '/' AND file < ?1 || '0' AND until IS NULL"
+        """Those that hold something. A file's key begins with its folder's. A file's own key gives that file."""
+        under = "file = ?1 OR file > ?1 || '/' AND file < ?1 || '0'"
+        sql = f"SELECT file FROM file_episodes WHERE ({under}) AND until IS NULL"
         return set(self._database.column(sql, folder))
 
-    def change(self, file: str, added: Iterable[str], removed: Iterable[str], now: datetime) -> None:
+    def change(
+        self, file: str, added: Iterable[str], removed: Iterable[str], now: datetime, *, is_first_sight: bool
+    ) -> None:
         # What a file held at first sight may have held for years.
-        since = stamp(now) if self.knows(file) else ""
-        new = sorted(set(added) - self.episodes_in(file))
+        since = stamp(now) if self.knows(file) and not is_first_sight else ""
+        new = self.lacking(file, added)
         self._database.execute_many(
             "INSERT INTO file_episodes VALUES (?, ?, ?, NULL)", [(file, episode, since) for episode in new]
         )

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from stillhouse.errors import NotFound
-from stillhouse.memory.episodes import TO_DISTILL
+from stillhouse.memory.episodes import IS_GONE, TO_DISTILL
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, make_id, stamp
 from stillhouse.text.clean import one_line, well_formed
@@ -33,6 +33,7 @@ class Import(Origin):
     episodes: int
     public_episodes: int
     undistilled: int
+    has_your_words: bool
 
 
 class Imports:
@@ -62,6 +63,14 @@ class Imports:
         """Also those that were lost."""
         return self._database.column("SELECT episode FROM import_episodes WHERE import = ?", import_id)
 
+    def holding(self, episode_id: str) -> list[str]:
+        return self._database.column("SELECT import FROM import_episodes WHERE episode = ? ORDER BY 1", episode_id)
+
+    def has_owners_words(self, import_id: str) -> bool:
+        excerpts = f"{_HELD} JOIN excerpts USING (episode)"
+        sql = f"SELECT 1 FROM {excerpts} WHERE import = ? AND is_owners AND NOT {IS_GONE} LIMIT 1"
+        return bool(self._database.value(sql, import_id))
+
     def lacking(self, import_id: str, episodes: Iterable[str]) -> list[str]:
         sql = (
             "SELECT DISTINCT value FROM json_each(?) "
@@ -80,7 +89,7 @@ class Imports:
             limit,
             offset,
         )
-        return [Import(**row) for row in rows]
+        return [Import(**row, has_your_words=self.has_owners_words(row["id"])) for row in rows]
 
     def episodes_of(self, import_id: str) -> list[str]:
         found = self._database.column(f"SELECT episode FROM {_HELD} WHERE import = ?", import_id)
@@ -108,10 +117,7 @@ class Imports:
         )
         self._database.execute("DELETE FROM imports WHERE NOT EXISTS (SELECT 1 FROM import_episodes WHERE import = id)")
 
-    def began_after(self) -> int:
-        """The last place in the log that an earlier release wrote, or 0."""
-        return int(self._database.fact("last_before_imports") or 0)
-
     def predates(self, episode_id: str) -> bool:
+        """Whether a release that kept no imports stored it."""
         sql = "SELECT 1 FROM episodes WHERE id = ? AND seq <= ? AND use != 'lost'"
-        return bool(self._database.value(sql, episode_id, self.began_after()))
+        return bool(self._database.value(sql, episode_id, int(self._database.fact("last_before_imports") or 0)))

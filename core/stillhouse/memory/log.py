@@ -14,7 +14,7 @@ from stillhouse.store.files import atomic_writer, discard_drafts, private_opener
 from stillhouse.store.home import require_known_format
 from stillhouse.store.records import Record, canonical, digest, stamp
 
-LOG_FORMAT = 3
+LOG_FORMAT = 4
 WHOLE_FROM = 3
 """The first format that holds the agent's standing, and the imports with their marks."""
 _DAY_FILE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}\.jsonl")

@@ -8,6 +8,7 @@ from stillhouse.errors import Notify
 from stillhouse.memory.audiences import Audiences
 from stillhouse.memory.cases import Cases
 from stillhouse.memory.decided import Decided
+from stillhouse.memory.documents import Documents
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.episodes import Episodes, Logged
 from stillhouse.memory.erasures import ERASING, erased_by, lost_by
@@ -30,6 +31,8 @@ from stillhouse.store.records import make_id
 
 CATCH_UP_BATCH = 500
 UNINDEXED = "unindexed"
+UNSPANNED = "unspanned"
+UNFILED = "unfiled"
 UNSORTED = "unsorted"
 FROM_THE_PAST = "from_the_past"
 
@@ -46,7 +49,8 @@ class Memory:
         self.database = database
         self.audiences = Audiences(database)
         self.episodes = Episodes(database, log)
-        self.excerpts = Excerpts(database, self.episodes)
+        self.documents = Documents(database)
+        self.excerpts = Excerpts(database, self.episodes, self.documents)
         self.excerpt_vectors = ExcerptVectors(database, self.excerpts)
         self.cases = Cases(database)
         self.imports = Imports(database)
@@ -68,11 +72,18 @@ class Memory:
             new = [episode for episode_id, episode in by_id.items() if not self.episodes.has(episode_id)]
             return self._index(self.episodes.log.append(self.episodes.head(), new, now)) if new else []
 
-    def log_decisions(self, decisions: Iterable[Decided], now: datetime, episodes: Iterable[Episode] = ()) -> None:
+    def log_decisions(
+        self,
+        decisions: Iterable[Decided],
+        now: datetime,
+        episodes: Iterable[Episode] = (),
+        *,
+        following: Iterable[Episode] = (),
+    ) -> None:
         """As the last step of the transaction that has made them. `episodes` go before them, in the same write."""
         # The place makes each a new record, even if the owner has decided the same before.
         places = count(self.episodes.head().seq + 1)
-        self.record([*episodes, *(self._as_episode(decided, next(places)) for decided in decisions)], now)
+        self.record([*episodes, *(self._as_episode(it, next(places)) for it in decisions), *following], now)
 
     def decide(self, decided: Decided, now: datetime) -> None:
         """For a decision that is made just as it is redone."""
@@ -96,6 +107,12 @@ class Memory:
             self.excerpts.add_all(fleeting_since)
             self.cases.add_ratings(self.episodes.all())
             self.database.set_fact(UNINDEXED, "")
+
+    def complete_spans(self) -> None:
+        """After an upgrade from a release that cut each excerpt anew whenever it was read."""
+        with self.database.transaction():
+            self.excerpts.complete_spans()
+            self.database.set_fact(UNSPANNED, "")
 
     def sort_episodes(self) -> None:
         """After an upgrade from a release that kept no audiences."""
@@ -121,6 +138,7 @@ class Memory:
         """Blank what the database holds of these episodes, sources and patterns."""
         numbers = self.patterns.numbers_among(ids)
         self.episodes.erase(ids)
+        self.documents.erase(ids)
         self.excerpts.erase(ids)
         self.cases.erase(ids)
         self.imports.forget_erased()

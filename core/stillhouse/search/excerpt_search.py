@@ -69,7 +69,7 @@ def best_excerpts(
             ExcerptRanking(excerpts, reader, index, workspace.clock(), as_of, reranker).rank(query, vector, limit)
         )
     index.report()
-    read = excerpts.reader()
+    read = excerpts.reader(reader)
     while batch := {ranked.number: ranked for ranked in islice(ranking, READ_AT_ONCE)}:
         yield from ((batch[number], excerpt) for number, excerpt in read(batch).items() if excerpt.text)
 

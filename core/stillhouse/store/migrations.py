@@ -275,4 +275,27 @@ INSERT INTO facts VALUES ('unsorted', 'yes');
 INSERT INTO facts SELECT 'unlogged_lineage', 'yes' FROM facts WHERE name = 'secret'
 """
 
-MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT, _LASTING, _EXCERPTS, _TEACHING, _AUDIENCES)
+_DOCUMENTS = """
+CREATE TABLE documents (
+    id TEXT PRIMARY KEY, file TEXT NOT NULL, name TEXT NOT NULL, origin TEXT NOT NULL, text_hash TEXT NOT NULL,
+    is_removed INTEGER NOT NULL, at TEXT NOT NULL, record TEXT NOT NULL, seal TEXT NOT NULL
+);
+CREATE INDEX documents_by_file ON documents (file);
+CREATE INDEX documents_by_name ON documents (name);
+CREATE INDEX documents_by_text ON documents (text_hash);
+CREATE TABLE changes (number INTEGER PRIMARY KEY, document TEXT NOT NULL, at TEXT NOT NULL, record TEXT NOT NULL);
+CREATE INDEX changes_by_time ON changes (at);
+CREATE TABLE labels (episode TEXT PRIMARY KEY, document TEXT NOT NULL, record TEXT NOT NULL);
+CREATE INDEX labels_by_document ON labels (document);
+
+-- `words` is a hash of what is embedded.
+ALTER TABLE excerpts ADD COLUMN stretch TEXT;
+ALTER TABLE excerpts ADD COLUMN words INTEGER;
+CREATE INDEX excerpts_by_words ON excerpts (words);
+
+-- At the next write the excerpts get their spans, and the notes become documents.
+INSERT INTO facts SELECT 'unspanned', 'yes' FROM excerpts LIMIT 1;
+INSERT INTO facts VALUES ('unfiled', 'yes')
+"""
+
+MIGRATIONS = (_FIRST, _OUTBOX, _MIND, _HEARTBEAT, _LASTING, _EXCERPTS, _TEACHING, _AUDIENCES, _DOCUMENTS)

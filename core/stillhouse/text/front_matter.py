@@ -1,6 +1,7 @@
 """The YAML block at the top of a Markdown file."""
 
 import re
+from contextlib import suppress
 from itertools import chain
 
 import yaml
@@ -12,6 +13,8 @@ LONGEST_NUMBER = 100
 MOST_REPEATED_CHARACTERS = 50_000
 
 BLOCK = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
+_FIELD = re.compile(r"^([^\s#:-][^:\n]{0,59}):((?:[ \t].*)?(?:\n+(?:[ \t]|- ).*)*)$", re.MULTILINE)
+_REMARK = re.compile(r"^# ?[\w-]+:.*$", re.MULTILINE)
 _UNCLOSED = re.compile(r"\s*---[ \t]*\n[\w -]+:")
 _PROSE = re.compile(
     r"^(?!strictness|draws_on|check|max_|min_)([\w-]+):[ \t]++"
@@ -44,6 +47,34 @@ def split_front_matter(text: str) -> tuple[dict[str, object], str]:
     if not isinstance(fields, dict):
         raise ValueError("it must be lines of `name: value`")
     return {one_line(str(name)).lower(): value for name, value in fields.items()}, text[block.end() :]
+
+
+def fields_as_written(text: str) -> tuple[dict[str, list[str]], str]:
+    """For anyone's note, so nothing is refused or converted: 0123 stays 0123. What is not all fields is text."""
+    block = BLOCK.match(text)
+    if not block or _FIELD.sub("", _REMARK.sub("", block[1])).strip():
+        return {}, text
+    # Each is read by itself, since one line that is not valid YAML would cost them all.
+    fields = {one_line(name).strip("\"'").lower(): _values(rest) for name, rest in _FIELD.findall(block[1])}
+    return fields, text[block.end() :]
+
+
+def _values(written: str) -> list[str]:
+    if "\n" in written.rstrip() or re.match(r"""\s*(?:["']|\[(?!\[))""", written):
+        with suppress(yaml.YAMLError, _Excessive, RecursionError):
+            root = yaml.SafeLoader(f"field:{written}").get_single_node()
+            assert root
+            _weigh(root, room=2 * len(written) + 100, depth=0)
+            return list(filter(None, _scalars(root.value[0][1])))
+    return [written.strip()]
+
+
+def _scalars(node: yaml.Node) -> list[str]:
+    if isinstance(node, yaml.MappingNode):
+        return [f"{' '.join(_scalars(key))}: {', '.join(_scalars(value))}" for key, value in node.value]
+    if isinstance(node, yaml.ScalarNode):
+        return [node.value.strip()]
+    return [text for child in node.value for text in _scalars(child)]
 
 
 def with_front_matter(fields: dict[str, object], body: str) -> str:

@@ -1,5 +1,6 @@
 """Importing without a terminal: send files, read the preview, and say yes."""
 
+from dataclasses import replace
 from functools import partial
 
 from starlette.responses import Response
@@ -30,7 +31,7 @@ def send_files(visit: Visit) -> Response:
     files = visit.request.state.files
     if not files:
         raise BadInput("No file was chosen. Drop a file, a zip or a folder first.")
-    speaker = Speaker("as_owner" in visit.fields, me=tuple(filter(str.strip, visit.text("me").split(";"))))
+    speaker = Speaker(bool(visit.text("as_owner")), me=tuple(filter(str.strip, visit.text("me").split(";"))))
     _give_up(visit)
     upload = Upload(Terms(speaker, public="public" in visit.fields), visit.text("encoding") or None)
     visit.console.upload = upload
@@ -45,6 +46,7 @@ def confirm(visit: Visit) -> Response:
     upload = console.upload
     if upload is None or upload.id != visit.text("upload"):
         raise Conflict("Those files are no longer here. Send them again.")
+    upload.terms = replace(upload.terms, replace="replace" in visit.fields)
 
     def store(workspace: Workspace, progress: Progress) -> ImportReport:
         report = upload.read(workspace, progress, dry_run=False)

@@ -52,7 +52,7 @@ def excerpts(visit: Visit) -> Response:
     found: list[ExcerptHit] = []
     try:
         as_of = visit.text("as_of") or None
-        found = visit.agent.excerpts(visit.text("q"), limit=PAGE_SIZE, as_of=as_of, raw=bool(visit.text("raw")))
+        found = visit.agent.excerpts(visit.text("q"), limit=PAGE_SIZE, as_of=as_of, raw=visit.text("raw") != "no")
     except StillhouseError as error:
         visit.refuse(error)
     return visit.page("memory/excerpts", found=found)
@@ -84,7 +84,7 @@ def episode(visit: Visit, id: str) -> Response:
     trace = visit.agent.why(id, raw=True)
     assert isinstance(trace, EpisodeOffspring)
     cited = visit.workspace.memory.excerpts.named(f"{id}#{visit.text('excerpt').partition('#')[2]}")
-    return visit.page("memory/episode", trace=trace, cited=cited)
+    return visit.page("memory/episode", trace=trace, cited=cited, label=visit.workspace.memory.documents.label(id))
 
 
 @pages.get("/memory/map")

@@ -67,7 +67,9 @@ class Recorded(Record):
 
 class Listing(Body):
     folder: str = Field(min_length=1, description="Its files' keys begin with this and a slash.")
-    files: list[str] = Field(min_length=1, description="The keys of all that it has now.")
+    files: list[str] = Field([], description="The keys of all that it has now.")
+    has_moved: bool = Field(False, description="Then it has none. Otherwise an empty list is refused.")
+    dry_run: bool = False
 
 
 class Arrival(CarriedFiles, Body):
@@ -97,6 +99,8 @@ async def import_file(
     name: Annotated[str | None, Query(max_length=MAX_KEY_CHARACTERS)] = None,
     key: Annotated[str, Query(max_length=MAX_KEY_CHARACTERS)] = "",
     sync: bool = False,
+    keep: bool = False,
+    replace: Annotated[bool, Query(description="In place of an earlier upload of the same name.")] = False,
     me: Annotated[str, Query(max_length=MAX_KEY_CHARACTERS, description="Your names, one to a line.")] = "",
     encoding: Label = None,
     public: bool | None = None,
@@ -111,7 +115,7 @@ async def import_file(
     With the format `auto`, the ending of `name` and the content tell it, and it may be a zip.
     `items` is for the command.
     A note replaces the last upload with the same `key`. With `sync`, so does a file of records."""
-    terms = Terms(Speaker(as_owner, author, tuple(me.splitlines())), sync, dry_run, public)
+    terms = Terms(Speaker(as_owner, author, tuple(me.splitlines())), sync, dry_run, public, keep, replace)
 
     def read(path: Path) -> ImportReport:
         report = ImportReport()
@@ -137,8 +141,10 @@ async def import_file(
 @router.post("/folder-listings", tags=["moving"])
 def list_folder(call: Owner, body: Listing) -> ImportReport:
     """What was uploaded from a folder, and is not listed now, is no longer recalled."""
+    if not (body.files or body.has_moved):
+        raise BadInput("No file is listed, so nothing is forgotten. List the folder's files.")
     with call.workspace() as workspace:
-        return ImportReport(outdated=let_go(workspace, body.folder, body.files))
+        return let_go(workspace, body.folder, body.files, dry_run=body.dry_run)
 
 
 @router.post("/belongings", tags=["moving"])

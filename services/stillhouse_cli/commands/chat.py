@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, RawOption, app, expected_failures
 from stillhouse_cli.commands.teaching import instructed_lines
 from stillhouse_cli.homes import agent_for, opened
 from stillhouse_cli.keyboard import messages
-from stillhouse_cli.terminal import quoted, show, show_words, warn
+from stillhouse_cli.terminal import is_read_by_a_person, quoted, show, show_words, warn
 
 if TYPE_CHECKING:
     from stillhouse import Agent
@@ -34,6 +34,7 @@ def ask(
     text: Annotated[str, typer.Argument(help="What you want to say.")],
     conversation: ConversationOption = None,
     show_prompt: Annotated[bool, typer.Option("--show-prompt", help="Show it too. It holds outsiders' text.")] = False,
+    raw: RawOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -41,9 +42,11 @@ def ask(
     with opened(home) as agent:
         is_whole = as_json or show_prompt
         if is_whole:
-            answer = agent.ask(text, conversation=conversation, show_prompt=show_prompt)
+            answer = agent.ask(
+                text, conversation=conversation, show_prompt=show_prompt, raw=raw or is_read_by_a_person(as_json)
+            )
         else:
-            answer = _streamed(agent, text, conversation)
+            answer = _streamed(agent, text, conversation, raw)
     prompt = [line for message in answer.prompt or () for line in (f"{message.role}:", *quoted(message.content), "")]
     show(answer, [*prompt, *([answer.answer] if is_whole else []), *_source_lines(answer)], as_json=as_json)
     if not as_json:
@@ -121,7 +124,7 @@ def _chat_help() -> str:
     return f"{HELP} /always TEXT makes a rule for every answer.\nCtrl-C stops an answer. /quit or Ctrl-D ends."
 
 
-def _streamed(agent: "Agent", text: str, conversation: str | None) -> "Answer":
+def _streamed(agent: "Agent", text: str, conversation: str | None, raw: bool = False) -> "Answer":
     """It ends the line, also if the answer breaks off."""
     shown: list[str] = []
 
@@ -130,7 +133,7 @@ def _streamed(agent: "Agent", text: str, conversation: str | None) -> "Answer":
         show_words(words)
 
     try:
-        return agent.ask(text, conversation=conversation, on_words=on_words)
+        return agent.ask(text, conversation=conversation, raw=raw or is_read_by_a_person(), on_words=on_words)
     finally:
         show_words("\n" if shown else "")
 
@@ -143,7 +146,8 @@ def _source_lines(answer: "Answer") -> Iterator[str]:
     if answer.sources:
         yield from ("", "Sources:")
     for source in answer.sources:
-        yield f"  {source.origin}, {day_of(source.at)} ({source.episode})"
+        whose = "an outsider's words, " if source.is_outside and source.text else ""
+        yield f"  {source.origin}, {day_of(source.at)} ({whose}{source.episode})"
         yield from (f"  {line}" for line in quoted(source.text)) if source.text else ()
 
 
@@ -159,7 +163,7 @@ def _remarks(answer: "Answer", how_to_instruct: str, how_to_correct: str = "") -
         read = " It read what it recalled, but none of that holds this answer." if answer.recalled else ""
         yield f"This is not from your notes.{read}"
     if any(source.text is None for source in answer.sources):
-        yield "It rests on an outsider's words. `stillhouse why ID --raw` shows them."
+        yield "It rests on an outsider's words. --raw shows them, and so does `stillhouse why ID --raw`."
     if how_to_correct:
         yield f"If it is wrong: {how_to_correct}"
     skills = ", ".join(answer.skills) or "none"

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, fail
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, RawOption, app, fail
 from stillhouse_cli.homes import opened
-from stillhouse_cli.terminal import progress_bar, quoted, show, warn
+from stillhouse_cli.terminal import is_read_by_a_person, progress_bar, quoted, show, warn
 
 if TYPE_CHECKING:
     from stillhouse.memory import Pattern
@@ -26,7 +26,7 @@ def search(
     ] = None,
     archived: Annotated[bool, typer.Option("--archived", help="Search the faded patterns instead.")] = False,
     excerpts: Annotated[bool, typer.Option("--excerpts", help="Search the episodes' own words instead.")] = False,
-    raw: Annotated[bool, typer.Option("--raw", help="With --excerpts: include what outsiders wrote.")] = False,
+    raw: RawOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -35,7 +35,7 @@ def search(
         if view or entity or known_by or archived:
             fail("Of the filters, only --as-of applies to excerpts. Leave out the others.")
         with opened(home) as agent:
-            found = agent.excerpts(query, limit=limit, as_of=as_of, raw=raw)
+            found = agent.excerpts(query, limit=limit, as_of=as_of, raw=raw or is_read_by_a_person(as_json))
         show(found, (line for hit in found for line in _excerpt_lines(hit)), as_json=as_json)
         if not found and not as_json:
             warn("No excerpt matches.")

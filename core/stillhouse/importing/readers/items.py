@@ -50,19 +50,19 @@ class Message(Record):
 class Document(Record):
     kind: Literal["document"] = "document"
     name: Text
-    text: Text = ""
     blocks: list[Block] = []
     title: Text = ""
+    aliases: list[Text] = []
+    properties: dict[str, Text] = {}
     left_out: list[str] = []
     """What the reader knows that it has not read, each as a sentence."""
     at: datetime | None = None
     changed_at: datetime | None = None
     """Its file's own time."""
     authors: list[Text] = []
-    format: str = ""
-    """Empty for a plain note."""
-    as_saved: Text = ""
-    """For a note, the text that earlier releases stored."""
+    format: str
+    is_exported: bool = False
+    """Then it stays when a later export lacks it."""
 
 
 class Skipped(Record):
@@ -89,6 +89,8 @@ class Reader:
     """It may raise ValueError, with the cause and the fix."""
     brings: Callable[[File, str], bool] | None = None
     """Whether the file at this path, from the folder of one of its own, came with that and is nobody's words."""
+    is_slow: bool = False
+    """Then a file is not read again while its bytes are the same. What it yields must depend on nothing else."""
 
 
 def named_like(pattern: str) -> Callable[[File, str], bool]:

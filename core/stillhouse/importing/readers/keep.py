@@ -17,6 +17,7 @@ from stillhouse.importing.readers.items import (
     records,
 )
 from stillhouse.store.records import Record
+from stillhouse.text.blocks import TICKED, UNTICKED, Block, Heading, ListItem, Paragraph
 from stillhouse.text.times import parse_time
 
 
@@ -46,12 +47,15 @@ def _read(file: File) -> Iterator[Item]:
         elif note.is_trashed:
             yield Skipped(reason="deleted, or spam")
         else:
-            entries = "\n".join(f"- [{'x' if entry.is_checked else ' '}] {entry.text}" for entry in note.entries)
-            labels = f"Labels: {', '.join(label.name for label in note.labels)}" if note.labels else ""
-            text = "\n\n".join(filter(None, [note.title and f"# {note.title}", note.text, entries]))
+            entries = [ListItem("-", f"{TICKED if it.is_checked else UNTICKED} {it.text}") for it in note.entries]
+            blocks: list[Block] = [Heading(1, note.title), Paragraph(note.text), *entries]
+            labels = ", ".join(label.name for label in note.labels)
+            properties = {"labels": labels} if labels and (note.title or note.text or entries) else {}
             microseconds = note.created or note.edited
             at = parse_time(microseconds / 1e6) if microseconds else None
-            yield Document(name="Google Keep", text=text and f"{text}\n\n{labels}", at=at, format="keep")
+            yield Document(
+                name="Google Keep", blocks=blocks, properties=properties, at=at, format="keep", is_exported=True
+            )
 
 
 READER = Reader(

@@ -10,19 +10,20 @@ from stillhouse.importing.readers.items import (
     Reader,
     Skipped,
 )
-from stillhouse.importing.readers.note import names_in, note_in
+from stillhouse.importing.readers.note import note_of, split_note
 from stillhouse.importing.readers.obsidian import without_links
 
 CONFIG = "logseq/config.edn"
 
-_AUTHOR = re.compile(r"^[ \t-]*+(?:authors?::|#\+author:|:author:)[ \t]*(.*)$", re.MULTILINE | re.IGNORECASE)
+# The page's own stand before its first bullet, or alone in that. A later block's say something about that block.
+_OF_THE_PAGE = re.compile(r"\A\s*(?:- )?(?:[ \t]*(?:[\w-]+::|:[\w-]+:).*(?:\n|\Z))+")
+_PROPERTY = re.compile(r"([\w-]+)::?[ \t]+(.*)")
 _NO_PROSE = re.compile(
     r"^[ \t]*+(?:- )?(?:(?:id|collapsed|heading|title|logseq\.[\w.-]+|card-[\w-]+|background-color):: .*"
-    r"|:(?:LOGBOOK|PROPERTIES|END|id|collapsed):.*|CLOCK: \[.*|\* State \".*|#\+title:.*|[-*]*[ \t]*)$\n?"
+    r"|:(?:LOGBOOK|PROPERTIES|END|id|collapsed):.*|CLOCK: \[.*|[*#] State \".*|[-*#]*[ \t]*)$\n?"
     r"|\{\{embed \(\([0-9a-f-]{36}\)\)\}\}|\(\([0-9a-f-]{36}\)\)",
     re.MULTILINE | re.IGNORECASE,
 )
-_ONLY_A_TITLE = re.compile(r"\A\s*---\ntitle:.*\n---")
 
 
 def _read(file: File) -> Iterator[Item]:
@@ -30,14 +31,13 @@ def _read(file: File) -> Iterator[Item]:
     if root is not None and file.place.is_relative_to(root / "logseq"):
         yield Skipped(reason="a template, or a stale copy")
         return
-    note = note_in(file)
-    changes = {
-        "name": unquote(note.name.replace("___", "/")),
-        "text": without_links(_NO_PROSE.sub("", _ONLY_A_TITLE.sub("", note.text))),
-        "authors": note.authors + names_in(_AUTHOR.findall(note.text)),
-        "format": "logseq",
-    }
-    yield note.model_copy(update=changes)
+    fields, text = split_note(file)
+    first = _OF_THE_PAGE.match(text)
+    if first:
+        fields |= {name.lower(): [value.strip()] for name, value in _PROPERTY.findall(first[0]) if name != "id"}
+        text = text[first.end() :]
+    text = without_links(_NO_PROSE.sub("", text))
+    yield note_of(unquote(file.name.replace("___", "/")), fields, text, "logseq")
 
 
 READER = Reader("Logseq", (".md", ".org"), lambda file: file.root_with(CONFIG) is not None, _read)

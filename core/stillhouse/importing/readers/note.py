@@ -1,50 +1,126 @@
-"""A note in Markdown or plain text. Its front matter stays in its text, and may give its authors and date."""
+"""A note in Markdown or Org, or any plain text. Front matter is what is known of it, and no part of its text."""
 
 import re
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from stillhouse.importing.files import File
-from stillhouse.importing.readers.items import (
-    Document,
-    Reader,
-)
-from stillhouse.store.files import MAX_EDITABLE_BYTES
-from stillhouse.text.front_matter import BLOCK, split_front_matter
+from stillhouse.importing.readers import html
+from stillhouse.importing.readers.items import Document, Item, Reader
+from stillhouse.text.blocks import Block, Paragraph
+from stillhouse.text.front_matter import fields_as_written
+from stillhouse.text.lines import blocks_of
+from stillhouse.text.markdown import parsed
 from stillhouse.text.times import written_time
 
-ENDINGS = (".md", ".markdown", ".txt", ".text")
+MAX_BYTES = 20_000_000
+LONGEST_PROPERTY = 200
+MOST_PROPERTY_CHARACTERS = 600
+ENDINGS = (".md", ".markdown", ".txt", ".text", ".org", ".rst", ".mdx", ".qmd", ".rmd")
 
-_FIELD = re.compile(r"^(?:authors?|date|created):.*(?:\n[ \t]*- .*)*", re.MULTILINE | re.IGNORECASE)
+Fields = Mapping[str, list[str]]
+
+_LINK = re.compile(r"\[\[([^\[\]|]+)[^\[\]]*\]\]")
+_PICTURE = re.compile(
+    r"data:[\w/+.;=-]{0,100};base64,[\w+/=%]*(?:\n[\w+/=]{40,})*"
+    r"|<svg\b(?:(?!<svg\b).)*?</svg>"
+    r"|^```(?:compressed-json|drawio|tldraw|json !!!_START_OF_TLDRAW|json\s+\{\s*\"type\": \"excalidraw\")"
+    r"(?:(?!^```).)*^```",
+    re.MULTILINE | re.DOTALL,
+)
+_ORG_HEADING = re.compile(r"^\*{1,6}(?= )", re.MULTILINE)
+_ORG_RULE = re.compile(r"^[ \t]*\|-[-+|]*[ \t]*$", re.MULTILINE)
+_ORG_FIELD = re.compile(r"^#\+(title|author|date|filetags):[ \t]*(.*)\n?", re.MULTILINE | re.IGNORECASE)
+_NO_KNOWLEDGE = ("cssclass", "cssclasses", "layout", "excalidraw-plugin")
+_OF_A_WORK = {"isbn", "isbn13", "rating", "genre", "pages", "publisher", "cover", "year"}
+_WORKS = re.compile(r"\b(?:books?|films?|movies?|reading)\b", re.IGNORECASE)
+_COPIED = re.compile(r"clip|highlight|kindle|readwise", re.IGNORECASE)
 
 
-def note_in(file: File) -> Document:
-    text = file.text(MAX_EDITABLE_BYTES)
-    fields = _fields(text)
+def split_note(file: File) -> tuple[dict[str, list[str]], str]:
+    """Its fields, and its text as Markdown."""
+    text = file.text(MAX_BYTES)
+    if file.ending != ".org":
+        return fields_as_written(text)
+    fields = {name.lower(): [value] for name, value in _ORG_FIELD.findall(text)}
+    text = _ORG_HEADING.sub(lambda stars: "#" * len(stars[0]), re.sub(r"(?m)^#(?= )", " \\#", _ORG_FIELD.sub("", text)))
+    return fields, _ORG_RULE.sub(lambda rule: rule[0].replace("+", "|"), text)
+
+
+def note_of(name: str, fields: Fields, text: str, format_: str) -> Document:
+    known = {key: [_LINK.sub(r"\1", it) for it in values if it] for key, values in fields.items()}
+    title = " ".join(known.pop("title", []))
+    aliases = known.pop("aliases", []) + known.pop("alias", [])
     at = None
-    with suppress(ValueError):  # A note is anything that someone wrote, so nothing in it is a fault.
-        at = written_time(str(fields.get("date") or fields.get("created")))
-    authors = names_in(fields.get("author") or fields.get("authors"))
-    return Document(name=file.name, text=text, at=at, authors=authors, as_saved=text)
+    for key in ("created", "date"):
+        with suppress(ValueError):  # A note is anything that someone wrote, so nothing in it is a fault.
+            at = written_time(" ".join(known.get(key, [])).strip("<>[]"))
+            del known[key]
+    authors = [] if _is_about_a_work(name, fields, text) else _authors(fields)
+    properties, overflow = _properties(known)
+    text, pictures = _PICTURE.subn("", "\n\n".join([*overflow, text]))
+    return Document(
+        name=name,
+        blocks=blocks_in(text),
+        title=title,
+        aliases=aliases,
+        properties=properties,
+        left_out=[f"{pictures} embedded picture(s) or drawing(s) were not read."] * bool(pictures),
+        at=at,
+        authors=authors,
+        format=format_,
+    )
 
 
-def names_in(value: object) -> list[str]:
-    """Of a name, a list of them, or links to their pages. YAML reads a bare link as a list within a list."""
-    if isinstance(value, list):
-        return [name for item in value for name in names_in(item)]
-    text = value if isinstance(value, str) else ""
-    return re.findall(r"\[\[([^\[\]|]+)[^\[\]]*\]\]", text) or ([text] if text.strip() else [])
+def blocks_in(markdown: str) -> list[Block]:
+    found = parsed(markdown)
+    for number, level in found.underlined.items():
+        found.lines[number] = f"{'#' * level} {found.lines[number].strip()}"
+    blocks = []
+    done = 0
+    for start, end in found.html_tables.items():
+        blocks += blocks_of(found.marked(done, start)) + html.blocks_in("\n".join(found.lines[start:end]))
+        done = end
+    return blocks + blocks_of(found.marked(done))
 
 
-def _fields(text: str) -> dict[str, object]:
-    """Each field is read by itself, since one line that is not valid YAML would cost them all."""
-    block = BLOCK.match(text)
-    fields: dict[str, object] = {}
-    for field in _FIELD.findall(block[1] if block else ""):
-        name, _, value = field.partition(":")
-        fields[name.lower()] = value.strip()
-        with suppress(ValueError):
-            fields |= split_front_matter(f"---\n{field}\n---")[0]
-    return fields
+def _authors(fields: Fields) -> list[str]:
+    values = fields.get("author") or fields.get("authors") or []
+    return [name for value in values for name in _LINK.findall(value) or [value] if name]
 
 
-READER = Reader("note", ENDINGS, lambda _: True, lambda file: iter([note_in(file)]))
+def _is_about_a_work(name: str, fields: Fields, text: str) -> bool:
+    """Then its `author` wrote the book, and not the note. In doubt the note is a clipping, and that author's."""
+    kinds = " ".join(value for key in ("type", "category", "categories", "tags") for value in fields.get(key, []))
+    headings = " ".join(re.findall(r"(?m)^#+ .*", text))
+    is_copied = any(fields.get(key) for key in ("source", "url")) or _COPIED.search(
+        f"{name} {kinds} {headings} {[*fields]}"
+    )
+    return not is_copied and bool(_OF_A_WORK.intersection(fields) or _WORKS.search(kinds))
+
+
+def _properties(fields: Fields) -> tuple[dict[str, str], list[str]]:
+    """The short ones, and the others as text."""
+    properties = {}
+    overflow = []
+    room = MOST_PROPERTY_CHARACTERS
+    for name, values in fields.items():
+        value = ", ".join(values)
+        if name in _NO_KNOWLEDGE or not value:
+            continue
+        if len(name) + len(value) <= min(room, LONGEST_PROPERTY) and not _PICTURE.search(value):
+            properties[name] = " ".join(value.split())
+            room -= len(name) + len(value)
+        else:
+            overflow.append(f"{name}: {value}")
+    return properties, overflow
+
+
+def _read(file: File) -> Iterator[Item]:
+    if file.ending in ENDINGS or not file.ending:
+        yield note_of(file.name, *split_note(file), "note")
+    else:  # In a script or a log, # begins no heading.
+        yield Document(name=file.name, blocks=[Paragraph(file.text(MAX_BYTES))], format="note")
+
+
+READER = Reader("note", ENDINGS, lambda _: True, _read)

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from stillhouse.importing.files import File
-from stillhouse.importing.readers import html
+from stillhouse.importing.readers import html, note
 from stillhouse.importing.readers.items import (
     Document,
     Item,
     Reader,
     Skipped,
 )
+from stillhouse.text.lines import as_text
 from stillhouse.text.times import written_time
 
 _ID = re.compile(r" [0-9a-f]{32}(?:_all)?(?=\.\w+$|/)|^(?:.*/)?Export-[^/]*/")
@@ -24,15 +25,18 @@ def _read(file: File) -> Iterator[Item]:
     if file.ending == ".csv" and _is_repeated(file):
         yield Skipped(reason="a table whose rows are pages too")
         return
-    text = file.text(html.MAX_BYTES)
-    text = html.as_markdown(text) if file.ending == ".html" else text
-    text = _LINK.sub(lambda link: "" if link[1] else link[2], text)
+    if file.ending == ".csv":
+        blocks = note.blocks_in(file.text(note.MAX_BYTES))
+    elif file.ending == ".html":
+        blocks = html.blocks_in(file.text(html.MAX_BYTES))
+    else:
+        blocks = note.blocks_in(_LINK.sub(lambda link: "" if link[1] else link[2], file.text(note.MAX_BYTES)))
     at = None
     # Its title and its properties are the first two paragraphs.
-    for written in reversed(_DATE.findall("\n".join(text.strip().split("\n\n", 2)[:2])[:2000])):
+    for written in reversed(_DATE.findall(as_text(blocks[:2] * (file.ending != ".csv"))[:2000])):
         with suppress(ValueError):
             at = written_time(written)
-    yield Document(name=_ID.sub("", file.name), text=text, at=at, format="notion")
+    yield Document(name=_ID.sub("", file.name), blocks=blocks, at=at, format="notion", is_exported=True)
 
 
 def _is_attached(page: File, other: str) -> bool:

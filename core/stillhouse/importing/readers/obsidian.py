@@ -11,7 +11,7 @@ from stillhouse.importing.readers.items import (
     Skipped,
     records,
 )
-from stillhouse.importing.readers.note import note_in
+from stillhouse.importing.readers.note import note_of, split_note
 from stillhouse.store.records import Record
 
 _LINK = re.compile(r"(!?)\[\[(?:[^\[\]|\n]{0,300}\|)?([^\[\]\n]{1,300})\]\]")
@@ -31,8 +31,8 @@ def _read(file: File) -> Iterator[Item]:
     if _is_a_template(file):
         yield Skipped(reason="a template, or a stale copy")
         return
-    note = note_in(file)
-    yield note.model_copy(update={"text": without_links(note.text), "format": "obsidian"})
+    fields, text = split_note(file)
+    yield note_of(file.name, fields, without_links(text), "obsidian")
 
 
 def _is_a_template(file: File) -> bool:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from stillhouse.importing.files import File
+from stillhouse.importing.readers import note
 from stillhouse.importing.readers.items import (
     Document,
     Doubt,
@@ -41,7 +42,7 @@ def _read(file: File) -> Iterator[Item]:
     # A line that begins with # would pass for a heading, and hide its page.
     texts = (re.sub(r"(?m)^#", " #", text) for text in pages)
     text = "\n\n".join(f"# Page {number}\n\n{text}" for number, text in enumerate(texts, 1) if text)
-    yield Document(name=file.name, text=text, format="pdf")
+    yield Document(name=file.name, blocks=note.blocks_in(text), format="pdf")
 
 
 READER = Reader("PDF", (".pdf",), lambda _: True, _read)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from stillhouse.errors import BadInput
 from stillhouse.importing.archives import Unpacker
 from stillhouse.importing.files import File
+from stillhouse.importing.readers import note
 from stillhouse.importing.readers.items import (
     Document,
     Item,
@@ -41,7 +42,7 @@ def _read(file: File) -> Iterator[Item]:
         text = "\n\n".join(filter(None, (_table(it) if isinstance(it, Table) else _paragraph(it) for it in blocks)))
     except Exception as error:  # A damaged file makes it raise all kinds.
         raise ValueError("cannot be read as a Word document; save it again as .docx") from error
-    yield Document(name=file.name, text=text, format="docx")
+    yield Document(name=file.name, blocks=note.blocks_in(text), format="docx")
 
 
 def _paragraph(paragraph: "Paragraph") -> str:

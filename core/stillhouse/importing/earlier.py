@@ -1,0 +1,62 @@
+"""Makes documents of the notes that a release without documents has stored. Their episodes stay as they are."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import islice
+
+from stillhouse.importing.syncing import key_within
+from stillhouse.importing.versions import UNPLACED, first_version, text_hash, voice_hash
+from stillhouse.memory.decided import Decided
+from stillhouse.memory.documents import About
+from stillhouse.memory.episodes import Logged
+from stillhouse.memory.filing import DocumentChanged, file_holds
+from stillhouse.memory.memory import Memory
+
+FILED_AT_ONCE = 500
+_EXPORTS = ("keep", "notion")
+
+
+def file_earlier_notes(memory: Memory, now: datetime) -> None:
+    """It can be broken off, and begun again."""
+    files = iter(_by_file(memory).items())
+    while batch := list(islice(files, FILED_AT_ONCE)):
+        with memory.database.transaction():
+            decisions = [decided for file, parts in batch for decided in _filed(memory, file, parts)]
+            for decided in decisions:
+                decided.redo(memory, now)
+            memory.log_decisions(decisions, now)
+
+
+def _by_file(memory: Memory) -> dict[str, list[str]]:
+    files: dict[str, list[str]] = {}
+    for logged in memory.episodes.all():
+        if logged.episode.kind != "document" or logged.episode.layout:
+            continue
+        holders = memory.followed.holders_of([logged.id])
+        if not memory.followed.ever_filed([logged.id]):
+            # In an archive or an upload it gets the key that it would get today.
+            name = logged.episode.details.get("file", "")
+            keys = [key_within(origin, name) for origin in memory.imports.holding(logged.id)]
+            holders = {next((key for key in keys if key not in files), UNPLACED + logged.id)}
+        for file in sorted(holders):
+            files.setdefault(file, []).append(logged.id)
+    return {file: parts for file, parts in files.items() if not memory.documents.at(file)}
+
+
+def _filed(memory: Memory, file: str, ids: list[str]) -> Iterator[Decided]:
+    parts: list[Logged] = list(filter(None, map(memory.episodes.load, ids)))
+    if not parts:
+        return
+    episode = parts[0].episode
+    about = About(name=episode.details.get("file", ""), format=episode.details.get("format", "note"))
+    origin = next(iter(memory.imports.holding(parts[0].id)), "")
+    facts = {
+        "number": 1,
+        "parts": [part.id for part in parts],
+        "text_hash": text_hash([line for part in parts for line in part.episode.lines], episode),
+        "voice_hash": voice_hash(episode),
+        "only_adds": about.format in _EXPORTS,
+    }
+    version = first_version(file, origin, about, parts[0].recorded_at).model_copy(update=facts)
+    yield from file_holds(memory, file, version.parts)
+    yield DocumentChanged.of(None, version).model_copy(update={"held_since": parts[0].recorded_at})

@@ -1,0 +1,204 @@
+"""Works out which document a file is, and the least that must be stored for its next version. It writes nothing."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import partial
+from itertools import chain
+
+from stillhouse.importing.parts import OldPart, in_parts
+from stillhouse.memory.documents import MOST_COPIES, About, Version
+from stillhouse.memory.episode import Episode
+from stillhouse.memory.memory import Memory
+from stillhouse.store.records import digest, make_id
+from stillhouse.text.lines import Line
+
+UNPLACED = "unplaced/"
+"""Begins the key of a note that an earlier release stored without one."""
+
+
+@dataclass(frozen=True)
+class Arrival:
+    """A document as it has just been read."""
+
+    file: str
+    origin: str
+    about: About
+    lines: Sequence[Line]
+    blank: Episode
+    """A part of it, without the text."""
+    only_adds: bool = False
+    is_claimed: bool = True
+    """Whether the owner has said whose words they are. If not, what is stored already keeps its voice."""
+
+
+@dataclass(frozen=True)
+class Revision:
+    before: Version | None
+    after: Version
+    new: Sequence[Episode] = ()
+    replaced: Sequence[OldPart] = ()
+
+    @property
+    def is_a_change(self) -> bool:
+        return self.before != self.after
+
+
+def text_hash(lines: Sequence[Line], part: Episode) -> str:
+    """The same words on another day are another note."""
+    text = "\n".join(chain([str(part.written_as or part.dated)], (line.kind + line.text for line in lines)))
+    return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def voice_hash(part: Episode) -> str:
+    return digest([part.source_type, part.authors])[:16]
+
+
+def first_version(file: str, origin: str, about: About, now: datetime) -> Version:
+    return Version(document=make_id("doc", file, now), number=0, file=file, origin=origin, about=about)
+
+
+def following(before: Version | None, after: Version) -> Version:
+    """With the next number, if anything has changed."""
+    return after if after == before else after.model_copy(update={"number": after.number + 1})
+
+
+@dataclass
+class Versions:
+    """For one import. It remembers what it has planned, which a dry run never stores."""
+
+    memory: Memory
+    clock: Callable[[], datetime]
+    is_public: Callable[[str], bool]
+    """Of an import, by its id."""
+    _planned: dict[str, Version] = field(default_factory=dict)
+    _by_text: dict[str, list[Version]] = field(default_factory=dict)
+    _new_parts: set[str] = field(default_factory=set)
+    _taken: set[str] = field(default_factory=set)
+    _departed: dict[str, dict[str, list[tuple[Version, int]]]] = field(default_factory=dict)
+
+    def at(self, file: str) -> Version | None:
+        version = self._planned.get(file) or self.memory.documents.at(file)
+        is_elsewhere = version and version.document in self._taken and file not in self._planned
+        return None if is_elsewhere else version
+
+    def is_whole(self, version: Version) -> bool:
+        return not self.memory.episodes.lacks_any(part for part in version.parts if part not in self._new_parts)
+
+    def next(self, arrival: Arrival) -> Revision:
+        hashes = {"text_hash": text_hash(arrival.lines, arrival.blank), "voice_hash": voice_hash(arrival.blank)}
+        before = self.at(arrival.file)
+        new: list[Episode] = []
+        replaced: list[OldPart] = []
+        if before and self._says_the_same(before, hashes, arrival.is_claimed):
+            hashes["voice_hash"] = before.voice_hash
+            parts = before.parts
+        elif twin := self._twin(arrival, hashes):
+            before = before or self._claimed(twin)
+            parts = twin.parts
+        else:
+            before = before or self._predecessor(arrival)
+            parts, new, replaced = self._edited(arrival, before)
+        about = arrival.about
+        if before and before.file == arrival.file and before.about.name.endswith(f"/{about.name}"):
+            about = about.model_copy(update={"name": before.about.name})  # Named by itself, it keeps its folder.
+        facts = {"file": arrival.file, "origin": arrival.origin, "about": about, "only_adds": arrival.only_adds}
+        earlier = before or first_version(arrival.file, arrival.origin, about, self.clock())
+        after = earlier.model_copy(update=facts | hashes | {"parts": parts, "is_removed": False, "records": 0})
+        after = following(before, after)
+        self._planned[after.file] = after
+        self._taken.add(after.document)
+        self._by_text.setdefault(after.text_hash, []).append(after)
+        self._new_parts.update(set(parts).difference(earlier.parts))
+        return Revision(before, after, new, replaced)
+
+    def _says_the_same(self, version: Version, hashes: dict[str, str], is_claimed: bool) -> bool:
+        has_the_voice = version.voice_hash == hashes["voice_hash"] or not is_claimed
+        return version.text_hash == hashes["text_hash"] and has_the_voice and self.is_whole(version)
+
+    def _twin(self, arrival: Arrival, hashes: dict[str, str]) -> Version | None:
+        """A part has one audience and keeps its first name, so a public document shares none with a private one."""
+        stored = self.memory.documents.with_text(hashes["text_hash"])
+        planned = self._by_text.get(hashes["text_hash"], [])[:MOST_COPIES]
+        twins = [*(it for it in stored if it.document not in self._taken), *planned]
+        for twin in twins:
+            is_alike = twin.origin == arrival.origin or self.is_public(twin.origin) == self.is_public(arrival.origin)
+            is_claimed = arrival.is_claimed or not twin.is_removed
+            if (
+                is_alike
+                and self._says_the_same(twin, hashes, is_claimed)
+                and (twin.is_removed or len(twins) < MOST_COPIES)
+            ):
+                return twin
+        return None
+
+    def _claimed(self, version: Version) -> Version | None:
+        """One that has lost its file goes on under the new name. One that has not is only copied."""
+        is_free = version.is_removed or version.file.startswith(UNPLACED)
+        return version if is_free and version.document not in self._taken else None
+
+    def _predecessor(self, arrival: Arrival) -> Version | None:
+        """One that has just lost its file, if each is mostly the other: it was renamed and edited."""
+        if arrival.origin not in self._departed:
+            self._departed[arrival.origin] = self._by_line(
+                self.memory.documents.just_removed(arrival.origin, self.clock())
+            )
+        names = {arrival.about.name, arrival.about.name.rpartition("/")[2]}
+        unplaced = (it for name in sorted(names) for it in self.memory.documents.named(name, UNPLACED))
+        texts = {line.text for line in arrival.lines}
+        for candidates in (self._departed[arrival.origin], self._by_line(unplaced)):
+            shared = Counter[str]()
+            found: dict[str, tuple[Version, int]] = {}
+            for text in texts.intersection(candidates):
+                for version, characters in candidates[text][:MOST_COPIES]:
+                    shared[version.document] += len(text) * (version.document not in self._taken)
+                    found[version.document] = version, characters
+            for document, characters in shared.most_common(1):
+                if characters * 2 > max(found[document][1], sum(map(len, texts))):
+                    return self._claimed(found[document][0])
+        return None
+
+    def _by_line(self, versions: Iterator[Version]) -> dict[str, list[tuple[Version, int]]]:
+        """Each with its length."""
+        found: dict[str, list[tuple[Version, int]]] = {}
+        for version in versions:
+            texts = {line.text for old in self._old_parts(version) for line in old.lines}
+            characters = sum(map(len, texts))
+            for text in texts:
+                found.setdefault(text, []).append((version, characters))
+        return found
+
+    def _edited(self, arrival: Arrival, before: Version | None) -> tuple[list[str], list[Episode], list[OldPart]]:
+        """All its parts, the new ones, and those whose place they take."""
+        blank = arrival.blank
+        olds = [
+            old
+            for old in (self._old_parts(before) if before else ())
+            if text_hash([], old.logged.episode) == text_hash([], blank)
+        ]
+        alike = [old for old in olds if voice_hash(old.logged.episode) == voice_hash(blank)]
+        parts = []
+        new = []
+        for part in in_parts(arrival.lines, alike if arrival.is_claimed else olds, blank):
+            if isinstance(part, Episode):
+                new.append(self._unerased(part))
+            parts.append(part.logged.id if isinstance(part, OldPart) else new[-1].id)
+        kept = set(parts)
+        return parts, new, [old for old in alike if old.logged.id not in kept]
+
+    def _unerased(self, part: Episode) -> Episode:
+        """The importer has let an erased file in again, and then all of it comes in."""
+        while self.memory.episodes.is_erased(part.id):
+            part = part.model_copy(update={"details": part.details | {"after": part.id}})
+        return part
+
+    def _old_parts(self, version: Version) -> list[OldPart]:
+        loaded = filter(None, map(self.memory.episodes.load, () if version.records else dict.fromkeys(version.parts)))
+        return [OldPart(logged, partial(self._excerpts_of, logged.id)) for logged in loaded]
+
+    def _excerpts_of(self, part: str) -> list[list[str]]:
+        excerpts = self.memory.excerpts.of_episode(part).values()
+        texts = (it.passage.text[it.stretch.start : it.stretch.end] for it in excerpts)
+        return [list(filter(None, text.split("\n"))) for text in texts]

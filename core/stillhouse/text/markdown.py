@@ -1,0 +1,86 @@
+"""The structure of a Markdown text. The parser only says what each line is, so that it can lose none."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from stillhouse.text.lines import LONGEST_HEADING, Kind
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_LINE_END = re.compile(r"\r\n?|\n")
+_TABLE_TAG = re.compile(r"<(/?)table\b", re.IGNORECASE)
+
+
+class Parsed(NamedTuple):
+    lines: list[str]
+    kinds: dict[int, Kind | None]
+    """By line, where it is not plain text. None is a rule, which says nothing."""
+    underlined: dict[int, int]
+    """The level of each heading that has no #."""
+    html_tables: dict[int, int]
+    """The first line of each, and the one after its last."""
+
+    def marked(self, start: int = 0, end: int | None = None) -> Iterator[tuple[Kind, str]]:
+        """The lines that say something, word for word."""
+        plain = Kind.PARAGRAPH
+        for number, text in enumerate(self.lines[start:end], start):
+            kind = self.kinds.get(number, plain) if text.strip() else None
+            if kind:
+                yield kind, text
+            plain = Kind.MORE if kind in (Kind.PARAGRAPH, Kind.ITEM, Kind.MORE) else Kind.PARAGRAPH
+
+
+def parsed(text: str) -> Parsed:
+    found = Parsed(_LINE_END.split(text), {}, {}, {})
+    if "#" not in text and "<" not in text and len(found.lines) == 1:  # As most messages are.
+        return found
+    quotations = 0
+    for token in _parser().parse(text):
+        quotations += token.nesting * (token.tag == "blockquote")
+        if not token.map or quotations:
+            continue
+        start, end = token.map
+        match token.type:
+            case "heading_open" if token.level == 0 or found.lines[start].lstrip().startswith("#"):
+                _note_heading(found, start, end, int(token.tag[1]))
+            case "list_item_open":
+                found.kinds[start] = Kind.ITEM
+            case "hr":
+                found.kinds[start] = None
+            case "table_open":
+                found.kinds.update({line: Kind.ROW for line in range(start + 2, end) if "|" in found.lines[line]})
+                found.kinds.update({start: Kind.HEADER, start + 1: None})
+            case "html_block" if _TABLE_TAG.search(token.content):
+                _note_html_table(found, start)
+    return found
+
+
+def _note_heading(found: Parsed, start: int, end: int, level: int) -> None:
+    if end == start + 1:
+        found.kinds[start] = Kind.HEADING if found.lines[start].strip("# \t") else None
+    elif end == start + 2 and len(found.lines[start]) <= LONGEST_HEADING:  # Anything longer is text above a rule.
+        found.kinds.update({start: Kind.HEADING, start + 1: None})
+        found.underlined[start] = level
+
+
+def _note_html_table(found: Parsed, start: int) -> None:
+    """Markdown ends it at an empty line, and a browser at its closing tag."""
+    if start < next(reversed(found.html_tables.values()), 0):
+        return
+    depth = 0
+    for end in range(start + 1, len(found.lines) + 1):
+        tags = _TABLE_TAG.findall(found.lines[end - 1])
+        depth += tags.count("") - tags.count("/")
+        if tags and depth <= 0:
+            break
+    found.html_tables[start] = end
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # It is slow to load.
+
+    return MarkdownIt().enable("table").disable(["inline", "text_join", "reference"])
