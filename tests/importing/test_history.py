@@ -149,3 +149,29 @@ def test_the_console_takes_no_file_from_a_stranger_or_without_its_key(visitor, a
 def test_an_upload_may_be_a_zip(api):
     reply = api.post("/imports", params={"format": "auto", "name": "a.zip"}, content=zipped(CHATS["Codex"]))
     assert reply.json()["formats"] == {"Codex": 1}
+
+
+@pytest.mark.parametrize(("choice", "doses"), [("Replace the earlier", ["8"]), ("Keep both", ["5", "8"])])
+def test_the_console_offers_to_replace_an_earlier_upload(visitor, api, choice, doses):
+    for dose, button in (("5", "Import it"), ("8", choice)):
+        key = visitor.open("/memory/imports").value("Preview", "key")
+        visitor.client.post("/memory/imports/files", data={"key": key}, files={"file": ("cat.md", f"Dose {dose}")})
+        visitor.open("/memory/imports")
+        visitor.wait()
+        visitor.press(button)
+        visitor.wait()
+    found = visitor.open("/memory/excerpts", q="dose").text
+    assert [dose for dose in "58" if f"Dose {dose}" in found] == doses
+
+
+def test_a_files_page_has_its_text_as_text_and_what_was_left_out(tell, visiting):
+    tell(
+        {"cat.md": "# <b>Cat</b>\n\n![](data:image/png;base64,QUJD)\n\n|Day|Dose|\n|-|-|\n|Monday|5 mg|"},
+        as_owner=False,
+    )
+    with visiting() as visitor:
+        [link] = [it for it in visitor.open("/memory/files").links if "/doc-" in it]
+        page = visitor.open(link)
+    assert "1 embedded picture(s) or drawing(s) were not read." in page.text
+    assert "<b>Cat</b>" in page.text
+    assert '<td dir="auto">Monday</td><td dir="auto">5 mg</td>' in page.html

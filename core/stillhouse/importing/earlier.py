@@ -57,6 +57,6 @@ def _filed(memory: Memory, file: str, ids: list[str]) -> Iterator[Decided]:
         "voice_hash": voice_hash(episode),
         "only_adds": about.format in _EXPORTS,
     }
-    version = first_version(file, origin, about, parts[0].recorded_at).model_copy(update=facts)
+    version = first_version(memory, file, origin, about).model_copy(update=facts)
     yield from file_holds(memory, file, version.parts)
     yield DocumentChanged.of(None, version).model_copy(update={"held_since": parts[0].recorded_at})

@@ -220,7 +220,7 @@ class Filer:
         records = len(parts) if listing.is_followed else listing.episodes
         facts = {"origin": origin, "about": about, "parts": parts, "records": records, "text_hash": ""}
         facts |= {"only_adds": not listing.is_followed, "is_removed": False}
-        earlier = before or first_version(listing.key, origin, about, self.clock())
+        earlier = before or first_version(memory, listing.key, origin, about)
         after = following(before, earlier.model_copy(update=facts))
         self.report.note_version(before, after)
         if listing.is_followed:

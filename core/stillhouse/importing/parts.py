@@ -1,9 +1,9 @@
 """Divides a document into parts, each of which is an episode. What an earlier version stored stays as it was cut."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from stillhouse.memory.episode import Episode, Layout, Passage
@@ -40,18 +40,33 @@ def in_parts(lines: Sequence[Line], olds: Sequence[OldPart], blank: Episode) -> 
     """`blank` says whose words they are, and has the title."""
     runs = _without_scraps(list(_runs(lines, [old.lines for old in olds])), lines)
     kept = {run.old for run in runs}
-    excerpts = [excerpt for number, old in enumerate(olds) if number not in kept for excerpt in old.excerpts()]
-    borders = {
-        edge for run in _runs([line.text for line in lines], excerpts) for edge in run[:2] if run.old is not None
-    }
+    replaced = [old for number, old in enumerate(olds) if number not in kept]
+    excerpts = _runs([line.text for line in lines], [excerpt for old in replaced for excerpt in old.excerpts()])
+    whole = [run for run in _without_scraps(list(excerpts), lines) if run.old is not None]
+    borders = {edge for run in whole for edge in (run.start, run.end)}
+    known = {line.meaning for old in replaced for line in old.lines}
     parts: list[Episode | OldPart] = []
     for run in runs:
         if run.old is not None:
             parts.append(olds[run.old])
             continue
-        for start, end in pairwise([run.start, *_breaks(lines, run), run.end]):
+        edges = sorted({run.start, *_beside_edits(lines, run, known, borders), run.end})
+        breaks = (at for start, end in pairwise(edges) for at in _breaks(lines, Run(start, end)))
+        for start, end in pairwise(sorted({*edges, *breaks})):
             parts.append(_part(lines[start:end], {at - start for at in range(start, end) if at in borders}, blank))
     return parts
+
+
+def _beside_edits(lines: Sequence[Line], run: Run, known: Set[Hashable], borders: Set[int]) -> Iterator[int]:
+    """Unchanged text becomes a part of its own, so that the next edit in the same place does not store it again."""
+    for is_known, numbers in groupby(range(run.start, run.end), key=lambda at: lines[at].meaning in known):
+        same = list(numbers)
+        edges = [at for at in (*same, same[-1] + 1) if at in borders] if is_known else []
+        if edges and len(joined(lines[edges[0] : edges[-1]])) > 2 * MOST_CHARACTERS:
+            for edge in (edges[0], edges[-1]):
+                while run.start < edge < run.end and lines[edge - 1].kind in _OPENINGS:
+                    edge -= 1
+                yield edge
 
 
 def _runs(new: Sequence[Hashable], olds: Sequence[Sequence[Hashable]]) -> Iterator[Run]:
@@ -76,7 +91,7 @@ def _runs(new: Sequence[Hashable], olds: Sequence[Sequence[Hashable]]) -> Iterat
 
 
 def _without_scraps(runs: Sequence[Run], lines: Sequence[Line]) -> list[Run]:
-    """New lines join a short part beside them, or a note that grows line by line would have an excerpt for each."""
+    """New lines join a short run beside them, or a note that grows line by line would have an excerpt for each."""
     found: list[Run] = []
     for run in runs:
         last = found[-1] if found else None

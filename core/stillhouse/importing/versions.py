@@ -56,8 +56,11 @@ def voice_hash(part: Episode) -> str:
     return digest([part.source_type, part.authors])[:16]
 
 
-def first_version(file: str, origin: str, about: About, now: datetime) -> Version:
-    return Version(document=make_id("doc", file, now), number=0, file=file, origin=origin, about=about)
+def first_version(memory: Memory, file: str, origin: str, about: About) -> Version:
+    """A path can have several documents in turn, so the id also has the place in the log."""
+    return Version(
+        document=make_id("doc", file, memory.episodes.head().seq), number=0, file=file, origin=origin, about=about
+    )
 
 
 def following(before: Version | None, after: Version) -> Version:
@@ -105,7 +108,7 @@ class Versions:
         if before and before.file == arrival.file and before.about.name.endswith(f"/{about.name}"):
             about = about.model_copy(update={"name": before.about.name})  # Named by itself, it keeps its folder.
         facts = {"file": arrival.file, "origin": arrival.origin, "about": about, "only_adds": arrival.only_adds}
-        earlier = before or first_version(arrival.file, arrival.origin, about, self.clock())
+        earlier = before or first_version(self.memory, arrival.file, arrival.origin, about)
         after = earlier.model_copy(update=facts | hashes | {"parts": parts, "is_removed": False, "records": 0})
         after = following(before, after)
         self._planned[after.file] = after

@@ -35,7 +35,7 @@ class Parsed(NamedTuple):
 
 def parsed(text: str) -> Parsed:
     found = Parsed(_LINE_END.split(text), {}, {}, {})
-    if "#" not in text and "<" not in text and len(found.lines) == 1:  # As most messages are.
+    if text[:1].isalpha() and len(found.lines) == 1:  # As most messages are.
         return found
     quotations = 0
     for token in _parser().parse(text):
