@@ -1,0 +1,61 @@
+"""What the styles of an OpenDocument file say about its text and its lists."""
+
+from functools import cache
+
+from stillhouse.importing.readers.office.elements import Element, attribute, integer, local
+from stillhouse.importing.readers.office.lines import Look, symbol_font
+from stillhouse.importing.readers.office.numbering import BULLET, LEVELS, Level
+
+MOST_ANCESTORS = 20
+
+
+class Styles:
+    def __init__(self, *roots: Element) -> None:
+        """Of two styles with one name, the later holds."""
+        self._own = {
+            (attribute(style, "family"), attribute(style, "name")): {
+                local(key): value for element in (*style, style) for key, value in element.items()
+            }
+            for root in roots
+            for style in root.iter("{*}style")
+        }
+        self.lists = {attribute(it, "name"): _levels(it) for root in roots for it in root.iter("{*}list-style")}
+        self.outline = next((_levels(it) for root in roots for it in root.iter("{*}outline-style")), {})
+        self.setting = cache(self._setting)
+        self.look = cache(self._look)
+
+    def _setting(self, family: str, style: str, key: str) -> str:
+        for _ in range(MOST_ANCESTORS):  # They may go round in a circle.
+            own = self._own.get((family, style), {})
+            if key in own or not own:
+                return str(own.get(key, ""))
+            style = own.get("parent-style-name", "")
+        return ""
+
+    def _look(self, family: str, style: str, around: Look) -> Look:
+        display, strike, position, font = (
+            self._setting(family, style, key)
+            for key in ("display", "text-line-through-style", "text-position", "font-name")
+        )
+        shift = -1 if position.startswith(("sub", "-")) else 0 if position.startswith(("0%", "0 ")) else 1
+        return Look(
+            is_hidden=display == "none" if display else around.is_hidden,
+            is_struck=strike != "none" if strike else around.is_struck,
+            shift=shift if position else around.shift,
+            font=symbol_font(font.removesuffix("1")) if font else around.font,
+        )
+
+
+def _levels(style: Element) -> dict[int, Level]:
+    levels = {}
+    for element in style:
+        number = min(integer(attribute(element, "level"), 1), LEVELS)
+        if local(element.tag).endswith(("bullet", "image")):
+            levels[number - 1] = BULLET
+            continue
+        digits = attribute(element, "num-format")[:2].rstrip(",")  # Such as "i" or "01, 02, 03, ...".
+        shown = range(max(0, number - integer(attribute(element, "display-levels"), 1)), number) if digits else ()
+        counts = ".".join(f"%{it + 1}" for it in shown if it == number - 1 or levels.get(it, Level()).digits)
+        pattern = attribute(element, "num-prefix") + counts + attribute(element, "num-suffix")
+        levels[number - 1] = Level(pattern, digits, integer(attribute(element, "start-value"), 1))
+    return levels
