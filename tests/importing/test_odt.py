@@ -24,6 +24,10 @@ def test_tracked_changes_are_read_as_accepted():
     assert document.blocks == [Paragraph("Notice is 60 days.")]
 
 
+def test_an_id_that_is_not_valid_does_no_harm():
+    assert read('<text:p xml:id="">Hops</text:p>').blocks == [Paragraph("Hops")]
+
+
 def test_styles_raise_strike_and_hide():
     styles = o.style("Up", 'style:text-position="super 58%"') + o.style("Out", 'style:text-line-through-style="solid"')
     styles += o.style("Gone", 'text:display="none"') + o.style("Heir", "", parent="Gone")

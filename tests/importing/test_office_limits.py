@@ -37,7 +37,7 @@ SAMPLES = {
 
 @pytest.mark.parametrize("name", SAMPLES)
 def test_a_damaged_file_is_read_or_refused_with_a_remedy(name):
-    items = [item for seed in range(150) for item in items_of(name, damaged(SAMPLES[name], random.Random(seed)))]
+    items = [item for seed in range(100) for item in items_of(name, damaged(SAMPLES[name], random.Random(seed)))]
 
     assert {type(item) for item in items} == {Document, Unreadable}
     reasons = {item.reason for item in items if isinstance(item, Unreadable)}

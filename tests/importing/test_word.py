@@ -19,9 +19,9 @@ def texts(*body, **parts):
     return [block.text for block in read(*body, **parts).blocks]
 
 
-def markers(numbering, *items, **parts):
+def markers(numbering, *items):
     body = [w.paragraph("Item", properties=w.numbered(*it)) for it in items]
-    return [block.marker for block in read(*body, numbering=numbering, **parts).blocks]
+    return [block.marker for block in read(*body, numbering=numbering).blocks]
 
 
 def words_of(block):
@@ -58,6 +58,12 @@ def test_a_paragraph_whose_end_is_deleted_runs_on_and_takes_no_number():
     )
 
     assert document.blocks == [ListItem("1.", "Pay monthly.")]
+
+
+def test_a_section_break_takes_no_number():
+    body = [w.paragraph(properties=w.numbered(1) + "<w:sectPr/>"), w.paragraph("Pay", properties=w.numbered(1))]
+
+    assert read(*body, numbering=CLAUSES + w.list_of(1, 1)).blocks == [ListItem("1.", "Pay")]
 
 
 def test_controls_keep_their_values_their_ticks_and_their_columns():
@@ -167,9 +173,10 @@ def test_a_count_is_written_in_its_own_digits(digits, count, seen):
 
 
 def test_a_list_may_take_its_design_from_a_list_style():
-    numbering = CLAUSES + w.design(2, more=w.setting("numStyleLink", "Clauses")) + w.list_of(1, 1) + w.list_of(2, 2)
+    real = w.design(1, ("upperLetter", "%1)"), more=w.setting("styleLink", "Clauses"))
+    numbering = real + w.design(2, more=w.setting("numStyleLink", "Clauses")) + w.list_of(1, 1) + w.list_of(2, 2)
 
-    assert markers(numbering, (2, 0), styles=w.style("Clauses", properties=w.numbered(1), kind="numbering")) == ["1."]
+    assert markers(numbering, (2, 0), (1, 0)) == ["A)", "B)"]
 
 
 def test_headings_are_known_by_their_outline_level_in_any_language():

@@ -151,7 +151,7 @@ class _Text:
             return []
         heading = min(integer(attribute(element, "outline-level")) or 1, LEVELS) if local(element.tag) == "h" else 0
         if heading and not numbering and not is_on(attribute(element, "is-list-header")):
-            numbering = _List(self._outline, self._styles.outline, heading - 1)
+            numbering = _List(self._outline, self._styles.lists.get("Outline", {}), heading - 1)
             if is_on(attribute(element, "restart-numbering")):
                 self._outline.restart(heading - 1, integer(attribute(element, "start-value"), 1))
         if "Title" in (style, self._styles.setting("paragraph", style, "parent-style-name")):
@@ -167,6 +167,8 @@ class _Text:
         if outer:
             own = _List(outer.tally, self._styles.lists.get(style, outer.levels), min(outer.depth + 1, LEVELS - 1))
         else:
+            first = attribute(child(element, "list-item", "p"), "style-name")
+            style = style or self._styles.setting("paragraph", first, "list-style-name")
             goes_on = attribute(element, "continue-list") or is_on(attribute(element, "continue-numbering"))
             tally = self._tallies[attribute(element, "continue-list") or style] if goes_on else Tally(self._package)
             self._tallies[style] = self._tallies[attribute(element, "id")] = tally

@@ -136,8 +136,8 @@ class _Story:
         end = child(properties, "rPr")
         if end is not None and settings(end).keys() & {"del", "moveFrom"}:
             return None
-        if styles.of_run(end, found).is_hidden and not line.text():
-            return line.beside
+        if (styles.of_run(end, found).is_hidden or child(properties, "sectPr") is not None) and not line.text():
+            return line.beside  # It takes no number.
         marker, depth = styles.marker(found)
         level = integer(found.get("outlineLvl"), 9)
         if found.get("name") == "title":

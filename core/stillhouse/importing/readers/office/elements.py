@@ -57,7 +57,7 @@ def within(parent: Element, *names: str) -> Iterator[Element]:
             yield element
         elif name == "AlternateContent":
             yield from within(_chosen(element), *names)
-        elif name not in _PASSED_OVER:
+        elif len(element) and name not in _PASSED_OVER:
             yield from within(element, *names)
 
 

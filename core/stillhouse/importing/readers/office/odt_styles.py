@@ -1,5 +1,6 @@
 """What the styles of an OpenDocument file say about its text and its lists."""
 
+import re
 from functools import cache
 
 from stillhouse.importing.readers.office.elements import Element, attribute, integer, local
@@ -19,8 +20,8 @@ class Styles:
             for root in roots
             for style in root.iter("{*}style")
         }
-        self.lists = {attribute(it, "name"): _levels(it) for root in roots for it in root.iter("{*}list-style")}
-        self.outline = next((_levels(it) for root in roots for it in root.iter("{*}outline-style")), {})
+        lists = (it for root in roots for it in root.iter("{*}list-style", "{*}outline-style"))
+        self.lists = {attribute(it, "name", "Outline"): _levels(it) for it in lists}
         self.setting = cache(self._setting)
         self.look = cache(self._look)
 
@@ -57,5 +58,6 @@ def _levels(style: Element) -> dict[int, Level]:
         shown = range(max(0, number - integer(attribute(element, "display-levels"), 1)), number) if digits else ()
         counts = ".".join(f"%{it + 1}" for it in shown if it == number - 1 or levels.get(it, Level()).digits)
         pattern = attribute(element, "num-prefix") + counts + attribute(element, "num-suffix")
+        pattern = re.sub(r"(%\d+)%", r"\1", attribute(element, "num-list-format")) or pattern  # LibreOffice's own.
         levels[number - 1] = Level(pattern, digits, integer(attribute(element, "start-value"), 1))
     return levels

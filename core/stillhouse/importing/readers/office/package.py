@@ -1,6 +1,5 @@
 """The parts of an office file, read within limits."""
 
-import io
 import json
 import posixpath
 from collections.abc import Iterator
@@ -22,6 +21,7 @@ LIMITS = {
     "characters in tables and list numbers": 30_000_000,  # These repeat what the file holds only once.
 }
 LONGEST_NAME = 500
+CHUNK_BYTES = 1_000_000
 
 
 class LeftOut(StrEnum):
@@ -73,19 +73,21 @@ class Package:
             with member.open() as raw:
                 xml = raw.read(member.size)  # Without a size, all is unpacked before the stated size is looked at.
             self.spend(xml.count(b"<") + xml.count(b"="), "XML tags and attributes")
-            namespaces = etree.iterparse(
-                io.BytesIO(xml),
+            parser = etree.XMLPullParser(
                 events=("start-ns",),
                 encoding=json.detect_encoding(xml).removesuffix("-sig"),  # Others could hide tags from the count.
                 resolve_entities=False,
+                collect_ids=False,  # LibreOffice writes some that are not valid.
                 remove_comments=True,
                 remove_pis=True,
             )
-            if any(len(address) > LONGEST_NAME for _, (_, address) in namespaces):  # Each tag would repeat it.
-                raise Damaged
+            for start in range(0, len(xml), CHUNK_BYTES):
+                parser.feed(xml[start : start + CHUNK_BYTES])
+            root: Element = parser.close()
         except (*DAMAGE, etree.LxmlError, LookupError) as error:  # Also for nesting over 256 deep.
             raise Damaged from error
-        root: Element = namespaces.root
+        if any(len(address) > LONGEST_NAME for _, (_, address) in parser.read_events()):  # Each tag would repeat it.
+            raise Damaged
         declared = root.getroottree().docinfo.internalDTD
         if declared is not None and (declared.entities() or next(root.iter(etree.Entity), None) is not None):
             raise Damaged

@@ -6,16 +6,16 @@ from stillhouse.importing.readers.office.elements import Element, attribute, chi
 from stillhouse.importing.readers.office.lines import Line, Look
 from stillhouse.importing.readers.office.package import LeftOut, Package
 
-_WITHOUT_RESULT = re.compile(r"\s*(SYMBOL|EQ|LISTNUM|AUTONUM\w*|MACROBUTTON)\b")
-_WITH_UNSEEN_RESULT = re.compile(r"\s*(SET|ASK|FORMDROPDOWN|FORMCHECKBOX)\b")
+_WITHOUT_RESULT = re.compile(r"(?i)(SYMBOL|EQ|LISTNUM|AUTONUM\w*|MACROBUTTON)\b")
+_WITH_UNSEEN_RESULT = re.compile(r"(?i)(SET|ASK|FORMDROPDOWN|FORMCHECKBOX)\b")
 
 
 class Fields:
     def __init__(self, package: Package) -> None:
         self._package = package
         self._depth = 0
-        self.hiding: dict[int, bool] = {}
-        """The open fields that hide what is being read, by depth, and whether each will show its result."""
+        self.hiding: dict[int, str] = {}
+        """The open fields that hide what is being read, by depth, each with the start of its code."""
 
     def mark(self, element: Element, line: Line, look: Look) -> None:
         kind = attribute(element, "fldCharType")
@@ -23,18 +23,20 @@ class Fields:
             if not self.hiding:
                 _form_field(child(element, "ffData"), line, look)
             self._depth += 1
-            self.hiding[self._depth] = True
-        elif kind == "end":
+            self.hiding[self._depth] = ""
+            return
+        code = self.hiding.get(self._depth, "")
+        if _WITHOUT_RESULT.match(code):
+            self._package.left_out.add(LeftOut.FIELDS)
+        if kind == "end" or not _WITH_UNSEEN_RESULT.match(code):
             self.hiding.pop(self._depth, None)
+        if kind == "end":
             self._depth -= 1
-        elif self.hiding.get(self._depth):
-            del self.hiding[self._depth]
 
     def code(self, text: str) -> None:
-        if _WITHOUT_RESULT.match(text):
-            self._package.left_out.add(LeftOut.FIELDS)
-        if _WITH_UNSEEN_RESULT.match(text) and self._depth in self.hiding:
-            self.hiding[self._depth] = False
+        """It may come in pieces."""
+        if self._depth in self.hiding:
+            self.hiding[self._depth] = (self.hiding[self._depth] + text).lstrip()[:20]
 
 
 def _form_field(field: "Element | None", line: Line, look: Look) -> None:

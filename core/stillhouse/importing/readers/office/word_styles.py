@@ -56,14 +56,18 @@ class Styles:
         self._default = attribute(next(defaults, None), "styleId")
         self._styles = {attribute(it, "styleId"): it for it in styles}
         self._lists = {attribute(it, "numId"): it for it in children(numbering, "num")}
-        self._design_ids = {key: attribute(child(it, "abstractNumId")) for key, it in self._lists.items()}
         self._designs = {attribute(it, "abstractNumId"): it for it in children(numbering, "abstractNum")}
+        of_style = {attribute(it): key for key, design in self._designs.items() for it in children(design, "styleLink")}
+        self._real_designs = {  # A design may only name a list style, which has the real one.
+            key: of_style.get(attribute(it), key)
+            for key, design in self._designs.items()
+            for it in children(design, "numStyleLink")
+        }
         self._tallies: dict[str, Tally] = defaultdict(partial(Tally, package))
         self._own = cache(self._read_own)
         self._style = cache(self._read_style)
         self._list = cache(self._read_list)
         self._design = cache(self._read_design)
-        self._linked_design = cache(self._read_linked_design)
         self._look = cache(self._read_look)
 
     def of_paragraph(self, properties: "Element | None") -> Settings:
@@ -72,6 +76,8 @@ class Styles:
         return self._style(style) | own | {"pStyle": style}
 
     def of_run(self, properties: "Element | None", paragraph: Settings) -> Look:
+        if properties is None:
+            return self._look(paragraph["pStyle"])
         return self._look(paragraph["pStyle"], *_wanted(properties).items())
 
     def marker(self, paragraph: Settings) -> tuple[str, int]:
@@ -113,7 +119,8 @@ class Styles:
 
     def _read_list(self, list_id: str) -> _List:
         """Lists of one design count on from each other, unless they say where to start."""
-        design_id = self._linked_design(self._design_ids[list_id])
+        design_id = attribute(child(self._lists[list_id], "abstractNumId"))
+        design_id = self._real_designs.get(design_id, design_id)
         levels, depth_of_style = self._design(design_id)
         levels = dict(levels)
         restarts = {}
@@ -124,11 +131,6 @@ class Styles:
             for start in children(override, "startOverride"):
                 restarts[depth] = integer(attribute(start))
         return _List(self._tallies[design_id], levels, restarts, depth_of_style)
-
-    def _read_linked_design(self, design_id: str) -> str:
-        """A design may only name a list style, whose list has the real one."""
-        style = self._style(attribute(child(self._designs.get(design_id), "numStyleLink")))
-        return self._design_ids.get(style.get("numId", ""), design_id)
 
     def _read_design(self, design_id: str) -> tuple[dict[int, Level], dict[str, int]]:
         listed = list(children(self._designs.get(design_id), "lvl"))[:LEVELS]
