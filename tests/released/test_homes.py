@@ -1,5 +1,6 @@
 """A home that a release stored opens whole. The fixtures were made on the scripted model, and never change."""
 
+import json
 import tarfile
 
 import pytest
@@ -46,3 +47,33 @@ def test_it_opens_verifies_replays_and_goes_on(version, home, ollama, clock):
         if version >= 4:
             assert [request.text for request in agent.requests()] == ["Which chisels do we have?"]
             assert (status.counts["episodes_erased"], agent.direction().goals[0].outcome) == (1, "waiting")
+
+
+@pytest.mark.parametrize("loses_its_database", [False, True])
+def test_a_releases_notes_become_documents_and_lose_nothing(home, ollama, clock, cli, loses_its_database):
+    """Beside the home lie the zip and the letter that it imported, and its excerpts as that release showed them."""
+    with tarfile.open(HOMES / "notes-7.tar.xz") as archive:
+        archive.extractall(home.parent, filter="data")
+    if loses_its_database:
+        (home / "state/stillhouse.db").unlink()
+        cli("repair")
+    clock.advance(days=3)
+    with Agent.open(clock=clock) as agent:
+        assert [file.name for file in agent.files()] == ["code.md", "ferry.md", "mill/journal.md", "prices.md"]
+        assert agent.changes(since=clock()) == []
+        if not loses_its_database:
+            for name, shown in json.loads((home.parent / "excerpts.json").read_text()).items():
+                excerpt = agent._workspace.memory.excerpts.named(name)
+                assert [excerpt.origin, excerpt.text] == shown if excerpt else shown[1] == "---\ntags: [mill]\n---"
+            assert agent.document(agent.files()[2].id).properties == {"tags": "mill"}
+            assert agent.status().unembedded_excerpts == 0
+        agent.distill()
+        ollama.requests.clear()
+        again = agent.import_paths(home / "notes", home.parent / "old.zip", home.parent / "roof.eml", as_owner=True)
+        assert (again.episodes, again.outdated) == (0, 0)
+        with (home / "notes/mill/journal.md").open("a") as journal:
+            journal.write("\nThe heron came back.\n")
+        agent.import_paths(home / "notes", as_owner=True)
+        assert ollama.embedded == ["search_document: mill/journal\nJournal\nDay 3\nThe heron came back."]
+        assert [hit.text for hit in agent.search("wheel")] == ["The wheel is greased on the first Monday."]
+        assert agent.verify().ok

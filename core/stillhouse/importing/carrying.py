@@ -53,10 +53,13 @@ def carry_over_reading(memory: Memory, olds: Sequence[OldPart], news: Sequence[E
 
 def _read_lines(memory: Memory, old: OldPart) -> Iterable[Line]:
     episode = old.logged.episode
+    unread = memory.episodes.unread_spans(old.logged.id)
     if is_tainted(memory.database, old.logged.id):
         return []
+    if not (unread and episode.layout):
+        return [] if unread else old.lines
     read = [(0, episode.characters)]
-    for span in memory.episodes.unread_spans(old.logged.id):
+    for span in unread:
         read = without(read, span)
     spans = zip(old.lines, _spans_of_lines(episode, old.lines), strict=True)
     return [line for line, (start, end) in spans if any(first <= start and end <= last for first, last in read)]

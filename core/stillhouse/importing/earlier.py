@@ -1,23 +1,27 @@
 """Makes documents of the notes that a release without documents has stored. Their episodes stay as they are."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 
+from stillhouse.importing.episodes import about_of
+from stillhouse.importing.parts import as_a_note, lines_in
 from stillhouse.importing.syncing import key_within
 from stillhouse.importing.versions import UNPLACED, first_version, text_hash, voice_hash
 from stillhouse.memory.decided import Decided
-from stillhouse.memory.documents import About
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.filing import DocumentChanged, file_holds
 from stillhouse.memory.memory import Memory
+from stillhouse.store.database import AMONG, as_list
 
+FILED_UP_TO = "filed_up_to"
 FILED_AT_ONCE = 500
 _EXPORTS = ("keep", "notion")
 
 
 def file_earlier_notes(memory: Memory, now: datetime) -> None:
     """It can be broken off, and begun again."""
+    memory.database.set_fact(FILED_UP_TO, str(memory.episodes.head().seq))
     files = iter(_by_file(memory).items())
     while batch := list(islice(files, FILED_AT_ONCE)):
         with memory.database.transaction():
@@ -25,6 +29,11 @@ def file_earlier_notes(memory: Memory, now: datetime) -> None:
             for decided in decisions:
                 decided.redo(memory, now)
             memory.log_decisions(decisions, now)
+
+
+def is_from_before_documents(memory: Memory, episodes: Iterable[str]) -> bool:
+    last = int(memory.database.fact(FILED_UP_TO) or 0)
+    return bool(memory.database.value(f"SELECT 1 FROM episodes WHERE seq <= ? AND id {AMONG}", last, as_list(episodes)))
 
 
 def _by_file(memory: Memory) -> dict[str, list[str]]:
@@ -48,12 +57,14 @@ def _filed(memory: Memory, file: str, ids: list[str]) -> Iterator[Decided]:
     if not parts:
         return
     episode = parts[0].episode
-    about = About(name=episode.details.get("file", ""), format=episode.details.get("format", "note"))
+    about = about_of(
+        as_a_note(episode).model_copy(update={"format": episode.details.get("format", "note"), "left_out": []})
+    )
     origin = next(iter(memory.imports.holding(parts[0].id)), "")
     facts = {
         "number": 1,
         "parts": [part.id for part in parts],
-        "text_hash": text_hash([line for part in parts for line in part.episode.lines], episode),
+        "text_hash": text_hash([line for part in parts for line in lines_in(part.episode)], episode),
         "voice_hash": voice_hash(episode),
         "only_adds": about.format in _EXPORTS,
     }

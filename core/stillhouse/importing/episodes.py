@@ -65,19 +65,23 @@ def arrival_of(document: Document, speaker: Speaker, file: str, origin: str) -> 
     texts = {"title": f"{PurePath(name).stem}\n", "note": ""}
     passages = [Passage(role=role, voice=speaker.voice, text=text) for role, text in texts.items() if text != "\n"]
     blank = speaker.episode("document", passages, document.authors, document.at, name)
-    about = About(
-        name=name,
+    about = about_of(document)
+    lines = lines_of(document.blocks)
+    if all(line.kind is Kind.PAGE for line in lines):  # Front matter alone has to be found too.
+        lines = lines_of([Heading(1, about.title or PurePath(name).stem)] * bool(about.properties or about.aliases))
+    blank = blank.model_copy(update={"changed_at": document.changed_at})
+    return Arrival(file, origin, about, lines, blank, document.is_exported, is_claimed)
+
+
+def about_of(document: Document) -> About:
+    return About(
+        name=cited(document.name),
         format=document.format,
         title=one_line(document.title)[:LONGEST_HEADING],
         aliases=[one_line(alias)[:LONGEST_HEADING] for alias in document.aliases[:MOST_ALIASES]],
         properties=document.properties,
         left_out=document.left_out,
     )
-    lines = lines_of(document.blocks)
-    if all(line.kind is Kind.PAGE for line in lines):  # Front matter alone has to be found too.
-        lines = lines_of([Heading(1, about.title or PurePath(name).stem)] * bool(about.properties or about.aliases))
-    blank = blank.model_copy(update={"changed_at": document.changed_at})
-    return Arrival(file, origin, about, lines, blank, document.is_exported, is_claimed)
 
 
 def _as_message(role: str, turn: Turn, text: str, name: str) -> ChatMessage:

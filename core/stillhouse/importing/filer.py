@@ -11,6 +11,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from stillhouse.importing.carrying import carry_over_reading
+from stillhouse.importing.earlier import is_from_before_documents
 from stillhouse.importing.episodes import cited
 from stillhouse.importing.finding import Input
 from stillhouse.importing.marking import Marking
@@ -176,8 +177,11 @@ class Filer:
         hashes = text_hash(arrival.lines, arrival.blank), voice_hash(arrival.blank)
         if are_erased(memory, [erased_as(arrival.about.name, *hashes)]):
             return True
-        is_asked_for = item.is_named or arrival.origin not in self.marking.known_before
-        return not is_asked_for and are_erased(memory, memory.followed.episodes_in(arrival.file))
+        held = memory.followed.episodes_in(arrival.file)
+        if item.is_named or not are_erased(memory, held):
+            return False
+        # What an earlier release erased has left no such id, so nothing tells whether it was edited.
+        return arrival.origin in self.marking.known_before or is_from_before_documents(memory, held)
 
     def _in_place_of_a_namesake(self, arrival: Arrival) -> Arrival:
         if not arrival.file.startswith(UPLOADED) or self._versions.at(arrival.file):

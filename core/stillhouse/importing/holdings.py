@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import date, datetime
 
+from stillhouse.importing.parts import lines_in
 from stillhouse.importing.syncing import InHome, key_of
 from stillhouse.memory.documents import Action, Change, Version
 from stillhouse.memory.episode import SourceType, shown_name
@@ -82,7 +83,7 @@ def contents_of(memory: Memory, document: str, raw: bool) -> Contents:
     if is_an_export or not (raw or _are_the_owners(parts)):
         return contents
     about = version.about
-    blocks = blocks_of((line.kind, line.text) for part in parts for line in part.episode.lines)
+    blocks = blocks_of((line.kind, line.text) for part in parts for line in lines_in(part.episode))
     known = {"title": about.title, "aliases": about.aliases, "properties": about.properties}
     return contents.model_copy(update=known | {"blocks": blocks})
 
@@ -90,8 +91,8 @@ def contents_of(memory: Memory, document: str, raw: bool) -> Contents:
 def with_lines(memory: Memory, change: Change, raw: bool) -> FileChange:
     new = _loaded(memory, change.added)
     old = _loaded(memory, change.removed)
-    new_lines = [*change.properties_added, *(line.text for part in new for line in part.episode.lines)]
-    old_lines = [*change.properties_removed, *(line.text for part in old for line in part.episode.lines)]
+    new_lines = [*change.properties_added, *(line.text for part in new for line in lines_in(part.episode))]
+    old_lines = [*change.properties_removed, *(line.text for part in old for line in lines_in(part.episode))]
     added = _without(new_lines, old_lines)
     removed = _without(old_lines, new_lines)
     # Front matter has the voice of the text below it.

@@ -6,10 +6,13 @@ from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from stillhouse.importing.readers.items import Document
+from stillhouse.importing.readers.note import note_of
 from stillhouse.memory.episode import Episode, Layout, Passage
 from stillhouse.memory.episodes import Logged
 from stillhouse.text.cutting import MOST_CHARACTERS, cut
-from stillhouse.text.lines import Kind, Line, joined
+from stillhouse.text.front_matter import fields_as_written
+from stillhouse.text.lines import Kind, Line, joined, lines_of
 
 PART_CHARACTERS = 4000
 """An edit stores this much again at most. Smaller parts would take more calls to distill."""
@@ -26,7 +29,7 @@ class OldPart:
 
     @cached_property
     def lines(self) -> list[Line]:
-        return self.logged.episode.lines
+        return lines_in(self.logged.episode)
 
 
 class Run(NamedTuple):
@@ -34,6 +37,15 @@ class Run(NamedTuple):
     end: int
     old: int | None = None
     """Which of the old ones it is, if any."""
+
+
+def as_a_note(earlier: Episode) -> Document:
+    """What an earlier release stored as Markdown, as today's reader has it."""
+    return note_of(earlier.details.get("file", ""), *fields_as_written(earlier.passages[-1].text), "note")
+
+
+def lines_in(part: Episode) -> list[Line]:
+    return part.lines if part.layout or part.kind != "document" else lines_of(as_a_note(part).blocks)
 
 
 def in_parts(lines: Sequence[Line], olds: Sequence[OldPart], blank: Episode) -> list[Episode | OldPart]:

@@ -11,6 +11,7 @@ from stillhouse.memory.episodes import Logged
 from stillhouse.memory.stated import stated_in, unstated_in
 from stillhouse.text.clean import one_line
 from stillhouse.text.cutting import Stretch, cut, markdown_lines, spans_from, stretches_at
+from stillhouse.text.front_matter import fields_as_written
 
 COPIES_NAMED = 3
 
@@ -106,6 +107,9 @@ def stretches_of(episode: Episode, starts: Sequence[int] | None = None) -> Itera
             stretches = cut(text, lines)
         else:
             stretches = list(stretches_at(text, lines, spans_from(text, lines, own))) if own else []
+        if episode.kind == "document" and not episode.layout:  # An earlier release kept its front matter in its text.
+            body = len(text) - len(fields_as_written(text)[1])
+            stretches = [it for it in stretches if it.end > body] or stretches
         if any(unstated_in(passage, episode)):  # A heading may be part of a paste.
             stretches = [Stretch(it.start, it.end) for it in stretches]
         yield from ((offset, stretch) for stretch in stretches)

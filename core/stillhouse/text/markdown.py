@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from stillhouse.text.front_matter import fields_as_written
 from stillhouse.text.lines import LONGEST_HEADING, Kind
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def parsed(text: str) -> Parsed:
     if text[:1].isalpha() and len(found.lines) == 1:  # As most messages are.
         return found
     quotations = 0
-    for token in _parser().parse(text):
+    for token in _parser().parse(_without_front_matter(text)):
         quotations += token.nesting * (token.tag == "blockquote")
         if not token.map or quotations:
             continue
@@ -56,6 +57,12 @@ def parsed(text: str) -> Parsed:
             case "html_block" if _TABLE_TAG.search(token.content):
                 _note_html_table(found, start)
     return found
+
+
+def _without_front_matter(text: str) -> str:
+    """Its closing line would make a heading of its last field. Its lines stay, as empty ones."""
+    body = fields_as_written(text)[1]
+    return "\n" * len(_LINE_END.findall(text, 0, len(text) - len(body))) + body
 
 
 def _note_heading(found: Parsed, start: int, end: int, level: int) -> None:

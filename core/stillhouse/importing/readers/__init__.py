@@ -12,9 +12,11 @@ from stillhouse.importing.readers import (
     note,
     notion,
     obsidian,
+    odt,
     open_webui,
     pdf,
     slack,
+    slides,
     telegram,
     whatsapp,
     word,
@@ -26,6 +28,6 @@ READERS: list[Reader] = [
     # The first that recognises a file reads it.
     for module in (
         *(claude_code, codex, chatgpt, claude_ai, open_webui, slack, telegram, whatsapp, keep),
-        *(notion, logseq, obsidian, mail, pdf, word, html, note),
+        *(notion, logseq, obsidian, mail, pdf, word, odt, slides, html, note),
     )
 ]

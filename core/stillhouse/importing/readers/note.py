@@ -58,7 +58,7 @@ def note_of(name: str, fields: Fields, text: str, format_: str) -> Document:
             del known[key]
     authors = [] if _is_about_a_work(name, fields, text) else _authors(fields)
     properties, overflow = _properties(known)
-    text, pictures = _PICTURE.subn("", "\n\n".join([*overflow, text]))
+    text, pictures = _PICTURE.subn("", "\n\n".join([*overflow, text.strip()]))
     return Document(
         name=name,
         blocks=blocks_in(text),
