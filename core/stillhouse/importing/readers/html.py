@@ -1,38 +1,118 @@
-"""A web page as Markdown, so that its excerpts keep their headings and their tables' headers."""
+"""A web page, as a browser shows it before any script has run. Nothing that it links to is fetched."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 
 from stillhouse.importing.files import File
-from stillhouse.importing.readers.items import (
-    Document,
-    Item,
-    Reader,
-    Skipped,
-)
+from stillhouse.importing.readers.html_walk import Walk
+from stillhouse.importing.readers.items import Document, Item, Reader, Skipped
+from stillhouse.text.blocks import Block
+from stillhouse.text.clean import one_line, well_formed
+from stillhouse.text.lines import as_text
 
-MAX_BYTES = 10_000_000
+MAX_BYTES = 20_000_000
+MAX_ELEMENTS = 1_000_000
+MAX_UNCLOSED = 10_000
+
+_EMPTY = "area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr"
+_NEED_NO_END = {*_EMPTY.split("|"), *"a dd dt li option p rp rt tbody td tfoot th thead tr".split()}  # noqa: SIM905
+_CARRIED_OVER = {"b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"}
+_TAG = re.compile(r"<(?:!--.*?(?:-->|\Z)|script\b.*?(?:</script|\Z)|(/?)([a-z][^\s/<>]*)([^<>]*))", re.DOTALL)
+_CLOSES_ITSELF = re.compile(rf"<(?!(?:{_EMPTY})\b)([a-z][\w:-]*+)([^<>]*)/>")
+_CHARSET = re.compile(r"<(?:meta|\?xml)\s[^<>]{0,200}?(?:charset|encoding)\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
+_NOT_READ = {
+    "img:not([alt]), svg, canvas, video, audio": "Its pictures and recordings were not read, only their descriptions.",
+    "iframe, frame, object, embed": "What it shows from other files, in frames, was not read. Import those too.",
+}
 
 
-def as_markdown(page: str, without: str = "") -> str:
-    """`without` selects more to leave out. Raises ValueError."""
-    from bs4 import BeautifulSoup  # They are slow to load.
-    from markdownify import MarkdownConverter
+def blocks_in(page: str, without: str = "") -> list[Block]:
+    """`without` is a CSS selector of more to leave out. Raises ValueError."""
+    return document_in(page, without).blocks
 
-    converter = MarkdownConverter(
-        heading_style="ATX",
-        strip=["a", "img"],
-        escape_underscores=False,
-        escape_asterisks=False,
-        table_infer_header=True,
-    )
+
+def as_markdown(page: str) -> str:
+    return as_text(blocks_in(page))
+
+
+def document_in(page: str, without: str = "", *, name: str = "") -> Document:
+    """Raises ValueError."""
+    from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
+
+    _require_affordable(page)
     try:
-        soup = BeautifulSoup(f"<div>{page}", "lxml")  # The tag keeps a bare address from being taken for a file's name.
-        for element in soup.select(", ".join(filter(None, ["script, style, title, template, nav, [hidden]", without]))):
-            element.extract()
-        return re.sub(r"\n{3,}", "\n\n", converter.convert_soup(soup)).strip()
-    except RecursionError:
-        raise ValueError("its elements are nested too deeply; save it as text") from None
+        tree = LexborHTMLParser(well_formed(page), options=LexborDocumentOptions.WO_EVENTS, scripting=True)
+        walk = Walk(tree, without)
+        blocks = walk.blocks()
+    except (SelectolaxError, MemoryError) as error:
+        raise ValueError("is too much for the memory that there is; split it, or save it as text") from error
+    left_out = [sentence for selector, sentence in _NOT_READ.items() if tree.css_first(selector)]
+    if walk.has_hidden_text:
+        left_out.append("Some of its text is hidden, and was not read.")
+    if not blocks and tree.css_first("script"):
+        left_out.append("It shows nothing until its scripts have run. Open it in a browser, and print it as a PDF.")
+    title = tree.css_first("title:not(svg title)")
+    return Document(
+        name=name, blocks=blocks, title=one_line(title.text()) if title else "", left_out=left_out, format="html"
+    )
+
+
+def document_of(file: File, *, is_xml: bool = False) -> Document:
+    """Raises ValueError."""
+    if file.size > MAX_BYTES:
+        raise ValueError(f"is larger than {MAX_BYTES:,} bytes. Shorten it.")
+    with file.open() as raw:
+        page = _decoded(raw.read(), file).removeprefix("\ufeff")
+    # To HTML, <title/> only begins a title, which then swallows the page.
+    document = document_in(_CLOSES_ITSELF.sub(r"<\1\2></\1>", page) if is_xml else page, name=file.name)
+    if "\ufffd" in page:
+        document.left_out.append("Some of its letters are damaged. Save it as UTF-8, or give --encoding.")
+    return document
+
+
+def _decoded(content: bytes, file: File) -> str:
+    """A page that was saved again as Unicode often still declares its old encoding."""
+    import webencodings
+
+    label = _CHARSET.search(file.start)
+    declared = webencodings.lookup(label[1]) if label and not file.named_encoding else None
+    if declared is None or declared.name.startswith("utf"):
+        return content.decode(file.encoding, "replace")
+    if not content.isascii():
+        with suppress(UnicodeError):
+            return content.decode()
+    return str(webencodings.decode(content, declared)[0])
+
+
+def _require_affordable(page: str) -> None:
+    """The parser looks through all that is open at each tag, and copies unclosed formatting into each paragraph."""
+    unclosed: Counter[str] = Counter()
+    carried: list[tuple[str, str]] = []
+    elements = depth = 0
+    for tag in _TAG.finditer(page.lower()):
+        is_an_end, name, attributes = tag.groups()
+        if not is_an_end:
+            elements += 1 + len(carried)
+            if name in ("td", "th"):
+                carried.clear()
+            elif name in _CARRIED_OVER and carried.count((name, attributes)) < 3:  # As the standard has it.
+                carried.append((name, attributes))
+            if name and name not in _NEED_NO_END:
+                is_closed = attributes.endswith("/") and name in ("path", "circle", "rect", "line", "use")
+                unclosed[name] += not is_closed
+                depth += not is_closed
+            if elements > MAX_ELEMENTS:
+                raise ValueError(f"has over {MAX_ELEMENTS:,} elements; split it, or save it as text")
+            if depth > MAX_UNCLOSED:
+                raise ValueError("its elements are nested too deeply; save it as text")
+        elif unclosed[name]:
+            unclosed[name] -= 1
+            depth -= 1
+            if name in _CARRIED_OVER:
+                with suppress(StopIteration):
+                    carried.remove(next(it for it in reversed(carried) if it[0] == name))
 
 
 def _read(file: File) -> Iterator[Item]:
@@ -41,7 +121,7 @@ def _read(file: File) -> Iterator[Item]:
     elif 'class="from_name"' in file.start:
         raise ValueError("is a Telegram chat, whose authors this form hides; export it as JSON")
     else:
-        yield Document(name=file.name, text=as_markdown(file.text(MAX_BYTES)), format="html")
+        yield document_of(file, is_xml=file.ending == ".xhtml")
 
 
-READER = Reader("HTML", (".html", ".htm"), lambda _: True, _read)
+READER = Reader("HTML", (".html", ".htm", ".xhtml"), lambda _: True, _read)

@@ -13,7 +13,7 @@ from typing import IO
 
 from stillhouse.importing.files import File
 from stillhouse.importing.lines import Unreadable
-from stillhouse.importing.readers.html import as_markdown
+from stillhouse.importing.readers.html import blocks_in
 from stillhouse.importing.readers.items import (
     Item,
     Message,
@@ -21,6 +21,7 @@ from stillhouse.importing.readers.items import (
     Skipped,
 )
 from stillhouse.store.files import encoding_of
+from stillhouse.text.lines import as_text
 from stillhouse.text.times import written_time
 
 MAX_LETTER_BYTES = 50_000_000
@@ -123,7 +124,7 @@ def _text_of(body: MIMEPart, named_encoding: str | None) -> str:
     except (LookupError, UnicodeError):  # Letters often misname their encoding.
         text = content.decode(encoding_of(io.BytesIO(content)), "replace")
     text = text.replace("\r\n", "\n")
-    return as_markdown(text, without=QUOTED) if body.get_content_subtype() == "html" else text
+    return as_text(blocks_in(text, without=QUOTED)) if body.get_content_subtype() == "html" else text
 
 
 READER = Reader("mail", (".eml", ".mbox"), lambda _: True, _read)
