@@ -42,12 +42,13 @@ def test_a_random_page_gives_every_visible_word_in_order_and_no_hidden_one(seed)
         ("<div style='font-size:0'>no<span style='font-size:9pt'>yes</span></div>", "yes"),
         ("<style>p{display:none!important}</style><p style='display:block'>no</p>yes", "yes"),
         ("<style>#a{display:block} .b{display:none}</style><p id=a class=b>yes", "yes"),
+        ("<style>i + b, u ~ b, p > a {display:none}</style><p><i></i> <b>no</b><b>1</b><u><a>2</a></u><b>no", "12"),
         ("<details><summary>Why?</summary>Because.</details>", "Why?\n\nBecause."),
         ("<p>one</p></body></html>two", "one\n\ntwo"),
         ("sub&shy;let <input type=password value=no> <img alt='data:image/png;base64,AAAA'>", "sublet"),
         ("<font size=2>a " * 1000, " ".join("a" * 1000)),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_text_reads_as_it_is_seen(page, text):
     assert as_text(blocks_in(page)) == text
@@ -78,7 +79,7 @@ def test_every_value_keeps_its_row_and_its_column():
     ]
 
 
-@pytest.mark.parametrize("table", ["<table><tr><th>Born<td>1970<tr><th>Died<td>2020", "<table role=none>{}"])
+@pytest.mark.parametrize("table", ["<table><tr><th>Born<td>1970<tr><th>Died<td>2020", "<table>{}"])
 def test_a_table_of_labels_and_values_is_given_no_header(table):
     page = table.format("<tr><td>Born<td>1970<tr><td>Died<td>2020")
     assert blocks_in(page) == [Table([], [["Born", "1970"], ["Died", "2020"]])]
@@ -125,8 +126,8 @@ def test_a_damaged_page_is_still_read():
         pieces = re.split(rb"(?=[<=:{])", RandomPage(seed, 4).html.encode())
         for _ in range(10):
             pieces[chance.randrange(len(pieces))] = chance.choice([*chance.sample(pieces, 3), chance.randbytes(2)])
-        document = document_of("a.html", b"<p>First</p>" + b"".join(pieces))
-        assert document.model_dump_json()
+        document = document_of("a.html", b"".join(pieces))
+        assert "\\u0000" not in document.model_dump_json()
 
 
 UNDER_A_CAP = """
@@ -135,28 +136,30 @@ from stillhouse.text.lines import as_text
 from tests.importing.reading import items_of
 
 resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
-[item] = items_of("a.html", sys.stdin.buffer.read())
-print(getattr(item, "reason", None) or as_text(item.blocks)[-20:])
+for page in sys.stdin.buffer:
+    [item] = items_of("a.html", page.rstrip(b"\\n"))
+    print(getattr(item, "reason", None) or repr(as_text(item.blocks)[-20:]))
 """
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap.")
-@pytest.mark.parametrize(
-    ("make", "outcome"),
-    [
-        (lambda: " " * (20_000_000 - 3) + "End", "End"),
-        (lambda: " " * (20_000_000 - 2) + "End", "larger than 20,000,000 bytes"),
-        (lambda: "<div>" * 1998 + "End", "End"),
-        (lambda: "<div>" * 1999 + "End", "nested too deeply"),
-        (lambda: "<div>" * 3_000_000, "nested too deeply"),
-        (lambda: "<ol>" + "<li>Item" * 19_999 + "<li>End", "20000. End"),
-        (lambda: "<p>" + "".join(f"<b id={it}>" for it in range(999)) + "<p>a" * 99_999, "over 1,000,000 elements"),
-        (lambda: "<table><tr><td colspan=999999999 rowspan=999999999>a<td>b<tr><td>End", "End"),
-        (lambda: "<table><tr><td colspan=1000 rowspan=0>a<td>b" + "<tr><td>c" * 9999, "tables are too large"),
-    ],
-    ids=range(9),
-)
-def test_a_page_at_a_limit_is_read_whole_and_one_past_it_is_refused(make, outcome, monkeypatch):
+def test_a_page_at_a_limit_is_read_whole_and_one_past_it_is_refused(monkeypatch):
+    outcomes = {
+        " " * (20_000_000 - 3) + "End": "End",
+        " " * (20_000_000 - 2) + "End": "larger than 20,000,000 bytes",
+        "<div>" * 1998 + "End": "End",
+        "<div>" * 1999 + "End": "nested too deeply",
+        "<div>" * 3_000_000: "nested too deeply",
+        "<ol>" + "<li>Item" * 19_999 + "<li>End": "20000. End",
+        "<p>" + "".join(f"<b id={it}>" for it in range(999)) + "<p>a" * 99_999: "over 1,000,000 elements",
+        "<p " + " ".join(f"a{it}" for it in range(99_999)) + ">": "too many attributes",
+        "<style>p div div div div div div{display:none}</style>" + "<div>" * 999 + "End": "End",
+        "<style>*{" + "width:0;" * 99_999 + "}</style>" + "<p>a" * 9999: "too many style rules",
+        "<table><tr><td colspan=999999999 rowspan=999999999>a<td>b<tr><td>End": "End",
+        "<table><tr><td colspan=1000 rowspan=0>a<td>b" + "<tr><td>c" * 9999: "tables are too large",
+    }
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")  # Each thread reserves memory.
-    run = subprocess.run([sys.executable, "-c", UNDER_A_CAP], input=make(), capture_output=True, text=True, check=True)
-    assert outcome in run.stdout
+    command = [sys.executable, "-c", UNDER_A_CAP]
+    run = subprocess.run(command, input="\n".join(outcomes), capture_output=True, text=True, check=True)
+    for expected, outcome in zip(outcomes.values(), run.stdout.splitlines(), strict=True):
+        assert expected in outcome

@@ -14,12 +14,14 @@ from stillhouse.text.lines import as_text
 
 MAX_BYTES = 20_000_000
 MAX_ELEMENTS = 1_000_000
-MAX_UNCLOSED = 10_000
+MAX_PARSING_STEPS = 1_000_000_000
+BYTES_OF_AN_ELEMENT = 300
 
 _EMPTY = "area|base|br|col|embed|frame|hr|img|input|link|meta|param|source|track|wbr"
 _NEED_NO_END = {*_EMPTY.split("|"), *"a dd dt li option p rp rt tbody td tfoot th thead tr".split()}  # noqa: SIM905
 _CARRIED_OVER = {"b", "big", "code", "em", "font", "i", "nobr", "s", "small", "strike", "strong", "tt", "u"}
 _TAG = re.compile(r"<(?:!--.*?(?:-->|\Z)|script\b.*?(?:</script|\Z)|(/?)([a-z][^\s/<>]*)([^<>]*))", re.DOTALL)
+_ATTRIBUTE = re.compile(r"""(?:"[^"]*"?|'[^']*'?|[^\s/])+""")
 _CLOSES_ITSELF = re.compile(rf"<(?!(?:{_EMPTY})\b)([a-z][\w:-]*+)([^<>]*)/>")
 _CHARSET = re.compile(r"<(?:meta|\?xml)\s[^<>]{0,200}?(?:charset|encoding)\s*=\s*[\"']?([\w-]+)", re.IGNORECASE)
 _NOT_READ = {
@@ -28,23 +30,22 @@ _NOT_READ = {
 }
 
 
-def blocks_in(page: str, without: str = "") -> list[Block]:
-    """`without` is a CSS selector of more to leave out. Raises ValueError."""
-    return document_in(page, without).blocks
+def blocks_in(page: str, without: str = "", *, instead: str = "") -> list[Block]:
+    """`without` is a CSS selector of more to leave out, and `instead` stands in its places. Raises ValueError."""
+    return _document_in(page, without, instead).blocks
 
 
 def as_markdown(page: str) -> str:
     return as_text(blocks_in(page))
 
 
-def document_in(page: str, without: str = "", *, name: str = "") -> Document:
-    """Raises ValueError."""
+def _document_in(page: str, without: str = "", instead: str = "", name: str = "") -> Document:
     from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, SelectolaxError
 
     _require_affordable(page)
     try:
         tree = LexborHTMLParser(well_formed(page), options=LexborDocumentOptions.WO_EVENTS, scripting=True)
-        walk = Walk(tree, without)
+        walk = Walk(tree, without, instead)
         blocks = walk.blocks()
     except (SelectolaxError, MemoryError) as error:
         raise ValueError("is too much for the memory that there is; split it, or save it as text") from error
@@ -64,9 +65,9 @@ def document_of(file: File, *, is_xml: bool = False) -> Document:
     if file.size > MAX_BYTES:
         raise ValueError(f"is larger than {MAX_BYTES:,} bytes. Shorten it.")
     with file.open() as raw:
-        page = _decoded(raw.read(), file).removeprefix("\ufeff")
+        page = _decoded(raw.read(file.size), file).removeprefix("\ufeff")
     # To HTML, <title/> only begins a title, which then swallows the page.
-    document = document_in(_CLOSES_ITSELF.sub(r"<\1\2></\1>", page) if is_xml else page, name=file.name)
+    document = _document_in(_CLOSES_ITSELF.sub(r"<\1\2></\1>", page) if is_xml else page, name=file.name)
     if "\ufffd" in page:
         document.left_out.append("Some of its letters are damaged. Save it as UTF-8, or give --encoding.")
     return document
@@ -87,26 +88,30 @@ def _decoded(content: bytes, file: File) -> str:
 
 
 def _require_affordable(page: str) -> None:
-    """The parser looks through all that is open at each tag, and copies unclosed formatting into each paragraph."""
+    """The parser has no limits of its own.
+
+    At each tag it looks through all that is open, and at each attribute through the tag's others. It also copies
+    formatting that was never closed into each later paragraph.
+    """
     unclosed: Counter[str] = Counter()
     carried: list[tuple[str, str]] = []
-    elements = depth = 0
+    elements = depth = steps = 0
     for tag in _TAG.finditer(page.lower()):
-        is_an_end, name, attributes = tag.groups()
+        is_an_end, name, attributes = tag.groups("")
+        steps += depth + (len(_ATTRIBUTE.findall(attributes)) ** 2 if len(attributes) > 1000 else 0)
+        if steps > MAX_PARSING_STEPS:
+            raise ValueError("its elements are nested too deeply, or have too many attributes; save it as text")
         if not is_an_end:
-            elements += 1 + len(carried)
+            elements += 1 + (sum(1 + len(it) // BYTES_OF_AN_ELEMENT for _, it in carried) if carried else 0)
+            if elements > MAX_ELEMENTS:
+                raise ValueError(f"has over {MAX_ELEMENTS:,} elements; split it, or save it as text")
             if name in ("td", "th"):
                 carried.clear()
             elif name in _CARRIED_OVER and carried.count((name, attributes)) < 3:  # As the standard has it.
                 carried.append((name, attributes))
-            if name and name not in _NEED_NO_END:
-                is_closed = attributes.endswith("/") and name in ("path", "circle", "rect", "line", "use")
-                unclosed[name] += not is_closed
-                depth += not is_closed
-            if elements > MAX_ELEMENTS:
-                raise ValueError(f"has over {MAX_ELEMENTS:,} elements; split it, or save it as text")
-            if depth > MAX_UNCLOSED:
-                raise ValueError("its elements are nested too deeply; save it as text")
+            if name and name not in _NEED_NO_END and not (attributes.endswith("/") and unclosed["svg"]):
+                unclosed[name] += 1
+                depth += 1
         elif unclosed[name]:
             unclosed[name] -= 1
             depth -= 1

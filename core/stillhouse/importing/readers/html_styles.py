@@ -3,17 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from stillhouse.importing.readers.html_selecting import Selecting, selectors_in
 from stillhouse.text.blocks import lowered, raised, struck
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser
 
-MAX_COMPARISONS = 200_000_000
-"""Of a rule with an element."""
 SCREEN_PIXELS = 1280
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
@@ -22,9 +20,6 @@ _DECLARATION = re.compile(
     r"(?:^|;)\s*+(display|visibility|opacity|font-size|white-space|vertical-align|text-decoration|list-style|overflow"
     r"|(?:max-)?(?:height|width)|position|left|top|clip|float)(?:-line|-type)?\s*:([^;!]*)(!?)"
 )
-_SELECTOR = re.compile(r"(?:\([^()]*\)|[^,])+")
-_NAME = re.compile(r"[.#]([\w-]++)(?!\\)")
-_BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _WIDTH = re.compile(r"\( ?(min|max)-(?:device-)?width ?: ?(\d{1,5})[.\d]*(px|r?em) ?\)")
 _ZERO = re.compile(r"(?=[.0])0*\.?0*[a-z%]*")
 _FAR_AWAY = re.compile(r"-\d{4,}[.\d]*px|-\d{3,}r?em")
@@ -66,26 +61,15 @@ def style_of(declarations: str) -> Style:
     )
 
 
-def declarations_in(tree: "LexborHTMLParser") -> dict[int, str]:
+def declarations_in(tree: "LexborHTMLParser", selecting: Selecting) -> dict[int, str]:
     """What the style sheets declare for each element, by its `mem_id`, the weakest first. Raises ValueError."""
-    from selectolax.lexbor import SelectolaxError
-
     sheets = [it.text() for it in tree.css("style") if _applies(f"@media {it.attributes.get('media') or 'all'}")]
-    rules = [rule for sheet in sheets for rule in _rules(sheet)]
-    if not rules:
-        return {}
-    elements = tree.css("*")
-    names = {name for it in elements for name in f"{it.id} {it.attrs.get('class')}".split()}
-    # Most of a site's rules are for its other pages, and each would cost a pass over this one.
-    rules = [rule for rule in rules if names.issuperset(_NAME.findall(_BRACKETED.sub("", rule[0])))]
-    if len(rules) * len(elements) > MAX_COMPARISONS:
-        raise ValueError("has too many style rules for its size; split it, or save it as text")
-    declared: defaultdict[int, dict[str, None]] = defaultdict(dict)
-    for selector, declarations in sorted(rules, key=lambda rule: _weight(rule[0])):
-        with suppress(SelectolaxError):  # A browser too passes over a selector that it does not know.
-            for element in tree.css(selector):
-                declared[element.mem_id].pop(declarations, None)
-                declared[element.mem_id][declarations] = None
+    rules = [(selector, selecting.ids(selector), it) for sheet in sheets for selector, it in _rules(sheet)]
+    declared = defaultdict(list)
+    for _, ids, declarations in sorted((rule for rule in rules if rule[1]), key=lambda rule: _weight(rule[0])):
+        selecting.spend(len(ids) * len(declarations))
+        for key in ids:
+            declared[key].append(declarations)
     return {key: ";".join(found) for key, found in declared.items()}
 
 
@@ -102,7 +86,7 @@ def _rules(sheet: str) -> Iterator[tuple[str, str]]:
             found = _DECLARATION.findall(text.lower()) if is_in_force else []
             if found:
                 declarations = ";".join(f"{name}:{value}{weight}" for name, value, weight in found)
-                yield from ((it.strip(), declarations) for it in _SELECTOR.findall(head) if _is_simple(it))
+                yield from ((selector, declarations) for selector in selectors_in(head))
 
 
 def _applies(head: str) -> bool:
@@ -115,11 +99,6 @@ def _applies(head: str) -> bool:
 def _on_this_screen(width: re.Match[str]) -> str:
     pixels = int(width[2]) * (1 if width[3] == "px" else 16)
     return " all " if (pixels <= SCREEN_PIXELS) == (width[1] == "min") else " never "
-
-
-def _is_simple(selector: str) -> bool:
-    """The others are about no element's own text, or can take very long to match."""
-    return len(selector) < 300 and not re.search(r"::|:(?:before|after|has)\b", selector)
 
 
 def _weight(selector: str) -> tuple[int, ...]:

@@ -26,13 +26,11 @@ def laid_out(rows: Sequence[Row], *, is_for_layout: bool) -> Iterator[Block]:
     """Even in a layout, values that stand side by side stay in one row. Raises ValueError."""
     wide = [row for row in rows if _is_wide(row)]
     has_headers = not is_for_layout and any(box.is_header and box.blocks for row in rows for box in row)
-    if wide and (has_headers or sum(map(_holds_values, wide)) > len(wide) / 2):
-        # What stands alone above or below the values, such as a letter's own text, is not of them.
-        first, last = rows.index(wide[0]), len(rows) - rows[::-1].index(wide[-1])
-        is_whole = has_headers or all(map(_holds_values, [*rows[:first], *rows[last:]]))
-        if is_whole and (has_headers or len(wide) > 1):
-            yield from _table(rows, is_for_layout=is_for_layout)
-            return
+    is_regular = len(wide) > 1 and sum(map(_holds_values, wide)) > len(wide) / 2
+    frames_content = any(not _holds_values(row) for row in rows if not _is_wide(row))
+    if wide and (has_headers or (is_regular and not frames_content)):
+        yield from _table(rows, is_for_layout=is_for_layout)
+        return
     for are_values, run in groupby(rows, lambda row: _is_wide(row) and _holds_values(row)):
         if are_values:
             yield from _table(list(run), is_for_layout=is_for_layout)
@@ -71,13 +69,17 @@ def _table(rows: Sequence[Row], *, is_for_layout: bool) -> Iterator[Block]:
     # Authors give a cell far more columns than there are, to be sure that it spans them all.
     width = max(sum(box.columns for box in row) for row in rows if len(row) > 1)
     cells = [[Cell(text_of(it.blocks), min(it.columns, width), it.rows, it.is_header) for it in row] for row in rows]
-    first = [cell for cell in next(it for it, row in zip(cells, rows, strict=True) if _is_wide(row)) if cell.text]
-    is_marked = any(row and all(cell.is_header for cell in row) and len(row) > 1 for row in cells[:3])
-    is_labelled = first[0].text.endswith(":") or (len(first) == 2 and first[0].is_header and not first[1].is_header)
-    if is_marked or not (is_for_layout or is_labelled):
+    first = [cell for cell in cells[[*map(_is_wide, rows)].index(True)] if cell.text]
+    if all(cell.is_header for cell in first) or not (is_for_layout or _is_labelled(first, width)):
         yield from tabled(cells)
         return
     # `tabled` takes the first row for a header, so it is given one to spare.
     spare = [Cell("-", is_header=True)] * 2
     for block in tabled([spare, *([cell._replace(is_header=False) for cell in row] for row in cells)]):
         yield Table([], block.rows) if isinstance(block, Table) else block
+
+
+def _is_labelled(row: Sequence[Cell], width: int) -> bool:
+    """Whether the first row is already a label and its value, as on a form, and so names no columns."""
+    label, value, *_ = row
+    return label.text.endswith(":") or (width == 2 and (label.is_header or any(map(str.isdigit, value.text))))

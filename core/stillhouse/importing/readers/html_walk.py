@@ -5,10 +5,11 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from stillhouse.importing.readers.html_selecting import Selecting, selectors_in
 from stillhouse.importing.readers.html_styles import Style, declarations_in, style_of
 from stillhouse.importing.readers.html_tables import Box, laid_out, text_of
 from stillhouse.text.blocks import TICKED, UNTICKED, Block, Heading, ListItem, Paragraph, lowered, raised, struck
-from stillhouse.text.clean import visible
+from stillhouse.text.clean import one_line, visible
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -63,11 +64,13 @@ class _List:
 
 
 class Walk:
-    def __init__(self, tree: "LexborHTMLParser", without: str) -> None:
+    def __init__(self, tree: "LexborHTMLParser", without: str, instead: str) -> None:
         self.has_hidden_text = False
         self._root = tree.root
-        self._declared = declarations_in(tree)
-        self._unwanted = {element.mem_id for element in tree.css(without)} if without else set()
+        selecting = Selecting(tree)
+        self._declared = declarations_in(tree, selecting)
+        self._unwanted = {key for selector in selectors_in(without) for key in selecting.ids(selector)}
+        self._instead = [Paragraph(instead)] if instead else []
         self._blocks: list[Block] = []
         self._texts: list[str] = []
         self._marks: list[tuple[Callable[[str], str], int]] = []  # Each with where it begins in the texts.
@@ -104,6 +107,7 @@ class Walk:
             return
         if node.mem_id in self._unwanted:
             self._end_block()
+            self._blocks += self._instead
             return
         outer = self._look
         is_a_block = tag in _BLOCKS or style.display in ("block", "flex", "grid", "list-item", "table", "table-row")
@@ -283,8 +287,15 @@ def _paragraphs(text: str, *, keeps_spaces: bool) -> list[str]:
     if keeps_spaces:
         paragraphs = ["\n".join(visible(line).rstrip() for line in lines)]
     else:
-        paragraphs = "\n".join([" ".join(visible(" ".join(line.split())).split()) for line in lines]).split("\n\n")
+        paragraphs = "\n".join(map(_collapsed, lines)).split("\n\n")
     return [it.strip("\n") for it in paragraphs if it.strip("\n \u200c")]  # Mail is padded with that joiner.
+
+
+def _collapsed(line: str) -> str:
+    if "  " in line or not line.isprintable():  # Splitting into words is the slowest step, and often needless.
+        line = " ".join(line.split())
+        return line if line.isprintable() else one_line(line)
+    return line.strip()
 
 
 def _shown_by(node: "LexborNode", attributes: Attributes) -> str:
