@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from email import policy
-from email.message import EmailMessage, MIMEPart
+from email.message import Message as Part
 from email.parser import BytesParser
 from email.utils import parseaddr, parsedate_to_datetime
 from itertools import takewhile
-from typing import IO
+from typing import IO, cast
 
 from stillhouse.importing.files import File
 from stillhouse.importing.lines import Unreadable
@@ -25,6 +25,10 @@ from stillhouse.text.lines import as_text
 from stillhouse.text.times import written_time
 
 MAX_LETTER_BYTES = 50_000_000
+LONGEST_STUB = 300
+"""A plain version that is no longer may only say where to see the real one."""
+ATTACHMENT = Skipped(reason="an attachment")
+ANOTHER_LETTER = Skipped(reason="a forwarded or quoted letter")
 QUOTED = (
     "blockquote, .gmail_quote, .yahoo_quoted, .moz-cite-prefix, .moz-forward-container, "
     "#divRplyFwdMsg, #divRplyFwdMsg ~ *"
@@ -38,12 +42,26 @@ _SEPARATOR = re.compile(rb"From \S.{0,200}\d\d:\d\d.{0,30}\d{4}|From - |From \S+
 _EARLIER_LETTER = re.compile(
     r"^[ \t]*(?:-{2,40} ?(?:Original Message|Forwarded message|Ursprüngliche Nachricht|Message d'origine)"
     r"|Begin forwarded message:"
-    r"|(?:_{10,80}\n)?\*{0,2}(?:From|Von|De) ?:.{1,300}\n\*{0,2}(?:Sent|Date|Gesendet|Envoyé) ?:"
-    r".{1,300}\n\*{0,2}(?:To|Subject|Cc|An|À) ?:"
+    r"|(?:_{10,80}\n)?\*{0,2}(?P<headers>(?:From|Von|De) ?:.{1,300}\n\n?\*{0,2}(?:Sent|Date|Gesendet|Envoyé) ?:"
+    r".{1,300}\n\n?\*{0,2}(?:To|Subject|Cc|An|À) ?:)"
     r"|On .{1,300}(?:\n.{0,300})? wrote:\s{0,9}\n[ \t]{0,9}(?=[^>\s]))",
     re.MULTILINE | re.IGNORECASE,
 )
+# A ticket has From, Date and To as well, but no address among them and no subject after them.
+_OF_A_LETTER = re.compile(
+    r"(?:.*\n+){0,2}.*@|(?:.*\n+){1,8}\*{0,2}(?:Sent|Gesendet|Envoyé|Cc|Subject|Betreff|Objet) ?:", re.IGNORECASE
+)
+# Hotmail's order, and more languages. Only in HTML, since a plain letter's id would change with its text.
+_SHOWN_HEADERS = re.compile(
+    r"^(?=(?:.*\n\n?){0,4}(?:Subject|Betreff|Objet|Asunto|Oggetto|Onderwerp|Assunto|Тема|Отправлено|主题|件名) ?[:：])"
+    r"(?:Date:.*\n(?:Subject:.*\n)?)?(?:From|Von|De|Da|Van|От|发件人|差出人) ?[:：].*\n\n?[\w ]{1,15}[:：]",
+    re.MULTILINE,
+)
 _ATTRIBUTION = re.compile(r"^(?:On|Am|Le|El) [^\n]{1,300}(?:\n[^\n]{0,300})?:[ \t]*\n{1,3}(?=>)", re.MULTILINE)
+
+
+class _Refused(Exception):
+    """With the cause and the fix."""
 
 
 def _read(file: File) -> Iterator[Item]:
@@ -56,7 +74,10 @@ def _read(file: File) -> Iterator[Item]:
                 yield Unreadable(line, f"the letter has over {MAX_LETTER_BYTES:,} bytes; take its attachments out")
                 continue
             try:
-                yield _message(BytesParser(policy=policy.default).parsebytes(letter), file)
+                # The newer policy is slower, and loses the parts of a letter whose boundary has no quotation marks.
+                yield from list(_items(BytesParser(policy=policy.compat32).parsebytes(letter), file))
+            except _Refused as error:
+                yield Unreadable(line, str(error))
             except Exception:  # The parser of headers raises all kinds, and one letter must not cost the others.
                 yield Unreadable(line, "the letter's headers or parts are malformed; save it again")
 
@@ -77,28 +98,55 @@ def _letters(raw: IO[bytes], *, is_a_mailbox: bool) -> Iterator[tuple[int, bytes
         yield first, bytes(letter)
 
 
-def _message(letter: EmailMessage, file: File) -> Item:
+def _items(letter: Part, file: File) -> Iterator[Item]:
     if {"spam", "trash"} & _labels(letter):
-        return Skipped(reason="deleted, or spam")
-    name, address = parseaddr(str(letter.get("From", "")))
-    body = letter.get_body(("plain", "html"))
-    text = _text_of(body, file.named_encoding) if body else ""
-    own = _ATTRIBUTION.sub("", _EARLIER_LETTER.split(text, maxsplit=1)[0])
-    own = "\n".join(line for line in own.splitlines() if not line.lstrip().startswith(">")).strip()
-    subject = " ".join(str(letter.get("Subject", "")).split())
+        yield Skipped(reason="deleted, or spam")
+        return
+    name, address = parseaddr(_header(letter, "from", file))
+    subject = " ".join(_header(letter, "subject", file).split())
+    is_a_response = bool(re.match("(re|fwd?|aw|wg):", subject, re.IGNORECASE))
+    parts, skipped = _text_parts(letter, file)
+    whole = "\n\n".join(_text_of(part, file) for part in parts)
+    lines = _ATTRIBUTION.sub("", whole[: _end_of_own(whole, is_a_response=is_a_response)]).splitlines()
+    own = "\n".join(line for line in lines if not line.lstrip().startswith(">")).strip()
     at = None
     with suppress(ValueError):
-        written = next((value for name, value in letter.raw_items() if name.lower() == "date"), "")
-        at = written_time(parsedate_to_datetime(written.replace("-0000", "+0000")))  # That too means UTC.
-    is_news = bool(own) or not re.match("(re|fwd?|aw|wg):", subject, re.IGNORECASE)
-    text = f"# {subject}\n\n{own}" if subject and is_news else own
+        written = _raw_header(letter, "date").replace("-0000", "+0000")  # That too means UTC.
+        at = written_time(parsedate_to_datetime(written))
+    text = f"# {subject}\n\n{own}" if subject and (own or not is_a_response) else own
     was_sent = _was_sent(letter, file)
-    return Message(
+    yield Message(
         kind="mail", source="mail", author=name or address, address=address, text=text, at=at, was_sent=was_sent
     )
+    yield from skipped
+    if own.split() != whole.split():
+        yield ANOTHER_LETTER
 
 
-def _was_sent(letter: EmailMessage, file: File) -> bool:
+def _end_of_own(text: str, *, is_a_response: bool) -> int:
+    """Where an earlier letter begins that has no marks of quotation."""
+    for found in _EARLIER_LETTER.finditer(text):
+        if (
+            not found["headers"]
+            or is_a_response
+            or _OF_A_LETTER.match(text, found.start("headers"), found.end() + 3000)
+        ):
+            return found.start()
+    return len(text)
+
+
+def _raw_header(letter: Part, name: str) -> str:
+    return next((value for key, value in letter.raw_items() if key.lower() == name), "")
+
+
+def _header(letter: Part, name: str, file: File) -> str:
+    """Bytes that should have been encoded are taken to be UTF-8, or else in the encoding of the text."""
+    raw = _raw_header(letter, name).encode("ascii", "surrogateescape")
+    text = _decoded(raw, "utf-8", file.named_encoding, *letter.get_charsets())
+    return str(policy.default.header_fetch_parse(name, text))
+
+
+def _was_sent(letter: Part, file: File) -> bool:
     """By signs that a sender cannot forge: where it is filed, and what servers write above the sender's own headers."""
     headers = [(name.lower(), value) for name, value in letter.raw_items()]
     # First, since Gmail files under Sent whatever claims to be from the account.
@@ -112,19 +160,66 @@ def _was_sent(letter: EmailMessage, file: File) -> bool:
     return bool(_SENT_FOLDER.fullmatch(folder)) or not was_delivered
 
 
-def _labels(letter: EmailMessage) -> set[str]:
-    return {label.strip() for label in str(letter.get("X-Gmail-Labels", "")).lower().split(",")}
+def _labels(letter: Part) -> set[str]:
+    labels = policy.default.header_fetch_parse("labels", _raw_header(letter, "x-gmail-labels"))
+    return {label.strip() for label in labels.lower().split(",")}
 
 
-def _text_of(body: MIMEPart, named_encoding: str | None) -> str:
-    content = body.get_payload(decode=True)
-    assert isinstance(content, bytes)
+def _text_parts(part: Part, file: File, *, is_first: bool = True) -> tuple[list[Part], list[Skipped]]:
+    """Those that a mail program shows as the letter, and what else there is. A later one with a name is a file."""
+    kind = part.get_content_type()
+    if kind in ("message/rfc822", "message/global"):
+        return [], [ANOTHER_LETTER]
+    if kind == "multipart/encrypted" or kind.endswith("pkcs7-mime"):
+        return [], [Skipped(reason="the text of an encrypted or sealed letter")]
+    if part.get_content_disposition() == "attachment" or (part.get_filename() and not is_first):
+        return [], [ATTACHMENT]
+    if not kind.startswith(("multipart/", "text/plain", "text/html")):
+        return [], [ATTACHMENT]
+    if not part.is_multipart():
+        has_lost_parts = kind.startswith("multipart/") and "content-type:" in str(part.get_payload()).lower()
+        return ([], [Skipped(reason="a damaged part of a letter")]) if has_lost_parts else ([part], [])
+    versions: list[list[Part]] = []
+    skipped: list[Skipped] = []
+    for inner in cast(list[Part], part.get_payload()):
+        texts, others = _text_parts(inner, file, is_first=is_first and (kind.endswith("/alternative") or not versions))
+        versions += [texts] if texts else []
+        skipped += others
+    if kind == "multipart/alternative" and versions:
+        return _best(versions, file), skipped
+    return [text for texts in versions for text in texts], skipped
+
+
+def _best(versions: list[list[Part]], file: File) -> list[Part]:
+    """The plain one, whose quotations are the easiest to tell, unless it is a stub."""
+    plain = next((it for it in versions if it[0].get_content_subtype() == "plain"), versions[0])
+    richest = next((it for it in reversed(versions) if it is not plain), plain)
+    length = sum(len(_text_of(part, file).strip()) for part in plain)
+    if length > LONGEST_STUB:
+        return plain
+    with suppress(_Refused):
+        if not length or sum(len(_text_of(part, file)) for part in richest) > length + LONGEST_STUB:
+            return richest
+    return plain
+
+
+def _text_of(part: Part, file: File) -> str:
+    content = cast(bytes, part.get_payload(decode=True))
+    text = _decoded(content, file.named_encoding or part.get_content_charset() or "ascii").replace("\r\n", "\n")
+    if part.get_content_subtype() != "html":
+        return text
     try:
-        text = content.decode(named_encoding or body.get_content_charset() or "ascii")
-    except (LookupError, UnicodeError):  # Letters often misname their encoding.
-        text = content.decode(encoding_of(io.BytesIO(content)), "replace")
-    text = text.replace("\r\n", "\n")
-    return as_text(blocks_in(text, without=QUOTED)) if body.get_content_subtype() == "html" else text
+        shown = as_text(blocks_in(text, QUOTED, instead=">"))
+    except ValueError as error:
+        raise _Refused(f"the letter is a web page that cannot be read: {error}") from error
+    return _SHOWN_HEADERS.sub("-----Original Message-----", shown, count=1)
+
+
+def _decoded(content: bytes, *encodings: str | None) -> str:
+    for encoding in filter(None, encodings):
+        with suppress(LookupError, ValueError):  # Letters often misname their encoding.
+            return content.decode(encoding)
+    return content.decode(encoding_of(io.BytesIO(content)), "replace")
 
 
 READER = Reader("mail", (".eml", ".mbox"), lambda _: True, _read)

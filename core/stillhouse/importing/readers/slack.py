@@ -36,12 +36,18 @@ class _User(_Profile):
         return self.real_name or (self.profile and self.profile.real_name) or self.name or self.id
 
 
+class _Comment(Record):
+    user: Text = ""
+
+
 class _Message(Record):
     subtype: Text = ""
     user: Text = ""
     bot_id: Text = ""
     user_profile: _Profile | None = None
     text: Text = ""
+    comment: _Comment | None = None
+    """On a file. Only this says who made it."""
     ts: WrittenTime
 
 
@@ -68,10 +74,11 @@ def _read(file: File) -> Iterator[Item]:
             yield Skipped(reason="a notice, or a bot's message")
         else:
             guest = message.user_profile
+            user = message.user or (message.comment.user if message.comment else "")
             yield Message(
                 source=f"Slack #{file.place.parent.name}".removesuffix(" #"),
-                author=names.get(message.user) or (guest and (guest.real_name or guest.name)) or message.user,
-                address=message.user,
+                author=names.get(user) or (guest and (guest.real_name or guest.name)) or user,
+                address=user,
                 text=html.unescape(_MARKUP.sub(lambda markup: _spelt_out(markup, names), message.text)),
                 at=message.ts,
             )
