@@ -18,7 +18,7 @@ _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _BRACE = re.compile(r"([^{}]*+)(\{|\}|\Z)")
 _DECLARATION = re.compile(
     r"(?:^|;)\s*+(display|visibility|opacity|font-size|white-space|vertical-align|text-decoration|list-style|overflow"
-    r"|(?:max-)?(?:height|width)|position|left|top|clip|float)(?:-line|-type)?\s*:([^;!]*)(!?)"
+    r"|(?:max-)?(?:height|width)|position|left|top|clip|float|font)(?:-line|-type)?\s*:([^;!]*)(!?)"
 )
 _WIDTH = re.compile(r"\( ?(min|max)-(?:device-)?width ?: ?(\d{1,5})[.\d]*(px|r?em) ?\)")
 _ZERO = re.compile(r"(?=[.0])0*\.?0*[a-z%]*")
@@ -46,7 +46,7 @@ def style_of(declarations: str) -> Style:
     said = defaultdict(str, {name: value.strip() for name, value, _ in found if "inherit" not in value})
     is_flat = any(_ZERO.fullmatch(said[it]) for it in ("height", "max-height", "width", "max-width"))
     is_away = "rect(" in said["clip"] or any(_FAR_AWAY.fullmatch(said[it]) for it in ("left", "top"))
-    size = said["font-size"]
+    size = said["font-size"] or said["font"].partition("/")[0]
     return Style(
         display=said["display"] or ("block" if said["float"] in ("left", "right") else ""),
         is_hidden=said["display"] == "none"

@@ -34,6 +34,7 @@ _BLOCKS = set(
 )
 _APART = {"button", "label", "mtd", "mtr", "rt", "text"}
 _VERBATIM = {"pre", "listing", "plaintext", "textarea", "xmp"}
+_OWN_SIZE = {"font", "table"}  # As in mail, which browsers show in their older manner.
 _MARKS = {"sup": raised, "sub": lowered, "s": struck, "strike": struck, "del": struck}
 _NUMBERINGS = {"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A"}
 _NUMBERINGS |= {"lower-roman": "i", "upper-roman": "I", "decimal": "1", "disc": "-", "circle": "-", "square": "-"}
@@ -100,7 +101,8 @@ class Walk:
     def _element(self, node: "LexborNode", tag: str) -> Steps:
         attributes = node.attributes
         style = _NO_STYLE
-        if "style" in attributes or node.mem_id in self._declared:
+        # A page that hides all of itself only waits for a script.
+        if ("style" in attributes or node.mem_id in self._declared) and tag not in ("html", "body"):
             style = style_of(f"{self._declared.get(node.mem_id, '')};{attributes.get('style')}")
         if style.is_hidden or (not style.display and _is_hidden(tag, attributes)):
             self.has_hidden_text = self.has_hidden_text or bool(node.text().strip())
@@ -116,7 +118,7 @@ class Walk:
             self._end_block()
         elif is_apart:
             self._texts.append(" ")
-        if style is not _NO_STYLE or outer.is_in_a_row or tag in _VERBATIM:
+        if style is not _NO_STYLE or outer.is_in_a_row or outer.is_tiny or tag in _VERBATIM:
             self._look = _inherited(outer, style, tag)
         mark = _MARKS.get(tag) or style.mark
         content = _CONTENT.get(tag)
@@ -275,7 +277,7 @@ def _is_hidden(tag: str, attributes: Attributes) -> bool:
 def _inherited(outer: _Look, style: Style, tag: str) -> _Look:
     return _Look(
         outer.is_invisible if style.is_invisible is None else style.is_invisible,
-        outer.is_tiny if style.is_tiny is None else style.is_tiny,
+        (outer.is_tiny and tag not in _OWN_SIZE) if style.is_tiny is None else style.is_tiny,
         tag in _VERBATIM or (outer.keeps_lines if style.keeps_lines is None else style.keeps_lines),
         tag in _VERBATIM or outer.keeps_spaces,
         style.display.endswith(("flex", "grid")),
