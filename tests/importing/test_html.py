@@ -44,12 +44,14 @@ def test_a_random_page_gives_every_visible_word_in_order_and_no_hidden_one(seed)
         ("<style>#a{display:block} .b{display:none}</style><p id=a class=b>yes", "yes"),
         ("<style>i + b, u ~ b, p > a {display:none}</style><p><i></i> <b>no</b><b>1</b><u><a>2</a></u><b>no", "12"),
         ("<body style='opacity:0'><p style='font-size:0'><font size=2>1</font><b style='font:9pt a'>2</b>", "12"),
+        ("<style>b{display:none} p:not(.a) b{display:inline}</style><p><b>yes", "yes"),
+        ("<table><tr><th>a<th>b<tr><th>1<th>2<tr><th>3<th>4", "| a | b |\n| --- | --- |\n| 1 | 2 |\n| 3 | 4 |"),
         ("<details><summary>Why?</summary>Because.</details>", "Why?\n\nBecause."),
         ("<p>one</p></body></html>two", "one\n\ntwo"),
         ("sub&shy;let <input type=password value=no> <img alt='data:image/png;base64,AAAA'>", "sublet"),
         ("<font size=2>a " * 1000, " ".join("a" * 1000)),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_text_reads_as_it_is_seen(page, text):
     assert as_text(blocks_in(page)) == text

@@ -17,7 +17,7 @@ _COMPOUND = re.compile(r"([\s>+~]*+)((?:\([^()]*\)|\[[^\[\]]*\]|\\.|[^\s>+~])+)"
 _NAME = re.compile(r"[.#]([\w-]++)(?!\\)")
 _BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 # These are about no element's own text, or hold whole selectors in their brackets.
-_NOT_SIMPLE = re.compile(r"::|:(?:before|after|has)\b|:(?:not|is|where)\([^)]*(?:[^,][\s>+~]|\()|\sof\s")
+_NOT_SIMPLE = re.compile(r"::|:(?:before|after|has)\b|:(?:not|is|where)\([^)]*(?:[^,)][\s>+~]|\()|\sof\s")
 
 
 def selectors_in(group: str) -> list[str]:

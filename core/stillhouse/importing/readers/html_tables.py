@@ -8,6 +8,7 @@ from stillhouse.importing.readers.grid import Cell, tabled
 from stillhouse.text.blocks import Block, Heading, ListItem, Page, Table
 
 MOST_BLOCKS_IN_A_VALUE = 4
+MOST_HEADER_ROWS = 4
 
 
 class Box(NamedTuple):
@@ -70,6 +71,9 @@ def _table(rows: Sequence[Row], *, is_for_layout: bool) -> Iterator[Block]:
     width = max(sum(box.columns for box in row) for row in rows if len(row) > 1)
     cells = [[Cell(text_of(it.blocks), min(it.columns, width), it.rows, it.is_header) for it in row] for row in rows]
     first = [cell for cell in cells[[*map(_is_wide, rows)].index(True)] if cell.text]
+    marked = sum(all(cell.is_header or not cell.text for cell in row) for row in cells)
+    if marked == len(cells) or marked > max(len(cells) / 2, MOST_HEADER_ROWS):  # Only to make them bold.
+        cells = [[cell._replace(is_header=False) for cell in row] for row in cells]
     if all(cell.is_header for cell in first) or not (is_for_layout or _is_labelled(first, width)):
         yield from tabled(cells)
         return
