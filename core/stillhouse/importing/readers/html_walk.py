@@ -5,10 +5,11 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from stillhouse.importing.readers.html_selecting import Selecting, selectors_in
 from stillhouse.importing.readers.html_styles import Style, declarations_in, style_of
 from stillhouse.importing.readers.html_tables import Box, laid_out, text_of
 from stillhouse.text.blocks import TICKED, UNTICKED, Block, Heading, ListItem, Paragraph, lowered, raised, struck
-from stillhouse.text.clean import visible
+from stillhouse.text.clean import one_line, visible
 
 if TYPE_CHECKING:
     from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -33,6 +34,7 @@ _BLOCKS = set(
 )
 _APART = {"button", "label", "mtd", "mtr", "rt", "text"}
 _VERBATIM = {"pre", "listing", "plaintext", "textarea", "xmp"}
+_OWN_SIZE = {"font", "table"}  # As in mail, which browsers show in their older manner.
 _MARKS = {"sup": raised, "sub": lowered, "s": struck, "strike": struck, "del": struck}
 _NUMBERINGS = {"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A"}
 _NUMBERINGS |= {"lower-roman": "i", "upper-roman": "I", "decimal": "1", "disc": "-", "circle": "-", "square": "-"}
@@ -63,11 +65,13 @@ class _List:
 
 
 class Walk:
-    def __init__(self, tree: "LexborHTMLParser", without: str) -> None:
+    def __init__(self, tree: "LexborHTMLParser", without: str, instead: str) -> None:
         self.has_hidden_text = False
         self._root = tree.root
-        self._declared = declarations_in(tree)
-        self._unwanted = {element.mem_id for element in tree.css(without)} if without else set()
+        selecting = Selecting(tree)
+        self._declared = declarations_in(tree, selecting)
+        self._unwanted = {key for selector in selectors_in(without) for key in selecting.ids(selector)}
+        self._instead = [Paragraph(instead)] if instead else []
         self._blocks: list[Block] = []
         self._texts: list[str] = []
         self._marks: list[tuple[Callable[[str], str], int]] = []  # Each with where it begins in the texts.
@@ -97,13 +101,15 @@ class Walk:
     def _element(self, node: "LexborNode", tag: str) -> Steps:
         attributes = node.attributes
         style = _NO_STYLE
-        if "style" in attributes or node.mem_id in self._declared:
+        # A page that hides all of itself only waits for a script.
+        if ("style" in attributes or node.mem_id in self._declared) and tag not in ("html", "body"):
             style = style_of(f"{self._declared.get(node.mem_id, '')};{attributes.get('style')}")
         if style.is_hidden or (not style.display and _is_hidden(tag, attributes)):
             self.has_hidden_text = self.has_hidden_text or bool(node.text().strip())
             return
         if node.mem_id in self._unwanted:
             self._end_block()
+            self._blocks += self._instead
             return
         outer = self._look
         is_a_block = tag in _BLOCKS or style.display in ("block", "flex", "grid", "list-item", "table", "table-row")
@@ -112,7 +118,7 @@ class Walk:
             self._end_block()
         elif is_apart:
             self._texts.append(" ")
-        if style is not _NO_STYLE or outer.is_in_a_row or tag in _VERBATIM:
+        if style is not _NO_STYLE or outer.is_in_a_row or outer.is_tiny or tag in _VERBATIM:
             self._look = _inherited(outer, style, tag)
         mark = _MARKS.get(tag) or style.mark
         content = _CONTENT.get(tag)
@@ -271,7 +277,7 @@ def _is_hidden(tag: str, attributes: Attributes) -> bool:
 def _inherited(outer: _Look, style: Style, tag: str) -> _Look:
     return _Look(
         outer.is_invisible if style.is_invisible is None else style.is_invisible,
-        outer.is_tiny if style.is_tiny is None else style.is_tiny,
+        (outer.is_tiny and tag not in _OWN_SIZE) if style.is_tiny is None else style.is_tiny,
         tag in _VERBATIM or (outer.keeps_lines if style.keeps_lines is None else style.keeps_lines),
         tag in _VERBATIM or outer.keeps_spaces,
         style.display.endswith(("flex", "grid")),
@@ -283,8 +289,15 @@ def _paragraphs(text: str, *, keeps_spaces: bool) -> list[str]:
     if keeps_spaces:
         paragraphs = ["\n".join(visible(line).rstrip() for line in lines)]
     else:
-        paragraphs = "\n".join([" ".join(visible(" ".join(line.split())).split()) for line in lines]).split("\n\n")
+        paragraphs = "\n".join(map(_collapsed, lines)).split("\n\n")
     return [it.strip("\n") for it in paragraphs if it.strip("\n \u200c")]  # Mail is padded with that joiner.
+
+
+def _collapsed(line: str) -> str:
+    if "  " in line or not line.isprintable():  # Splitting into words is the slowest step, and often needless.
+        line = " ".join(line.split())
+        return line if line.isprintable() else one_line(line)
+    return line.strip()
 
 
 def _shown_by(node: "LexborNode", attributes: Attributes) -> str:
