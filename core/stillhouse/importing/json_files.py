@@ -1,25 +1,27 @@
 """Streams the JSON values in a file, however it was saved. One bad line does not cost the others."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
-from typing import TextIO
+from itertools import chain
+from types import SimpleNamespace
 
-from stillhouse.importing import lines
-from stillhouse.importing.files import File, decoded
-from stillhouse.importing.lines import BLANK, TOO_LONG, Unreadable, Value, lines_of
+from stillhouse.importing.files import File
+from stillhouse.importing.lines import BAD_BYTES, BLANK, MAX_RECORD_CHARACTERS, TOO_LONG, Unreadable, Value, lines_of
 from stillhouse.text.nesting import is_deeper
 
 MAX_NESTING = 100
-CHUNK_CHARACTERS = 500_000
+CHUNK_CHARACTERS = 100_000
+DAMAGED = object()
+"""In place of a value that has bytes of another encoding."""
 
-_BETWEEN_VALUES = re.compile(f"[{BLANK},]*")
+_BAD_BYTE = "\uffff"  # No text has it.
 _TOO_DEEP = f"nested over {MAX_NESTING} deep, or holding too long a number; simplify the record"
-
-
-class _Broken(Exception):
-    def __init__(self, line: int, reason: str) -> None:
-        self.problem = Unreadable(line, reason)
+_STEPS = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
+# Programs write these, and ijson misreads or refuses them: half of an emoji, and a field that is NaN or past 64 bits.
+_HALF_A_PAIR = re.compile(rb"\\(?:(\\|u[dD][89abAB]..\\u[dD][c-fC-F]..)|u[dD][89a-fA-F]..)")
+_ODD_NUMBER = re.compile(rb'":(?<=\w":) ?(?:NaN|-?Infinity|(-?\d{19,}+)(?![.eE]))')
 
 
 def read_values(source: File, *, is_document: bool) -> Iterator[Value | Unreadable]:
@@ -29,20 +31,17 @@ def read_values(source: File, *, is_document: bool) -> Iterator[Value | Unreadab
     """
     with source.open_text() as file:
         start = file.read(4096).lstrip(BLANK)
-        file.seek(0)
-        if start.startswith("[") or re.match(r"\{[^\n]*(?<![}\s])\s*\n", start.replace("},", "}")):
-            try:
-                for _ in _texts(file):
-                    pass
-            except _Broken as broken:
-                if is_document:
-                    yield broken.problem
-                    return
-            else:
-                file.seek(0)
-                yield from (_parsed(number, text) for number, text in _texts(file))
-                return
-            file.seek(0)
+    is_array = start.startswith("[")
+    if is_array or re.match(r"\{[^\n]*(?<![}\s])\s*\n", start.replace("},", "}")):
+        lines = first_lines(source, is_array=is_array)
+        if isinstance(lines, list):
+            for first, value in zip(lines, values_at(source, "item" if is_array else ""), strict=False):
+                yield Unreadable(first, BAD_BYTES) if value is DAMAGED else Value(first, value)
+            return
+        if is_document:
+            yield lines
+            return
+    with source.open_text() as file:
         for number, line in enumerate(lines_of(file), 1):
             if line is None:
                 yield Unreadable(number, TOO_LONG)
@@ -52,62 +51,88 @@ def read_values(source: File, *, is_document: bool) -> Iterator[Value | Unreadab
                 yield _parsed(number, text)
 
 
-def _parsed(line: int, text: str) -> Value | Unreadable:
+def first_lines(source: File, *, is_array: bool, longest: int = MAX_RECORD_CHARACTERS) -> list[int] | Unreadable:
+    """Where each value of a document begins, or why it cannot be read. ijson counts no lines, and has no limits."""
+    import ijson
+
+    events = ijson.sendable_list()
+    parser = ijson.basic_parse_coro(events, use_float=True, multiple_values=True)
+    lines = []
+    line = 1
+    depth = size = 0
     try:
-        decoded(text)
-    except ValueError as error:
-        return Unreadable(line, str(error))
+        for piece in chain.from_iterable(map(io.BytesIO, _chunks(source))):
+            parser.send(piece)
+            for event, _ in events:
+                if depth <= is_array:
+                    if depth < is_array and event != "start_array":
+                        raise ijson.JSONError("something follows the array")
+                    if depth == is_array and event != "end_array":
+                        lines.append(line)
+                        size = 0
+                if event in _STEPS:
+                    depth += _STEPS[event]
+                    if depth > MAX_NESTING:
+                        return Unreadable(line, _TOO_DEEP)
+            events.clear()
+            size += len(piece)
+            if size > longest:
+                return Unreadable(line, TOO_LONG)
+            line += piece.endswith(b"\n")
+        parser.close()
+    except ijson.JSONError as error:
+        cause = str(error).partition("\n")[0].rpartition("error: ")[2][:80]  # The next line quotes the file.
+        return Unreadable(line, f"not valid JSON ({cause}), so the file cannot be read")
+    return lines
+
+
+def values_at(source: File, prefix: str) -> Iterator[object]:
+    """Only for a document that `first_lines` has passed."""
+    import ijson
+
+    is_damaged = False
+
+    def read(size: int) -> bytes:
+        nonlocal is_damaged
+        chunk = next(chunks, b"") if size else b""
+        is_damaged = is_damaged or _BAD_BYTE.encode() in chunk
+        return chunk
+
+    chunks = _chunks(source)
+    for value in ijson.items(SimpleNamespace(read=read), prefix, use_float=True, multiple_values=True):
+        yield DAMAGED if is_damaged and _BAD_BYTE in json.dumps(value, ensure_ascii=False) else value
+
+
+def _chunks(source: File) -> Iterator[bytes]:
+    """In UTF-8. Each is cut before a comma, and so not within an escape or a field's number."""
+    with source.open_text() as file:
+        text = file.read(CHUNK_CHARACTERS).lstrip(BLANK.replace("\n", ""))
+        while more := file.read(CHUNK_CHARACTERS):
+            text += more
+            end = text.rfind(",") if len(text) < MAX_RECORD_CHARACTERS else len(text)
+            if end > 0:
+                yield _mended(text[:end])
+                text = text[end:]
+        yield _mended(re.sub(r",(\s*\])\Z", r"\1", text.rstrip(BLANK)) + " ")
+
+
+def _mended(text: str) -> bytes:
+    try:
+        raw = text.encode()
+    except UnicodeError:
+        raw = re.sub("[\ud800-\udfff]", _BAD_BYTE, text).encode()
+    paired = _HALF_A_PAIR.sub(lambda found: found[0] if found[1] else rb"\ufffd", raw)
+    return _ODD_NUMBER.sub(lambda found: b'":"%s"' % found[1] if found[1] else b'":null', paired)
+
+
+def _parsed(line: int, text: str) -> Value | Unreadable:
     try:
         if is_deeper(text.encode(), MAX_NESTING):
             return Unreadable(line, _TOO_DEEP)
         return Value(line, json.loads(text, strict=False))
+    except UnicodeError:
+        return Unreadable(line, BAD_BYTES)
     except json.JSONDecodeError as error:
         return Unreadable(line, f"not valid JSON ({error.msg} at column {error.colno}); write one object a line")
     except (ValueError, RecursionError):
         return Unreadable(line, _TOO_DEEP)
-
-
-def _texts(file: TextIO) -> Iterator[tuple[int, str]]:
-    """The text of each value in a document, with its first line. Only one value and one chunk are held at a time."""
-    decoder = json.JSONDecoder(strict=False)
-    text = ""
-    position = 0
-    line = 1
-    in_array = False
-    is_last = False
-
-    def move_to(end: int) -> None:
-        nonlocal position, line
-        line += text.count("\n", position, end)
-        position = end
-
-    while True:
-        skipped = _BETWEEN_VALUES.match(text, position)
-        move_to(skipped.end() if skipped else position)
-        if text.startswith("]" if in_array else "[", position):
-            in_array = not in_array
-            move_to(position + 1)
-            continue
-        if position == len(text) and is_last:
-            if in_array:
-                raise _Broken(line, "not valid JSON (the array is not closed), so the file cannot be read")
-            return
-        try:
-            end = decoder.raw_decode(text, position)[1]
-        except json.JSONDecodeError as error:
-            if is_last or (error.pos < len(text) - 20 and not error.msg.startswith("Unterminated")):
-                move_to(error.pos)
-                raise _Broken(line, f"not valid JSON ({error.msg}), so the file cannot be read") from None
-        except (ValueError, RecursionError):
-            raise _Broken(line, _TOO_DEEP) from None
-        else:
-            if end < len(text) - 20 or is_last:  # A number at a chunk's end may go on in the next.
-                yield line, text[position:end]
-                move_to(end)
-                continue
-        if len(text) - position > lines.MAX_RECORD_CHARACTERS:
-            raise _Broken(line, TOO_LONG)
-        more = file.read(CHUNK_CHARACTERS)
-        text = text[position:] + more
-        position = 0
-        is_last = not more

@@ -8,6 +8,7 @@ MAX_FILE_BYTES = 4_000_000_000
 MAX_RECORD_CHARACTERS = 8_000_000
 
 BLANK = " \t\r\n\ufeff\x00\x1a\u00a0"
+BAD_BYTES = "some bytes are not of its encoding; save it as UTF-8, or give --encoding"
 TOO_LONG = f"longer than {MAX_RECORD_CHARACTERS:,} characters; split it into several records"
 
 

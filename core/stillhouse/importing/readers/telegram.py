@@ -1,16 +1,15 @@
-"""Telegram's `result.json`, of one chat or a whole account. It is one object, so it is streamed with ijson."""
+"""Telegram's `result.json`, of one chat or a whole account. It is one object, with the messages within it."""
 
-import codecs
 import re
 from collections.abc import Iterator
-from types import SimpleNamespace
 
 from pydantic import Field
 
 from stillhouse.errors import first_problem
 from stillhouse.importing.fields import Text, WrittenTime
 from stillhouse.importing.files import File
-from stillhouse.importing.lines import Unreadable
+from stillhouse.importing.json_files import DAMAGED, first_lines, values_at
+from stillhouse.importing.lines import BAD_BYTES, MAX_FILE_BYTES, Unreadable
 from stillhouse.importing.readers.items import (
     Item,
     Message,
@@ -64,20 +63,16 @@ def _recognises(file: File) -> bool:
 
 
 def _read(file: File) -> Iterator[Item]:
-    import ijson  # Only this reader needs it.
-
+    problem = first_lines(file, is_array=False, longest=MAX_FILE_BYTES)
+    if isinstance(problem, Unreadable):
+        raise ValueError(f"{problem.reason}; export it again")
     for prefix in _LISTS:
-        with file.open() as raw:
-            try:
-                # Given more than `read`, ijson would go round the recoding.
-                recoded = SimpleNamespace(read=codecs.EncodedFile(raw, "utf-8", file.encoding).read)
-                for value in ijson.items(recoded, prefix, use_float=True):
-                    yield _item(value)
-            except ijson.JSONError as error:
-                raise ValueError("not valid JSON from some point on; export it again") from error
+        yield from map(_item, values_at(file, prefix))
 
 
 def _item(value: object) -> Item:
+    if value is DAMAGED:
+        return Unreadable(1, BAD_BYTES)
     try:
         return _Message.model_validate(value).item()
     except ValueError as error:
