@@ -8,7 +8,7 @@ from stillhouse.importing.fields import fold_names
 from stillhouse.importing.files import on_disk
 from stillhouse.importing.json_files import read_values
 from stillhouse.importing.lines import BLANK, Unreadable, Value
-from stillhouse.importing.tables import read_rows
+from stillhouse.importing.listings import Listing
 from stillhouse.text.inputs import clean_input
 
 MAX_BYTES = 20_000_000
@@ -39,14 +39,16 @@ def _records(path: Path) -> Iterator[Value | Unreadable]:
     file = on_disk(path)
     if file.start.lstrip(BLANK).startswith(("{", "[")):
         return read_values(file, is_document=file.ending == ".json")
-    return read_rows(file, text_columns=("question",))
+    listing = Listing.of(file)
+    if "question" not in listing.titles:
+        return iter([Unreadable(1, "no header names the columns; call one of them question, and another answer")])
+    return listing.records()
 
 
 def _pair(record: Value | Unreadable) -> tuple[str, str]:
     if isinstance(record, Unreadable):
         raise BadInput(record.reason)
     fields = fold_names(record.value) if isinstance(record.value, dict) else {}
-    # The reader of tables gives the question's column as `text`.
     return _text(fields.get("question", fields.get("text")), "question"), _text(fields.get("answer"), "answer")
 
 
