@@ -13,7 +13,7 @@ from stillhouse.importing.archives import DAMAGE, Unpacker
 from stillhouse.importing.fields import fold_names
 from stillhouse.importing.files import File, on_disk, require_encoding
 from stillhouse.importing.lines import BLANK, MAX_FILE_BYTES
-from stillhouse.importing.readers import READERS, note
+from stillhouse.importing.readers import READERS, note, table
 from stillhouse.importing.readers.items import Reader
 from stillhouse.importing.report import ImportReport
 from stillhouse.importing.syncing import key_of
@@ -40,6 +40,8 @@ class Input:
     def of(cls, file: File, format_: Format | Records | None = None, origin: Origin | None = None) -> "Input":
         if file.size > MAX_FILE_BYTES:
             raise BadInput(f"{file.label} is larger than {MAX_FILE_BYTES:,} bytes. Split it.")
+        if format_ == "csv" and table.READER.recognises(file):
+            return cls(file, table.READER, origin)
         return cls(file, note.READER if format_ == "note" else format_ or _recognised(file), origin)
 
     @property
