@@ -29,7 +29,7 @@ class WholeRow(dict[str, str]):
     bare: dict[str, str]
     """Earlier releases stored it like this."""
     is_a_message: bool
-    """It names its author, who is not the owner for being in the owner's table."""
+    """It has a column for its sender."""
     is_odd: bool
     """It has no text, or a date that cannot be read."""
 
@@ -95,7 +95,7 @@ def _whole(row: dict[str, str], titles: dict[str, str], text: str, day_first: bo
             used.add(name)
     whole = WholeRow({} if is_misdated else times, author=row[author] if author else "")
     whole.bare = row | {"text": row[text]}
-    whole.is_a_message = bool(whole["author"]) or author in ("sender", "from")
+    whole.is_a_message = author in ("sender", "from")
     whole.is_odd = is_misdated or not row[text]
     if row.get("role", "").lower() in CHAT_ROLES or (text == "content" and "role" in row):
         whole |= {"role": row["role"], "content": row[text], "name": row.get("name") or whole["author"]}

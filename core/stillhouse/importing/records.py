@@ -78,6 +78,8 @@ class RecordReader:
             case PlainRecord() if isinstance(value, WholeRow) and value.is_a_message:
                 sent = record.episode(self.speaker.of_named(record.author))
                 return sent.model_copy(update={"kind": "message"})
+            case PlainRecord() if isinstance(value, WholeRow) and record.author:
+                return record.episode(self.speaker.of_named(record.author))
             case PlainRecord():
                 return record.episode(self.speaker)
             case KnowledgeRow():
