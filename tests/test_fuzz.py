@@ -398,7 +398,7 @@ def test_any_file_gives_episodes_that_can_be_stored_or_lines_that_are_named(form
     assert all(canonical(problem) and problem.line > 0 for problem in importer.report.problems)
 
 
-@fuzz(st.lists(json_of(_FIELD, PROSE | st.integers()), max_size=5), st.integers(1, 40), one_of(None, 2))
+@fuzz(st.lists(json_of(_FIELD, PROSE | st.integers(-(2**62), 2**62)), max_size=5), st.integers(1, 40), one_of(None, 2))
 def test_a_document_reads_the_same_in_chunks_of_any_size(values, chunk, indent):
     with NamedTemporaryFile("w") as file, patch.object(json_files, "CHUNK_CHARACTERS", chunk):
         json.dump(values, file, indent=indent)

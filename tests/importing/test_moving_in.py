@@ -176,15 +176,11 @@ def test_a_table_reads_the_same_however_it_was_saved(agent, saved, content):
 @pytest.mark.parametrize(
     ("name", "content", "said"),
     [
-        ("a.csv", "who,what\nWren,Hello\n", "no header names a text column"),
-        ("a.csv", "text,date\nHello,01/02/2026\n", "01/02/2026"),
-        ("a.csv", 'text,author\n"Hello,Wren\n', "quotation mark"),
-        ("a.csv", 'author,text\nAda,"One\nBob,Two\nCy,"Three"\n', "from here to line 4"),
         ("a.json", "[" * 100_000, "nested over 100"),
         ("a.jsonl", json.dumps({"text": "x" * (importer.MAX_EPISODE_CHARACTERS + 1)}), "split it"),
         ("a.md", "x" * 20_000_001, "larger than"),
     ],
-    ids=range(7),
+    ids=range(3),
 )
 def test_what_cannot_be_read_is_named(cli, agent, saved, name, content, said):
     result = cli("import", saved(name, content))

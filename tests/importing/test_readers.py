@@ -3,11 +3,11 @@
 import io
 import re
 
-import docx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from stand_ins.documents import word
 from stand_ins.exports import CHATS, GROUPS, NOTES, as_bytes, chatgpt_chat, pdf, zipped
 from stillhouse import StillhouseError
 from stillhouse.importing import Finder, ImportReport, Listed, Speaker, items_in
@@ -126,14 +126,10 @@ def test_a_later_export_adds_only_what_is_new(agent, folder_of):
 
 
 def test_a_documents_excerpts_keep_their_page_or_heading(agent, folder_of):
-    document, saved = docx.Document(), io.BytesIO()
-    document.add_heading("Malts", 1)
-    for row, texts in zip(document.add_table(2, 2).rows, [("Name", "Sack"), ("Amber", "25 kg")], strict=True):
-        for cell, text in zip(row.cells, texts, strict=True):
-            cell.text = text
-    document.save(saved)
+    rows = (word.row(word.cell(name), word.cell(sack)) for name, sack in [("Name", "Sack"), ("Amber", "25 kg")])
+    malts = word.docx(word.paragraph("Malts", properties=word.setting("outlineLvl", 0)), word.table(*rows))
     page = "<title>LEFT</title><script>LEFT</script><h2>Casks</h2><p>Rinse <a href='/x'>firkins</a> twice."
-    files = {"a.pdf": pdf("Opening words", "Hops keep for a year"), "b.docx": saved.getvalue(), "c.html": page}
+    files = {"a.pdf": pdf("Opening words", "Hops keep for a year"), "b.docx": malts, "c.html": page}
     agent.import_paths(folder_of(files), as_owner=True)
     found = [agent.excerpts(query)[0] for query in ("hops keep", "amber", "firkins")]
     assert [(hit.origin, hit.text) for hit in found] == [

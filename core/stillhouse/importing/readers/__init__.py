@@ -5,7 +5,9 @@ from stillhouse.importing.readers import (
     claude_ai,
     claude_code,
     codex,
+    epub,
     html,
+    ics,
     keep,
     logseq,
     mail,
@@ -17,7 +19,10 @@ from stillhouse.importing.readers import (
     pdf,
     slack,
     slides,
+    spreadsheet,
+    table,
     telegram,
+    vcf,
     whatsapp,
     word,
 )
@@ -28,6 +33,7 @@ READERS: list[Reader] = [
     # The first that recognises a file reads it.
     for module in (
         *(claude_code, codex, chatgpt, claude_ai, open_webui, slack, telegram, whatsapp, keep),
-        *(notion, logseq, obsidian, mail, pdf, word, odt, slides, html, note),
+        *(notion, logseq, obsidian, mail, ics, vcf, table, spreadsheet),
+        *(pdf, word, odt, slides, epub, html, note),
     )
 ]

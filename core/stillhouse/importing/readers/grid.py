@@ -20,7 +20,7 @@ class Cell(NamedTuple):
     """Only where the format says so."""
 
 
-def tabled(rows: Iterable[Sequence[Cell]]) -> Iterator[Block]:
+def tabled(rows: Iterable[Sequence[Cell]], *, may_have_a_header: bool = True) -> Iterator[Block]:
     """As in HTML, a row lists no cell for a place that one above it spans. Raises ValueError."""
     grid = [row for row in _spread(rows) if any(cell.text.strip() for cell in row)]
     width = max(map(len, grid), default=0)
@@ -35,6 +35,7 @@ def tabled(rows: Iterable[Sequence[Cell]]) -> Iterator[Block]:
         has_labels = all(row[0].is_header for row in body) and not marked
         is_marked = 0 < marked <= MOST_HEADER_ROWS and marked < len(body)
         depth = marked if is_marked else 0 if has_labels else min(header_depth(texts), len(body) - 1)
+        depth *= may_have_a_header
         yield Table(column_names(texts[:depth]), texts[depth:])
 
 

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from stillhouse.importing.files import File
-from stillhouse.importing.readers.html_walk import Walk
 from stillhouse.importing.readers.items import Document, Item, Reader, Skipped
+from stillhouse.importing.readers.web.walk import Walk
 from stillhouse.text.blocks import Block
 from stillhouse.text.clean import one_line, well_formed
-from stillhouse.text.lines import as_text
 
 MAX_BYTES = 20_000_000
 MAX_ELEMENTS = 1_000_000
@@ -33,10 +32,6 @@ _NOT_READ = {
 def blocks_in(page: str, without: str = "", *, instead: str = "") -> list[Block]:
     """`without` is a CSS selector of more to leave out, and `instead` stands in its places. Raises ValueError."""
     return _document_in(page, without, instead).blocks
-
-
-def as_markdown(page: str) -> str:
-    return as_text(blocks_in(page))
 
 
 def _document_in(page: str, without: str = "", instead: str = "", name: str = "") -> Document:

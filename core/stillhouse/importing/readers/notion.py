@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from stillhouse.importing.files import File
-from stillhouse.importing.readers import html, note
+from stillhouse.importing.readers import html, note, table
 from stillhouse.importing.readers.items import (
     Document,
     Item,
@@ -26,7 +26,7 @@ def _read(file: File) -> Iterator[Item]:
         yield Skipped(reason="a table whose rows are pages too")
         return
     if file.ending == ".csv":
-        blocks = note.blocks_in(file.text(note.MAX_BYTES))
+        blocks = [block for it in table.READER.read(file) if isinstance(it, Document) for block in it.blocks]
     elif file.ending == ".html":
         blocks = html.blocks_in(file.text(html.MAX_BYTES))
     else:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
-from stillhouse.importing.readers.html_selecting import Selecting, selectors_in
+from stillhouse.importing.readers.web.selecting import Selecting, selectors_in
 from stillhouse.text.blocks import lowered, raised, struck
 
 if TYPE_CHECKING:

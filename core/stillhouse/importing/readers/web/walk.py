@@ -5,9 +5,9 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from stillhouse.importing.readers.html_selecting import Selecting, selectors_in
-from stillhouse.importing.readers.html_styles import Style, declarations_in, style_of
-from stillhouse.importing.readers.html_tables import Box, laid_out, text_of
+from stillhouse.importing.readers.web.selecting import Selecting, selectors_in
+from stillhouse.importing.readers.web.styles import Style, declarations_in, style_of
+from stillhouse.importing.readers.web.tables import Box, laid_out, text_of
 from stillhouse.text.blocks import TICKED, UNTICKED, Block, Heading, ListItem, Paragraph, lowered, raised, struck
 from stillhouse.text.clean import one_line, visible
 

@@ -74,13 +74,8 @@ def _table(rows: Sequence[Row], *, is_for_layout: bool) -> Iterator[Block]:
     marked = sum(all(cell.is_header or not cell.text for cell in row) for row in cells)
     if marked == len(cells) or marked > max(len(cells) / 2, MOST_HEADER_ROWS):  # Only to make them bold.
         cells = [[cell._replace(is_header=False) for cell in row] for row in cells]
-    if all(cell.is_header for cell in first) or not (is_for_layout or _is_labelled(first, width)):
-        yield from tabled(cells)
-        return
-    # `tabled` takes the first row for a header, so it is given one to spare.
-    spare = [Cell("-", is_header=True)] * 2
-    for block in tabled([spare, *([cell._replace(is_header=False) for cell in row] for row in cells)]):
-        yield Table([], block.rows) if isinstance(block, Table) else block
+    is_a_form = is_for_layout or _is_labelled(first, width)
+    yield from tabled(cells, may_have_a_header=all(cell.is_header for cell in first) or not is_a_form)
 
 
 def _is_labelled(row: Sequence[Cell], width: int) -> bool:
