@@ -10,10 +10,11 @@ import numpy as np
 import pypdfium2.raw as raw
 
 from stillhouse.importing.readers.pdf.drawing import Handle
-from stillhouse.importing.readers.pdf.limits import MAX_PAGE_CHARACTERS, too_much
+from stillhouse.importing.readers.pdf.limits import MAX_PAGE_CHARACTERS, TooFull
 from stillhouse.importing.readers.pdf.shapes import CJK, SLANTED, UNTAGGED, Tag
 
-Array = np.ndarray[Any, Any]
+Array = Any
+"""Of numpy."""
 
 DOWNWARDS = 3
 """In quarter turns."""
@@ -42,6 +43,7 @@ class Characters(NamedTuple):
     places: list[int]
     """Among PDFium's characters."""
     runs: list[Run]
+    run_of: Array
     start: Array
     end: Array
     base: Array
@@ -56,7 +58,7 @@ class Characters(NamedTuple):
 def characters_on(text_page: Handle, tags: dict[int, Tag]) -> Characters | None:
     count = raw.FPDFText_CountChars(text_page)
     if count > MAX_PAGE_CHARACTERS:
-        raise too_much(f"{MAX_PAGE_CHARACTERS:,} characters")
+        raise TooFull
     codes = np.fromiter(map(raw.FPDFText_GetUnicode, repeat(text_page), range(count)), np.uint32)
     places = np.flatnonzero(~np.isin(codes, _SPACES)).tolist()
     if not places:
@@ -64,7 +66,8 @@ def characters_on(text_page: Handle, tags: dict[int, Tag]) -> Characters | None:
     letters = "".join(map(chr, np.minimum(codes[places], 0x10FFFF).tolist()))
     has_space = np.diff(places) > 1
     is_guessed = has_space.copy()
-    is_guessed[has_space] = [raw.FPDFText_IsGenerated(text_page, places[at] + 1) for at in np.flatnonzero(has_space)]
+    spaces = (np.array(places[:-1])[has_space] + 1).tolist()
+    is_guessed[has_space] = list(map(raw.FPDFText_IsGenerated, repeat(text_page), spaces))
 
     texts = list(map(raw.FPDFText_GetTextObject, repeat(text_page), places))
     addresses = np.frombuffer(b"".join(map(bytes, texts)), np.uintp)
@@ -89,7 +92,8 @@ def characters_on(text_page: Handle, tags: dict[int, Tag]) -> Characters | None:
     return Characters(
         letters,
         places,
-        [runs[at] for at in run_of.tolist()],
+        runs,
+        run_of,
         start,
         end,
         base,

@@ -10,6 +10,7 @@ from stillhouse.importing.readers.pdf.lines import MARKER, is_full, is_right_to_
 from stillhouse.importing.readers.pdf.shapes import Line, Span
 
 NARROWEST_GUTTER = 0.7
+WIDEST_RIVER = 1.8
 NARROWEST_PROSE = 9
 WIDEST_LEADING = 4.5
 MOST_GUTTERS_TRIED = 12
@@ -33,7 +34,7 @@ class Strip(NamedTuple):
 
     @property
     def is_prose(self) -> bool:
-        return self.width >= NARROWEST_PROSE and self.running_on >= max(1, 0.35 * self.lines)
+        return self.width >= NARROWEST_PROSE and self.running_on >= max(1, 0.4 * (self.lines - 1))
 
     @property
     def starts(self) -> int:
@@ -41,7 +42,10 @@ class Strip(NamedTuple):
 
 
 def columns_of(lines: list[Line], depth: int = 0) -> Iterator[list[Line]]:
-    gutters = sorted(_gutters(lines), key=lambda it: it.first - it.last) if depth < MOST_DEPTH else []
+    wide = [sum(it.width >= NARROWEST_PROSE * it.size for it in split(line, WIDEST_RIVER)) for line in lines]
+    gutters = list(_gutters(lines)) if any(wide) and depth < MOST_DEPTH else []
+    gutters = [it for it in gutters if sum(wide[it.first : it.last]) > 1]
+    gutters.sort(key=lambda it: -sum(wide[it.first : it.last]))
     for gutter in gutters[:MOST_GUTTERS_TRIED]:
         first, last = _trimmed(lines, gutter)
         middle = (gutter.left + gutter.right) / 2
@@ -124,7 +128,7 @@ def _parts_columns(lines: Sequence[Line], middle: float) -> bool:
     strips = _strips(lines)
     before = [strip for strip in strips if strip.right <= middle]
     after = [strip for strip in strips if strip.left >= middle]
-    if not before or not after:
+    if not before or not after or len(before) + len(after) < len(strips):
         return False
     if len(after) > 1 and all(MARKER.fullmatch(text_of(line)) for line in _within(lines, after[0])):
         after[0] = Span(after[0].left, after[1].right)
@@ -144,23 +148,44 @@ def _parts_columns(lines: Sequence[Line], middle: float) -> bool:
 
 def _are_cells(left: list[Line], right: list[Line]) -> bool:
     """Whether, time after time, both sides begin anew on the same line."""
-    starts = [
-        {round(line.base) for last, line in pairwise(side) if not runs_on(text_of(last), text_of(line))}
-        for side in (left, right)
-    ]
+    starts = [_fresh_starts(left), _fresh_starts(right)]
     together = starts[0] & starts[1]
     fewer, more = sorted(map(len, starts))
     return len(together) >= max(2, 0.7 * fewer, 0.4 * more)
 
 
+def _fresh_starts(lines: list[Line]) -> set[int]:
+    """The heights of those that follow a short line or a gap, and begin a sentence."""
+    width = max(line.width for line in lines)
+    leading = min((line.base - last.base for last, line in pairwise(lines)), default=0)
+    return {
+        round(line.base)
+        for last, line in pairwise(lines)
+        if (line.base - last.base > 1.15 * leading or not is_full(last, line, 0.9 * width))
+        and not runs_on(text_of(last), text_of(line))
+    }
+
+
 def _strips(lines: Sequence[Line]) -> list[Span]:
-    strips: list[Span] = []
+    """The stretches of text between the gutters. Wide spaces may fall one below another too, but raggedly."""
     size = median(line.size for line in lines)
+    inked: list[list[Span]] = []
+    right = -inf
     for piece in sorted(piece.span for line in lines for piece in split(line, NARROWEST_GUTTER)):
-        if strips and piece.left - strips[-1].right < 0.6 * size:
-            strips[-1] = Span(strips[-1].left, max(strips[-1].right, piece.right))
-        else:
-            strips.append(piece)
+        if piece.left - right >= 0.6 * size:
+            inked.append([])
+        inked[-1].append(piece)
+        right = max(right, piece.right)
+    strips: list[Span] = []
+    for before, pieces in pairwise([[], *inked]):
+        strip = Span(pieces[0].left, max(piece.right for piece in pieces))
+        if strips:
+            flush_left = sum(piece.left - strip.left < 1 for piece in pieces)
+            flush_right = sum(strips[-1].right - piece.right < 1 for piece in before)
+            is_straight = max(flush_left, flush_right) >= max(3, 0.6 * min(len(pieces), len(before), len(lines)))
+            if not is_straight and strip.left - strips[-1].right < WIDEST_RIVER * size:
+                strip = Span(strips.pop().left, strip.right)
+        strips.append(strip)
     return strips
 
 

@@ -15,10 +15,9 @@ LONGEST_HEADING = 160
 DEEPEST_HEADING = 6
 
 # Halves that keep their hyphen, for when the document does not show how it spells the word.
-_FIRST_HALVES = re.compile(
-    r"self|well|non|half|cross|long|short|full|high|low|third|(?:twen|thir|for|fif|six|seven|eigh|nine)ty|."
-)
-_SECOND_HALVES = re.compile(r"based|related|specific|free|known|term|time|owned|up|off|in|of|to|old|year|day|party|.")
+_FIRST_HALVES = re.compile(r"self|well|non|half|cross|long|short|full|high|low|third|\w{3,5}(?<=[nrfx])ty|.")
+_SECOND_HALVES = re.compile(r"based|related|specific|free|known|term|time|owned|up|off|old|year|party|.")
+_ENDINGS = ("ed", "en", "er", "es", "ing", "ly", "ness")
 
 Outline = dict[tuple[int, str], int]
 """The level of each bookmark, by its page's number and the letters of its title."""
@@ -79,7 +78,8 @@ class Spelling:
             return True
         first, second = first.lower(), second.lower()
         are_words = {first, second} <= self._words and min(len(first), len(second)) > 3
-        return are_words or bool(_FIRST_HALVES.fullmatch(first) or _SECOND_HALVES.fullmatch(second))
+        is_compound = _FIRST_HALVES.fullmatch(first) or _SECOND_HALVES.fullmatch(second)
+        return are_words or (bool(is_compound) and not second.startswith(_ENDINGS))
 
 
 def _drop_repeats(sheets: Sequence[Sheet]) -> None:
@@ -104,7 +104,7 @@ def _levels(passages: Sequence[Passage]) -> dict[float, int]:
     """For each size of type that is clearly larger than the text's."""
     sizes: Counter[float] = Counter()
     for passage in passages:
-        sizes[passage.size] += len(passage.text)
+        sizes[passage.size] += len(passage.text) ** 2  # So that a diagram's many labels count for little.
     usual = max(sizes, key=sizes.__getitem__, default=0)
     larger = sorted((size for size in sizes if size > 1.14 * usual), reverse=True)
     return {size: level for level, size in enumerate(larger, 1)}
@@ -115,7 +115,7 @@ def _depth_of_header(rows: list[list[Cell]]) -> int:
         return 0
     depth = 1
     while depth < min(4, len(rows) - 1) and any(cell.columns > 1 for cell in rows[depth - 1]):
-        if any(is_amount(cell.text) for cell in rows[depth]) and len(rows[depth - 1]) > 1:
+        if len(rows[depth]) <= len(rows[depth - 1]) or any(is_amount(cell.text) for cell in rows[depth]):
             break
         depth += 1
     return depth

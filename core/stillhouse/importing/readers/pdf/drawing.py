@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from ctypes import c_float, c_int, c_uint
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from stillhouse.importing.readers.pdf.limits import MAX_SHAPES, too_much
+from stillhouse.importing.readers.pdf.limits import MAX_SHAPES, TooFull
 from stillhouse.importing.readers.pdf.shapes import Box, around
 
 Handle = Any
@@ -88,7 +88,12 @@ class Drawing:
             return bitmap.to_numpy().view(np.uint32)[:, :, 0] & 0xF0F0F0
 
     def _places(self, boxes: Sequence[Box], scale: float) -> list[tuple[slice, slice]]:
-        corners = (np.array(boxes).reshape(-1, 4) - self.box[:2] * 2) * scale + (0, 0, 1, 1)
+        corners = (np.fromiter(chain.from_iterable(boxes), float).reshape(-1, 4) - self.box[:2] * 2) * scale + (
+            0,
+            0,
+            1,
+            1,
+        )
         pixels = np.nan_to_num(corners).clip(0, MOST_PIXELS_ACROSS).astype(int).tolist()
         return [(slice(top, bottom), slice(left, right)) for left, top, right, bottom in pixels]
 
@@ -134,7 +139,7 @@ class Drawing:
     def _count(self, shapes: int) -> None:
         self._shapes += shapes
         if self._shapes > MAX_SHAPES:
-            raise too_much(f"{MAX_SHAPES:,} shapes")
+            raise TooFull
 
 
 def upright(left: float, bottom: float, right: float, top: float) -> Box:

@@ -14,20 +14,22 @@ MAX_SHAPES = 300_000
 MAX_STREAM_BYTES = 50_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_DRAWING_BYTES = 10_000_000
-"""Of one page's instructions. A form counts each time that it is drawn."""
+"""On one page. A form counts each time that it is drawn, and text four times, as it needs more room."""
 MAX_NESTING = 40
 
 _STREAM = re.compile(rb">>\s*stream[ \t]*\r?\n?")
 _NUMBER = re.compile(rb"(\d{1,10})\s+\d{1,5}\s+$")
 _FILTER = re.compile(rb"/(Fl|A85|ASCII85)(?:ateDecode|Decode)?\b")
-_NO_DRAWING = re.compile(rb"/Length1|/Type\s*/(?:ObjStm|XRef|Metadata)|/Subtype\s*/(?:Type1C|CIDFontType0C|OpenType)")
 _NEVER_UNPACKED = re.compile(rb"/Subtype\s*/Image|/Type\s*/EmbeddedFile")
 _NAMED = re.compile(rb"/([^\s/<>\[\]()]{1,127})\s+(\d{1,10})\s+\d{1,5}\s+R")
+_CONTENTS = re.compile(rb"/Contents\s+\d+\s+\d+\s+R|\[(?:\s*+\d++\s++\d++\s++R)++")
+_REFERENCE = re.compile(rb"(\d+)\s+\d+\s+R")
+_STRING = re.compile(rb"\([^()]*+\)|<[\s0-9A-Fa-f]++>")
 _DRAWN = re.compile(rb"/([^\s/<>\[\]()]{1,127})\s+Do\b")
 
 
-def too_much(what: str) -> ValueError:
-    return ValueError(f"has a page of over {what}; leave that page out, or print it to a new PDF")
+class TooFull(Exception):
+    """A page has too many characters or shapes. The others can still be read."""
 
 
 def weigh(data: bytes) -> None:
@@ -49,10 +51,15 @@ def weigh(data: bytes) -> None:
         number = _NUMBER.search(before[-30:])
         if b"/ObjStm" in head:
             listings.append(content)
-        elif number and not _NO_DRAWING.search(head):
-            sizes[number[1]] = len(content)
+        elif number:
+            strings = _STRING.findall(content) if b"BT" in content else ()
+            sizes[number[1]] = len(content) + 3 * sum(map(len, strings))
             draws[number[1]] = Counter(_DRAWN.findall(content) if b"Do" in content else ())
-    _weigh_forms(sizes, draws, [*listings, data[end:]])
+    listings.append(data[end:])
+    weights = _with_forms(sizes, draws, listings)
+    for contents in (it for listing in listings for it in _CONTENTS.findall(listing)):
+        if sum(weights.get(number, 0) for number in _REFERENCE.findall(contents)) > MAX_DRAWING_BYTES:
+            raise ValueError(f"has a page of over {MAX_DRAWING_BYTES:,} bytes of drawing; save a copy without it")
 
 
 def _unpacked(content: bytes, head: bytes) -> bytes:
@@ -66,7 +73,7 @@ def _unpacked(content: bytes, head: bytes) -> bytes:
     return content
 
 
-def _weigh_forms(sizes: dict[bytes, int], draws: dict[bytes, Counter[bytes]], listings: list[bytes]) -> None:
+def _with_forms(sizes: dict[bytes, int], draws: dict[bytes, Counter[bytes]], listings: list[bytes]) -> dict[bytes, int]:
     """Pages may use one name for different forms. The lightest is taken, so that no sound file is refused."""
     forms: dict[bytes, set[bytes]] = {name: set() for names in draws.values() for name in names}
     for listing in listings if forms else ():
@@ -77,8 +84,7 @@ def _weigh_forms(sizes: dict[bytes, int], draws: dict[bytes, Counter[bytes]], li
     for _ in range(MAX_NESTING):
         named = {name: min((weights.get(it, 0) for it in numbers), default=0) for name, numbers in forms.items()}
         deeper = {it: sizes[it] + sum(named[name] * times for name, times in draws[it].items()) for it in sizes}
-        if max(deeper.values(), default=0) > MAX_DRAWING_BYTES:
-            raise too_much(f"{MAX_DRAWING_BYTES:,} bytes of drawing")
         if deeper == weights:
-            return
+            break
         weights = deeper
+    return weights

@@ -50,12 +50,13 @@ def _pieced(row: list[Word]) -> list[Word]:
 
 def split(line: Line, narrowest: float) -> list[Line]:
     """At each gap of so many sizes of its type."""
-    pieces = [[line.words[0]]]
-    for last, word in pairwise(line.words):
-        if word.left - last.right >= narrowest * min(last.size, word.size):
-            pieces.append([])
-        pieces[-1].append(word)
-    return [line] if len(pieces) == 1 else [Line(piece) for piece in pieces]
+    words = line.words
+    cuts = [
+        at
+        for at, (last, word) in enumerate(pairwise(words), 1)
+        if word.left - last.right >= narrowest * min(last.size, word.size)
+    ]
+    return [Line(words[first:end]) for first, end in pairwise([0, *cuts, None])] if cuts else [line]
 
 
 def is_right_to_left(text: str) -> bool:

@@ -14,9 +14,9 @@ import pypdfium2.raw as raw
 from stillhouse.importing.files import File
 from stillhouse.importing.readers.items import Document
 from stillhouse.importing.readers.pdf.document import Outline, blocks_of, letters_of
-from stillhouse.importing.readers.pdf.limits import MAX_BYTES, MAX_CHARACTERS, MAX_PAGES, weigh
+from stillhouse.importing.readers.pdf.limits import MAX_BYTES, MAX_CHARACTERS, MAX_PAGES, TooFull, weigh
 from stillhouse.importing.readers.pdf.pages import sheet_of
-from stillhouse.importing.readers.pdf.shapes import Sheet
+from stillhouse.importing.readers.pdf.shapes import Flaw, Sheet
 
 _ONE_AT_A_TIME = threading.Lock()
 """PDFium is not safe in two threads, even for two files."""
@@ -39,11 +39,9 @@ def document_in(file: File) -> Document:
         if pdf.get_formtype() == raw.FORMTYPE_XFA_FULL:
             left_out.append("It is an XFA form, whose answers were not read. Print it to a new PDF from Adobe Reader.")
     if not any(sheet.texts for sheet in sheets):
-        if any(sheet.is_damaged for sheet in sheets):
-            raise ValueError("cannot be read as a PDF; print it to a new PDF")
-        if any(sheet.has_unknown for sheet in sheets):
-            raise ValueError("has fonts that do not say which letters they show; run it through OCR first")
-        raise ValueError("has no text, so it is probably a scan; run it through OCR first")
+        if all(sheet.flaws <= {Flaw.PICTURE, Flaw.HIDDEN} for sheet in sheets):
+            raise ValueError("has no text, so it is probably a scan; run it through OCR first")
+        raise ValueError(f"has no text that can be read; {left_out[0][0].lower()}{left_out[0][1:-1]}")
     return Document(name=file.name, blocks=list(blocks_of(sheets, outline)), left_out=left_out, format="pdf")
 
 
@@ -71,7 +69,9 @@ def _sheets(pdf: pdfium.PdfDocument) -> Iterator[Sheet]:
             with closing(pdf[at]) as page:
                 sheet = sheet_of(page)
         except pdfium.PdfiumError:
-            sheet = Sheet(is_damaged=True)
+            sheet = Sheet({Flaw.DAMAGED})
+        except TooFull:
+            sheet = Sheet({Flaw.TOO_FULL})
         characters += sum(map(len, sheet.texts))
         if characters > MAX_CHARACTERS:
             raise ValueError(f"has over {MAX_CHARACTERS:,} characters; split it")
@@ -90,20 +90,10 @@ def _outline(pdf: pdfium.PdfDocument) -> Outline:
 
 
 def _left_out(sheets: Sequence[Sheet]) -> Iterator[str]:
-    for flags, sentence in (
-        (
-            [it.is_picture for it in sheets],
-            "The picture that fills {} was not read. If it shows text, run the file through OCR.",
-        ),
-        (
-            [it.has_unknown for it in sheets],
-            "Some text on {} was not read, as its font does not say which letters it shows. Run the file through OCR.",
-        ),
-        ([it.has_hidden for it in sheets], "Text that cannot be seen on {} was left out."),
-        ([it.is_damaged for it in sheets], "Damage kept {} from being read. Print the file to a new PDF."),
-    ):
-        if any(flags):
-            yield sentence.format(_pages([number for number, flag in enumerate(flags, 1) if flag]))
+    for flaw in Flaw:
+        numbers = [number for number, sheet in enumerate(sheets, 1) if flaw in sheet.flaws]
+        if numbers:
+            yield flaw.value.format(_pages(numbers))
 
 
 def _pages(numbers: list[int]) -> str:

@@ -14,7 +14,7 @@ from stillhouse.importing.readers.pdf.drawing import Drawing
 from stillhouse.importing.readers.pdf.lines import joined, lines_of, runs_on, split
 from stillhouse.importing.readers.pdf.prose import passages_of
 from stillhouse.importing.readers.pdf.ruled import straightened, with_ruled_tables
-from stillhouse.importing.readers.pdf.shapes import SLANTED, Box, Grid, Line, Part, Passage, Sheet, Word
+from stillhouse.importing.readers.pdf.shapes import SLANTED, Box, Flaw, Grid, Line, Part, Passage, Sheet, Span, Word
 from stillhouse.importing.readers.pdf.tables import tables_in
 from stillhouse.importing.readers.pdf.tags import with_tagged_tables
 from stillhouse.importing.readers.pdf.words import UNKNOWN, words_on
@@ -30,20 +30,13 @@ def sheet_of(page: pdfium.PdfPage) -> Sheet:
     page.set_rotation(0)  # Which way is up is told by the text itself.
     drawing = Drawing(page)
     sight = words_on(page, drawing)
-    turns = [turn for turn, _ in Counter(word.turn for word in sight.words if word.turn != SLANTED).most_common()] or [
-        0
-    ]
-    added = annotations_on(page, turns[0])
-    words = _legible(sight.words)
-    is_drawn = drawing.is_mostly_picture or len(drawing.fills) > FEWEST_OUTLINED_LETTERS
-    sheet = Sheet(
-        is_picture=(is_drawn and len(words) < MOST_WORDS_ON_A_PICTURE and not sight.has_ocr)
-        or (not sight.words and bool(drawing.pictures)),
-        has_hidden=sight.has_hidden,
-        has_unknown=len(words) < len(sight.words),
-    )
-    words += added.words
-    for turn in turns:
+    counts = Counter(word.turn for word in sight.words if word.turn != SLANTED)
+    main, *others = [turn for turn, _ in counts.most_common()] or [0]
+    added = annotations_on(page, main)
+    legible = _legible(sight.words)
+    words = legible + added.words
+    sheet = Sheet(set(), comments=added.comments)
+    for turn in (main, *others):
         across = straightened([rule.turned(turn) for rule in drawing.rules])
         down = [rule.turned(-1) for rule in straightened([rule.turned(turn + 1) for rule in drawing.rules])]
         _strike([word for word in words if word.turn == turn], across, added.crossed_out)
@@ -51,20 +44,33 @@ def sheet_of(page: pdfium.PdfPage) -> Sheet:
         lines = lines_of(with_tagged_tables([word for word in words if word.turn == turn]))
         _add_bullets(lines, [dot.turned(turn) for dot in drawing.dots])
         words = [word for word in words if word.turn != turn]
-        if turn == turns[0]:
-            paper = drawing.box.turned(turn)
-            depth = MARGIN * (paper.bottom - paper.top)
-            head = _in_margin(lines, paper.top, depth)
-            foot = len(lines) - _in_margin(lines[head:][::-1], paper.bottom, depth)
-            sheet.head = list(passages_of(lines[:head], paper.right - depth))
-            sheet.foot = [replace(it, size=0) for it in passages_of(lines[foot:], paper.right - depth)]
-            sheet.body = list(_parts(lines[head:foot], across, down))
+        if turn == main:
+            _lay_out(sheet, lines, drawing.box.turned(turn), across, down)
         else:
             sheet.foot += _parts(lines, across, down)
-    sheet.foot += [Passage(" ".join(word.text for word in words))] if words else []
-    sheet.comments = added.comments
-    sheet.has_unknown |= any(UNKNOWN in text for text in sheet.texts)
+    if words:  # Those that are slanted.
+        sheet.foot.append(Passage(" ".join(word.text for word in words)))
+
+    is_drawn = drawing.is_mostly_picture or len(drawing.fills) > FEWEST_OUTLINED_LETTERS
+    is_captioned = is_drawn and len(legible) < MOST_WORDS_ON_A_PICTURE and not sight.has_ocr
+    if is_captioned or (drawing.pictures and not sight.words):
+        sheet.flaws.add(Flaw.PICTURE)
+    if len(legible) < len(sight.words) or any(UNKNOWN in text for text in sheet.texts):
+        sheet.flaws.add(Flaw.UNKNOWN_LETTERS)
+    if sight.has_hidden:
+        sheet.flaws.add(Flaw.HIDDEN)
     return sheet
+
+
+def _lay_out(sheet: Sheet, lines: list[Line], paper: Box, across: list[Box], down: list[Box]) -> None:
+    depth = MARGIN * (paper.bottom - paper.top)
+    head = _in_margin(lines, paper.top, depth)
+    foot = len(lines) - _in_margin(lines[head:][::-1], paper.bottom, depth)
+    sheet.head = list(passages_of(lines[:head], paper.right - depth))
+    sheet.foot = [replace(it, size=0) for it in passages_of(lines[foot:], paper.right - depth)]  # None is a heading.
+    sheet.body = _parts(lines[head:foot], across, down)
+    for grid in (part for part in sheet.body if isinstance(part, Grid)):  # To compare with those of other pages.
+        grid.columns = [Span(left - paper.left, right - paper.left) for left, right in grid.columns]
 
 
 def _legible(words: list[Word]) -> list[Word]:
@@ -100,7 +106,10 @@ def _is_within_text(rule: Box, word: Word, words: list[Word]) -> bool:
 def _in_margin(lines: list[Line], edge: float, depth: float) -> int:
     """How many of the lines, from this edge of the paper, stand apart from the rest."""
     for count, line in enumerate(lines[:MOST_LINES_IN_A_MARGIN], 1):
-        if abs(line.base - edge) > depth or any(word.grid or word.is_field for word in line.words):
+        is_a_number = count == len(line.words) == 1 and line.words[0].text.isdigit()
+        if abs(line.base - edge) > depth * (1.6 if is_a_number else 1) or any(
+            word.grid or word.is_field for word in line.words
+        ):
             break
         following = lines[count : count + 4]
         if not following:
@@ -108,7 +117,7 @@ def _in_margin(lines: list[Line], edge: float, depth: float) -> int:
         gap = abs(following[0].base - line.base) / line.size
         leading = abs(following[:2][-1].base - following[0].base) / line.size
         is_at_the_edge = abs(line.base - edge) < depth / 2.5 and line.size < 0.9 * following[0].size
-        if gap > 3.6:
+        if gap > (1.8 if is_a_number else 3.6):
             return count
         if _is_a_row(line, following):
             break

@@ -42,7 +42,7 @@ def _marker(line: Line) -> str:
         # A letter or a decimal may as well begin a sentence, so it needs a tab or a capital after it.
         is_tabbed = len(line.words) > 1 and line.words[1].left - line.words[0].right > 0.45 * line.size
         is_plain = first == "o" or first[-1].isdigit() or (first[0].isupper() and first[-1] == ".")
-        return first if is_tabbed or not is_plain else ""
+        return first if not is_plain or (is_tabbed and (first == "o" or not rest[0].islower())) else ""
     return "•" if first.startswith("•") and len(first) > 1 else ""
 
 

@@ -1,15 +1,15 @@
 """Tables whose cells are drawn."""
 
 from bisect import bisect
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from itertools import groupby, pairwise, product
 from typing import Any
 
 import numpy as np
 
 from stillhouse.importing.readers.grid import Cell
-from stillhouse.importing.readers.pdf.lines import cell_text, level_with_each_other, lines_of, split, text_of
+from stillhouse.importing.readers.pdf.lines import cell_text, level_with_each_other, lines_of, runs_on, split, text_of
 from stillhouse.importing.readers.pdf.rows import Entry, is_figure, rows_of
 from stillhouse.importing.readers.pdf.shapes import Box, Grid, Line, Span, Word, around
 
@@ -82,13 +82,19 @@ def _grid(words: list[Word], across: list[Box], down: list[Box], turn: int) -> G
     if len(xs) < 3 or len(ys) < 2 or len(xs) * len(ys) > MOST_PLACES:
         return None
     owners = _owners(xs, ys, across, down)
+    places = [
+        (bisect(ys, y, 1, len(ys) - 1) - 1, bisect(xs, x, 1, len(xs) - 1) - 1)
+        for x, y in (it.box(turn).middle for it in words)
+    ]
+    owners = _without_false_spans(
+        owners, {place for place, it in zip(places, words, strict=True) if not runs_on("", it.text)}
+    )
     held: dict[Place, list[Word]] = defaultdict(list)
-    for word in words:
-        x, y = word.box(turn).middle
-        held[owners[bisect(ys, y, 1, len(ys) - 1) - 1, bisect(xs, x, 1, len(xs) - 1) - 1]].append(word)
+    for place, word in zip(places, words, strict=True):
+        held[owners[place]].append(word)
     rows, columns = (sorted({place[axis] for place in held}) for axis in (0, 1))
     lines = {place: lines_of(cell) for place, cell in held.items()}
-    if len(columns) < 2 or _is_a_frame(list(lines.values()), len(rows)):
+    if len(columns) < 2 or _is_a_diagram(owners, held.keys()) or _is_a_frame(list(lines.values()), len(rows)):
         return None
 
     cells: list[list[Cell]] = []
@@ -101,6 +107,13 @@ def _grid(words: list[Word], across: list[Box], down: list[Box], turn: int) -> G
             cells.append([Cell(cell_text(held.get(place, [])), len(list(span))) for place, span in spans])
     is_bold = all(word.is_bold for place, cell in held.items() if place[0] == rows[0] for word in cell)
     return Grid([Span(xs[column], xs[column + 1]) for column in columns], cells, is_bold)
+
+
+def _is_a_diagram(owners: dict[Place, Place], filled: Collection[Place]) -> bool:
+    """A table's cells are rectangles. The room between a diagram's boxes is not."""
+    widths = Counter((owner, row) for (row, _), owner in owners.items() if owner in filled)
+    ragged = {owner for (owner, _), width in widths.items() if width != widths[owner, owner[0]]}
+    return len(ragged) > max(1, 0.15 * len(filled))
 
 
 def _is_a_frame(cells: list[list[Line]], rows: int) -> bool:
@@ -125,6 +138,14 @@ def _unruled_rows(cells: list[list[Line]]) -> list[list[Cell]]:
         phrases = {column: Line(list(phrase)) for column, phrase in in_columns}
         lines.append({column: Entry(phrase, text_of(phrase)) for column, phrase in phrases.items()})
     return rows_of(lines, len(cells))
+
+
+def _without_false_spans(owners: dict[Place, Place], begun: set[Place]) -> dict[Place, Place]:
+    """A tall cell with something new in nearly every row is a column that has no rules across it."""
+    heights = Counter(owner for owner, _ in {(owner, row) for (row, _), owner in owners.items()})
+    filled = Counter(owner for owner, _ in {(owners[place], place[0]) for place in begun})
+    false = {owner for owner, rows in filled.items() if rows > max(3, 0.7 * heights[owner])}
+    return {place: (place[0], owner[1]) if owner in false else owner for place, owner in owners.items()}
 
 
 def _owners(xs: list[float], ys: list[float], across: list[Box], down: list[Box]) -> dict[Place, Place]:

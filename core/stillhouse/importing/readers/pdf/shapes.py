@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import NamedTuple
 
 from stillhouse.importing.readers.grid import Cell
@@ -144,14 +145,23 @@ def around(boxes: Iterable[Box]) -> Box:
     return Box(min(lefts), min(tops), max(rights), max(bottoms))
 
 
+class Flaw(Enum):
+    """Why a page, or some of it, was not read."""
+
+    DAMAGED = "Damage kept {} from being read. Print the file to a new PDF."
+    TOO_FULL = "There are too many characters or shapes to read on {}. Print the file to a new PDF, on more pages."
+    UNKNOWN_LETTERS = (
+        "A font on {} does not say which letters it shows, so they were not read. Run the file through OCR."
+    )
+    PICTURE = "The picture that fills {} was not read. If it shows text, run the file through OCR."
+    HIDDEN = "Text that cannot be seen on {} was left out."
+
+
 @dataclass
 class Sheet:
     """A page's parts. Those in its margins may turn out to be on every page."""
 
-    is_picture: bool = False
-    has_hidden: bool = False
-    has_unknown: bool = False
-    is_damaged: bool = False
+    flaws: set[Flaw]
     head: list[Part] = field(default_factory=list)
     body: list[Part] = field(default_factory=list)
     foot: list[Part] = field(default_factory=list)

@@ -1,6 +1,5 @@
 """Tables that are shown only by how their text lines up."""
 
-import re
 from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -12,10 +11,9 @@ from stillhouse.importing.readers.pdf.rows import Entries, Entry, is_amount, is_
 from stillhouse.importing.readers.pdf.shapes import Box, Grid, Line, Span
 
 NARROWEST_GAP = 0.75
+WIDEST_SPACE = 2.5
 WIDEST_LEADING = 3.6
 MOST_COLUMNS = 100
-
-_LEADER = re.compile(r"[.·…_]{3,}|[.·]|-{4,}|={4,}")
 
 Phrases = list[Line]
 """The pieces of one line, between its wide gaps."""
@@ -32,7 +30,9 @@ def tables_in(lines: list[Line], across: list[Box], down: list[Box]) -> Iterator
         end = _end(lines, phrases, first)
         while first > done and end - first > 1 and _is_upper_part(lines[first - 1], phrases[first]):
             first -= 1
-        grid = _grid(phrases[first:end], across)
+        # One line alone may be the last row of a table on the page before.
+        is_alone = first == 0 and all(it.base - lines[0].base > 2 * it.size for it in lines[1:2])
+        grid = _grid(phrases[first:end], across) if end - first > 1 or is_alone else None
         if grid:
             yield lines[done:first]
             yield grid
@@ -42,9 +42,8 @@ def tables_in(lines: list[Line], across: list[Box], down: list[Box]) -> Iterator
 
 
 def _phrases(line: Line, down: list[Box]) -> Phrases:
-    words = [word for word in line.words if not _LEADER.fullmatch(word.text)]
-    phrases = split(Line(words) if 0 < len(words) < len(line.words) else line, NARROWEST_GAP)
-    if len(phrases) > 2 and _is_justified(line):
+    phrases = split(line, NARROWEST_GAP)
+    if len(phrases) > 1 and len(line.words) > 2 and _is_justified(line):
         return [line]
     rules = sorted(rule.left for rule in down if rule.top < line.base < rule.bottom + 2)
     if rules:
@@ -66,8 +65,10 @@ def _cut(phrase: Line, keys: Sequence[int]) -> Phrases:
 
 def _is_justified(line: Line) -> bool:
     gaps = [word.left - last.right for last, word in pairwise(line.words)]
-    is_even = max(gaps) < min(2.2 * min(gaps), 2.5 * line.size) or max(gaps) < 1.02 * min(gaps) < 6 * line.size
-    return is_even and 2 * sum(word.text.islower() for word in line.words) > len(line.words)
+    lower = sum(word.text.islower() for word in line.words)
+    is_even = max(gaps) - min(gaps) < 0.15 * line.size and max(gaps) < 2 * WIDEST_SPACE * line.size
+    is_nearly_even = max(gaps) < min(2.2 * min(gaps), WIDEST_SPACE * line.size)  # TeX leaves more after a stop.
+    return (is_even and lower > 0) or (is_nearly_even and 2 * lower > len(line.words))
 
 
 def _is_upper_part(line: Line, below: Phrases) -> bool:
@@ -127,7 +128,8 @@ def _cut_at_tabs(lines: Sequence[Phrases]) -> list[Phrases]:
     after_gaps = [
         word for last, word in pairs if (word.left - last.right) / word.size > max(0.4, min(1.4 * space, 0.7))
     ]
-    starts = Counter(round(it.left) for it in [*after_gaps, *(phrase for line in lines for phrase in line)])
+    starts = Counter(round(it.left) for it in after_gaps)
+    starts.update(round(phrase.left) for line in lines for phrase in line)
     tabbed = {id(word) for word in after_gaps if starts[round(word.left)] > max(2, len(lines) / 4)}
     return [
         [it for phrase in line for it in _cut(phrase, [*accumulate(int(id(word) in tabbed) for word in phrase.words)])]
@@ -136,7 +138,6 @@ def _cut_at_tabs(lines: Sequence[Phrases]) -> list[Phrases]:
 
 
 def _is_a_table(lines: Sequence[Entries]) -> bool:
-    """One line alone may be the last row of a table on the page before."""
     full = [list(line.values()) for line in lines if len(line) > 1]
     entries = [entry for line in full for entry in line]
     gaps = [(it.phrase.left - last.phrase.right) / it.phrase.size for line in full for last, it in pairwise(line)]
@@ -169,21 +170,27 @@ def _columns(lines: Sequence[Phrases]) -> list[Span]:
                 columns[at] = Span(min(columns[at].left, phrase.left), max(columns[at].right, phrase.right))
         if len(columns) > MOST_COLUMNS:
             return []
-    # A header set to the left, over figures set to the right, makes two columns of which no line fills both.
+    while (gap := _false_gap(lines, columns)) is not None:
+        columns[gap : gap + 2] = [Span(columns[gap].left, columns[gap + 1].right)]
+    return columns
+
+
+def _false_gap(lines: Sequence[Phrases], columns: Sequence[Span]) -> int | None:
+    """The narrowest one between two columns that are really one."""
     filled_by: list[set[int]] = [set() for _ in columns]
+    crossings: Counter[int] = Counter()
     for number, line in enumerate(lines):
-        for met in (_met(phrase.span, columns) for phrase in line):
+        for met in (_met(it.span, columns) for phrase in line for it in _uncrowded(phrase, columns)):
+            crossings.update(met[:-1] if len(line) > 1 else ())
             if len(met) == 1:
                 filled_by[met[0]].add(number)
-    while halves := [
-        at
-        for at, (first, second) in enumerate(pairwise(filled_by))
-        if not first & second and (at == 0 or min(max(first, default=0), max(second, default=0)) < 3)
-    ]:
-        at = min(halves, key=lambda at: columns[at + 1].left - columns[at].right)
-        columns[at : at + 2] = [Span(columns[at].left, columns[at + 1].right)]
-        filled_by[at : at + 2] = [filled_by[at] | filled_by[at + 1]]
-    return columns
+    false = []
+    for at, (first, second) in enumerate(pairwise(filled_by)):
+        # A header set to the left, over figures set to the right, makes two columns of which no line fills both.
+        is_offset = not first & second and (at == 0 or min(max(first, default=0), max(second, default=0)) < 3)
+        if is_offset or crossings[at] > 2 * len(first & second) + 1:
+            false.append(at)
+    return min(false, key=lambda at: columns[at + 1].left - columns[at].right, default=None)
 
 
 def _met(span: Span, columns: Sequence[Span]) -> list[int]:

@@ -10,6 +10,7 @@ import pypdfium2.raw as raw
 from stillhouse.importing.readers.grid import Cell
 from stillhouse.importing.readers.pdf.lines import cell_text
 from stillhouse.importing.readers.pdf.shapes import Grid, Span, Tag, Word, around
+from stillhouse.importing.readers.pdf.tables import MOST_COLUMNS
 
 
 def tags_on(page: pdfium.PdfPage) -> dict[int, Tag]:
@@ -48,24 +49,38 @@ def with_tagged_tables(words: list[Word]) -> list[Word]:
         tables[word.tag.table if word.tag.row else 0].append(word)
     kept = tables.pop(0, [])
     for inside in tables.values():
-        cells: dict[tuple[int, int], list[Word]] = defaultdict(list)
-        for word in sorted(inside, key=lambda it: it.base):
-            cells[word.tag.row, word.tag.column].append(word)
-        rows = list(dict.fromkeys(row for row, _ in cells))
-        boxes = {
-            column: around(word.box(word.turn) for row in rows for word in cells.get((row, column), []))
-            for column in {column for _, column in cells}
-        }
-        columns = sorted(boxes, key=boxes.__getitem__)
-        if (
-            len(columns) < 2
-            or len({word.tag.columns for word in inside}) > 1
-            or len(rows) * len(columns) > 9 * len(cells)
-        ):
-            kept += inside
-            continue
-        texts = [[Cell(cell_text(cells.get((row, column), []))) for column in columns] for row in rows]
-        is_bold = all(word.is_bold for word in inside if word.tag.row == rows[0])
-        grid = Grid([Span(boxes[it].left, boxes[it].right) for it in columns], texts, is_bold)
-        kept.append(Word.for_table(grid, around(boxes.values()), inside[0].size, inside[0].turn))
+        grid = _grid(inside)
+        first = inside[0]
+        kept += (
+            [Word.for_table(grid, around(it.box(it.turn) for it in inside), first.size, first.turn)] if grid else inside
+        )
     return kept
+
+
+def _grid(words: list[Word]) -> Grid | None:
+    """A browser tags no empty cell, so the cells of a short row are placed by where they lie."""
+    width = max(word.tag.columns for word in words)
+    rows: dict[int, dict[int, list[Word]]] = defaultdict(lambda: defaultdict(list))
+    in_columns: dict[int, list[Word]] = defaultdict(list)
+    for word in sorted(words, key=lambda it: it.base):
+        rows[word.tag.row][word.tag.column].append(word)
+        if word.tag.columns == width:
+            in_columns[word.tag.column].append(word)
+    columns = sorted(map(_span, in_columns.values()))
+    top = [word for cell in next(iter(rows.values())).values() for word in cell]
+    has_spans = top[0].tag.columns < width - 1
+    if has_spans or not 2 <= len(columns) <= MOST_COLUMNS:
+        return None
+    cells = []
+    for row in rows.values():
+        placed = {_span(cell).nearest(columns): cell for cell in row.values()}
+        if len(placed) < len(row) or any(
+            sum(_span(cell).overlap(it) > 0 for it in columns) != 1 for cell in row.values()
+        ):
+            return None
+        cells.append([Cell(cell_text(placed.get(at, []))) for at in range(len(columns))])
+    return Grid(columns, cells, all(word.is_bold for word in top))
+
+
+def _span(words: list[Word]) -> Span:
+    return Span(min(word.left for word in words), max(word.right for word in words))

@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import compress, pairwise
+from itertools import compress, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,11 +20,13 @@ from stillhouse.text.blocks import TICKED, UNTICKED, lowered, raised
 
 UNKNOWN = "\ufffd"
 SMALLEST_TYPE = 1.5
+NEAREST_LEVELS = 6
 NARROWEST_SPACE = 0.1
 WIDEST_TRACKING = 0.35
 """These two, like most distances between words, are in sizes of the type."""
 
 _NO_LETTER = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd-\uffff]")
+_LEADER = re.compile(r"[.·…_]{5,}|[-=]{8,}")
 _ACCENTS = dict(zip("´¨ˆ˜ˇ˚¸", "\u0301\u0308\u0302\u0303\u030c\u030a\u0327", strict=True))
 # PDFium gives 2 for a hyphen that ends a line. The private codes are those of Symbol and Wingdings.
 _SIGNS = str.maketrans(
@@ -50,7 +54,7 @@ def words_on(page: pdfium.PdfPage, drawing: Drawing) -> Sight:
     has_ocr = drawing.is_mostly_picture and len(found) > 2 * len(words)
     if has_ocr:
         words = [word for word, _ in found if drawing.box.holds(*word.box(0).middle)]
-    return Sight(_with_scripts(words), has_hidden=len(words) < len(found), has_ocr=has_ocr)
+    return Sight(_with_scripts(_without_leaders(words)), has_hidden=len(words) < len(found), has_ocr=has_ocr)
 
 
 def _words(text_page: Handle, tags: dict[int, Tag]) -> Iterator[tuple[Word, Run]]:
@@ -70,11 +74,11 @@ def _words(text_page: Handle, tags: dict[int, Tag]) -> Iterator[tuple[Word, Run]
         characters.turn[firsts].tolist(),
         strict=True,
     )
-    for (first, end), measure in zip(bounds, measures, strict=True):
+    for (first, end), measure, at in zip(bounds, measures, characters.run_of[firsts].tolist(), strict=True):
         text = UNKNOWN if first in unmapped else characters.letters[first:end]
         if not (text.isascii() and text.isprintable()):
             text = _spelled(_from_the_left(text, characters.start[first:end], characters.end[first:end]))
-        run = characters.runs[first]
+        run = characters.runs[at]
         yield Word(text, *measure, run.is_bold, run.tag, is_spaced[end - 1]), run
 
 
@@ -84,7 +88,7 @@ def _spaces(characters: Characters) -> tuple[Array, Array]:
     gaps = np.maximum(start[1:] - end[:-1], start[:-1] - end[1:]) / characters.size[1:]
     if RIGHT_TO_LEFT.search(characters.letters):  # PDFium moves the spaces about in such a run.
         is_typed = is_typed & (gaps > 0.05)
-    beside = np.pad(gaps, 1)
+    beside = np.pad(gaps, 1, constant_values=1)
     tracking = np.minimum(beside[:-2], beside[2:]).clip(0, WIDEST_TRACKING)
     if not is_typed.any():  # Then figures that are set apart cannot be told from one that is widely spaced.
         is_letter = np.fromiter(map(str.isalpha, characters.letters), bool)
@@ -108,7 +112,7 @@ def _unmapped(text_page: Handle, characters: Characters, bounds: list[tuple[int,
     """The words whose font names no letters, unless its own codes are plainly those of ASCII."""
     unmapped = [it for it in bounds if raw.FPDFText_HasUnicodeMapError(text_page, characters.places[it[0]])]
     codes = "".join(characters.letters[first:end] for first, end in unmapped)
-    return set() if 2 * len(re.findall("[a-z]", codes)) > len(codes) else {first for first, _ in unmapped}
+    return set() if 2 * len(re.findall("[a-z0-9.]", codes)) > len(codes) else {first for first, _ in unmapped}
 
 
 def _from_the_left(text: str, starts: Array, ends: Array) -> str:
@@ -128,27 +132,48 @@ def _spelled(text: str) -> str:
     return _NO_LETTER.sub(UNKNOWN, text)
 
 
+def _without_leaders(words: list[Word]) -> list[Word]:
+    """Rows of dots, blanks to write on and rules made of dashes are not words."""
+    kept: list[Word] = []
+    for is_dot, group in groupby(words, key=lambda word: word.text == "."):
+        run = list(group)
+        kept += run if not is_dot or len(run) < 5 else []
+    for word in kept:
+        word.text = _LEADER.sub(" ", word.text).strip()
+    return [word for word in kept if word.text]
+
+
 def _with_scripts(words: list[Word]) -> list[Word]:
     """Puts what is raised or lowered into the word beside it, so that it does not pass for a line of its own."""
-    kept: list[Word] = []
-    for word in words:
-        last = kept[-1] if kept else None
-        if last is None or last.turn != word.turn or not -0.5 < (word.left - last.right) / last.size < 0.45:
-            kept.append(word)
-        elif script := _script(word, last):
-            last.text += " " * (word.left - last.right > 0.2 * last.size) + script
-            last.right, last.is_spaced = word.right, word.is_spaced
-        elif script := _script(last, word):
-            word.text = script + " " * (word.left - last.right > NARROWEST_SPACE * word.size) + word.text
-            word.left = last.left
-            kept[-1] = word
-        else:
-            kept.append(word)
-    return kept
+    levels: dict[tuple[int, float, float], list[Word]] = defaultdict(list)
+    for word in sorted(words, key=lambda it: it.left):
+        levels[word.turn, round(word.base, 1), round(word.size, 1)].append(word)
+    keys = sorted(levels)
+    for turn, base, size in sorted(keys, key=lambda key: key[2]):
+        at = bisect(keys, (turn, base, size))
+        near = keys[max(0, at - NEAREST_LEVELS) : at + NEAREST_LEVELS]
+        for other_turn, other_base, larger in sorted(near, key=lambda key: abs(key[1] - base)):
+            rise = (other_base - base) / max(larger, size, 1)
+            if (
+                turn == other_turn
+                and 0.4 * larger < size < 0.9 * larger
+                and (0.05 < rise < 0.7 or -0.45 < rise < -0.05)
+            ):
+                for word in levels[turn, base, size]:
+                    _attach(word, levels[turn, other_base, larger])
+    return [word for word in words if word.text]
 
 
-def _script(small: Word, large: Word) -> str:
-    rise = (large.base - small.base) / large.size
-    if not 0.4 * large.size < small.size < 0.9 * large.size or not 0.05 < abs(rise) < 0.7:
-        return ""
-    return raised(small.text) if rise > 0 else lowered(small.text)
+def _attach(small: Word, line: list[Word]) -> None:
+    """If it touches a word of the line, it gives its text to that."""
+    at = bisect(line, small.left, key=lambda it: it.left)
+    size = line[0].size
+    script = raised(small.text) if small.base < line[0].base else lowered(small.text)
+    if script and at and -0.5 < (gap := (small.left - line[at - 1].right) / size) < 0.3:
+        word = line[at - 1]
+        word.text += " " * (gap > 0.2) + script
+        word.right, word.is_spaced, small.text = small.right, small.is_spaced, ""
+    elif script and at < len(line) and -0.5 < (gap := (line[at].left - small.right) / size) < 1:
+        word = line[at]
+        word.text = script + " " * (gap > NARROWEST_SPACE) + word.text
+        word.left, small.text = small.left, ""
