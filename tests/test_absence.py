@@ -31,12 +31,8 @@ CONFINED = {
     "stillhouse/store/files.py": {"chardet"},
     "stillhouse/text/times.py": {"dateutil"},
     "stillhouse/importing/archives.py": {"zipfile"},
-    "stillhouse/importing/readers/html.py": {"bs4", "markdownify"},
-    "stillhouse/importing/readers/mail.py": {"email", "email.message", "email.parser"},
-    "stillhouse/importing/readers/pdf.py": {"pypdf"},
-    "stillhouse/importing/readers/slack.py": {"html"},
-    "stillhouse/importing/readers/telegram.py": {"ijson", "types"},
-    "stillhouse/importing/readers/word.py": {"docx", "docx.table", "docx.text.paragraph"},
+    "stillhouse/importing/json_files.py": {"ijson", "types"},
+    "stillhouse/text/markdown.py": {"markdown_it"},
     "stillhouse_cli/keyboard.py": {"select", "termios"},
     "stillhouse_api/lanes.py": {"asyncio"},
     "stillhouse_api/streaming.py": {"asyncio"},
@@ -48,6 +44,12 @@ CONFINED = {
     "stillhouse_mcp/server.py": {"mcp.server", "mcp.server.mcpserver.exceptions", "mcp.types"},
     "stillhouse_mcp/over_http.py": {"mcp.server", "mcp.server.transport_security"},
 }
+FOR_READERS = set(
+    """calendar ctypes decimal email email.message email.parser html lxml posixpath pypdfium2 selectolax vobject
+    webencodings zoneinfo""".split()  # noqa: SIM905
+)
+# PDFium is called with these. The rest of ctypes can load any library.
+ALLOWED_FROM_CTYPES = {"POINTER", "c_float", "c_int", "c_uint", "c_ushort", "cast", "create_string_buffer"}
 WEB_FRAMEWORK = {"fastapi", "prometheus_client", "starlette"}
 ALLOWED_FROM_SOCKET = {"create_server", "socket", "IPPROTO_TCP", "TCP_NODELAY", "SHUT_RDWR"}
 ALLOWED_FROM_ASYNCIO = {"FIRST_COMPLETED", "Semaphore", "create_task", "wait", "wait_for", "Queue", "get_running_loop"}
@@ -73,13 +75,17 @@ NUMPY_LOADERS = {"load", "loadtxt", "genfromtxt", "lib"}
 def violations(name, source):
     allowed = ALLOWED_MODULES | NETWORK_CODE.get(name, set()) | CONFINED.get(name, set())
     allowed |= WEB_FRAMEWORK if name.startswith("stillhouse_api/") else set()
+    allowed |= FOR_READERS if name.startswith("stillhouse/importing/readers/") else set()
     for node in ast.walk(ast.parse(source)):
         match node:
             case ast.Import(names=aliases):
                 modules = [alias.name for alias in aliases]
                 yield from (alias.name for alias in aliases if alias.name == "os" and alias.asname)
+                yield from {"ctypes"}.intersection(modules)
             case ast.ImportFrom(module=module, names=aliases):
                 modules = [module]
+                if module == "ctypes":
+                    yield from {alias.name for alias in aliases} - ALLOWED_FROM_CTYPES
                 if (
                     module in ("os", "numpy", "yaml", "asyncio", "socket")
                     or {alias.name for alias in aliases} & BANNED_ATTRIBUTES
@@ -145,6 +151,11 @@ def test_the_installed_source_has_no_shell_eval_pickle_or_stray_network_code(ins
 )
 def test_the_check_notices(source):
     assert list(violations("stillhouse/memory/search.py", source))
+
+
+@pytest.mark.parametrize("source", ["import ctypes", "from ctypes import CDLL"])
+def test_a_reader_cannot_load_a_library(source):
+    assert list(violations("stillhouse/importing/readers/pdf/words.py", source))
 
 
 def test_the_wheel_makes_a_home_from_its_own_prompts(installed, tmp_path, home):

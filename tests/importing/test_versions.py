@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from stand_ins.exports import pdf
 from stand_ins.scripted_ollama import prompt_of
 from stillhouse import Agent
 from stillhouse.hosting.runner import Runner
@@ -358,3 +359,12 @@ def test_a_prompt_has_what_a_note_says_of_itself(agent, tell, ollama):
     tell({"People/ada.md": "---\naliases: [The Beekeeper]\nphone: 0123\n---\nKeeps nine hives."})
     agent.ask("What is the phone number of the beekeeper?")
     assert "People/ada.md\nAlso called: The Beekeeper\nphone: 0123\nKeeps nine hives." in prompt_of(ollama.chats[-1])
+
+
+def test_a_slow_format_is_read_again_only_if_its_bytes_or_its_voice_change(agent, folder_of, monkeypatch):
+    read = []
+    items_in = importer.items_in
+    monkeypatch.setattr(importer, "items_in", lambda item: read.append(item) or items_in(item))
+    for text, as_owner, times in (("5 mg", False, 1), ("5 mg", False, 1), ("5 mg", True, 2), ("8 mg", True, 3)):
+        agent.import_paths(folder_of({"a.pdf": pdf(f"Dose {text}")}), as_owner=as_owner)
+        assert (len(read), texts(agent, "Dose")) == (times, [f"Dose {text}"])

@@ -9,7 +9,7 @@ from stillhouse.importing.cases import MAX_CASES, read_cases
 from stillhouse.importing.earlier import file_earlier_notes
 from stillhouse.importing.episodes import MAX_EPISODE_CHARACTERS
 from stillhouse.importing.files import Listed, opener_of, uploaded
-from stillhouse.importing.finding import Finder, Format, Input, has_unsigned_words, origin_of
+from stillhouse.importing.finding import Finder, Input, has_unsigned_words, origin_of
 from stillhouse.importing.following import Follower, files_holding
 from stillhouse.importing.holdings import (
     Contents,
@@ -25,6 +25,7 @@ from stillhouse.importing.importer import Importer, item_adapter, items_in
 from stillhouse.importing.moving_in import Confirm, MovedIn, carry_over, move_in, unconfirmed
 from stillhouse.importing.other_home import CarriedFiles, key_in
 from stillhouse.importing.plain import PlainRecord, Speaker
+from stillhouse.importing.readers.items import Format
 from stillhouse.importing.report import ImportReport
 from stillhouse.importing.storing import embed_if_few, import_inputs, key_of_contents, let_go, moved_away
 from stillhouse.importing.syncing import is_missing, key_of

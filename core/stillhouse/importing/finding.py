@@ -1,6 +1,5 @@
 """Which files a path stands for, and how each is to be read."""
 
-import json
 import re
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
@@ -10,32 +9,18 @@ from typing import Literal, Self
 
 from stillhouse.errors import BadInput
 from stillhouse.importing.archives import DAMAGE, Unpacker
-from stillhouse.importing.fields import fold_names
 from stillhouse.importing.files import File, on_disk, require_encoding
-from stillhouse.importing.lines import BLANK, MAX_FILE_BYTES
-from stillhouse.importing.readers import READERS, note, table
-from stillhouse.importing.readers.items import Reader
+from stillhouse.importing.lines import MAX_FILE_BYTES
+from stillhouse.importing.readers.items import Format, Reader, Records
 from stillhouse.importing.report import ImportReport
 from stillhouse.importing.syncing import key_of
 from stillhouse.importing.walking import Folder
 from stillhouse.memory.imports import Origin
 
-Format = Literal["jsonl", "json", "csv", "note", "knowledge"]
-Records = Literal["jsonl", "json", "csv", "knowledge", "items"]
-"""The formats that need no reader. `items` is what a reader has yielded elsewhere."""
-
 KNOWLEDGE_FILES = ("knowledge.json", "knowledge.md")
 DOMAIN_FILE = "domain.json"
-_RECORDS: dict[str, Records] = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".csv": "csv", ".tsv": "csv"}
-ENDINGS = sorted({*_RECORDS, ".zip", *(ending for reader in READERS for ending in reader.endings)})
 NOT_A_DAY = "not a day's episodes"
 _SIGNED = ("mail", "Slack", "Telegram", "WhatsApp")
-START_OF_TEXT = 8000
-_NOT_PROSE = (
-    *(".png", ".jpg", ".gif", ".svg", ".excalidraw", ".drawio", ".tldr", ".ps", ".eps", ".rtf", ".doc", ".ipynb"),
-    *(".edn", ".css", ".map", ".lock", ".key", ".bak", ".tmp", ".swp"),
-)
-_NOT_TEXT = re.compile(r"[\x00-\x08\x0e-\x19]|\A\s*-----BEGIN |\APuTTY-User-Key|\A%PDF")
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.jsonl", re.IGNORECASE)
 
 
@@ -47,11 +32,11 @@ class Input:
 
     @classmethod
     def of(cls, file: File, format_: Format | Records | None = None, origin: Origin | None = None) -> "Input":
+        from stillhouse.importing.readers.choosing import reader_for
+
         if file.size > MAX_FILE_BYTES:
             raise BadInput(f"{file.label} is larger than {MAX_FILE_BYTES:,} bytes. Split it.")
-        if format_ == "csv" and table.READER.recognises(file):
-            return cls(file, table.READER, origin)
-        return cls(file, note.READER if format_ == "note" else format_ or _recognised(file), origin)
+        return cls(file, reader_for(file, format_), origin)
 
     @property
     def is_named(self) -> bool:
@@ -238,33 +223,11 @@ def _has_an_agents_days(folder: Path) -> bool:
 
 
 def _is_readable(file: File) -> bool:
-    """Any plain text is, unless it only draws something or is a key."""
-    if file.ending in ENDINGS:
-        return True
-    return file.ending not in _NOT_PROSE and not _NOT_TEXT.search(file.start[:START_OF_TEXT])
+    from stillhouse.importing.readers.choosing import is_readable
+
+    return is_readable(file)
 
 
 def _kind_of(file: File) -> str:
     """The ending may be an outsider's text."""
     return f"that end in {file.ending}" if re.fullmatch(r"\.\w{1,12}", file.ending) else "of no known kind"
-
-
-def _recognised(file: File) -> Reader | Records:
-    reader = next((it for it in READERS if file.ending in it.endings and it.recognises(file)), None)
-    if reader is None and file.ending not in _RECORDS:
-        reader = note.READER
-    if reader is note.READER and _begins_with_a_record(file):
-        return "jsonl"
-    return reader or _RECORDS.get(file.ending, "jsonl")
-
-
-def _begins_with_a_record(file: File) -> bool:
-    """Records may have been saved as .txt, and a note may begin with a brace."""
-    start = file.start.lstrip(BLANK).removeprefix("[").lstrip(BLANK)
-    for text in (start, *start.splitlines()[1:3]) if start.startswith("{") else ():  # Its first line may be broken.
-        with suppress(ValueError, RecursionError):
-            first = json.JSONDecoder().raw_decode(text)[0]
-            names = set(fold_names(first)) if isinstance(first, dict) else set()
-            if names & {"text", "role", "messages", "pattern"} or names >= {"type", "data"}:
-                return True
-    return False

@@ -1,5 +1,6 @@
 """`import`: reads each file, and hands what it holds to the `Filer` in batches."""
 
+import hashlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -9,7 +10,6 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-import stillhouse
 from stillhouse.errors import first_problem
 from stillhouse.importing.archives import DAMAGE
 from stillhouse.importing.episodes import MAX_EPISODE_CHARACTERS, arrival_of, from_conversation, from_message
@@ -129,9 +129,7 @@ class Importer:
             return ""
         file = item.file
         content = content_id(Path(file.place))
-        return digest(
-            [content, stillhouse.__version__, repr((item.origin, self.terms.speaker, file.name, file.named_encoding))]
-        )
+        return digest([content, _own_source(), repr((item.origin, self.terms.speaker, file.name, file.named_encoding))])
 
     def _episodes_of(self, found: Item, item: Input) -> list[Episode]:
         speaker = self.terms.speaker
@@ -186,6 +184,13 @@ def items_in(item: Input) -> Iterator[Item]:
         yield Unreadable(1, _damage(error))
     except ValueError as error:
         yield Unreadable(1, first_problem(error))
+
+
+@cache
+def _own_source() -> str:
+    """So that a release with better readers reads each file again."""
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).hexdigest()
 
 
 @cache

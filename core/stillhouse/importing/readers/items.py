@@ -16,6 +16,10 @@ from stillhouse.importing.lines import Unreadable
 from stillhouse.store.records import AnyRecord, Record
 from stillhouse.text.blocks import Block
 
+Format = Literal["jsonl", "json", "csv", "note", "knowledge"]
+Records = Literal["jsonl", "json", "csv", "knowledge", "items"]
+"""The formats that need no reader. `items` is what a reader has yielded elsewhere."""
+
 
 class Turn(Record):
     is_human: bool

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from stillhouse.importing.files import File
-from stillhouse.importing.readers import html
 from stillhouse.importing.readers.items import Document, Item, Reader
 from stillhouse.text.blocks import Block, Paragraph
 from stillhouse.text.front_matter import fields_as_written
@@ -73,6 +72,8 @@ def note_of(name: str, fields: Fields, text: str, format_: str) -> Document:
 
 
 def blocks_in(markdown: str) -> list[Block]:
+    from stillhouse.importing.readers import html  # Every command loads this module.
+
     found = parsed(markdown)
     for number, level in found.underlined.items():
         found.lines[number] = f"{'#' * level} {found.lines[number].strip()}"

@@ -16,4 +16,4 @@ def _read(file: File) -> Iterator[Item]:
     yield document_in(file)
 
 
-READER = Reader("PDF", (".pdf",), lambda _: True, _read)
+READER = Reader("PDF", (".pdf",), lambda _: True, _read, is_slow=True)
