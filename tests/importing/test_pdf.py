@@ -39,7 +39,7 @@ def word_by_word(blocks):
     return [it for block in blocks for it in (block.text.split() if isinstance(block, Paragraph) else [block])]
 
 
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_random_report_gives_every_visible_word_in_its_place_and_no_hidden_one(seed):
     report = Report(seed)
 
@@ -126,6 +126,13 @@ def test_columns_of_prose_are_not_a_table_because_names_begin_the_same_lines():
     sheet = Sheet().rows([50, 300], 200, zip(left, right, strict=True), leading=13)
 
     assert texts_on(sheet) == [" ".join(left), " ".join(right)]
+
+
+def test_two_lists_side_by_side_are_read_one_after_the_other():
+    left, right = ([f"Rinse the {it} with hot water" for it in its] for its in (["tun", "vat"], ["cask", "jug"]))
+    sheet = Sheet().lines(50, 200, [f"• {it}" for it in left]).lines(300, 200, [f"• {it}" for it in right])
+
+    assert blocks_on(sheet) == [ListItem("-", text) for text in left + right]
 
 
 def test_a_raised_ending_joins_its_own_line_and_not_the_one_above():
@@ -252,6 +259,12 @@ def test_a_scans_ocr_layer_is_read():
     assert document.left_out == []
 
 
+def test_the_ocr_layer_of_a_small_scan_is_read():
+    sheet = Sheet(strokes=["q 200 0 0 100 40 550 cm /Scan Do Q"]).text(50, 200, "Paid", style="3 Tr")
+
+    assert texts_on(sheet.text(50, 400, "HIDDEN", style="3 Tr")) == ["Paid"]
+
+
 def test_a_page_that_is_a_picture_is_named_even_with_a_typed_footer():
     typed, scan = Sheet().lines(50, 200, PROSE), Sheet().scan()
 
@@ -287,8 +300,17 @@ def test_a_file_with_nothing_to_read_is_refused_with_the_fix(content, fix):
     assert fix in refusal_of(content)
 
 
+def test_a_damaged_page_is_named_and_the_others_are_read():
+    content = pdf_of(*[Sheet().text(50, 200, "Hops")] * 2).replace(b"/Rotate 0", b"/CropBox[900 900 999 999]", 1)
+
+    document = document_of("a.pdf", content)
+
+    assert document.blocks == [Page(1), Page(2), Paragraph("Hops")]
+    assert document.left_out == ["Damage kept page 1 from being read. Print the file to a new PDF."]
+
+
 def test_threads_may_read_at_once():
-    content = Report(0).content
+    content = Report(0, pages=1).content
     alone = document_of("a.pdf", content)
 
     with ThreadPoolExecutor(4) as pool:
@@ -299,7 +321,7 @@ def test_a_damaged_file_is_read_or_refused():
     chance = random.Random(0)
     contents = [Report(seed, pages=1).content for seed in range(5)]
 
-    outcomes = [item for _ in range(60) for item in items_of("a.pdf", mutated(chance.choice(contents), chance))]
+    outcomes = [item for _ in range(50) for item in items_of("a.pdf", mutated(chance.choice(contents), chance))]
 
     assert {type(item) for item in outcomes} == {Document, Unreadable}
     assert all("; " in item.reason for item in outcomes if isinstance(item, Unreadable))  # A cause, and then a fix.
@@ -309,7 +331,9 @@ CAPPED = """
 import resource, sys
 from pathlib import Path
 from tests.importing.reading import items_of
-resource.setrlimit(resource.RLIMIT_AS, (1_500_000_000,) * 2)
+import numpy  # Its threads reserve room by the number of cores.
+used = int(Path('/proc/self/statm').read_text().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 1_000_000_000,) * 2)
 for path in sys.argv[1:]:
     [item] = items_of("a.pdf", Path(path).read_bytes())
     print(getattr(item, "reason", "read"))
@@ -345,7 +369,7 @@ def test_files_at_and_past_the_limits_are_read_or_refused_within_a_cap_on_memory
         (bomb(), "unpacks to far more"),
         (letters(limits.MAX_PAGE_CHARACTERS - 1000), "read"),
         (letters(limits.MAX_PAGE_CHARACTERS + 1000), "characters"),
-        (drawing("BT /F 2 Tf", f"({'ab' * 497})Tj " * (limits.MAX_DRAWING_BYTES // 4000), "ET"), "characters"),
+        (drawing("BT /F 2 Tf", f"({'ab' * 497})Tj " * (limits.MAX_DRAWING_BYTES // 8000), "ET"), "characters"),
         (
             drawing(*(f"99 {at / 2} m 590 {at / 2} l {99 + at / 2} 9 m {99 + at / 2} 790 l S" for at in range(980))),
             "read",

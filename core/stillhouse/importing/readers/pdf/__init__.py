@@ -1,7 +1,8 @@
 """A PDF, as a person would read it.
 
-A PDF says only where each character is painted. `words` gathers the characters, and `drawing` tells which can be seen.
-`pages` lays out one page, with `columns`, `ruled`, `tables` and `prose`. `document` puts the pages together.
+A PDF says only where each character is painted. `words` gathers the `characters`, and `drawing` tells which can be
+seen. `pages` lays out one page: first the tables that are `ruled` or have `tags`, then `columns`, and in each of those
+the other `tables` and the `prose`. `document` puts the pages together.
 """
 
 from collections.abc import Iterator

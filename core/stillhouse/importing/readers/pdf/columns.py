@@ -6,7 +6,16 @@ from math import inf
 from statistics import median
 from typing import NamedTuple
 
-from stillhouse.importing.readers.pdf.lines import MARKER, is_full, is_right_to_left, lines_of, runs_on, split, text_of
+from stillhouse.importing.readers.pdf.lines import (
+    BULLET,
+    MARKER,
+    is_full,
+    is_right_to_left,
+    lines_of,
+    runs_on,
+    split,
+    text_of,
+)
 from stillhouse.importing.readers.pdf.shapes import Line, Span
 
 NARROWEST_GUTTER = 0.7
@@ -14,6 +23,7 @@ WIDEST_RIVER = 1.8
 NARROWEST_PROSE = 9
 WIDEST_LEADING = 4.5
 MOST_GUTTERS_TRIED = 12
+MOST_GUTTERS_ABREAST = 60
 MOST_DEPTH = 12
 
 
@@ -31,6 +41,7 @@ class Strip(NamedTuple):
     lines: int
     running_on: int
     width: float
+    size: float
 
     @property
     def is_prose(self) -> bool:
@@ -86,9 +97,9 @@ def _gutters(lines: Sequence[Line]) -> Iterator[Gutter]:
 
 
 def _oldest(gutters: list[Gutter]) -> list[Gutter]:
-    """Of those that overlap, only the longest matters, and the one in the margin from which another may begin."""
+    """One that is wider than an older gutter adds nothing to it."""
     kept: list[Gutter] = []
-    for gutter in sorted(gutters, key=lambda it: it.first)[:60]:
+    for gutter in sorted(gutters, key=lambda it: it.first)[:MOST_GUTTERS_ABREAST]:
         if not any(gutter.left <= it.left and it.right <= gutter.right and it.right - it.left < inf for it in kept):
             kept.append(gutter)
     return kept
@@ -136,14 +147,28 @@ def _parts_columns(lines: Sequence[Line], middle: float) -> bool:
     if any(all(MARKER.fullmatch(text_of(line)) for line in side) for side in sides):
         return False
     left, right = map(_strip, sides)
-    if left.is_prose and right.is_prose:
+    if all(map(_is_a_list, sides)) and min(left.width, right.width) >= NARROWEST_PROSE:
+        return True
+    if (left.is_prose and right.is_prose) or (len(strips) <= 3 and all(map(_is_wordy, sides))):
         return not _are_cells(*sides)
     prose, other = (left, right) if left.is_prose else (right, left)
     if not prose.is_prose or prose.running_on < 2:
         return False
     # In a table, each cell of prose has one cell beside it.
     is_wide = other.width > 0.6 * prose.width and len(strips) <= 3 and prose is left
-    return not _are_cells(*sides) and (is_wide or not 0.5 <= other.starts / prose.starts <= 2)
+    is_a_sidebar = other.running_on > 1 and abs(other.size - prose.size) > 0.08 * prose.size
+    return not _are_cells(*sides) and (is_wide or is_a_sidebar or not 0.5 <= other.starts / prose.starts <= 2)
+
+
+def _is_a_list(lines: list[Line]) -> bool:
+    return sum(bool(BULLET.fullmatch(line.words[0].text)) and len(line.words) > 1 for line in lines) > max(
+        1, len(lines) / 6
+    )
+
+
+def _is_wordy(lines: list[Line]) -> bool:
+    """As a caption is, or a list of references, though its lines begin with capitals."""
+    return len(lines) > 2 and median(len(line.words) for line in lines) >= 6
 
 
 def _are_cells(left: list[Line], right: list[Line]) -> bool:
@@ -200,7 +225,8 @@ def _strip(lines: list[Line]) -> Strip:
         is_full(last, line, width) and (runs_on(text_of(last), text_of(line)) or _is_long(last))
         for last, line in pairwise(lines)
     )
-    return Strip(len(lines), running_on, width / median([line.size for line in lines] or [1]))
+    size = median([line.size for line in lines] or [1])
+    return Strip(len(lines), running_on, width / size, size)
 
 
 def _is_long(line: Line) -> bool:

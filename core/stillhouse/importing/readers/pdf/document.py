@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from math import inf
 
 from stillhouse.importing.readers.grid import Cell, tabled
 from stillhouse.importing.readers.pdf.lines import BROKEN, is_right_to_left, joined, runs_on
@@ -13,6 +14,10 @@ from stillhouse.text.blocks import Block, Heading, ListItem, Page, Paragraph, Ta
 
 LONGEST_HEADING = 160
 DEEPEST_HEADING = 6
+LONGEST_PAUSE = 4
+"""In pages. Left and right pages may have different headers, and a chapter's first page none."""
+
+_PAGE_NUMBER = re.compile(r"(?i)(?:^|\b(?:page|seite|p\.) |[-–|] | (?=\d+(?:$| ?/| of )))(\d{1,3})(?![.,]?\d)")
 
 # Halves that keep their hyphen, for when the document does not show how it spells the word.
 _FIRST_HALVES = re.compile(r"self|well|non|half|cross|long|short|full|high|low|third|\w{3,5}(?<=[nrfx])ty|.")
@@ -33,11 +38,8 @@ def blocks_of(sheets: Sequence[Sheet], outline: Outline) -> Iterator[Block]:
         match last.body[-1:], sheet.body[:1]:
             case [Grid() as before], [Grid() as grid]:
                 _carry_on(before, grid)
-            case [Passage() as before], [Passage() as passage] if before.text.endswith("-") and runs_on(
-                "", passage.text
-            ):
-                rest, _, passage.text = passage.text.partition(" ")
-                before.text = joined([before.text, rest])
+            case [Passage() as before], [Passage() as passage]:
+                _take_rest_of_word(before, passage)
     spelling = Spelling(" ".join(text for sheet in sheets for text in sheet.texts))
     levels = _levels([part for sheet in sheets for part in sheet.head + sheet.body if isinstance(part, Passage)])
     for number, sheet in enumerate(sheets, 1):
@@ -82,21 +84,30 @@ class Spelling:
         return are_words or (bool(is_compound) and not second.startswith(_ENDINGS))
 
 
+def _take_rest_of_word(before: Passage, passage: Passage) -> None:
+    if before.text.endswith("-") and runs_on("", passage.text):
+        rest, _, passage.text = passage.text.partition(" ")
+        before.text = joined([before.text, rest])
+
+
 def _drop_repeats(sheets: Sequence[Sheet]) -> None:
-    """A running header stays where it is first seen. It may differ by the page's number, but by no other figure."""
-    seen: set[str] = set()
-    for number, sheet in enumerate(sheets):
+    """A running header stays where it begins. It may differ by the page's number, but by no other figure."""
+    last_seen: dict[str, int] = {}
+    for page, sheet in enumerate(sheets):
         for margin in (sheet.head, sheet.foot):
-            forms = [_forms(part, number) for part in margin]
-            margin[:] = [part for part, its in zip(margin, forms, strict=True) if not its & seen]
-            seen.update(*forms)
+            parts = margin.copy()
+            margin.clear()
+            for part in parts:
+                forms = _forms(part, page)
+                if all(page - last_seen.get(form, -inf) > LONGEST_PAUSE for form in forms):
+                    margin.append(part)
+                last_seen |= dict.fromkeys(forms, page)
 
 
 def _forms(part: Part, page: int) -> set[str]:
+    """Its text, and that with each figure that may be the page's number given as a distance from this page."""
     text = " ".join([part.marker if isinstance(part, Passage) else "", *texts_of(part)]).strip()
-    numbers = re.finditer(
-        r"(?i)(?:^|\bpage |\bp\. |\bseite |[-–|] |(?<= )(?=\d+(?:$| ?/| of )))(\d{1,3})(?![.,]?\d)", text
-    )
+    numbers = _PAGE_NUMBER.finditer(text)
     return {text, *(f"{text[: it.start(1)]}<{int(it[1]) - page}>{text[it.end() :]}" for it in numbers)}
 
 

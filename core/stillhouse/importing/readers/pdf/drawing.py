@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from ctypes import c_float, c_int, c_uint
 from itertools import chain, pairwise
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,6 +35,8 @@ class Painted(NamedTuple):
 
 class Drawing:
     def __init__(self, page: pdfium.PdfPage) -> None:
+        if not all(0 < side < inf for side in page.get_size()):
+            raise pdfium.PdfiumError("The page has no size.")
         self._page = page
         self.box = upright(*page.get_bbox())
         self.rules: list[Box] = []

@@ -14,7 +14,7 @@ MAX_SHAPES = 300_000
 MAX_STREAM_BYTES = 50_000_000
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_DRAWING_BYTES = 10_000_000
-"""On one page. A form counts each time that it is drawn, and text four times, as it needs more room."""
+"""On one page. A form counts each time that it is drawn, and text eight times, as it needs more room."""
 MAX_NESTING = 40
 
 _STREAM = re.compile(rb">>\s*stream[ \t]*\r?\n?")
@@ -53,7 +53,7 @@ def weigh(data: bytes) -> None:
             listings.append(content)
         elif number:
             strings = _STRING.findall(content) if b"BT" in content else ()
-            sizes[number[1]] = len(content) + 3 * sum(map(len, strings))
+            sizes[number[1]] = len(content) + 7 * sum(map(len, strings))
             draws[number[1]] = Counter(_DRAWN.findall(content) if b"Do" in content else ())
     listings.append(data[end:])
     weights = _with_forms(sizes, draws, listings)

@@ -12,7 +12,7 @@ from stillhouse.importing.readers.pdf.shapes import CJK, RIGHT_TO_LEFT, Line, Wo
 BROKEN = "\x02"
 """A hyphen that ended a line. Whether it stays depends on how the rest of the document spells the word."""
 
-BULLET = re.compile(r"[-–—•◦▪▫■□●○‣⁃∙·*➢➤►▶◆❖o\ufffd]")
+BULLET = re.compile(r"[-–—•◦▪▫■□●○‣⁃∙·➢➤►▶◆❖o\ufffd]")
 MARKER = re.compile(rf"{BULLET.pattern}|\(?(?:\d{{1,3}}|[a-zA-Z]|[ivx]{{2,5}})[.)]|\d{{1,2}}(?:\.\d{{1,2}})+\.?")
 _SHAPED = re.compile("[\u2f00-\u2fdf\ufb00-\ufdff\ufe70-\ufefc]+")
 """Ligatures and the like, which stand for ordinary letters."""

@@ -39,7 +39,7 @@ def passages_of(lines: list[Line], right: float) -> Iterator[Passage]:
 def _marker(line: Line) -> str:
     first, _, rest = text_of(line).partition(" ")
     if rest and MARKER.fullmatch(first):
-        # A letter or a decimal may as well begin a sentence, so it needs a tab or a capital after it.
+        # A letter or a decimal may as well begin a sentence, so it needs a tab after it.
         is_tabbed = len(line.words) > 1 and line.words[1].left - line.words[0].right > 0.45 * line.size
         is_plain = first == "o" or first[-1].isdigit() or (first[0].isupper() and first[-1] == ".")
         return first if not is_plain or (is_tabbed and (first == "o" or not rest[0].islower())) else ""
@@ -57,24 +57,14 @@ def _goes_on(group: list[Line], line: Line, right: float, usual: float) -> bool:
     if marker:  # A wrapped line may begin with a dash, or with the figure that ends its sentence.
         is_level = abs(line.left - last.left) < 1 and not _marker(group[0]) and leading < 1.15 * usual
         return is_level and is_wrapped and text_of(last)[-1:].isalpha() and not last.is_bold and marker != "•"
-    if (
-        is_wrapped
-        and runs_on(text_of(last), text_of(line))
-        and (len(group) == 1 or leading < 1.3 * (last.base - group[-2].base) / line.size)
-    ):
+    is_as_close = len(group) == 1 or line.base - last.base < 1.3 * (last.base - group[-2].base)
+    if is_wrapped and is_as_close and runs_on(text_of(last), text_of(line)):
         return True
-    is_indented = (
-        0.8 < (line.left - last.left) / line.size < 5
-        and abs(line.left + line.right - last.left - last.right) > line.size
-    )
+    is_centred = abs(line.left + line.right - last.left - last.right) < line.size
     is_hanging = len(group) == 1 and (is_wrapped or bool(_marker(last)))
+    is_indented = 0.8 < (line.left - last.left) / line.size < 5 and not is_centred and not is_hanging
     has_left_the_item = bool(_marker(group[0])) and not is_wrapped and line.left < group[0].left + 1
-    return (
-        leading < 1.2 * usual
-        and last.is_bold == line.is_bold
-        and (is_hanging or not is_indented)
-        and not has_left_the_item
-    )
+    return leading < 1.2 * usual and last.is_bold == line.is_bold and not is_indented and not has_left_the_item
 
 
 def _text(lines: list[Line], right: float) -> str:

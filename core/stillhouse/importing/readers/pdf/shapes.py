@@ -1,4 +1,7 @@
-"""What lies on a page. Lengths are in points, from the top left as the text is read."""
+"""What lies on a page. Lengths are in points, rightwards and downwards as the text is read.
+
+Throughout the reader, a limit on a gap, a width or a leading is in sizes of the type, unless it says otherwise.
+"""
 
 import re
 from collections.abc import Iterable, Sequence

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby, pairwise
 from statistics import median
 
+from stillhouse.importing.readers.grid import Cell
 from stillhouse.importing.readers.pdf.lines import BULLET, MARKER, runs_on, split, text_of
 from stillhouse.importing.readers.pdf.rows import Entries, Entry, is_amount, is_figure, lines_of_header, rows_of
 from stillhouse.importing.readers.pdf.shapes import Box, Grid, Line, Span
@@ -32,10 +33,10 @@ def tables_in(lines: list[Line], across: list[Box], down: list[Box]) -> Iterator
             first -= 1
         # One line alone may be the last row of a table on the page before.
         is_alone = first == 0 and all(it.base - lines[0].base > 2 * it.size for it in lines[1:2])
-        grid = _grid(phrases[first:end], across) if end - first > 1 or is_alone else None
-        if grid:
+        found = _table(phrases[first:end], across) if end - first > 1 or is_alone else []
+        if found:
             yield lines[done:first]
-            yield grid
+            yield from found
             done = end
         first = end
     yield lines[done:]
@@ -106,19 +107,30 @@ def _heads_another(line: Phrases, last: Phrases, fullest: Phrases) -> bool:
     return (follows_figures and len(line) >= len(last)) or lined_up < 0.6 * len(line)
 
 
-def _grid(lines: Sequence[Phrases], across: list[Box]) -> Grid | None:
+def _table(lines: Sequence[Phrases], across: list[Box]) -> list[Grid | list[Line]]:
+    """Nothing if it is no table, and each column's lines if it turns out to be prose side by side."""
     lines = _cut_at_tabs(lines)
     columns = _columns(lines)
-    if len(columns) < 2:
-        return None
-    entries = [_entries(line, columns) for line in lines]
-    if not _is_a_table(entries):
-        return None
+    entries = [_entries(line, columns) for line in lines] if len(columns) > 1 else []
+    if not entries or not _is_a_table(entries):
+        return []
     for line in entries[: max(0, lines_of_header(entries) - 1)]:
         _widen(line, columns)
     whole = Span(columns[0].left, columns[-1].right)
     rules = [it.top for it in across if Span(it.left, it.right).overlap(whole) > 0.6 * (whole.right - whole.left)]
-    return Grid(columns, rows_of(entries, len(columns), rules), all(phrase.is_bold for phrase in lines[0]))
+    rows = rows_of(entries, len(columns), rules)
+    if _runs_on_down(rows):
+        return [[line[at].phrase for line in entries if at in line] for at in range(len(columns))]
+    return [Grid(columns, rows, all(phrase.is_bold for phrase in lines[0]))]
+
+
+def _runs_on_down(rows: list[list[Cell]]) -> bool:
+    """Whether sentences often go on from one row to the next, where no figures tie the columns together."""
+    wordy = [{at: cell.text for at, cell in enumerate(row) if len(cell.text.split()) > 3} for row in rows]
+    broken = sum(any(runs_on(last[at], row[at]) for at in last.keys() & row.keys()) for last, row in pairwise(wordy))
+    with_figures = sum(any(is_figure(cell.text) for cell in row) for row in rows)
+    is_all_wordy = set(range(len(rows[0]))) <= {at for row in wordy for at in row}
+    return is_all_wordy and broken >= max(2, len(rows) / 4) and with_figures < len(rows) / 4
 
 
 def _cut_at_tabs(lines: Sequence[Phrases]) -> list[Phrases]:

@@ -20,10 +20,10 @@ from stillhouse.text.blocks import TICKED, UNTICKED, lowered, raised
 
 UNKNOWN = "\ufffd"
 SMALLEST_TYPE = 1.5
+"""In points."""
 NEAREST_LEVELS = 6
 NARROWEST_SPACE = 0.1
 WIDEST_TRACKING = 0.35
-"""These two, like most distances between words, are in sizes of the type."""
 
 _NO_LETTER = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\uf8ff\ufffd-\uffff]")
 _LEADER = re.compile(r"[.·…_]{5,}|[-=]{8,}")
@@ -54,6 +54,9 @@ def words_on(page: pdfium.PdfPage, drawing: Drawing) -> Sight:
     has_ocr = drawing.is_mostly_picture and len(found) > 2 * len(words)
     if has_ocr:
         words = [word for word, _ in found if drawing.box.holds(*word.box(0).middle)]
+    elif drawing.pictures and not drawing.is_mostly_picture:  # A small scan, such as a receipt on a page.
+        unpainted = (word for word, run in found if not run.is_painted)
+        words += [it for it in unpainted if any(picture.holds(*it.box(0).middle) for picture in drawing.pictures[:50])]
     return Sight(_with_scripts(_without_leaders(words)), has_hidden=len(words) < len(found), has_ocr=has_ocr)
 
 
