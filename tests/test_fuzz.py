@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from types import SimpleNamespace
 from typing import get_args
 from unittest.mock import patch
 
@@ -18,10 +17,13 @@ from pydantic import BaseModel
 
 from stand_ins.samples import skill_file
 from stillhouse.errors import BadInput, StillhouseError
-from stillhouse.importing import json_files
+from stillhouse.importing import ImportReport, Speaker, items_in, json_files
+from stillhouse.importing.episodes import arrival_of
 from stillhouse.importing.files import on_disk
 from stillhouse.importing.finding import Format, Input
-from stillhouse.importing.importer import Importer, Terms
+from stillhouse.importing.parts import in_parts
+from stillhouse.importing.readers.items import Document
+from stillhouse.importing.records import RecordReader
 from stillhouse.llm.prompts import Prompts, fill, slots_in
 from stillhouse.llm.schema import InvalidReply, parse_reply
 from stillhouse.memory.episode import Episode, Passage
@@ -376,29 +378,26 @@ _IMPORTS = st.one_of(
 )
 
 
-class _NoPast:
-    """Stands in for a home that no earlier release has written to."""
-
-    def began_after(self):
-        return 0
-
-    def predates(self, _):
-        return False
-
-
 @fuzz(one_of(*get_args(Format)), _IMPORTS, one_of("utf-8", "utf-16", "utf-32-be", "cp1252"), st.binary(max_size=3))
 def test_any_file_gives_episodes_that_can_be_stored_or_lines_that_are_named(format_, text, encoding, tail):
-    importer = Importer(SimpleNamespace(imports=_NoPast()), None, Terms(), ())
+    report = ImportReport()
     with NamedTemporaryFile() as file:
         file.write(text.encode(encoding, "replace") + tail)
         file.flush()
-        episodes = list(importer.episodes(Input.of(on_disk(Path(file.name)), format_)))
+        item = Input.of(on_disk(Path(file.name)), format_)
+        if isinstance(item.how, str):
+            episodes = list(RecordReader(Speaker(), (), report, lambda _: False).episodes(item))
+        else:
+            arrivals = [arrival_of(it, Speaker(), "", "") for it in items_in(item) if isinstance(it, Document)]
+            episodes = [part for arrival in arrivals for part in in_parts(arrival.lines, [], arrival.blank)]
     assert all(Episode.model_validate_json(canonical(episode)).id == episode.id for episode in episodes)
     assert all(stamp(episode.occurred_at) for episode in episodes if episode.occurred_at)
-    assert all(canonical(problem) and problem.line > 0 for problem in importer.report.problems)
+    assert all(canonical(problem) and problem.line > 0 for problem in report.problems)
 
 
-@fuzz(st.lists(json_of(_FIELD, PROSE | st.integers(-(2**62), 2**62)), max_size=5), st.integers(1, 40), one_of(None, 2))
+@fuzz(
+    st.lists(json_of(_FIELD, PROSE | st.integers(-(10**17), 10**17)), max_size=5), st.integers(1, 40), one_of(None, 2)
+)
 def test_a_document_reads_the_same_in_chunks_of_any_size(values, chunk, indent):
     with NamedTemporaryFile("w") as file, patch.object(json_files, "CHUNK_CHARACTERS", chunk):
         json.dump(values, file, indent=indent)

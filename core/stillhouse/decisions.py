@@ -10,7 +10,7 @@ from stillhouse.importing import file_earlier_notes
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.filing import DocumentChanged, FileChanged
-from stillhouse.memory.marks import ImportGrown, ImportMarked, Marked, import_decisions
+from stillhouse.memory.marks import ImportClaimed, ImportGrown, ImportMarked, Marked, import_decisions
 from stillhouse.memory.memory import UNFILED, UNSORTED, Memory
 from stillhouse.memory.revocation import follow_taint
 from stillhouse.outbox import DraftDecided, MadeLaboratory, Paused, outbox_decisions
@@ -27,7 +27,7 @@ _KINDS: dict[str, type[Decided]] = {
         *(AuthorDecided, EpisodeAdmitted, PatternDecided, SourceKept),
         *(ProposalDecided, Revised, Rated, CasesDropped, RequestAnswered),
         *(DraftDecided, MadeLaboratory, Paused, FileChanged, StandingChanged),
-        *(Acted, Marked, ImportMarked, ImportGrown, DocumentChanged),
+        *(Acted, Marked, ImportMarked, ImportGrown, ImportClaimed, DocumentChanged),
     )
 }
 

@@ -23,7 +23,10 @@ def upload(connection: Connection, item: Input, terms: Query, total: ImportRepor
 
     if isinstance(item.how, str):
         with file.open() as content:
-            total.add(send(content, format=item.how, key=file.key, encoding=file.named_encoding), file.label)
+            total.add(
+                send(content, format=item.how, key="" if file.is_packed else file.key, encoding=file.named_encoding),
+                file.label,
+            )
         return
     total.read_as(item.format)
     for part in _parts(item):

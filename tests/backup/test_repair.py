@@ -193,7 +193,7 @@ def test_it_takes_the_newest_good_backup_and_all_since(agent, open_agent, learn,
     overwrite_pages(database)
     damaged = database.read_bytes()
     report = mend()
-    assert (report.backup, len(report.passed_over), report.records_from_log) == (good, 1, 5)
+    assert (report.backup, len(report.passed_over), report.records_from_log) == (good, 1, 7)
     assert (report.episodes, report.patterns, report.undistilled) == (5, 2, 3)
     assert (home / report.kept_aside / "stillhouse.db").read_bytes() == damaged
     assert open_agent().verify().ok
@@ -292,7 +292,7 @@ def test_the_decisions_of_an_older_release_are_carried_into_the_log(home, ollama
         assert decisions() == before
 
 
-SECOND_EPISODE = 3
+SECOND_EPISODE = 6
 """Its line in the log, which begins with two records of the import."""
 
 

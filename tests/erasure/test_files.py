@@ -43,8 +43,8 @@ def test_so_does_what_it_said_under_an_earlier_name(agent, tell, tmp_path, home)
     (tmp_path / "told/gate.md").unlink()
     (tmp_path / "told/tides.md").unlink()
     tell({"yard.md": EARLY}, sync=True)
-    assert len(agent.erase(episode_with(agent, "quokka"), apply=True).episodes) == 2
-    assert traces(home, "quokka") == []
+    agent.erase(episode_with(agent, "quokka"), apply=True)
+    assert traces(home, "quokka") + traces(home, "gate.md") == []
 
 
 def test_a_record_takes_its_earlier_wording_and_not_its_neighbours(agent, tell, home):

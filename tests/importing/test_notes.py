@@ -56,6 +56,21 @@ def test_text_between_two_rules_and_a_long_field_are_text():
     assert blocks(f"---\nsummary: {'word ' * 50}end\n---\n") == [Paragraph(f"summary: {'word ' * 50}end")]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "---\nward: zygote\nward: other\n---\nText.",
+        "---\ntitle: zygote\n---\n",
+        "Begin with `<svg>`.\n\nzygote\n\nEnd with `</svg>`.",
+        "<table>\n\nIf a<b, zygote and c>d",
+        "a | b\n-|-\n1 | 2 | zygote",
+    ],
+)
+def test_what_only_looks_like_markup_loses_no_word(text):
+    note = document_of("a.md", text.encode())
+    assert "zygote" in f"{note.title} {note.properties} {note.blocks}"
+
+
 def test_a_note_of_front_matter_alone_is_found(agent, tell):
     tell({"Ada.md": "---\nphone: 555 0100\n---\n"})
     assert [hit.origin for hit in agent.excerpts("0100")] == ["Ada.md"]

@@ -72,6 +72,7 @@ def test_a_releases_notes_become_documents_and_lose_nothing(home, ollama, clock,
         ollama.requests.clear()
         again = agent.import_paths(home / "notes", home.parent / "old.zip", home.parent / "roof.eml", as_owner=True)
         assert (again.episodes, again.outdated) == (0, 0)
+        assert agent.import_paths(home / "notes/secret.md", as_owner=True).episodes == 0
         with (home / "notes/mill/journal.md").open("a") as journal:
             journal.write("\nThe heron came back.\n")
         agent.import_paths(home / "notes", as_owner=True)

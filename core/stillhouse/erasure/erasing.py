@@ -1,6 +1,7 @@
 """`erase`: the owner removes something for good, with what came from it."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from pathlib import Path
 
 from stillhouse.erasure.copies import copies_holding
@@ -10,7 +11,9 @@ from stillhouse.erasure.scrubbing import finish_erasure
 from stillhouse.errors import Conflict, DamagedState
 from stillhouse.export import remember_quotes, shareable_texts
 from stillhouse.importing import files_holding
+from stillhouse.memory.documents import erased_as
 from stillhouse.memory.erasures import erasure_of
+from stillhouse.memory.filing import file_holds
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.revocation import find_author
 from stillhouse.outbox import Outbox, erase_sightings_of
@@ -109,8 +112,7 @@ def erase(workspace: Workspace, names: Sequence[str], author: str | None, *, app
             files=list(map(str, files)),
         )
         if apply:
-            documents = list(memory.documents.beginning_with(reach.ids))
-            reach.ids.update(filter(None, files.values()), (it.erased_as for it in documents if not it.records))
+            reach.ids.update(filter(None, files.values()))
             _apply(workspace, reach, name, copies)
         return report
 
@@ -121,6 +123,18 @@ def _require_no_damage(memory: Memory) -> None:
         raise DamagedState(f"Nothing was erased, since the damaged line {damaged} may hold the text. {REPAIR}")
     for problem in Audit(memory.database).problems():
         raise DamagedState(f"Nothing was erased, since chaining the audit log anew would hide this: {problem} {REPAIR}")
+
+
+def _keep_out(memory: Memory, ids: set[str], now: datetime) -> None:
+    """Adds the ids by which each document is known again. Its file then holds nothing that has stayed."""
+    for version in filter(None, map(memory.documents.find, sorted(ids))):
+        marks = [] if version.records else [erased_as(version.text_hash), erased_as(version.text_hash, version.voice)]
+        ids.update(marks)
+        held = memory.followed.episodes_in(version.file)
+        for decided in (
+            file_holds(memory, version.file, [*held & ids, *marks]) if held and not version.is_removed else ()
+        ):
+            memory.decide(decided, now)
 
 
 def _apply(workspace: Workspace, reach: Reach, author: str | None, copies: Iterable[Path]) -> None:
@@ -134,6 +148,7 @@ def _apply(workspace: Workspace, reach: Reach, author: str | None, copies: Itera
         going = filter(None, map(memory.episodes.load, (name for name in ids if name.startswith("ep-"))))
         remember_quotes(database, shareable_texts(workspace, without=ids), going)
         mark_outdated(workspace.home, copies)
+        _keep_out(memory, ids, now)
         memory.record([erasure_of([*ids, *reach.decisions], now)], now)
         if author:
             erase_sightings_of(database, author)

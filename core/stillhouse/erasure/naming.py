@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from stillhouse.chat import Actions
 from stillhouse.contemplation import ASSISTANT, Thoughts
 from stillhouse.erasure.holdings import answer_of, holdings
-from stillhouse.erasure.wording import Wording
+from stillhouse.erasure.versions import with_whole_documents
 from stillhouse.errors import BadInput, NotFound
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
@@ -32,7 +32,7 @@ def chosen_by(workspace: Workspace, names: Sequence[str], author: str | None) ->
         if not found:
             raise NotFound(f"Nothing has the id or name {name}. `stillhouse why ID` shows a pattern's episodes.")
         chosen.update(found)
-    return chosen | _thoughts_behind(memory, chosen) | _other_versions(memory, chosen)
+    return chosen | _thoughts_behind(memory, chosen) | with_whole_documents(memory, chosen)
 
 
 def _named(workspace: Workspace, name: str) -> Collection[str]:
@@ -47,12 +47,12 @@ def _named(workspace: Workspace, name: str) -> Collection[str]:
         said = (parent for version in versions for parent in parents(memory.database, version))
         return [*versions, *(parent for parent in said if parent.startswith("ep-"))]
     document = memory.documents.find(name)
-    if document and not (document.records and document.only_adds):
-        return sorted(memory.followed.ever_held_by(document.file))
-    if document:
+    if document and document.records and document.only_adds:
         raise BadInput(f"{name} is part of an export. Erase its import, {document.origin}, or an author with --author.")
+    if document:
+        return [name, *(memory.documents.parts_ever()[name] if document.records else ())]
     if name.startswith("imp-"):
-        return memory.imports.episodes_of(name)
+        return [*memory.imports.episodes_of(name), *(it.document for it in memory.documents.all() if it.origin == name)]
     if name.startswith("pat-"):
         return [name, *memory.patterns.get(memory.patterns.number_of(name), workspace.clock()).episodes]
     made = {action.id for action in Actions(memory.database).in_conversation(name)} or {name}
@@ -93,23 +93,6 @@ def _thoughts_behind(memory: Memory, chosen: set[str]) -> set[str]:
     insights = {*chosen, *filter(None, map(answer_of, _loaded(memory, chosen)))}
     drawn = (node for name in insights if name.startswith("ins-") for node in drawn_on(memory.database, name))
     return {node for node in drawn if node.startswith("tho-")}
-
-
-def _other_versions(memory: Memory, chosen: set[str]) -> set[str]:
-    """All of a document, in every version. An edited row, or a note that began anew, is known by its words."""
-    found: set[str] = set()
-    new = _loaded(memory, chosen)
-    gone = {logged.id: logged for logged in _loaded(memory, memory.followed.gone())} if new else {}
-    while new:
-        notes = [logged.id for logged in new if logged.episode.kind == "document"]
-        filed = memory.followed.ever_filed(logged.id for logged in new)
-        wording = Wording.of(logged.episode.text for logged in new if logged.id in filed)
-        beside = _loaded(memory, memory.followed.ever_beside(notes) - chosen - found)
-        versions = [it for it in beside if it.episode.kind == "document"]
-        versions += [it for it in gone.values() if wording.resembles([it.episode.text])]
-        new = [logged for logged in versions if logged.id not in chosen and logged.id not in found]
-        found |= {logged.id for logged in new}
-    return found
 
 
 def _loaded(memory: Memory, ids: Iterable[str]) -> list[Logged]:

@@ -13,6 +13,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from stillhouse.errors import BadInput
 from stillhouse.importing.files import File, Listed, file_time
+from stillhouse.importing.syncing import key_within
 
 MAX_MEMBERS = 100_000
 MAX_LISTING_BYTES = 16_000_000
@@ -60,12 +61,14 @@ class Unpacker:
         for member in members:
             changed_at = file_time(partial(datetime, *member.date_time))
             listed.add(member.filename, member.file_size, partial(archive.open, member), changed_at)
+        for member_file in listed.files.values() if file.key else ():
+            member_file.key = key_within(file.key, member_file.name)
         return listed
 
     def _seekable(self, file: File) -> IO[bytes]:
         """Going back within a packed member means unpacking it again, so an inner archive is copied out."""
         raw = self.resources.enter_context(file.opener())
-        if not (isinstance(file.tree, Listed) and file.tree.is_an_archive):
+        if not file.is_packed:
             return raw
         copy = self.resources.enter_context(TemporaryFile())  # noqa: SIM115
         shutil.copyfileobj(raw, copy)

@@ -34,7 +34,7 @@ def carry_over_reading(memory: Memory, olds: Sequence[OldPart], news: Sequence[E
         for number in memory.patterns.citing(old.logged.id) if kept else ():
             [lesson] = memory.patterns.texts([number])
             ground = max(kept, key=lambda line: _shared(lesson.text, line))
-            if not cut_out or _rests_on(ground, lesson.text, kept, cut_out):
+            if not cut_out or _rests_on(ground, lesson.text, cut_out):
                 lessons.setdefault(homes[ground.meaning], []).append(number)
             elif _shared(lesson.text, ground) >= LEAST_SHARED:  # It may still hold, and is then learned again.
                 read.discard(ground.meaning)
@@ -80,9 +80,9 @@ def _spans_of_lines(part: Episode, lines: Sequence[Line]) -> list[Span]:
     return [(offset + start, offset + start + len(line.text)) for start, line in zip(starts, lines, strict=True)]
 
 
-def _rests_on(ground: Line, lesson: str, kept: Sequence[Line], cut_out: Sequence[Line]) -> bool:
+def _rests_on(ground: Line, lesson: str, cut_out: Sequence[Line]) -> bool:
     """In doubt it does not: a lesson that outlives its line is a wrong answer, and a lost one is still in the note."""
-    lost = _stems(" ".join(line.text for line in cut_out)) - _stems(" ".join(line.text for line in kept))
+    lost = _stems(" ".join(line.text for line in cut_out)) - _stems(ground.text)
     rival = max(_shared(lesson, line) for line in cut_out)
     return lost.isdisjoint(_stems(lesson)) and _shared(lesson, ground) >= max(LEAST_SHARED, rival + 1)
 

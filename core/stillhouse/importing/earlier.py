@@ -6,8 +6,7 @@ from itertools import islice
 
 from stillhouse.importing.episodes import about_of
 from stillhouse.importing.parts import as_a_note, lines_in
-from stillhouse.importing.syncing import key_within
-from stillhouse.importing.versions import UNPLACED, first_version, text_hash, voice_hash
+from stillhouse.importing.versions import UNPLACED, Arrival, first_version, text_hash, voice_of
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.filing import DocumentChanged, file_holds
@@ -36,6 +35,15 @@ def is_from_before_documents(memory: Memory, episodes: Iterable[str]) -> bool:
     return bool(memory.database.value(f"SELECT 1 FROM episodes WHERE seq <= ? AND id {AMONG}", last, as_list(episodes)))
 
 
+def was_erased_as_markdown(memory: Memory, arrival: Arrival) -> bool:
+    """An earlier release stored a note whole, as it was saved, and erased it under that id."""
+    blank = arrival.blank
+    *title, note = blank.passages
+    passages = (*title, note.model_copy(update={"text": arrival.as_saved.strip()}))
+    details = blank.details | ({} if arrival.about.format == "note" else {"format": arrival.about.format})
+    return memory.episodes.is_erased(blank.model_copy(update={"passages": passages, "details": details}).id)
+
+
 def _by_file(memory: Memory) -> dict[str, list[str]]:
     files: dict[str, list[str]] = {}
     for logged in memory.episodes.all():
@@ -43,10 +51,7 @@ def _by_file(memory: Memory) -> dict[str, list[str]]:
             continue
         holders = memory.followed.holders_of([logged.id])
         if not memory.followed.ever_filed([logged.id]):
-            # In an archive or an upload it gets the key that it would get today.
-            name = logged.episode.details.get("file", "")
-            keys = [key_within(origin, name) for origin in memory.imports.holding(logged.id)]
-            holders = {next((key for key in keys if key not in files), UNPLACED + logged.id)}
+            holders = {UNPLACED + logged.id}
         for file in sorted(holders):
             files.setdefault(file, []).append(logged.id)
     return {file: parts for file, parts in files.items() if not memory.documents.at(file)}
@@ -65,7 +70,7 @@ def _filed(memory: Memory, file: str, ids: list[str]) -> Iterator[Decided]:
         "number": 1,
         "parts": [part.id for part in parts],
         "text_hash": text_hash([line for part in parts for line in lines_in(part.episode)], episode),
-        "voice_hash": voice_hash(episode),
+        "voice": voice_of(episode),
         "only_adds": about.format in _EXPORTS,
     }
     version = first_version(memory, file, origin, about).model_copy(update=facts)

@@ -68,9 +68,9 @@ def arrival_of(document: Document, speaker: Speaker, file: str, origin: str) -> 
     about = about_of(document)
     lines = lines_of(document.blocks)
     if all(line.kind is Kind.PAGE for line in lines):  # Front matter alone has to be found too.
-        lines = lines_of([Heading(1, about.title or PurePath(name).stem)] * bool(about.properties or about.aliases))
+        lines = lines_of([Heading(1, about.title or PurePath(name).stem)] * any(about.front_matter))
     blank = blank.model_copy(update={"changed_at": document.changed_at})
-    return Arrival(file, origin, about, lines, blank, document.is_exported, is_claimed)
+    return Arrival(file, origin, about, lines, blank, document.is_exported, is_claimed, document.as_saved)
 
 
 def about_of(document: Document) -> About:

@@ -11,14 +11,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 from stillhouse.importing.carrying import carry_over_reading
-from stillhouse.importing.earlier import is_from_before_documents
+from stillhouse.importing.earlier import is_from_before_documents, was_erased_as_markdown
 from stillhouse.importing.episodes import cited
 from stillhouse.importing.finding import Input
-from stillhouse.importing.marking import Marking
+from stillhouse.importing.marking import Marking, Text, body_of
 from stillhouse.importing.report import ImportReport
 from stillhouse.importing.syncing import are_erased, remove
 from stillhouse.importing.terms import Terms
-from stillhouse.importing.versions import Arrival, Revision, Versions, first_version, following, text_hash, voice_hash
+from stillhouse.importing.versions import UNPLACED, Arrival, Revision, Versions, first_version, following
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.documents import About, Version, erased_as
 from stillhouse.memory.episode import Episode
@@ -66,8 +66,10 @@ class Read(NamedTuple):
 
 
 class Emptied(NamedTuple):
+    """A file that was read without a fault, and holds no document."""
+
     item: Input
-    arrival: Arrival
+    key: str
 
 
 class Unchanged(NamedTuple):
@@ -85,12 +87,14 @@ class Filer:
     terms: Terms
     report: ImportReport
     _would_be_new: set[str] = field(default_factory=set)
+    _superseded: list[str] = field(default_factory=list)
+    """The files of this batch that are to be let go."""
     _sizes: dict[str, int] = field(default_factory=dict)
     """How many files each folder has."""
 
     @cached_property
     def marking(self) -> Marking:
-        return Marking(self.memory, self.terms.public, is_the_owners=self.terms.speaker.is_owner)
+        return Marking(self.memory, self.terms.public, self.terms.speaker)
 
     def store(self, batch: Sequence[Entry], origins: Sequence[Origin]) -> list[str]:
         """Return the ids of all its episodes, new or not."""
@@ -133,13 +137,20 @@ class Filer:
     ) -> None:
         memory = self.memory
         now = self.clock()
-        earlier = {part.id: it.before.parts for it in revisions if it.before for part in it.new}
-        decisions = self.marking.file(ids, episodes, earlier, origins, now) if origins and ids else []
+        parts = {part.id for revision in revisions for part in revision.new}
+        texts = [Text([name], [episode.text], ()) for name, episode in new.items() if name not in parts]
+        for revision in revisions:
+            fresh = [part for part in revision.new if part.id in new]
+            earlier = revision.before.parts if revision.before else ()
+            texts.append(Text([part.id for part in fresh], list(map(body_of, fresh)), earlier))
+        is_one_file = all(entry.item.is_named for entry in batch if not isinstance(entry, Record))
+        decisions = self.marking.file(ids, episodes.values(), origins, now) if origins and ids else []
+        decisions += self.marking.exceptions(texts, origins[0], now, is_named=is_one_file) if origins and ids else []
         carried = []
         for revision in revisions:
             if revision.replaced:
-                parts = [part for part in revision.new if part.id in new]
-                carried += carry_over_reading(memory, revision.replaced, parts, now)
+                fresh = [part for part in revision.new if part.id in new]
+                carried += carry_over_reading(memory, revision.replaced, fresh, now)
         left = set[str]()
         for decided in self._changes(batch, revisions):
             decided.redo(memory, now)
@@ -149,33 +160,38 @@ class Filer:
         memory.log_decisions(decisions, now, following=new.values())
         for part in carried:
             memory.update_unread(part)
-        remove(memory, [entry.arrival.file for entry in batch if isinstance(entry, Emptied)], now, self.report)
+        remove(memory, self._superseded, now, self.report)
+        self._superseded.clear()
 
     @cached_property
     def _versions(self) -> Versions:
-        return Versions(self.memory, self.clock, self.marking.is_public)
+        return Versions(self.memory, self.clock, self.marking)
 
     def _revision(self, entry: Entry) -> Iterator[Revision]:
         match entry:
             case Unchanged(item, version):
                 self.report.note_left_out(item.file.label, version.about.left_out)
                 yield Revision(version, version)
-            case Emptied(item, arrival):
-                self.report.note_left_out(item.file.label, arrival.about.left_out)
-                self.report.skip("an empty note")
+            case Emptied(_, key):
+                held = self.memory.documents.at(key)
+                self._superseded += [key] * bool(held and not held.records)
             case Read(item, arrival) if self._was_erased(item, arrival):
                 self.report.skip(ERASED_EARLIER)
             case Read(item, arrival):
-                self.report.note_left_out(item.file.label, arrival.about.left_out)
                 revision = self._versions.next(self._in_place_of_a_namesake(arrival))
                 self.report.note_version(revision.before, revision.after)
                 yield revision
 
     def _was_erased(self, item: Input, arrival: Arrival) -> bool:
-        """As it is, it never comes back. Once it is edited, it does if it is named or its folder is a new import."""
+        """An erased text stays out, unless the owner now claims it for someone else.
+
+        An erased file that has been edited comes in if it is named, or if its folder is a new import.
+        """
         memory = self.memory
-        hashes = text_hash(arrival.lines, arrival.blank), voice_hash(arrival.blank)
-        if are_erased(memory, [erased_as(arrival.about.name, *hashes)]):
+        if not memory.episodes.count("erasure"):
+            return False
+        mark = erased_as(arrival.text_hash, arrival.voice if arrival.is_claimed else "")
+        if are_erased(memory, [mark]) or was_erased_as_markdown(memory, arrival):
             return True
         held = memory.followed.episodes_in(arrival.file)
         if item.is_named or not are_erased(memory, held):
@@ -186,10 +202,15 @@ class Filer:
     def _in_place_of_a_namesake(self, arrival: Arrival) -> Arrival:
         if not arrival.file.startswith(UPLOADED) or self._versions.at(arrival.file):
             return arrival
-        namesake = next(self.memory.documents.named(arrival.about.name, UPLOADED), None)
-        if namesake and namesake.text_hash != text_hash(arrival.lines, arrival.blank):
+        namesakes = [
+            it for kind in (UPLOADED, UNPLACED) for it in self.memory.documents.named(arrival.about.name, kind)
+        ]
+        if any(not arrival.says(namesake) for namesake in namesakes):
             self.report.namesakes.append(arrival.about.name)
-        return replace(arrival, file=namesake.file) if namesake and self.terms.replace else arrival
+        if not (namesakes and self.terms.replace):
+            return arrival
+        self._superseded += [namesake.file for namesake in namesakes[1:]]
+        return replace(arrival, file=namesakes[0].file)
 
     def _changes(self, batch: Sequence[Entry], revisions: Sequence[Revision]) -> Iterator[Decided]:
         """Each takes effect before the next is worked out."""
@@ -214,16 +235,21 @@ class Filer:
         memory = self.memory
         before = memory.documents.at(listing.key)
         parts = list(dict.fromkeys(listing.ids))
+        if are_erased(memory, parts):  # Its name stays out too.
+            return []
         if not parts:
             remove(memory, [listing.key] * listing.is_whole, self.clock(), self.report)
             return []
-        if listing.is_followed and not listing.is_whole:
+        if listing.is_followed and not listing.is_whole and (before is None or before.records):
             parts = sorted(memory.followed.episodes_in(listing.key).difference(parts)) + parts
         origin = listing.item.origin.id if listing.item.origin else ""
         about = About(name=cited(listing.item.file.name), format=listing.kind.replace("text", "records"))
         records = len(parts) if listing.is_followed else listing.episodes
         facts = {"origin": origin, "about": about, "parts": parts, "records": records, "text_hash": ""}
-        facts |= {"only_adds": not listing.is_followed, "is_removed": False}
+        facts |= {"file": listing.key, "only_adds": not listing.is_followed, "is_removed": False}
+        before = before or next(
+            (it for it in memory.documents.just_removed(origin, self.clock()) if it.parts == parts), None
+        )
         earlier = before or first_version(memory, listing.key, origin, about)
         after = following(before, earlier.model_copy(update=facts))
         self.report.note_version(before, after)
@@ -235,12 +261,12 @@ class Filer:
         """A new file with another's text may lie in a folder that has moved."""
         if before or after.only_adds:
             return
-        depth = after.about.name.count("/") + 1
+        steps = after.file.split("/")
         is_named = after.origin == Origin.of(after.file, "").id
         for original in self.memory.followed.holders_of(after.parts[:1]) - {after.file}:
-            folder, *below = [original] if is_named else original.rsplit("/", depth)
-            if after.file.endswith("/".join(below)) and not after.file.startswith(f"{folder}/"):
+            depths = [0] if is_named else range(1, after.about.name.count("/") + 2)
+            for depth in (it for it in depths if not it or original.endswith("/".join(["", *steps[-it:]]))):
+                folder = original.rsplit("/", depth)[0]
                 if folder not in self._sizes:
                     self._sizes[folder] = len(self.memory.followed.files_under(folder))
-                share = 1 / self._sizes[folder]
-                self.report.originals[folder] = self.report.originals.get(folder, 0) + share
+                self.report.originals[folder] = self.report.originals.get(folder, 0) + 1 / self._sizes[folder]

@@ -43,6 +43,10 @@ class File:
         return self.place.suffix.lower()
 
     @property
+    def is_packed(self) -> bool:
+        return isinstance(self.tree, Listed) and self.tree.is_an_archive
+
+    @property
     def label(self) -> str:
         """For a message about it."""
         return f"{self.tree.label}{self.place}"

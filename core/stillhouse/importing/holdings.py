@@ -95,9 +95,8 @@ def with_lines(memory: Memory, change: Change, raw: bool) -> FileChange:
     old_lines = [*change.properties_removed, *(line.text for part in old for line in lines_in(part.episode))]
     added = _without(new_lines, old_lines)
     removed = _without(old_lines, new_lines)
-    # Front matter has the voice of the text below it.
-    first = _loaded(memory, memory.documents.get(change.document).parts[:1])
-    is_shown = raw or _are_the_owners([*new, *old, *first])
+    has_properties = bool(change.properties_added or change.properties_removed)
+    is_shown = raw or (_are_the_owners([*new, *old]) and (change.is_owners or not has_properties))
     return FileChange(
         **change.model_dump(include={"document", "at", "action", "name", "earlier_name"}),
         lines_added=len(added),

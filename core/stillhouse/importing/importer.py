@@ -71,7 +71,7 @@ class Importer:
 
     def _entries(self, item: Input) -> Iterator[Entry]:
         file = item.file
-        key = self._in_home(file.key) or key_within(item.origin.id if item.origin else "", file.name)
+        key = self._in_home(file.key) or key_within(item.origin.id if item.origin else "", file.label)
         self._reading = item
         self.report.read_as(item.format)
         try:
@@ -93,7 +93,9 @@ class Importer:
         listing = Listing(item, key, is_first_sight=not self.memory.followed.knows(key))
         for episode in RecordReader(terms.speaker, self.secrets, self.report, self._is_from_before).episodes(item):
             if not listing.episodes:
-                listing.is_followed = bool(item.file.key) and (terms.sync or episode.kind == "text")
+                listing.is_followed = (
+                    bool(item.file.key) and not item.file.is_packed and (terms.sync or episode.kind == "text")
+                )
             yield Record(episode, listing.add(episode), listing)
         is_meant = terms.sync or not (terms.keep or item.is_named)
         # If a line could not be read, what is missing may still be meant.
@@ -108,20 +110,25 @@ class Importer:
             return
         listing = Listing(item, key)
         keys = (f"{key}/{number}" if number else key for number in count())
-        documents = []
+        bad_lines = self.report.bad_lines
+        is_empty = True
         for found in items_in(item):
             if isinstance(found, Document):
-                documents.append(found)
+                arrival = arrival_of(found, self.terms.speaker, next(keys), item.origin.id if item.origin else "")
+                self.report.note_left_out(item.file.label, found.left_out)
+                self.report.skip("an empty note", not arrival.lines)
+                is_empty = is_empty and not arrival.lines
+                yield from [Read(item, arrival, seal)] if arrival.lines else ()
             for episode in self._episodes_of(found, item):
                 if episode.characters > MAX_EPISODE_CHARACTERS:
                     reason = f"a message has over {MAX_EPISODE_CHARACTERS:,} characters"
                     self.report.bad_line(item.file.label, 1, reason)
                 else:
                     yield Record(episode, listing.add(episode), listing)
-        yield from [listing] if listing.episodes else ()
-        for document, own_key in zip(documents, keys, strict=False):
-            arrival = arrival_of(document, self.terms.speaker, own_key, item.origin.id if item.origin else "")
-            yield Read(item, arrival, seal * (len(documents) == 1)) if arrival.lines else Emptied(item, arrival)
+        if listing.episodes:
+            yield listing
+        elif is_empty and self.report.bad_lines == bad_lines:
+            yield Emptied(item, key)
 
     def _seal(self, item: Input) -> str:
         """A hash of all that decides what a document reads as."""
@@ -129,7 +136,13 @@ class Importer:
             return ""
         file = item.file
         content = content_id(Path(file.place))
-        return digest([content, _own_source(), repr((item.origin, self.terms.speaker, file.name, file.named_encoding))])
+        return digest(
+            [
+                content,
+                _own_source(),
+                repr((item.origin, self.terms.speaker, self.terms.public, file.name, file.named_encoding)),
+            ]
+        )
 
     def _episodes_of(self, found: Item, item: Input) -> list[Episode]:
         speaker = self.terms.speaker
@@ -173,9 +186,10 @@ def items_in(item: Input) -> Iterator[Item]:
     """What its reader yields, here or in the process that has uploaded it."""
     try:
         if isinstance(item.how, Reader):
-            time = {"changed_at": item.file.changed_at}
+            facts: dict[str, object] = {"changed_at": item.file.changed_at}
+            facts |= {"is_exported": True} if item.file.is_packed else {}
             yield from (
-                it.model_copy(update=time) if isinstance(it, Document) else it for it in item.how.read(item.file)
+                it.model_copy(update=facts) if isinstance(it, Document) else it for it in item.how.read(item.file)
             )
         else:
             with item.file.open() as lines:

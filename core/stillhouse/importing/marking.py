@@ -1,18 +1,29 @@
 """Files each episode under its imports, whose marks decide who may see it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
+from typing import NamedTuple
 
 from stillhouse.importing.finding import Input
+from stillhouse.importing.plain import Speaker
 from stillhouse.importing.syncing import keys_down_to
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.imports import Origin
-from stillhouse.memory.marks import ImportGrown, ImportMarked, Marked
+from stillhouse.memory.marks import ImportClaimed, ImportGrown, ImportMarked, Marked
 from stillhouse.memory.memory import Memory
-from stillhouse.text.copying import keeps_most_of
+from stillhouse.text.copying import Originals
+
+
+class Text(NamedTuple):
+    """A record, or the new parts of a document."""
+
+    ids: Sequence[str]
+    texts: Sequence[str]
+    earlier: Sequence[str]
+    """The parts of its last version."""
 
 
 @dataclass
@@ -20,13 +31,11 @@ class Marking:
     memory: Memory
     public: bool | None
     """What the owner has said this time."""
-    is_the_owners: bool
-    """Then it is private at first, even if it looks like a network's record."""
+    speaker: Speaker
     reading: str = ""
     """The import that is being read."""
     known_before: dict[str, bool | None] = field(init=False)
     """The mark of each import that there was."""
-    _exceptions: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.known_before = {origin.id: is_public for origin, is_public in self.memory.imports.marks()}
@@ -44,29 +53,44 @@ class Marking:
         return [item.origin, *(it for it, is_public in marks if is_public is False and it.id != item.origin.id)]
 
     def file(
-        self,
-        ids: Sequence[str],
-        episodes: Mapping[str, Episode],
-        earlier: Mapping[str, Sequence[str]],
-        origins: Sequence[Origin],
-        now: datetime,
+        self, ids: Sequence[str], episodes: Iterable[Episode], origins: Sequence[Origin], now: datetime
     ) -> list[Decided]:
-        """In a transaction, before the episodes are stored. The caller logs what it returns.
-
-        `earlier` has, for each new part of a document, the parts of its last version.
-        """
+        """In a transaction, before the episodes are stored. The caller logs what it returns."""
         decisions = []
-        for decided in self._decisions(ids, episodes, earlier, origins):
+        for decided in self._decisions(ids, episodes, origins):
             decided.redo(self.memory, now)
             decisions.append(decided)
         self.memory.imports.add(origins[0].id, [], now)  # It was read now, even if nothing is new.
         return decisions
 
+    def exceptions(self, texts: Iterable[Text], origin: Origin, now: datetime, *, is_named: bool) -> list[Decided]:
+        """What the owner has made private within a public import stays so through an edit, and in a copy."""
+        was_public = bool(self.known_before.get(origin.id))
+        if not self.is_public(origin.id) or (is_named and not was_public):
+            return []
+        marks: list[Decided] = []
+        for text in (text for text in texts if text.ids):
+            is_an_edit = was_public and self.memory.audiences.private_among(text.earlier)
+            if is_an_edit or self._private_texts.any_kept_by("\n".join(text.texts)):
+                marks += [Marked(node=name, is_public=False) for name in text.ids]
+        for mark in marks:
+            mark.redo(self.memory, now)
+        return marks
+
+    @cached_property
+    def _private_texts(self) -> Originals:
+        memory = self.memory
+        members = (
+            it for name, is_public in self.known_before.items() if is_public for it in memory.imports.members(name)
+        )
+        found = filter(None, map(memory.episodes.load, memory.audiences.private_among(members)))
+        return Originals(body_of(logged.episode) for logged in found)
+
     def count_public(self, ids: Sequence[str], episodes: Sequence[Episode], *, is_stored: bool) -> int:
         if is_stored:
             return self.memory.audiences.count_public(ids)
         if self.public is None:
-            return 0 if self.is_the_owners else sum(not episode.first_reader for episode in episodes)
+            return 0 if self.speaker.is_owner else sum(not episode.first_reader for episode in episodes)
         return self.public * len(ids)
 
     @cached_property
@@ -74,11 +98,7 @@ class Marking:
         return False in self.known_before.values()
 
     def _decisions(
-        self,
-        ids: Sequence[str],
-        episodes: Mapping[str, Episode],
-        earlier: Mapping[str, Sequence[str]],
-        origins: Sequence[Origin],
+        self, ids: Sequence[str], episodes: Iterable[Episode], origins: Sequence[Origin]
     ) -> Iterator[Decided]:
         """Each takes effect before the next is worked out."""
         imports = self.memory.imports
@@ -88,12 +108,8 @@ class Marking:
             yield ImportMarked(origin=_earlier(own, marks[0]), is_public=marks[0])
             yield ImportGrown(id=_earlier(own, marks[0]).id, episodes=imports.members(own.id), taken_from=[own.id])
         said = self.public
-        if (
-            said is None
-            and self.is_the_owners
-            and not any(marks)
-            and not all(it.first_reader for it in episodes.values())
-        ):
+        # The owner's words are private at first, even if they look like a network's record.
+        if said is None and self.speaker.is_owner and not any(marks) and not all(it.first_reader for it in episodes):
             said = False
         if not marks or said not in (None, *marks):
             yield ImportMarked(origin=own, is_public=said)
@@ -102,21 +118,14 @@ class Marking:
             former = [_earlier(own, mark).id for mark in (None, False) if self.public and origin == own]
             if new:
                 yield ImportGrown(id=origin.id, episodes=new, taken_from=former)
-        if marks == [True] and self.public is not False:
-            exceptions = self._exceptions_in(own)
-            for name, episode in episodes.items() if exceptions else ():
-                is_a_copy = any(keeps_most_of(text, episode.text) for text in exceptions)
-                is_an_edit = bool(self.memory.audiences.private_among(earlier.get(name, ())))
-                if (is_a_copy or is_an_edit) and not self.memory.episodes.has(name):
-                    yield Marked(node=name, is_public=False)
+        claimed = imports.as_owner(own.id)
+        if claimed is None or (claimed != self.speaker.is_owner and self.speaker != Speaker()):
+            yield ImportClaimed(id=own.id, as_owner=self.speaker.is_owner)
 
-    def _exceptions_in(self, public: Origin) -> list[str]:
-        """The texts in it that the owner has made private. Under another name, one is another episode."""
-        if public.id not in self._exceptions:
-            private = self.memory.audiences.private_among(self.memory.imports.members(public.id))
-            found = filter(None, map(self.memory.episodes.load, private))
-            self._exceptions[public.id] = [logged.episode.text for logged in found]
-        return self._exceptions[public.id]
+
+def body_of(episode: Episode) -> str:
+    """Without a document's name, which a copy does not keep."""
+    return episode.passages[-1].text if episode.kind == "document" else episode.text
 
 
 def _earlier(origin: Origin, mark: bool | None) -> Origin:

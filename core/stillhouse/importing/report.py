@@ -183,10 +183,11 @@ class ImportReport:
 
     def remarks(self) -> Iterator[str]:
         """For people: all that was not read, and all that has changed."""
+        gone = "Would no longer be recalled, unless it was renamed" if self.dry_run else "No longer recalled"
         for kind, files in self.not_read.items():
             yield f"Not read: {files:,} file(s) {kind}."
         yield from _first_of(f"{file}: {' '.join(sentences)}" for file, sentences in self.left_out.items())
-        yield from _first_of(f"No longer recalled: {name}" for name in self.removed)
+        yield from _first_of(f"{gone}: {name}" for name in self.removed)
         yield from _first_of(f"Renamed: {old} is now {new}" for old, new in self.renamed.items())
         yield from _first_of(f"Edited: {name}" for name in self.edited)
 

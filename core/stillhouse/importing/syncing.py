@@ -23,9 +23,9 @@ def key_of(path: Path) -> str:
     return "/".join(map(_hashed, absolute.parts))
 
 
-def key_within(origin: str, name: str) -> str:
-    """For a member of an archive, or an upload."""
-    return f"{origin}/{_hashed(name)}"
+def key_within(whole: str, name: str) -> str:
+    """For a member of the archive with this key, or for an upload of the import with this id."""
+    return f"{whole}/{_hashed(name)}"
 
 
 def keys_down_to(key: str) -> Iterator[str]:

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
 
+from stillhouse.importing.marking import Marking
 from stillhouse.importing.parts import OldPart, in_parts
-from stillhouse.memory.documents import MOST_COPIES, About, Version
+from stillhouse.memory.documents import MOST_COPIES, OWNERS, About, Version
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.memory import Memory
 from stillhouse.store.records import digest, make_id
@@ -31,7 +32,20 @@ class Arrival:
     """A part of it, without the text."""
     only_adds: bool = False
     is_claimed: bool = True
-    """Whether the owner has said whose words they are. If not, what is stored already keeps its voice."""
+    """Whether the owner has said whose words they are. If not, an unchanged file keeps the voice that it has."""
+    as_saved: str = ""
+
+    @cached_property
+    def text_hash(self) -> str:
+        return text_hash(self.lines, self.blank)
+
+    @cached_property
+    def voice(self) -> str:
+        return voice_of(self.blank)
+
+    def says(self, version: Version) -> bool:
+        """The same text, under the same front matter."""
+        return (version.text_hash, version.about.front_matter) == (self.text_hash, self.about.front_matter)
 
 
 @dataclass(frozen=True)
@@ -52,8 +66,8 @@ def text_hash(lines: Sequence[Line], part: Episode) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def voice_hash(part: Episode) -> str:
-    return digest([part.source_type, part.authors])[:16]
+def voice_of(part: Episode) -> str:
+    return OWNERS if part.source_type == "owner" else digest([part.source_type, part.authors])[:16]
 
 
 def first_version(memory: Memory, file: str, origin: str, about: About) -> Version:
@@ -74,8 +88,7 @@ class Versions:
 
     memory: Memory
     clock: Callable[[], datetime]
-    is_public: Callable[[str], bool]
-    """Of an import, by its id."""
+    marking: Marking
     _planned: dict[str, Version] = field(default_factory=dict)
     _by_text: dict[str, list[Version]] = field(default_factory=dict)
     _new_parts: set[str] = field(default_factory=set)
@@ -91,19 +104,21 @@ class Versions:
         return not self.memory.episodes.lacks_any(part for part in version.parts if part not in self._new_parts)
 
     def next(self, arrival: Arrival) -> Revision:
-        hashes = {"text_hash": text_hash(arrival.lines, arrival.blank), "voice_hash": voice_hash(arrival.blank)}
         before = self.at(arrival.file)
+        voice = arrival.voice
         new: list[Episode] = []
         replaced: list[OldPart] = []
-        if before and self._says_the_same(before, hashes, arrival.is_claimed):
-            hashes["voice_hash"] = before.voice_hash
+        if before and self._has_the_same_parts(before, arrival):
+            voice = before.voice
             parts = before.parts
-        elif twin := self._twin(arrival, hashes):
-            before = before or self._claimed(twin)
+        elif not before and (twin := self._twin(arrival)):
+            before = self._if_free(twin)
+            voice = twin.voice
             parts = twin.parts
         else:
             before = before or self._predecessor(arrival)
             parts, new, replaced = self._edited(arrival, before)
+        hashes = {"text_hash": arrival.text_hash, "voice": voice}
         about = arrival.about
         if before and before.file == arrival.file and before.about.name.endswith(f"/{about.name}"):
             about = about.model_copy(update={"name": before.about.name})  # Named by itself, it keeps its folder.
@@ -117,27 +132,30 @@ class Versions:
         self._new_parts.update(set(parts).difference(earlier.parts))
         return Revision(before, after, new, replaced)
 
-    def _says_the_same(self, version: Version, hashes: dict[str, str], is_claimed: bool) -> bool:
-        has_the_voice = version.voice_hash == hashes["voice_hash"] or not is_claimed
-        return version.text_hash == hashes["text_hash"] and has_the_voice and self.is_whole(version)
+    def _has_the_same_parts(self, version: Version, arrival: Arrival) -> bool:
+        has_the_voice = version.voice == arrival.voice or (arrival.says(version) and not arrival.is_claimed)
+        is_the_same = version.text_hash == arrival.text_hash and has_the_voice
+        return is_the_same and self.is_whole(version) and not self._goes_public(version, arrival)
 
-    def _twin(self, arrival: Arrival, hashes: dict[str, str]) -> Version | None:
-        """A part has one audience and keeps its first name, so a public document shares none with a private one."""
-        stored = self.memory.documents.with_text(hashes["text_hash"])
-        planned = self._by_text.get(hashes["text_hash"], [])[:MOST_COPIES]
-        twins = [*(it for it in stored if it.document not in self._taken), *planned]
-        for twin in twins:
-            is_alike = twin.origin == arrival.origin or self.is_public(twin.origin) == self.is_public(arrival.origin)
-            is_claimed = arrival.is_claimed or not twin.is_removed
-            if (
-                is_alike
-                and self._says_the_same(twin, hashes, is_claimed)
-                and (twin.is_removed or len(twins) < MOST_COPIES)
-            ):
+    def _goes_public(self, version: Version, arrival: Arrival) -> bool:
+        """A part keeps the name that it was first stored under, which must not go public with it."""
+        return self.marking.is_public(arrival.origin) and not self.marking.known_before.get(version.origin)
+
+    def _twin(self, arrival: Arrival) -> Version | None:
+        """A part has one audience, so a public document shares none with a private one."""
+        stored = [it for it in self.memory.documents.with_text(arrival.text_hash) if it.document not in self._taken]
+        planned = self._by_text.get(arrival.text_hash, [])[:MOST_COPIES]
+        is_crowded = len(stored) + len(planned) >= MOST_COPIES
+        for twin in (*stored, *planned):
+            is_alike = self.marking.is_public(twin.origin) == self.marking.is_public(arrival.origin)
+            # Only a rename keeps a voice that nobody has claimed this time.
+            has_the_voice = twin.voice == arrival.voice or (twin.is_removed and twin.origin == arrival.origin)
+            is_usable = is_alike and has_the_voice and (twin.is_removed or not is_crowded)
+            if is_usable and arrival.says(twin) and self._has_the_same_parts(twin, arrival):
                 return twin
         return None
 
-    def _claimed(self, version: Version) -> Version | None:
+    def _if_free(self, version: Version) -> Version | None:
         """One that has lost its file goes on under the new name. One that has not is only copied."""
         is_free = version.is_removed or version.file.startswith(UNPLACED)
         return version if is_free and version.document not in self._taken else None
@@ -160,7 +178,7 @@ class Versions:
                     found[version.document] = version, characters
             for document, characters in shared.most_common(1):
                 if characters * 2 > max(found[document][1], sum(map(len, texts))):
-                    return self._claimed(found[document][0])
+                    return self._if_free(found[document][0])
         return None
 
     def _by_line(self, versions: Iterator[Version]) -> dict[str, list[tuple[Version, int]]]:
@@ -176,20 +194,20 @@ class Versions:
     def _edited(self, arrival: Arrival, before: Version | None) -> tuple[list[str], list[Episode], list[OldPart]]:
         """All its parts, the new ones, and those whose place they take."""
         blank = arrival.blank
-        olds = [
-            old
-            for old in (self._old_parts(before) if before else ())
-            if text_hash([], old.logged.episode) == text_hash([], blank)
-        ]
-        alike = [old for old in olds if voice_hash(old.logged.episode) == voice_hash(blank)]
+        stored = self._old_parts(before) if before else []
+        kind = text_hash([], blank), arrival.voice  # Its date, and its voice.
+        olds = [it for it in stored if (text_hash([], it.logged.episode), voice_of(it.logged.episode)) == kind]
+        usable = olds
+        if before and self._goes_public(before, arrival):
+            usable = [old for old in olds if old.logged.episode.details.get("file") == arrival.about.name]
         parts = []
         new = []
-        for part in in_parts(arrival.lines, alike if arrival.is_claimed else olds, blank):
+        for part in in_parts(arrival.lines, usable, blank):
             if isinstance(part, Episode):
                 new.append(self._unerased(part))
             parts.append(part.logged.id if isinstance(part, OldPart) else new[-1].id)
         kept = set(parts)
-        return parts, new, [old for old in alike if old.logged.id not in kept]
+        return parts, new, [old for old in olds if old.logged.id not in kept]
 
     def _unerased(self, part: Episode) -> Episode:
         """The importer has let an erased file in again, and then all of it comes in."""

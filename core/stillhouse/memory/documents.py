@@ -11,6 +11,7 @@ from stillhouse.store.records import Record, make_id, stamp
 
 MOST_COPIES = 50
 """So many documents may share a part. Each adds its name to the part's keywords."""
+OWNERS = "owner"
 SAME_IMPORT_WITHIN = timedelta(hours=1)
 
 Action = Literal["added", "edited", "renamed", "removed"]
@@ -30,6 +31,10 @@ class About(Record):
     """What its reader knows that it has not read."""
 
     @property
+    def front_matter(self) -> tuple[object, ...]:
+        return self.title, self.aliases, self.properties
+
+    @property
     def property_lines(self) -> list[str]:
         return [f"{name}: {value}" for name, value in self.properties.items()]
 
@@ -44,7 +49,8 @@ class Version(Record):
     """The import that last read it."""
     about: About
     text_hash: str = ""
-    voice_hash: str = ""
+    voice: str = ""
+    """`OWNERS`, or a hash of its authors."""
     records: int = 0
     """How many it has, if it is a file of records or messages and no text."""
     only_adds: bool = False
@@ -53,14 +59,10 @@ class Version(Record):
     parts: list[str] = []
     """The episodes that hold its text, in order. Of an export's records, only the first is named here."""
 
-    @property
-    def erased_as(self) -> str:
-        return erased_as(self.about.name, self.text_hash, self.voice_hash)
 
-
-def erased_as(name: str, text_hash: str, voice_hash: str) -> str:
-    """An id for exactly this name, text and voice, which an erasure keeps out for good."""
-    return make_id("file", name, text_hash, voice_hash)
+def erased_as(text_hash: str, voice: str = "") -> str:
+    """An id for a text, or for that text in one voice. An erasure lists both."""
+    return make_id("file", text_hash, voice)
 
 
 class Change(Record):
@@ -74,6 +76,8 @@ class Change(Record):
     """Both are parts."""
     properties_added: list[str] = []
     properties_removed: list[str] = []
+    is_owners: bool = False
+    """Whether its front matter was the owner's, before and after."""
 
 
 class Label(Record):
@@ -128,8 +132,22 @@ class Documents:
             *(folder, key, limit, offset),
         )
 
-    def beginning_with(self, parts: Iterable[str]) -> Iterator[Version]:
-        return self._select(f"json_extract(record, '$.parts[0]') {AMONG}", as_list(parts))
+    def all(self) -> Iterator[Version]:
+        return self._select("1 ORDER BY rowid")
+
+    def parts_ever(self) -> dict[str, set[str]]:
+        """By document, the oldest first."""
+        parts = {version.document: set(version.parts) for version in self.all()}
+        for side in ("$.added", "$.removed"):
+            for document, part in self._database.rows(
+                "SELECT document, value FROM changes, json_each(record, ?)", side
+            ):
+                parts[document].add(part)
+        return parts
+
+    def names_ever(self, documents: Iterable[str]) -> set[str]:
+        sql = f"SELECT json_extract(record, '$.name') FROM changes WHERE document {AMONG}"
+        return set(self._database.column(sql, as_list(documents)))
 
     def holders_of(self, part: str) -> list[Version]:
         held = "SELECT file FROM file_episodes WHERE episode = ? AND until IS NULL"
@@ -194,12 +212,13 @@ class Documents:
         record = label.model_dump_json(exclude_defaults=True)
         self._database.execute("INSERT OR REPLACE INTO labels VALUES (?, ?, ?)", part, label.document, record)
 
-    def erase(self, parts: Collection[str]) -> None:
-        """A document is erased whole. A file of records loses its name with its first record."""
-        going = as_list(version.document for version in self.beginning_with(parts))
-        self._database.execute(f"DELETE FROM documents WHERE id {AMONG}", going)
-        self._database.execute(f"DELETE FROM changes WHERE document {AMONG}", going)
-        self._database.execute(f"DELETE FROM labels WHERE episode {AMONG}", as_list(parts))
+    def erase(self, ids: Collection[str]) -> list[str]:
+        """Documents and parts. Return the parts of those documents, whose labels may still name them."""
+        parts = [part for version in self._select(f"id {AMONG}", as_list(ids)) for part in version.parts]
+        self._database.execute(f"DELETE FROM documents WHERE id {AMONG}", as_list(ids))
+        self._database.execute(f"DELETE FROM changes WHERE document {AMONG}", as_list(ids))
+        self._database.execute(f"DELETE FROM labels WHERE episode {AMONG}", as_list(ids))
+        return parts
 
     def _select(self, where: str, *parameters: object) -> Iterator[Version]:
         records = self._database.column(f"SELECT record FROM documents WHERE {where}", *parameters)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
 from stillhouse.memory.decided import Decided
-from stillhouse.memory.documents import Action, Change, Version
+from stillhouse.memory.documents import OWNERS, Action, Change, Version
 from stillhouse.memory.memory import Memory
 
 
@@ -33,18 +33,16 @@ class DocumentChanged(Decided):
     """Without its parts."""
     parts: list[str | tuple[int, int]]
     """A pair stands for a range of the last version's, so that the record is as short as the edit."""
-    erased_with: str
-    """One of its parts."""
     held_since: datetime | None = None
     """For what an earlier release stored."""
 
     @classmethod
     def of(cls, before: Version | None, after: Version) -> "DocumentChanged":
         parts = list(_as_ranges(after.parts, before.parts if before else []))
-        return cls(version=after.model_copy(update={"parts": []}), parts=parts, erased_with=after.parts[0])
+        return cls(version=after.model_copy(update={"parts": []}), parts=parts)
 
     def quotes(self) -> Iterable[str]:
-        return [self.erased_with]
+        return [self.version.document]
 
     def redo(self, memory: Memory, at: datetime) -> None:
         documents = memory.documents
@@ -53,7 +51,7 @@ class DocumentChanged(Decided):
         if number >= self.version.number:
             return
         parts = [part for it in self.parts for part in ([it] if isinstance(it, str) else old[slice(*it)])]
-        after = self.version.model_copy(update={"parts": parts or [self.erased_with]})
+        after = self.version.model_copy(update={"parts": parts})
         if after.number != number + 1:  # A record was lost. The next import of its file puts that right.
             after = after.model_copy(update={"text_hash": after.text_hash and "lost"})
         documents.put(after, self.held_since or at)
@@ -79,7 +77,9 @@ def file_holds(memory: Memory, file: str, episodes: Iterable[str]) -> list[FileC
 def becoming(memory: Memory, before: Version | None, after: Version) -> list[Decided]:
     left = file_holds(memory, before.file, []) if before and before.file != after.file and not before.is_removed else []
     is_an_export = after.records and after.only_adds
-    held = [] if is_an_export else file_holds(memory, after.file, [] if after.is_removed else after.parts)
+    held = file_holds(memory, after.file, [] if after.is_removed or is_an_export else after.parts)
+    if is_an_export and (before is None or before.records):  # What an earlier sync has filed stays too.
+        held = []
     return [*held, *left, DocumentChanged.of(before, after)]
 
 
@@ -108,6 +108,7 @@ def _change(before: Version | None, after: Version, at: datetime) -> Change | No
         removed=[part for part in old if part not in shared],
         properties_added=[line for line in new_lines if line not in old_lines],
         properties_removed=[line for line in old_lines if line not in new_lines],
+        is_owners=all(version.voice == OWNERS for version in (before, after) if version),
     )
 
 

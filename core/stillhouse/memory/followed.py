@@ -14,10 +14,6 @@ class Followed:
     def episodes_in(self, file: str) -> set[str]:
         return set(self._database.column("SELECT episode FROM file_episodes WHERE file = ? AND until IS NULL", file))
 
-    def ever_held_by(self, file: str) -> set[str]:
-        sql = "SELECT episode FROM file_episodes JOIN episodes ON episodes.id = episode WHERE file_episodes.file = ?"
-        return set(self._database.column(sql, file))
-
     def knows(self, file: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM file_episodes WHERE file = ? LIMIT 1", file))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from stillhouse.errors import NotFound
-from stillhouse.memory.episodes import IS_GONE, TO_DISTILL
+from stillhouse.memory.episodes import TO_DISTILL
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import Record, make_id, stamp
 from stillhouse.text.clean import one_line, well_formed
@@ -33,7 +33,8 @@ class Import(Origin):
     episodes: int
     public_episodes: int
     undistilled: int
-    has_your_words: bool
+    as_owner: bool | None
+    """Whether its words were last declared to be the owner's. None if no import has said."""
 
 
 class Imports:
@@ -41,7 +42,7 @@ class Imports:
         self._database = database
 
     def mark(self, origin: Origin, is_public: bool | None, now: datetime) -> None:
-        sql = "INSERT INTO imports VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET is_public = ?4"
+        sql = "INSERT INTO imports VALUES (?1, ?2, ?3, ?4, NULL) ON CONFLICT DO UPDATE SET is_public = ?4"
         self._database.execute(sql, origin.id, origin.name, stamp(now), is_public)
 
     def add(self, import_id: str, episodes: Iterable[str], now: datetime) -> None:
@@ -66,10 +67,12 @@ class Imports:
     def holding(self, episode_id: str) -> list[str]:
         return self._database.column("SELECT import FROM import_episodes WHERE episode = ? ORDER BY 1", episode_id)
 
-    def has_owners_words(self, import_id: str) -> bool:
-        excerpts = f"{_HELD} JOIN excerpts USING (episode)"
-        sql = f"SELECT 1 FROM {excerpts} WHERE import = ? AND is_owners AND NOT {IS_GONE} LIMIT 1"
-        return bool(self._database.value(sql, import_id))
+    def claim(self, import_id: str, as_owner: bool) -> None:
+        self._database.execute("UPDATE imports SET as_owner = ? WHERE id = ?", as_owner, import_id)
+
+    def as_owner(self, import_id: str) -> bool | None:
+        said = self._database.value("SELECT as_owner FROM imports WHERE id = ?", import_id)
+        return None if said is None else bool(said)
 
     def lacking(self, import_id: str, episodes: Iterable[str]) -> list[str]:
         sql = (
@@ -83,13 +86,14 @@ class Imports:
 
     def latest(self, limit: int, offset: int) -> list[Import]:
         rows = self._database.rows(
-            "SELECT imports.id, name, imports.at, NOT max(reader) AS is_public, sum(NOT reader) AS public_episodes, "
+            "SELECT imports.id, name, imports.at, as_owner, NOT max(reader) AS is_public, "
+            "sum(NOT reader) AS public_episodes, "
             f"count(*) AS episodes, sum({TO_DISTILL}) AS undistilled "
             f"FROM imports JOIN ({_HELD}) ON import = imports.id GROUP BY 1 ORDER BY imports.at DESC LIMIT ? OFFSET ?",
             limit,
             offset,
         )
-        return [Import(**row, has_your_words=self.has_owners_words(row["id"])) for row in rows]
+        return [Import(**row) for row in rows]
 
     def episodes_of(self, import_id: str) -> list[str]:
         found = self._database.column(f"SELECT episode FROM {_HELD} WHERE import = ?", import_id)

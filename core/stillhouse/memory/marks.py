@@ -54,6 +54,18 @@ class ImportGrown(Decided):
         memory.audiences.sort(self.episodes)
 
 
+class ImportClaimed(Decided):
+    """So that a terminal asks only once whose words a path holds."""
+
+    kind = "claimed"
+
+    id: str
+    as_owner: bool
+
+    def redo(self, memory: Memory, at: datetime) -> None:
+        memory.imports.claim(self.id, self.as_owner)
+
+
 def add_earlier_versions(memory: Memory, import_id: str, now: datetime) -> None:
     """To an import that has been made private. Its files may have come in before, with a public folder."""
     earlier = memory.imports.lacking(import_id, sorted(memory.followed.ever_beside(memory.imports.members(import_id))))

@@ -138,7 +138,7 @@ class Memory:
         """Blank what the database holds of these episodes, sources and patterns."""
         numbers = self.patterns.numbers_among(ids)
         self.episodes.erase(ids)
-        self.documents.erase(ids)
+        self.excerpts.relabel(part for part in self.documents.erase(ids) if not self.episodes.is_erased(part))
         self.excerpts.erase(ids)
         self.cases.erase(ids)
         self.imports.forget_erased()

@@ -288,6 +288,8 @@ CREATE INDEX changes_by_time ON changes (at);
 CREATE TABLE labels (episode TEXT PRIMARY KEY, document TEXT NOT NULL, record TEXT NOT NULL);
 CREATE INDEX labels_by_document ON labels (document);
 
+ALTER TABLE imports ADD COLUMN as_owner INTEGER;
+
 -- `words` is a hash of what is embedded.
 ALTER TABLE excerpts ADD COLUMN stretch TEXT;
 ALTER TABLE excerpts ADD COLUMN words INTEGER;

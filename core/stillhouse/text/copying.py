@@ -1,5 +1,6 @@
 """When one text counts as a copy of another."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -32,6 +33,24 @@ def keeps_most_of(old: str, new: str) -> bool:
     """As a copy does, or an edit, under whatever name."""
     terms = _terms(old)
     return len(terms & _terms(new)) * 2 > len(terms)
+
+
+class Originals:
+    """`keeps_most_of` for many old texts at once."""
+
+    def __init__(self, texts: Iterable[str]) -> None:
+        self._sizes: list[int] = []
+        self._holding: dict[str, list[int]] = {}
+        for number, terms in enumerate(map(_terms, texts)):
+            self._sizes.append(len(terms))
+            for term in terms:
+                self._holding.setdefault(term, []).append(number)
+
+    def any_kept_by(self, new: str) -> bool:
+        shared = Counter(
+            number for term in (_terms(new) if self._sizes else ()) for number in self._holding.get(term, ())
+        )
+        return any(count * 2 > self._sizes[number] for number, count in shared.items())
 
 
 @lru_cache(256)

@@ -55,7 +55,9 @@ def fields_as_written(text: str) -> tuple[dict[str, list[str]], str]:
     if not block or _FIELD.sub("", _REMARK.sub("", block[1])).strip():
         return {}, text
     # Each is read by itself, since one line that is not valid YAML would cost them all.
-    fields = {one_line(name).strip("\"'").lower(): _values(rest) for name, rest in _FIELD.findall(block[1])}
+    fields: dict[str, list[str]] = {}
+    for name, rest in _FIELD.findall(block[1]):
+        fields.setdefault(one_line(name).strip("\"'").lower(), []).extend(_values(rest))
     return fields, text[block.end() :]
 
 

@@ -39,6 +39,7 @@ def parsed(text: str) -> Parsed:
     if text[:1].isalpha() and len(found.lines) == 1:  # As most messages are.
         return found
     quotations = 0
+    are_closed = True
     for token in _parser().parse(_without_front_matter(text)):
         quotations += token.nesting * (token.tag == "blockquote")
         if not token.map or quotations:
@@ -54,8 +55,8 @@ def parsed(text: str) -> Parsed:
             case "table_open":
                 found.kinds.update({line: Kind.ROW for line in range(start + 2, end) if "|" in found.lines[line]})
                 found.kinds.update({start: Kind.HEADER, start + 1: None})
-            case "html_block" if _TABLE_TAG.search(token.content):
-                _note_html_table(found, start)
+            case "html_block" if are_closed and _TABLE_TAG.search(token.content):
+                are_closed = _note_html_table(found, start)
     return found
 
 
@@ -73,17 +74,18 @@ def _note_heading(found: Parsed, start: int, end: int, level: int) -> None:
         found.underlined[start] = level
 
 
-def _note_html_table(found: Parsed, start: int) -> None:
-    """Markdown ends it at an empty line, and a browser at its closing tag."""
+def _note_html_table(found: Parsed, start: int) -> bool:
+    """Markdown ends it at an empty line, and a browser at its closing tag. Return whether it has one."""
     if start < next(reversed(found.html_tables.values()), 0):
-        return
+        return True
     depth = 0
     for end in range(start + 1, len(found.lines) + 1):
         tags = _TABLE_TAG.findall(found.lines[end - 1])
         depth += tags.count("") - tags.count("/")
         if tags and depth <= 0:
-            break
-    found.html_tables[start] = end
+            found.html_tables[start] = end
+            return True
+    return False
 
 
 @cache

@@ -149,7 +149,7 @@ def _are_the_owners(agent: "Agent", paths: list[Path]) -> bool:
     from stillhouse.importing import has_unsigned_words, origin_of
     from stillhouse.store import expanded
 
-    known = {it.id: it.has_your_words for it in agent.imports(limit=MOST_IMPORTS)}
+    known = {it.id: it.as_owner for it in agent.imports(limit=MOST_IMPORTS)}
     answers = {known.get(origin_of(path).id) for path in map(expanded, paths) if has_unsigned_words(path)}
     if answers == {True}:
         warn("As before, they are taken as your own words. --author NAME says otherwise.")

@@ -65,6 +65,8 @@ class Document(Record):
     """Its file's own time."""
     authors: list[Text] = []
     format: str
+    as_saved: Text = ""
+    """For a note, the text that earlier releases stored."""
     is_exported: bool = False
     """Then it stays when a later export lacks it."""
 

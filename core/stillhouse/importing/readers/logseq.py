@@ -10,7 +10,7 @@ from stillhouse.importing.readers.items import (
     Reader,
     Skipped,
 )
-from stillhouse.importing.readers.note import note_of, split_note
+from stillhouse.importing.readers.note import MAX_BYTES, note_of, split_note
 from stillhouse.importing.readers.obsidian import without_links
 
 CONFIG = "logseq/config.edn"
@@ -31,7 +31,7 @@ def _read(file: File) -> Iterator[Item]:
     if root is not None and file.place.is_relative_to(root / "logseq"):
         yield Skipped(reason="a template, or a stale copy")
         return
-    fields, text = split_note(file)
+    fields, text = split_note(file, file.text(MAX_BYTES))
     first = _OF_THE_PAGE.match(text)
     if first:
         fields |= {name.lower(): [value.strip()] for name, value in _PROPERTY.findall(first[0]) if name != "id"}

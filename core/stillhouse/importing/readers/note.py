@@ -19,10 +19,10 @@ ENDINGS = (".md", ".markdown", ".txt", ".text", ".org", ".rst", ".mdx", ".qmd", 
 
 Fields = Mapping[str, list[str]]
 
-_LINK = re.compile(r"\[\[([^\[\]|]+)[^\[\]]*\]\]")
+_LINK = re.compile(r"\[\[([^\[\]|]++)[^\[\]]*+\]\]")
 _PICTURE = re.compile(
     r"data:[\w/+.;=-]{0,100};base64,[\w+/=%]*(?:\n[\w+/=]{40,})*"
-    r"|<svg\b(?:(?!<svg\b).)*?</svg>"
+    r"|^[ \t]{0,9}<svg\b(?:(?!<svg\b|^```).)*?</svg>"
     r"|^```(?:compressed-json|drawio|tldraw|json !!!_START_OF_TLDRAW|json\s+\{\s*\"type\": \"excalidraw\")"
     r"(?:(?!^```).)*^```",
     re.MULTILINE | re.DOTALL,
@@ -36,9 +36,8 @@ _WORKS = re.compile(r"\b(?:books?|films?|movies?|reading)\b", re.IGNORECASE)
 _COPIED = re.compile(r"clip|highlight|kindle|readwise", re.IGNORECASE)
 
 
-def split_note(file: File) -> tuple[dict[str, list[str]], str]:
+def split_note(file: File, text: str) -> tuple[dict[str, list[str]], str]:
     """Its fields, and its text as Markdown."""
-    text = file.text(MAX_BYTES)
     if file.ending != ".org":
         return fields_as_written(text)
     fields = {name.lower(): [value] for name, value in _ORG_FIELD.findall(text)}
@@ -118,10 +117,11 @@ def _properties(fields: Fields) -> tuple[dict[str, str], list[str]]:
 
 
 def _read(file: File) -> Iterator[Item]:
+    text = file.text(MAX_BYTES)
     if file.ending in ENDINGS or not file.ending:
-        yield note_of(file.name, *split_note(file), "note")
+        yield note_of(file.name, *split_note(file, text), "note").model_copy(update={"as_saved": text})
     else:  # In a script or a log, # begins no heading.
-        yield Document(name=file.name, blocks=[Paragraph(file.text(MAX_BYTES))], format="note")
+        yield Document(name=file.name, blocks=[Paragraph(text)], format="note")
 
 
 READER = Reader("note", ENDINGS, lambda _: True, _read)

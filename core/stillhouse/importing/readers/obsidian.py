@@ -11,7 +11,7 @@ from stillhouse.importing.readers.items import (
     Skipped,
     records,
 )
-from stillhouse.importing.readers.note import note_of, split_note
+from stillhouse.importing.readers.note import MAX_BYTES, note_of, split_note
 from stillhouse.store.records import Record
 
 _LINK = re.compile(r"(!?)\[\[(?:[^\[\]|\n]{0,300}\|)?([^\[\]\n]{1,300})\]\]")
@@ -31,8 +31,10 @@ def _read(file: File) -> Iterator[Item]:
     if _is_a_template(file):
         yield Skipped(reason="a template, or a stale copy")
         return
-    fields, text = split_note(file)
-    yield note_of(file.name, fields, without_links(text), "obsidian")
+    saved = file.text(MAX_BYTES)
+    fields, text = split_note(file, saved)
+    note = note_of(file.name, fields, without_links(text), "obsidian")
+    yield note.model_copy(update={"as_saved": without_links(saved)})
 
 
 def _is_a_template(file: File) -> bool:
