@@ -292,7 +292,7 @@ def test_the_decisions_of_an_older_release_are_carried_into_the_log(home, ollama
         assert decisions() == before
 
 
-SECOND_EPISODE = 6
+SECOND_EPISODE = 5
 """Its line in the log, which begins with two records of the import."""
 
 

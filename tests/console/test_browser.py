@@ -191,6 +191,9 @@ def test_markup_stays_text_on_every_page_and_none_is_wider_than_a_phone(life, vo
     [proposal] = run(api, "insight")["result"]["proposals"]
     ollama.script = lambda _: {"answer": MARKUP}
     api.post("/ask", json={"text": MARKUP}).raise_for_status()
+    for dose in ("5 mg", MARKUP):
+        note = f"---\nward: {MARKUP}\n---\n# {MARKUP}\n\n- {MARKUP}\n\n| {MARKUP} | Dose |\n|-|-|\n| Tabby | {dose} |"
+        api.post("/imports", params={"format": "note", "name": "cat.md", "key": "cat"}, content=note).raise_for_status()
     api.post(f"/proposals/{proposal['id']}/trial").raise_for_status()
     with host.workspace(print) as workspace, workspace.database.transaction():
         notice(workspace.database, "markup", MARKUP, life.clock())

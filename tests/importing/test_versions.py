@@ -361,7 +361,7 @@ def test_a_prompt_has_what_a_note_says_of_itself(agent, tell, ollama):
     assert "People/ada.md\nAlso called: The Beekeeper\nphone: 0123\nKeeps nine hives." in prompt_of(ollama.chats[-1])
 
 
-def test_a_slow_format_is_read_again_only_if_its_bytes_or_its_voice_change(agent, folder_of, monkeypatch):
+def test_a_file_is_read_again_only_if_its_bytes_or_its_voice_change(agent, folder_of, monkeypatch):
     read = []
     items_in = importer.items_in
     monkeypatch.setattr(importer, "items_in", lambda item: read.append(item) or items_in(item))

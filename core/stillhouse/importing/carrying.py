@@ -26,7 +26,7 @@ def carry_over_reading(memory: Memory, olds: Sequence[OldPart], news: Sequence[E
     read = {line.meaning for old in olds for line in _read_lines(memory, old)}
     if not read:
         return []
-    homes = {line.meaning: part.id for part in news for line in part.lines}
+    homes = {line.meaning: name for part in news for name in [part.id] for line in part.lines}
     lessons: dict[str, list[int]] = {}
     for old in olds:
         kept = [line for line in old.lines if line.meaning in homes]

@@ -104,7 +104,9 @@ class Filer:
             records = [entry for entry in batch if isinstance(entry, Record)]
             revised = [(entry, revision) for entry in batch for revision in self._revision(entry)]
             revisions = [revision for _, revision in revised]
-            episodes = {it.id: it.episode for it in records} | {it.id: it for each in revisions for it in each.new}
+            episodes = {it.id: it.episode for it in records} | {
+                name: it for each in revisions for name, it in each.new.items()
+            }
             ids = [it.id for it in records] + [part for each in revisions for part in each.after.parts]
             new = {
                 name: it
@@ -137,20 +139,20 @@ class Filer:
     ) -> None:
         memory = self.memory
         now = self.clock()
-        parts = {part.id for revision in revisions for part in revision.new}
+        parts = {name for revision in revisions for name in revision.new}
         texts = [Text([name], [episode.text], ()) for name, episode in new.items() if name not in parts]
         for revision in revisions:
-            fresh = [part for part in revision.new if part.id in new]
+            fresh = {name: body_of(part) for name, part in revision.new.items() if name in new}
             earlier = revision.before.parts if revision.before else ()
-            texts.append(Text([part.id for part in fresh], list(map(body_of, fresh)), earlier))
+            texts.append(Text(list(fresh), list(fresh.values()), earlier))
         is_one_file = all(entry.item.is_named for entry in batch if not isinstance(entry, Record))
         decisions = self.marking.file(ids, episodes.values(), origins, now) if origins and ids else []
         decisions += self.marking.exceptions(texts, origins[0], now, is_named=is_one_file) if origins and ids else []
         carried = []
         for revision in revisions:
             if revision.replaced:
-                fresh = [part for part in revision.new if part.id in new]
-                carried += carry_over_reading(memory, revision.replaced, fresh, now)
+                successors = [part for name, part in revision.new.items() if name in new]
+                carried += carry_over_reading(memory, revision.replaced, successors, now)
         left = set[str]()
         for decided in self._changes(batch, revisions):
             decided.redo(memory, now)

@@ -30,6 +30,7 @@ from stillhouse.text.words import words
 
 BATCH_CHARACTERS = 2_000_000
 BATCH_ENTRIES = 500
+MOST_SEALED_BYTES = 200_000_000
 MEGABYTE = 1_000_000
 FEWEST_MEGABYTES_SHOWN = 5
 NOT_YOUR_MAIL = (
@@ -131,8 +132,10 @@ class Importer:
             yield Emptied(item, key)
 
     def _seal(self, item: Input) -> str:
-        """A hash of all that decides what a document reads as."""
-        if not (isinstance(item.how, Reader) and isinstance(item.file.tree, Disk) and item.how.is_slow):
+        """A hash of all that decides what a document reads as. While that is the same, it is not read again."""
+        if not (
+            isinstance(item.how, Reader) and isinstance(item.file.tree, Disk) and item.file.size <= MOST_SEALED_BYTES
+        ):
             return ""
         file = item.file
         content = content_id(Path(file.place))
@@ -140,6 +143,7 @@ class Importer:
             [
                 content,
                 _own_source(),
+                item.how.read.__qualname__,
                 repr((item.origin, self.terms.speaker, self.terms.public, file.name, file.named_encoding)),
             ]
         )

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property, partial
@@ -52,7 +52,8 @@ class Arrival:
 class Revision:
     before: Version | None
     after: Version
-    new: Sequence[Episode] = ()
+    new: Mapping[str, Episode] = field(default_factory=dict)
+    """The parts that the last version lacks, by id."""
     replaced: Sequence[OldPart] = ()
 
     @property
@@ -106,7 +107,7 @@ class Versions:
     def next(self, arrival: Arrival) -> Revision:
         before = self.at(arrival.file)
         voice = arrival.voice
-        new: list[Episode] = []
+        new: dict[str, Episode] = {}
         replaced: list[OldPart] = []
         if before and self._has_the_same_parts(before, arrival):
             voice = before.voice
@@ -191,7 +192,7 @@ class Versions:
                 found.setdefault(text, []).append((version, characters))
         return found
 
-    def _edited(self, arrival: Arrival, before: Version | None) -> tuple[list[str], list[Episode], list[OldPart]]:
+    def _edited(self, arrival: Arrival, before: Version | None) -> tuple[list[str], dict[str, Episode], list[OldPart]]:
         """All its parts, the new ones, and those whose place they take."""
         blank = arrival.blank
         stored = self._old_parts(before) if before else []
@@ -201,19 +202,22 @@ class Versions:
         if before and self._goes_public(before, arrival):
             usable = [old for old in olds if old.logged.episode.details.get("file") == arrival.about.name]
         parts = []
-        new = []
+        new = {}
         for part in in_parts(arrival.lines, usable, blank):
-            if isinstance(part, Episode):
-                new.append(self._unerased(part))
-            parts.append(part.logged.id if isinstance(part, OldPart) else new[-1].id)
+            if isinstance(part, OldPart):
+                parts.append(part.logged.id)
+            else:
+                name, new[name] = self._unerased(part)
+                parts.append(name)
         kept = set(parts)
         return parts, new, [old for old in olds if old.logged.id not in kept]
 
-    def _unerased(self, part: Episode) -> Episode:
-        """The importer has let an erased file in again, and then all of it comes in."""
-        while self.memory.episodes.is_erased(part.id):
-            part = part.model_copy(update={"details": part.details | {"after": part.id}})
-        return part
+    def _unerased(self, part: Episode) -> tuple[str, Episode]:
+        """With its id. The importer has let an erased file in again, and then all of it comes in."""
+        name = part.id
+        if self.memory.episodes.is_erased(name):
+            return self._unerased(part.model_copy(update={"details": part.details | {"after": name}}))
+        return name, part
 
     def _old_parts(self, version: Version) -> list[OldPart]:
         loaded = filter(None, map(self.memory.episodes.load, () if version.records else dict.fromkeys(version.parts)))

@@ -22,7 +22,7 @@ class Stretch(NamedTuple):
 
 
 def markdown_lines(text: str) -> list[Line]:
-    return list(placed(parsed(text).marked()))
+    return list(placed(parsed(text, lists_matter=False).marked()))
 
 
 def cut(text: str, lines: Sequence[Line], apart: Collection[int] = ()) -> list[Stretch]:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_HEADING_OR_TABLE = re.compile(r"(?:\A|[\r\n])[ \t]*+(?:#|[-=|:][-=|: \t]*+(?![^\r\n]))")
 _TABLE_TAG = re.compile(r"<(/?)table\b", re.IGNORECASE)
 
 
@@ -34,9 +35,9 @@ class Parsed(NamedTuple):
             plain = Kind.MORE if kind in (Kind.PARAGRAPH, Kind.ITEM, Kind.MORE) else Kind.PARAGRAPH
 
 
-def parsed(text: str) -> Parsed:
+def parsed(text: str, *, lists_matter: bool = True) -> Parsed:
     found = Parsed(_LINE_END.split(text), {}, {}, {})
-    if text[:1].isalpha() and len(found.lines) == 1:  # As most messages are.
+    if not (lists_matter or _HEADING_OR_TABLE.search(text)):  # Most messages have neither, and parsing is slow.
         return found
     quotations = 0
     are_closed = True

@@ -37,7 +37,7 @@ from stillhouse.importing.readers.items import Format, Reader, Records
 
 START_OF_TEXT = 8000
 
-READERS: list[Reader] = [
+READERS: list[Reader] = [obsidian.TEMPLATES] + [
     module.READER
     # The first that recognises a file reads it.
     for module in (

@@ -75,4 +75,4 @@ def _xml(book: Listed, path: str) -> "_Element":
     return root
 
 
-READER = Reader("EPUB", (".epub",), lambda _: True, _read, is_slow=True)
+READER = Reader("EPUB", (".epub",), lambda _: True, _read)

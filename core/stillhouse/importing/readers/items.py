@@ -95,8 +95,6 @@ class Reader:
     """It may raise ValueError, with the cause and the fix."""
     brings: Callable[[File, str], bool] | None = None
     """Whether the file at this path, from the folder of one of its own, came with that and is nobody's words."""
-    is_slow: bool = False
-    """Then a file is not read again while its bytes are the same. What it yields must depend on nothing else."""
 
 
 def named_like(pattern: str) -> Callable[[File, str], bool]:

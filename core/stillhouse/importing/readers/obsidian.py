@@ -28,9 +28,6 @@ def without_links(text: str) -> str:
 
 
 def _read(file: File) -> Iterator[Item]:
-    if _is_a_template(file):
-        yield Skipped(reason="a template, or a stale copy")
-        return
     saved = file.text(MAX_BYTES)
     fields, text = split_note(file, saved)
     note = note_of(file.name, fields, without_links(text), "obsidian")
@@ -39,7 +36,8 @@ def _read(file: File) -> Iterator[Item]:
 
 def _is_a_template(file: File) -> bool:
     root = file.root_with(".obsidian")
-    assert root is not None
+    if root is None:
+        return False
     places = (".obsidian/templates.json", ".obsidian/plugins/templater-obsidian/data.json")
     found = (
         it
@@ -50,4 +48,7 @@ def _is_a_template(file: File) -> bool:
     return any(folder and file.place.is_relative_to(root / folder) for folder in folders)
 
 
+TEMPLATES = Reader(
+    "Obsidian", (".md",), _is_a_template, lambda _: iter([Skipped(reason="a template, or a stale copy")])
+)
 READER = Reader("Obsidian", (".md",), lambda file: file.root_with(".obsidian") is not None, _read)

@@ -282,4 +282,4 @@ def _form_field(element: Element, line: Line) -> None:
     line.add("".join(values["Dropdown_ListEntry"][chosen : chosen + 1]))
 
 
-READER = Reader("OpenDocument", (".odt", ".ott", ".odp"), lambda _: True, _read, is_slow=True)
+READER = Reader("OpenDocument", (".odt", ".ott", ".odp"), lambda _: True, _read)

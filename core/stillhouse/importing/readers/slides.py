@@ -176,4 +176,4 @@ def _slots(row: Element) -> Iterator[Slot]:
         yield Slot(cell, start, integer(cell.get("gridSpan")), is_covered, is_header=False)
 
 
-READER = Reader("PowerPoint", (".pptx", ".pptm", ".ppsx"), lambda _: True, _read, is_slow=True)
+READER = Reader("PowerPoint", (".pptx", ".pptm", ".ppsx"), lambda _: True, _read)

@@ -18,4 +18,4 @@ def _read(file: File) -> Iterator[Item]:
     yield document.model_copy(update={"left_out": [*sorted(unread), *document.left_out]})
 
 
-READER = Reader("spreadsheet", (".xlsx", ".xlsm", ".ods"), lambda _: True, _read, is_slow=True)
+READER = Reader("spreadsheet", (".xlsx", ".xlsm", ".ods"), lambda _: True, _read)

@@ -241,4 +241,4 @@ def _rows(element: Element) -> Iterator[list[Slot]]:
         yield slots
 
 
-READER = Reader("Word", (".docx", ".docm", ".dotx", ".dotm"), lambda _: True, _read, is_slow=True)
+READER = Reader("Word", (".docx", ".docm", ".dotx", ".dotm"), lambda _: True, _read)

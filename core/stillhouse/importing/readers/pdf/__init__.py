@@ -17,4 +17,4 @@ def _read(file: File) -> Iterator[Item]:
     yield document_in(file)
 
 
-READER = Reader("PDF", (".pdf",), lambda _: True, _read, is_slow=True)
+READER = Reader("PDF", (".pdf",), lambda _: True, _read)
