@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from stand_ins.documents.pdf import Report, Sheet, mutated, pdf_of, stream
+from stand_ins.documents.pdf import Report, Sheet, mutated, pdf_of, stream, width_of
 from stillhouse.importing.lines import Unreadable
 from stillhouse.importing.readers.items import Document
 from stillhouse.importing.readers.pdf import limits
@@ -139,6 +139,24 @@ def test_a_raised_ending_joins_its_own_line_and_not_the_one_above():
     sheet = Sheet().lines(50, 200, ["Rack it on the", "coming May 3"], leading=11).text(110, 206, "rd", 6)
 
     assert texts_on(sheet) == ["Rack it on the coming May 3rd"]
+
+
+def test_a_figure_that_is_lowered_far_stays_in_its_word():
+    after = 50 + width_of("H")
+    sheet = Sheet().text(50, 200, "H").text(after, 205, "2", 8).text(after + width_of("2", 8), 200, "O")
+
+    assert texts_on(sheet) == ["H₂O"]
+
+
+def test_a_struck_figure_is_parted_from_the_one_that_follows_it():
+    assert texts_on(Sheet().text(50, 200, "350410").rule(50, 197, 50 + width_of("350"), 197)) == ["~~350~~ 410"]
+
+
+def test_a_list_below_a_table_and_to_its_left_is_none_of_its_rows():
+    header, *rows = [["Cask", "Price"], *([f"Lot {number}", f"{number}.25"] for number in range(12))]
+    sheet = Sheet().rows([250, 350], 200, [header, *rows]).rows([50, 70], 408, [["1", "Rinse"], ["2", "Fill"]])
+
+    assert Table(header, rows) in blocks_on(sheet)
 
 
 def test_a_row_of_dots_is_no_word():

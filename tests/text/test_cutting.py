@@ -1,10 +1,11 @@
 from datetime import date
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stillhouse.text import cutting
+from stillhouse.text import cutting, markdown
 from stillhouse.text.cutting import MOST_CHARACTERS, markdown_lines
 from stillhouse.text.figures import figures
 from stillhouse.text.periods import periods_in
@@ -76,3 +77,13 @@ def test_a_figure_has_one_value_however_it_is_written():
     assert list(figures("1,200 or 1200; 2,5 or 2.50; 0,050 or .05; 09:00; 100; -18; 3-4")) == [
         *("1200", "2.5", "0.05", "9", "100", "-18", "3", "4")
     ]
+
+
+@given(
+    st.lists(LINES | st.sampled_from(["- item", "  - inner", "> # quoted", "===", "1. step"]), max_size=30),
+    st.integers(3, 6),
+)
+def test_markdown_reads_the_same_in_windows_of_any_size(lines, window):
+    whole = markdown.parsed("\n".join(lines))
+    with patch.object(markdown, "WINDOW_LINES", window):
+        assert markdown.parsed("\n".join(lines)) == whole

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from stillhouse.text.front_matter import fields_as_written
@@ -10,6 +11,9 @@ from stillhouse.text.lines import LONGEST_HEADING, Kind
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+WINDOW_LINES = 500
 
 _LINE_END = re.compile(r"\r\n?|\n")
 _HEADING_OR_TABLE = re.compile(r"(?:\A|[\r\n])[ \t]*+(?:#|[-=|:][-=|: \t]*+(?![^\r\n]))")
@@ -39,14 +43,14 @@ def parsed(text: str, *, lists_matter: bool = True) -> Parsed:
     found = Parsed(_LINE_END.split(text), {}, {}, {})
     if not (lists_matter or _HEADING_OR_TABLE.search(text)):  # Most messages have neither, and parsing is slow.
         return found
-    quotations = 0
+    quoted_until = 0
     are_closed = True
-    for token in _parser().parse(_without_front_matter(text)):
-        quotations += token.nesting * (token.tag == "blockquote")
-        if not token.map or quotations:
+    for token, start, end in _blocks(_for_the_parser(text)):
+        if start < quoted_until:
             continue
-        start, end = token.map
         match token.type:
+            case "blockquote_open":
+                quoted_until = end
             case "heading_open" if token.level == 0 or found.lines[start].lstrip().startswith("#"):
                 _note_heading(found, start, end, int(token.tag[1]))
             case "list_item_open":
@@ -54,17 +58,39 @@ def parsed(text: str, *, lists_matter: bool = True) -> Parsed:
             case "hr":
                 found.kinds[start] = None
             case "table_open":
-                found.kinds.update({line: Kind.ROW for line in range(start + 2, end) if "|" in found.lines[line]})
-                found.kinds.update({start: Kind.HEADER, start + 1: None})
+                rows = takewhile(lambda row: "|" in found.lines[row], range(start + 2, len(found.lines)))
+                found.kinds.update({start: Kind.HEADER, start + 1: None} | dict.fromkeys(rows, Kind.ROW))
             case "html_block" if are_closed and _TABLE_TAG.search(token.content):
                 are_closed = _note_html_table(found, start)
     return found
 
 
-def _without_front_matter(text: str) -> str:
-    """Its closing line would make a heading of its last field. Its lines stay, as empty ones."""
+def _for_the_parser(text: str) -> list[str]:
+    """Front matter would end in a heading, and a row takes three tokens a cell. Both become empty lines."""
     body = fields_as_written(text)[1]
-    return "\n" * len(_LINE_END.findall(text, 0, len(text) - len(body))) + body
+    lines = [""] * len(_LINE_END.findall(text, 0, len(text) - len(body))) + _LINE_END.split(body)
+    is_in_a_table = False
+    for number, line in enumerate(lines):
+        if is_in_a_table and "|" in line:
+            lines[number] = ""
+        else:
+            is_in_a_table = "|" in line and "-" in line and not line.strip("|-: \t")
+    return lines
+
+
+def _blocks(lines: list[str]) -> Iterator[tuple["Token", int, int]]:
+    """Each with its first line and the one after its last. Tokens are large, so a long text is parsed in windows."""
+    first = 0
+    window = WINDOW_LINES
+    while first < len(lines):
+        text = "\n".join(lines[first : first + window])
+        tokens = [(it, it.map[0], it.map[1]) for it in _parser().parse(text) if it.map]
+        outer = [start for it, start, _ in tokens if it.level == (it.type == "list_item_open")]
+        # The last block may go on past the window, so the next window begins with it.
+        done = window if first + window >= len(lines) or not outer else outer[-1]
+        yield from ((it, first + start, first + end) for it, start, end in tokens if start < done)
+        first += done
+        window = WINDOW_LINES if done else window * 2
 
 
 def _note_heading(found: Parsed, start: int, end: int, level: int) -> None:

@@ -88,14 +88,13 @@ def _strike(words: list[Word], across: list[Box], marked: list[Box]) -> None:
     for word in words if across or marked else ():
         through = across[bisect(levels, word.base - 0.45 * word.size) : bisect(levels, word.base - 0.15 * word.size)]
         # A line that runs on past the words is part of a drawing.
-        is_struck = any(
-            rule.left < word.left + 1
-            and word.right - 0.4 * word.size < rule.right
-            and _is_within_text(rule, word, words)
-            for rule in through
-        )
-        if (is_struck and not word.is_field) or any(box.holds(*word.box(0).middle) for box in marked):
+        ends = [it.right for it in through if it.left < word.left + 1 < it.right and _is_within_text(it, word, words)]
+        end = word.left if word.is_field else max(ends, default=word.left)
+        if word.right - 0.4 * word.size < end > word.left or any(box.holds(*word.box(0).middle) for box in marked):
             word.text = struck(word.text).strip()
+        elif end - word.left > 0.4 * word.size:  # What replaces it follows without a space.
+            letters = round(len(word.text) * (end - word.left) / (word.right - word.left))
+            word.text = f"{struck(word.text[:letters])}{word.text[letters:]}".strip()
 
 
 def _is_within_text(rule: Box, word: Word, words: list[Word]) -> bool:

@@ -87,6 +87,8 @@ def _end(lines: Sequence[Line], phrases: Sequence[Phrases], first: int) -> int:
         leading = (line.base - lines[at - 1].base) / line.size
         if leading > WIDEST_LEADING or not 0.7 < line.size / lines[at - 1].size < 1.3:
             break
+        if end - first > 2 and line.right < min(row.left for row in lines[first:end]):  # It stands beside the table.
+            break
         if len(phrases[at]) > 1:
             if leading > 2.2 and end - first > 2 and _heads_another(phrases[at], phrases[end - 1], fullest):
                 break

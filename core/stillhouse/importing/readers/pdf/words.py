@@ -160,7 +160,7 @@ def _with_scripts(words: list[Word]) -> list[Word]:
             if (
                 turn == other_turn
                 and 0.4 * larger < size < 0.9 * larger
-                and (0.05 < rise < 0.7 or -0.45 < rise < -0.05)
+                and (0.05 < rise < 0.7 or -0.55 < rise < -0.05)
             ):
                 for word in levels[turn, base, size]:
                     _attach(word, levels[turn, other_base, larger])
