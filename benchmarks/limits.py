@@ -39,6 +39,10 @@ def inputs(folder):
         "200 MB of JSON Lines": ("a.jsonl", (f'{{"text": "a{n}. {text}"}}\n' for n in numbers)),
         "200 MB in one JSON array": ("b.json", chain("[", (f'{{"text": "b{n}. {text}"}},' for n in numbers), "]")),
         "200 MB of CSV": ("c.csv", chain(["text,author\n"], (f"c{n}. {text},wren\n" for n in numbers))),
+        "A table of 200,000 rows": (
+            "t.csv",
+            chain(["Lot,Malt,Sacks,Price\n"], (f"{n},Amber {n},{n % 97},{n}.50\n" for n in range(200_000))),
+        ),
         "One line of 1 GB": ("d.jsonl", ("x" * 10**6 for _ in range(1000))),
         "JSON nested 10,000,000 deep": ("e.json", ["[" * 10**7]),
     }
