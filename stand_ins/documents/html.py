@@ -9,6 +9,7 @@ STYLES = """
 @media screen and (min-width: 800px) { .wide { display: block } }
 @media print { .lit { display: none } }
 p.gone.back { display: block }
+.pale { color: #FFF }
 .power { vertical-align: super }
 """
 HIDING = [
@@ -17,15 +18,21 @@ HIDING = [
     '<span style="visibility:hidden"><b>{}</b></span>',
     '<span style="font-size:0px">{}</span>',
     '<span style="opacity:0">{}</span>',
-    '<span style="position:absolute;left:-9999px">{}</span>',
+    '<span style="font-size:1pt">{}</span>',
     '<span style="display:inline-block;max-height:0;overflow:hidden">{}</span>',
     '<span class="lit gone">{}</span>',
     "<!-- {} -->",
-    "<script>let a = '<p>{}'</script>",
     "<style>/* {} */</style>",
     "<template><p>{}</p></template>",
     '<input type="hidden" value="{}">',
     '<img alt="" src="data:image/png;base64,{}">',
+]
+# A page has one kind or the other, since a script or a placed element leaves its colours in doubt.
+BY_PLACE = ['<span style="position:absolute;left:-9999px">{}</span>', "<script>let a = '<p>{}'</script>"]
+BY_COLOUR = [
+    '<span class="pale"><b>{}</b></span>',
+    '<font color="white">{}</font>',
+    '<span style="background:#036"><i style="color:rgb(0, 51, 102)">{}</i></span>',
 ]
 RAISED = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
@@ -36,6 +43,7 @@ class RandomPage:
     def __init__(self, seed, blocks=12):
         self._random = random.Random(seed)
         self._numbers = count(100)
+        self._hiding = HIDING + (BY_COLOUR if seed % 2 else BY_PLACE)
         self.seen = []
         body = "".join(self._block(0) for _ in range(blocks))
         self.html = f'<!doctype html><meta charset="utf-8"><title>A page</title><style>{STYLES}</style><body>{body}'
@@ -55,7 +63,7 @@ class RandomPage:
         choice = self._random.choice
         match self._random.randrange(14):
             case 0:
-                return f"{self._word()} {choice(HIDING).format(f'hidden{next(self._numbers)}')}"
+                return f"{self._word()} {choice(self._hiding).format(f'hidden{next(self._numbers)}')}"
             case 1:
                 power = str(next(self._numbers))
                 self.seen.append(f"10{power.translate(RAISED)}")
@@ -75,6 +83,8 @@ class RandomPage:
                 is_ticked = choice([True, False])
                 self.seen += ["[x]"] if is_ticked else ["[", "]"]
                 return f'<input type="checkbox" {"checked" * is_ticked}>{self._word()}'
+            case 7:
+                return f'<span style="background:#036"><b class="pale">{self._word()}</b></span>'
         return self._words()
 
     def _block(self, depth):

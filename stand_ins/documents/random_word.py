@@ -119,6 +119,8 @@ class _Writer:
             *[self._cut_word] * 6,
             lambda: w.changed("del", "unseen") + w.changed("ins", self.word()),
             lambda: w.run("unseen", "<w:vanish/>") + w.run("unseen", w.setting("rStyle", "Geheim")),
+            lambda: w.run("unseen", self._chance.choice([w.setting("sz", 2), w.WHITE + w.shading("FFFFFF")])),
+            lambda: w.run(self.word(), w.WHITE + w.shading("1F3864")),
             lambda: w.control(w.run(self.word()), w.setting("alias", "unseen")),
             lambda: f'<w:hyperlink w:anchor="unseen"><w:smartTag>{w.run(self.word())}</w:smartTag></w:hyperlink>',
             lambda: w.field("IF unseen", self.word(), in_code=w.field("REF unseen", "unseen")),

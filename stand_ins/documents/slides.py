@@ -11,6 +11,7 @@ class Slide(NamedTuple):
     shapes: str
     notes: str = ""
     is_shown: bool = True
+    background: str = ""
 
 
 def pptx(*slides, on_the_master=""):
@@ -29,7 +30,7 @@ def pptx(*slides, on_the_master=""):
     parts |= links("", {main: "officeDocument"}) | links(main, kinds) | links(layout, {master: "slideMaster"})
     for number, slide in zip(numbers, slides, strict=True):
         path, notes = f"ppt/slides/slide{number}.xml", f"ppt/notesSlides/notes{number}.xml"
-        parts[path] = part("p:sld", _tree(slide.shapes), f'show="{slide.is_shown:d}"')
+        parts[path] = part("p:sld", _tree(slide.shapes, slide.background), f'show="{slide.is_shown:d}"')
         parts[notes] = part("p:notes", _tree(shape(slide.notes, role="body") + shape(str(number), role="sldNum")))
         parts |= links(path, {layout: "slideLayout", notes: "notesSlide"})
         kinds[notes] = "notesSlide"
@@ -37,8 +38,12 @@ def pptx(*slides, on_the_master=""):
     return zipped(content_types({path: f"presentationml.{kind}" for path, kind in kinds.items()}) | parts)
 
 
-def run(text, attributes=""):
-    return f"<a:r><a:rPr {attributes}/><a:t>{text}</a:t></a:r>"
+def fill(colour):
+    return f'<a:solidFill><a:srgbClr val="{colour}"/></a:solidFill>'
+
+
+def run(text, attributes="", look=""):
+    return f"<a:r><a:rPr {attributes}>{look}</a:rPr><a:t>{text}</a:t></a:r>"
 
 
 def paragraph(*runs, depth=0, bullet=""):
@@ -69,5 +74,6 @@ def _paragraphs(paragraphs):
     return "".join(it if it.startswith("<") else paragraph(it) for it in paragraphs)
 
 
-def _tree(shapes):
-    return f"<p:cSld><p:spTree>{shapes}</p:spTree></p:cSld>"
+def _tree(shapes, background=""):
+    behind = background and f"<p:bg><p:bgPr>{fill(background)}</p:bgPr></p:bg>"
+    return f"<p:cSld>{behind}<p:spTree>{shapes}</p:spTree></p:cSld>"

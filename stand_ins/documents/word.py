@@ -5,6 +5,7 @@ from stand_ins.documents.office import content_types, links, part, zipped
 CHANGE = 'w:id="1" w:author="Ines"'
 SUPERSCRIPT = '<w:vertAlign w:val="superscript"/>'
 SUBSCRIPT = '<w:vertAlign w:val="subscript"/>'
+WHITE = '<w:color w:val="FFFFFF"/>'
 _ROOTS = {"header": "hdr", "footer": "ftr"}
 
 
@@ -27,6 +28,10 @@ def docx(*body, section="", **parts):
 
 def setting(name, value):
     return f'<w:{name} w:val="{value}"/>'
+
+
+def shading(fill):
+    return f'<w:shd w:val="clear" w:fill="{fill}"/>'
 
 
 def run(text, look=""):
@@ -104,8 +109,8 @@ def math(tag, *content, **parts):
     return f"<m:{tag}>{inner}{named}</m:{tag}>"
 
 
-def cell(*content, columns=1, merge=""):
-    properties = setting("gridSpan", columns) + (merge and setting("vMerge", merge))
+def cell(*content, columns=1, merge="", fill=""):
+    properties = setting("gridSpan", columns) + (merge and setting("vMerge", merge)) + (fill and shading(fill))
     return f"<w:tc><w:tcPr>{properties}</w:tcPr>{_blocks(content or [''])}</w:tc>"
 
 

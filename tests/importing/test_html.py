@@ -166,3 +166,23 @@ def test_a_page_at_a_limit_is_read_whole_and_one_past_it_is_refused(monkeypatch)
     run = subprocess.run(command, input="\n".join(outcomes), capture_output=True, text=True, check=True)
     for expected, outcome in zip(outcomes.values(), run.stdout.splitlines(), strict=True):
         assert expected in outcome
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<link rel=stylesheet href=a.css><p style='color:#fff'>yes",
+        "<style>p::before{background:navy}</style><p style='color:#fff'>yes",
+        "<body bgcolor=navy><p style='color:#fff'>yes",
+        "<body style='background:#000'><p style='color:#fff'>yes",
+        "<table><td background=a.png bgcolor=white><font color=white>yes",
+        "<p style='color:#fff;background:#fff url(a.png)'>yes",
+        "<p style='color:#fff;text-shadow:0 0 2px #000'>yes",
+        "<img src=a.png><p style='color:#fff;margin-top:-40px'>yes",
+        "<p style='color:#fff'><a href=a>yes",
+        "<p style='color:#fff;font-size:1px'><img alt=yes>",
+        "<svg viewBox='0 0 9 9'><text style='font-size:1px'>yes",
+    ],
+)
+def test_white_or_tiny_text_that_may_be_seen_is_read(page):
+    assert blocks_in(page) == [Paragraph("yes")]

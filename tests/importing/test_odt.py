@@ -151,3 +151,23 @@ def test_a_presentation_has_pages_titles_and_notes():
         Paragraph("Speaker's notes: Be brief."),
     ]
     assert document.left_out == [LeftOut.HIDDEN_SLIDES]
+
+
+@pytest.mark.parametrize(
+    ("body", "seen"),
+    [
+        (o.paragraph("a", o.span("Pale", "b"), "c", o.span("Tiny", "d")), "a c"),
+        (o.paragraph("a", o.span("Tiny", "麦")), "a麦"),
+        (o.paragraph(o.span("Pale", "a"), o.span("Navy", "b"), style="Banner"), "a"),
+        (o.table([o.cell(o.paragraph(o.span("Pale", "a")))]), "a"),
+        (o.frame(o.paragraph(o.span("Pale", "a"))), "a"),
+        (o.frame(attributes='text:anchor-type="page"') + o.paragraph(o.span("Pale", "a")), "a"),
+    ],
+)
+def test_text_is_left_out_only_if_it_certainly_cannot_be_made_out(body, seen):
+    styles = o.style("Pale", 'style:color="#FFFFFF"') + o.style("Navy", 'style:color="#000080"')
+    styles += o.style("Tiny", 'style:font-size="1pt"') + o.style(
+        "Banner", 'style:background-color="#000080"', "paragraph"
+    )
+
+    assert read(body, styles=styles).blocks == [Paragraph(seen)]

@@ -72,3 +72,18 @@ def test_what_is_hidden_or_not_text_is_named():
 
     assert document.blocks == [Page(2)]
     assert document.left_out == [LeftOut.PICTURES, LeftOut.CHARTS, LeftOut.HIDDEN, LeftOut.HIDDEN_SLIDES]
+
+
+def test_text_is_left_out_only_if_it_certainly_cannot_be_made_out():
+    shape = s.shape(s.paragraph("Hops", s.run("Pale", look=s.fill("FFFFFF")), s.run("Tiny", 'sz="100"')))
+
+    document = read(
+        Slide(shape, background="FFFFFF"),
+        Slide(shape, background="000080"),
+        Slide("<p:pic/>" + shape, background="FFFFFF"),
+        Slide(f"<p:sp><p:spPr>{s.fill('000080')}</p:spPr></p:sp>{shape}", background="FFFFFF"),
+        Slide(shape),
+    )
+
+    assert [it.text for it in document.blocks[1::2]] == ["Hops", *["HopsPale"] * 4]
+    assert document.left_out == [LeftOut.HIDDEN]

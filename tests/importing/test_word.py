@@ -277,3 +277,35 @@ def test_an_unknown_symbol_keeps_its_place_and_is_named():
 
     assert document.blocks == [Paragraph("1\ufffd2")]
     assert document.left_out == [LeftOut.SYMBOLS]
+
+
+PALE = w.run("Pale", w.WHITE)
+
+
+def test_text_of_its_backgrounds_colour_or_of_one_point_is_left_out():
+    document = read(
+        w.paragraph("Pay", PALE, "ten", w.run(" ", w.WHITE), "pounds", w.run("Tiny", w.setting("sz", 2))),
+        w.table(w.row(w.cell(w.paragraph(w.run("Navy", w.setting("color", "000080"))), fill="000080"))),
+    )
+
+    assert document.blocks == [Paragraph("Pay ten pounds")]
+    assert document.left_out == [LeftOut.HIDDEN]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        w.paragraph(PALE, properties=w.shading("000080")),
+        w.paragraph(PALE, style="Banner"),
+        w.paragraph(w.run("Pale", w.WHITE + w.setting("highlight", "black"))),
+        w.paragraph(w.run("Pale", w.setting("sz", 3))),
+        w.table(w.row(w.cell(w.paragraph(PALE), fill="000080"))),
+        w.table(w.row(w.cell(w.paragraph(PALE)))),
+        w.paragraph(w.text_box(w.paragraph(PALE))),
+        w.paragraph(w.text_box("Pale").replace("<w:r>", f"<w:r><w:rPr>{w.WHITE}</w:rPr>", 1)),
+        w.paragraph("<w:r><w:drawing><wp:anchor/></w:drawing></w:r>", PALE),
+        '<w:background w:color="000000"/>' + w.paragraph(PALE),
+    ],
+)
+def test_white_text_that_may_have_something_behind_it_is_read(body):
+    assert texts(body, styles=w.style("Banner", properties=w.shading("000080"), look=w.shading("auto"))) == ["Pale"]

@@ -22,7 +22,7 @@ from stillhouse.importing.readers.office.elements import (
 )
 from stillhouse.importing.readers.office.lines import PLAIN, Line, Look, comment, flat, labelled, once
 from stillhouse.importing.readers.office.numbering import BULLET, LEVELS, Level, Tally
-from stillhouse.importing.readers.office.odt_styles import Styles
+from stillhouse.importing.readers.office.odt_styles import DRAWING, Styles, paper
 from stillhouse.importing.readers.office.package import Damaged, LeftOut, Package, opened
 from stillhouse.importing.readers.office.tables import Slot, table
 from stillhouse.text.blocks import Block, Heading, Page, Paragraph
@@ -30,7 +30,6 @@ from stillhouse.text.blocks import Block, Heading, Page, Paragraph
 _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
 _NOT_SHOWN = ("tracked-changes", "forms", "number", "script", "binary-data", "notes")
 _FAMILIES = {"p": "paragraph", "h": "paragraph", "table": "table"}
-_DRAWING = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
 _WHITE_SPACE = re.compile("[\t\r\n]")
 
 
@@ -53,6 +52,7 @@ class _Text:
         self._content = package.part("content.xml")
         self._common = package.part("styles.xml")
         self._styles = Styles(self._common, self._content)
+        self._paper = Look(ground=paper(self._common, self._content))
         self._outline = Tally(package)
         self._tallies: dict[str, Tally] = defaultdict(partial(Tally, package))
         """By a list's id, and by its style for the last list that had it."""
@@ -141,7 +141,7 @@ class _Text:
 
     def _paragraph(self, element: Element, numbering: _List | None = None) -> list[Block]:
         style = attribute(element, "style-name")
-        look = self._styles.look("paragraph", style, PLAIN)
+        look = self._styles.look("paragraph", style, self._around(element))
         if any(is_on(attribute(it, "is-hidden")) for it in children(element, "hidden-paragraph")):
             self._package.left_out.add(LeftOut.HIDDEN)
             return []
@@ -161,6 +161,11 @@ class _Text:
             return line.blocks(heading=heading)
         marker = numbering.tally.marker(numbering.levels, numbering.depth)
         return line.blocks(heading=heading, marker=marker, depth=numbering.depth)
+
+    def _around(self, paragraph: Element) -> Look:
+        """What is behind a cell, a shape or a comment is not worked out."""
+        box = next(paragraph.iterancestors("{*}table-cell", "{*}annotation", f"{DRAWING}*"), None)
+        return self._paper if box is None else PLAIN
 
     def _list(self, element: Element, outer: _List | None, *, is_body: bool) -> Iterator[Block]:
         style = attribute(element, "style-name")
@@ -211,8 +216,10 @@ class _Text:
                 line.add(f"({element.text or ''})", look)
             elif name == "frame" and child(element, "object") is not None:
                 line.add(f" {flat(self._frame(element))} ")
-            elif name == "annotation" or element.tag.startswith(_DRAWING):
+            elif name == "annotation" or element.tag.startswith(DRAWING):
                 line.beside += self._block(element)
+            elif name == "a":  # It has a colour of its own.
+                self._inline(element, line, look._replace(ink=""))
             elif name not in _NOT_SHOWN:
                 self._inline(element, line, look)
             line.add(_WHITE_SPACE.sub(" ", element.tail or ""), look)

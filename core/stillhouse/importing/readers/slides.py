@@ -1,6 +1,6 @@
 """A PowerPoint presentation: each slide is a page, with its title, its shapes and the speaker's notes."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache
 
 from stillhouse.importing.files import File
@@ -19,6 +19,7 @@ from stillhouse.importing.readers.office.elements import (
 from stillhouse.importing.readers.office.lines import flat, labelled
 from stillhouse.importing.readers.office.numbering import BULLET, LEVELS, Level, Tally
 from stillhouse.importing.readers.office.package import Damaged, LeftOut, Package, opened
+from stillhouse.importing.readers.office.slide_colours import Backdrop
 from stillhouse.importing.readers.office.tables import Slot, table
 from stillhouse.text.blocks import Block, Heading, Page
 
@@ -39,6 +40,7 @@ class _Deck:
     def __init__(self, package: Package) -> None:
         self._package = package
         self._layout = cache(self._read_layout)
+        self._shared = cache(package.part)
         self._said: set[str] = set()
         """What slides repeat is read once."""
 
@@ -61,9 +63,10 @@ class _Deck:
 
     def _slide(self, slide: Element, path: str) -> Iterator[Block]:
         package = self._package
-        bullets, background = self._layout(package.linked(path, "slideLayout"))
+        bullets, background, backdrop = self._layout(package.linked(path, "slideLayout"))
+        behind = backdrop.colours(slide)
         for shape in sorted(self._shapes(slide), key=lambda it: _role(it) not in _TITLES):
-            blocks = self._shape(shape, path, bullets.get(attribute(_placeholder(shape), "idx"), {}))
+            blocks = self._shape(shape, path, bullets.get(attribute(_placeholder(shape), "idx"), {}), behind)
             if _role(shape) in _TITLES and blocks:
                 yield Heading(1, " ".join(flat(blocks).split()))
             elif _role(shape) in ("ftr", "dt"):
@@ -79,10 +82,11 @@ class _Deck:
         if package.linked(path, "comments"):
             package.left_out.add(LeftOut.COMMENTS)
 
-    def _read_layout(self, path: str) -> tuple[dict[str, Bullets], list[Block]]:
-        """The bullets of each placeholder, and the text that it puts on every slide."""
+    def _read_layout(self, path: str) -> tuple[dict[str, Bullets], list[Block], Backdrop]:
+        """The bullets of each placeholder, the text that it puts on every slide, and what it puts behind them."""
         master_path = self._package.linked(path, "slideMaster")
-        layout, master = self._package.part(path), self._package.part(master_path)
+        layout, master = self._package.part(path), self._shared(master_path)
+        backdrop = Backdrop(layout, master, self._shared(self._package.linked(master_path, "theme")))
         of_body = _bullets(child(master, "txStyles", "bodyStyle"))
         bullets = {
             attribute(_placeholder(it), "idx"): of_body | _bullets(child(it, "txBody", "lstStyle"))
@@ -92,7 +96,7 @@ class _Deck:
         shown = {path: layout} | ({master_path: master} if is_on(attribute(layout, "showMasterSp", "1")) else {})
         shapes = [(it, source) for source, root in shown.items() for it in self._shapes(root) if not _role(it)]
         texts = [it for it in shapes if local(it[0].tag) == "sp" and child(it[0], "txBody", "p", "r") is not None]
-        return bullets, [block for shape, source in texts for block in self._shape(shape, source, {})]
+        return bullets, [block for shape, source in texts for block in self._shape(shape, source, {})], backdrop
 
     def _if_new(self, blocks: list[Block]) -> Iterator[Block]:
         for block in blocks:
@@ -109,11 +113,11 @@ class _Deck:
             else:
                 yield shape
 
-    def _shape(self, shape: Element, path: str, bullets: Bullets) -> list[Block]:
+    def _shape(self, shape: Element, path: str, bullets: Bullets, behind: Container[str] = ()) -> list[Block]:
         blocks: list[Block] = []
         for element in within(shape, "txBody", "tbl", *GRAPHICS):
             if local(element.tag) == "txBody":
-                blocks += self._text(element, bullets | _bullets(child(element, "lstStyle")))
+                blocks += self._text(element, bullets | _bullets(child(element, "lstStyle")), behind)
             elif local(element.tag) == "tbl":
                 blocks += table(
                     self._package, map(_slots, children(element, "tr")), lambda it: self._shape(it, path, {})
@@ -122,11 +126,11 @@ class _Deck:
                 blocks += graphic(self._package, path, element)
         return blocks
 
-    def _text(self, body: Element, bullets: Bullets) -> Iterator[Block]:
+    def _text(self, body: Element, bullets: Bullets, behind: Container[str]) -> Iterator[Block]:
         tally = Tally(self._package)
         levels: Bullets = {}
         for paragraph in children(body, "p"):
-            line = drawn_line(self._package, paragraph)
+            line = drawn_line(self._package, paragraph, behind)
             if not line.text():
                 continue
             properties = child(paragraph, "pPr")

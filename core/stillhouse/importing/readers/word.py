@@ -19,11 +19,11 @@ from stillhouse.importing.readers.office.elements import (
     within,
 )
 from stillhouse.importing.readers.office.formulas import formula
-from stillhouse.importing.readers.office.lines import Line, Look, comment, labelled, once, symbol_font
+from stillhouse.importing.readers.office.lines import UNKNOWN, Line, Look, comment, labelled, once, symbol_font
 from stillhouse.importing.readers.office.package import Damaged, LeftOut, Package, opened
 from stillhouse.importing.readers.office.tables import Slot, table
 from stillhouse.importing.readers.office.word_fields import Fields
-from stillhouse.importing.readers.office.word_styles import Settings, Styles
+from stillhouse.importing.readers.office.word_styles import Settings, Styles, fill, paper
 from stillhouse.text.blocks import Block
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -47,6 +47,7 @@ class _Word:
         self.main = package.linked("", "officeDocument")
         self.styles = Styles(package, self.main)
         self.title = ""
+        self.paper = UNKNOWN
         self.cited: list[Block] = []
         """Notes and comments that wait for the end of the paragraph or table that cites them."""
         self._counts: Counter[str] = Counter()
@@ -59,15 +60,17 @@ class _Word:
         root = self.package.part(self.main)
         if child(root, "body") is None:
             raise Damaged
-        body = _Story(self, self.main).blocks(root, is_body=True)
-        return [*self._margins(root, "header"), *body, *self._margins(root, "footer"), *self.cited]
+        headers, footers = self._margins(root, "header"), self._margins(root, "footer")
+        self.paper = UNKNOWN if self.styles.shades_all else paper([root, *headers.values(), *footers.values()])
+        body = _Story(self, self.main).blocks(root, self.paper, is_body=True)
+        return [*self._once(headers), *body, *self._once(footers), *self.cited]
 
     def cite(self, kind: str, reference: Element) -> str:
         """Returns the mark that stands for it in the text."""
         note = self._notes.pop((kind, attribute(reference, "id")), None)
         if note is None:
             return ""
-        blocks = _Story(self, self._paths[kind]).blocks(note)
+        blocks = _Story(self, self._paths[kind]).blocks(note, UNKNOWN if kind == "comment" else self.paper)
         if kind == "comment":
             self.cited += comment(attribute(note, "author"), blocks)
             return ""
@@ -78,8 +81,8 @@ class _Word:
         self.cited += labelled(f"{kind.title()} {self._counts[kind]}", blocks)
         return f"[{kind} {self._counts[kind]}]"
 
-    def _margins(self, root: Element, kind: str) -> list[Block]:
-        """A file keeps those for first and even pages even when they are switched off."""
+    def _margins(self, root: Element, kind: str) -> dict[str, Element]:
+        """By path. A file keeps those for first and even pages even when they are switched off."""
         has_even = settings(self.package.part(self.package.linked(self.main, "settings"))).get("evenAndOddHeaders")
         link_ids: dict[str, str] = {}
         paths = []
@@ -88,8 +91,10 @@ class _Word:
             for reference in children(section, f"{kind}Reference"):
                 link_ids[attribute(reference, "type", "default")] = attribute(reference, "id")
             paths += [self.package.linked(self.main, link_ids.get(it, "")) for it in shown if is_on(shown[it])]
-        stories = (_Story(self, path).blocks(self.package.part(path)) for path in dict.fromkeys(paths))
-        return once(block for story in stories for block in story)
+        return {path: self.package.part(path) for path in dict.fromkeys(paths)}
+
+    def _once(self, margins: dict[str, Element]) -> list[Block]:
+        return once(block for path, it in margins.items() for block in _Story(self, path).blocks(it, self.paper))
 
 
 class _Story:
@@ -101,18 +106,19 @@ class _Story:
         self._path = path
         self._fields = Fields(word.package)
 
-    def blocks(self, parent: Element, *, is_body: bool = False) -> list[Block]:
+    def blocks(self, parent: Element, ground: str, *, is_body: bool = False) -> list[Block]:
+        """`ground` is the colour behind it."""
         blocks: list[Block] = []
         line = Line(self._package)
         for element in within(parent, "p", "tbl", "altChunk", "oMath"):
             name = local(element.tag)
             if name == "p":
-                ended = self._paragraph(element, line)
+                ended = self._paragraph(element, line, ground)
                 if ended is None:
                     continue
                 blocks += ended
             elif name == "tbl":
-                blocks += line.blocks() + table(self._package, _rows(element), self.blocks)
+                blocks += line.blocks() + table(self._package, _rows(element), self._cell)
             elif name == "oMath":
                 line.add(formula(element))
                 blocks += line.blocks()
@@ -127,11 +133,16 @@ class _Story:
             self._package.left_out.add(LeftOut.FIELDS)
         return blocks + line.blocks()
 
-    def _paragraph(self, element: Element, line: Line) -> list[Block] | None:
+    def _cell(self, cell: Element) -> list[Block]:
+        """One without a fill of its own may have that of a table style."""
+        own = UNKNOWN if self._word.paper == UNKNOWN else fill(child(cell, "tcPr", "shd"))
+        return self.blocks(cell, own or UNKNOWN)
+
+    def _paragraph(self, element: Element, line: Line, ground: str) -> list[Block] | None:
         """None if its end is deleted, so that it runs on into the next."""
         styles = self._word.styles
         properties = child(element, "pPr")
-        found = styles.of_paragraph(properties)
+        found = styles.of_paragraph(properties, ground)
         self._inline(element, line, found)
         end = child(properties, "rPr")
         if end is not None and settings(end).keys() & {"del", "moveFrom"}:
@@ -209,7 +220,7 @@ class _Story:
             elif name in _SHAPES:
                 yield from self._drawing(element)
             elif name == "txbxContent":
-                yield from _Story(self._word, self._path).blocks(element)
+                yield from _Story(self._word, self._path).blocks(element, UNKNOWN)
             elif name == "textpath":  # WordArt, or a watermark.
                 line = Line(self._package)
                 line.add(attribute(element, "string"))

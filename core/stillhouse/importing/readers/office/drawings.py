@@ -1,12 +1,13 @@
 """What Word and PowerPoint draw in the same way: text in shapes, SmartArt, charts and pictures."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from stillhouse.importing.readers.office.elements import Element, attribute, child, children, integer, local, within
 from stillhouse.importing.readers.office.formulas import formula
-from stillhouse.importing.readers.office.lines import Line, Look, symbol_font
+from stillhouse.importing.readers.office.lines import PLAIN, UNKNOWN, Line, Look, symbol_font
 from stillhouse.importing.readers.office.package import LeftOut, Package
+from stillhouse.importing.readers.office.slide_colours import colour_of
 from stillhouse.text.blocks import Block
 
 _NOT_TEXT = {
@@ -44,7 +45,8 @@ def _smart_art(package: Package, model: Element) -> Iterator[Block]:
         yield from outline(point_id, -1)
 
 
-def drawn_line(package: Package, paragraph: Element) -> Line:
+def drawn_line(package: Package, paragraph: Element, behind: Container[str] = ()) -> Line:
+    """`behind` has the names of its background's colour."""
     line = Line(package)
     for element in within(paragraph, "r", "fld", "br", "oMath"):
         match local(element.tag):
@@ -54,15 +56,22 @@ def drawn_line(package: Package, paragraph: Element) -> Line:
                 line.add(f" {formula(element)} ")
             case _:
                 text = "".join(element.itertext("{*}t", with_tail=False))
-                line.add(text, _look(child(element, "rPr"), text))
+                line.add(text, _look(child(element, "rPr"), text, behind))
     return line
 
 
-def _look(properties: "Element | None", text: str) -> Look:
+def _look(properties: "Element | None", text: str, behind: Container[str]) -> Look:
+    if properties is None or not (len(properties) or properties.keys()):
+        return PLAIN
+    ink = colour_of(child(properties, "solidFill")) if behind else ""
+    is_blank = ink in behind and child(properties, "ln") is None and child(properties, "hlinkClick") is None
     baseline = attribute(properties, "baseline").rstrip("%")
     has_symbol = "\uf020" <= max(text, default="") <= "\uf0ff" and not any(map(str.isalnum, text))
     return Look(
         is_struck=attribute(properties, "strike") in ("sngStrike", "dblStrike"),
         shift=0 if baseline in ("", "0") else -1 if baseline.startswith("-") else 1,
         font=symbol_font(attribute(child(properties, "sym" if has_symbol else "latin"), "typeface")),
+        is_tiny=properties.get("sz") == "100",  # In hundredths of a point, and the least that there is.
+        ink=ink,
+        ground=ink if is_blank else UNKNOWN,
     )

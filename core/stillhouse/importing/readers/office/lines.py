@@ -22,6 +22,9 @@ from stillhouse.text.blocks import (
 
 LONGEST_HEADING = 200
 """Contracts give whole clauses a heading's style, for the sake of its number."""
+WHITE = "ffffff"
+UNKNOWN = "?"
+"""A background that is not certainly of one colour, so that any text may be seen on it."""
 
 # These fonts draw something else in a letter's place: "mg" with its m in Symbol is micrograms.
 _SYMBOL_FONTS = {
@@ -41,6 +44,7 @@ _SYMBOL_FONTS = {
 _SYMBOL = re.compile("[\uf020-\uf0ff]")
 _BOX = re.compile("[☐☑☒]")
 _SPACES = re.compile("  +")
+_SIZED_APART = re.compile("[\u0590-\u1dff\u2e80-\U0010ffff]")  # Such as Arabic and Chinese, by another setting.
 
 
 class Look(NamedTuple):
@@ -50,6 +54,12 @@ class Look(NamedTuple):
     """Positive above the line, and negative below it."""
     font: str = ""
     """As `symbol_font` gives it."""
+    is_tiny: bool = False
+    """Of one point or less."""
+    ink: str = ""
+    """Six hexadecimal digits, in lower case."""
+    ground: str = UNKNOWN
+    """The colour behind it."""
 
 
 PLAIN = Look()
@@ -64,13 +74,17 @@ class Line:
         self.beside: list[Block] = []
         """What is anchored in it, such as a text box."""
         self._package = package
-        self._pieces: list[tuple[Look, str]] = []
+        self._pieces: list[tuple[tuple[bool, int, str], str]] = []
 
     def add(self, text: str | None, look: Look = PLAIN) -> None:
-        if text and not look.is_hidden:
-            self._pieces.append((look, text))
-        elif text and text.strip():
+        if not text:
+            return
+        is_blank = look.ink == look.ground or (look.is_tiny and not _SIZED_APART.search(text))
+        if (look.is_hidden or is_blank) and text.strip():
             self._package.left_out.add(LeftOut.HIDDEN)
+            text = " "  # What only cannot be made out still parts the words around it.
+        if not look.is_hidden:
+            self._pieces.append(((look.is_struck, look.shift, look.font), text))
 
     def tick(self, is_ticked: bool, look: Look = PLAIN) -> None:
         self.add("☒" if is_ticked else "☐", look._replace(font=""))
@@ -78,7 +92,7 @@ class Line:
     def text(self) -> str:
         """Editors cut text anywhere, so pieces that look alike are joined before they are marked."""
         alike = groupby(self._pieces, itemgetter(0))
-        text = "".join([self._seen("".join([piece for _, piece in pieces]), look) for look, pieces in alike])
+        text = "".join([self._seen("".join([piece for _, piece in pieces]), *marks) for marks, pieces in alike])
         if not text.isascii():
             text = _BOX.sub(lambda box: f" {UNTICKED if box[0] == '☐' else TICKED} ", text)
             if _SYMBOL.search(text):
@@ -96,12 +110,12 @@ class Line:
         return [ListItem(marker, text, depth) if marker else Paragraph(text), *self.beside]
 
     @staticmethod
-    def _seen(text: str, look: Look) -> str:
-        if look.font:
-            text = "".join(_symbol(letter, look.font) for letter in text)
-        if look.shift:
-            text = raised(text) if look.shift > 0 else lowered(text)
-        return struck(text) if look.is_struck else text
+    def _seen(text: str, is_struck: bool, shift: int, font: str) -> str:
+        if font:
+            text = "".join(_symbol(letter, font) for letter in text)
+        if shift:
+            text = raised(text) if shift > 0 else lowered(text)
+        return struck(text) if is_struck else text
 
 
 def _symbol(letter: str, font: str) -> str:

@@ -4,10 +4,20 @@ import re
 from functools import cache
 
 from stillhouse.importing.readers.office.elements import Element, attribute, integer, local
-from stillhouse.importing.readers.office.lines import Look, symbol_font
+from stillhouse.importing.readers.office.lines import UNKNOWN, WHITE, Look, symbol_font
 from stillhouse.importing.readers.office.numbering import BULLET, LEVELS, Level
 
 MOST_ANCESTORS = 20
+DRAWING = "{urn:oasis:names:tc:opendocument:xmlns:drawing:1.0}"
+
+_TINY = re.compile(r"(0?\.\d+|1(\.0*)?)pt")
+_EFFECTS = ("use-window-font-color", "text-outline", "text-shadow", "font-relief")
+_AREAS = (
+    "{*}page-layout-properties",
+    "{*}header-footer-properties",
+    "{*}section-properties",
+    "{*}drawing-page-properties",
+)
 
 
 class Styles:
@@ -20,10 +30,16 @@ class Styles:
             for root in roots
             for style in root.iter("{*}style")
         }
+        self._fills = {
+            (attribute(style, "family"), attribute(style, "name")): _fills(style)
+            for root in roots
+            for style in root.iter("{*}style")
+        }
         lists = (it for root in roots for it in root.iter("{*}list-style", "{*}outline-style"))
         self.lists = {attribute(it, "name", "Outline"): _levels(it) for it in lists}
         self.setting = cache(self._setting)
         self.look = cache(self._look)
+        self.ground = cache(self._ground)
 
     def _setting(self, family: str, style: str, key: str) -> str:
         for _ in range(MOST_ANCESTORS):  # They may go round in a circle.
@@ -33,18 +49,49 @@ class Styles:
             style = own.get("parent-style-name", "")
         return ""
 
+    def _ground(self, family: str, style: str, around: str) -> str:
+        """It is certain only where a style and its ancestors agree."""
+        fills: set[str] = set()
+        for _ in range(MOST_ANCESTORS):
+            fills |= self._fills.get((family, style), set())
+            style = self._own.get((family, style), {}).get("parent-style-name", "")
+        return around if fills <= {""} else fills.pop() if len(fills) == 1 and around != UNKNOWN else UNKNOWN
+
     def _look(self, family: str, style: str, around: Look) -> Look:
-        display, strike, position, font = (
+        display, strike, position, font, size, colour = (
             self._setting(family, style, key)
-            for key in ("display", "text-line-through-style", "text-position", "font-name")
+            for key in ("display", "text-line-through-style", "text-position", "font-name", "font-size", "color")
         )
+        has_effect = any(self._setting(family, style, key) not in ("", "none", "false") for key in _EFFECTS)
         shift = -1 if position.startswith(("sub", "-")) else 0 if position.startswith(("0%", "0 ")) else 1
         return Look(
             is_hidden=display == "none" if display else around.is_hidden,
             is_struck=strike != "none" if strike else around.is_struck,
             shift=shift if position else around.shift,
             font=symbol_font(font.removesuffix("1")) if font else around.font,
+            is_tiny=bool(_TINY.fullmatch(size)) if size else around.is_tiny,
+            ink=colour.lstrip("#").lower() or around.ink,
+            ground=UNKNOWN if has_effect else self._ground(family, style, around.ground),
         )
+
+
+def paper(*roots: Element) -> str:
+    """Anything that floats may lie behind any text."""
+    is_filled = any(_fills(it) - {"", WHITE} for root in roots for it in root.iter(*_AREAS))
+    drawings = (it for root in roots for it in root.iter(f"{DRAWING}*"))
+    floats = any(attribute(it, "anchor-type", "as-char") != "as-char" for it in drawings)
+    return UNKNOWN if is_filled or floats else WHITE
+
+
+def _fills(style: Element) -> set[str]:
+    """An empty one lets what is behind show through."""
+    fills = set()
+    for key, value in (it for element in style.iter() for it in element.items()):
+        if local(key) == "background-color":
+            fills.add(value.lstrip("#").lower().replace("transparent", ""))
+        elif local(key) == "href" or (local(key) == "fill" and value != "none"):
+            fills.add(UNKNOWN)
+    return fills
 
 
 def _levels(style: Element) -> dict[int, Level]:

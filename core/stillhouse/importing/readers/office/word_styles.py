@@ -15,7 +15,7 @@ from stillhouse.importing.readers.office.elements import (
     local,
     settings,
 )
-from stillhouse.importing.readers.office.lines import Look, symbol_font
+from stillhouse.importing.readers.office.lines import UNKNOWN, WHITE, Look, symbol_font
 from stillhouse.importing.readers.office.numbering import BULLET, LEVELS, Level, Tally
 from stillhouse.importing.readers.office.package import Package
 
@@ -35,7 +35,8 @@ _DIGITS = {
     ),
 }
 _SHIFTS = {"superscript": 1, "subscript": -1}
-_WANTED = ("pStyle", "rStyle", "outlineLvl", "numId", "ilvl", "vanish", "strike", "dstrike", "vertAlign")
+_WANTED = ("pStyle", "rStyle", "outlineLvl", "numId", "ilvl", "vanish", "strike", "dstrike", "vertAlign", "sz")
+_EFFECTS = ("highlight", "outline", "shadow", "emboss", "imprint", "glow", "textOutline", "textFill")
 
 Settings = dict[str, str]
 
@@ -50,7 +51,9 @@ class _List(NamedTuple):
 
 class Styles:
     def __init__(self, package: Package, main: str) -> None:
-        styles = list(children(package.part(package.linked(main, "styles")), "style"))
+        root = package.part(package.linked(main, "styles"))
+        styles = list(children(root, "style"))
+        self.shades_all = any(fill(it) for defaults in children(root, "docDefaults") for it in defaults.iter("{*}shd"))
         numbering = package.part(package.linked(main, "numbering"))
         defaults = (it for it in styles if is_on(attribute(it, "default")) and attribute(it, "type") == "paragraph")
         self._default = attribute(next(defaults, None), "styleId")
@@ -70,15 +73,16 @@ class Styles:
         self._design = cache(self._read_design)
         self._look = cache(self._read_look)
 
-    def of_paragraph(self, properties: "Element | None") -> Settings:
+    def of_paragraph(self, properties: "Element | None", ground: str) -> Settings:
         own = _wanted(properties)
         style = own.get("pStyle", self._default)
-        return self._style(style) | own | {"pStyle": style}
+        found = self._style(style) | own
+        return found | {"pStyle": style, "ground": found.get("pPr fill") or ground}
 
     def of_run(self, properties: "Element | None", paragraph: Settings) -> Look:
         if properties is None:
-            return self._look(paragraph["pStyle"])
-        return self._look(paragraph["pStyle"], *_wanted(properties).items())
+            return self._look(paragraph["pStyle"], paragraph["ground"])
+        return self._look(paragraph["pStyle"], paragraph["ground"], *_wanted(properties).items())
 
     def marker(self, paragraph: Settings) -> tuple[str, int]:
         """With its depth. The paragraph is counted."""
@@ -90,13 +94,16 @@ class Styles:
             tally.restart(depth, restarts.pop(depth))
         return tally.marker(levels, depth), depth
 
-    def _read_look(self, paragraph_style: str, *own: tuple[str, str]) -> Look:
+    def _read_look(self, paragraph_style: str, ground: str, *own: tuple[str, str]) -> Look:
         found = self._style(paragraph_style) | self._style(dict(own).get("rStyle", "")) | dict(own)
         return Look(
             is_hidden=is_on(found.get("vanish")),
             is_struck=is_on(found.get("strike")) or is_on(found.get("dstrike")),
             shift=_SHIFTS.get(found.get("vertAlign", ""), 0),
             font=found.get("font", ""),
+            is_tiny=found.get("sz") in ("1", "2"),  # In half points.
+            ink="" if "effect" in found else found.get("ink", ""),
+            ground=found.get("rPr fill") or ground,
         )
 
     def _read_style(self, style_id: str) -> Settings:
@@ -141,8 +148,10 @@ class Styles:
 
 def _wanted(properties: "Element | None") -> Settings:
     """Those settings that bear on what is read."""
+    if properties is None:
+        return {}
     found = {}
-    for element in () if properties is None else properties:
+    for element in properties:
         name = local(element.tag)
         if name in _WANTED:
             found[name] = attribute(element, "val", "on")
@@ -150,7 +159,32 @@ def _wanted(properties: "Element | None") -> Settings:
             found |= _wanted(element)
         elif name == "rFonts" and attribute(element, "ascii"):
             found["font"] = symbol_font(attribute(element, "ascii"))
+        elif name == "color":
+            is_as_saved = attribute(element, "themeColor") in ("", "background1")
+            found["ink"] = attribute(element).lower() if is_as_saved else ""
+        elif name == "shd":
+            found[f"{local(properties.tag)} fill"] = fill(element)
+        elif name in _EFFECTS and attribute(element) != "none":
+            found["effect"] = name
     return found
+
+
+def fill(shading: "Element | None") -> str:
+    """Empty if what is behind shows through."""
+    if attribute(shading, "val", "clear") not in ("clear", "nil") or attribute(shading, "themeFill"):
+        return UNKNOWN
+    colour = attribute(shading, "fill", "auto").lower()
+    return "" if colour == "auto" else colour if attribute(shading) == "clear" else UNKNOWN
+
+
+def paper(parts: list[Element]) -> str:
+    """Anything that floats may lie behind any text."""
+    for element in (it for part in parts for it in part.iter("{*}background", "{*}anchor", "{*}pict", "{*}object")):
+        if local(element.tag) == "anchor" or any("absolute" in attribute(it, "style") for it in element):
+            return UNKNOWN
+        if local(element.tag) == "background" and (len(element) or attribute(element, "color").lower() != WHITE):
+            return UNKNOWN
+    return WHITE
 
 
 def _level(element: Element) -> Level:

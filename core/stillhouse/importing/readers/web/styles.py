@@ -18,10 +18,11 @@ _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|<!--|-->", re.DOTALL)
 _BRACE = re.compile(r"([^{}]*+)(\{|\}|\Z)")
 _DECLARATION = re.compile(
     r"(?:^|;)\s*+(display|visibility|opacity|font-size|white-space|vertical-align|text-decoration|list-style|overflow"
-    r"|(?:max-)?(?:height|width)|position|left|top|clip|float|font)(?:-line|-type)?\s*:([^;!]*)(!?)"
+    r"|(?:max-)?(?:height|width)|position|left|top|clip|float|font|color|background(?:-color)?)(?:-line|-type)?\s*:([^;!]*)(!?)"
 )
 _WIDTH = re.compile(r"\( ?(min|max)-(?:device-)?width ?: ?(\d{1,5})[.\d]*(px|r?em) ?\)")
 _ZERO = re.compile(r"(?=[.0])0*\.?0*[a-z%]*")
+_TINY = re.compile(rf"{_ZERO.pattern}|(?:0?\.\d+|1(?:\.0*)?)p[tx]")
 _FAR_AWAY = re.compile(r"-\d{4,}[.\d]*px|-\d{3,}r?em")
 _SHIFTS = {"super": raised, "sub": lowered}
 
@@ -54,17 +55,19 @@ def style_of(declarations: str) -> Style:
         or (is_flat and said["overflow"] == "hidden")
         or (is_away and said["position"] in ("absolute", "fixed")),
         is_invisible=said["visibility"] in ("hidden", "collapse") if said["visibility"] else None,
-        is_tiny=bool(_ZERO.fullmatch(size)) if size else None,
+        is_tiny=bool(_TINY.fullmatch(size)) if size else None,
         keeps_lines=said["white-space"].startswith(("pre", "break")) if said["white-space"] else None,
         mark=struck if "line-through" in said["text-decoration"] else _SHIFTS.get(said["vertical-align"]),
         numbering=said["list-style"],
     )
 
 
-def declarations_in(tree: "LexborHTMLParser", selecting: Selecting) -> dict[int, str]:
+def declarations_in(tree: "LexborHTMLParser", selecting: Selecting, *, with_colours: bool) -> dict[int, str]:
     """What the style sheets declare for each element, by its `mem_id`, the weakest first. Raises ValueError."""
     sheets = [it.text() for it in tree.css("style") if _applies(f"@media {it.attributes.get('media') or 'all'}")]
-    rules = [(selector, selecting.ids(selector), it) for sheet in sheets for selector, it in _rules(sheet)]
+    rules = [
+        (selector, selecting.ids(selector), it) for sheet in sheets for selector, it in _rules(sheet, with_colours)
+    ]
     declared = defaultdict(list)
     for _, ids, declarations in sorted((rule for rule in rules if rule[1]), key=lambda rule: _weight(rule[0])):
         selecting.spend(len(ids) * len(declarations))
@@ -73,7 +76,7 @@ def declarations_in(tree: "LexborHTMLParser", selecting: Selecting) -> dict[int,
     return {key: ";".join(found) for key, found in declared.items()}
 
 
-def _rules(sheet: str) -> Iterator[tuple[str, str]]:
+def _rules(sheet: str, with_colours: bool) -> Iterator[tuple[str, str]]:
     """Each selector, with those of its declarations that bear on the text."""
     heads: list[tuple[str, bool]] = [("", True)]
     for text, brace in _BRACE.findall(_COMMENT.sub("", sheet)):
@@ -84,6 +87,7 @@ def _rules(sheet: str) -> Iterator[tuple[str, str]]:
         elif len(heads) > 1:
             heads.pop()
             found = _DECLARATION.findall(text.lower()) if is_in_force else []
+            found = [it for it in found if with_colours or not it[0].startswith(("color", "background"))]
             if found:
                 declarations = ";".join(f"{name}:{value}{weight}" for name, value, weight in found)
                 yield from ((selector, declarations) for selector in selectors_in(head))

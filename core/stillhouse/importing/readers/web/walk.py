@@ -5,6 +5,7 @@ from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
+from stillhouse.importing.readers.web.colours import OWN_COLOUR, Colours, are_certain, coloured
 from stillhouse.importing.readers.web.selecting import Selecting, selectors_in
 from stillhouse.importing.readers.web.styles import Style, declarations_in, style_of
 from stillhouse.importing.readers.web.tables import Box, laid_out, text_of
@@ -34,7 +35,9 @@ _BLOCKS = set(
 )
 _APART = {"button", "label", "mtd", "mtr", "rt", "text"}
 _VERBATIM = {"pre", "listing", "plaintext", "textarea", "xmp"}
-_OWN_SIZE = {"font", "table"}  # As in mail, which browsers show in their older manner.
+# The first two as in mail, which browsers show in their older manner.
+_OWN_SIZE = {"font", "table", "button", "img", "input", "select", "textarea"}
+_SCALED = {"svg", "g", "text", "tspan"}
 _MARKS = {"sup": raised, "sub": lowered, "s": struck, "strike": struck, "del": struck}
 _NUMBERINGS = {"lower-alpha": "a", "lower-latin": "a", "upper-alpha": "A", "upper-latin": "A"}
 _NUMBERINGS |= {"lower-roman": "i", "upper-roman": "I", "decimal": "1", "disc": "-", "circle": "-", "square": "-"}
@@ -69,7 +72,9 @@ class Walk:
         self.has_hidden_text = False
         self._root = tree.root
         selecting = Selecting(tree)
-        self._declared = declarations_in(tree, selecting)
+        self._knows_colours = are_certain(tree)
+        self._colours = Colours()
+        self._declared = declarations_in(tree, selecting, with_colours=self._knows_colours)
         self._unwanted = {key for selector in selectors_in(without) for key in selecting.ids(selector)}
         self._instead = [Paragraph(instead)] if instead else []
         self._blocks: list[Block] = []
@@ -111,7 +116,9 @@ class Walk:
             self._end_block()
             self._blocks += self._instead
             return
-        outer = self._look
+        outer, colours = self._look, self._colours
+        if self._knows_colours and (attributes or tag in OWN_COLOUR or node.mem_id in self._declared):
+            self._colours = coloured(colours, tag, attributes, self._declared.get(node.mem_id, ""))
         is_a_block = tag in _BLOCKS or style.display in ("block", "flex", "grid", "list-item", "table", "table-row")
         is_apart = tag in _APART or outer.is_in_a_row or "-" in style.display
         if is_a_block:
@@ -128,11 +135,12 @@ class Walk:
             self._end_block()
         elif is_apart:
             self._texts.append(" ")
-        self._look = outer
+        self._look, self._colours = outer, colours
 
     def _write(self, text: str) -> None:
         look = self._look
-        if look.is_invisible or look.is_tiny:
+        ink, ground = self._colours
+        if look.is_invisible or look.is_tiny or (ink and ink == ground):
             self.has_hidden_text = self.has_hidden_text or bool(text.strip())
             self._texts.append(" ")
         else:
@@ -277,7 +285,7 @@ def _is_hidden(tag: str, attributes: Attributes) -> bool:
 def _inherited(outer: _Look, style: Style, tag: str) -> _Look:
     return _Look(
         outer.is_invisible if style.is_invisible is None else style.is_invisible,
-        (outer.is_tiny and tag not in _OWN_SIZE) if style.is_tiny is None else style.is_tiny,
+        (outer.is_tiny and tag not in _OWN_SIZE) if style.is_tiny is None else style.is_tiny and tag not in _SCALED,
         tag in _VERBATIM or (outer.keeps_lines if style.keeps_lines is None else style.keeps_lines),
         tag in _VERBATIM or outer.keeps_spaces,
         style.display.endswith(("flex", "grid")),
