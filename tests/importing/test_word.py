@@ -309,3 +309,7 @@ def test_text_of_its_backgrounds_colour_or_of_one_point_is_left_out():
 )
 def test_white_text_that_may_have_something_behind_it_is_read(body):
     assert texts(body, styles=w.style("Banner", properties=w.shading("000080"), look=w.shading("auto"))) == ["Pale"]
+
+
+def test_a_style_without_an_id_holds_for_no_text():
+    assert texts("Hops", styles=f"<w:style><w:rPr>{w.setting('sz', 2)}</w:rPr></w:style>") == ["Hops"]

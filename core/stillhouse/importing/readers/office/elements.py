@@ -23,7 +23,9 @@ def children(parent: "Element | None", name: str) -> Iterator[Element]:
 
 def child(parent: "Element | None", *path: str) -> "Element | None":
     for name in path:
-        parent = next(children(parent, name), None)
+        if parent is None:
+            break
+        parent = next(parent.iterchildren("{*}" + name), None)
     return parent
 
 
@@ -51,7 +53,7 @@ def integer(text: str | None, default: int = 0) -> int:
 
 def within(parent: Element, *names: str) -> Iterator[Element]:
     """The outermost elements of these names, through whatever wraps them, with tracked changes accepted."""
-    for element in parent:
+    for element in parent[:]:
         name = local(element.tag)
         if name in names:
             yield element

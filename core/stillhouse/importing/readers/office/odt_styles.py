@@ -23,29 +23,24 @@ _AREAS = (
 class Styles:
     def __init__(self, *roots: Element) -> None:
         """Of two styles with one name, the later holds."""
-        self._own = {
-            (attribute(style, "family"), attribute(style, "name")): {
-                local(key): value for element in (*style, style) for key, value in element.items()
-            }
-            for root in roots
-            for style in root.iter("{*}style")
-        }
-        self._fills = {
-            (attribute(style, "family"), attribute(style, "name")): _fills(style)
-            for root in roots
-            for style in root.iter("{*}style")
-        }
+        named = (it for root in roots for it in root.iter("{*}style") if attribute(it, "name"))
+        self._styles = {(attribute(it, "family"), attribute(it, "name")): it for it in named}
+        self._own = cache(self._read_own)
         lists = (it for root in roots for it in root.iter("{*}list-style", "{*}outline-style"))
         self.lists = {attribute(it, "name", "Outline"): _levels(it) for it in lists}
         self.setting = cache(self._setting)
         self.look = cache(self._look)
-        self.ground = cache(self._ground)
+        self._fills = cache(_fills)
+
+    def _read_own(self, family: str, style: str) -> dict[str, str]:
+        found = self._styles.get((family, style))
+        return {} if found is None else {local(key): str(value) for it in (*found, found) for key, value in it.items()}
 
     def _setting(self, family: str, style: str, key: str) -> str:
         for _ in range(MOST_ANCESTORS):  # They may go round in a circle.
-            own = self._own.get((family, style), {})
+            own = self._own(family, style)
             if key in own or not own:
-                return str(own.get(key, ""))
+                return own.get(key, "")
             style = own.get("parent-style-name", "")
         return ""
 
@@ -53,8 +48,10 @@ class Styles:
         """It is certain only where a style and its ancestors agree."""
         fills: set[str] = set()
         for _ in range(MOST_ANCESTORS):
-            fills |= self._fills.get((family, style), set())
-            style = self._own.get((family, style), {}).get("parent-style-name", "")
+            if (family, style) not in self._styles:
+                break
+            fills |= self._fills(self._styles[family, style])
+            style = self._own(family, style).get("parent-style-name", "")
         return around if fills <= {""} else fills.pop() if len(fills) == 1 and around != UNKNOWN else UNKNOWN
 
     def _look(self, family: str, style: str, around: Look) -> Look:

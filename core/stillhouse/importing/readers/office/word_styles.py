@@ -57,7 +57,7 @@ class Styles:
         numbering = package.part(package.linked(main, "numbering"))
         defaults = (it for it in styles if is_on(attribute(it, "default")) and attribute(it, "type") == "paragraph")
         self._default = attribute(next(defaults, None), "styleId")
-        self._styles = {attribute(it, "styleId"): it for it in styles}
+        self._styles = {attribute(it, "styleId"): it for it in styles if attribute(it, "styleId")}
         self._lists = {attribute(it, "numId"): it for it in children(numbering, "num")}
         self._designs = {attribute(it, "abstractNumId"): it for it in children(numbering, "abstractNum")}
         of_style = {attribute(it): key for key, design in self._designs.items() for it in children(design, "styleLink")}
