@@ -20,7 +20,7 @@ RECORDS = 100_000
 
 
 def timed(*arguments):
-    """Seconds, peak megabytes, and the first line that it printed."""
+    """Seconds, peak megabytes, and the first line of its report."""
 
     def cap():
         resource.setrlimit(resource.RLIMIT_DATA, (CAP_BYTES, CAP_BYTES))
@@ -30,7 +30,11 @@ def timed(*arguments):
     with subprocess.Popen([COMMAND, *arguments], **options) as process:
         said = process.stdout.read().splitlines()
         usage = os.wait4(process.pid, 0)[2]
-    return time.perf_counter() - started, usage.ru_maxrss / 1024, said[0]
+    return (
+        time.perf_counter() - started,
+        usage.ru_maxrss / 1024,
+        next(line for line in said if not line.startswith("Reading")),
+    )
 
 
 def inputs(folder):

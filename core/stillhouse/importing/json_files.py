@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from functools import partial
 from types import SimpleNamespace
 
 from stillhouse.importing.files import File
@@ -61,7 +61,7 @@ def first_lines(source: File, *, is_array: bool, longest: int = MAX_RECORD_CHARA
     line = 1
     depth = size = 0
     try:
-        for piece in chain.from_iterable(map(io.BytesIO, _chunks(source))):
+        for piece in _pieces(source):
             parser.send(piece)
             for event, _ in events:
                 if depth <= is_array:
@@ -101,6 +101,12 @@ def values_at(source: File, prefix: str) -> Iterator[object]:
     chunks = _chunks(source)
     for value in ijson.items(SimpleNamespace(read=read), prefix, use_float=True, multiple_values=True):
         yield DAMAGED if is_damaged and _BAD_BYTE in json.dumps(value, ensure_ascii=False) else value
+
+
+def _pieces(source: File) -> Iterator[bytes]:
+    """Lines, or parts of a long one, since the parser holds all of a piece's events at once."""
+    for chunk in _chunks(source):
+        yield from iter(partial(io.BytesIO(chunk).readline, CHUNK_CHARACTERS), b"")
 
 
 def _chunks(source: File) -> Iterator[bytes]:
