@@ -1,11 +1,13 @@
 """JSON documents, which are streamed."""
 
 import json
+import tracemalloc
 
 import pytest
 
 from stillhouse.importing import json_files
 from stillhouse.importing.files import on_disk
+from stillhouse.importing.json_files import first_lines
 from stillhouse.importing.lines import MAX_RECORD_CHARACTERS, Unreadable, Value
 
 
@@ -66,3 +68,12 @@ def test_lines_that_begin_like_a_document_cost_only_themselves(read):
     first, broken, last = read('[1]\n{"a":\n{"a": 2}', is_document=False)
     assert [first, last] == [Value(1, [1]), Value(3, {"a": 2})]
     assert isinstance(broken, Unreadable)
+
+
+def test_millions_of_brackets_on_one_line_are_refused_before_they_are_all_parsed(tmp_path):
+    (tmp_path / "deep.json").write_text("[" * 3_000_000)
+    tracemalloc.start()
+    refusal = first_lines(on_disk(tmp_path / "deep.json"), is_array=True)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert ("nested over 100 deep" in str(refusal), peak < 60_000_000) == (True, True)
