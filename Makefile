@@ -6,7 +6,7 @@ PROCESSES ?= 3
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: setup demo ollama reference-model reranker images-local bundle upgrade repair restore check-isolation test test-stack test-full lint typecheck lock reference wheel
+.PHONY: setup demo ollama reference-model images-local bundle upgrade repair restore check-isolation test test-stack test-full lint typecheck lock reference wheel
 
 setup: .venv/installed
 
@@ -19,6 +19,7 @@ setup: .venv/installed
 	$(PIP) --require-hashes -r requirements.lock
 	$(PIP) --no-deps --no-build-isolation --editable .
 	@$(BIN)/python -m compileall -q core services
+	@$(BIN)/stillhouse fetch || echo "Run $(BIN)/stillhouse fetch when there is a connection." >&2
 	@touch $@
 
 demo: setup
@@ -29,9 +30,6 @@ ollama: setup
 
 reference-model: setup
 	@$(BIN)/python -m deploy.small_models
-
-reranker: setup
-	@$(BIN)/python -m deploy.reranker .stack/reranker
 
 images-local: setup
 	@$(BIN)/python -m deploy.local_images
@@ -79,7 +77,7 @@ typecheck: setup
 
 lock:
 	$(LOCK) pyproject.toml --all-extras --group dev --output-file requirements.lock
-	$(LOCK) pyproject.toml --extra mcp --extra rerank --constraint requirements.lock --output-file deploy/core.lock
+	$(LOCK) pyproject.toml --extra mcp --constraint requirements.lock --output-file deploy/core.lock
 	$(LOCK) --group adapter --constraint requirements.lock --output-file deploy/adapter.lock
 
 reference: setup

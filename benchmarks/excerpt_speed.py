@@ -1,4 +1,4 @@
-"""How soon imported notes are found, and search among many excerpts. The text is real; the vectors are random."""
+"""How soon imported notes are found, and recall among many excerpts. The text is real; the vectors are random."""
 
 import argparse
 import json
@@ -7,6 +7,8 @@ import resource
 import sys
 import tempfile
 import time
+import zlib
+from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.search_speed import DIMENSIONS, alone, give_vectors, median_ms, unit_vectors
@@ -17,10 +19,20 @@ from stillhouse.importing import ImportReport, Input, Speaker, Terms, import_inp
 from stillhouse.importing.files import on_disk
 from stillhouse.llm.embedding import Space
 from stillhouse.memory import Reader
-from stillhouse.search import best_excerpts
+from stillhouse.recall import EVERY_KIND, Query, Recall
 
 NOTES, QUERIES = 5000, 100
 SPACE = {"model": "random", "digest": "", "document_prefix": "", "query_prefix": "", "chunk_characters": 1}
+
+
+@dataclass
+class RandomEmbedder:
+    """A stand-in."""
+
+    space: Space
+
+    def embed(self, texts, prefix):
+        return [unit_vectors(1, zlib.crc32(text.encode()))[0] for text in texts]
 
 
 def opened(folder):
@@ -77,14 +89,15 @@ def build(folder, posts, size):
 def search(folder, questions, size):
     asked = list(zip(questions, unit_vectors(len(questions), 10**9), strict=True))
     with opened(folder) as agent:
+        workspace = agent._workspace
+        workspace.reranker()  # Without it the figure would flatter.
+        embedder = RandomEmbedder(workspace.memory.vectors.active().space)
 
-        def ten(question, vector):
-            return list(
-                zip(range(10), best_excerpts(agent._workspace, Reader.OWNER, question, vector, 10), strict=False)
-            )
+        def recalled(question, _):
+            return Recall(workspace, embedder, Reader.OWNER).gather(Query(question), EVERY_KIND, room=20_000)
 
-        first = median_ms(ten, asked[:1])
-        ours = median_ms(ten, asked)
+        first = median_ms(recalled, asked[:1])
+        ours = median_ms(recalled, asked)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
     matrix = unit_vectors(size, 0)
     bare = median_ms(lambda _, vector: (matrix @ vector).argpartition(-50), asked)

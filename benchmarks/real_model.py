@@ -4,8 +4,7 @@ import json
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from deploy import llama_server, local_ollama, reranker, small_models
-from deploy.conda_forge import STACK
+from deploy import llama_server, local_ollama, small_models
 from stillhouse import Agent
 
 TEMPLATE = Path(small_models.__file__).with_name("smollm3.jinja")
@@ -27,7 +26,6 @@ def home_on(model, folder, program, template=None):
             "OLLAMA_BASE_URL": url,
             "OLLAMA_MODEL": model.name,
             "OLLAMA_EMBEDDING_MODEL": small_models.EMBEDDER.name,
-            "STILLHOUSE_RERANKER": str(reranker.fetch(STACK / "reranker")),
         }
         settings = ""
         if program:

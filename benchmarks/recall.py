@@ -12,12 +12,12 @@ from datetime import datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from deploy import local_ollama, reranker, small_models
-from deploy.conda_forge import STACK
+from deploy import local_ollama, small_models
 from stand_ins.samples import write_lines
 from stillhouse import Agent
 from stillhouse.chat import prepare
 from stillhouse.memory import Reader
+from stillhouse.recall import Query
 from stillhouse.text.sentences import divide
 
 CHUNK_CHARACTERS = 800
@@ -83,11 +83,11 @@ def longmemeval(path, folder, environment, with_chroma):
         workspace = agent._workspace
         talk_of = {turn["content"].strip(): talk["id"] for talk in talks for turn in talk["turns"]}
         chunks = with_chroma and PlainChunks("longmemeval", workspace.stored_embedder(), chunks_of(talks))
-        persona, _, recall = prepare(workspace, workspace.settings.chat, Reader.OWNER)
+        *_, recall = prepare(workspace, workspace.settings.chat, Reader.OWNER)
         for number, item in enumerate(data["questions"]):
             workspace.clock = lambda item=item: datetime.fromisoformat(item["date"])
-            shown = recall.owners_scene(persona, item["question"], "", []).excerpts
-            found = {"ours": {talk_of[workspace.memory.excerpts.named(it.excerpt.id).passage.text] for it in shown}}
+            shown = recall.gather(Query(item["question"]), ["excerpt"]).evidence
+            found = {"ours": {talk_of[workspace.memory.excerpts.named(it.id).passage.text] for it in shown}}
             found |= {"Chroma": chunks.best(item["question"], 8)} if chunks else {}
             for name, best in found.items():
                 yield name, number % 2 == 0, set(item["evidence"]) <= best
@@ -98,15 +98,12 @@ def main():
     parser.add_argument("--locomo", type=Path)
     parser.add_argument("--longmemeval", type=Path)
     parser.add_argument("--no-chroma", dest="chroma", action="store_false")
-    parser.add_argument("--no-reranker", dest="reranker", action="store_false")
     parser.add_argument("--keep", type=Path, help="a folder in which the homes are kept for the next time")
     arguments = parser.parse_args()
     with local_ollama.serving() as url, TemporaryDirectory() as scratch:
         small_models.ensure(url, small_models.EMBEDDER)
         environment = {"OLLAMA_BASE_URL": url, "OLLAMA_EMBEDDING_MODEL": small_models.EMBEDDER.name}
         environment["OLLAMA_MODEL"] = small_models.EMBEDDER.name  # No chat call is made.
-        if arguments.reranker:
-            environment["STILLHOUSE_RERANKER"] = str(reranker.fetch(STACK / "reranker"))
         for measure in (locomo, longmemeval):
             path = vars(arguments)[measure.__name__]
             figures = defaultdict(list)

@@ -16,10 +16,10 @@ from benchmarks.real_model import add_server_option, home_on, remembered
 from benchmarks.recall import PlainChunks, chunks_of, home_with, records_of
 from deploy import small_models
 from stand_ins.samples import write_lines
-from stillhouse.chat import OWNERS_LABEL, Recalled, compose, prepare
-from stillhouse.chat.scenes import Quoted
+from stillhouse.chat import Scene, compose, prepare
 from stillhouse.llm.chat import Chat
 from stillhouse.memory import Reader
+from stillhouse.recall import OWNERS_LABEL, Evidence, Query
 from stillhouse.text.words import words
 
 MOST_WORDS = 5
@@ -43,7 +43,8 @@ def ways(workspace, talks):
 
     def scene_for(item):
         workspace.clock = lambda: datetime.fromisoformat(item["date"])
-        return recall.owners_scene(persona, item["question"], "", []).model_copy(update={"episodes": []})
+        scene = Scene.of(persona, item["question"], recall.gather(Query(item["question"]), ["excerpt"]))
+        return scene.model_copy(update={"today": workspace.clock().date()})
 
     def answer(scene):
         return compose(scene, Chat(workspace.server, task.seeded(scene.situation))).text
@@ -56,14 +57,10 @@ def ways(workspace, talks):
 
     def from_chunks(item):
         excerpts = [
-            Quoted(
-                excerpt=Recalled(id=text, label=f"{OWNERS_LABEL}, {at.date()}", text=text, authors=()),
-                at=at,
-                is_owners=True,
-            )
+            Evidence(kind="excerpt", id=text, label=f"{OWNERS_LABEL}, {at.date()}", text=text, at=at, is_owners=True)
             for at, text in sorted(index().best(item["question"], 8))
         ]
-        return answer(scene_for(item).model_copy(update={"excerpts": excerpts}))
+        return answer(scene_for(item).with_evidence(excerpts))
 
     return {"ours": lambda item: answer(scene_for(item)), "plain chunks": from_chunks}
 

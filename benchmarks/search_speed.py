@@ -23,7 +23,7 @@ from stillhouse.llm.embedding import Space
 from stillhouse.memory import Reader
 from stillhouse.memory.patterns import fingerprint
 from stillhouse.progress import no_progress
-from stillhouse.search.ranking import rank
+from stillhouse.recall import rank
 from stillhouse.text.hazards import hazard_in
 
 DIMENSIONS = 768

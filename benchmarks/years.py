@@ -21,13 +21,13 @@ from stand_ins.console_visitors import signed_in
 from stand_ins.samples import prose, skill_file, teaching, write_lines
 from stand_ins.scripted_ollama import ScriptedOllama, bag_of_words
 from stillhouse import Agent
-from stillhouse.chat.actions import Action, Actions, Outcome
 from stillhouse.hosting.host import Host
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.patterns import NewPattern
 from stillhouse.memory.sources import Source
 from stillhouse.outbox.drafts import Draft, Outbox, Target
 from stillhouse.outbox.items import Item, Seen
+from stillhouse.persona.actions import Action, Actions, Outcome
 from stillhouse.persona.files import read_files, text_hash
 from stillhouse.progress import no_progress
 from stillhouse.store.access import tokens

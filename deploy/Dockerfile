@@ -23,7 +23,7 @@ FROM ${PYTHON_IMAGE} AS core
 COPY deploy/core.lock /opt/
 RUN python3 -m pip install --quiet --no-cache-dir --require-hashes --only-binary :all: -r /opt/core.lock
 # Fetched here, since none of our Python has a way out once it runs. Search works without it.
-COPY deploy/reranker.py /opt/fetch_reranker.py
+COPY services/stillhouse_cli/fetching.py /opt/fetch_reranker.py
 RUN python3 /opt/fetch_reranker.py /opt/reranker || true
 COPY --from=source /core /opt/stillhouse
 RUN python3 -m compileall -q /opt/stillhouse && ln -s /opt/stillhouse/deploy/containers/stillhouse /usr/local/bin/

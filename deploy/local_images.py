@@ -12,8 +12,10 @@ from pathlib import Path
 
 from packaging.markers import Marker
 
-from deploy import local_ollama, reranker
+from deploy import local_ollama
 from deploy.conda_forge import STACK, SetupFailed, say
+from stillhouse.backends import fetched_reranker
+from stillhouse_cli.fetching import NotFetched, fetch_reranker
 
 CHECKOUT = STACK.parent
 BASE = "stillhouse-local/debian"
@@ -47,7 +49,7 @@ def build() -> None:
     if subprocess.run(["docker", "image", "inspect", BASE], capture_output=True).returncode:
         _import_debian()
     _download_wheels(STACK / "wheels")
-    derive(NAMES["PYTHON_IMAGE"], PYTHON, {"wheels": STACK / "wheels", "reranker": reranker.fetch(STACK / "reranker")})
+    derive(NAMES["PYTHON_IMAGE"], PYTHON, {"wheels": STACK / "wheels", "reranker": fetch_reranker(fetched_reranker())})
     derive(NAMES["OLLAMA_IMAGE"], OLLAMA, {"ollama": local_ollama.install().parent.parent})
     for target, name in (("core", "STILLHOUSE_IMAGE"), ("adapter", "STILLHOUSE_ADAPTER_IMAGE")):
         options = [
@@ -123,7 +125,7 @@ def choose(env_file: Path) -> None:
 def main() -> None:
     try:
         build()
-    except (SetupFailed, reranker.NotFetched, subprocess.CalledProcessError, FileNotFoundError) as error:
+    except (SetupFailed, NotFetched, subprocess.CalledProcessError, FileNotFoundError) as error:
         sys.exit(str(error))
     choose(CHECKOUT / ".env")
     say("The images are built, and .env names them. No package has Qdrant, so search uses the exact scan.")

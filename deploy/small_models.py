@@ -58,6 +58,7 @@ EMBEDDER = SmallModel(
     "sentence-transformers/all-MiniLM-L6-v2",
     (*COMMON_FILES, "modules.json", "sentence_bert_config.json", "1_Pooling/config.json"),
 )
+E5 = SmallModel("stillhouse-e5-small:v2", "intfloat/e5-small-v2", EMBEDDER.files)
 
 
 def ensure(url: str, *models: SmallModel) -> None:

@@ -187,7 +187,8 @@ def _word_vector(word, dimensions):
 def bag_of_words(text, dimensions):
     """Texts are alike as far as they share words."""
     vector = np.zeros(dimensions)
-    for word in set(re.findall(r"\w+", re.sub(r"^search_\w+: ", "", text).lower())) - FILLER_WORDS or {""}:
+    text = re.sub(r"^(?:search_\w+|clustering): ", "", text)
+    for word in set(re.findall(r"\w+", text.lower())) - FILLER_WORDS or {""}:
         vector += _word_vector(word, dimensions)
     return (vector / np.linalg.norm(vector)).round(5).tolist()
 

@@ -41,12 +41,13 @@ def dead_url():
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch, dead_url):
-    """No test can reach the developer's own home or Ollama, or Moltbook."""
+    """No test can reach the developer's own home, reranker or Ollama, or Moltbook."""
     for name in [
         name for name in os.environ if name.startswith(("STILLHOUSE_", "OLLAMA_", "MOLTBOOK_", "REDIS_", "QDRANT_"))
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("STILLHOUSE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
     monkeypatch.setenv("OLLAMA_BASE_URL", dead_url)
     monkeypatch.setattr(transport, "FIRST_BACK_OFF_SECONDS", 0.001)
     monkeypatch.setattr(client, "new_transport", lambda: Rerouted(dead_url))

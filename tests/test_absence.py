@@ -21,6 +21,7 @@ ALLOWED_MODULES = set(
 NETWORK_CODE = {
     "stillhouse/backends/transport.py": {"httpx", "socket"},
     "stillhouse_cli/connection.py": {"httpx"},
+    "stillhouse_cli/fetching.py": {"httpx"},
     "stillhouse/backends/qdrant.py": {"qdrant_client"},
     "stillhouse_moltbook/client.py": {"httpx"},
     "stillhouse_moltbook/home.py": {"httpx"},
@@ -39,7 +40,8 @@ CONFINED = {
     "stillhouse_api/routes/mcp.py": {"asyncio"},
     "stillhouse_api/binding.py": {"inspect"},
     "stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"},
-    "stillhouse/backends/reranker.py": {"onnxruntime", "tokenizers"},
+    "stillhouse/backends/reranker.py": {"concurrent.futures", "onnxruntime", "tokenizers"},
+    "stillhouse/recall/gate.py": {"rank_bm25"},
     "stillhouse/backends/plugins.py": {"importlib.metadata"},
     "stillhouse_mcp/server.py": {"mcp.server", "mcp.server.mcpserver.exceptions", "mcp.types"},
     "stillhouse_mcp/over_http.py": {"mcp.server", "mcp.server.transport_security"},
@@ -54,10 +56,10 @@ WEB_FRAMEWORK = {"fastapi", "prometheus_client", "starlette"}
 ALLOWED_FROM_SOCKET = {"create_server", "socket", "IPPROTO_TCP", "TCP_NODELAY", "SHUT_RDWR"}
 ALLOWED_FROM_ASYNCIO = {"FIRST_COMPLETED", "Semaphore", "create_task", "wait", "wait_for", "Queue", "get_running_loop"}
 ALLOWED_FROM_OS = set(
-    "O_CREAT O_RDONLY O_RDWR SEEK_END close environ fsync getpid listdir open pread sysconf".split()  # noqa: SIM905
+    "O_CREAT O_RDONLY O_RDWR SEEK_END close cpu_count environ fsync getpid listdir open pread sysconf".split()  # noqa: SIM905
 )
 ALLOWED_FROM_YAML = {"safe_load", "safe_dump", "SafeLoader", "YAMLError", "Node", "ScalarNode", "MappingNode"}
-BANNED_NAMES = {"eval", "exec", "compile", "__import__", "__builtins__", "breakpoint", "globals"}
+BANNED_NAMES = {"ProcessPoolExecutor", "eval", "exec", "compile", "__import__", "__builtins__", "breakpoint", "globals"}
 BANNED_ATTRIBUTES = {
     "load_extension",
     "enable_load_extension",

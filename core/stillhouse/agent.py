@@ -33,20 +33,22 @@ from stillhouse.export import Export
 from stillhouse.growth import CycleReport, GrowthReport
 from stillhouse.health import ActivityReport, Status
 from stillhouse.heartbeat import Beat, Direction, Request
-from stillhouse.importing import Confirm, Contents, FileChange, Format, HeldFile, ImportReport, move_in, unconfirmed
+from stillhouse.importing import Contents, FileChange, Format, HeldFile, ImportReport
 from stillhouse.memory.cases import Case
 from stillhouse.memory.imports import Import
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.readers import Reader
 from stillhouse.memory.states import State
+from stillhouse.moving_in import Confirm, carry_over, move_in, unconfirmed
 from stillhouse.opening import open_workspace
 from stillhouse.outbox import Activity, Draft, DraftInContext
 from stillhouse.persona.templates import DEFAULT_CHARACTER, read_template
 from stillhouse.pipelines import PIPELINES
 from stillhouse.progress import Progress, no_progress
+from stillhouse.recall import Hit
 from stillhouse.review import Audience, PersonaReport, Proposal, ProposalSummary, Revision, Trial
-from stillhouse.search import ExcerptHit, Hit, ReindexReport, ViewReport
+from stillhouse.search import ExcerptHit, ReindexReport, ViewReport
 from stillhouse.store.files import expanded
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
@@ -152,7 +154,7 @@ class Agent:
         with importing.Finder(report, format, encoding) as finder:
             inputs = [item for path in found for item in finder.inputs_in(path)]
             if not dry_run:
-                importing.carry_over(found, report, confirm, partial(move_in, self._workspace))
+                carry_over(found, report, confirm, partial(move_in, self._workspace))
             for folder, present in {} if keep else finder.listings.items():
                 report.add(importing.let_go(self._workspace, folder, present, dry_run=dry_run), "")
             importing.import_inputs(self._workspace, inputs, terms, report, progress)
@@ -338,14 +340,22 @@ class Agent:
         conversation: str | None = None,
         show_prompt: bool = False,
         raw: bool = False,
+        within: str | Path | None = None,
+        read_all: bool = False,
         on_words: OnWords | None = None,
+        progress: Progress = no_progress,
     ) -> Answer:
         """Answer the owner. `conversation`, from an earlier answer, goes on from it.
 
+        `within` is a file or folder, as for `files`, and the answer is from that alone. `read_all` reads every note in
+        scope, however long that takes.
         `on_words` is given each piece of the answer as it is written, perhaps in another thread. It may raise to stop.
         """
         talk = clean_input(conversation, "id") if conversation else None
-        return chat.ask(self._workspace, clean_input(text, "message"), talk, show_prompt, on_words, raw=raw)
+        documents = importing.documents_in(self._workspace, str(within)) if within else None
+        question = chat.Question(clean_input(text, "message"), raw=raw, within=documents, reads_all=read_all)
+        answer = chat.ask(self._workspace, question, talk, on_words, progress)
+        return answer if show_prompt else answer.without_prompt()
 
     def feedback(self, answer_id: str, *, good: bool, comment: str = "", better: str = "") -> Outcome:
         """Rate an answer. It counts for the skills that shaped it, and becomes a case. `better` is your own answer."""

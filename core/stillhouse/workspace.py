@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from stillhouse.backends.models import Models
 from stillhouse.backends.numpy_index import LoadedVectors, NumpyIndex
-from stillhouse.backends.reranker import Reranker, reranker_in
+from stillhouse.backends.reranker import Reranker, fetched_reranker, reranker_in
 from stillhouse.errors import BadInput, DamagedState, EmbedderChanged, HomeBusy, ModelUnavailable, Notify
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder, Space, measure_space
@@ -151,10 +151,13 @@ class Workspace:
     def server(self) -> Models:
         return Models(self.settings.model, partial(note_silence, self.home))
 
+    @property
+    def reranker_folder(self) -> Path:
+        chosen = self.settings.model.reranker
+        return self.home.root / expanded(chosen) if chosen else fetched_reranker()
+
     def reranker(self) -> Reranker:
-        if not self.settings.model.reranker:
-            raise ModelUnavailable("None is set. Run `make reranker`, and set STILLHOUSE_RERANKER as it says.")
-        return reranker_in(self.home.root / expanded(self.settings.model.reranker))
+        return reranker_in(self.reranker_folder)
 
     @property
     def workers(self) -> Workers | None:

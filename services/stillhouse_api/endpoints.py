@@ -52,6 +52,8 @@ class Question(Body):
     conversation: str | None = None
     show_prompt: bool = False
     raw: bool = Field(False, description="Whether a source that is an outsider's comes with its words.")
+    within: str | None = Field(None, description="A file or folder, as `/files` names it, to answer from alone.")
+    read_all: bool = Field(False, description="Whether to read every note in scope, however long that takes.")
 
 
 class Feedback(Body):

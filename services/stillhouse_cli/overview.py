@@ -24,6 +24,7 @@ GROUPS = {
     ],
     "Set it up": [
         Entry("Make a home for an agent.", "init --template assistant"),
+        Entry("Download the reranker, which improves recall.", "fetch"),
         Entry("Check everything, and say how to mend it.", "doctor"),
         Entry("Show what the home holds.", "status"),
         Entry("Keep it running, with the console and the API.", "serve --port 8765"),

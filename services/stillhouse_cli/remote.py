@@ -23,23 +23,20 @@ from stillhouse.health import Finding
 from stillhouse.heartbeat import SHOWN, Beat, Direction
 from stillhouse.importing import (
     CarriedFiles,
-    Confirm,
     FileChange,
     Finder,
     Format,
     HeldFile,
     ImportReport,
-    MovedIn,
     Terms,
-    carry_over,
     folder_key,
     key_of,
     moved_away,
     start_of,
-    unconfirmed,
 )
 from stillhouse.laboratory import MeditationReport
 from stillhouse.memory import Gated, Pattern
+from stillhouse.moving_in import Confirm, MovedIn, carry_over, unconfirmed
 from stillhouse.outbox import Activity, Period, Solved
 from stillhouse.progress import Progress, no_progress
 from stillhouse.search import ExcerptHit, ReindexReport, moment
@@ -55,7 +52,14 @@ POLL_SECONDS = 0.25
 Reply = TypeVar("Reply")
 
 
+class _Progress(Record):
+    stage: str
+    done: int
+    total: int
+
+
 class _Event(Record):
+    progress: _Progress | None = None
     words: str = ""
     notice: str = ""
     answer: Answer | None = None
@@ -142,13 +146,21 @@ class RemoteAgent(Agent):
         conversation: str | None = None,
         show_prompt: bool = False,
         raw: bool = False,
+        within: str | Path | None = None,
+        read_all: bool = False,
         on_words: OnWords | None = None,
+        progress: Progress = no_progress,
     ) -> Answer:
-        fields = {"text": text, "conversation": conversation, "show_prompt": show_prompt, "raw": raw}
-        if on_words is None:
+        fields: Query = {"text": text, "conversation": conversation, "show_prompt": show_prompt, "raw": raw}
+        key = folder_key(str(within)) if within else ""
+        is_known_by_key = key and self._pages(list[HeldFile], ["files"], {"folder": key}, limit=1, offset=0)
+        fields = {**fields, "within": key if is_known_by_key else str(within or "") or None, "read_all": read_all}
+        if on_words is None and progress is no_progress:
             return _read(Answer, self._post("ask", **fields))
         for event in (_read(_Event, data) for data in self.connection.events("ask", "stream", **fields)):
-            if event.words:
+            if event.progress:
+                progress(event.progress.stage, event.progress.done, event.progress.total)
+            if event.words and on_words:
                 on_words(event.words)
             if event.notice:
                 self._notify(event.notice)

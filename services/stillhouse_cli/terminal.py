@@ -65,7 +65,7 @@ def count_and_names(names: list[str]) -> str:
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
     """A bar with the time left on a terminal, and plain lines in a log."""
     if not sys.stderr.isatty():
-        yield _ProgressLines()
+        yield ProgressLines()
         return
     from rich import progress
     from rich.console import Console
@@ -107,7 +107,7 @@ class _TimeLeft:
         return f"about {left} left" if done < total else ""
 
 
-class _ProgressLines:
+class ProgressLines:
     SECONDS_BETWEEN_LINES = 5
 
     def __init__(self) -> None:

@@ -26,22 +26,22 @@ def search_and_doctor(tell, cli):
     return run
 
 
-def test_none_is_set(search_and_doctor):
-    assert "Excerpts are ranked without one. None is set" in search_and_doctor()
+def test_none_was_fetched(search_and_doctor):
+    assert "`stillhouse fetch` gets both" in search_and_doctor()
 
 
 def test_a_file_is_missing(folder, search_and_doctor):
     (folder / MODEL_FILE).unlink()
-    assert "`make reranker` fetches both" in search_and_doctor()
+    assert "`stillhouse fetch` gets both" in search_and_doctor()
 
 
 def test_a_file_is_damaged(folder, search_and_doctor):
     assert "holds no usable cross-encoder" in search_and_doctor()
 
 
-def test_the_extra_is_not_installed(folder, search_and_doctor, monkeypatch):
+def test_the_runtime_is_not_installed(folder, search_and_doctor, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert "Install stillhouse[rerank]" in search_and_doctor()
+    assert "needs onnxruntime" in search_and_doctor()
 
 
 def test_the_runtimes_telemetry_is_off_before_it_loads(folder, search_and_doctor, monkeypatch):

@@ -5,8 +5,8 @@ import pytest
 
 from stand_ins.samples import TOPICS, prose, skill_file, teaching
 from stand_ins.scripted_ollama import chat_reply, fields_of, prompt_of
-from stillhouse.chat.actions import Actions, Outcome
 from stillhouse.errors import NotFound
+from stillhouse.persona.actions import Actions, Outcome
 from stillhouse.persona.rules import Check
 
 BREAD = "Why is my sourdough bread dense?"
@@ -16,7 +16,9 @@ def outside_fences(prompt):
     return re.sub(r"<(data-[0-9a-f]{16})>\n.*?\n</\1>", "", prompt, flags=re.DOTALL)
 
 
-def test_the_prompt_holds_the_persona_the_apt_skill_memory_and_the_last_day(agent, ollama, add_skill, file_of, clock):
+def test_the_prompt_holds_the_persona_the_apt_skill_and_what_bears_on_the_message(
+    agent, ollama, add_skill, file_of, clock
+):
     add_skill("bake-bread", "Use when someone asks about sourdough bread.", "1. Ask how warm it is.")
     note = agent.remember("Sourdough needs a warm kitchen.")
     agent.remember(TOPICS[0])
@@ -26,9 +28,8 @@ def test_the_prompt_holds_the_persona_the_apt_skill_memory_and_the_last_day(agen
     answer = agent.ask(BREAD, show_prompt=True)
     prompt, persona = prompt_of(ollama.chats[-1]), agent.persona()
     wanted = [persona.identity, *persona.constitution.values(), *(rule.text for rule in persona.rules)]
-    assert all(text in prompt for text in (*wanted, "Ask how warm it is.", note.text, "This morning.", BREAD))
-    assert not any(text in prompt for text in ("Long ago.", TOPICS[0], "Name the exact step"))
-    assert "This morning." not in outside_fences(prompt)
+    assert all(text in prompt for text in (*wanted, "Ask how warm it is.", note.text, BREAD))
+    assert not any(text in prompt for text in ("Long ago.", "This morning.", TOPICS[0], "Name the exact step"))
     assert [message.model_dump() for message in answer.prompt] == ollama.chats[-1]["messages"]
     assert (answer.skills, len(ollama.chats), agent.ask(BREAD).prompt) == (["bake-bread"], 1, None)
     assert [skill.uses for skill in agent.persona().skills if skill.name == "bake-bread"] == [2]
@@ -40,7 +41,7 @@ def test_an_outsiders_pattern_is_fenced_labelled_and_gone_once_revoked(agent, le
     ollama.replies = [{"answer": "Add more yeast."}]
     answer = agent.ask(BREAD)
     prompt = prompt_of(ollama.chats[-1])
-    assert "uncorroborated, 2026-03-01):" in prompt
+    assert "from others, unverified, 2026-03-01" in prompt
     assert "yeast" not in outside_fences(prompt)
     assert agent.why(answer.id).authors == ["wren"]
     agent.revoke("wren", apply=True)
@@ -81,14 +82,18 @@ def test_older_turns_are_summarised(agent, ollama):
     assert "in brief:" in prompt_of(ollama.chats[-1])
 
 
-def test_a_short_window_drops_episodes_before_skills_and_never_the_persona(
+def test_a_short_window_drops_excerpts_before_skills_and_never_the_persona(
     open_agent, add_skill, file_of, ollama, notices
 ):
     agent = open_agent("[model]\ncontext_tokens = 2600")
     add_skill("bake-bread", "Use when someone asks about sourdough bread.")
-    agent.import_paths(file_of(*({"text": prose(500, seed)} for seed in range(8))))
+    agent.import_paths(
+        file_of(
+            *({"text": f"Sourdough bread {seed} is dense, {prose(300, seed).replace('.', '')}"} for seed in range(8))
+        )
+    )
     answer = agent.ask(BREAD)
-    assert (answer.skills, len(answer.recalled) < 8) == (["bake-bread"], True)
+    assert (answer.skills, 0 < len(answer.recalled) < 8) == (["bake-bread"], True)
     assert agent.persona().identity in prompt_of(ollama.chats[-1])
     assert agent.status().counts["sections_dropped"] == 8 - len(answer.recalled)
     agent.ask(prose(20_000))
@@ -184,7 +189,7 @@ def test_only_the_last_rating_is_learned(agent, ollama, clock, prompt_for):
         clock.advance(minutes=1)
         agent.feedback(answer.id, good=good, comment=comment)
     agent.distill()
-    for prompt in ("".join(map(prompt_of, ollama.chats)), prompt_for("Hello")):
+    for prompt in ("".join(map(prompt_of, ollama.chats)), prompt_for(BREAD)):
         assert (prompt.count("Fine."), "Awful." in prompt) == (1, False)
 
 
@@ -193,7 +198,7 @@ def test_an_episode_dated_next_year_is_not_recent(agent, file_of, clock, prompt_
         return {"text": text, "ts": (clock() + timedelta(days=days)).isoformat()}
 
     agent.import_paths(file_of(note("The quince is ripe.", 365), note("The medlar is soft.", 0)))
-    prompt = prompt_for("Good morning.")
+    prompt = prompt_for("What did you do?")
     assert "medlar" in prompt
     assert "quince" not in prompt
 

@@ -6,7 +6,7 @@ import pytest
 from stand_ins.samples import teaching
 from stand_ins.scripted_ollama import fields_of, prompt_of
 from stillhouse import StillhouseError
-from stillhouse.chat import nearest_cases
+from stillhouse.recall import cases as nearest_cases
 
 GATE = "Which gate takes the flour deliveries?"
 LIKE_IT = "Which gate takes the sugar deliveries?"
@@ -107,7 +107,8 @@ def test_a_message_like_those_that_the_owner_labels_gets_their_label(agent, olla
     assert agent.ask(LIKE_IT).answer != answer
 
 
-def test_where_the_nearest_cases_differ_the_model_picks_among_their_labels(agent, ollama, open_agent):
+def test_where_the_nearest_cases_differ_the_model_picks_among_their_labels(agent, ollama, open_agent, monkeypatch):
+    monkeypatch.setattr(nearest_cases, "MARGIN", 1)
     labels = {"north": ("salt", "yeast", "malt"), "south": ("rye", "oat", "spelt")}
     agent.add_cases([(GATE.replace("flour", it), label) for label, goods in labels.items() for it in goods])
     open_agent("[chat]\ncases = 6").ask(LIKE_IT)

@@ -92,11 +92,14 @@ def test_a_paste_is_shown_fenced_and_is_not_remembered(send, ollama, remembered,
 
 
 @pytest.mark.parametrize("message", UNSTATED.values(), ids=UNSTATED)
-def test_only_the_statement_beside_a_question_a_request_or_a_supposition_is_remembered(send, remembered, message):
+def test_only_the_statement_beside_a_question_a_request_or_a_supposition_is_remembered(
+    agent, send, remembered, message
+):
     send(f"My roofer is called Ossian Pike. {message}")
     recalled = remembered()
     assert "7730" not in recalled
-    assert "It holds that My roofer is called Ossian Pike." in recalled
+    assert "My roofer is called Ossian Pike." in recalled
+    assert [hit.text for hit in agent.search(LATER)] == ["It holds that My roofer is called Ossian Pike."]
 
 
 @pytest.mark.parametrize("command", ["/always", "/remember"])

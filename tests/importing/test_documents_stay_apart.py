@@ -4,15 +4,8 @@ import pytest
 
 from stand_ins.exports import zipped
 from stand_ins.scripted_ollama import lessons, prompt_of
-from stillhouse.memory import Reader
-from stillhouse.search import best_excerpts
 from tests.importing.test_notes import at_a_terminal
-from tests.importing.test_versions import JOURNAL, names, texts
-
-
-def in_public(agent, query):
-    found = best_excerpts(agent._workspace, Reader.PUBLIC, query, None, 10)
-    return " ".join(f"{excerpt.searched} {excerpt.origin}" for _, excerpt in found)
+from tests.importing.test_versions import JOURNAL, in_public, names, texts
 
 
 def stored_in(home):

@@ -13,7 +13,7 @@ from stillhouse import Agent
 from stillhouse.hosting.runner import Runner
 from stillhouse.importing import importer, parts
 from stillhouse.memory import Reader
-from stillhouse.search import best_excerpts
+from stillhouse.recall import Query, excerpt_ranking
 from stillhouse.text import cutting
 
 DOG = "Lesson: The spaniel gets two tablets with breakfast."
@@ -279,10 +279,15 @@ def test_erasing_any_of_a_document_takes_every_version_and_name(agent, tell, tmp
     assert agent.verify().ok
 
 
+def in_public(agent, query):
+    ranking = excerpt_ranking(agent._workspace, Reader.PUBLIC, Query(query), [None, None])
+    found = ranking.read([ranked.number for ranked in ranking.rank()])
+    return " ".join(f"{excerpt.searched} {excerpt.origin}" for excerpt in found.values())
+
+
 def test_a_private_name_or_front_matter_never_shows_on_a_public_part(agent, tell, tmp_path, folder_of):
     def seen_in_public():
-        found = best_excerpts(agent._workspace, Reader.PUBLIC, "ferry", None, 10)
-        return " ".join(f"{excerpt.searched} {excerpt.origin}" for _, excerpt in found)
+        return in_public(agent, "ferry")
 
     agent.import_paths(folder_of({"zygote.md": "The ferry sails."}, "private"), as_owner=True)
     tell({"open.md": "The ferry sails."}, public=True)
@@ -296,7 +301,7 @@ def test_a_private_note_in_a_public_folder_stays_private_through_a_rename_and_an
     agent.import_paths(tmp_path / "told/ward.md", as_owner=True, public=False)
     (tmp_path / "told/ward.md").unlink()
     tell({"renamed.md": f"{JOURNAL}\n\nThe heron came back."})
-    assert list(best_excerpts(agent._workspace, Reader.PUBLIC, "heron weather", None, 10)) == []
+    assert in_public(agent, "heron weather") == ""
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -250,10 +250,10 @@ def test_only_trusted_memory_reaches_a_text_that_can_go_out_unreviewed(life, oll
     run(life.api, "distill")
     life.api.post("/notes", json={"text": TOPICS[0], "public": True})
     for autonomy in ("auto", "guarded"):
-        life.post(text="On sharp or blunt chisels.")
+        life.post(text="Do sharp chisels need less force, or are they best kept blunt?")
         life.session(autonomy=autonomy)
         assert (TOPICS[0] in last_writing(ollama), claim in last_writing(ollama)) == (True, False)
-    reviewed = life.draft(text="On blunt chisels once more.")
+    reviewed = life.draft(text="A stranger says that chisels are best kept blunt.")
     assert (claim in last_writing(ollama), len(reviewed["uncorroborated"])) == (True, 1)
     life.api.put("/window", json={"minutes": 60})
     life.session(autonomy="auto")

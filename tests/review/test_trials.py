@@ -6,7 +6,8 @@ from stand_ins.api_server import run
 from stand_ins.samples import skill_file
 from stand_ins.scripted_ollama import default_script, fields_of, prompt_of, skill_reply
 from stillhouse import StillhouseError
-from stillhouse.chat import Scene, routing
+from stillhouse.chat import Scene
+from stillhouse.recall import skills as routing
 from stillhouse.review.marking import verdict_on
 
 LEAKS = [
@@ -121,9 +122,7 @@ def test_a_skill_that_no_longer_loads_is_not_edited(agent, add_skill, write):
 
 
 def test_giving_no_answer_is_no_fix():
-    scene = Scene(
-        situation="Hello.", persona={"rules/short.md": "---\ncheck: {max_words: 2}\n---\nBe brief."}, skills=[]
-    )
+    scene = Scene(situation="Hello.", persona={"rules/short.md": "---\ncheck: {max_words: 2}\n---\nBe brief."})
     assert verdict_on("Far too many words.", "", None, (scene, scene)) == "broke"
 
 

@@ -6,7 +6,7 @@ import pytest
 from stand_ins.samples import TOPICS
 from stand_ins.scripted_ollama import bag_of_words
 from stillhouse.memory.vector_table import EXCERPTS
-from stillhouse.search.indexing import SearchIndex
+from stillhouse.recall import SearchIndex
 
 
 class IndexContract:

@@ -2,9 +2,6 @@
 
 import pytest
 
-from deploy import reranker
-from deploy.conda_forge import STACK
-
 pytestmark = pytest.mark.stack
 
 ANSWER = "The bakery opens at seven every morning."
@@ -17,20 +14,23 @@ def ollama(ollama_stand_in):
 
 
 @pytest.fixture
-def reranked(open_agent):
-    return open_agent(STILLHOUSE_RERANKER=str(reranker.fetch(STACK / "reranker")))
+def fetch(cli):
+    return lambda: cli("fetch")
 
 
-def test_the_excerpt_that_answers_gains_on_one_that_only_shares_words(agent, reranked, tell):
+def test_once_fetched_it_prefers_the_excerpt_that_answers_to_one_that_only_shares_words(agent, fetch, tell):
+    def scores():
+        return {hit.text: hit.score for hit in agent.excerpts("What time does the bakery open?")}
+
     tell({f"{number}.md": text for number, text in enumerate(NOTES)})
-    before, after = (
-        {hit.text: hit.score for hit in searcher.excerpts("What time does the bakery open?")}
-        for searcher in (agent, reranked)
-    )
+    before = scores()
+    fetch()
+    after = scores()
     assert after[ANSWER] / after[NOTES[1]] > 1.1 * before[ANSWER] / before[NOTES[1]]
 
 
-def test_an_empty_home_and_a_very_long_query(reranked, tell):
-    assert reranked.excerpts("bakery") == []
+def test_an_empty_home_and_a_very_long_query(agent, fetch, tell):
+    fetch()
+    assert agent.excerpts("bakery") == []
     tell({"shop.md": ANSWER})
-    assert [hit.text for hit in reranked.excerpts("面包店" * 300 + " bakery")] == [ANSWER]
+    assert [hit.text for hit in agent.excerpts("bakery " * 2000)] == [ANSWER]

@@ -2,5 +2,6 @@
 
 from stillhouse.backends.faults import ServerUnfit
 from stillhouse.backends.ollama import Ollama
+from stillhouse.backends.reranker import fetched_reranker
 
-__all__ = ["Ollama", "ServerUnfit"]
+__all__ = ["Ollama", "ServerUnfit", "fetched_reranker"]

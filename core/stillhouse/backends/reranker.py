@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Sequence
-from functools import cache
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from stillhouse.errors import ModelUnavailable
+from stillhouse.store.files import expanded
 
 MODEL_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
 MOST_TOKENS = 256
+MOST_THREADS = 8
 MOST_QUERY_CHARACTERS = 600
 
 
@@ -31,7 +34,8 @@ class Reranker:
 
     def scores(self, query: str, texts: Sequence[str]) -> list[float]:
         """Logits, from about -11 for an unrelated text to 11 for one that answers the query."""
-        return [self._score(query[-MOST_QUERY_CHARACTERS:], text) for text in texts]
+        with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_THREADS)) as threads:
+            return list(threads.map(partial(self._score, query[-MOST_QUERY_CHARACTERS:]), texts))
 
     def _score(self, query: str, text: str) -> float:
         """One at a time, so that no time goes on padding."""
@@ -41,16 +45,21 @@ class Reranker:
         return float(logits[0, 0])
 
 
+def fetched_reranker() -> Path:
+    """Where `fetch` puts it, for all of this user's homes."""
+    return expanded(os.environ.get("XDG_DATA_HOME") or "~/.local/share") / "stillhouse" / "reranker"
+
+
 @cache
 def reranker_in(folder: Path) -> Reranker:
     """Loaded once in a process."""
     if not all((folder / name).is_file() for name in (MODEL_FILE, TOKENIZER_FILE)):
-        raise ModelUnavailable(f"{folder} lacks {MODEL_FILE} or {TOKENIZER_FILE}. `make reranker` fetches both.")
+        raise ModelUnavailable(f"{folder} lacks {MODEL_FILE} or {TOKENIZER_FILE}. `stillhouse fetch` gets both.")
     try:
         reranker = Reranker(folder)
         reranker.scores("probe", ["probe"])
     except ImportError as error:
-        raise ModelUnavailable("The reranker's packages are missing. Install stillhouse[rerank].") from error
+        raise ModelUnavailable("The reranker needs onnxruntime, which is not installed.") from error
     except Exception as error:  # The two libraries' errors share no base class.
-        raise ModelUnavailable(f"{folder} holds no usable cross-encoder. Run `make reranker` again.") from error
+        raise ModelUnavailable(f"{folder} holds no usable cross-encoder. Run `stillhouse fetch` again.") from error
     return reranker

@@ -1,20 +1,17 @@
 """`ask`, `chat`, `feedback`, `teach` and `instruct`: answering in the agent's voice, and being corrected.
 
-`recall` gathers what a prompt may hold, and `composing` writes from it. Trials, drafts and dialogues use both.
+`scenes` holds what recall has gathered, and `composing` writes from it. Trials, drafts and dialogues use both.
 """
 
 from stillhouse.chat.acted import Acted, action_decisions, record_action
-from stillhouse.chat.actions import Action, Actions, Compliance, Outcome, SkillRecord
-from stillhouse.chat.asking import Answer, ask
+from stillhouse.chat.asking import Answer, Question, ask
 from stillhouse.chat.clients import History, Sent, answer_client, last_answer
 from stillhouse.chat.composing import Composed, action_for, compose, rule_checks
 from stillhouse.chat.conversation import ASK
 from stillhouse.chat.enclosures import unwrapped
 from stillhouse.chat.instructing import instruct
 from stillhouse.chat.ratings import Rated, feedback, give_feedback, rating_decisions, withdraw_feedback
-from stillhouse.chat.recall import OWNERS_LABEL, UNCORROBORATED, Recall, prepare
-from stillhouse.chat.routing import SITUATION_CHARACTERS, situation_in
-from stillhouse.chat.scenes import Recalled, Scene
+from stillhouse.chat.scenes import Scene, prepare, scene_for
 from stillhouse.chat.showing import OnWords
 from stillhouse.chat.teaching import (
     CasesDropped,
@@ -27,12 +24,10 @@ from stillhouse.chat.teaching import (
     store_cases,
 )
 from stillhouse.chat.transcripts import openings, recollection, transcript
+from stillhouse.persona.actions import Action, Actions, Compliance, Outcome, SkillRecord
 
 __all__ = [
     "ASK",
-    "OWNERS_LABEL",
-    "SITUATION_CHARACTERS",
-    "UNCORROBORATED",
     "Acted",
     "Action",
     "Actions",
@@ -43,9 +38,8 @@ __all__ = [
     "History",
     "OnWords",
     "Outcome",
+    "Question",
     "Rated",
-    "Recall",
-    "Recalled",
     "Scene",
     "Sent",
     "SkillRecord",
@@ -70,7 +64,7 @@ __all__ = [
     "recollection",
     "record_action",
     "rule_checks",
-    "situation_in",
+    "scene_for",
     "store_cases",
     "transcript",
     "unwrapped",

@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from stillhouse.chat.actions import Action
-from stillhouse.chat.recall import as_read
 from stillhouse.memory.excerpt import Excerpt, episode_of
 from stillhouse.memory.memory import Memory
+from stillhouse.persona.actions import Action
+from stillhouse.recall import Evidence
 from stillhouse.store.records import Record
 from stillhouse.text.english import MONTHS
 from stillhouse.text.figures import figures, quantities
@@ -79,11 +79,18 @@ def sourcing_of(
     memory: Memory, action: Action, asked: str, answer: str, earlier: Iterable[str], *, raw: bool
 ) -> Sourcing:
     """Each sentence gets the one excerpt that best supports it. `earlier` is what else the owner has just said."""
+    if action.is_by_code:
+        # One of each note, since the answer shows the lines itself.
+        cited_in = {it.whole: it for it in filter(None, map(memory.excerpts.named, reversed(action.ids("excerpt"))))}
+        return Sourcing(sources=[_citation(it, raw) for it in reversed(cited_in.values())], unsupported=[])
     question = _Said.of(asked)
     shown = {excerpt.id: excerpt for excerpt in _shown(memory, action)}
     # Otherwise any note from March would seem to hold a 3.
     is_dated = bool(_DATE.search(answer))
-    texts = {name: f"{day_of(it.logged.at) if is_dated else ''} {as_read(it)}" for name, it in shown.items()}
+    texts = {
+        name: f"{day_of(it.logged.at) if is_dated else ''} {Evidence.of_excerpt(it, '').in_full}"
+        for name, it in shown.items()
+    }
     said = {name: _Said.of(text) for name, text in texts.items()}
     # If one excerpt is plainly on the subject, one that shares no word with the question is about something else.
     if any(len(question.stems & it.stems) >= PLAINLY_SHARED for it in said.values()):
@@ -96,7 +103,7 @@ def sourcing_of(
         best = max(support, key=lambda name: (support[name], shown[name].logged.at), default=None)
         if best and support[best]:
             cited.append(best)
-    corrections = [case for case in memory.cases.among(action.cases) if case.is_correction]
+    corrections = [case for case in memory.cases.among(action.ids("case")) if case.is_correction]
     taught = [f"{case.wanted}\n{case.comment}" for case in corrections]
     if not read_message(asked).makes_up:  # A figure from an earlier draft is no answer to a question.
         earlier = [read_message(message).said("statement", "question", "quotation") for message in earlier]
@@ -117,8 +124,8 @@ def _follows(answer: str, claims: list[_Said], wanted: str, question: _Said) -> 
 
 def _shown(memory: Memory, action: Action) -> Iterator[Excerpt]:
     """The excerpts in the prompt, and the words behind its lessons and recent episodes."""
-    yield from filter(None, map(memory.excerpts.named, action.excerpts))
-    excerpted = set(map(episode_of, action.excerpts))
+    yield from filter(None, map(memory.excerpts.named, action.ids("excerpt")))
+    excerpted = set(map(episode_of, action.ids("excerpt")))
     for item in action.recalled:
         episodes = [item]
         for number in memory.patterns.numbers_among([item]):

@@ -8,14 +8,15 @@ from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Literal
 
-from stillhouse.chat.actions import Action, Actions
 from stillhouse.chat.asking import Earlier, Question, Response, answering, exchange_of, respond
 from stillhouse.chat.conversation import TURNS_SHARE
 from stillhouse.chat.enclosures import is_a_chore, is_for_a_chore, unwrapped
-from stillhouse.chat.scenes import DOCUMENT, Exchange, Recalled
+from stillhouse.chat.scenes import DOCUMENT, Exchange
 from stillhouse.chat.sections import tokens_in
 from stillhouse.chat.showing import OnWords
 from stillhouse.errors import BadInput
+from stillhouse.persona.actions import Action, Actions
+from stillhouse.recall import Evidence
 from stillhouse.store.lineage import is_tainted
 from stillhouse.store.records import Record
 from stillhouse.text.inputs import clean_input
@@ -61,7 +62,7 @@ class History:
     def is_a_chore(self) -> bool:
         return is_a_chore(self.last) or any(is_for_a_chore(it.text) for it in self.messages if it.role == "system")
 
-    def enclosed(self) -> list[Recalled]:
+    def enclosed(self) -> list[Evidence]:
         """The latest first."""
         found: dict[str, str] = {}
         for message in reversed(self.messages):
@@ -70,7 +71,7 @@ class History:
             elif message.role in _LABELS and message.text.strip():
                 found[message.text] = _LABELS[message.role]
         return [
-            Recalled(id=f"enclosed {number}", label=label, text=text, authors=(CLIENT,))
+            Evidence(kind="enclosed", id=f"enclosed-{number}", label=label, text=text, authors=(CLIENT,))
             for number, (text, label) in enumerate(found.items())
         ]
 
@@ -82,11 +83,11 @@ def last_answer(workspace: Workspace, history: History) -> str | None:
 
 
 def answer_client(workspace: Workspace, history: History, *, is_private: bool, on_words: OnWords | None) -> Response:
-    with answering(workspace):
+    with answering(workspace) as give_way:
         enclosed = history.enclosed()
         if history.is_a_chore:
             chore = Question(clean_input(history.last, "message"), enclosed, is_stored=False, recalls=False)
-            return respond(workspace, chore, Earlier(), on_words)
+            return respond(workspace, chore, Earlier(), on_words, give_way)
         message = unwrapped(history.last)
         actions = _recognised(workspace, history.turns)
         parent = next(filter(None, reversed(actions)), None)
@@ -97,6 +98,7 @@ def answer_client(workspace: Workspace, history: History, *, is_private: bool, o
             for turn, action in zip(history.turns, actions, strict=True)
             if not (action and is_tainted(workspace.database, action.id))
         ]
+        asked = [turn.question for turn, _ in kept]
         kept = kept[_first_that_fits(workspace, [turn for turn, _ in kept]) :]
         authors = {CLIENT} if enclosed or any(turn.answer and not action for turn, action in kept) else set()
         earlier = Earlier(
@@ -106,10 +108,11 @@ def answer_client(workspace: Workspace, history: History, *, is_private: bool, o
             turns=[turn for turn, _ in kept],
             authors=tuple(sorted(authors.union(*(action.authors for _, action in kept if action)))),
             answers=[*(action.id for _, action in kept if action), *(action.id for action in given_up)],
+            asked=asked,
         )
         is_repeated = any(_asked(workspace, action) == message.text for action in given_up)
         question = Question(message.text, enclosed, is_repeated=is_repeated, is_stored=not is_private)
-        return respond(workspace, question, earlier, on_words)
+        return respond(workspace, question, earlier, on_words, give_way)
 
 
 def _recognised(workspace: Workspace, turns: Sequence[Exchange]) -> list[Action | None]:

@@ -5,8 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
-from stillhouse.chat.actions import Action
-from stillhouse.chat.scenes import Recalled, Scene
+from stillhouse.chat.scenes import Scene
 from stillhouse.chat.sections import sections_of
 from stillhouse.chat.showing import cleaned, settled
 from stillhouse.errors import CallFailed, TooLong
@@ -17,11 +16,11 @@ from stillhouse.llm.hearing import current_listener, heard_by
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Message, Prose
 from stillhouse.llm.schema import uncut, without_unopened_trace
-from stillhouse.memory.cases import Case
-from stillhouse.memory.excerpt import episode_of
+from stillhouse.persona.actions import Action, Read
 from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import skill_path
+from stillhouse.recall import Evidence
 from stillhouse.store.records import Record
 
 SHORT_ANSWER_CHARACTERS = 1200
@@ -35,17 +34,20 @@ class _Draft(NamedTuple):
 
 class Composed(Record):
     text: str
-    skills: list[str]
-    recalled: list[Recalled]
-    cases: list[Case] = []
-    enclosed: list[str] = []
-    """These four hold only what did reach the prompt."""
-    first_breaches: dict[str, list[str]]
-    breaches: dict[str, list[str]]
+    evidence: list[Evidence]
+    """Only what did reach the prompt."""
+    read: Read | None = None
+    is_by_code: bool = False
+    first_breaches: dict[str, list[str]] = {}
+    breaches: dict[str, list[str]] = {}
     """By the name of each rule that has a check."""
     prompt: tuple[Message, ...]
     is_cut_off: bool = False
     """Only a streamed answer can be. It has been read by then, so it is not written again."""
+
+    @property
+    def skills(self) -> list[str]:
+        return [item.id for item in self.evidence if item.kind == "skill"]
 
     @property
     def broken_rules(self) -> dict[str, list[str]]:
@@ -53,8 +55,7 @@ class Composed(Record):
 
     def authors_with(self, others: Iterable[str]) -> tuple[str, ...]:
         """Every outsider behind it: these, and those of what it recalled."""
-        behind = [*(item.authors for item in self.recalled), *(case.authors for case in self.cases)]
-        return tuple(sorted(set(others).union(*behind)))
+        return tuple(sorted(set(others).union(*(item.authors for item in self.evidence))))
 
 
 def action_for(
@@ -69,9 +70,9 @@ def action_for(
         episode=episode,
         authors=authors,
         skills={name: text_hash(scene.persona[skill_path(name)]) for name in composed.skills},
-        recalled=tuple(dict.fromkeys(episode_of(item.id) for item in composed.recalled)),
-        excerpts=tuple(item.id for item in composed.recalled if item.id != episode_of(item.id)),
-        cases=tuple(case.id for case in composed.cases),
+        evidence=tuple({it.id: it.chosen for it in composed.evidence if it.kind not in ("skill", "enclosed")}.values()),
+        read=composed.read,
+        is_by_code=composed.is_by_code,
         character=tuple(text_hash(text) for path, text in scene.persona.items() if not path.startswith("skills/")),
         summary="",
         summarised=0,
@@ -89,39 +90,51 @@ def rule_checks(scene: Scene, composed: Composed) -> dict[str, tuple[bool, bool]
 def compose(scene: Scene, chat: Chat) -> Composed:
     persona = Persona.of(scene.persona)
     fence = Fence(scene.fence or chat.task.seed)
-    offered = list(sections_of(scene, persona, chat.task.prompts, fence))
-    sections = fit(offered, chat.task.prompt_tokens - NOTE_TOKENS)
-    chat.counts["sections_dropped"] += len(offered) - len(sections)
+    sections = _fitted(scene, persona, chat, fence)
+    choices = scene.found.choices
     checks = {rule.name: rule.check for rule in persona.rules if rule.check}
 
     def breaches_in(draft: _Draft) -> dict[str, list[str]]:
         return {rule: list(check.breaches(draft.text)) for rule, check in checks.items()}
 
     def shown_of(draft: str) -> str:
-        return settled(draft, list(checks.values())) if scene.is_streamed and not scene.choices else ""
+        return settled(draft, list(checks.values())) if scene.is_streamed and not choices else ""
 
     listener = current_listener()
     with heard_by(listener and (lambda so_far: listener(shown_of(cleaned(so_far))))):
-        first = draft = _draft(chat, sections, scene.choices, shown_of)
+        first = draft = _draft(chat, sections, choices, shown_of)
     faults = "\n".join(f"- {rule}: {breach}" for rule, breaches in breaches_in(first).items() for breach in breaches)
     if faults:
         chat.counts["rules.rewrites"] += 1
         with suppress(CallFailed), heard_by(None):  # The first draft stands, with its breaches shown.
-            rewritten = _rewritten(chat, sections, scene.choices, faults, shown_of(f"{first.text} "), fence)
+            rewritten = _rewritten(chat, sections, choices, faults, shown_of(f"{first.text} "), fence)
             draft = min(rewritten, first, key=lambda draft: sum(map(len, breaches_in(draft).values())))
-    kept = {section.source for section in sections}
-    recalled = (*scene.patterns, *scene.episodes, *(it.excerpt for it in scene.excerpts))
+    kept = {name for section in sections for name in section.source.split()}
+    read = scene.found.read
+    dropped = {item.place[0] for item in scene.found.of("excerpt") if item.id not in kept and item.place[0] < 0}
     return Composed(
         text=draft.text,
-        skills=[name for name in scene.skills if f"skill {name}" in kept],
-        recalled=[item for item in recalled if item.id in kept],
-        cases=[case for case in scene.cases if case.id in kept],
-        enclosed=[item.id for item in scene.enclosed if item.id in kept],
+        evidence=[item for item in scene.found.evidence if item.id in kept],
+        read=read and Read(notes=max(read.notes - len(dropped), 0), of=read.of),
         first_breaches=breaches_in(first),
         breaches=breaches_in(draft),
         prompt=messages_of(sections),
         is_cut_off=draft.is_cut_off,
     )
+
+
+def _fitted(scene: Scene, persona: Persona, chat: Chat, fence: Fence) -> list[Section]:
+    """A note's excerpts share a section, so the last of them are given up before that is dropped whole."""
+    while True:
+        offered = list(sections_of(scene, persona, chat.task.prompts, fence))
+        sections = fit(offered, chat.task.prompt_tokens - NOTE_TOKENS)
+        excerpts = scene.found.of("excerpt")
+        if {item.id for item in excerpts} <= {name for section in sections for name in section.source.split()}:
+            chat.counts["sections_dropped"] += len(offered) - len(sections)
+            return sections
+        last = {item.id for item in excerpts[-max(len(excerpts) // 10, 1) :]}
+        chat.counts["sections_dropped"] += len(last)
+        scene = scene.with_evidence([item for item in scene.found.evidence if item.id not in last])
 
 
 def _rewritten(

@@ -6,22 +6,26 @@ from datetime import datetime
 from secrets import token_hex
 
 from stillhouse.chat.acted import record_action
-from stillhouse.chat.actions import Action
 from stillhouse.chat.composing import Composed, action_for, compose, rule_checks
 from stillhouse.chat.enclosures import NO_WORDS
+from stillhouse.chat.reading import READ, ReadStep, Steps, read_in_steps
 from stillhouse.chat.scenes import Exchange, Scene
 from stillhouse.chat.sections import exchange_text, tokens_in
 from stillhouse.chat.showing import Censor
+from stillhouse.chat.working_out import Worked, from_a_table, from_quotations, needs_figures
 from stillhouse.errors import CallFailed
 from stillhouse.llm.budget import Section
 from stillhouse.llm.chat import Chat, Task
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
-from stillhouse.llm.protocol import Model, Prose, Usage
+from stillhouse.llm.protocol import Message, Model, Prose, Usage
 from stillhouse.llm.schema import uncut
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.stated import AFTER_A_DRAFT
+from stillhouse.persona.actions import Action, Read
+from stillhouse.progress import Progress
+from stillhouse.recall import Evidence, Table
 from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
 from stillhouse.runs.runs import Run
 from stillhouse.store.records import Record, make_id
@@ -41,11 +45,19 @@ class AskSnapshot(Record):
     """Where each of the scene's turns stands in the conversation, from 1. Empty if a client holds the turns."""
     authors: tuple[str, ...]
     """The outsiders who touched the earlier turns, or what a client sent."""
+    table: Table | None = None
+    to_read: list[Evidence] = []
+    """These two stand apart from the scene, so that the runs which have the same one store it once."""
+    is_a_summary: bool = False
+    given: Worked | None = None
+    """The answer, if code has it already."""
     is_repeated: bool = False
     """The message is stored already, and only its answer is new."""
 
     def censor(self, secrets: Sequence[str]) -> Censor:
-        return Censor(secrets, has_outsiders=bool(self.authors) or self.scene.has_outsiders)
+        evidence = [*self.scene.found.evidence, *self.to_read, *(self.given.evidence if self.given else ())]
+        evidence += [self.table.sample] if self.table else []
+        return Censor(secrets, has_outsiders=bool(self.authors) or any(item.authors for item in evidence))
 
 
 class Answered(Record):
@@ -71,20 +83,47 @@ def answer(snapshot: AskSnapshot, context: RunContext) -> Answered:
         censor = snapshot.censor(context.secrets)
         return context.journal.read("censored", Prose, lambda: Prose(answer=censor(text))).answer
 
-    return _answer(snapshot, context.run, context.journal, censored)
+    return _answer(snapshot, context.run, context.journal, censored, context.journal.steps, context.progress)
 
 
-def answer_privately(snapshot: AskSnapshot, model: Model, secrets: Sequence[str], now: datetime) -> Answered:
-    """With no run and no journal, and the result is not to be applied."""
+def answer_privately(
+    snapshot: AskSnapshot, model: Model, secrets: Sequence[str], now: datetime, progress: Progress
+) -> Answered:
+    """With no run, no journal and no workers, and the result is not to be applied."""
     run = Run(id="", kind=ASK.kind, version=ASK.version, seed=token_hex(), clock=now, status="finished")
-    return _answer(snapshot, run, model, snapshot.censor(secrets))
+    censor = snapshot.censor(secrets)
+    return _answer(
+        snapshot, run, model, censor, lambda kind, steps: (kind.perform(it, model) for it in steps), progress
+    )
 
 
-def _answer(snapshot: AskSnapshot, run: Run, model: Model, censored: Callable[[str], str]) -> Answered:
+def _composed(snapshot: AskSnapshot, scene: Scene, chat: Chat, steps: Steps, progress: Progress) -> Composed:
+    """By code where code can, and otherwise by the model."""
+    question = scene.situation
+    worked, read, prompt = snapshot.given, None, tuple[Message, ...]()
+    if snapshot.table and scene.today:
+        planner = Chat(chat.model, chat.task.at_temperature_0(), chat.counts)
+        worked = from_a_table(question, snapshot.table, planner, scene.today)
+        read, prompt, chat.usage = Read(notes=1, of=1), planner.last_prompt, planner.usage
+    elif snapshot.to_read and scene.found.read:
+        wants = {"is_for_a_summary": snapshot.is_a_summary, "needs_figures": needs_figures(question)}
+        blank = ReadStep(task=chat.task, question=question, pieces=[], **wants)
+        quotations, unread, prompt = read_in_steps(blank, snapshot.to_read, steps, progress)
+        read = Read(notes=scene.found.read.notes - unread, of=scene.found.read.of)
+        scene = scene.with_evidence([*(it.evidence for it in quotations), *scene.found.evidence], read=read)
+        worked = None if quotations and snapshot.is_a_summary else from_quotations(question, quotations)
+    if worked:
+        return Composed(text=worked.text, evidence=worked.evidence, read=read, is_by_code=True, prompt=prompt)
+    return compose(scene, chat)
+
+
+def _answer(
+    snapshot: AskSnapshot, run: Run, model: Model, censored: Callable[[str], str], steps: Steps, progress: Progress
+) -> Answered:
     chat = Chat(model, snapshot.task.seeded(run.seed, ASK.kind))
     scene = _folded(snapshot.scene, chat) if snapshot.turn_numbers else snapshot.scene
     folded = len(snapshot.scene.turns) - len(scene.turns)
-    composed = compose(scene, chat)
+    composed = _composed(snapshot, scene, chat, steps, progress)
     composed = composed.model_copy(update={"text": censored(composed.text)})
     action_id = make_id("ans", run.seed)
     authors = composed.authors_with(snapshot.authors)
@@ -155,4 +194,6 @@ def _folded(scene: Scene, chat: Chat) -> Scene:
     return scene.model_copy(update={"summary": summary, "turns": turns[len(older) :]})
 
 
-ASK = Pipeline("ask", version=4, snapshot_type=AskSnapshot, work=one_result(answer), forgets_failures=True)
+ASK = Pipeline(
+    "ask", version=5, snapshot_type=AskSnapshot, work=one_result(answer), steps=(READ,), forgets_failures=True
+)

@@ -1,6 +1,5 @@
 """`instruct`: a rule in the owner's own words, in one step."""
 
-import re
 from itertools import count
 
 from stillhouse.errors import BadInput, Conflict
@@ -10,14 +9,12 @@ from stillhouse.persona.files import Change
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.rules import Rule
 from stillhouse.persona.skills import name_from
+from stillhouse.text.english import FOR_GOOD, any_of, pattern
 from stillhouse.text.sentences import is_question, sentences
 from stillhouse.text.words import words
 from stillhouse.workspace import Workspace
 
-_FOR_GOOD = re.compile(
-    r"\b(?:from (?:now|here) on|going forward|henceforth)\b|^(?:please,? )?(?:always|never(?! mind)|in future)\b",
-    re.IGNORECASE,
-)
+_FOR_GOOD = pattern(rf"{any_of(FOR_GOOD)}|^(?:please,? )?(?:always|never(?! mind)|in future)\b")
 
 
 def instruction_in(message: str) -> str | None:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import get_args
 
-from stillhouse.chat.actions import Action, Actions, Judge, Outcome
 from stillhouse.chat.teaching import CasesDropped
 from stillhouse.errors import DamagedState, NotFound
 from stillhouse.memory.decided import Decided
@@ -12,6 +11,7 @@ from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.marks import Marked
 from stillhouse.memory.memory import Memory
+from stillhouse.persona.actions import Action, Actions, Judge, Outcome
 from stillhouse.store.database import Database
 from stillhouse.store.home import REPAIR
 from stillhouse.store.lineage import ERASED, author_node, link, parents

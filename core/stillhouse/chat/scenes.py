@@ -1,35 +1,24 @@
 """What an answer is written from."""
 
-from datetime import date, datetime
-from typing import Literal
+from collections.abc import Sequence
+from datetime import date
+from typing import Literal, Self
 
+from stillhouse.llm.chat import Task
 from stillhouse.memory.cases import Case
+from stillhouse.memory.readers import Reader
+from stillhouse.persona.audiences import IN_EVERY_PROMPT, character_for
+from stillhouse.persona.files import kind_and_name
+from stillhouse.persona.persona import Persona, problems_in
+from stillhouse.progress import no_progress
+from stillhouse.recall import FOR_A_PUBLIC_TEXT, Evidence, Gathered, Query, Recall
 from stillhouse.store.records import Record, digest
+from stillhouse.store.settings import Sampling
 from stillhouse.text.clean import one_line
+from stillhouse.workspace import Workspace
 
 DOCUMENT = "a document"
 """The label of what a client has enclosed in a message of the owner's."""
-
-
-class Recalled(Record):
-    """A pattern, an episode or an excerpt."""
-
-    id: str
-    label: str
-    text: str
-    authors: tuple[str, ...]
-    is_guidance: bool = False
-    """It is from the owner alone, so it is not fenced off."""
-
-
-class Quoted(Record):
-    """An excerpt. Only the owner's own conversations have any."""
-
-    excerpt: Recalled
-    at: datetime
-    is_dated: bool = True
-    """False if that is only the day of its import."""
-    is_owners: bool
 
 
 class Exchange(Record):
@@ -50,22 +39,10 @@ class Scene(Record):
     situation: str
     from_owner: bool = True
     persona: dict[str, str]
-    skills: list[str]
-    patterns: list[Recalled] = []
-    episodes: list[Recalled] = []
-    excerpts: list[Quoted] = []
-    """The best first."""
-    cases: list[Case] = []
-    """The nearest first. As with excerpts, only the owner's own conversations have any."""
-    is_settled: bool = False
-    """The one case gives the very answer that is wanted here."""
-    choices: list[str] = []
-    """If there are any, the answer must be one of them."""
+    found: Gathered = Gathered()
     today: date | None = None
     summary: str = ""
     turns: list[Exchange] = []
-    enclosed: list[Recalled] = []
-    """What a chat client sent besides the owner's words."""
     quoted_tokens: int | None = None
     """The room for what one message quotes, if that is to be cut to fit."""
     fence: str = ""
@@ -75,7 +52,39 @@ class Scene(Record):
     thread: list[str] = []
     """What led up to the situation in public, from the post down."""
 
+    @classmethod
+    def of(cls, persona: Persona, situation: str, found: Gathered, *, from_owner: bool = True) -> Self:
+        """With those of the character's files that this situation calls for."""
+        unwanted = {("rule", name) for name in found.idle_rules}
+        wanted = {("skill", item.id) for item in found.of("skill")}
+        wanted |= {named for named in map(kind_and_name, persona.texts) if named[0] in IN_EVERY_PROMPT} - unwanted
+        texts = {path: text for path, text in persona.texts.items() if kind_and_name(path) in wanted}
+        return cls(situation=situation, persona=texts, found=found, from_owner=from_owner)
+
     @property
-    def has_outsiders(self) -> bool:
-        recalled = (*self.patterns, *self.episodes, *self.enclosed, *(it.excerpt for it in self.excerpts))
-        return any(item.authors for item in recalled) or any(case.authors for case in self.cases)
+    def skills(self) -> list[str]:
+        return [item.id for item in self.found.of("skill")]
+
+    @property
+    def cases(self) -> list[Case]:
+        """The nearest first."""
+        return [item.case for item in self.found.evidence if item.case]
+
+    def with_evidence(self, evidence: Sequence[Evidence], **changes: object) -> Self:
+        return self.model_copy(update={"found": self.found.model_copy(update={"evidence": list(evidence), **changes})})
+
+
+def prepare(workspace: Workspace, sampling: Sampling, reader: Reader) -> tuple[Persona, Task, Recall]:
+    """What any text for this reader starts from. The owner's latest edits take effect here."""
+    files = workspace.gate.record_edits(workspace.clock())
+    persona = Persona.of(character_for(workspace.database, files.texts, reader))
+    for problem in problems_in(persona, files) if reader is Reader.OWNER else persona.problems.values():
+        workspace.notify(f"Left out of the prompt: {problem}")
+    return persona, workspace.task(sampling), Recall(workspace, workspace.embed_patterns(no_progress), reader)
+
+
+def scene_for(recall: Recall, persona: Persona, situation: str, *, from_owner: bool = True) -> Scene:
+    """For a text that stands by itself, in no conversation with the owner."""
+    return Scene.of(
+        persona, situation, recall.gather(Query(situation), FOR_A_PUBLIC_TEXT, persona), from_owner=from_owner
+    )

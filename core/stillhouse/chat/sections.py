@@ -1,13 +1,16 @@
 """The prompt for an answer. What stays the same from turn to turn comes first, where the model server caches it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
+from stillhouse.chat.coaxing import acknowledgement, after_the_cases, cases_come_first, in_reading_order, is_said_last
 from stillhouse.chat.scenes import Exchange, Scene
 from stillhouse.llm.budget import Section, estimate_tokens, within
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
 from stillhouse.memory.cases import Case
 from stillhouse.persona.persona import Persona
+from stillhouse.recall import Evidence
 from stillhouse.text.periods import day_of
 from stillhouse.text.sentences import excerpt
 from stillhouse.text.speech import read_message
@@ -31,13 +34,12 @@ def sections_of(scene: Scene, persona: Persona, prompts: dict[str, str], fence: 
     yield from _earlier(scene, prompts, fence)
     if scene.today:
         yield Section("user", fill(prompts["answer-today"], day=f"{scene.today:%A}, {scene.today}"))
-    # A small model follows what it read last, whatever the dates say.
-    if _has_a_later_note(scene):
+    if cases_come_first(scene):
         yield from _cases(scene, prompts, fence)
     yield from _recalled(scene, prompts, fence)
     if scene.today:
-        yield from _acknowledgement(scene, prompts)
-    if not _has_a_later_note(scene):
+        yield from acknowledgement(scene, prompts)
+    if not cases_come_first(scene):
         yield from _cases(scene, prompts, fence)
     yield from (_owners_request if scene.from_owner else _outsiders_request)(scene, persona, prompts, fence)
 
@@ -48,8 +50,10 @@ def _character(scene: Scene, persona: Persona, prompts: dict[str, str], fence: F
     clauses = "\n\n".join(filter(None, persona.constitution.values()))
     if clauses:
         yield Section("system", fill(prompts["answer-constitution"], constitution=clauses))
-    if persona.rules:
-        yield Section("system", fill(prompts["answer-rules"], rules="\n\n".join(rule.text for rule in persona.rules)))
+    # One that comes and goes with the subject would spoil the model server's cache here.
+    rules = "\n\n".join(rule.text for rule in persona.rules if not (rule.topics and scene.from_owner))
+    if rules:
+        yield Section("system", fill(prompts["answer-rules"], rules=rules))
     if scene.today:
         yield Section("system", fill(prompts["answer-notes"]))
     if scene.publishing:
@@ -70,62 +74,65 @@ def _earlier(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[Se
 
 
 def _recalled(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
-    for template, priority, items in (("pattern", PATTERNS, scene.patterns), ("episode", EPISODES, scene.episodes)):
-        for rank, item in enumerate(items):
-            words = fence.defuse(item.text) if item.is_guidance else fence.around(item.text)
-            text = fill(prompts[f"answer-{template}"], label=item.label, text=words)
-            yield Section("user", text, priority - rank, item.id)
-    for rank, quoted in sorted(enumerate(scene.excerpts), key=lambda pair: (pair[1].is_dated, pair[1].at)):
-        item = quoted.excerpt
-        words = fence.defuse(item.text) if quoted.is_owners else fence.around(item.text)
-        yield Section("user", fill(prompts["answer-excerpt"], label=item.label, text=words), EXCERPTS - rank, item.id)
-    for rank, item in enumerate(scene.enclosed):
-        text = fill(prompts["answer-enclosed"], label=item.label, text=fence.around(item.text))
-        yield Section("user", text, ENCLOSED - rank, item.id)
+    found = scene.found
+
+    def section(template: str, priority: float, items: Sequence[Evidence], text: str) -> Section:
+        words = fence.defuse(text) if items[0].is_owners else fence.around(text)
+        text = fill(prompts[f"answer-{template}"], label=items[0].label, text=words)
+        return Section("user", text, priority, " ".join(item.id for item in items))
+
+    yield from (section("pattern", PATTERNS - n, [it], it.text) for n, it in enumerate(found.of("pattern")))
+    yield from (section("episode", EPISODES - n, [it], it.text) for n, it in enumerate(found.of("message")))
+    notes = enumerate(_by_note(found.of("excerpt")))
+    for rank, note in sorted(notes, key=lambda pair: (pair[1][0].is_dated, pair[1][0].is_dated and pair[1][0].at)):
+        yield section("excerpt", EXCERPTS - rank / 1000, note, "\n".join(_lines_of(note)))
+    yield from (section("enclosed", ENCLOSED - n, [it], it.text) for n, it in enumerate(found.of("enclosed")))
 
 
-def _acknowledgement(scene: Scene, prompts: dict[str, str]) -> Iterator[Section]:
-    """Without a turn between the material and the message, a small model goes on in the material's form."""
-    if scene.excerpts:
-        # It keeps to what it has said itself. Given the same as an order, it declines everything or nothing.
-        yield Section("user", "", reply=fill(prompts["answer-promise"]))
-    elif scene.patterns or scene.episodes or scene.enclosed or any(turn.is_touched for turn in scene.turns):
-        yield Section("user", "", reply=fill(prompts["answer-noted"]))
+def _by_note(excerpts: Sequence[Evidence]) -> list[list[Evidence]]:
+    """Those with one label share it. The note with the best comes first, and each is in its own order."""
+    notes: dict[object, list[Evidence]] = {}
+    for item in excerpts:
+        notes.setdefault((item.place[0], item.label, item.source.partition(" > ")[0], item.is_owners), []).append(item)
+    return [sorted(note, key=lambda item: item.place) for note in notes.values()]
+
+
+def _lines_of(note: Sequence[Evidence]) -> Iterator[str]:
+    for number, (_, section) in enumerate(groupby(note, lambda item: item.origin)):
+        header = ""
+        for place, item in enumerate(section):
+            if not place:
+                is_elsewhere = number == 0 or item.source != note[0].source or not item.headings
+                yield item.origin if is_elsewhere else f"\n{' > '.join(item.headings)}"
+            if item.header != header:
+                header = item.header
+                yield header
+            yield item.text
 
 
 def _skills(scene: Scene, persona: Persona, prompts: dict[str, str]) -> Iterator[Section]:
     skills = {skill.name: skill for skill in persona.skills}
     for rank, name in enumerate(scene.skills):
         text = fill(prompts["answer-skill"], name=name, trigger=skills[name].description, steps=skills[name].body)
-        yield Section("user", text, SKILLS - rank, f"skill {name}")
-
-
-def _has_a_later_note(scene: Scene) -> bool:
-    return any(it.is_owners and all(it.at > case.at for case in scene.cases) for it in scene.excerpts)
+        yield Section("user", text, SKILLS - rank, name)
 
 
 def _cases(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
-    shown = [(rank, case) for rank, case in enumerate(scene.cases) if case.comment or not scene.is_settled]
-    # Of two answers the later should win, but of two labels the nearer.
-    shown.reverse()
-    if not scene.choices:
-        shown.sort(key=lambda pair: pair[1].at)
-    for rank, case in shown:
-        yield Section("user", _case_text(case, prompts, fence), CASES - rank, case.id)
+    shown = in_reading_order(scene)
+    for case in shown:
+        yield Section("user", _case_text(case, prompts, fence), CASES - scene.cases.index(case), case.id)
     if shown:
-        # In one turn with the message, a small model may copy the cases out.
-        yield Section("user", "", CASES, reply=fill(prompts["case-promise"]))
+        yield after_the_cases(prompts, CASES)
 
 
 def _owners_request(scene: Scene, persona: Persona, prompts: dict[str, str], fence: Fence) -> Iterator[Section]:
     # As packaged it has no label. With one, a small model talks about its owner instead of to them.
     message = _owners_message(scene.situation, fence, scene.quoted_tokens)
     yield Section("user", fill(prompts["answer-request"], message=message))
-    # These come last, where a small model heeds them.
-    for rule in (rule for rule in persona.rules if rule.repeat):
+    for rule in filter(is_said_last, persona.rules):
         yield Section("user", fill(prompts["answer-instruction"], instruction=rule.text), CASES + 2)
     yield from _skills(scene, persona, prompts)
-    if scene.is_settled:
+    if scene.found.is_settled:
         [case] = scene.cases
         asked = _asked_in(case, fence)
         text = fill(prompts["case-settled"], question=asked, answer=fence.defuse(case.wanted))

@@ -2,13 +2,13 @@
 
 from datetime import datetime
 
-from stillhouse.chat.actions import Action, Actions, Outcome
 from stillhouse.chat.citing import Sourcing, sourcing_of
 from stillhouse.chat.instructing import instruction_in
 from stillhouse.errors import NotFound
 from stillhouse.memory.cases import Case
 from stillhouse.memory.episode import SourceType
 from stillhouse.memory.memory import Memory
+from stillhouse.persona.actions import Action, Actions, Outcome, Read
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line
 from stillhouse.text.sentences import excerpt
@@ -37,6 +37,8 @@ class Turn(Record):
     instruction: str | None
     sourcing: Sourcing
     rating: Outcome | None
+    read: Read | None
+    is_by_code: bool
 
 
 def transcript(memory: Memory, conversation: str, limit: int, offset: int) -> list[Turn]:
@@ -53,7 +55,7 @@ def transcript(memory: Memory, conversation: str, limit: int, offset: int) -> li
 def openings(memory: Memory, limit: int) -> list[Turn]:
     """The first turn of each of the conversations that went on last, without what it recalled."""
     return [
-        _turn(memory, action.model_copy(update={"recalled": (), "excerpts": ()}), [])
+        _turn(memory, action.model_copy(update={"evidence": ()}), [])
         for action in Actions(memory.database).openings(limit)
     ]
 
@@ -80,8 +82,10 @@ def _turn(memory: Memory, action: Action, earlier: list[str]) -> Turn:
         answer=answer,
         skills=list(action.skills),
         recalled=[recollection(memory, item) for item in action.recalled],
-        cases=memory.cases.among(action.cases),
+        cases=memory.cases.among(action.ids("case")),
         instruction=instruction_in(read_message(question).typed),
         sourcing=sourcing_of(memory, action, question, answer if logged else "", earlier, raw=True),
+        read=action.read,
+        is_by_code=action.is_by_code,
         rating=next(iter(Actions(memory.database).outcomes_of(action.id, "owner")), None),
     )

@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from stillhouse.chat import Recall, Recalled
 from stillhouse.contemplation import thinking
 from stillhouse.contemplation.insights import MOST_WORKING, Insight, Insights
 from stillhouse.contemplation.thinking import CONTEMPLATE
@@ -21,6 +20,7 @@ from stillhouse.memory.text_vectors import TextVectors
 from stillhouse.persona.audiences import character_for
 from stillhouse.persona.files import IDENTITY
 from stillhouse.progress import no_progress
+from stillhouse.recall import FROM_MEMORY, Evidence, Query, Recall
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line, visible
@@ -201,12 +201,12 @@ def _think(workspace: Workspace, thought: Thought) -> None:
             identity=character.get(IDENTITY, ""),
             thought=thought,
             earlier=_related(workspace.database, workspace.clock(), thought, embedder),
-            patterns=Recall(workspace, embedder, thought.reader).patterns_near(thought.content),
+            recalled=Recall(workspace, embedder, thought.reader).gather(Query(thought.content), FROM_MEMORY).evidence,
         )
         workspace.run_once(CONTEMPLATE, snapshot, in_background=True)
 
 
-def _related(database: Database, now: datetime, thought: Thought, embedder: Embedder) -> list[Recalled]:
+def _related(database: Database, now: datetime, thought: Thought, embedder: Embedder) -> list[Evidence]:
     revoked = set(revoked_authors(database))
     scratch = Thoughts(database).scratch(now, SEARCHED_THOUGHTS)
     scratch = Audiences(database).only_for(thought.reader, scratch, lambda other: other.id)
@@ -214,7 +214,8 @@ def _related(database: Database, now: datetime, thought: Thought, embedder: Embe
     likeness = TextVectors(database, embedder).likeness(thought.content, [t.content for t in earlier])
     nearest = sorted(zip(likeness, earlier, strict=True), key=lambda pair: -pair[0])[:RELATED_THOUGHTS]
     return [
-        Recalled(
+        Evidence(
+            kind="message",
             id=other.id,
             label="an earlier thought of an assistant's, and your notes on it",
             text=f"{excerpt(one_line(other.content), RELATED_CHARACTERS)}{thinking.NOTES_FOLLOW}{other.notes}".strip(),

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from stillhouse.chat import Recalled
 from stillhouse.contemplation.insights import MOST_SIGNIFICANT, Embedded, Insight, Insights
 from stillhouse.contemplation.thoughts import ASSISTANT, Thought, Thoughts
 from stillhouse.errors import CallFailed
@@ -19,6 +18,7 @@ from stillhouse.memory.memory import Memory
 from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.persona.files import text_node
+from stillhouse.recall import Evidence
 from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
 from stillhouse.store.lineage import authors_of, link, note_drawn, parents
 from stillhouse.store.records import Record, make_id
@@ -50,9 +50,9 @@ class ThoughtSnapshot(Record):
     identity: str
     """The whole file."""
     thought: Thought
-    earlier: list[Recalled]
+    earlier: list[Evidence]
     """Related thoughts, with their notes."""
-    patterns: list[Recalled]
+    recalled: list[Evidence]
 
 
 class _Reply(Record):
@@ -121,12 +121,12 @@ def think(snapshot: ThoughtSnapshot, context: RunContext) -> Pondered:
         [vector] = Embedder(context.journal, snapshot.space).documents([content])
         found = Embedded.of(insight, "" if vector is None else vectors.encode(vector), snapshot.space)
         outcome = "It gave an insight."
-    seen = [item for item in (*snapshot.earlier, *snapshot.patterns) if item.id in {s.source for s in sections}]
+    seen = [item for item in (*snapshot.earlier, *snapshot.recalled) if item.id in {s.source for s in sections}]
     authors = tuple(sorted({ASSISTANT, *(author for item in seen for author in item.authors)}))
     ended = thought.model_copy(
         update={"thought_at": context.run.clock, "notes": notes, "authors": authors, "outcome": outcome}
     )
-    recalled = [item.id for item in seen if item in snapshot.patterns]
+    recalled = [item.node for item in seen if item in snapshot.recalled]
     chat.counts.update({"contemplation.recalled_patterns": len(recalled)})
     chat.counts.update({"contemplation.recalled_thoughts": len(seen) - len(recalled)})
     drawn = [item.id for item in seen if item in snapshot.earlier] + [text_node(snapshot.identity)] * bool(
@@ -141,8 +141,8 @@ def _sections(snapshot: ThoughtSnapshot, fence: Fence) -> Iterator[Section]:
     if snapshot.identity:
         yield Section("system", fill(prompts["answer-identity"], identity=snapshot.identity.strip()), priority=100)
     yield Section("system", fill(prompts["contemplate"]))
-    for rank, item in enumerate([*snapshot.earlier, *snapshot.patterns]):
-        text = fill(prompts["answer-pattern"], label=item.label, text=fence.around(item.text))
+    for rank, item in enumerate([*snapshot.earlier, *snapshot.recalled]):
+        text = fill(prompts["answer-pattern"], label=item.label, text=fence.around(item.in_full))
         yield Section("user", text, -rank, item.id)
     request = prompts[f"contemplate-{thought.type}"]
     yield Section("user", fill(request, tag=fence.tag, thought=fence.around(thought.content)))
@@ -189,4 +189,4 @@ def _episode(memory: Memory, thought: Thought, insight: Insight) -> Episode:
     )
 
 
-CONTEMPLATE = Pipeline("contemplate", version=2, snapshot_type=ThoughtSnapshot, work=one_result(think))
+CONTEMPLATE = Pipeline("contemplate", version=3, snapshot_type=ThoughtSnapshot, work=one_result(think))

@@ -5,7 +5,7 @@ from contextlib import closing
 from stillhouse.backends.models import Models, outside_backend
 from stillhouse.errors import BadInput, StillhouseError
 from stillhouse.outbox import AdapterState, adapter_state
-from stillhouse.search import index_problem
+from stillhouse.recall import index_problem
 from stillhouse.store.records import Record
 from stillhouse.store.settings import ModelSettings
 from stillhouse.store.silence import noted_silence

@@ -21,8 +21,8 @@ from stillhouse.persona.audit import Audit
 from stillhouse.persona.dependents import Dependent, dependents
 from stillhouse.persona.history import revision_id
 from stillhouse.persona.unwriting import unwriting_of
+from stillhouse.recall import CATCHING_UP, index_problem
 from stillhouse.runs.driver import under_way
-from stillhouse.search import CATCHING_UP, index_problem
 from stillhouse.store.home import REPAIR
 from stillhouse.store.lock import alone_with_copies
 from stillhouse.store.outdated import mark_outdated, outdated_copies

@@ -135,12 +135,8 @@ def _first_readers(database: Database, nodes: set[str]) -> set[str]:
     found = held | {node for node in made_from(database, held) if node.startswith(("tho-", "ins-"))}
     talks = set()
     for action in Actions(database).all():
-        # The last day's episodes are in every prompt, whatever its subject, so they count only if they are repeated.
-        chosen = (
-            *(it for it in action.drew_on if not it.startswith("ep-")),
-            *action.cases,
-            *map(episode_of, action.excerpts),
-        )
+        # Earlier releases put the last day's messages into every prompt, so those count only if they are repeated.
+        chosen = map(episode_of, action.ids("pattern", "case", "excerpt", "file"))
         if action.id in nodes or action.conversation in talks or not held.isdisjoint(chosen):
             talks |= {action.conversation} - {""}
             found.add(action.id)

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from stillhouse.chat import OWNERS_LABEL, Recalled, Scene, compose
+from stillhouse.chat import Scene, compose
 from stillhouse.distill import (
     ANSWERS,
     RELATIONS,
@@ -33,7 +33,8 @@ from stillhouse.llm.protocol import Model
 from stillhouse.memory.episodes import Logged, Unread
 from stillhouse.outbox import BATCH, RELEVANCE_SAMPLING, relevance_snapshot, score_with
 from stillhouse.persona.diffs import added_text
-from stillhouse.persona.evidence import Evidence
+from stillhouse.persona.evidence import Evidence as Ground
+from stillhouse.recall import OWNERS_LABEL, Evidence, Gathered
 from stillhouse.store.records import digest
 from stillhouse.store.settings import Sampling, Settings
 
@@ -153,10 +154,12 @@ class Examiner:
 
     def _answer(self, case: AnswerCase | UnknownCase) -> list[CaseMark]:
         """With no character, so that two homes' scores can be compared."""
-        notes = [Recalled(id=digest(note), label=OWNERS_LABEL, text=note, authors=()) for note in case.notes]
+        notes = [Evidence(kind="pattern", id=digest(note), label=OWNERS_LABEL, text=note) for note in case.notes]
         chat = Chat(self.server, self._task(self.settings.chat, case.name))
         try:
-            miss = case.miss(compose(Scene(situation=case.question, persona={}, skills=[], patterns=notes), chat).text)
+            miss = case.miss(
+                compose(Scene(situation=case.question, persona={}, found=Gathered(evidence=notes)), chat).text
+            )
             fault = _reply_fault(chat.counts)
         except CallFailed as failure:
             miss = "gave no usable reply"
@@ -165,7 +168,7 @@ class Examiner:
         return [mark, _validity([mark], fault)]
 
     def _draft(self, case: SkillCase) -> list[CaseMark]:
-        evidence = [Evidence(id=digest(text), text=text, source_type="owner", trust_score=1) for text in case.lessons]
+        evidence = [Ground(id=digest(text), text=text, source_type="owner", trust_score=1) for text in case.lessons]
         task = self._task(self.settings.insight, case.name)
         step = DraftStep(
             task=task, layer="insight", brief=Brief(evidence=evidence, covers=[]), persona={}, precedents=[]

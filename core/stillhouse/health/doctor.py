@@ -15,6 +15,7 @@ from stillhouse.backends.ollama import QWEN_MINIMUM_VERSION, Ollama, outdated_fo
 from stillhouse.backup import last_backup, verify_state
 from stillhouse.deployment import deployment_of, probe
 from stillhouse.errors import Cancelled, ModelUnavailable, StillhouseError, unheard
+from stillhouse.health.languages import language_advice
 from stillhouse.llm.chat import ChatModel
 from stillhouse.llm.fitness import Fitness, fitness_of
 from stillhouse.llm.prompts import Prompts
@@ -204,6 +205,9 @@ def _vectors(home: Home, environment: Mapping[str, str], shared: Shared) -> Iter
             with _briefly(space.model):
                 embedder.queries(["probe"])
             yield _finding("vectors", "ok", f"Made by {space.model}, in {space.dimensions} dimensions.")
+            with _briefly(space.model):
+                advice = language_advice(workspace.memory, embedder)
+            yield from [_finding("languages", "warning", advice)] if advice else ()
 
 
 def _exam(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterator[Finding]:
@@ -220,12 +224,12 @@ def _exam(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterato
 
 
 def _reranker(workspace: Workspace) -> Finding:
-    folder = workspace.settings.model.reranker
     try:
         workspace.reranker()
     except ModelUnavailable as error:
-        return _finding("reranker", "warning" if folder else "note", f"Excerpts are ranked without one. {error}")
-    return _finding("reranker", "ok", f"The cross-encoder in {folder} ranks the best excerpts again.")
+        level: Level = "warning" if workspace.settings.model.reranker else "note"
+        return _finding("reranker", level, f"Excerpts are ranked without one. {error}")
+    return _finding("reranker", "ok", f"The one in {workspace.reranker_folder} ranks the best excerpts again.")
 
 
 def _server(settings: Settings, environment: Mapping[str, str], admission: Admission) -> Iterator[Finding]:

@@ -68,7 +68,7 @@ def _week(memory: Memory, first: date) -> Week:
         first=first,
         answers=actions.count_since(start) - actions.count_since(end),
         corrected=len(corrected),
-        repeated=[it for it in corrected if any(case.is_correction for case in memory.cases.among(it.cases))],
+        repeated=[it for it in corrected if any(case.is_correction for case in memory.cases.among(it.ids("case")))],
         approved=statuses["approved"],
         decided=statuses["approved"] + statuses["rejected"] + statuses["rolled_back"],
         worse=statuses["worse"],

@@ -6,7 +6,6 @@ from datetime import datetime
 from functools import cached_property
 from itertools import chain
 
-from stillhouse.chat import Recall
 from stillhouse.errors import BadInput
 from stillhouse.heartbeat.briefing import Found
 from stillhouse.heartbeat.goals import NOTEBOOK, Shown
@@ -14,6 +13,7 @@ from stillhouse.heartbeat.healing import problems_of, telemetry_of
 from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.progress import Progress, no_progress
+from stillhouse.recall import FROM_MEMORY, Query, Recall
 from stillhouse.store.files import read_editable
 from stillhouse.store.records import make_id
 from stillhouse.text.clean import visible
@@ -46,7 +46,7 @@ class Senses:
         match capability:
             case "search_memory":
                 notes = _best(visible_among(self._notes()), text, NOTES_FOUND)
-                return Found(items=[*self._patterns_about(text, reader), *notes])
+                return Found(items=[*self._recalled(text, reader), *notes])
             case "read_inbox":
                 return Found(items=_best(visible_among(chain.from_iterable(self.documents)), text, MOST_FOUND))
             case "check_health":
@@ -90,10 +90,12 @@ class Senses:
             )
         return list(filter(None, documents))
 
-    def _patterns_about(self, text: str, reader: Reader) -> Iterator[Shown]:
-        for item in Recall(self.workspace, self.workspace.embed_patterns(no_progress), reader).patterns_near(text):
-            shown = excerpt(item.text, PASSAGE_CHARACTERS)
-            yield Shown(id=item.id, label=item.label, text=shown, outside=bool(item.authors))
+    def _recalled(self, text: str, reader: Reader) -> Iterator[Shown]:
+        recall = Recall(self.workspace, self.workspace.embed_patterns(no_progress), reader)
+        found = recall.gather(Query(text), FROM_MEMORY)
+        for item in [*found.of("excerpt")[:MOST_FOUND], *found.of("pattern")]:
+            shown = excerpt(item.in_full, PASSAGE_CHARACTERS)
+            yield Shown(id=item.node, label=item.label, text=shown, outside=bool(item.authors))
 
     def _notes(self) -> list[Shown]:
         notes = NOTEBOOK.untainted(self.workspace.database)

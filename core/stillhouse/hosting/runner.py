@@ -23,10 +23,11 @@ from stillhouse.hosting.supervisor import Supervisor
 from stillhouse.importing import Follower
 from stillhouse.llm.stopping import stoppably, stopped_by
 from stillhouse.progress import Progress, no_progress
+from stillhouse.recall import CATCHING_UP, index_problem
 from stillhouse.review import TrialsReport, try_untried
 from stillhouse.runs.jobs import Job, Jobs, Position
 from stillhouse.runs.runs import Runs
-from stillhouse.search import CATCHING_UP, ReindexReport, index_problem
+from stillhouse.search import ReindexReport
 from stillhouse.store.records import make_id
 from stillhouse.workspace import Workspace
 

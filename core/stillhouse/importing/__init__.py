@@ -9,21 +9,21 @@ from stillhouse.importing.cases import MAX_CASES, read_cases
 from stillhouse.importing.earlier import file_earlier_notes
 from stillhouse.importing.episodes import MAX_EPISODE_CHARACTERS
 from stillhouse.importing.files import Listed, opener_of, uploaded
-from stillhouse.importing.finding import Finder, Input, has_unsigned_words, origin_of
+from stillhouse.importing.finding import DOMAIN_FILE, Finder, Input, has_unsigned_words, is_agents_home, origin_of
 from stillhouse.importing.following import Follower, files_holding
 from stillhouse.importing.holdings import (
     Contents,
     FileChange,
     HeldFile,
     contents_of,
+    documents_in,
     folder_key,
     held_files,
     start_of,
     with_lines,
 )
 from stillhouse.importing.importer import Importer, item_adapter, items_in
-from stillhouse.importing.moving_in import Confirm, MovedIn, carry_over, move_in, unconfirmed
-from stillhouse.importing.other_home import CarriedFiles, key_in
+from stillhouse.importing.other_home import CarriedFiles, OtherHomeReader, key_in
 from stillhouse.importing.plain import PlainRecord, Speaker
 from stillhouse.importing.readers.items import Format
 from stillhouse.importing.report import ImportReport
@@ -32,10 +32,10 @@ from stillhouse.importing.syncing import is_missing, key_of
 from stillhouse.importing.terms import Terms
 
 __all__ = [
+    "DOMAIN_FILE",
     "MAX_CASES",
     "MAX_EPISODE_CHARACTERS",
     "CarriedFiles",
-    "Confirm",
     "Contents",
     "FileChange",
     "Finder",
@@ -46,12 +46,12 @@ __all__ = [
     "Importer",
     "Input",
     "Listed",
-    "MovedIn",
+    "OtherHomeReader",
     "PlainRecord",
     "Speaker",
     "Terms",
-    "carry_over",
     "contents_of",
+    "documents_in",
     "embed_if_few",
     "file_earlier_notes",
     "files_holding",
@@ -59,6 +59,7 @@ __all__ = [
     "has_unsigned_words",
     "held_files",
     "import_inputs",
+    "is_agents_home",
     "is_missing",
     "item_adapter",
     "items_in",
@@ -66,13 +67,11 @@ __all__ = [
     "key_of",
     "key_of_contents",
     "let_go",
-    "move_in",
     "moved_away",
     "opener_of",
     "origin_of",
     "read_cases",
     "start_of",
-    "unconfirmed",
     "uploaded",
     "with_lines",
 ]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import date, datetime
 
+from stillhouse.errors import NotFound
 from stillhouse.importing.parts import lines_in
 from stillhouse.importing.syncing import InHome, key_of
 from stillhouse.memory.documents import Action, Change, Version
@@ -61,9 +62,19 @@ class FileChange(Record):
 
 
 def held_files(workspace: Workspace, folder: str, limit: int, offset: int) -> list[HeldFile]:
-    memory = workspace.memory
+    return [_held(workspace.memory, it) for it in _listed(workspace, folder, limit, offset)]
+
+
+def documents_in(workspace: Workspace, folder: str) -> list[str]:
+    found = [version.document for version in _listed(workspace, folder, -1, 0)]
+    if not found:
+        raise NotFound(f"It holds no file or folder {folder}. `stillhouse imports --files` lists what it holds.")
+    return found
+
+
+def _listed(workspace: Workspace, folder: str, limit: int, offset: int) -> Iterable[Version]:
     key = InHome(workspace.home.root)(folder_key(folder))
-    return [_held(memory, it) for it in memory.documents.listed(folder.strip("/"), key, limit, offset)]
+    return workspace.memory.documents.listed(folder.strip("/"), key, limit, offset)
 
 
 def folder_key(folder: str) -> str:

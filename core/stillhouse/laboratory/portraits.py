@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from stillhouse.chat import prepare
+from stillhouse.chat import prepare, scene_for
 from stillhouse.distill import distill_episodes
 from stillhouse.errors import BadInput, HomeBusy
 from stillhouse.growth import grow
@@ -133,7 +133,7 @@ def _answers(workspace: Workspace, name: str, questions: Sequence[str], progress
     try:
         with workspace.writing("compare"):
             persona, task, recall = prepare(workspace, workspace.settings.chat, Reader.OWNER)
-            scenes = [recall.scene(persona, question) for question in questions]
+            scenes = [scene_for(recall, persona, question) for question in questions]
             snapshot = TrialSnapshot(
                 task=task, proposal="", situations=[Situation(before=it, after=it) for it in scenes]
             )

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable, Sequence
 
-from stillhouse.chat import prepare
+from stillhouse.chat import prepare, scene_for
 from stillhouse.errors import BadInput, StillhouseError
 from stillhouse.heartbeat import peer_author
 from stillhouse.laboratory import dialogue
@@ -64,7 +64,7 @@ def talk(first: Workspace, second: Workspace, seed: str, turns: int, hear: Calla
 
 def _speak(workspace: Workspace, peer: str, talk_id: str, seed: str, said: Sequence[str]) -> str:
     persona, task, recall = prepare(workspace, workspace.settings.dialogue, Reader.PUBLIC)
-    scene = recall.scene(persona, said[-1] if said else seed, from_owner=not said)
+    scene = scene_for(recall, persona, said[-1] if said else seed, from_owner=not said)
     speakers = ("You said", "The other said")
     earlier = [f"{speakers[(len(said) - n) % 2]}: {text}" for n, text in enumerate(said[:-1])]
     thread = [f"The subject: {seed}", *earlier] if said else []

@@ -56,6 +56,10 @@ class Task(Record):
     def seeded(self, *sources: object) -> "Task":
         return self.model_copy(update={"seed": digest(sources)})
 
+    def at_temperature_0(self) -> "Task":
+        """For a pick from a list, in which chance has no place."""
+        return self.model_copy(update={"sampling": self.sampling.model_copy(update={"temperature": 0})})
+
     @property
     def reply_tokens(self) -> int:
         return min(self.sampling.reply_tokens, self.model.context_tokens // 3)
@@ -72,6 +76,7 @@ class Chat:
     counts: Counter[str] = field(default_factory=Counter)
     usage: Usage = field(default_factory=Usage)
     """Of all its calls."""
+    last_prompt: tuple[Message, ...] = ()
 
     def ask(self, sections: Sequence[Section], reply_type: type[Reply], constraints: Constraints) -> Reply:
         return self._ask(ChatRequest, sections, reply_type, constraints)[0]
@@ -118,8 +123,9 @@ class Chat:
     ) -> ChatReply:
         kept = fit(sections, self.task.prompt_tokens)
         self.counts["sections_dropped"] += len(sections) - len(kept)
+        self.last_prompt = messages_of(kept)
         reply = self.model.chat(
-            kind(model=self.task.model.name, messages=messages_of(kept), reply_schema=schema, options=self._options())
+            kind(model=self.task.model.name, messages=self.last_prompt, reply_schema=schema, options=self._options())
         )
         self.usage = Usage(
             prompt_tokens=self.usage.prompt_tokens + reply.prompt_tokens,

@@ -24,6 +24,7 @@ _PREFIXES = {
     "e5-": ("passage: ", "query: "),
     "mxbai-embed": ("", "Represent this sentence for searching relevant passages: "),
 }
+_LIKE_PREFIXES = {"search_query: ": "clustering: ", "query: ": "query: "}
 
 
 class Space(Record):
@@ -37,6 +38,11 @@ class Space(Record):
     chunk_characters: int
     baseline: float
     """The median cosine of unrelated sentences. It differs widely between embedders."""
+
+    @property
+    def like_prefix(self) -> str:
+        """For comparing two texts of one kind, such as two questions."""
+        return _LIKE_PREFIXES.get(self.query_prefix, self.document_prefix)
 
     def cosine_at(self, likeness: float) -> float:
         """Convert from a scale that suits every embedder: 0 is unrelated and 1 is identical."""
@@ -54,12 +60,12 @@ class Embedder:
     space: Space
 
     def documents(self, texts: Sequence[str]) -> list[Vector | None]:
-        return self._embed(texts, self.space.document_prefix)
+        return self.embed(texts, self.space.document_prefix)
 
     def queries(self, texts: Sequence[str]) -> list[Vector | None]:
-        return self._embed(texts, self.space.query_prefix)
+        return self.embed(texts, self.space.query_prefix)
 
-    def _embed(self, texts: Sequence[str], prefix: str) -> list[Vector | None]:
+    def embed(self, texts: Sequence[str], prefix: str) -> list[Vector | None]:
         chunked = [divide(visible(text).strip(), self.space.chunk_characters) for text in texts]
         flat = [chunk for chunks in chunked for chunk in chunks]
         found = (

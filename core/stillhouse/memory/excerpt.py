@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import PurePath
 
 from stillhouse.memory.documents import Label
-from stillhouse.memory.episode import Episode, Passage, circle_of
+from stillhouse.memory.episode import ANONYMOUS, Episode, Passage, circle_of
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.stated import stated_in, unstated_in
 from stillhouse.text.clean import one_line
@@ -48,6 +48,12 @@ class Excerpt:
     @property
     def file(self) -> str | None:
         return self.label.files[0] if self.label else self.logged.episode.details.get("file")
+
+    @property
+    def senders(self) -> list[str]:
+        """Who wrote or said it, if that was an outsider with a name."""
+        authors = self.logged.episode.authors if self.passage.voice == "external" else ()
+        return [author for author in authors if author != ANONYMOUS][:COPIES_NAMED]
 
     @property
     def properties(self) -> list[str]:

@@ -34,6 +34,11 @@ class Placed(NamedTuple):
     """The same for all of one document, or of one conversation."""
     at: datetime
     is_owners: bool
+    note: str
+    """Its document, or else its episode."""
+    files: list[str]
+    """Those that hold it."""
+    characters: int
 
 
 class Excerpts:
@@ -150,14 +155,21 @@ class Excerpts:
         """Those that this reader may recall: by no revoked author, and still in their file, or in it at that time."""
         held = _HELD_THEN if as_of else f"?2 IS NULL AND NOT {IS_GONE}"
         rows = self._database.rows(
-            "SELECT number, thread, at, is_owners FROM json_each(?1) AS wanted "
+            "SELECT number, thread, at, is_owners, coalesce(document, episodes.id), json_extract(record, '$.files'), "
+            "json_extract(stretch, '$[1]') - json_extract(stretch, '$[0]') FROM json_each(?1) AS wanted "
             "CROSS JOIN excerpts ON number = wanted.value CROSS JOIN episodes ON episodes.id = excerpts.episode "
+            "LEFT JOIN labels ON labels.episode = episodes.id "
             f"WHERE use = 'experience' AND reader <= ?3 AND NOT {BY_REVOKED_AUTHOR} AND {held}",
             as_list(numbers),
             as_of and stamp(as_of),
             reader,
         )
-        return {row[0]: Placed(row[1], datetime.fromisoformat(row[2]), bool(row[3])) for row in rows}
+        return {
+            number: Placed(
+                thread, datetime.fromisoformat(at), bool(is_owners), note, json.loads(files or "[]"), size or 0
+            )
+            for number, thread, at, is_owners, note, files, size in rows
+        }
 
     def between(self, first: date, last: date, limit: int) -> list[int]:
         """Of these days, as `day_of` tells them: local ones, unless only a date is known."""

@@ -1,6 +1,8 @@
 """BM25 over patterns or excerpts, in SQLite's FTS5. The index keeps no text."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.text.english import STOP_WORDS
@@ -9,6 +11,9 @@ from stillhouse.text.words import search_terms
 MAX_QUERY_TERMS = 8
 COMMON = 200  # A long query's terms are counted up to here.
 EVERYWHERE = 2000  # A term with so many matches adds to a text's score, but is no reason to score it.
+MOST_CODES = 3
+
+_CODE = re.compile(r"\b[a-z\d]++(?:[-_/.][a-z\d]++)*+")
 
 
 class Keywords:
@@ -33,6 +38,11 @@ class Keywords:
         terms = " ".join(search_terms(phrase, single_characters=False))
         return self._database.column(f"SELECT rowid FROM {self._table}(?)", f'"{terms}"')
 
+    def naming(self, phrase: str, limit: int) -> dict[int, float]:
+        """The best of those that have it, unless it is everywhere."""
+        match = f'"{" ".join(search_terms(phrase, single_characters=False))}"'
+        return self.ranked(match, limit) if self._matches([match], COMMON)[match] < COMMON else {}
+
     def match_for(self, query: str) -> str:
         typed = list(dict.fromkeys(search_terms(query, single_characters=False)))
         # Terms hold only letters and digits, and are quoted, so nothing that is typed can be FTS syntax.
@@ -41,7 +51,7 @@ class Keywords:
             # A long query is searched by its rarest terms: the common ones cost the most time and tell the least.
             matches = self._matches(terms, COMMON)
             terms = sorted(filter(matches.get, terms), key=lambda term: (matches[term], -len(term)))[:MAX_QUERY_TERMS]
-        return " OR ".join(terms)
+        return " OR ".join(dict.fromkeys([*terms, *(f'"{spelling}"' for spelling in _other_spellings(query))]))
 
     def ranked(self, match: str, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
         """BM25 scores by number, best first."""
@@ -92,6 +102,14 @@ class PatternKeywords:
         sql = "SELECT number, text FROM patterns JOIN standing ON pattern = number WHERE text != ''"
         self.all.rebuild(self._database.execute(sql))
         self._live.rebuild(self._database.execute(f"{sql} AND state = 'live'"))
+
+
+def _other_spellings(query: str) -> Iterator[str]:
+    """A code is written both with hyphens and without: KX-4431-B and KX4431B."""
+    codes = (code for code in _CODE.findall(query.lower()) if re.search("[a-z]", code) and re.search(r"\d\d", code))
+    for code in islice(codes, MOST_CODES):
+        runs = re.findall(r"[a-z]+|\d+", code)
+        yield from ("".join(runs), " ".join(runs))
 
 
 def _indexed(text: str) -> str:

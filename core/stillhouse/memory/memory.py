@@ -20,6 +20,7 @@ from stillhouse.memory.imports import Imports
 from stillhouse.memory.keywords import PatternKeywords
 from stillhouse.memory.log import Entry, EpisodeLog, Head, Line
 from stillhouse.memory.noise import NoisePile
+from stillhouse.memory.notes import Notes
 from stillhouse.memory.patterns import NewPattern, Patterns
 from stillhouse.memory.sources import Source, Sources
 from stillhouse.memory.states import States
@@ -51,6 +52,7 @@ class Memory:
         self.episodes = Episodes(database, log)
         self.documents = Documents(database)
         self.excerpts = Excerpts(database, self.episodes, self.documents)
+        self.notes = Notes(database)
         self.excerpt_vectors = ExcerptVectors(database, self.excerpts)
         self.cases = Cases(database)
         self.imports = Imports(database)

@@ -6,25 +6,26 @@ import numpy as np
 
 from stillhouse.llm import vectors
 from stillhouse.llm.embedding import Embedder
-from stillhouse.llm.vectors import Matrix, Vector
+from stillhouse.llm.vectors import Matrix
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.records import digest
 
 
 class TextVectors:
-    def __init__(self, database: Database, embedder: Embedder) -> None:
+    def __init__(self, database: Database, embedder: Embedder, prefix: str | None = None) -> None:
         self._database = database
         self._embedder = embedder
         self.space = embedder.space
+        self._prefix = self.space.document_prefix if prefix is None else prefix
 
     def of(self, texts: Sequence[str]) -> Matrix:
         """A row for each text. One that the embedder refuses is all zeros, and so is like nothing."""
-        keys = {text: digest([self.space.digest, self.space.document_prefix, text]) for text in texts}
+        keys = {text: digest([self.space.digest, self._prefix, text]) for text in texts}
         sql = f"SELECT key, vector FROM text_vectors WHERE key {AMONG}"
         stored = {key: vector for key, vector in self._database.rows(sql, as_list(keys.values()))}
         packed = {text: stored.get(key, b"") for text, key in keys.items()}
         missing = [text for text in keys if not packed[text]]
-        for text, vector in zip(missing, self._embedder.documents(missing), strict=True):
+        for text, vector in zip(missing, self._embedder.embed(missing, self._prefix), strict=True):
             if vector is not None:
                 packed[text] = vectors.pack(vector)
                 self._database.execute("INSERT OR IGNORE INTO text_vectors VALUES (?, ?)", keys[text], packed[text])
@@ -35,9 +36,7 @@ class TextVectors:
         return matrix
 
     def likeness(self, text: str, others: Sequence[str]) -> list[float]:
-        return self.likeness_to(self.of([text])[0], others)
-
-    def likeness_to(self, vector: Vector, others: Sequence[str]) -> list[float]:
+        vector = self.of([text])[0]
         return [self.space.likeness_at(cosine) for cosine in (self.of(others) @ vector).tolist()]
 
 

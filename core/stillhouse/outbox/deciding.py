@@ -71,7 +71,7 @@ def draft_in_context(workspace: Workspace, draft_id: str) -> DraftInContext:
         **dict(draft),
         answers=[passage for episode in episodes for passage in episode.passages if passage.voice == "external"],
         skills=list(action.skills) if action else [],
-        recalled=list(action.recalled) if action else [],
+        recalled=action.recalled if action else [],
     )
 
 

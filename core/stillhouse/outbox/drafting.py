@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 
-from stillhouse.chat import UNCORROBORATED, Recall, action_for, prepare, record_action, rule_checks
+from stillhouse.chat import action_for, prepare, record_action, rule_checks
 from stillhouse.errors import Conflict
 from stillhouse.llm.chat import Task
 from stillhouse.llm.embedding import Embedder
@@ -21,6 +21,7 @@ from stillhouse.outbox.periods import Period, Periods
 from stillhouse.outbox.release import Release
 from stillhouse.outbox.writing import WRITE
 from stillhouse.persona.persona import Persona
+from stillhouse.recall import UNCORROBORATED, Recall
 from stillhouse.runs.admission import Priority
 from stillhouse.store.lineage import author_node, link
 from stillhouse.store.records import make_id
@@ -136,7 +137,7 @@ class Drafting:
                 "title": written.title,
                 "text": composed.text,
                 "objections": list(objections_to(composed, scene)),
-                "uncorroborated": [item.id for item in composed.recalled if UNCORROBORATED in item.label],
+                "uncorroborated": [item.id for item in composed.evidence if UNCORROBORATED in item.label],
             }
         )
         draft = self._compared(draft, embedder)

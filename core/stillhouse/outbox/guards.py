@@ -85,7 +85,7 @@ def objections_to(composed: Composed, scene: Scene) -> Iterator[str]:
     tokens = words(composed.text)
     heard = "\n".join([scene.situation, *scene.thread])
     runs = set(runs_of(tokens, COPIED_WORDS))
-    private = "\n".join([composed.prompt[0].content, *(item.text for item in composed.recalled)])
+    private = "\n".join([composed.prompt[0].content, *(item.text for item in composed.evidence)])
     if composed.broken_rules:
         yield "breaks_rule"
     if word_count(tokens) < FEWEST_WORDS:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Literal
 
+from stillhouse.chat import scene_for
 from stillhouse.errors import CallFailed
 from stillhouse.llm.budget import within
 from stillhouse.memory.episode import Passage, author_name
@@ -49,7 +50,7 @@ def respond(drafting: Drafting, item: Item, thread: Sequence[Item], *, addressed
     persona, task, recall = drafting.prepare()
     situation = within(_attributed(item), int(task.prompt_tokens * SITUATION_SHARE))
     context = {"publishing": kind, "thread": [within(_attributed(earlier), TURN_TOKENS) for earlier in shown]}
-    scene = recall.scene(persona, situation, from_owner=False).model_copy(update=context)
+    scene = scene_for(recall, persona, situation, from_owner=False).model_copy(update=context)
     heard = [Passage(role="post", voice="external", text=within(post.whole, TURN_TOKENS)) for post in shown[:1]]
     occasion = Occasion(
         item=item,
@@ -83,7 +84,7 @@ def draft_post(drafting: Drafting) -> Response:
     persona, task, recall = drafting.prepare()
     room = int(task.prompt_tokens * SITUATION_SHARE / len(episodes))
     situation = "\n\n---\n\n".join(within(logged.episode.text, room) for logged in episodes)
-    scene = recall.scene(persona, situation, from_owner=False).model_copy(update={"publishing": "post"})
+    scene = scene_for(recall, persona, situation, from_owner=False).model_copy(update={"publishing": "post"})
     communities = list(
         dict.fromkeys(filter(None, [*drafting.settings.communities, *(seed.community for seed in seeds)]))
     )

@@ -10,9 +10,10 @@ from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
 from stillhouse.store.records import Record
 from stillhouse.store.settings import Table
 from stillhouse.text.clean import plain
+from stillhouse.text.english import ON_A_TOPIC, any_of, pattern
 from stillhouse.text.front_matter import split_front_matter, with_front_matter
 from stillhouse.text.sentences import sentences
-from stillhouse.text.words import word_count, words
+from stillhouse.text.words import telling_terms, word_count, words
 
 _CURLED = re.compile(r"(?<=[\[,:-])( *)[“„«‘]([^\n]*?)[”“»’](?= *(?:[,\]}]|$))", re.MULTILINE)
 
@@ -20,6 +21,9 @@ _Phrases = Annotated[
     tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)], ...],
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
 ]
+_ABOUT = rf"(?:\w+ ){{0,2}}{any_of(ON_A_TOPIC)} (?:\w+ ){{0,2}}?(?:about|on|regarding|concerning) ([^,:;.\n]{{1,80}})"
+_ON_A_TOPIC = pattern(rf"\A\W*(?:only )?(?:when|whenever|if|for|in|on) {_ABOUT}[,:;]")
+_ON_A_TOPIC_AT_THE_END = pattern(rf"\A[^.\n]{{1,300}}? (?:when|whenever|if) {_ABOUT}\.?\Z")
 
 
 class Check(Table):
@@ -69,6 +73,13 @@ class Rule(Record):
     """Those that it was drawn from."""
     repeat: bool = False
     """Whether it is said again after the message."""
+
+    @property
+    def topics(self) -> list[str]:
+        """It holds only for messages on one of these, if it begins as "When I ask about leave, ..." does."""
+        found = _ON_A_TOPIC.match(self.text) or _ON_A_TOPIC_AT_THE_END.search(self.text)
+        topics = re.split(r" or | and |/", found[1]) if found and len(sentences(self.text)) == 1 else []
+        return list(filter(telling_terms, topics))
 
     @classmethod
     def parse(cls, name: str, text: str) -> "Rule":

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Literal, get_args
 
-from stillhouse.chat import situation_in
 from stillhouse.errors import BadInput
 from stillhouse.memory.audiences import Audiences
 from stillhouse.memory.memory import Memory
@@ -17,6 +16,7 @@ from stillhouse.persona.evidence import Evidence, days_of
 from stillhouse.persona.files import Change, Files, Kind, read_files, text_hash
 from stillhouse.persona.proposals import Proposals, Status, Stored
 from stillhouse.persona.tallies import TRIED, Tally
+from stillhouse.recall import situation_in
 from stillhouse.review.revisions import Revision, changes_of, revised
 from stillhouse.review.trial import Trial
 from stillhouse.review.trying import last_trial

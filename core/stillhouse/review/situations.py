@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from stillhouse.chat import SITUATION_CHARACTERS, Recall, situation_in
+from stillhouse.chat import scene_for
 from stillhouse.memory.cases import Case, key_of
 from stillhouse.persona.files import kind_and_name
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Content
+from stillhouse.recall import SITUATION_CHARACTERS, Recall, situation_in
 from stillhouse.review.trial import Situation
 from stillhouse.store.lineage import ancestors
 from stillhouse.store.records import Record, digest
@@ -70,7 +71,7 @@ class Chooser:
         names = {skill.name for skill in self.after.skills if skill.path in written}
         if not names:
             return None
-        return [heard for heard in self.recent if names.intersection(self.recall.skills_for(self.after, heard.text))]
+        return [heard for heard in self.recent if names.intersection(self.recall.router.choose(self.after, heard.text))]
 
     def from_cases(self, budget: int) -> tuple[list[Situation], int]:
         """Half are the nearest to the change, which it should help, and half are spread over the rest.
@@ -101,14 +102,14 @@ class Chooser:
 
     def _nearest_first(self, texts: Sequence[str]) -> list[int]:
         change = self.content.changes[0]
-        likeness = self.recall.vectors.likeness(change.after or change.before or "", texts) if texts else []
+        likeness = self.recall.vectors.to_messages(change.after or change.before or "", texts)
         return sorted(range(len(texts)), key=lambda number: -likeness[number])
 
     def _touches(self, message: str) -> bool:
         changed = [kind_and_name(change.path) for change in self.content.changes]
         if any(kind != "skill" for kind, _ in changed):
             return True
-        chosen = {*self.recall.skills_for(self.before, message), *self.recall.skills_for(self.after, message)}
+        chosen = {*self.recall.router.choose(self.before, message), *self.recall.router.choose(self.after, message)}
         return any(name in chosen for _, name in changed)
 
     def _situation(self, heard: Heard, case: Case | None) -> Situation:
@@ -116,7 +117,7 @@ class Chooser:
         # The date makes it the prompt of a real answer. In any other, a small model goes wrong in other ways.
         dated = {"today": day_of(self.recall.workspace.clock()) if heard.from_owner else None}
         before, after = (
-            self.recall.scene(persona, heard.text, from_owner=heard.from_owner).model_copy(update=dated)
+            scene_for(self.recall, persona, heard.text, from_owner=heard.from_owner).model_copy(update=dated)
             for persona in (self.before, self.after)
         )
         rivals = sorted(map(digest, self._short_answers - {case.expected})) if case and case.expected else []

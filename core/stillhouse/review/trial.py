@@ -124,7 +124,7 @@ def in_prompt(scene: Scene) -> list[str]:
 def _compared(situation: Situation, answers: list[Composed | None], lot: str) -> Comparison:
     before = _side(answers[0])
     after = _side(answers[-1])
-    recalled = [item for composed in answers if composed for item in composed.recalled]
+    recalled = [item for composed in answers if composed for item in composed.evidence if item.kind != "skill"]
     return Comparison(
         situation=situation.before.situation,
         from_owner=situation.before.from_owner,
@@ -148,4 +148,4 @@ def _side(composed: Composed | None) -> Side:
     return Side(answer=composed.text, skills=composed.skills, breaches=composed.broken_rules)
 
 
-TRIAL = Pipeline("trial", version=5, snapshot_type=TrialSnapshot, work=one_result(try_out))
+TRIAL = Pipeline("trial", version=6, snapshot_type=TrialSnapshot, work=one_result(try_out))

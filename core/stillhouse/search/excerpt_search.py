@@ -1,26 +1,14 @@
-"""`search --excerpts`, and the same search for an answer."""
+"""`search --excerpts`: recall's ranking, with no gate."""
 
-from collections.abc import Iterator
-from contextlib import suppress
 from datetime import datetime
-from itertools import islice
 
-from stillhouse.backends.deadlines import within
-from stillhouse.errors import CallFailed, DamagedState, HomeBusy, ModelUnavailable
-from stillhouse.llm.embedding import BATCH_SIZE
-from stillhouse.llm.vectors import Vector
 from stillhouse.memory.episode import SourceType
 from stillhouse.memory.excerpt import Excerpt
 from stillhouse.memory.readers import Reader
-from stillhouse.memory.vector_table import EXCERPTS
-from stillhouse.progress import no_progress
-from stillhouse.search.excerpt_ranking import ExcerptRanking, Ranked
-from stillhouse.search.indexing import SearchIndex
-from stillhouse.search.searching import EMBED_SECONDS, embed_query
+from stillhouse.recall import Query, excerpt_ranking
+from stillhouse.search.searching import embed_query
 from stillhouse.store.records import Record
 from stillhouse.workspace import Workspace
-
-READ_AT_ONCE = 16
 
 
 class ExcerptHit(Record):
@@ -41,7 +29,12 @@ def find_excerpts(
 ) -> list[ExcerptHit]:
     hits: list[ExcerptHit] = []
     withheld = 0
-    for ranked, excerpt in best_excerpts(workspace, reader, query, embed_query(workspace, query), limit, as_of):
+    ranking = excerpt_ranking(workspace, reader, Query(query), [embed_query(workspace, query)] * 2, as_of)
+    with workspace.database.transaction(read_only=True):
+        found = ranking.rank(limit)
+    ranking.index.report()
+    read = ((ranked, excerpt) for ranked in found for excerpt in ranking.read([ranked.number]).values() if excerpt.text)
+    for ranked, excerpt in read:
         if excerpt.is_outside and not raw:
             withheld += len(hits) + withheld < limit
         else:
@@ -51,39 +44,6 @@ def find_excerpts(
     if withheld:
         workspace.notify(f"{withheld} of the best hold an outsider's words, and are left out. Only --raw shows them.")
     return hits
-
-
-def best_excerpts(
-    workspace: Workspace, reader: Reader, query: str, vector: Vector | None, limit: int, as_of: datetime | None = None
-) -> Iterator[tuple[Ranked, Excerpt]]:
-    """Best first. Each is read from the log only when it is asked for."""
-    excerpts = workspace.memory.excerpts
-    if vector is not None:
-        _embed_the_latest(workspace)
-    index = SearchIndex.of(workspace, EXCERPTS)
-    reranker = None
-    with suppress(ModelUnavailable):  # `doctor` says why.
-        reranker = workspace.reranker()
-    with workspace.database.transaction(read_only=True):
-        ranking = iter(
-            ExcerptRanking(excerpts, reader, index, workspace.clock(), as_of, reranker).rank(query, vector, limit)
-        )
-    index.report()
-    read = excerpts.reader(reader)
-    while batch := {ranked.number: ranked for ranked in islice(ranking, READ_AT_ONCE)}:
-        yield from ((batch[number], excerpt) for number, excerpt in read(batch).items() if excerpt.text)
-
-
-def _embed_the_latest(workspace: Workspace) -> None:
-    """Such as the last things said in a chat."""
-    waiting = workspace.memory.excerpt_vectors.waiting()
-    if waiting > BATCH_SIZE:
-        workspace.notify(
-            f"Only keywords find {waiting:,} excerpts, until a server, `distill` or `reindex` embeds them."
-        )
-    elif waiting:
-        with suppress(ModelUnavailable, CallFailed, HomeBusy, DamagedState), within(EMBED_SECONDS, ModelUnavailable):
-            workspace.embed_excerpts(no_progress)
 
 
 def _hit(excerpt: Excerpt, score: float) -> ExcerptHit:

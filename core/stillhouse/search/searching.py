@@ -9,8 +9,7 @@ from stillhouse.memory import selection
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.readers import Reader
 from stillhouse.memory.states import State
-from stillhouse.search.indexing import SearchIndex
-from stillhouse.search.ranking import Hit, rank
+from stillhouse.recall import EMBED_SECONDS, Hit, SearchIndex, rank
 from stillhouse.search.views import calibrated, in_view, seed_named
 from stillhouse.store.records import Record
 from stillhouse.text.times import local_time, written_time
@@ -18,7 +17,6 @@ from stillhouse.workspace import Workspace
 
 HITS_THAT_COUNT_AS_USED = 3
 LEAST_SCORE_OF_A_USE = 0.6  # More than one channel can give, so that the best of nothing relevant does not count.
-EMBED_SECONDS = 10.0
 
 _HUNG = "The embedder did not answer in time. If that goes on, run `stillhouse doctor`."
 

@@ -34,7 +34,7 @@ class ModelSettings(Table):
         min_length=1,
         description="The embedder (OLLAMA_EMBEDDING_MODEL). After a change, run `stillhouse reindex`.",
     )
-    reranker: str = Field("", description="The folder of a cross-encoder for excerpts (STILLHOUSE_RERANKER).")
+    reranker: str = Field("", description="The folder of a cross-encoder other than the one that `fetch` gets.")
     download_note: str = Field("", description="A file that tells of the models' download (STILLHOUSE_DOWNLOAD_NOTE).")
     context_tokens: int = Field(16384, ge=2048, description="The window of every call, or the model's own if less.")
     timeout_seconds: float = Field(900, gt=0, le=86400, description="For a whole call. Silence gets a tenth of it.")

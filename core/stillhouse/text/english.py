@@ -109,6 +109,123 @@ DISCLAIMERS = _listed(
     nothing_is_decided not_decided_yet"""
 )
 
+FOR_GOOD = _listed("from_now_on from_here_on going_forward henceforth")
+
+# What a question asks of recall.
+FIRST_PERSON = _listed("i my we our")
+GOING_ON = _listed("and but also so then ok okay yes yeah no what_about how_about what_if why_not")
+POINTING_BACK = _listed(
+    """it its it's that that's this they them their they're those these he him his she her there one ones same other
+    others another else more too instead either such former latter above"""
+)
+FILLERS = _listed(
+    """yes yeah yep no ok okay sure please pls thanks thank go ahead on do tell say said show give get know like want
+    need more much many else again also too just now one ones other others same continue explain elaborate detail
+    details mean put turn make write draft rewrite email mail letter message reply memo short shorter shorten longer
+    brief briefly simpler simple formal friendly bullet bullets point points sentence sentences words translate
+    note notes file files folder document documents anything something thing things there any some really good great
+    sounds hear today yesterday"""
+)
+"""Any request may have these, so they are no subject."""
+SUMMING_UP = _listed(
+    "summarise summarize summary summaries overview sum_up recap rundown outline key_points main_points"
+)
+COUNTING = _listed("how_many count number_of total add_up sum_of altogether in_all")
+HOW_MANY = _listed("how_many count_the count_all count_my count_our in_total total_of altogether add_up sum_of")
+TO_LIST = _listed("list enumerate itemise itemize")
+LISTING = _listed("a_list list_of_all full_list complete_list whole_list which_of_our which_of_my which_of_the")
+EVERY = _listed("all every everything everyone everybody each_of")
+OURS = _listed("our my the")
+PLURAL_VERBS = _listed("are do have need mention use")
+CONTAINERS = _listed("folder directory file document spreadsheet sheet table")
+BEFORE_A_SENDER = _listed("from by did has does")
+LOOKING_BACK = _listed(
+    """did_i_ask did_i_say did_i_tell did_i_mention did_we_talk did_we_discuss did_we_say did_you have_you_been
+    have_you_done have_we_talked have_we_discussed have_i_asked have_i_told i_asked i_told_you you_said you_told_me
+    we_talked we_discussed we_were_talking were_we_talking earlier_today last_conversation last_chat my_last_message
+    my_last_question"""
+)
+LATELY = _listed("today yesterday morning afternoon evening night lately recently before just doing done up_to")
+ASKING = _listed("who where why")
+"""The word "when" is as often put as "what time"."""
+ON_A_TOPIC = _listed("ask asks asked talk talks question questions mention mentions bring_up enquire inquire")
+NOT_ENGLISH = frozenset(
+    _listed(
+        """el los las una del que qué cuál cuánto cuántos cómo dónde quién cuándo por para es está fue en se le les des
+    est
+        une du quel quelle dans pour qui et sont der das und ist ein eine nicht wie wer wann welche für mit von ich il
+        che di per della sono quanto não qual uma são como het een van niet wat hoe och är inte att jest nie się jak"""
+    )
+)
+"""Common words of the neighbouring languages."""
+
+ADDING_UP = _listed("in_total total_of the_total altogether in_all add_up sum_of")
+BY_FIGURE_DOWN = _listed("highest largest biggest dearest most_expensive by_amount by_price by_cost by_size by_value")
+BY_FIGURE_UP = _listed("lowest smallest cheapest least_expensive")
+NEWEST = _listed("newest latest most_recent")
+
+# What a question asks about the files themselves.
+FILES = _listed("files documents notes docs")
+BEFORE_FILES = _listed("me all of the my our your imported")
+HOLDING = _listed(
+    "hold holds have got know see read access imported import given gave stored loaded indexed many memory since"
+)
+CHANGED = _listed("changed changes edited modified updated added removed deleted renamed new recently lately")
+ABOUT = _listed("about on mention mentions mentioning say says concerning regarding")
+
+# What a question asks of a table.
+HIGHEST = _listed(
+    """most more highest higher largest larger biggest bigger greatest greater longest longer tallest taller heaviest
+    heavier dearest dearer top best better maximum max latest later newest newer most_recent"""
+)
+LOWEST = _listed(
+    """least less fewest fewer lowest lower smallest smaller shortest shorter lightest lighter cheapest cheaper minimum
+    min worst worse earliest earlier least_expensive"""
+)
+FIRST = _listed("first")
+LAST = _listed("last final")
+NEXT = _listed("after next following below behind succeeded followed")
+PREVIOUS = _listed("before previous previous_to prior_to preceding preceded above ahead_of")
+AVERAGE = _listed("average mean")
+DIFFERENCE = _listed(
+    """difference how_many_more how_much_more how_many_fewer how_many_less how_much_less how_much_higher how_much_lower
+    how_much_longer how_much_larger how_much_bigger how_much_taller how_much_older how_much_faster by_how_many
+    by_how_much"""
+)
+DIFFERENT = _listed("different distinct unique")
+MOST_OFTEN = _listed("most more least fewest fewer less often common frequent frequently")
+IN_TOTAL = _listed("in_total altogether combined overall in_all spend spent")
+EXCLUDING = _listed("not besides except other_than apart_from aside_from excluding without didn't")
+TOTALS = _listed("total totals grand_total sum subtotal")
+RANKS = _listed("rank ranking position pos place placing seed finish")
+"""In these columns the lowest figure is the highest."""
+FIRST_TO_FIFTH = _listed("first second third fourth fifth")
+CURRENCIES = {
+    word: sign
+    for sign, names in {"€": "euro euros eur", "$": "dollar dollars usd", "£": "gbp", "¥": "yen"}.items()
+    for word in (sign, *_listed(names))
+}
+MAGNITUDES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "bn": 10**9, "k": 10**3}
+BEFORE_A_BOUND = {
+    "is at least": _listed("at_least no_less_than no_fewer_than since on_or_after minimum_of"),
+    "is at most": _listed("at_most no_more_than up_to until within on_or_before in_the_top maximum_of"),
+    "is over": _listed(
+        """more_than over above after greater_than higher_than larger_than bigger_than longer_than older_than
+        taller_than later_than heavier_than exceed exceeds exceeded exceeding"""
+    ),
+    "is under": _listed(
+        """less_than fewer_than under below before lower_than smaller_than shorter_than younger_than earlier_than
+        cheaper_than prior_to previous_to"""
+    ),
+}
+AFTER_A_BOUND = {
+    "is at least": _listed("or_more or_higher or_above or_over or_later or_greater and_above and_up onwards"),
+    "is at most": _listed("or_less or_fewer or_lower or_below or_under or_earlier and_below"),
+}
+SAME_IN_A_CELL = {"win": "won", "wins": "won", "lose": "lost", "loss": "lost", "losses": "lost"}
+IN_ANY_QUESTION = (*HIGHEST, *LOWEST, *FIRST, *LAST, *NEXT, *PREVIOUS, *COUNTING, *EVERY, *EXCLUDING, *FILLERS)
+IN_ANY_QUESTION += _listed("name list listed table chart row time times year only same than both each made between")
+
 # What shows that a text is someone else's.
 TEXTS = _listed(
     """mail email e-mail message text sms letter note notice memo draft reply post comment tweet article review

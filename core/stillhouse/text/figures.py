@@ -3,7 +3,7 @@
 import re
 
 from stillhouse.text.clean import plain
-from stillhouse.text.english import ONE_TO_TWELVE, TWENTY_TO_NINETY
+from stillhouse.text.english import CURRENCIES, ONE_TO_TWELVE, STOP_WORDS, TWENTY_TO_NINETY
 
 _IN_WORDS = {
     **{word: str(number) for number, word in enumerate(ONE_TO_TWELVE[1:], 2)},
@@ -13,6 +13,9 @@ _IN_WORDS = {
 _DIGITS = r"(?:(?<![^\s(])[-−.])?\d+(?:[.,:]\d+)*"
 _IN_DIGITS = re.compile(_DIGITS)
 _QUANTITY = re.compile(rf"({_DIGITS}|\b(?:{'|'.join(_IN_WORDS)})\b)(?= ?(%|°?[^\W\d_]{{1,3}}\b)?)")
+_AMOUNT = re.compile(
+    r"(?<![\w/:.,-])(?:[$€£¥] ?\d+(?:[.,]\d+)*|\d++(?:[.,]\d+)*+(?![/:-]\d)(?: ?(?:[$€£¥%]|[^\W\d]+))?)"
+)
 
 
 def figures(text: str) -> dict[str, str]:
@@ -23,6 +26,18 @@ def figures(text: str) -> dict[str, str]:
 def quantities(text: str) -> list[tuple[str, str]]:
     """In order, each value with the short word after it, which may be its unit. Small English numbers count too."""
     return [(_value(written), unit) for written, unit in _QUANTITY.findall(plain(text).lower())]
+
+
+def amounts_in(text: str) -> list[str]:
+    """Each with its sign of money or the word after it. If some are money, only those."""
+    found = list(dict.fromkeys(_AMOUNT.findall(plain(text))))
+    return [amount for amount in found if unit_of(amount) in CURRENCIES.values()] or found
+
+
+def unit_of(amount: str) -> str:
+    unit = re.sub(r"[\d.,\s−-]", "", amount).lower()
+    unit = unit if unit in CURRENCIES or len(unit) < 3 else unit.removesuffix("s") + "s"
+    return CURRENCIES.get(unit, "" if unit in STOP_WORDS or unit[:-1] in STOP_WORDS else unit)
 
 
 def _value(written: str) -> str:

@@ -11,6 +11,7 @@ from stillhouse.text.english import MONTHS, ONE_TO_TWELVE, WEEKDAYS
 _COUNTS = {"a": 1, "a couple of": 2, "a few": 3} | {word: n for n, word in enumerate(ONE_TO_TWELVE[:10], 1)}
 _DAYS_IN = {"day": 1, "week": 7, "month": 30, "year": 365}
 _STEPS = {"yesterday": -1, "last": -1, "today": 0, "tonight": 0, "this": 0, "tomorrow": 1, "next": 1}
+_ABSOLUTE = ("iso", "month", "digits", "year")
 _COUNT = rf"\d{{1,3}}|{'|'.join(_COUNTS)}"
 _UNIT = "|".join(_DAYS_IN)
 _MONTH = f"(?-i:{'|'.join(map(str.title, MONTHS))})"  # Or "this may hurt" would name one.
@@ -20,8 +21,10 @@ _PERIOD = re.compile(
     rf"|(?<![.,-])(?<!half )(?<!ty )(?P<ago>{_COUNT}) (?P<ago_unit>{_UNIT})s? ago"
     rf"|the (?:past|last) (?:(?P<past>{_COUNT}) )?(?<!last )(?P<past_unit>{_UNIT})s?(?! of\b)"
     rf"|(?<!the )(?P<step>last|this|next) (?P<named>week(?:end)?|month|year|{'|'.join(WEEKDAYS)}|{_MONTH})(?! of\b)"
-    rf"|(?:in|during) (?P<month>{_MONTH})(?: (?P<of_year>[12]\d{{3}}))?"
-    r"|(?:in|during) (?P<year>[12]\d{3}))\b",
+    rf"|(?:(?:in|during|from|for|of) |(?={_MONTH} [12]\d{{3}}))"
+    rf"(?P<month>{_MONTH})(?! \d\d?\b)(?: (?P<of_year>[12]\d{{3}}))?"
+    r"|(?P<digits>(?:19|20)\d\d[-./](?:0[1-9]|1[0-2])|(?<![\d./])(?:0?[1-9]|1[0-2])[./](?:19|20)\d\d)(?![-./]\d)"
+    r"|(?:in|during) (?P<year>[12]\d{3})(?![-./]\d))\b",
     re.IGNORECASE,
 )
 
@@ -32,8 +35,9 @@ Days = tuple[date, date]
 class Period:
     first: date
     last: date
+    said_from: int
     said_up_to: int
-    """Where its words end in the text."""
+    """Where its words are in the text."""
     is_relative: bool
 
     def __str__(self) -> str:
@@ -50,7 +54,7 @@ def periods_in(text: str, today: date) -> Iterator[Period]:
     for found in _PERIOD.finditer(text):
         said = {name: words.casefold() for name, words in found.groupdict().items() if words}
         with suppress(ValueError, OverflowError, KeyError):  # No calendar has that day.
-            yield Period(*_days(said, today), found.end(), said.keys().isdisjoint({"iso", "month", "year"}))
+            yield Period(*_days(said, today), *found.span(), said.keys().isdisjoint(_ABSOLUTE))
 
 
 def with_dates(text: str, written_on: date) -> str:
@@ -72,6 +76,9 @@ def _days(said: dict[str, str], today: date) -> Days:
         return today - timedelta(_count(said.get("past", "a")) * _DAYS_IN[said["past_unit"]]), today
     if "step" in said:
         return _stepped(said["named"], _STEPS[said["step"]], today)
+    if "digits" in said:
+        month, year = sorted(map(int, re.findall(r"\d+", said["digits"])))
+        return _month(year, month)
     if "month" in said:
         month = MONTHS.index(said["month"]) + 1
         return _month(int(said.get("of_year", today.year - (month > today.month))), month)

@@ -3,9 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from stillhouse.text.clean import plain
 from stillhouse.text.english import STOP_WORDS
+
+STEM_LETTERS = 6
 
 # Thai, Lao, Myanmar, Khmer, kana, Han, and Hangul (whose particles are joined to the word).
 UNSPACED = (
@@ -20,12 +23,18 @@ _TERM = re.compile(f"([{UNSPACED}]+)|([{_EMOJI}])|(?:{_LETTER}|[{_INDIC}])+")
 # Accents, the optional vowels of Hebrew and Arabic, and Arabic's stretching stroke.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]")
 _STROKED = str.maketrans("łøđħŧ\u0131", "lodhti")  # Unicode has no way to take these apart.
+_ENDING = re.compile(r"(?<=\w{3})(?:ie[sd]|ings?|e[sd]|[ey]|(?<!s)s)\Z")
 _UNSPACED_LETTER = re.compile(f"[{UNSPACED}]")
 
 
 def words(text: str) -> list[str]:
     """Lower-case words. In a script without spaces each character stands alone."""
     return _WORD.findall(plain(text).casefold())
+
+
+def bare_words(text: str) -> list[str]:
+    """The same, without accents."""
+    return _WORD.findall(_folded(text))
 
 
 def exact_words(text: str) -> list[str]:
@@ -70,6 +79,21 @@ def search_terms(text: str, *, single_characters: bool) -> list[str]:
 
 def telling_terms(text: str) -> set[str]:
     return set(search_terms(text, single_characters=False)) - STOP_WORDS
+
+
+@lru_cache(2048)
+def stems(text: str) -> frozenset[str]:
+    """Of its telling terms. They are crude, and the same for "terminate" and "termination"."""
+    return frozenset(term if term[-1].isdigit() else _stem(term) for term in telling_terms(text))
+
+
+def phrase(text: str) -> str:
+    """Its words, so that `in` finds one such phrase in another only as whole words."""
+    return f" {' '.join(words(text))} "
+
+
+def _stem(term: str) -> str:
+    return _ENDING.sub("", term)[:STEM_LETTERS]
 
 
 def _folded(text: str) -> str:

@@ -9,6 +9,7 @@ RULE = "\n\n---\n"
 SOURCES = "Sources:"
 NO_SOURCES = "This is not from your notes."
 FOLLOWED = "This is from your correction."
+BY_CODE = "This was worked out by code."
 
 
 def footer(answer: Answer, notices: Sequence[str]) -> str:
@@ -17,7 +18,7 @@ def footer(answer: Answer, notices: Sequence[str]) -> str:
 
 def without_footer(text: str) -> str:
     """The client sends it back, and the model must not learn to write one."""
-    start = max(text.rfind(RULE + opening) for opening in (SOURCES, NO_SOURCES, FOLLOWED))
+    start = max(text.rfind(RULE + opening) for opening in (SOURCES, NO_SOURCES, FOLLOWED, BY_CODE))
     return text[:start] if start >= 0 else text
 
 
@@ -28,7 +29,9 @@ def _paragraphs(answer: Answer, notices: Sequence[str]) -> Iterator[str]:
     if answer.followed:
         yield FOLLOWED
     elif not answer.sources:
-        yield NO_SOURCES
+        yield BY_CODE if answer.is_by_code else NO_SOURCES
+    if answer.read:
+        yield answer.read.remark
     if answer.unsupported:
         yield f"In none of the notes that it read: {', '.join(map(_as_text, answer.unsupported))}"
     if any(source.text is None for source in answer.sources):

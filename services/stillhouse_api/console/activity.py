@@ -16,7 +16,7 @@ from stillhouse.heartbeat import HEARTBEAT, Beat
 from stillhouse.hosting import CYCLE
 from stillhouse.memory import Reader
 from stillhouse.persona import Persona
-from stillhouse.search import index_problem
+from stillhouse.recall import index_problem
 from stillhouse.tracing import RunSummary, cancel_run, run_summaries, run_summary
 from stillhouse.workspace import Workspace
 from stillhouse_api.console.charts import chart_of

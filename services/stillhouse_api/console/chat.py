@@ -61,10 +61,10 @@ def send(visit: Visit, id: str = "") -> Response:
         return visit.go(visit.here, command.obey(visit.agent, last))
     answers = visit.console.answers
 
-    def answer(workspace: Workspace, _: Progress) -> Answer:
+    def answer(workspace: Workspace, progress: Progress) -> Answer:
         task = answers.about(name)
         assert task
-        return Agent(workspace).ask(message, conversation=earlier, on_words=task.words.append)
+        return Agent(workspace).ask(message, conversation=earlier, on_words=task.words.append, progress=progress)
 
     answers.start(name, answer, message)
     return visit.go(f"{url('/chat', name)}#latest")

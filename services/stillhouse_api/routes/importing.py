@@ -15,17 +15,16 @@ from stillhouse.importing import (
     Finder,
     Format,
     ImportReport,
-    MovedIn,
     PlainRecord,
     Speaker,
     Terms,
     import_inputs,
     key_of_contents,
     let_go,
-    move_in,
     uploaded,
 )
 from stillhouse.memory import Episode, Origin, Reader
+from stillhouse.moving_in import MovedIn, move_in
 from stillhouse.store import Record, Scope
 from stillhouse_api.binding import Body
 from stillhouse_api.calls import Anyone, Owner

@@ -3,6 +3,7 @@
 import shlex
 import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from itertools import takewhile
 from pathlib import Path
@@ -14,11 +15,12 @@ from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, RawOption, app
 from stillhouse_cli.commands.teaching import instructed_lines
 from stillhouse_cli.homes import agent_for, opened
 from stillhouse_cli.keyboard import messages
-from stillhouse_cli.terminal import is_read_by_a_person, quoted, show, show_words, warn
+from stillhouse_cli.terminal import ProgressLines, is_read_by_a_person, quoted, show, show_words, warn
 
 if TYPE_CHECKING:
     from stillhouse import Agent
-    from stillhouse.chat import Answer
+    from stillhouse.chat import Answer, OnWords
+    from stillhouse.progress import Progress
 
 
 ConversationOption = Annotated[str | None, typer.Option(metavar="ID", help="Go on with this conversation.")]
@@ -33,22 +35,31 @@ class Rating(StrEnum):
 def ask(
     text: Annotated[str, typer.Argument(help="What you want to say.")],
     conversation: ConversationOption = None,
-    show_prompt: Annotated[bool, typer.Option("--show-prompt", help="Show it too. It holds outsiders' text.")] = False,
+    within: Annotated[
+        str | None, typer.Option("--in", metavar="PATH", help="Answer from this file or folder alone.")
+    ] = None,
+    read_all: Annotated[bool, typer.Option("--all", help="Read every note in scope, however long it takes.")] = False,
+    show_prompt: Annotated[
+        bool, typer.Option("--show-prompt", help="Show it too, and why each piece is in it. It holds outsiders' text.")
+    ] = False,
     raw: RawOption = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Put one message to the agent."""
-    with opened(home) as agent:
-        is_whole = as_json or show_prompt
-        if is_whole:
-            answer = agent.ask(
-                text, conversation=conversation, show_prompt=show_prompt, raw=raw or is_read_by_a_person(as_json)
-            )
-        else:
-            answer = _streamed(agent, text, conversation, raw)
-    prompt = [line for message in answer.prompt or () for line in (f"{message.role}:", *quoted(message.content), "")]
-    show(answer, [*prompt, *([answer.answer] if is_whole else []), *_source_lines(answer)], as_json=as_json)
+    is_whole = as_json or show_prompt
+    with opened(home) as agent, _shown_as_it_comes() as (on_words, progress):
+        answer = agent.ask(
+            text,
+            conversation=conversation,
+            show_prompt=show_prompt,
+            raw=raw or is_read_by_a_person(as_json),
+            within=within,
+            read_all=read_all,
+            on_words=None if is_whole else on_words,
+            progress=progress,
+        )
+    show(answer, [*_prompt_lines(answer), *[answer.answer] * is_whole, *_source_lines(answer)], as_json=as_json)
     if not as_json:
         instructing = f"`stillhouse instruct {shlex.quote(answer.instruction or '')}`"
         warn("\n".join(_remarks(answer, instructing, f"`stillhouse feedback {answer.id} bad --better TEXT`")))
@@ -124,8 +135,14 @@ def _chat_help() -> str:
     return f"{HELP} /always TEXT makes a rule for every answer.\nCtrl-C stops an answer. /quit or Ctrl-D ends."
 
 
-def _streamed(agent: "Agent", text: str, conversation: str | None, raw: bool = False) -> "Answer":
-    """It ends the line, also if the answer breaks off."""
+def _streamed(agent: "Agent", text: str, talk: str | None) -> "Answer":
+    with _shown_as_it_comes() as (on_words, progress):
+        return agent.ask(text, conversation=talk, raw=is_read_by_a_person(), on_words=on_words, progress=progress)
+
+
+@contextmanager
+def _shown_as_it_comes() -> Iterator[tuple["OnWords", "Progress"]]:
+    """The reading of many notes, and then the words. It ends their line, also if the answer breaks off."""
     shown: list[str] = []
 
     def on_words(words: str) -> None:
@@ -133,9 +150,18 @@ def _streamed(agent: "Agent", text: str, conversation: str | None, raw: bool = F
         show_words(words)
 
     try:
-        return agent.ask(text, conversation=conversation, raw=raw or is_read_by_a_person(), on_words=on_words)
+        yield on_words, ProgressLines()
     finally:
         show_words("\n" if shown else "")
+
+
+def _prompt_lines(answer: "Answer") -> Iterator[str]:
+    for message in answer.prompt or ():
+        yield from (f"{message.role}:", *quoted(message.content), "")
+    for title, is_chosen in (("Chosen:", True), ("Near, but left out:", False)):
+        items = [it for it in answer.weighed or () if it.is_chosen == is_chosen]
+        lines = [f"  {' '.join([it.kind, it.id, *it.origin.split()])}: {it.why}" for it in items]
+        yield from (title, *lines, "") if lines else ()
 
 
 def _source_lines(answer: "Answer") -> Iterator[str]:
@@ -143,6 +169,8 @@ def _source_lines(answer: "Answer") -> Iterator[str]:
 
     if answer.unsupported:
         yield from ("", f"In none of the notes that it read: {', '.join(answer.unsupported)}")
+    if answer.read:
+        yield from ("", answer.read.remark)
     if answer.sources:
         yield from ("", "Sources:")
     for source in answer.sources:
@@ -159,7 +187,7 @@ def _remarks(answer: "Answer", how_to_instruct: str, how_to_correct: str = "") -
         yield f"This is from your correction, case {', '.join(answer.followed)}. `stillhouse cases` lists them all."
     elif answer.cases:
         yield f"It was shown your case(s) {', '.join(answer.cases)}. `stillhouse cases` lists what you wanted."
-    if not (answer.sources or answer.followed):
+    if not (answer.sources or answer.followed or answer.is_by_code):
         read = " It read what it recalled, but none of that holds this answer." if answer.recalled else ""
         yield f"This is not from your notes.{read}"
     if any(source.text is None for source in answer.sources):

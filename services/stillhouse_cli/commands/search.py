@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, RawOption, app, fail
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, RawOption, app, expected_failures, fail
 from stillhouse_cli.homes import opened
 from stillhouse_cli.terminal import is_read_by_a_person, progress_bar, quoted, show, warn
 
@@ -47,6 +47,20 @@ def search(
     show(hits, (line for hit in hits for line in pattern_lines(hit, f"{hit.score:.2f}  ")), as_json=as_json)
     if not hits and not as_json:
         warn("No pattern matches. --excerpts searches the episodes' own words.")
+
+
+@app.command()
+def fetch(as_json: JsonOption = False) -> None:
+    """Download the reranker, 23 MB from Hugging Face, for all your homes. Nothing else ever downloads it."""
+    from stillhouse.backends import fetched_reranker
+    from stillhouse_cli.fetching import NotFetched, fetch_reranker
+
+    with expected_failures():
+        try:
+            folder = fetch_reranker(fetched_reranker())
+        except NotFetched as failure:
+            fail(f"{failure} Search works without it, but less well.")
+    show({"reranker": folder}, [f"The reranker is in {folder}."], as_json=as_json)
 
 
 @app.command()

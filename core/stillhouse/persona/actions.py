@@ -5,10 +5,13 @@ An action is recorded only once its text exists, so a failed call leaves no mark
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import model_validator
 
 from stillhouse.errors import NotFound
 from stillhouse.memory.episode import Episode
+from stillhouse.memory.excerpt import episode_of
 from stillhouse.memory.memory import Memory
 from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
@@ -18,6 +21,27 @@ from stillhouse.store.records import Record, stamp
 
 Judge = Literal["owner", "approval", "reception"]
 """A plain approval of a draft is often routine, so it stands only until the owner or the audience says more."""
+
+
+Kind = Literal["excerpt", "pattern", "case", "skill", "message", "file", "enclosed"]
+
+
+class Chosen(Record):
+    """A piece of evidence, without its words."""
+
+    kind: Kind
+    id: str
+    why: str = ""
+
+
+class Read(Record):
+    notes: int
+    of: int
+
+    @property
+    def remark(self) -> str:
+        read = f"Read {self.notes:,} of {self.of:,} note{'s' * (self.of != 1)}"
+        return f"{read}." if self.notes >= self.of else f"{read}, so this may be partial. `ask --all` reads them all."
 
 
 class Action(Record):
@@ -31,20 +55,42 @@ class Action(Record):
     """Every outsider whose words, or whose patterns, were in its prompt."""
     skills: dict[str, str]
     """The hash of each skill's text, by its name."""
-    recalled: tuple[str, ...]
+    evidence: tuple[Chosen, ...] = ()
+    """All but the skills."""
+    read: Read | None = None
+    is_by_code: bool = False
+    """Code wrote it from its evidence, so there is nothing to check."""
     summary: str
     summarised: int
     """The summary stands for this many of the conversation's first turns."""
-    excerpts: tuple[str, ...] = ()
-    cases: tuple[str, ...] = ()
     character: tuple[str, ...] = ()
     """The hashes of the identity, constitution and rules in its prompt."""
     exchange: str = ""
     """A hash of the message and the answer, by which a chat client's history is recognised, also once erased."""
 
+    @model_validator(mode="before")
+    @classmethod
+    def _from_format_3(cls, stored: Any) -> Any:
+        """Up to that format, the log has a list for each kind of evidence."""
+        if not isinstance(stored, dict) or "recalled" not in stored:
+            return stored
+        excerpts = stored.get("excerpts", ())
+        others = [name for name in stored["recalled"] if name not in map(episode_of, excerpts)]
+        evidence = [Chosen(kind="pattern" if name.startswith("pat-") else "message", id=name) for name in others]
+        evidence += [Chosen(kind="excerpt", id=name) for name in excerpts]
+        return stored | {"evidence": [*evidence, *(Chosen(kind="case", id=name) for name in stored.get("cases", ()))]}
+
+    def ids(self, *kinds: Kind) -> list[str]:
+        return [item.id for item in self.evidence if item.kind in kinds]
+
+    @property
+    def recalled(self) -> list[str]:
+        """The patterns and episodes."""
+        return list(dict.fromkeys(map(episode_of, self.ids("pattern", "message", "excerpt", "file"))))
+
     @property
     def drew_on(self) -> tuple[str, ...]:
-        return (*self.recalled, *self.cases)
+        return (*self.recalled, *self.ids("case"))
 
 
 class Outcome(Record):

@@ -5,9 +5,7 @@ from pathlib import Path
 
 from stillhouse import review
 from stillhouse.errors import BadInput, Conflict, StillhouseError
-from stillhouse.importing.finding import DOMAIN_FILE, is_agents_home
-from stillhouse.importing.other_home import CarriedFiles, OtherHomeReader
-from stillhouse.importing.report import ImportReport
+from stillhouse.importing import DOMAIN_FILE, CarriedFiles, ImportReport, OtherHomeReader, is_agents_home
 from stillhouse.persona.diffs import unified_diff
 from stillhouse.persona.files import Change, Files, kind_and_name, text_hash
 from stillhouse.persona.history import revision_id

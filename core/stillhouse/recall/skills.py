@@ -7,28 +7,28 @@ from statistics import fmean
 
 import numpy as np
 
-from stillhouse.chat.actions import Actions
-from stillhouse.llm.vectors import Vector
 from stillhouse.memory.cases import Case, key_of
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
-from stillhouse.memory.text_vectors import TextVectors
+from stillhouse.persona.actions import Actions
 from stillhouse.persona.files import text_node
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Content
 from stillhouse.persona.skills import Skill
+from stillhouse.recall.evidence import Evidence, Weighed
+from stillhouse.recall.gate import BEHIND, KEYWORDS_IN_A_MATCH, NO_ROOM, keyword_scores, why_chosen
+from stillhouse.recall.vectors import Vectors
 from stillhouse.store.lineage import ancestors
 from stillhouse.store.packaged import everyday_messages
 from stillhouse.text.sentences import excerpt
 
 NEAREST = 5
-LEAST_MATCH = 0.1
 NEAREST_EVERYDAY = 10
-EVERYDAY_WEIGHT = 0.65
+EVERYDAY_WEIGHT = 0.8
 NARROWEST_MATCH = 0.5
 SLACK = 0.15
 FEWEST_TO_NARROW = 3
-SHARE_OF_BEST_MATCH = 0.85
+SHARE_OF_BEST_MATCH = 0.8
 SHARE_OF_BEST_SCORE = 0.4
 USES_THAT_WEIGH = 500
 MOST_SITUATIONS = 20
@@ -50,52 +50,66 @@ class _Known:
 @dataclass
 class Router:
     memory: Memory
-    vectors: TextVectors
+    vectors: Vectors
     limit: int
     trying: Content | None = None
     """A proposal on trial. Its skill counts as approved, and no message may match by being a known situation itself."""
     _known: dict[str, _Known] = field(default_factory=dict)
 
-    def choose(self, persona: Persona, message: str, vector: Vector) -> list[str]:
-        """Best first. Ratings rank the skills that match; they never make one match."""
+    def choose(self, persona: Persona, message: str) -> list[str]:
+        return [item.id for item in self.weigh(persona, message) if isinstance(item, Evidence)]
+
+    def weigh(self, persona: Persona, message: str) -> list[Evidence | Weighed]:
+        """Those that match, best first. Ratings rank them, and never make one match."""
         known = {skill: self._known_of(persona.texts[skill.path]) for skill in persona.skills}
-        bar = self._bar_for(vector) if known else 0
-        matches = {skill.name: self._match(skill, known[skill], message, vector, bar) for skill in persona.skills}
-        answers = {skill.name: it.answer for skill, it in known.items() if it.answer and matches[skill.name]}
-        wanted = self._wanted_nearby(message, vector) if answers else ""
+        matches = self._matches(known, message) if known else {}
+        answers = {skill.name: it.answer for skill, it in known.items() if it.answer and skill.name in matches}
+        wanted = self._wanted_nearby(message) if answers else ""
         # Messages that want different answers can be much alike, and only the owner's cases tell them apart.
-        matches |= {name: 0 for name, answer in answers.items() if wanted and answer != wanted}
+        matches = {name: match for name, match in matches.items() if not wanted or answers.get(name, wanted) == wanted}
         least = max(matches.values(), default=0) * SHARE_OF_BEST_MATCH
-        records = Actions(self.memory.database).skill_records(persona, USES_THAT_WEIGH)
-        scores = {name: match * records[name].weight for name, match in matches.items() if match and match >= least}
+        records = Actions(self.memory.database).skill_records(persona, USES_THAT_WEIGH) if matches else {}
+        scores = {name: match * records[name].weight * (match >= least) for name, match in matches.items()}
         cutoff = max(scores.values(), default=0) * SHARE_OF_BEST_SCORE
-        return sorted((name for name in scores if scores[name] >= cutoff), key=lambda name: -scores[name])[: self.limit]
+        return [
+            Evidence(kind="skill", id=name, why="it suits messages like this one")
+            if scores[name] >= cutoff and place < self.limit
+            else Weighed(kind="skill", id=name, why=NO_ROOM if scores[name] >= cutoff else BEHIND)
+            for place, name in enumerate(sorted(scores, key=lambda name: -scores[name]))
+        ]
 
-    def _bar_for(self, vector: Vector) -> float:
-        """The more a message is like everyday ones, which need no skill, the better a skill must match it."""
-        likeness = sorted(self.vectors.likeness_to(vector, everyday_messages()))
-        return max(LEAST_MATCH, EVERYDAY_WEIGHT * fmean(likeness[-NEAREST_EVERYDAY:]))
-
-    def _match(self, skill: Skill, known: _Known, message: str, vector: Vector, bar: float) -> float:
-        """0 if it is too far. A mean of several, so that one shared word is not enough."""
-        situations = [text for text in (*skill.examples, *known.origins) if self._may_count(text, message)]
-        liked = [text for text in known.liked if self._may_count(text, message)]
-        likeness = self.vectors.likeness_to(vector, [skill.description, *situations, *liked])
-        without_liked = likeness[: 1 + len(situations)]
-        match = max(fmean(sorted(found)[-NEAREST:]) for found in (likeness, without_liked))
-        return match if match >= bar and match >= self._least_for(situations) else 0
+    def _matches(self, known: dict[Skill, _Known], message: str) -> dict[str, float]:
+        """Each is a mean of several likenesses, so that one shared word is not enough."""
+        situations = {
+            skill: [text for text in (*skill.examples, *it.origins) if self._may_count(text, message)]
+            for skill, it in known.items()
+        }
+        by_keyword = keyword_scores(message, [" ".join([it.description, *texts]) for it, texts in situations.items()])
+        # The more a message is like everyday ones, which need no skill, the better a skill must match it.
+        bar = EVERYDAY_WEIGHT * fmean(
+            sorted(self.vectors.to_messages(message, everyday_messages()))[-NEAREST_EVERYDAY:]
+        )
+        matches = {}
+        for (skill, own), keywords in zip(situations.items(), by_keyword, strict=True):
+            liked = [text for text in known[skill].liked if self._may_count(text, message)]
+            likeness = self.vectors.to_messages(message, [skill.description, *own, *liked])
+            match = max(fmean(sorted(found)[-NEAREST:]) for found in (likeness, likeness[: 1 + len(own)]))
+            match += KEYWORDS_IN_A_MATCH * keywords
+            if why_chosen("skill", match) and match >= bar and match >= self._least_for(own):
+                matches[skill.name] = match
+        return matches
 
     def _least_for(self, situations: Sequence[str]) -> float:
         """A skill whose situations are all much alike is a narrow one, and a message must be nearly as like them."""
         if len(situations) < FEWEST_TO_NARROW:
             return 0
-        matrix = self.vectors.of(situations)
-        cosine = float((matrix @ matrix.T)[np.triu_indices(len(matrix), k=1)].mean())
-        return min(self.vectors.space.likeness_at(cosine) - SLACK, NARROWEST_MATCH)
+        matrix = self.vectors.of_messages(situations)
+        likeness = float((matrix @ matrix.T)[np.triu_indices(len(matrix), k=1)].mean())
+        return min(likeness - SLACK, NARROWEST_MATCH)
 
-    def _wanted_nearby(self, message: str, vector: Vector) -> str:
+    def _wanted_nearby(self, message: str) -> str:
         """The short answer of the nearest case that has one."""
-        likeness = self.vectors.likeness_to(vector, [case.question for case in self._short_cases])
+        likeness = self.vectors.to_messages(message, [case.question for case in self._short_cases])
         ranked = sorted(zip(likeness, self._short_cases, strict=True), key=lambda pair: -pair[0])
         return next((case.expected for _, case in ranked if self._may_count(case.question, message)), "")
 

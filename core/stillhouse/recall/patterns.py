@@ -1,15 +1,22 @@
-"""Hybrid search: candidates by meaning and by keyword, merged."""
+"""Ranks patterns, and takes those that bear on a question."""
 
 from collections.abc import Callable, Collection
 from datetime import datetime
 from functools import cache, partial
 
 from stillhouse.llm.vectors import Vector
+from stillhouse.memory.episode import ANONYMOUS, circle_of
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.readers import Reader
+from stillhouse.memory.trust import OWNERS_WORD, is_a_habit
 from stillhouse.memory.vector_table import VectorIndex
+from stillhouse.recall.evidence import OWNERS_LABEL, UNCORROBORATED, Evidence
+from stillhouse.recall.gate import fuse
+from stillhouse.text.periods import day_of
+from stillhouse.text.sentences import excerpt
 
+PATTERN_CHARACTERS = 2000
 CANDIDATES = 50
 HITS_WITH_CONTEXT = 5
 CONTEXT_LIKENESS = 0.2
@@ -50,26 +57,13 @@ def rank(
         index = index or memory.index
         by_meaning = best_of(partial(index.nearest, vector))
         by_meaning |= index.nearest(vector, pool, by_keyword.keys() - by_meaning.keys())
-    scores = merge(by_meaning, by_keyword)
+    scores = fuse(by_meaning, by_keyword)
 
     def ranked() -> list[int]:
         return sorted(scores, key=lambda number: (-scores[number], number not in by_keyword, number))
 
     scores |= _with_context(memory, scores, [number for number in ranked()[:HITS_WITH_CONTEXT] if number in by_keyword])
     return [Hit(**vars(memory.patterns.get(n, now)), score=round(scores[n], 4)) for n in ranked()[:limit]]
-
-
-def merge(cosines: dict[int, float], keyword_scores: dict[int, float]) -> dict[int, float]:
-    """Each channel is worth half, so the best keyword match ties with the best match by meaning alone."""
-    lowest = min(cosines.values(), default=0)
-    highest = max(cosines.values(), default=0)
-    top = max(keyword_scores.values(), default=0)
-    scores = {
-        n: (cosine - lowest) / (highest - lowest) / 2 if highest > lowest else 0.5 for n, cosine in cosines.items()
-    }
-    for number, score in keyword_scores.items():
-        scores[number] = scores.get(number, 0) + score / top / 2
-    return scores
 
 
 def _with_context(memory: Memory, scores: dict[int, float], best: list[int]) -> dict[int, float]:
@@ -88,3 +82,32 @@ def _with_context(memory: Memory, scores: dict[int, float], best: list[int]) -> 
                 score = scores[other] + (1 - scores[other]) * scores[hit] * CONTEXT_SHARE
                 lifted[other] = max(score, lifted.get(other, 0))
     return lifted
+
+
+def as_evidence(memory: Memory, hit: Hit, why: str, *, with_date: bool) -> Evidence:
+    authors = tuple[str, ...]()
+    if hit.trust_score == OWNERS_WORD.score:
+        label = OWNERS_LABEL
+    elif circle_of(hit.source_type) == "own":
+        label = "your own finding"
+    else:
+        whose = "your own habit, seen among others" if is_a_habit(hit.text, hit.source_type) else "from others"
+        label = f"{whose}, {'corroborated' if hit.usable else UNCORROBORATED}"
+        authors = memory.grounds.origin(memory.patterns.number_of(hit.id)).source.authors or (ANONYMOUS,)
+    return Evidence(
+        kind="pattern",
+        id=hit.id,
+        why=why,
+        text=excerpt(hit.text, PATTERN_CHARACTERS),
+        label=", ".join([label, *["disputed"] * bool(hit.disputes), *[str(day_of(hit.valid_from))] * with_date]),
+        at=hit.valid_from,
+        authors=authors,
+        is_owners=hit.source_type == "owner",
+    )
+
+
+def only_restates(memory: Memory, hit: Hit, shown: Collection[str]) -> bool:
+    """Whether it was drawn from nothing but notes that are in the prompt word for word."""
+    supports = memory.grounds.supports(memory.patterns.number_of(hit.id))
+    episodes = {episode for support in supports for episode in support.episodes}
+    return bool(episodes) and episodes <= set(shown) and not hit.disputes

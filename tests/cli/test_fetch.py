@@ -1,0 +1,44 @@
+"""`fetch`, against a stand-in for the hub."""
+
+import hashlib
+import threading
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import pytest
+
+from stillhouse_cli import fetching
+
+PINNED, MAIN = fetching.REVISIONS
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    def put(revision, content):
+        path = tmp_path / "hub" / fetching.REPOSITORY / "resolve" / revision / "weights"
+        path.parent.mkdir(parents=True)
+        path.write_bytes(content)
+
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "hub")) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setattr(fetching, "HUB", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.setattr(fetching, "FILES", {"model.onnx": ("weights", hashlib.sha256(b"right").hexdigest())})
+        yield put
+        server.shutdown()
+
+
+@pytest.mark.parametrize("published", [{PINNED: b"right", MAIN: b"newer"}, {MAIN: b"right"}])
+def test_it_takes_the_pinned_file_or_the_same_from_a_mirror(cli, publish, tmp_path, published):
+    for revision, content in published.items():
+        publish(revision, content)
+    assert cli("fetch").exit_code == 0
+    assert (tmp_path / "data/stillhouse/reranker/model.onnx").read_bytes() == b"right"
+
+
+@pytest.mark.parametrize(("published", "said"), [({PINNED: b"other"}, "is not the file"), ({}, "Check the connection")])
+def test_another_file_or_none_is_refused(cli, publish, tmp_path, published, said):
+    for revision, content in published.items():
+        publish(revision, content)
+    result = cli("fetch")
+    assert (result.exit_code, said in result.stderr) == (1, True)
+    assert list((tmp_path / "data/stillhouse/reranker").iterdir()) == []
