@@ -33,6 +33,7 @@ from stillhouse_api.completions.footer import without_footer
 
 TUNING_SHARE = 0.4
 NUMBERS = {word: str(n) for n, word in enumerate(words("zero one two three four five six seven eight nine ten"))}
+THOUSANDS = r"(?<=\d)[, ](?=\d{3}\b)"
 WHOLE_NOTES = "{notes}\n\n{question}\nGive only the answer."
 
 
@@ -40,7 +41,7 @@ def holds(text, wanted):
     """As whole words, however a number is written."""
 
     def normal(text):
-        return f" {' '.join(NUMBERS.get(word, word) for word in words(re.sub(r'(?<=[0-9]),(?=[0-9]{3})', '', text)))} "
+        return f" {' '.join(NUMBERS.get(word, word) for word in words(re.sub(THOUSANDS, '', text)))} "
 
     return normal(wanted) in normal(text)
 
@@ -49,7 +50,7 @@ def is_right(item, answer, is_a_table):
     if "needs" in item:
         return all(need.lower() in answer.lower() for need in item["needs"])
     if is_a_table:  # The rows that are shown below a result would hold many a right answer by chance.
-        return all(holds(answer.partition("\n\n")[0], wanted) for wanted in item["answers"])
+        return all(holds(answer.partition("\n\nThat is ")[0], wanted) for wanted in item["answers"])
     return any(holds(answer, wanted) for wanted in item["answers"])
 
 
@@ -152,7 +153,7 @@ def main():
             def with_whole_notes(item):
                 notes = "\n\n".join(f"{name}\n{data['notes'][name]}" for name in item["evidence"])
                 text = WHOLE_NOTES.format(notes=notes, question=item["question"])
-                return bare([*item["earlier"], {"role": "user", "content": text}]).replace("\n\n", "\n")
+                return bare([*item["earlier"], {"role": "user", "content": text}])
 
             return mark_answers("The notes whole", items, with_whole_notes, folder / "whole.jsonl")
         home = home_with(data["notes"], folder, model)

@@ -1,4 +1,4 @@
-"""The stand-in takes the first of each list, unless a test picks for it."""
+"""The stand-in takes the first of each list."""
 
 from fractions import Fraction
 
@@ -18,26 +18,25 @@ Total,,,"2,000",
 
 
 @pytest.mark.parametrize(
-    ("question", "picks", "result"),
+    ("question", "result"),
     [
-        ("how many are unpaid?", {}, "2"),
-        ("how many are there?", {}, "5"),
-        ("what is the total amount?", {}, "2,000"),
-        ("what is the total amount for Imre?", {}, "1,220"),
-        ("what is the average amount in York?", {}, "165"),
-        ("which customer has the highest amount?", {}, "Imre"),
-        ("which customer has the lowest amount, other than Imre?", {}, "Noor"),
-        ("how many have an amount over 100?", {"operation": "count"}, "3"),
-        ("how many were placed in February 2026?", {}, "2"),
-        ("how many different towns are there?", {}, "3"),
-        ("list each customer whose status is paid.", {}, "Imre; Wanjiru; Tomos"),
-        ("which customer comes after Wanjiru?", {}, "Tomos"),
-        ("what is the difference in amount between Wanjiru and Tomos?", {}, "200"),
+        ("how many are unpaid?", "2"),
+        ("how many are there?", "5"),
+        ("what is the total amount?", "2,000"),
+        ("what is the total amount for Imre?", "1,220"),
+        ("what is the average amount in York?", "165"),
+        ("which customer has the highest amount?", "Imre"),
+        ("which customer has the lowest amount, other than Imre?", "Noor"),
+        ("how many have an amount over 100?", "3"),
+        ("how many were placed in February 2026?", "2"),
+        ("how many different towns are there?", "3"),
+        ("list each customer whose status is paid.", "Imre; Wanjiru; Tomos"),
+        ("which customer comes after Wanjiru?", "Tomos"),
+        ("what is the difference in amount between Wanjiru and Tomos?", "200"),
     ],
 )
-def test_code_works_the_result_out(agent, tell, ollama, question, picks, result):
+def test_code_works_the_result_out(agent, tell, question, result):
     tell({"orders.csv": ORDERS})
-    ollama.script = lambda request: {name: it["enum"][0] for name, it in fields_of(request).items()} | picks
     answer = agent.ask(f"In orders.csv, {question}")
     assert (answer.answer.partition("\n")[0], answer.is_by_code) == (result, True)
     assert [source.file for source in answer.sources] == ["orders.csv"]

@@ -103,7 +103,7 @@ def _composed(snapshot: AskSnapshot, scene: Scene, chat: Chat, steps: Steps, pro
     worked, read, prompt = snapshot.given, None, tuple[Message, ...]()
     if snapshot.table and scene.today:
         planner = Chat(chat.model, chat.task.at_temperature_0(), chat.counts)
-        worked = from_a_table(question, snapshot.table, planner, scene.today)
+        worked = from_a_table(snapshot.table, planner, scene.today)
         read, prompt, chat.usage = Read(notes=1, of=1), planner.last_prompt, planner.usage
     elif snapshot.to_read and scene.found.read:
         wants = {"is_for_a_summary": snapshot.is_a_summary, "needs_figures": needs_figures(question)}

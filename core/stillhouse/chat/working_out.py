@@ -10,7 +10,7 @@ from stillhouse.chat.reading import Quotation
 from stillhouse.llm.chat import Chat
 from stillhouse.recall import Evidence, Table
 from stillhouse.store.records import Record
-from stillhouse.tables import Grid, calculate, number_in, plan_for, written
+from stillhouse.tables import Grid, Picker, number_in, written
 from stillhouse.text import english
 from stillhouse.text.clean import one_line
 from stillhouse.text.english import any_of, pattern
@@ -30,11 +30,10 @@ class Worked(Record):
     evidence: list[Evidence]
 
 
-def from_a_table(question: str, table: Table, chat: Chat, today: date) -> Worked | None:
+def from_a_table(table: Table, chat: Chat, today: date) -> Worked | None:
     """None if there is nothing to calculate after all."""
-    grid = Grid.of(table.header, table.rows)
-    plan = plan_for(question, grid, today, chat, may_decline=not table.is_pointed_at)
-    result = plan and calculate(plan, grid)
+    picker = Picker(table.question, Grid.of(table.header, table.rows), chat)
+    result = picker.result(today, table.sample.origin, may_decline=not table.is_pointed_at)
     if not result:
         return None
     shown = result.rows[:MOST_ROWS_SHOWN]

@@ -101,6 +101,8 @@ class Table(Record):
     rows: list[list[str]]
     ids: list[str]
     """Each row's, as an excerpt."""
+    question: str = ""
+    """Without the words that name the file."""
     is_pointed_at: bool = False
     """Whether the question says that it is about this file."""
 

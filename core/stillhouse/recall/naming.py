@@ -59,6 +59,15 @@ def names_in(memory: Memory, text: str, files: Iterable[str], today: date) -> li
     return names
 
 
+def without_paths(text: str, names: Iterable[Name]) -> str:
+    """What is left of a question such as "In orders.csv, who paid?"."""
+    for name in (name for name in names if name.is_strict):
+        spelling = r"\W*".join(map(re.escape, name.words.split()))
+        said = rf"(?:\b(?:in|from|of) (?:the )?)?[\"“'‘]?{spelling}[\"”'’/]?(?: {_CONTAINER})?,?"
+        text = re.sub(said, "", text, count=1, flags=re.IGNORECASE)
+    return text.strip()
+
+
 def _paths(memory: Memory, text: str, files: Iterable[str]) -> Iterator[Name]:
     said = phrase(text)
     named = defaultdict[str, set[str]](set)

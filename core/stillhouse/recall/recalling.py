@@ -21,6 +21,7 @@ from stillhouse.recall.excerpts import Hit, Selection
 from stillhouse.recall.gate import FAR, share_of_words, why_chosen
 from stillhouse.recall.indexes import SearchIndex
 from stillhouse.recall.messages import recent_messages
+from stillhouse.recall.naming import without_paths
 from stillhouse.recall.patterns import as_evidence, only_restates, rank
 from stillhouse.recall.query import Query
 from stillhouse.recall.ranking import Ranking
@@ -109,11 +110,13 @@ class Recall:
     def _whole(self, ranking: Ranking, hits: Sequence[Hit], room: int) -> Gathered:
         query = ranking.query
         is_pointed_at = ranking.within is not None or any(name.is_strict for name in ranking.names)
-        rows = [hit.excerpt for hit in hits[: 3 if is_pointed_at else 1] if hit.excerpt.stretch.header]
-        if rows and query.need != "summary" and not query.is_bare and may_need_calculating(query.text):
-            table = table_around(self.workspace.memory, rows[0])
-            if table:
-                return Gathered(table=table.model_copy(update={"is_pointed_at": is_pointed_at}))
+        rows = [hit for hit in hits[: 3 if is_pointed_at else 1] if hit.excerpt.stretch.header]
+        question = without_paths(query.text, ranking.names)
+        is_calculated = rows and query.need != "summary" and not query.is_bare and may_need_calculating(question)
+        table = table_around(self.workspace.memory, rows[0].excerpt) if is_calculated else None
+        if table:  # If there proves to be nothing to calculate, the model reads it.
+            table = table.model_copy(update={"question": question, "is_pointed_at": is_pointed_at})
+            return Gathered(table=table, evidence=Whole(ranking, hits, room).if_short(rows[0]))
         return (query.need != "fact" and Whole(ranking, hits, room).gather()) or Gathered()
 
     def _patterns(self, query: Query, excerpts: Sequence[Evidence], *, with_date: bool) -> list[Evidence | Weighed]:

@@ -60,6 +60,12 @@ class Whole:
             return self._read(self.ranking.in_use(notes.all(self.ranking.reader)), subject)
         return self._best_notes(self._near_the_best(BEST_SHARE), extent.notes)
 
+    def if_short(self, hit: Hit) -> list[Evidence]:
+        """Its section, or nothing."""
+        note = self.ranking.in_use(self.ranking.memory.notes.beside([hit.ranked.number]))
+        section = self._in_section(note, hit.excerpt.stretch.headings) if _size(note) < MOST_READ_UNASKED else note
+        return self._in_order(section) if _size(section) <= min(SHORT_NOTE, self.room) else []
+
     def _named(self) -> tuple[dict[int, Placed] | None, frozenset[str]]:
         """What falls under all that the question names, and what is left of its subject."""
         ranking = self.ranking

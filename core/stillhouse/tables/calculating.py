@@ -7,13 +7,10 @@ from typing import NamedTuple
 
 from stillhouse.tables.conditions import rows_meeting
 from stillhouse.tables.grid import Column, Grid, written
-from stillhouse.tables.planning import Plan
-from stillhouse.text import english
-from stillhouse.text.words import stems
+from stillhouse.tables.plans import Plan
+from stillhouse.text.english import FIRST_TO_FIFTH
 
 MOST_LISTED = 100
-
-_RANKS = stems(" ".join(english.RANKS))
 
 
 class Result(NamedTuple):
@@ -80,7 +77,7 @@ def _cells(column: Column, rows: list[int], working: str) -> Result | None:
 def _extreme(plan: Plan, rows: list[int]) -> Result | None:
     """Rows are added up for each answer if they are counted, or if the question offers the answers to choose from."""
     measure, answer = plan.measure, plan.answer
-    is_a_rank = bool(measure and stems(measure.name) & _RANKS)
+    is_a_rank = bool(measure and measure.is_a_rank)
     is_offered = sum(it.is_a_choice and it.column == answer.name for it in plan.conditions) > 1
     is_added = not measure or plan.is_in_total or (is_offered and measure.kind == "figure" and not is_a_rank)
     values = _values(measure, [row for row in rows if answer.cells[row]])
@@ -88,10 +85,13 @@ def _extreme(plan: Plan, rows: list[int]) -> Result | None:
     for row in values:
         groups[answer.cells[row] if is_added and measure is not answer else row].append(row)
     totals = {key: sum(values[row] for row in group) for key, group in groups.items()}
-    best = (max if (plan.operation == "highest") != is_a_rank else min)(totals.values(), default=None)
-    winners = [row for key, group in groups.items() if totals[key] == best for row in group]
+    in_order = sorted(set(totals.values()), reverse=(plan.operation == "highest") != is_a_rank)
+    best = in_order[plan.place : plan.place + 1]
+    winners = [row for key, group in groups.items() if totals[key] in best for row in group]
     measured = f"{'total of ' * is_added}{measure.name}" if measure else "number of rows"
-    return _cells(answer, winners, f"the {answer.name} with the {plan.operation} {measured}")
+    extreme = f"{FIRST_TO_FIFTH[plan.place]} {plan.operation}" if plan.place else plan.operation
+    extreme = {"highest": "best", "lowest": "worst"}.get(extreme, extreme) if is_a_rank else extreme
+    return _cells(answer, winners, f"the {answer.name} with the {extreme} {measured}")
 
 
 def _difference(plan: Plan, rows: list[int]) -> Result | None:

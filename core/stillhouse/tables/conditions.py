@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date
 from fractions import Fraction
 
-from stillhouse.tables.grid import DAY, FIGURE, TIME, Column, Grid, Kind, day_in, number_in, time_in
+from stillhouse.tables.grid import DAY, FIGURE, TIME, YEARS, Column, Grid, Kind, day_in, number_in, time_in
 from stillhouse.text import english
 from stillhouse.text.english import STOP_WORDS, any_of, pattern
 from stillhouse.text.periods import periods_in
@@ -28,6 +28,14 @@ _BEFORE = {test: pattern(rf"{any_of(words)}(?: \w+)?? \W*\Z") for test, words in
 _AFTER = {test: pattern(rf"\A\S*(?: \w+){{0,2}}? {any_of(words)}") for test, words in english.AFTER_A_BOUND.items()}
 _RANGE = pattern(r"\b(?:between|from) \W*\Z")
 _NEGATED = pattern(rf"{any_of(english.EXCLUDING)}(?: \S+){{0,3}} \Z")
+_ROWS_NAMED = pattern(
+    r"\b(?:(?:many|number of|most|least) (?!wins|losses)\w+s|(?:which|what|first|last) (?!w[io]n|loss)\w+)\Z"
+)
+_WON_OR_LOST = re.compile(r"\A[WL](?=\W*(?:\d|\Z))")
+_NONE_OR_SOME = pattern(
+    r"(?:(?P<none>\b(?:no|zero|without(?: any| an?)?)|(?:\bnot|n't|\bnever) (?:\w+ ){1,2}?(?:any|an?))|\b(?:any|an?))"
+    r"(?: single)? (?P<what>\w+)"
+)
 _IN_WORDS = {word: str(number) for number, word in enumerate(("zero", *english.ONE_TO_TWELVE))}
 _NTH_IN_WORDS = dict(zip(english.FIRST_TO_FIFTH, "12345", strict=True))
 _PLACED = pattern(
@@ -45,23 +53,52 @@ class Condition:
     """Where the question has it. Two conditions from the same words are two readings, of which one holds."""
     is_a_choice: bool = False
     """It names one value, so another on its column is an alternative to it."""
+    is_loose: bool = False
+    """The question has only some of a cell's words, and may have them by chance."""
 
 
 def in_digits(question: str) -> str:
-    question = _PLACED.sub(lambda found: _NTH_IN_WORDS[(found[1] or found[2]).lower()], question)
+    """Also "the most after Hull" as "the most except Hull"."""
+    question = re.sub(r"(?i)(?<!next )(\b(?:most|highest|largest)\b.*) after ", r"\1 except ", question)
+    if " or " not in question:
+        question = _PLACED.sub(lambda found: _NTH_IN_WORDS[(found[1] or found[2]).lower()], question)
     return re.sub(
         rf"(?<=than |east |most |ctly |only )(?:{'|'.join(_IN_WORDS)})\b", lambda it: _IN_WORDS[it[0]], question
     )
 
 
-def conditions_in(question: str, grid: Grid, today: date) -> list[Condition]:
-    mentions = list(_mentions(question, grid))
-    bounds = list(_bounds(question, grid, today))
+def conditions_in(question: str, grid: Grid, today: date, title: str) -> list[Condition]:
+    """The likelier reading of the same words comes first. What the table's title says holds for every row."""
+    mentions = [it for it in _mentions(question, grid) if not _says_nothing(it, question, grid, title)]
+    mentions = [it for it in mentions if not any(_is_better(other, it, question) for other in mentions)]
+    bounds = [*_bounds(question, grid, today), *_none_or_some(question, grid)]
     # A figure within a name is no bound, and one with a bound is no name.
     bounds = [it for it in bounds if not (it.is_a_choice and any(_overlap(it.said, other.said) for other in mentions))]
     mentions = [it for it in mentions if not any(_covers(other.said, it.said) for other in bounds)]
+    bounds = [it for it in bounds if not (it.is_a_choice and len(it.rows) == len(grid.places))]
+    bounds = [it for it in bounds if not (it.is_a_choice and question[slice(*it.said)] in title.split())]
     related = (other for it in mentions for other in _related(it, question, grid))
     return list({it.text: it for it in (*related, *bounds)}.values())[:MOST_CONDITIONS]
+
+
+def _says_nothing(mention: Condition, question: str, grid: Grid, title: str) -> bool:
+    own = stems(question[slice(*mention.said)])
+    is_in_the_title = bool(own) and own <= stems(title) and (mention.is_loose or len(own) > 1)
+    # In "how many films" the word says what the rows are, though one of them may have it too.
+    names_the_rows = mention.is_loose and _ROWS_NAMED.search(question[: mention.said[1]])
+    if names_the_rows and " " not in question[slice(*mention.said)]:
+        return True
+    return (is_in_the_title and " or " not in question) or len(mention.rows) == len(grid.places)
+
+
+def _is_better(other: Condition, mention: Condition, question: str) -> bool:
+    """Of two readings of the same words, that whose column the question names, or else that of a whole cell."""
+
+    def fit(it: Condition) -> tuple[bool, bool]:
+        nearby = [*question[: it.said[0]].split()[-3:], *question[it.said[1] :].split()[:3]]
+        return bool(stems(it.column) & stems(" ".join(nearby))), not it.is_loose
+
+    return other.said == mention.said and fit(other) > fit(mention)
 
 
 def rows_meeting(conditions: Sequence[Condition], grid: Grid) -> list[int]:
@@ -81,7 +118,9 @@ def _mentions(question: str, grid: Grid) -> Iterator[Condition]:
         cells = defaultdict[str, list[int]](list)
         for row, cell in enumerate(column.cells):
             cells[cell].append(row)
-        worded = {cell: own for cell in cells if set(own := _singular(bare_words(cell))) & set(_singular(said))}
+        worded = {
+            cell: own for cell in cells if set(own := _singular(bare_words(_spelt_out(cell)))) & set(_singular(said))
+        }
         phrases = {cell: f" {' '.join(own)} " for cell, own in worded.items()}
         for first in range(len(said)):
             for last in range(first, min(first + LONGEST_MENTION, len(said))):
@@ -100,10 +139,16 @@ def _mentions(question: str, grid: Grid) -> Iterator[Condition]:
                     )
                     rows = frozenset(row for cell in having for row in cells[cell])
                     text = f"{column.name} is {having[0]}" if len(having) == 1 else f"{column.name} has {words}"
-                    found.append(Condition(text[:150], column.name, rows, span, is_a_choice=True))
+                    found.append(
+                        Condition(text[:150], column.name, rows, span, is_a_choice=True, is_loose=not is_whole)
+                    )
     yield from (
         it for it in found if not any(_covers(other.said, it.said) and other.said != it.said for other in found)
     )
+
+
+def _spelt_out(cell: str) -> str:
+    return _WON_OR_LOST.sub(lambda letter: "won " if letter[0] == "W" else "lost ", cell)
 
 
 def _singular(words: Sequence[str]) -> list[str]:
@@ -171,6 +216,16 @@ def _bounds(question: str, grid: Grid, today: date) -> Iterator[Condition]:
                 yield from _bounds_of(question, found, kind, value, grid)
 
 
+def _none_or_some(question: str, grid: Grid) -> Iterator[Condition]:
+    """Such as "no faults" or "any faults", of a column in which some rows have a zero."""
+    for found in _NONE_OR_SOME.finditer(question):
+        test = "is" if found["none"] else "is over"
+        for column in (it for it in grid.columns if it.kind == "figure" and 0 in it.values):
+            if column.terms & stems(found["what"]):
+                rows = _passing(column, _TESTS[test], Fraction())
+                yield Condition(f"{column.name} {test} 0", column.name, rows, found.span())
+
+
 def _bounds_of(question: str, found: re.Match[str], kind: Kind, value: Fraction, grid: Grid) -> Iterator[Condition]:
     before, after = question[: found.start()], question[found.end() :]
     tests = [test for test in _BEFORE if _BEFORE[test].search(before)]
@@ -178,7 +233,7 @@ def _bounds_of(question: str, found: re.Match[str], kind: Kind, value: Fraction,
     tests += ["is at least"] * bool(_RANGE.search(before) and re.match(r"(?: \w+)? (?:and|to) \W*\d", after))
     tests += ["is at most"] * bool(re.search(r"\b(?:between|from) \S*\d\S*(?: \w+)? (?:and|to) \Z", before))
     test = next(iter(tests), "is")
-    is_a_year = kind == "figure" and bool(re.fullmatch(r"(?:1[5-9]|20)\d\d", found[0]))
+    is_a_year = kind == "figure" and found[0].isdigit() and value in YEARS
     is_a_decade = bool(re.match(r"['’]?s\b", after)) and value % 10 == 0
     nearby = stems(" ".join([*before.split()[-5:], *after.split()[:3]]))
     conditions = []
@@ -187,7 +242,11 @@ def _bounds_of(question: str, found: re.Match[str], kind: Kind, value: Fraction,
         compare = (lambda own, bound: bound <= own < bound + 10) if is_a_decade else _TESTS[test]
         rows = _passing(column, compare, value, kind)
         is_in_range = bool(known) and (bool(rows) if test == "is" else min(known) <= value <= max(known))
-        fit = len(stems(column.name) & nearby) + is_in_range * 1.5
+        is_alike = column.is_of_time == is_a_year if kind == "figure" else True
+        fit = (
+            len(stems(column.name) & nearby) + is_in_range * 1.5 + is_alike * is_in_range * 0.6 + (value in known) * 0.3
+        )
+        fit += 2 * (column.is_a_rank and before.endswith("top "))
         text = f"{column.name} {test} {found[0]}{'s' * is_a_decade}"
         conditions.append((fit, Condition(text, column.name, rows, found.span(), is_a_choice=test == "is")))
     best = max((fit for fit, _ in conditions), default=0)

@@ -5,16 +5,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
 from typing import Literal
 
 from stillhouse.text import english
 from stillhouse.text.clean import one_line, plain
 from stillhouse.text.english import any_of, pattern
+from stillhouse.text.words import stems
 
 Kind = Literal["text", "figure", "day", "time"]
 LONGEST_VALUE = 80
+YEARS = frozenset(range(1500, 2100))
 LEAST_SHARE_OF_VALUES = 0.6
 
+_RANKS = stems(" ".join(english.RANKS))
 _SHORT_MONTHS = [month[:3] for month in english.MONTHS]
 _MONTH = rf"\b(?P<month>{'|'.join([*english.MONTHS, 'sept', *_SHORT_MONTHS])})\b\.?"
 _NTH = r"(?:st|nd|rd|th)?"
@@ -77,14 +81,14 @@ def written(value: Fraction, kind: Kind = "figure") -> str:
     return f"{'-' * (value < 0)}{whole:,}.{part:0{places}}".rstrip("0").removesuffix(".")
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
     name: str
     cells: list[str]
 
     @cached_property
     def kind(self) -> Kind:
-        filled = [cell for cell in self.cells if any(map(str.isalnum, cell))]
+        filled = [cell for cell in self.cells if any(map(str.isalnum, cell)) and cell.lower() not in english.NO_VALUE]
         tests: dict[Kind, re.Pattern[str]] = {"day": DAY, "time": TIME, "figure": FIGURE}
         for kind, form in tests.items():
             # Some letters may come first, as in "EUR 40".
@@ -92,6 +96,26 @@ class Column:
             if filled and having >= len(filled) * LEAST_SHARE_OF_VALUES:
                 return kind
         return "text"
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        """Of its name, without a footnote's number."""
+        return stems(re.sub(r"(?<=[A-Za-z]{2})\d\b", "", self.name))
+
+    @property
+    def is_a_rank(self) -> bool:
+        return bool(self.terms & _RANKS)
+
+    @cached_property
+    def is_of_time(self) -> bool:
+        known = [value for value in self.values if value is not None] if self.kind == "figure" else []
+        return self.kind == "day" or (bool(known) and all(value in YEARS for value in known))
+
+    @cached_property
+    def is_a_label(self) -> bool:
+        """Its figures name or number the rows, so their sum means nothing."""
+        is_a_numbering = len(self.values) > 2 and all(b and a == b - 1 for a, b in pairwise(self.values))
+        return self.is_a_rank or self.is_of_time or is_a_numbering
 
     @cached_property
     def values(self) -> list[Fraction | None]:
@@ -113,6 +137,11 @@ class Column:
         ]
 
 
+def _is_a_heading(row: Sequence[str]) -> bool:
+    """One cell that spans the row."""
+    return len(row) > 3 and len(set(row[1:])) == 1 and sum(map(str.isalpha, row[1])) > 2 and row[1].lower() != "yes"
+
+
 @dataclass
 class Grid:
     columns: list[Column]
@@ -123,12 +152,10 @@ class Grid:
     def of(cls, header: Sequence[str], rows: Sequence[Sequence[str]]) -> "Grid":
         """Without its own totals and repeated headers, which would be counted twice."""
         places = [at for at, row in enumerate(rows) if row != header and not any(map(_A_SUM.match, row[:2]))]
+        places = [at for at in places if not _is_a_heading(rows[at])]
         columns: list[Column] = []
         for number, title in enumerate(header):
             name = one_line(title)[:LONGEST_VALUE] or f"Column {number + 1}"
             name = f"{name} ({number + 1})" if any(column.name == name for column in columns) else name
             columns.append(Column(name, [plain(rows[at][number]) if number < len(rows[at]) else "" for at in places]))
         return cls(columns, places)
-
-    def named(self, name: str) -> Column | None:
-        return next((column for column in self.columns if column.name == name), None)

@@ -176,12 +176,14 @@ ABOUT = _listed("about on mention mentions mentioning say says concerning regard
 # What a question asks of a table.
 HIGHEST = _listed(
     """most more highest higher largest larger biggest bigger greatest greater longest longer tallest taller heaviest
-    heavier dearest dearer top best better maximum max latest later newest newer most_recent"""
+    heavier slowest slower dearest dearer top best better maximum max latest later newest newer most_recent"""
 )
 LOWEST = _listed(
     """least less fewest fewer lowest lower smallest smaller shortest shorter lightest lighter cheapest cheaper minimum
     min worst worse earliest earlier least_expensive"""
 )
+OLDEST = _listed("oldest older eldest")
+YOUNGEST = _listed("youngest younger fastest faster quickest")
 FIRST = _listed("first")
 LAST = _listed("last final")
 NEXT = _listed("after next following below behind succeeded followed")
@@ -196,7 +198,25 @@ DIFFERENT = _listed("different distinct unique")
 MOST_OFTEN = _listed("most more least fewest fewer less often common frequent frequently")
 IN_TOTAL = _listed("in_total altogether combined overall in_all spend spent")
 EXCLUDING = _listed("not besides except other_than apart_from aside_from excluding without didn't")
-TOTALS = _listed("total totals grand_total sum subtotal")
+TOTALS = _listed("total totals grand_total sum subtotal turnout")
+NO_VALUE = _listed("n/a na none nil unknown tba tbd")
+COLUMNS_MEANT = {
+    "oldest older eldest youngest younger": "age born birth dob founded established built opened",
+    "tallest taller shortest shorter": "height",
+    "longest longer shortest shorter": "length duration distance time",
+    "heaviest heavier lightest lighter": "weight",
+    "fastest faster quickest slowest slower": "time",
+    "cheapest cheaper dearest dearer expensive paid spent": "price cost amount",
+    "earliest earlier latest later newest newer recent": "date year season",
+    "top best better worst worse": "rank ranking position pos place placing",
+    "people inhabitants populous populated": "population attendance",
+    "medals": "total",
+    "country nation nationality": "country nation nationality",
+    "team club": "team club opponent",
+    "film movie song book album episode": "title",
+    "year season": "year season date",
+}
+"""The names of the columns that a question with one of these words may mean."""
 RANKS = _listed("rank ranking position pos place placing seed finish")
 """In these columns the lowest figure is the highest."""
 FIRST_TO_FIFTH = _listed("first second third fourth fifth")
@@ -208,7 +228,7 @@ CURRENCIES = {
 MAGNITUDES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "bn": 10**9, "k": 10**3}
 BEFORE_A_BOUND = {
     "is at least": _listed("at_least no_less_than no_fewer_than since on_or_after minimum_of"),
-    "is at most": _listed("at_most no_more_than up_to until within on_or_before in_the_top maximum_of"),
+    "is at most": _listed("at_most no_more_than up_to until within on_or_before top maximum_of"),
     "is over": _listed(
         """more_than over above after greater_than higher_than larger_than bigger_than longer_than older_than
         taller_than later_than heavier_than exceed exceeds exceeded exceeding"""
@@ -223,6 +243,15 @@ AFTER_A_BOUND = {
     "is at most": _listed("or_less or_fewer or_lower or_below or_under or_earlier and_below"),
 }
 SAME_IN_A_CELL = {"win": "won", "wins": "won", "lose": "lost", "loss": "lost", "losses": "lost"}
+SAME_IN_A_CELL |= dict(
+    pair.split(":")
+    for pair in _listed(
+        """australian:australia belgian:belgium brazilian:brazil canadian:canada chinese:china danish:denmark
+        dutch:netherland finnish:finland french:france german:germany greek:greece indian:india irish:ireland
+        italian:italy japanese:japan korean:korea mexican:mexico norwegian:norway polish:poland portuguese:portugal
+        russian:russia scottish:scotland spanish:spain swedish:sweden swiss:switzerland turkish:turkey"""
+    )
+)
 IN_ANY_QUESTION = (*HIGHEST, *LOWEST, *FIRST, *LAST, *NEXT, *PREVIOUS, *COUNTING, *EVERY, *EXCLUDING, *FILLERS)
 IN_ANY_QUESTION += _listed("name list listed table chart row time times year only same than both each made between")
 
