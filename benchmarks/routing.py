@@ -1,16 +1,20 @@
-"""How often the right skill is chosen, and how often none is where none suits. It needs only the embedder.
+"""How often the right skill or case is chosen, and how often none is where none suits. It needs only the embedder.
 
 One home holds the packaged characters' skills. A stand-in gives the answers, which are not looked at.
 """
 
 import argparse
+import json
 import re
 import tempfile
 import tomllib
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
-from deploy import local_ollama, small_models
+import tomlkit
+
+from benchmarks import embedders
+from deploy import local_ollama
 from stand_ins.scripted_openai import ScriptedOpenAI
 from stillhouse import Agent
 
@@ -18,8 +22,8 @@ MESSAGES = Path(__file__).with_name("messages")
 CHARACTERS = Path(__file__).parents[1] / "prompts/characters"
 
 
-def choices(folder, environment, settings, messages, *, with_examples):
-    home = Agent.init(folder, template="tabula-rasa", environment=environment)
+def choices(folder, settings, messages, *, with_examples):
+    home = Agent.init(folder, template="tabula-rasa", environment={})
     (home / "stillhouse.toml").write_text(settings)
     for file in CHARACTERS.glob("*/skills/*/SKILL.md"):
         if file.parent.name in messages:
@@ -27,24 +31,44 @@ def choices(folder, environment, settings, messages, *, with_examples):
             (home / "skills" / file.parent.name).mkdir(parents=True)
             bare = re.sub(r"examples:\n(  - .*\n)+", "", text)
             (home / "skills" / file.parent.name / file.name).write_text(text if with_examples else bare)
-    with Agent.open(home, environment=environment) as agent:
+    with Agent.open(home, environment={}) as agent:
         return [(skill, agent.ask(text).skills) for skill, texts in messages.items() for text in texts]
+
+
+def mark_cases(folder, settings, data, part, unrelated):
+    """`data` has `teach` and `test`, which list objects of `text` and `label`. The last 96 tests are held out."""
+    home = Agent.init(folder, template="tabula-rasa", environment={})
+    (home / "stillhouse.toml").write_text(settings)
+    tests = data["test"][-96:] if part == "held-out" else data["test"][:-96]
+    with Agent.open(home, environment={}) as agent:
+        agent.add_cases([(item["text"], item["label"]) for item in data["teach"]])
+        labels = {case.id: case.wanted for case in agent.cases(limit=len(data["teach"]))}
+        right = sum([labels[case] for case in agent.ask(it["text"]).cases[:1]] == [it["label"]] for it in tests)
+        shown = sum(bool(agent.ask(text).cases) for text in unrelated)
+    print(
+        f"Cases: the first has the right label for {right} of {len(tests)}; {shown} of {len(unrelated)} others get one."
+    )
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=("tuning", "held-out"), default="held-out")
-    messages = tomllib.loads((MESSAGES / f"{parser.parse_args().part}.toml").read_text())
-    with local_ollama.serving() as url, closing(ScriptedOpenAI()) as chat, tempfile.TemporaryDirectory() as scratch:
-        small_models.ensure(url, small_models.EMBEDDER)
-        environment = {
-            "OLLAMA_BASE_URL": url,
-            "OLLAMA_MODEL": "local-chat",
-            "OLLAMA_EMBEDDING_MODEL": small_models.EMBEDDER.name,
-        }
-        settings = f'[model]\nbackend = "openai"\nopenai_url = "{chat.url}/v1"\n[chat]\nepisodes = 0\n'
+    parser.add_argument("--embedder", choices=embedders.NAMES, default="minilm")
+    parser.add_argument("--cases", type=Path, help="labelled messages, to be taught as cases")
+    arguments = parser.parse_args()
+    messages = tomllib.loads((MESSAGES / f"{arguments.part}.toml").read_text())
+    with ExitStack() as stack:
+        scratch = stack.enter_context(tempfile.TemporaryDirectory())
+        url = stack.enter_context(local_ollama.serving())
+        chat = stack.enter_context(closing(ScriptedOpenAI()))
+        model = stack.enter_context(embedders.embedder(arguments.embedder, url))
+        model |= {"base_url": url, "backend": "openai", "openai_url": f"{chat.url}/v1", "chat": "local-chat"}
+        settings = tomlkit.dumps({"model": model})
+        if arguments.cases:
+            data = json.loads(arguments.cases.read_text())
+            mark_cases(Path(scratch, "cases"), settings, data, arguments.part, messages["none"])
         for title, with_examples in (("With examples", True), ("Descriptions alone", False)):
-            found = choices(Path(scratch) / title, environment, settings, messages, with_examples=with_examples)
+            found = choices(Path(scratch) / title, settings, messages, with_examples=with_examples)
             suited = [(skill, chosen) for skill, chosen in found if skill != "none"]
             others = [chosen for skill, chosen in found if skill == "none"]
             right = sum(skill in chosen for skill, chosen in suited)

@@ -89,7 +89,10 @@ def test_a_short_window_drops_excerpts_before_skills_and_never_the_persona(
     add_skill("bake-bread", "Use when someone asks about sourdough bread.")
     agent.import_paths(
         file_of(
-            *({"text": f"Sourdough bread {seed} is dense, {prose(300, seed).replace('.', '')}"} for seed in range(8))
+            *(
+                {"text": f"Why sourdough bread {seed} is so dense: {prose(420, seed).replace('.', '')}"}
+                for seed in range(8)
+            )
         )
     )
     answer = agent.ask(BREAD)

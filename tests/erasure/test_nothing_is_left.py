@@ -54,7 +54,8 @@ def erase_in_a_copy(life, way):
         try:
             agent.erase(life.sources[way], apply=True)
         except NotFound:
-            assert {"restore", "repair", "lose_database"} & set(life.done[life.done.index(f"plant {way}") :])
+            since = set(life.done[life.done.index(f"plant {way}") :])
+            assert way == "thought" or {"restore", "repair", "lose_database"} & since  # A fruitless thought lapses.
             for kept_aside in root.glob("backups/damaged-*"):  # As a repair advises.
                 shutil.rmtree(kept_aside)
             showing = list(files_showing(agent, root, word))

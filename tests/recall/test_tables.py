@@ -56,6 +56,13 @@ def test_a_table_in_a_note_is_counted_whole_though_it_is_stored_in_parts(agent, 
     assert agent.ask("How many singers are listed in singers.md?").answer.startswith("300\n")
 
 
+def test_the_last_is_the_latest_in_a_table_that_has_the_newest_first(agent, tell):
+    header, *rows, _ = ORDERS.splitlines()
+    tell({"orders.csv": "\n".join([header, *reversed(rows)])})
+    assert agent.ask("In orders.csv, which customer ordered last?").answer.startswith("Tomos\n")
+    assert agent.ask("In orders.csv, which customer is listed last?").answer.startswith("Imre\n")
+
+
 def test_every_choice_is_from_a_closed_list(agent, tell, ollama):
     tell({"orders.csv": ORDERS})
     ollama.replies = [lambda request: dict.fromkeys(fields_of(request), "DROP TABLE episodes")]

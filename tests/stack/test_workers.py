@@ -15,6 +15,7 @@ from rq.webhook import Webhook
 
 from stand_ins import redis_workers
 from stand_ins.api_server import until
+from stand_ins.pickers import Picker
 from stand_ins.samples import TOPICS, teachings, theme
 from stand_ins.scripted_ollama import CHAT_MODEL, Http, ScriptedOllama, default_script, prompt_of
 from stillhouse import Agent, StillhouseError
@@ -89,6 +90,14 @@ def held_once():
         return default_script(request)
 
     return script, held, go
+
+
+def test_workers_read_the_notes_for_a_list(through_workers, start_worker, tell, ollama):
+    tell({f"calls/{n}.md": f"Flat {n} has {'a leak' if n % 10 == 0 else 'mice'}." for n in range(40)})
+    servers = [start_worker(Picker("leak")), start_worker(Picker("leak"))]
+    answer = through_workers(lambda agent: agent.ask("List all the leaks in the calls folder."))
+    assert answer.answer.startswith("4 notes match.")
+    assert (ollama.chats, all(server.chats for server in servers)) == ([], True)
 
 
 def test_workers_share_a_run_and_give_the_embedded_results(

@@ -119,8 +119,8 @@ class ChatSettings(Sampling):
     skills: int = Field(3, ge=0, le=20, description="The most skills in one prompt.")
     cases: int = Field(4, ge=0, le=100, description="The most cases in one prompt.")
     patterns: int = Field(6, ge=0, le=100, description="The most recalled patterns in one prompt.")
-    excerpts: int = Field(8, ge=0, le=100, description="The most excerpts in one prompt.")
-    episodes: int = Field(8, ge=0, le=100, description="The most episodes of the last day in one prompt.")
+    excerpts: int = Field(8, ge=0, le=100, description="The most excerpts for a fact. A list may take more.")
+    episodes: int = Field(8, ge=0, le=100, description="The most episodes of the last day, if you ask about it.")
 
 
 class OutwardSettings(Sampling):

@@ -217,13 +217,14 @@ def _bounds(question: str, grid: Grid, today: date) -> Iterator[Condition]:
 
 
 def _none_or_some(question: str, grid: Grid) -> Iterator[Condition]:
-    """Such as "no faults" or "any faults", of a column in which some rows have a zero."""
+    """Such as "no faults" or "any faults", of a column in which some rows have a zero or a blank."""
     for found in _NONE_OR_SOME.finditer(question):
-        test = "is" if found["none"] else "is over"
-        for column in (it for it in grid.columns if it.kind == "figure" and 0 in it.values):
-            if column.terms & stems(found["what"]):
-                rows = _passing(column, _TESTS[test], Fraction())
-                yield Condition(f"{column.name} {test} 0", column.name, rows, found.span())
+        for column in (it for it in grid.columns if it.terms & stems(found["what"])):
+            filled = column.values if column.kind == "figure" else [it.strip("-–—") for it in column.cells]
+            rows = frozenset(row for row, value in enumerate(filled) if bool(value) != bool(found["none"]))
+            if not all(filled):
+                text = f"{column.name} is {'' if found['none'] else 'not '}zero or blank"
+                yield Condition(text, column.name, rows, found.span())
 
 
 def _bounds_of(question: str, found: re.Match[str], kind: Kind, value: Fraction, grid: Grid) -> Iterator[Condition]:

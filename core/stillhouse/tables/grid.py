@@ -159,3 +159,9 @@ class Grid:
             name = f"{name} ({number + 1})" if any(column.name == name for column in columns) else name
             columns.append(Column(name, [plain(rows[at][number]) if number < len(rows[at]) else "" for at in places]))
         return cls(columns, places)
+
+    @cached_property
+    def is_newest_first(self) -> bool:
+        days = [value for column in self.columns if column.is_of_time for value in column.values if value]
+        days = days if sum(column.is_of_time for column in self.columns) == 1 else []
+        return len(set(days)) > 2 and days == sorted(days, reverse=True)

@@ -19,6 +19,7 @@ Operation = (
 )
 MOST_COLUMNS = 30
 MOST_READINGS = 64
+FEWEST_FOR_A_KEY = 5
 
 _CUES: dict[Operation, re.Pattern[str]] = {
     "difference": pattern(any_of(english.DIFFERENCE)),
@@ -44,6 +45,8 @@ _COUNTED = pattern(
 _NO_NOUN = stems(" ".join([*english.IN_ANY_QUESTION, *english.DIFFERENT, *english.ONE_TO_TWELVE, "number no"]))
 _NO_NOUN -= stems("time year point note file document letter email")
 _NTH = pattern(rf"({any_of(english.FIRST_TO_FIFTH)})[ -]{any_of(english.HIGHEST, english.LOWEST, english.OLDEST)}")
+_AS_LISTED = pattern(any_of(english.AS_LISTED))
+_IN_REVERSE: dict[Operation, Operation] = {"first": "last", "last": "first", "next": "previous", "previous": "next"}
 _IN_TOTAL = pattern(any_of(english.IN_TOTAL))
 _MOST_OFTEN = pattern(any_of(english.MOST_OFTEN))
 
@@ -109,7 +112,8 @@ class Wording:
             return "difference"
         if self._summed or "how much" in self.rest.lower():
             return next((it for it in cued if it in ("first", "last", "highest", "lowest")), "sum")
-        return "count"
+        # "How many came to the Leeds meeting?" is about that row, and the answer is not 1.
+        return None if any(self._names_one_row(condition) for condition in self.conditions) else "count"
 
     def measures(self) -> list[Column | None]:
         operation = self.operation
@@ -135,6 +139,8 @@ class Wording:
         assert operation
         if operation in ("highest", "lowest") and measure and self._is_turned_round(measure):
             operation = "lowest" if operation == "highest" else "highest"
+        if self.grid.is_newest_first and not _AS_LISTED.search(self.question):
+            operation = _IN_REVERSE.get(operation, operation)
         nth = _NTH.search(self.rest)
         place = english.FIRST_TO_FIFTH.index(nth[1].lower()) if nth else 0
         for answer in self._answers(measure):
@@ -215,6 +221,12 @@ class Wording:
             others = [it for it in others if it.kind == "text"] or others
         is_elsewhere = re.match(r"(?i)\W*where\b", self.rest)
         return alike if alike and not is_elsewhere else [*alike, *others] or columns[:1]
+
+    def _names_one_row(self, condition: Condition) -> bool:
+        cells = next((it.cells for it in self.grid.columns if it.name == condition.column), [])
+        is_alone = sum(it.column == condition.column for it in self.conditions) == 1
+        is_a_key = len(set(cells)) == len(cells) >= FEWEST_FOR_A_KEY
+        return condition.is_a_choice and is_alone and is_a_key and len(condition.rows) == 1
 
     def _has_several(self, column: Column) -> bool:
         """As in "which town besides York"."""

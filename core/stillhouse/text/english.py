@@ -184,6 +184,7 @@ LOWEST = _listed(
 )
 OLDEST = _listed("oldest older eldest")
 YOUNGEST = _listed("youngest younger fastest faster quickest")
+AS_LISTED = _listed("listed list table chart row above below")
 FIRST = _listed("first")
 LAST = _listed("last final")
 NEXT = _listed("after next following below behind succeeded followed")
