@@ -52,7 +52,7 @@ services:
       context: .
       dockerfile: deploy/Dockerfile
       target: core
-      args: {PYTHON_IMAGE: "${PYTHON_IMAGE:-python:3.13.15-slim}"}
+      args: {PYTHON_IMAGE: "${PYTHON_IMAGE:-python:3.13.15-slim}", MORE_MODELS: "${MORE_MODELS:-}"}
     entrypoint: [python3, -m, deploy.first_start]
     user: "0:0"
     cap_add: [CHOWN, DAC_OVERRIDE, FOWNER, FSETID]

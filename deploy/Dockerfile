@@ -22,14 +22,15 @@ CMD ["python3", "-m", "stillhouse_moltbook"]
 FROM ${PYTHON_IMAGE} AS core
 COPY deploy/core.lock /opt/
 RUN python3 -m pip install --quiet --no-cache-dir --require-hashes --only-binary :all: -r /opt/core.lock
-# Fetched here, since none of our Python has a way out once it runs. Search works without it.
-COPY services/stillhouse_cli/fetching.py /opt/fetch_reranker.py
-RUN python3 /opt/fetch_reranker.py /opt/reranker || true
+# Fetched here, since none of our Python has a way out once it runs.
+ARG MORE_MODELS=
+COPY services/stillhouse_cli/fetching.py /opt/fetching.py
+RUN python3 /opt/fetching.py /opt/models/stillhouse ${MORE_MODELS}
 COPY --from=source /core /opt/stillhouse
 RUN python3 -m compileall -q /opt/stillhouse && ln -s /opt/stillhouse/deploy/containers/stillhouse /usr/local/bin/
 # The working folder holds the owner's files, so nothing is imported from it.
 ENV PYTHONPATH=/opt/stillhouse:/opt/stillhouse/core:/opt/stillhouse/services PYTHONSAFEPATH=1 \
-    STILLHOUSE_HOME=/srv/home STILLHOUSE_STATE=/state STILLHOUSE_RERANKER=/opt/reranker SQLITE_TMPDIR=/state
+    STILLHOUSE_HOME=/srv/home STILLHOUSE_STATE=/state XDG_DATA_HOME=/opt/models SQLITE_TMPDIR=/state
 WORKDIR /srv
 USER 10001:10001
 CMD ["stillhouse", "--help"]

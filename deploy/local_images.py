@@ -14,8 +14,8 @@ from packaging.markers import Marker
 
 from deploy import local_ollama
 from deploy.conda_forge import STACK, SetupFailed, say
-from stillhouse.backends import fetched_reranker
-from stillhouse_cli.fetching import NotFetched, fetch_reranker
+from stillhouse.backends import fetched_models
+from stillhouse_cli.fetching import USUAL, NotFetched, fetch_model
 
 CHECKOUT = STACK.parent
 BASE = "stillhouse-local/debian"
@@ -35,7 +35,8 @@ NAMES = {
 PYTHON = f"""\
 FROM {BASE}
 COPY wheels /wheels
-COPY reranker /opt/reranker
+COPY reranker /opt/models/stillhouse/reranker
+COPY checker /opt/models/stillhouse/checker
 ENV PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels PIP_BREAK_SYSTEM_PACKAGES=1 PIP_ROOT_USER_ACTION=ignore
 """
 OLLAMA = f"""\
@@ -49,7 +50,8 @@ def build() -> None:
     if subprocess.run(["docker", "image", "inspect", BASE], capture_output=True).returncode:
         _import_debian()
     _download_wheels(STACK / "wheels")
-    derive(NAMES["PYTHON_IMAGE"], PYTHON, {"wheels": STACK / "wheels", "reranker": fetch_reranker(fetched_reranker())})
+    models = {name: fetch_model(name, fetched_models()) for name in USUAL}
+    derive(NAMES["PYTHON_IMAGE"], PYTHON, {"wheels": STACK / "wheels", **models})
     derive(NAMES["OLLAMA_IMAGE"], OLLAMA, {"ollama": local_ollama.install().parent.parent})
     for target, name in (("core", "STILLHOUSE_IMAGE"), ("adapter", "STILLHOUSE_ADAPTER_IMAGE")):
         options = [

@@ -26,9 +26,11 @@ from stillhouse import (
 )
 from stillhouse.backup import Backup, Verification
 from stillhouse.chat import Answer, OnWords, Outcome, Taught
+from stillhouse.checking import Sitting
 from stillhouse.distill import DistillPlan, DistillReport
 from stillhouse.erasure import Erasure
 from stillhouse.errors import BadInput, Notify
+from stillhouse.exam import score_notes
 from stillhouse.export import Export
 from stillhouse.growth import CycleReport, GrowthReport
 from stillhouse.health import ActivityReport, Status
@@ -342,6 +344,7 @@ class Agent:
         raw: bool = False,
         within: str | Path | None = None,
         read_all: bool = False,
+        marks: bool = False,
         on_words: OnWords | None = None,
         progress: Progress = no_progress,
     ) -> Answer:
@@ -350,12 +353,19 @@ class Agent:
         `within` is a file or folder, as for `files`, and the answer is from that alone. `read_all` reads every note in
         scope, however long that takes.
         `on_words` is given each piece of the answer as it is written, perhaps in another thread. It may raise to stop.
+        Joined, the pieces are its `answer`, or with `marks` its `marked`.
         """
         talk = clean_input(conversation, "id") if conversation else None
         documents = importing.documents_in(self._workspace, str(within)) if within else None
-        question = chat.Question(clean_input(text, "message"), raw=raw, within=documents, reads_all=read_all)
+        question = chat.Question(
+            clean_input(text, "message"), raw=raw, within=documents, reads_all=read_all, with_marks=marks
+        )
         answer = chat.ask(self._workspace, question, talk, on_words, progress)
         return answer if show_prompt else answer.without_prompt()
+
+    def score_notes(self, *, progress: Progress = no_progress) -> Sitting:
+        """Measure its answers on questions that it writes from the notes, and fit the check's bar. It takes minutes."""
+        return score_notes(self._workspace, progress)
 
     def feedback(self, answer_id: str, *, good: bool, comment: str = "", better: str = "") -> Outcome:
         """Rate an answer. It counts for the skills that shaped it, and becomes a case. `better` is your own answer."""

@@ -9,9 +9,10 @@ from pathlib import Path
 from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
 
+from stillhouse.backends.fetched import RERANKER, fetched_models
 from stillhouse.backends.models import Models
 from stillhouse.backends.numpy_index import LoadedVectors, NumpyIndex
-from stillhouse.backends.reranker import Reranker, fetched_reranker, reranker_in
+from stillhouse.backends.reranker import Reranker, reranker_in
 from stillhouse.errors import BadInput, DamagedState, EmbedderChanged, HomeBusy, ModelUnavailable, Notify
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder, Space, measure_space
@@ -154,7 +155,7 @@ class Workspace:
     @property
     def reranker_folder(self) -> Path:
         chosen = self.settings.model.reranker
-        return self.home.root / expanded(chosen) if chosen else fetched_reranker()
+        return self.home.root / expanded(chosen) if chosen else fetched_models() / RERANKER
 
     def reranker(self) -> Reranker:
         return reranker_in(self.reranker_folder)

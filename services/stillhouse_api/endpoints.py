@@ -54,6 +54,7 @@ class Question(Body):
     raw: bool = Field(False, description="Whether a source that is an outsider's comes with its words.")
     within: str | None = Field(None, description="A file or folder, as `/files` names it, to answer from alone.")
     read_all: bool = Field(False, description="Whether to read every note in scope, however long that takes.")
+    marks: bool = Field(False, description="Whether streamed words have the marks of their sources among them.")
 
 
 class Feedback(Body):

@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from stillhouse import Agent
 from stillhouse.backup import Backup, backup_path
 from stillhouse.chat import Answer, OnWords
+from stillhouse.checking import Sitting
 from stillhouse.distill import DistillReport
 from stillhouse.errors import Notify, StillhouseError
 from stillhouse.exam import ModelScore
@@ -148,13 +149,19 @@ class RemoteAgent(Agent):
         raw: bool = False,
         within: str | Path | None = None,
         read_all: bool = False,
+        marks: bool = False,
         on_words: OnWords | None = None,
         progress: Progress = no_progress,
     ) -> Answer:
         fields: Query = {"text": text, "conversation": conversation, "show_prompt": show_prompt, "raw": raw}
         key = folder_key(str(within)) if within else ""
         is_known_by_key = key and self._pages(list[HeldFile], ["files"], {"folder": key}, limit=1, offset=0)
-        fields = {**fields, "within": key if is_known_by_key else str(within or "") or None, "read_all": read_all}
+        fields = {
+            **fields,
+            "within": key if is_known_by_key else str(within or "") or None,
+            "read_all": read_all,
+            "marks": marks,
+        }
         if on_words is None and progress is no_progress:
             return _read(Answer, self._post("ask", **fields))
         for event in (_read(_Event, data) for data in self.connection.events("ask", "stream", **fields)):
@@ -241,6 +248,9 @@ class RemoteAgent(Agent):
 
     def score_model(self, *, full: bool, progress: Progress) -> ModelScore:
         return self._follow(ModelScore, self.connection.trigger("doctor", "model", full=full), progress)
+
+    def score_notes(self, *, progress: Progress) -> Sitting:
+        return self._follow(Sitting, self.connection.trigger("doctor", "notes"), progress)
 
     def meditate(self, days: int | None, cycles: int) -> MeditationReport:
         return _read(MeditationReport, self._post("meditations", days=days, cycles=cycles))

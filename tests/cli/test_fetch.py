@@ -9,20 +9,21 @@ import pytest
 
 from stillhouse_cli import fetching
 
-PINNED, MAIN = fetching.REVISIONS
+PINNED, MAIN = "0123abc", "main"
+MODEL = fetching.Model("maker/model", PINNED, {"weights.onnx": hashlib.sha256(b"right").hexdigest()})
 
 
 @pytest.fixture
 def publish(tmp_path, monkeypatch):
     def put(revision, content):
-        path = tmp_path / "hub" / fetching.REPOSITORY / "resolve" / revision / "weights"
+        path = tmp_path / "hub" / MODEL.repository / "resolve" / revision / "weights.onnx"
         path.parent.mkdir(parents=True)
         path.write_bytes(content)
 
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "hub")) as server:
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         monkeypatch.setattr(fetching, "HUB", f"http://127.0.0.1:{server.server_port}")
-        monkeypatch.setattr(fetching, "FILES", {"model.onnx": ("weights", hashlib.sha256(b"right").hexdigest())})
+        monkeypatch.setattr(fetching, "MODELS", dict.fromkeys(fetching.MODELS, MODEL))
         yield put
         server.shutdown()
 
@@ -33,6 +34,9 @@ def test_it_takes_the_pinned_file_or_the_same_from_a_mirror(cli, publish, tmp_pa
         publish(revision, content)
     assert cli("fetch").exit_code == 0
     assert (tmp_path / "data/stillhouse/reranker/model.onnx").read_bytes() == b"right"
+    assert sorted(path.name for path in (tmp_path / "data/stillhouse").iterdir()) == ["checker", "reranker"]
+    assert cli("fetch", "--multilingual").exit_code == 0
+    assert (tmp_path / "data/stillhouse/multilingual-checker/model.onnx").exists()
 
 
 @pytest.mark.parametrize(("published", "said"), [({PINNED: b"other"}, "is not the file"), ({}, "Check the connection")])

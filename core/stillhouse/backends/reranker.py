@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from stillhouse.errors import ModelUnavailable
-from stillhouse.store.files import expanded
 
 MODEL_FILE = "model.onnx"
 TOKENIZER_FILE = "tokenizer.json"
@@ -43,11 +42,6 @@ class Reranker:
         rows = {"input_ids": pair.ids, "attention_mask": pair.attention_mask, "token_type_ids": pair.type_ids}
         [logits] = self._session.run(None, {name: np.array([row], np.int64) for name, row in rows.items()})
         return float(logits[0, 0])
-
-
-def fetched_reranker() -> Path:
-    """Where `fetch` puts it, for all of this user's homes."""
-    return expanded(os.environ.get("XDG_DATA_HOME") or "~/.local/share") / "stillhouse" / "reranker"
 
 
 @cache

@@ -4,7 +4,7 @@
 """
 
 from stillhouse.chat.acted import Acted, action_decisions, record_action
-from stillhouse.chat.asking import Answer, Question, ask
+from stillhouse.chat.asking import Answer, Earlier, Question, ask, respond
 from stillhouse.chat.clients import History, Sent, answer_client, last_answer
 from stillhouse.chat.composing import Composed, action_for, compose, rule_checks
 from stillhouse.chat.conversation import ASK
@@ -35,6 +35,7 @@ __all__ = [
     "CasesDropped",
     "Compliance",
     "Composed",
+    "Earlier",
     "History",
     "OnWords",
     "Outcome",
@@ -63,6 +64,7 @@ __all__ = [
     "rating_decisions",
     "recollection",
     "record_action",
+    "respond",
     "rule_checks",
     "scene_for",
     "store_cases",

@@ -5,32 +5,53 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from stillhouse.chat.citing import Citation, sourcing_of
+from stillhouse.backends.checker import verdict_on
 from stillhouse.chat.conversation import ASK, AskSnapshot, answer_privately
+from stillhouse.chat.deeds import about_a_deed
 from stillhouse.chat.holdings import about_the_files
 from stillhouse.chat.instructing import instruction_in
 from stillhouse.chat.scenes import DOCUMENT, Exchange, Scene, prepare
 from stillhouse.chat.sections import tokens_in
-from stillhouse.chat.showing import OnWords, Stream
+from stillhouse.chat.showing import OnWords
+from stillhouse.chat.vetting import Vetting, vetted_by
+from stillhouse.checking import (
+    SAID_BY_CODE,
+    Ground,
+    Screen,
+    Screened,
+    Sourcing,
+    Support,
+    bar_in,
+    grounds_behind,
+    is_about_the_notes,
+    models_of,
+    sourcing_of,
+)
 from stillhouse.errors import BadInput, NotFound
 from stillhouse.llm.budget import estimate_tokens, within
+from stillhouse.llm.chat import Task
 from stillhouse.llm.hearing import heard_by
+from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Message, Usage
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.readers import Reader
-from stillhouse.persona.actions import Action, Actions, Read
+from stillhouse.persona.actions import Action, Actions
+from stillhouse.persona.persona import Persona
 from stillhouse.progress import Progress, no_progress
-from stillhouse.recall import EVERY_KIND, Evidence, Gathered, Query, Weighed
+from stillhouse.recall import EVERY_KIND, Evidence, Gathered, Query, Recall, Weighed
 from stillhouse.runs.admission import Priority
 from stillhouse.store.lineage import is_tainted
-from stillhouse.store.records import Record, digest
+from stillhouse.store.records import digest
+from stillhouse.text.moods import Mood, asks_for_a_text
 from stillhouse.text.periods import day_of
-from stillhouse.text.speech import as_quotation, read_message
+from stillhouse.text.speech import read_message
 from stillhouse.workspace import Workspace
 
 CHARACTERS_IN_A_TOKEN = 3
 TURNS_REMEMBERED = 100
 """So far back a conversation's subject is looked for."""
+TURNS_CITED = 3
+"""What so many of the last answers rested on may bear out the next."""
 ENCLOSED_SHARE = 0.35
 LEAST_ENCLOSED_TOKENS = 50
 OWN_PROMPT_TOKENS = 1000
@@ -39,7 +60,7 @@ QUOTED = "quoted text"
 """The author of whatever the owner quotes or pastes."""
 
 
-class Answer(Record):
+class Answer(Sourcing):
     id: str
     answer: str
     conversation: str
@@ -48,14 +69,8 @@ class Answer(Record):
     skills: list[str]
     recalled: list[str]
     """The ids of the patterns and episodes in the prompt."""
-    sources: list[Citation]
-    """The excerpts that hold what it says. With none, it is not from the owner's notes."""
-    unsupported: list[str] = []
-    """Its figures and quotations that are in nothing that it recalled."""
     cases: list[str] = []
     """The ids of the cases in the prompt, the nearest first."""
-    followed: list[str] = []
-    """Those of them that are corrections, and hold what it says."""
     instruction: str | None = None
     """What the message seems to lay down for all later answers. `instruct` would make it a rule."""
     breaches: dict[str, list[str]]
@@ -64,10 +79,6 @@ class Answer(Record):
     """Only on request, since it holds outsiders' text."""
     weighed: list[Weighed] | None = None
     """With the prompt: why each piece of evidence was chosen, and why the nearest others were not."""
-    read: Read | None = None
-    """For an answer that should be complete: how many notes it read, of those that it should have."""
-    is_by_code: bool = False
-    """Code wrote it, from a table, from quotations or from the list of files."""
 
     def without_prompt(self) -> "Answer":
         return self.model_copy(update={"prompt": None, "weighed": None})
@@ -103,6 +114,14 @@ class Question:
     within: Sequence[str] | None = None
     """The ids of the only documents to answer from."""
     reads_all: bool = False
+    with_marks: bool = False
+    """Whether the words that are streamed have the marks of their sources among them."""
+    hidden: str = ""
+    """No excerpt with these words is recalled."""
+    is_brief: bool = False
+    """A few excerpts have to do."""
+    bar: float | None = None
+    """For the check, in place of the fitted one."""
 
 
 class Response(NamedTuple):
@@ -110,6 +129,8 @@ class Response(NamedTuple):
     """With its prompt."""
     usage: Usage
     is_cut_off: bool
+    odds: float
+    """How sure the checker was of its first sentence."""
 
 
 def ask(
@@ -138,19 +159,29 @@ def respond(
 ) -> Response:
     if not question.text:
         raise BadInput("The message is empty. Give the text to answer.")
-    snapshot = _snapshot(workspace, question, earlier, is_streamed=bool(on_words))
-    stream = Stream(on_words, snapshot.censor(workspace.secrets)) if on_words else None
-    with heard_by(stream.hear if stream else None):
+    query = _query(question, earlier)
+    persona, task, recall = prepare(workspace, workspace.settings.chat, Reader.OWNER)
+    snapshot = _snapshot(recall, persona, task, question, earlier, is_streamed=bool(on_words))
+    bar = question.bar or bar_in(workspace.database, models_of(task.model, recall.embedder.space))
+    vetting = Vetting(
+        snapshot.censor(workspace.secrets),
+        _screen(workspace.memory, snapshot, query, earlier, bar) if question.recalls else None,
+        may_promise=asks_for_a_text(question.text) or bool(read_message(question.text).spans("supposition")),
+        is_kept=question.is_stored and bool(read_message(question.text).stated),
+        on_words=on_words,
+        with_marks=question.with_marks,
+    )
+    with heard_by(vetting.hear if on_words else None), vetted_by(vetting):
         if not question.is_stored:
-            answered = answer_privately(snapshot, workspace.server, workspace.secrets, workspace.clock(), progress)
+            answered = answer_privately(snapshot, workspace.server, workspace.clock(), progress)
         else:
             if snapshot.to_read:  # That takes minutes, and workers take only what nobody urgent is waiting behind.
                 give_way()
             answered = workspace.run_once(ASK, snapshot, progress, in_background=bool(snapshot.to_read))
     action = answered.action
     composed = answered.composed
-    if stream:
-        stream.show(composed.text)
+    assert action.findings
+    vetting.show(Screened(text=composed.text, findings=action.findings))
     for skill in (name for name in snapshot.scene.skills if name not in composed.skills and not composed.is_by_code):
         workspace.notify(f"The skill {skill} did not fit the prompt. Shorten it, or raise model.context_tokens.")
     whole = {item.text.strip() for item in composed.evidence if item.kind == "enclosed"}
@@ -160,19 +191,15 @@ def respond(
         workspace.notify(f"Not all of {label} fitted the prompt. Import it, or raise model.context_tokens.")
     if composed.is_cut_off:
         workspace.notify("The answer ran out of room. Ask it to go on, or raise chat.reply_tokens.")
-    said = [*(turn.question for turn in earlier.turns), *(as_quotation(item.text) for item in question.enclosed)]
-    sourcing = sourcing_of(workspace.memory, action, question.text, composed.text, said, raw=question.raw)
     answer = Answer(
+        **dict(sourcing_of(workspace.memory, action, composed.text, raw=question.raw)),
         id=action.id,
         answer=composed.text,
         conversation=action.conversation,
         run_id=action.run_id,
         skills=composed.skills,
         recalled=action.recalled,
-        sources=sourcing.sources,
-        unsupported=sourcing.unsupported,
         cases=action.ids("case"),
-        followed=sourcing.followed,
         instruction=instruction_in(read_message(question.text).typed),
         breaches=composed.broken_rules,
         prompt=list(composed.prompt),
@@ -180,25 +207,58 @@ def respond(
             *(item.weighed for item in {it.id: it for it in composed.evidence}.values()),
             *snapshot.scene.found.passed_over,
         ],
-        read=composed.read,
-        is_by_code=composed.is_by_code,
     )
-    return Response(answer, answered.usage, composed.is_cut_off)
+    return Response(answer, answered.usage, composed.is_cut_off, vetting.screen.odds if vetting.screen else 0)
 
 
-def _snapshot(workspace: Workspace, question: Question, earlier: Earlier, *, is_streamed: bool) -> AskSnapshot:
+def _query(question: Question, earlier: Earlier) -> Query:
+    last_reply = earlier.turns[-1].answer if earlier.turns else ""
+    scope = question.within, question.reads_all, question.hidden
+    return Query(question.text, earlier.asked, last_reply, earlier.answers, *scope)
+
+
+def _screen(memory: Memory, snapshot: AskSnapshot, query: Query, earlier: Earlier, bar: float) -> Screen:
+    scene = snapshot.scene
+    found = scene.found
+    before = [Actions(memory.database).get(name).findings for name in earlier.answers[-TURNS_CITED:]]
+    cited = [words.id for it in before if it for sentence in it.sentences for words in sentence.rests_on]
+    # A figure from an earlier draft or question is no answer to a question.
+    moods: tuple[Mood, ...] = ("statement", "quotation")
+    moods += ("request", "supposition") if read_message(query.text).makes_up else ()
+    said = [read_message(text).said(*moods) for text in (*earlier.asked[-TURNS_CITED * 3 :], query.text)]
+    grounds = [*grounds_behind(memory, [*found.evidence, *snapshot.to_read], cited), *map(Ground, filter(None, said))]
+    is_free = bool(found.choices or found.of("enclosed"))
+    return Screen(
+        Support(query.own_words, grounds, verdict_on, bar),
+        is_strict=not is_free and is_about_the_notes(query, are_on_the_subject=found.is_on_the_subject),
+        declined=fill(snapshot.task.prompts["answer-declined"]),
+        own_words=[
+            *scene.persona.values(),
+            *SAID_BY_CODE,
+            *(case.wanted for case in scene.cases if not case.is_correction and found.is_settled),
+        ],
+        wants_one_fact=query.need == "fact",
+    )
+
+
+def _snapshot(
+    recall: Recall, persona: Persona, task: Task, question: Question, earlier: Earlier, *, is_streamed: bool
+) -> AskSnapshot:
+    workspace = recall.workspace
     text = question.text
     speech = read_message(text)
-    persona, task, recall = prepare(workspace, workspace.settings.chat, Reader.OWNER)
     enclosed = list(_shortened(question.enclosed, int(task.prompt_tokens * ENCLOSED_SHARE)))
     fixed = persona.tokens + estimate_tokens(speech.typed) + OWN_PROMPT_TOKENS
     taken = tokens_in(list(earlier.turns)) + estimate_tokens("".join([earlier.summary, *(it.text for it in enclosed)]))
     has_a_document = any(item.label == DOCUMENT for item in question.enclosed)
     # "Summarise it" then means the document.
-    room = 0 if has_a_document else max(task.prompt_tokens - fixed - taken, 1) * CHARACTERS_IN_A_TOKEN
-    last_reply = earlier.turns[-1].answer if earlier.turns else ""
-    query = Query(text, earlier.asked, last_reply, earlier.answers, question.within, question.reads_all)
-    given = about_the_files(workspace.memory, query, workspace.clock()) if question.recalls and room else None
+    room = (
+        0 if has_a_document or question.is_brief else max(task.prompt_tokens - fixed - taken, 1) * CHARACTERS_IN_A_TOKEN
+    )
+    query = _query(question, earlier)
+    given = None
+    if question.recalls and room:
+        given = about_a_deed(recall, text) or about_the_files(workspace.memory, query, workspace.clock())
     found = recall.gather(query, EVERY_KIND, persona, room) if question.recalls and not given else Gathered()
     # "Translate this" wanted another answer for another document.
     unsettled = {"is_settled": False, "choices": []} if has_a_document else {}

@@ -111,7 +111,7 @@ def answer_client(workspace: Workspace, history: History, *, is_private: bool, o
             asked=asked,
         )
         is_repeated = any(_asked(workspace, action) == message.text for action in given_up)
-        question = Question(message.text, enclosed, is_repeated=is_repeated, is_stored=not is_private)
+        question = Question(message.text, enclosed, is_repeated=is_repeated, is_stored=not is_private, with_marks=True)
         return respond(workspace, question, earlier, on_words, give_way)
 
 

@@ -12,13 +12,15 @@ from stillhouse.chat.reading import READ, ReadStep, Steps, read_in_steps
 from stillhouse.chat.scenes import Exchange, Scene
 from stillhouse.chat.sections import exchange_text, tokens_in
 from stillhouse.chat.showing import Censor
+from stillhouse.chat.vetting import current_vetting
 from stillhouse.chat.working_out import Worked, from_a_table, from_quotations, needs_figures
+from stillhouse.checking import Screened
 from stillhouse.errors import CallFailed
 from stillhouse.llm.budget import Section
 from stillhouse.llm.chat import Chat, Task
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
-from stillhouse.llm.protocol import Message, Model, Prose, Usage
+from stillhouse.llm.protocol import Message, Model, Usage
 from stillhouse.llm.schema import uncut
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.memory import Memory
@@ -78,23 +80,23 @@ class _Summary(Record):
 
 
 def answer(snapshot: AskSnapshot, context: RunContext) -> Answered:
-    def censored(text: str) -> str:
-        """Through the journal, since a replay does not know the secrets."""
-        censor = snapshot.censor(context.secrets)
-        return context.journal.read("censored", Prose, lambda: Prose(answer=censor(text))).answer
+    def vetted(composed: Composed) -> Screened:
+        """Through the journal, since a replay has neither the secrets nor the checker."""
+        return context.journal.read("vetted", Screened, lambda: _vetted(composed))
 
-    return _answer(snapshot, context.run, context.journal, censored, context.journal.steps, context.progress)
+    return _answer(snapshot, context.run, context.journal, vetted, context.journal.steps, context.progress)
 
 
-def answer_privately(
-    snapshot: AskSnapshot, model: Model, secrets: Sequence[str], now: datetime, progress: Progress
-) -> Answered:
+def answer_privately(snapshot: AskSnapshot, model: Model, now: datetime, progress: Progress) -> Answered:
     """With no run, no journal and no workers, and the result is not to be applied."""
     run = Run(id="", kind=ASK.kind, version=ASK.version, seed=token_hex(), clock=now, status="finished")
-    censor = snapshot.censor(secrets)
     return _answer(
-        snapshot, run, model, censor, lambda kind, steps: (kind.perform(it, model) for it in steps), progress
+        snapshot, run, model, _vetted, lambda kind, steps: (kind.perform(it, model) for it in steps), progress
     )
+
+
+def _vetted(composed: Composed) -> Screened:
+    return current_vetting().of(composed.text, is_by_code=composed.is_by_code)
 
 
 def _composed(snapshot: AskSnapshot, scene: Scene, chat: Chat, steps: Steps, progress: Progress) -> Composed:
@@ -118,13 +120,20 @@ def _composed(snapshot: AskSnapshot, scene: Scene, chat: Chat, steps: Steps, pro
 
 
 def _answer(
-    snapshot: AskSnapshot, run: Run, model: Model, censored: Callable[[str], str], steps: Steps, progress: Progress
+    snapshot: AskSnapshot,
+    run: Run,
+    model: Model,
+    vetted: Callable[[Composed], Screened],
+    steps: Steps,
+    progress: Progress,
 ) -> Answered:
     chat = Chat(model, snapshot.task.seeded(run.seed, ASK.kind))
     scene = _folded(snapshot.scene, chat) if snapshot.turn_numbers else snapshot.scene
     folded = len(snapshot.scene.turns) - len(scene.turns)
     composed = _composed(snapshot, scene, chat, steps, progress)
-    composed = composed.model_copy(update={"text": censored(composed.text)})
+    screened = vetted(composed)
+    findings = screened.findings
+    composed = composed.model_copy(update={"text": screened.text} | ({"breaches": {}} if findings.is_declined else {}))
     action_id = make_id("ans", run.seed)
     authors = composed.authors_with(snapshot.authors)
     speech = read_message(scene.situation)
@@ -156,12 +165,14 @@ def _answer(
         update={
             "conversation": snapshot.conversation or make_id("talk", run.seed),
             "exchange": Exchange(question=scene.situation, answer=composed.text).key,
+            "findings": findings,
             "summary": scene.summary,
             "summarised": snapshot.turn_numbers[folded - 1] if folded else snapshot.summarised,
         }
     )
     checks = rule_checks(scene, composed)
     chat.counts.update({"answers": 1, "skills.chosen": len(action.skills), "turns_summarised": folded})
+    chat.counts.update({"answers.declined": int(findings.is_declined), "sentences.withheld": findings.withheld})
     chat.counts["rules.breached"] = sum(not kept for _, kept in checks.values())
     episodes = (asked, answered) if typed not in ("", NO_WORDS) and not snapshot.is_repeated else (answered,)
     return Answered(
@@ -195,5 +206,5 @@ def _folded(scene: Scene, chat: Chat) -> Scene:
 
 
 ASK = Pipeline(
-    "ask", version=5, snapshot_type=AskSnapshot, work=one_result(answer), steps=(READ,), forgets_failures=True
+    "ask", version=6, snapshot_type=AskSnapshot, work=one_result(answer), steps=(READ,), forgets_failures=True
 )

@@ -68,24 +68,3 @@ def _without_pictures(text: str) -> str:
     if "]:" in before:
         return before + (opening + after).replace("![", "! [")
     return before + opening + after.replace("](", "] (").replace("]:", "] :")
-
-
-@dataclass
-class Stream:
-    """Hands on what is new each time."""
-
-    on_words: OnWords
-    censor: Censor
-    _shown: int = 0
-
-    def hear(self, so_far: str) -> None:
-        text = self.censor(so_far)
-        # A token that the owner chose may have spaces in it.
-        secrets = self.censor.secrets
-        begun = (size for secret in secrets for size in range(len(secret)) if text.endswith(secret[:size]))
-        self.show(text[: len(text) - max(begun, default=0)])
-
-    def show(self, text: str) -> None:
-        if len(text) > self._shown:
-            self.on_words(text[self._shown :])
-            self._shown = len(text)

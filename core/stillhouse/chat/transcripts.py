@@ -2,13 +2,13 @@
 
 from datetime import datetime
 
-from stillhouse.chat.citing import Sourcing, sourcing_of
 from stillhouse.chat.instructing import instruction_in
+from stillhouse.checking import Sourcing, sourcing_of
 from stillhouse.errors import NotFound
 from stillhouse.memory.cases import Case
 from stillhouse.memory.episode import SourceType
 from stillhouse.memory.memory import Memory
-from stillhouse.persona.actions import Action, Actions, Outcome, Read
+from stillhouse.persona.actions import Action, Actions, Outcome
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line
 from stillhouse.text.sentences import excerpt
@@ -37,8 +37,6 @@ class Turn(Record):
     instruction: str | None
     sourcing: Sourcing
     rating: Outcome | None
-    read: Read | None
-    is_by_code: bool
 
 
 def transcript(memory: Memory, conversation: str, limit: int, offset: int) -> list[Turn]:
@@ -46,16 +44,13 @@ def transcript(memory: Memory, conversation: str, limit: int, offset: int) -> li
     actions = Actions(memory.database).in_conversation(conversation)
     if not actions:
         raise NotFound(f"There is no conversation {conversation}. Begin a new one.")
-    turns: list[Turn] = []
-    for action in reversed(actions[::-1][offset : offset + limit]):
-        turns.append(_turn(memory, action, [turn.question for turn in turns]))
-    return turns[::-1]
+    return [_turn(memory, action) for action in actions[::-1][offset : offset + limit]]
 
 
 def openings(memory: Memory, limit: int) -> list[Turn]:
     """The first turn of each of the conversations that went on last, without what it recalled."""
     return [
-        _turn(memory, action.model_copy(update={"evidence": ()}), [])
+        _turn(memory, action.model_copy(update={"evidence": (), "findings": None}))
         for action in Actions(memory.database).openings(limit)
     ]
 
@@ -71,7 +66,7 @@ def recollection(memory: Memory, item: str) -> Recollection:
     return Recollection(id=item, text=excerpt(text, RECALLED_CHARACTERS), source_type=logged.episode.source_type)
 
 
-def _turn(memory: Memory, action: Action, earlier: list[str]) -> Turn:
+def _turn(memory: Memory, action: Action) -> Turn:
     logged = memory.episodes.load(action.episode)
     question, answer = [passage.text for passage in logged.episode.passages] if logged else ("", MISSING)
     return Turn(
@@ -84,8 +79,6 @@ def _turn(memory: Memory, action: Action, earlier: list[str]) -> Turn:
         recalled=[recollection(memory, item) for item in action.recalled],
         cases=memory.cases.among(action.ids("case")),
         instruction=instruction_in(read_message(question).typed),
-        sourcing=sourcing_of(memory, action, question, answer if logged else "", earlier, raw=True),
-        read=action.read,
-        is_by_code=action.is_by_code,
+        sourcing=sourcing_of(memory, action, answer, raw=True) if logged else Sourcing(marked=answer),
         rating=next(iter(Actions(memory.database).outcomes_of(action.id, "owner")), None),
     )

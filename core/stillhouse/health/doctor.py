@@ -9,13 +9,16 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
+from stillhouse.backends.checker import checker_in, has_a_checker
 from stillhouse.backends.deadlines import within
+from stillhouse.backends.fetched import CHECKER, MULTILINGUAL_CHECKER, fetched_models
 from stillhouse.backends.models import Models, outside_backend
 from stillhouse.backends.ollama import QWEN_MINIMUM_VERSION, Ollama, outdated_for
 from stillhouse.backup import last_backup, verify_state
 from stillhouse.deployment import deployment_of, probe
 from stillhouse.errors import Cancelled, ModelUnavailable, StillhouseError, unheard
-from stillhouse.health.languages import language_advice
+from stillhouse.exam import last_sitting
+from stillhouse.health.languages import has_other_languages, language_advice
 from stillhouse.llm.chat import ChatModel
 from stillhouse.llm.fitness import Fitness, fitness_of
 from stillhouse.llm.prompts import Prompts
@@ -192,6 +195,7 @@ def _vectors(home: Home, environment: Mapping[str, str], shared: Shared) -> Iter
         except (StillhouseError, OSError):
             return  # The home's own findings say why.
         yield _reranker(workspace)
+        yield _checker(workspace.memory)
         waiting = len(workspace.memory.vectors.lacking())
         if waiting:
             yield _finding("vectors", "warning", f"{waiting} pattern(s) have no vector yet. Run `stillhouse distill`.")
@@ -215,12 +219,28 @@ def _exam(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterato
         with closing(open_workspace(home, environment, unheard, utc_now, shared)) as workspace:
             model = workspace.chat_model()
             fitness = fitness_of(workspace.database, model)
+            sitting = last_sitting(workspace)
     except Cancelled:
         raise
     except (StillhouseError, OSError):
         return  # The home's or the server's own findings say why.
     level, said = _EXAM[fitness]
     yield _finding("exam", level, f"{model.name} {said}")
+    unmeasured = "How often it errs on your notes has not been measured. Run `stillhouse doctor --notes`."
+    yield _finding("notes", "ok", sitting.remark) if sitting else _finding("notes", "note", unmeasured)
+
+
+def _checker(memory: Memory) -> Finding:
+    foreign = has_other_languages(memory)
+    if foreign and not has_a_checker(MULTILINGUAL_CHECKER):
+        advice = f"{foreign}, so answers about them have no source. Run `stillhouse fetch --multilingual`."
+        return _finding("checker", "warning", advice)
+    folder = fetched_models() / (MULTILINGUAL_CHECKER if foreign else CHECKER)
+    try:
+        checker_in(folder)
+    except ModelUnavailable as error:
+        return _finding("checker", "warning", f"No answer has a source. {error}")
+    return _finding("checker", "ok", f"The one in {folder} checks each sentence of an answer.")
 
 
 def _reranker(workspace: Workspace) -> Finding:

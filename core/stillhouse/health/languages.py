@@ -21,18 +21,25 @@ _TRANSLATIONS = {
 }
 
 
-def language_advice(memory: Memory, embedder: Embedder) -> str:
-    """Empty if the latest notes and messages are in English, or if the embedder matches translations."""
+def has_other_languages(memory: Memory) -> str:
+    """In how many of the latest notes and messages. Empty if they are too few to matter."""
     texts = [logged.episode.text for logged in memory.episodes.latest(SAMPLED)]
     foreign = sum(not is_english(text) for text in texts)
     if foreign < max(min(FEWEST, len(texts)), len(texts) * LEAST_SHARE, 1):
+        return ""
+    return f"{foreign} of the latest {len(texts)} notes and messages are not in English"
+
+
+def language_advice(memory: Memory, embedder: Embedder) -> str:
+    """Empty if the latest notes and messages are in English, or if the embedder matches translations."""
+    foreign = has_other_languages(memory)
+    if not foreign:
         return ""
     pairs = zip(embedder.documents([*_TRANSLATIONS]), embedder.queries([*_TRANSLATIONS.values()]), strict=True)
     cosines = [0 if first is None or second is None else float(first @ second) for first, second in pairs]
     if embedder.space.likeness_at(median(cosines)) >= LEAST_LIKENESS:
         return ""
     return (
-        f"{foreign} of the latest {len(texts)} notes and messages are not in English, and {embedder.space.model} does "
-        "not match one language with another. Run `ollama pull paraphrase-multilingual`, set model.embedding to that, "
-        "and run `stillhouse reindex`."
+        f"{foreign}, and {embedder.space.model} does not match one language with another. "
+        "Run `ollama pull paraphrase-multilingual`, set model.embedding to that, and run `stillhouse reindex`."
     )

@@ -10,15 +10,16 @@ from threading import Event, Thread
 
 from stillhouse.agent import Agent
 from stillhouse.backup import back_up_nightly
+from stillhouse.checking import Sitting
 from stillhouse.contemplation import think_next
 from stillhouse.distill import DISTILL, DistillReport
 from stillhouse.errors import FAULT, CallFailed, Cancelled, EmbedderChanged, ModelUnavailable, StillhouseError
-from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL, ModelScore, score_model
+from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL, SCORE_NOTES, ModelScore, score_model, score_notes
 from stillhouse.growth import CycleReport, GrowthReport
 from stillhouse.health import report_yesterday
 from stillhouse.heartbeat import HEARTBEAT, Beat, beat_once, is_due, notice, watch_audit
 from stillhouse.hosting.host import Host
-from stillhouse.hosting.schedule import CYCLE, TRIALS, broken_runs, due, last_tick
+from stillhouse.hosting.schedule import CYCLE, TRIALS, broken_runs, due, last_tick, self_checks
 from stillhouse.hosting.supervisor import Supervisor
 from stillhouse.importing import Follower
 from stillhouse.llm.stopping import stoppably, stopped_by
@@ -38,7 +39,7 @@ STOP_SECONDS = 2.0
 PATIENCE_SECONDS = 600.0
 RETRY_SECONDS = 3.0
 
-Report = DistillReport | GrowthReport | CycleReport | ReindexReport | TrialsReport | Beat | ModelScore
+Report = DistillReport | GrowthReport | CycleReport | ReindexReport | TrialsReport | Beat | ModelScore | Sitting
 
 _log = logging.getLogger("stillhouse")
 
@@ -194,7 +195,7 @@ class Runner:
                 with stopped_by(unless_cancelled):
                     report = self._patiently(workspace, job, progress)
                 result = report.model_dump(mode="json")
-                if not isinstance(report, ReindexReport | TrialsReport | ModelScore):
+                if not isinstance(report, ReindexReport | TrialsReport | ModelScore | Sitting):
                     error = "\n".join(report.troubles()) or None
                 status = "failed" if error else "finished"
             except Cancelled:
@@ -209,6 +210,9 @@ class Runner:
                 status = "failed"
                 error = FAULT
             jobs.update(job.id, status=status, result=result, error=error, ended_at=workspace.clock())
+            with suppress(ModelUnavailable, EmbedderChanged):  # The next night tries again.
+                for kind in self_checks(workspace) if job.kind == CYCLE and result else ():
+                    jobs.submit(kind, None, workspace.clock())
         # The schedule itself tries a broken job again.
         self._supervisor.note(f"{job.kind} run", error if result is None else None)
         self.host.notify(f"{job.kind} {job.id}: {status}. {error or ''}".strip())
@@ -242,6 +246,8 @@ def _perform(workspace: Workspace, job: Job, progress: Progress) -> Report:
         return try_untried(workspace, progress)
     if job.kind in (SCORE_MODEL, SCORE_MODEL_IN_FULL):
         return score_model(workspace, progress, full=job.kind == SCORE_MODEL_IN_FULL)
+    if job.kind == SCORE_NOTES:
+        return score_notes(workspace, progress)
     if job.kind == DISTILL.kind:
         return agent.distill(days=job.days, progress=progress)
     if job.kind == CYCLE:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 
+from stillhouse.exam import SCORE_MODEL, SCORE_NOTES, is_worth_scoring
+from stillhouse.llm.fitness import fitness_of
 from stillhouse.pipelines import PIPELINES
 from stillhouse.review import untried
 from stillhouse.runs.jobs import Jobs
@@ -45,6 +47,13 @@ def due(workspace: Workspace) -> Iterator[str]:
         if has_rested(run.kind) and has_rested(CYCLE):
             database.count({"schedule.resumed": 1})
             yield run.kind
+
+
+def self_checks(workspace: Workspace) -> Iterator[str]:
+    """What to start after the night's cycle, while nobody is waiting. It asks the model server which models it has."""
+    if workspace.database.fact("trials_follow") and is_worth_scoring(workspace):
+        yield from [SCORE_MODEL] if fitness_of(workspace.database, workspace.chat_model()) == "untested" else []
+        yield SCORE_NOTES
 
 
 def broken_runs(runs: Runs, kind: str) -> list[Run]:

@@ -14,6 +14,7 @@ from stillhouse.memory.episode import Episode
 from stillhouse.memory.excerpt import episode_of
 from stillhouse.memory.memory import Memory
 from stillhouse.persona.files import text_hash
+from stillhouse.persona.findings import Findings
 from stillhouse.persona.persona import Persona
 from stillhouse.store.database import AMONG, Database, as_list
 from stillhouse.store.lineage import author_node, link
@@ -60,6 +61,8 @@ class Action(Record):
     read: Read | None = None
     is_by_code: bool = False
     """Code wrote it from its evidence, so there is nothing to check."""
+    findings: Findings | None = None
+    """None for what is no answer to the owner, and for the answers of releases that checked none."""
     summary: str
     summarised: int
     """The summary stands for this many of the conversation's first turns."""

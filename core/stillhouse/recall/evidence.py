@@ -116,6 +116,8 @@ class Gathered(Record):
     to_read: list[Evidence] = []
     """Notes that are too many for one prompt, to be read in steps."""
     table: Table | None = None
+    is_on_the_subject: bool = False
+    """The best note is about what is asked, whether or not it has the answer."""
     is_settled: bool = False
     """The one case gives the very answer that is wanted here."""
     choices: list[str] = []

@@ -18,6 +18,7 @@ LOOKED_AT = 40
 FEWEST = 2
 SURE_LOGIT = 5
 """From here the reranker takes an excerpt for the very answer."""
+ON_THE_SUBJECT_LOGIT = -3
 SHARE_WHEN_SURE = 0.6
 SHARE_OF_THE_BEST = 0.3
 LOOK_ALIKE = 0.7
@@ -77,6 +78,20 @@ class Selection:
             self._pass_over(hit, NO_ROOM if hit in near else BEHIND)
         return chosen
 
+    def is_on_the_subject(self, hits: Sequence[Hit]) -> bool:
+        """A stray word lets an excerpt in, and must not make a question of general knowledge one about the notes."""
+        question = self.ranking.query.in_context
+        return any(
+            self._is_pointed_at(hit.ranked)
+            or (hit.ranked.logit is not None and hit.ranked.logit >= ON_THE_SUBJECT_LOGIT)
+            or why_chosen(
+                "subject",
+                self.vectors.likeness_of_answer(hit.ranked.cosine),
+                share_of_words(question, hit.excerpt.searched),
+            )
+            for hit in hits[:FOLLOWED]
+        )
+
     def _why(self, item: Ranked, excerpt: Excerpt, better: int) -> str:
         """Empty if it does not bear on the question. `better` is how many do, and rank above it."""
         query = self.ranking.query
@@ -102,6 +117,7 @@ class Selection:
         episode = excerpt.logged.episode
         is_a_repeat = episode.kind == "chat" and excerpt.text in query.text
         is_known = is_a_repeat or episode.details.get("answer") in query.known_answers
+        is_known = is_known or bool(query.hidden and phrase(query.hidden) in phrase(excerpt.searched))
         return bool(excerpt.text) and not is_known and (self.shows_outsiders or not excerpt.is_outside)
 
     def _linked(self, best: Sequence[Hit], chosen: Sequence[Hit]) -> list[Hit]:

@@ -24,6 +24,7 @@ class Bar(NamedTuple):
 # Likeness is on the scales of `Vectors`, which are the same for any embedder.
 BARS = {
     "excerpt": Bar(0, 0.3),
+    "subject": Bar(0.35, 0.75),
     "pattern": Bar(0.03, 0.5),
     "message": Bar(0.03, 0.5),
     "rule": Bar(0.3, 0.5),

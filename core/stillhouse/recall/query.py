@@ -48,6 +48,8 @@ class Query:
     within: Sequence[str] | None = None
     """The ids of the only documents to look in."""
     reads_all: bool = False
+    hidden: str = ""
+    """No excerpt with these words is recalled. It is for measuring what is said when the notes lack the answer."""
 
     @cached_property
     def subject(self) -> frozenset[str]:

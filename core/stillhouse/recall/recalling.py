@@ -105,7 +105,8 @@ class Recall:
         shown = {item.id for item in found.evidence}
         evidence = [*found.evidence, *(hit.evidence for hit in few if hit.excerpt.id not in shown)]
         passed_over = [item for item in selection.passed_over if item.id not in shown][:MOST_PASSED_OVER]
-        return found.model_copy(update={"evidence": evidence, "passed_over": passed_over}), hits
+        chosen = {"evidence": evidence, "passed_over": passed_over}
+        return found.model_copy(update=chosen | {"is_on_the_subject": selection.is_on_the_subject(hits)}), hits
 
     def _whole(self, ranking: Ranking, hits: Sequence[Hit], room: int) -> Gathered:
         query = ranking.query

@@ -29,6 +29,8 @@ ABBREVIATIONS = _listed("e.g i.e vs cf approx ca fig incl tel dept dr mr mrs pro
 MONTHS = _listed("january february march april may june july august september october november december")
 WEEKDAYS = _listed("monday tuesday wednesday thursday friday saturday sunday")
 ONE_TO_TWELVE = _listed("one two three four five six seven eight nine ten eleven twelve")
+UP_TO_NINETEEN = ("zero", *ONE_TO_TWELVE, *_listed("thirteen fourteen fifteen sixteen seventeen eighteen nineteen"))
+FIRST_TO_TWELFTH = _listed("first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth")
 TWENTY_TO_NINETY = _listed("twenty thirty forty fifty sixty seventy eighty ninety")
 
 # How a sentence begins.
@@ -220,7 +222,7 @@ COLUMNS_MEANT = {
 """The names of the columns that a question with one of these words may mean."""
 RANKS = _listed("rank ranking position pos place placing seed finish")
 """In these columns the lowest figure is the highest."""
-FIRST_TO_FIFTH = _listed("first second third fourth fifth")
+FIRST_TO_FIFTH = FIRST_TO_TWELFTH[:5]
 CURRENCIES = {
     word: sign
     for sign, names in {"€": "euro euros eur", "$": "dollar dollars usd", "£": "gbp", "¥": "yen"}.items()
@@ -255,6 +257,83 @@ SAME_IN_A_CELL |= dict(
 )
 IN_ANY_QUESTION = (*HIGHEST, *LOWEST, *FIRST, *LAST, *NEXT, *PREVIOUS, *COUNTING, *EVERY, *EXCLUDING, *FILLERS)
 IN_ANY_QUESTION += _listed("name list listed table chart row time times year only same than both each made between")
+
+# What the check looks for in a question, and in its answer.
+FOR_AN_OPINION = _listed(
+    """you_think your_opinion your_view your_thoughts would_you_say would_you_do you_feel you_suggest you_recommend
+    any_ideas any_tips any_advice any_suggestions some_ideas some_tips suggest recommend brainstorm"""
+)
+FOR_A_FACT = _listed("what what's when when's where where's which who who's how_much how_many how_long how_often")
+FOR_ADVICE = _listed("should could would can might best good better ways wrong")
+OWNERS = _listed("my our do_we did_we did_i do_i_have am_i are_we")
+WHAT_WAS_SHOWN = _listed("note notes excerpt excerpts text document documents information context passage")
+DECLINING = _listed(
+    """not_mentioned not_specified not_stated not_provided no_information no_mention i_don't_know i_do_not_know
+    i_don't_have i_do_not_have i'm_not_sure i_cannot_find i_can't_find i_couldn't_find"""
+)
+LEANING = _listed("it its he his him she her they their them this these those that such both then also")
+"""With one of these near its start, a sentence needs the one before it."""
+COURTESIES = _listed("certainly course absolutely happy glad help helps hope let further questions feel free ask here")
+KEEPING = _listed(
+    """remember remembered memorised memorized noted note_that note_it note_this make_a_note made_a_note save_that
+    save_it save_this saved stored recorded keep_that_in_mind keep_it_in_mind keep_this_in_mind keep_in_mind
+    keep_track update_my updated_my update_your updated_your"""
+)
+SCHEDULING = _listed(
+    """remind_you reminding_you notify_you alert_you schedule scheduled set_a_reminder set_up_a_reminder set_an_alarm
+    setting_a_reminder added_it_to add_it_to added_that_to add_that_to added_a_reminder send_you_a_reminder follow_up
+    get_back_to_you check_back"""
+)
+FORGETTING = _listed("forget forgotten delete deleted erase erased removed_that removed_it no_longer_remember")
+TOLD = _listed(
+    """what_i_told_you what_i_said what_i_have_told_you what_i've_told_you what_you_know everything all that_i_said
+    i_told_you i_said you_know about please"""
+)
+UNITS = {
+    spelling: names.split()[0]
+    for names in [
+        "microgram micrograms mcg µg μg ug",
+        " milligram milligrams mg",
+        " gram grams g",
+        " kilogram kilograms kg kilos",
+        "\n    tonne tonnes",
+        " ounce ounces oz",
+        " lb lbs",
+        " millilitre millilitres milliliter milliliters ml",
+        " litre litres liter liters",
+        "\n    gallon gallons",
+        " millimetre millimetres millimeter millimeters mm",
+        " centimetre centimetres centimeter centimeters cm",
+        "\n    metre metres meter meters",
+        " kilometre kilometres kilometer kilometers km",
+        " inch inches",
+        " foot feet ft",
+        " mile miles",
+        "\n    m² m2 square_metres square_meters sqm",
+        " ft² square_feet sqft",
+        " seconds sec secs",
+        " minute minutes min mins",
+        "\n    hour hours hr hrs",
+        " day days",
+        " week weeks",
+        " month months",
+        " year years",
+        " % percent per_cent",
+        " °c celsius degrees_celsius",
+        "\n    °f fahrenheit degrees_fahrenheit",
+        " kb kilobytes",
+        " mb megabytes",
+        " gb gigabytes",
+        " tb terabytes",
+        " am a.m.",
+        " pm p.m.",
+        "\n    watt watts",
+        " kw kilowatts",
+        " volt volts",
+    ]
+    for spelling in _listed(names)
+} | CURRENCIES
+"""Each spelling, with the one name of its unit."""
 
 # What shows that a text is someone else's.
 TEXTS = _listed(

@@ -10,9 +10,9 @@ _IN_WORDS = {
     **{word: str(number * 10) for number, word in enumerate(TWENTY_TO_NINETY, 2)},
     "twice": "2",
 }
-_DIGITS = r"(?:(?<![^\s(])[-−.])?\d+(?:[.,:]\d+)*"
-_IN_DIGITS = re.compile(_DIGITS)
-_QUANTITY = re.compile(rf"({_DIGITS}|\b(?:{'|'.join(_IN_WORDS)})\b)(?= ?(%|°?[^\W\d_]{{1,3}}\b)?)")
+DIGITS = r"(?:(?<![^\s(])[-−.])?\d+(?:[.,:]\d+)*"
+_IN_DIGITS = re.compile(DIGITS)
+_QUANTITY = re.compile(rf"({DIGITS}|\b(?:{'|'.join(_IN_WORDS)})\b)(?= ?(%|°?[^\W\d_]{{1,3}}\b)?)")
 _AMOUNT = re.compile(
     r"(?<![\w/:.,-])(?:[$€£¥] ?\d+(?:[.,]\d+)*|\d++(?:[.,]\d+)*+(?![/:-]\d)(?: ?(?:[$€£¥%]|[^\W\d]+))?)"
 )
@@ -20,12 +20,12 @@ _AMOUNT = re.compile(
 
 def figures(text: str) -> dict[str, str]:
     """Those in digits, as they are written, by their value."""
-    return {_value(written): written for written in _IN_DIGITS.findall(plain(text))}
+    return {value_of(written): written for written in _IN_DIGITS.findall(plain(text))}
 
 
 def quantities(text: str) -> list[tuple[str, str]]:
     """In order, each value with the short word after it, which may be its unit. Small English numbers count too."""
-    return [(_value(written), unit) for written, unit in _QUANTITY.findall(plain(text).lower())]
+    return [(value_of(written), unit) for written, unit in _QUANTITY.findall(plain(text).lower())]
 
 
 def amounts_in(text: str) -> list[str]:
@@ -40,7 +40,7 @@ def unit_of(amount: str) -> str:
     return CURRENCIES.get(unit, "" if unit in STOP_WORDS or unit[:-1] in STOP_WORDS else unit)
 
 
-def _value(written: str) -> str:
+def value_of(written: str) -> str:
     """One spelling for 1,200 and 1200, for 2,5 and 2.50, and for 09:00 and 9."""
     value = _IN_WORDS.get(written, written).replace("−", "-")
     value = re.sub(r"(?<=\d)(?<!\b0),(?=\d{3}\b)", "", value).replace(",", ".")

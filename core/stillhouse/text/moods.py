@@ -93,6 +93,13 @@ def is_to_be_noted(words: str) -> bool:
     return bool(_NOTES.match(_after(_ADDRESS, _bare(words))))
 
 
+def asks_for_a_text(text: str) -> bool:
+    """Such as a draft or a translation, which may rightly say what no note does."""
+    clauses = map(_bare, re.split(rf"{_CLAUSE.pattern}|[.!?\n]", text[:READ_CHARACTERS]))
+    verbs = (verb for clause in clauses for verb in (clause, _after(_ADDRESS, clause)))
+    return any(_WRITES.match(verb) and not _TELLS.match(verb) for verb in verbs)
+
+
 def in_context(text: str, parts: list[Part], *, is_in_doubt: bool) -> Iterator[Part]:
     """What follows "Suppose ..." or "Draft ..." belongs to it, and "just an idea" takes back the whole message."""
     typed = (part for part in parts if part.mood != "quotation")

@@ -107,7 +107,7 @@ def _reply(host: Host, body: CompletionRequest, on_words: OnWords | None) -> _Re
         answer, usage, is_cut_off = answer_client(workspace, history, is_private=is_private, on_words=on_words)
     read, written = usage.prompt_tokens, usage.reply_tokens
     return _Reply(
-        answer.answer + ("" if history.is_a_chore else footer(answer, notices)),
+        answer.marked + ("" if history.is_a_chore else footer(answer, notices)),
         "length" if is_cut_off else "stop",
         TokenUsage(prompt_tokens=read, completion_tokens=written, total_tokens=read + written),
     )

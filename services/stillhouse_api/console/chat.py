@@ -64,7 +64,9 @@ def send(visit: Visit, id: str = "") -> Response:
     def answer(workspace: Workspace, progress: Progress) -> Answer:
         task = answers.about(name)
         assert task
-        return Agent(workspace).ask(message, conversation=earlier, on_words=task.words.append, progress=progress)
+        return Agent(workspace).ask(
+            message, conversation=earlier, marks=True, on_words=task.words.append, progress=progress
+        )
 
     answers.start(name, answer, message)
     return visit.go(f"{url('/chat', name)}#latest")

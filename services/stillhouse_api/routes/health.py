@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter
 
-from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL
+from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL, SCORE_NOTES
 from stillhouse.health import Finding, Part, examine
 from stillhouse.tracing import RunSummary
 from stillhouse_api.calls import Checker, Owner
@@ -22,3 +22,9 @@ def doctor(call: Checker, part: Part | None = None) -> list[Finding]:
 def score_model(call: Owner, full: bool = False) -> RunSummary:
     """Queues a run that scores the chat model, since that takes minutes. The run's `result` is the score."""
     return queue_run(call, SCORE_MODEL_IN_FULL if full else SCORE_MODEL)
+
+
+@router.post("/doctor/notes", status_code=202)
+def score_notes(call: Owner) -> RunSummary:
+    """Queues a run that measures the answers on the owner's own notes. The run's `result` has the counts."""
+    return queue_run(call, SCORE_NOTES)

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from stillhouse.agent import MAX_DAYS
 from stillhouse.errors import BadInput
-from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL
+from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL, SCORE_NOTES
 from stillhouse.tracing import RunSummary, cancel_run, run_summary
 from stillhouse_api.binding import Body
 from stillhouse_api.calls import Call, Owner, Page, Reading
@@ -75,5 +75,5 @@ def queue_run(call: Call, kind: str, days: int | None = None) -> RunSummary:
 
 def _shown(run: RunSummary, call: Call) -> RunSummary:
     """A beat's result holds notes and the inbox's files. Like all that `doctor` finds, they are for the owner alone."""
-    is_withheld = run.kind in ("heartbeat", SCORE_MODEL, SCORE_MODEL_IN_FULL) and call.scope != "owner"
+    is_withheld = run.kind in ("heartbeat", SCORE_MODEL, SCORE_MODEL_IN_FULL, SCORE_NOTES) and call.scope != "owner"
     return run.model_copy(update={"result": None}) if is_withheld else run

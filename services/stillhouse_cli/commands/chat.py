@@ -56,10 +56,11 @@ def ask(
             raw=raw or is_read_by_a_person(as_json),
             within=within,
             read_all=read_all,
+            marks=True,
             on_words=None if is_whole else on_words,
             progress=progress,
         )
-    show(answer, [*_prompt_lines(answer), *[answer.answer] * is_whole, *_source_lines(answer)], as_json=as_json)
+    show(answer, [*_prompt_lines(answer), *[answer.marked] * is_whole, *_source_lines(answer)], as_json=as_json)
     if not as_json:
         instructing = f"`stillhouse instruct {shlex.quote(answer.instruction or '')}`"
         warn("\n".join(_remarks(answer, instructing, f"`stillhouse feedback {answer.id} bad --better TEXT`")))
@@ -137,7 +138,9 @@ def _chat_help() -> str:
 
 def _streamed(agent: "Agent", text: str, talk: str | None) -> "Answer":
     with _shown_as_it_comes() as (on_words, progress):
-        return agent.ask(text, conversation=talk, raw=is_read_by_a_person(), on_words=on_words, progress=progress)
+        return agent.ask(
+            text, conversation=talk, raw=is_read_by_a_person(), marks=True, on_words=on_words, progress=progress
+        )
 
 
 @contextmanager
@@ -167,31 +170,21 @@ def _prompt_lines(answer: "Answer") -> Iterator[str]:
 def _source_lines(answer: "Answer") -> Iterator[str]:
     from stillhouse.text import day_of
 
-    if answer.unsupported:
-        yield from ("", f"In none of the notes that it read: {', '.join(answer.unsupported)}")
-    if answer.read:
-        yield from ("", answer.read.remark)
-    if answer.sources:
-        yield from ("", "Sources:")
-    for source in answer.sources:
-        whose = "an outsider's words, " if source.is_outside and source.text else ""
-        yield f"  {source.origin}, {day_of(source.at)} ({whose}{source.episode})"
-        yield from (f"  {line}" for line in quoted(source.text)) if source.text else ()
+    for title, sources in answer.citations:
+        yield from ("", title)
+        for source in sources:
+            whose = "an outsider's words, " if source.is_outside and source.text else ""
+            yield f"  {source.mark}{source.origin}, {day_of(source.at)} ({whose}{source.episode})"
+            yield from (f"  {line}" for line in quoted(source.text)) if source.text else ()
 
 
 def _remarks(answer: "Answer", how_to_instruct: str, how_to_correct: str = "") -> Iterator[str]:
+    yield from answer.remarks
     yield from (f"It breaks the rule {rule}: {'; '.join(found)}." for rule, found in answer.breaches.items())
     if answer.instruction:
         yield f"To make that a rule for every answer: {how_to_instruct}"
-    if answer.followed:
-        yield f"This is from your correction, case {', '.join(answer.followed)}. `stillhouse cases` lists them all."
-    elif answer.cases:
+    if answer.cases:
         yield f"It was shown your case(s) {', '.join(answer.cases)}. `stillhouse cases` lists what you wanted."
-    if not (answer.sources or answer.followed or answer.is_by_code):
-        read = " It read what it recalled, but none of that holds this answer." if answer.recalled else ""
-        yield f"This is not from your notes.{read}"
-    if any(source.text is None for source in answer.sources):
-        yield "It rests on an outsider's words. --raw shows them, and so does `stillhouse why ID --raw`."
     if how_to_correct:
         yield f"If it is wrong: {how_to_correct}"
     skills = ", ".join(answer.skills) or "none"

@@ -1,11 +1,11 @@
-"""`doctor --model`: scoring the chat model."""
+"""`doctor --model` and `doctor --notes`: scoring the chat model."""
 
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from stillhouse_cli.app import expected_failures
-from stillhouse_cli.homes import local_workspace, server_for
+from stillhouse_cli.homes import local_workspace, opened, server_for
 from stillhouse_cli.terminal import progress_bar, quoted, show, table
 
 if TYPE_CHECKING:
@@ -22,6 +22,12 @@ def show_score(home: Path | None, *, full: bool, as_json: bool) -> None:
             with local_workspace(home) as workspace:
                 score = score_model(workspace, progress, full=full)
     show(score, score_lines(score), as_json=as_json)
+
+
+def show_notes_score(home: Path | None, *, as_json: bool) -> None:
+    with expected_failures(), opened(home) as agent, progress_bar() as progress:
+        sitting = agent.score_notes(progress=progress)
+    show(sitting, [sitting.remark, f"The check's bar is now {sitting.bar:g}."], as_json=as_json)
 
 
 def score_lines(score: "ModelScore") -> Iterator[str]:

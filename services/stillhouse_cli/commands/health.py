@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
-from stillhouse_cli.commands.exam import show_score
+from stillhouse_cli.commands.exam import show_notes_score, show_score
 from stillhouse_cli.commands.outbox import attention_lines
 from stillhouse_cli.commands.review import undecided_lines
 from stillhouse_cli.commands.trust import doubt_lines
@@ -18,12 +18,18 @@ from stillhouse_cli.terminal import listed, show, table, warn
 def doctor(
     model: Annotated[bool, typer.Option("--model", help="Score the chat model instead. It takes minutes.")] = False,
     full: Annotated[bool, typer.Option("--full", help="As --model, on three times as many cases.")] = False,
+    notes: Annotated[bool, typer.Option("--notes", help="Measure its answers on your own notes instead.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check the home, Ollama, the models and the memory, and say how to mend each fault."""
     from stillhouse.health import examine
 
+    if notes and (model or full):
+        fail("--notes and --model are separate runs. Give one of them.")
+    if notes:
+        show_notes_score(home, as_json=as_json)
+        return
     if model or full:
         show_score(home, full=full, as_json=as_json)
         return

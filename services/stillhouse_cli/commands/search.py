@@ -50,17 +50,22 @@ def search(
 
 
 @app.command()
-def fetch(as_json: JsonOption = False) -> None:
-    """Download the reranker, 23 MB from Hugging Face, for all your homes. Nothing else ever downloads it."""
-    from stillhouse.backends import fetched_reranker
-    from stillhouse_cli.fetching import NotFetched, fetch_reranker
+def fetch(
+    multilingual: Annotated[
+        bool, typer.Option("--multilingual", help="Also the checker for other languages than English, 574 MB.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Download the reranker and the checker, 401 MB from Hugging Face, for all your homes. Nothing else downloads."""
+    from stillhouse.backends import fetched_models
+    from stillhouse_cli.fetching import MODELS, USUAL, NotFetched, fetch_model
 
     with expected_failures():
         try:
-            folder = fetch_reranker(fetched_reranker())
+            folders = {name: fetch_model(name, fetched_models()) for name in (MODELS if multilingual else USUAL)}
         except NotFetched as failure:
-            fail(f"{failure} Search works without it, but less well.")
-    show({"reranker": folder}, [f"The reranker is in {folder}."], as_json=as_json)
+            fail(f"{failure} Without these models, search is worse and no answer has a source.")
+    show(folders, [f"The {name} is in {folder}." for name, folder in folders.items()], as_json=as_json)
 
 
 @app.command()

@@ -1,0 +1,214 @@
+"""Decides which sentences of a draft are said. As the draft grows, what was said before stays as it is."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from stillhouse.checking.grounds import as_prose
+from stillhouse.checking.supporting import Backing, Support
+from stillhouse.persona.findings import Finding, Findings, Status
+from stillhouse.recall import Query, subject_of
+from stillhouse.store.records import Record
+from stillhouse.text import english
+from stillhouse.text.english import any_of, pattern
+from stillhouse.text.moods import asks_for_a_text
+from stillhouse.text.sentences import is_question, sentence_ends
+from stillhouse.text.speech import read_message
+from stillhouse.text.words import phrase, stems, word_count, words
+
+LONGEST_KEYWORDS = 4
+SHORTEST_SENTENCE = 6
+"""In words. Anything shorter needs its question or its heading."""
+WORTH_CHECKING = 0.5
+"""In a draft, the share of a sentence's words that the notes must have."""
+
+_OPINION = pattern(any_of(english.FOR_AN_OPINION))
+_OWN_AFFAIRS = pattern(
+    rf"\A(?!.*{any_of(english.FOR_ADVICE)})\W*{any_of(english.FOR_A_FACT)}.*{any_of(english.OWNERS)}"
+)
+_CODE = re.compile(r"^ *```.*?(?:^ *```|\Z)", re.MULTILINE | re.DOTALL)
+_NO_SENTENCE = re.compile(r"[\W_]*(?:\d{1,3}[.)][\W_]*)?")
+_HEADING = re.compile(r"#+ .*|(?:\d+[.)] |[-*] )?\*\*[^*]*\*\*|.*[:：]\**", re.DOTALL)
+_ITEM = re.compile(r"[-*+•|]|\d{1,3}[.)]\s")
+_NOTES = rf"(?:the|your|our|these|this) (?:\w+ )?{any_of(english.WHAT_WAS_SHOWN)}"
+_ATTRIBUTION = pattern(
+    rf",? ?\b(?:according to|based on|as (?:stated|mentioned|noted|described) in) {_NOTES}(?: provided)?,? ?"
+    rf"|\A{_NOTES} (?:states?|says?|mentions?|indicates?) that |\Ahere (?:is|are|'s) "
+)
+_DECLINES = pattern(
+    rf"(?:\bnot|n['’]t|\bno)\b[^.]{{0,60}}\b(?:in|from) {_NOTES}|{_NOTES}(?: provided)? do(?:es)?(?: not|n['’]t)"
+    rf"|{any_of(english.DECLINING)}"
+)
+
+
+class Screened(Record):
+    text: str
+    findings: Findings
+
+
+def is_about_the_notes(query: Query, *, are_on_the_subject: bool) -> bool:
+    """Whether only what they bear out may be said. Not so for a draft, an opinion or general knowledge."""
+    speech = read_message(query.text)
+    if speech.quotes or speech.spans("supposition") or query.looks_back or _OPINION.search(query.text):
+        return False
+    asked = speech.said("question")
+    is_keywords = len(words(query.text)) <= LONGEST_KEYWORDS and query.text.replace(" ", "").isalpha()
+    is_asked = bool(asked) or query.need != "fact" or (is_keywords and not query.subject_is_thin)
+    if not is_asked or (asks_for_a_text(query.text) and query.need != "summary"):
+        return False
+    return are_on_the_subject or bool(_OWN_AFFAIRS.search(asked))
+
+
+@dataclass
+class Screen:
+    support: Support
+    is_strict: bool
+    declined: str = ""
+    """What is said if nothing passes."""
+    own_words: Sequence[str] = ()
+    """The character's, and code's. A sentence that they dictate is no claim of the model's."""
+    wants_one_fact: bool = False
+    _said: "_Said" = field(default_factory=lambda: _Said())
+
+    def __call__(self, draft: str, *, is_finished: bool = True) -> Screened:
+        """Each sentence is judged once, when the next has begun."""
+        if not draft.startswith(self._said.draft):
+            self._said = _Said()
+        said = self._said
+        for start, end in _sentences(draft, len(said.draft)):
+            if is_finished or draft[end:].strip():
+                self._take(draft[start:end])
+        if not self.is_strict:
+            return Screened(text=said.text + draft[len(said.draft) :], findings=self._findings())
+        if is_finished and not said.has_an_answer:
+            return self._declining()
+        return Screened(text=said.text, findings=self._findings())
+
+    @property
+    def odds(self) -> float:
+        """How sure the checker was of the first sentence that it judged."""
+        return next(iter(self._said.odds), 0)
+
+    def _take(self, piece: str) -> None:
+        said = self._said
+        said.draft += piece
+        sentence = piece.strip()
+        is_a_header = sentence.startswith("|") and "|" not in said.last[:1]
+        said.last = sentence.splitlines()[-1] if sentence else ""
+        if _HEADING.fullmatch(sentence) or is_a_header:
+            said.heading = as_prose(sentence)
+            is_wrong = self.is_strict and self.support.lacking(said.heading.lower())
+            said.wait(piece, is_kept=not is_wrong)
+            if not self.is_strict:
+                said.say("", None)
+        elif self._claims_nothing(sentence):
+            said.wait(piece)
+            if said.has_an_answer or not self.is_strict:
+                said.say("", None)
+        else:
+            self._judge(piece, sentence)
+
+    def _judge(self, piece: str, sentence: str) -> None:
+        said = self._said
+        if self._is_dictated(sentence):
+            said.say(piece, Finding(start=0, end=0, status="unchecked"))
+            return
+        prose = _ATTRIBUTION.sub(" ", as_prose(sentence)).strip()
+        claim = self._standing_alone(sentence, prose)
+        is_worth_it = self.is_strict or self.support.share_held(prose) >= WORTH_CHECKING
+        is_hopeless = _DECLINES.search(prose) or (self.wants_one_fact and said.withheld and not said.has_an_answer)
+        backing = self.support.backing(sentence, claim) if is_worth_it and not is_hopeless else Backing()
+        lacking = [] if backing.lines or not self._has_notes else self.support.lacking(sentence)
+        said.odds.append(backing.odds or 0)
+        said.lacked_a_checker |= backing.odds is None
+        if self.is_strict and not backing.lines and (backing.odds is not None or lacking):
+            said.withheld += 1
+            said.wait(piece, is_kept=False)
+            return
+        cited = tuple(line.words for line in backing.lines if line.ground.id)
+        status: Status = "supported" if cited else "unchecked" if backing.odds is None else "unsupported"
+        against = tuple(line.words for line in self.support.against(claim, backing.lines)) if cited else ()
+        places = tuple((sentence.index(it), sentence.index(it) + len(it)) for it in lacking if it in sentence)
+        said.say(piece, Finding(start=0, end=0, status=status, rests_on=cited, against=against, lacking=places))
+
+    def _standing_alone(self, sentence: str, prose: str) -> str:
+        """Or "Paracetamol", under "Safe for cats:", would pass on a note that warns of it."""
+        said = self._said
+        is_short = word_count(words(prose)) < SHORTEST_SENTENCE or sentence.startswith("|")
+        if not is_short:
+            return prose
+        if said.heading and _ITEM.match(sentence):
+            return f"{_ATTRIBUTION.sub('', said.heading).strip()} {prose}"
+        return f"{self.support.question} {prose}" if self.is_strict else prose
+
+    def _claims_nothing(self, sentence: str) -> bool:
+        is_a_courtesy = not subject_of(sentence) - stems(" ".join(english.COURTESIES))
+        is_an_answer = not self._said.has_an_answer and not {"yes", "no"}.isdisjoint(words(sentence))
+        return (is_a_courtesy and not is_an_answer) or (is_question(sentence) and not self.support.lacking(sentence))
+
+    def _is_dictated(self, sentence: str) -> bool:
+        """Such as a label, or a closing line."""
+        is_yes_or_no = words(sentence) in (["yes"], ["no"])
+        return not is_yes_or_no and any(phrase(sentence) in phrase(text) for text in self.own_words)
+
+    @property
+    def _has_notes(self) -> bool:
+        return any(ground.id for ground in self.support.grounds)
+
+    def _declining(self) -> Screened:
+        noted = [line for ground in self.support.grounds if "#" in ground.id for line in ground.lines]
+        first = [line for line in noted if line.ground is noted[0].ground]
+        nearest = self.support.cover(self.support.question, first) or first[:2]
+        findings = Findings(withheld=self._said.withheld, is_declined=True, nearest=tuple(it.words for it in nearest))
+        return Screened(text=self.declined, findings=findings)
+
+    def _findings(self) -> Findings:
+        said = self._said
+        return Findings(sentences=tuple(said.findings), withheld=said.withheld, lacked_a_checker=said.lacked_a_checker)
+
+
+@dataclass
+class _Said:
+    draft: str = ""
+    """As far as it has been judged."""
+    text: str = ""
+    findings: list[Finding] = field(default_factory=list)
+    odds: list[float] = field(default_factory=list)
+    withheld: int = 0
+    lacked_a_checker: bool = False
+    heading: str = ""
+    last: str = ""
+    waiting: str = ""
+    """Headings and courtesies, which are said only with what follows them."""
+    gap: str = ""
+    """What stood before a sentence that was left out."""
+
+    @property
+    def has_an_answer(self) -> bool:
+        return bool(self.findings)
+
+    def wait(self, piece: str, *, is_kept: bool = True) -> None:
+        gap = max(piece[: len(piece) - len(piece.lstrip())], self.gap, key=lambda space: space.count("\n"))
+        self.waiting += gap + piece.lstrip() if is_kept else ""
+        self.gap = "" if is_kept else gap
+
+    def say(self, piece: str, finding: Finding | None) -> None:
+        """The finding's places are those in the sentence."""
+        self.wait(piece)
+        self.text += self.waiting if self.text else self.waiting.lstrip()
+        self.waiting = ""
+        if finding:
+            start = len(self.text) - len(piece.strip())
+            lacking = tuple((start + first, start + last) for first, last in finding.lacking)
+            self.findings.append(finding.model_copy(update={"start": start, "end": len(self.text), "lacking": lacking}))
+
+
+def _sentences(draft: str, start: int) -> Iterator[tuple[int, int]]:
+    """Each with the space before it. A list's number goes with its item, and a block of code is one."""
+    blocks = [match.span() for match in _CODE.finditer(draft)]
+    ends = {end for end in sentence_ends(draft) if not any(first < end < last for first, last in blocks)}
+    for end in sorted(len(draft[:end].rstrip()) for end in ends | {last for _, last in blocks}):
+        is_last = end == len(draft.rstrip())
+        if end > start and (is_last or not _NO_SENTENCE.fullmatch(draft, start, end)):
+            yield start, end
+            start = end

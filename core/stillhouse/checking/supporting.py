@@ -1,0 +1,136 @@
+"""Finds the words that bear one sentence out, and those of another note that say otherwise."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from math import log
+from typing import NamedTuple
+
+from stillhouse.backends.checker import Verdict
+from stillhouse.checking.details import figures_in, has_a_date, lacking_in
+from stillhouse.checking.grounds import Ground, Line, as_prose, passage_of
+from stillhouse.recall import subject_of
+from stillhouse.text.english import LEANING, any_of, pattern
+from stillhouse.text.words import stems, words
+
+MOST_LINES = 4
+WORTH_A_LINE = 0.12
+"""Of a sentence's words, what a further line has to add."""
+WHOLE_CHARACTERS = 1200
+SURELY_CONTRADICTS = 0.9
+SAME_SUBJECT = 0.75
+
+Judge = Callable[[str, str], Verdict | None]
+"""Of a text and a sentence. None if no checker knows their language."""
+
+_LEANS = pattern(rf"\A\W*(?:\w+\W+){{0,3}}?{any_of(LEANING)}")
+
+
+class Backing(NamedTuple):
+    lines: Sequence[Line] = ()
+    """None bear it out, if there are none."""
+    odds: float | None = 0
+    """The checker's best. None if it could not say."""
+
+
+@dataclass
+class Support:
+    question: str
+    grounds: Sequence[Ground]
+    judge: Judge
+    bar: float
+    _verdicts: dict[tuple[str, str], Verdict | None] = field(default_factory=dict)
+
+    def backing(self, sentence: str, claim: str) -> Backing:
+        """`claim` is the sentence with what it leans on, so that it can stand alone."""
+        best = Backing()
+        for lines in self._candidates(claim):
+            passage = passage_of(lines, is_dated=has_a_date(claim))
+            if not lacking_in(self._around(lines, claim), sentence, self.question):
+                is_copied = len(lines) == 1 and words(claim) == words(as_prose(lines[0].text))
+                verdict = Verdict(1, 0) if is_copied else self._verdict(passage, claim)
+                if verdict is None:
+                    return Backing(odds=None)
+                if verdict.follows >= self.bar:
+                    return Backing(
+                        lines if len(lines) <= MOST_LINES else self.cover(claim, lines) or lines, verdict.follows
+                    )
+                best = Backing(odds=max(best.odds or 0, verdict.follows))
+        return best
+
+    def lacking(self, sentence: str) -> list[str]:
+        """Its details that are in none of the grounds."""
+        return lacking_in(passage_of(self._lines, is_dated=has_a_date(sentence)), sentence, self.question)
+
+    def share_held(self, text: str) -> float:
+        """Of its words, how many the nearest lines have."""
+        wanted = stems(text)
+        return len(wanted & stems(passage_of(self.cover(text)))) / len(wanted) if wanted else 0
+
+    def against(self, claim: str, lines: Sequence[Line]) -> list[Line]:
+        """The checker takes another subject for a contradiction, so the words have to show that it is the same."""
+        subject = subject_of(self.question) & stems(passage_of(lines))
+        notes = {line.ground.note for line in lines}
+        others = (line for line in self._lines if line.ground.note and line.ground.note not in notes)
+        said = {it for line in lines for it in line.stems if it.isalpha()}
+        alike = [
+            line
+            for line in others
+            if subject and subject <= line.stems | line.ground.subject
+            if len(said & line.stems) >= SAME_SUBJECT * min(len(said), len(line.stems) - len(figures_in(line.text)))
+        ]
+        verdicts = ((line, self._verdict(passage_of([line]), claim)) for line in alike[:MOST_LINES])
+        return [line for line, verdict in verdicts if verdict and verdict.contradicts >= SURELY_CONTRADICTS][:1]
+
+    def cover(self, text: str, among: Sequence[Line] | None = None) -> list[Line]:
+        """The few lines that together have the most of its rarer words, in the order of the notes."""
+        lines = self._lines if among is None else among
+        wanted = set(stems(text))
+        worth = {stem: log(1 + len(lines) / sum((stem in line.stems for line in lines), 1)) for stem in wanted}
+        least = WORTH_A_LINE * sum(worth.values())
+        taken: list[Line] = []
+
+        def gain(line: Line) -> float:
+            # A heading tells the cat's row from the dog's.
+            is_near = any(line.ground is other.ground for other in taken)
+            headed = sum(worth[stem] for stem in (wanted & line.ground.subject) - line.stems)
+            return sum(worth[stem] for stem in wanted & line.stems) * (1 + is_near / 2) + headed / 2
+
+        while lines and len(taken) < MOST_LINES:
+            best = max(lines, key=gain)
+            has_a_figure = any(not stem.isalpha() for stem in wanted & best.stems)
+            if gain(best) <= (least if taken and not has_a_figure else 0):
+                break
+            taken.append(best)
+            wanted -= best.stems | best.ground.subject
+        return [line for line in lines if line in taken]
+
+    @cached_property
+    def _lines(self) -> list[Line]:
+        return [line for ground in self.grounds for line in ground.lines]
+
+    def _candidates(self, claim: str) -> Iterator[Sequence[Line]]:
+        """The nearest lines, and then all of their excerpt. Words do not find those of another language."""
+        nearest = self.cover(claim)
+        leaned_on = [it for line in nearest if _LEANS.match(line.text) for it in _before(line)]
+        lines = [line for line in self._lines if line in nearest or line in leaned_on]
+        yield from [lines] if lines else ()
+        noted = [ground for ground in self.grounds if ground.id]
+        for ground in [*dict.fromkeys(line.ground for line in nearest)][:2] or noted[:2]:
+            if len(ground.text) <= WHOLE_CHARACTERS and ground.lines != lines:
+                yield ground.lines
+
+    def _around(self, lines: Sequence[Line], claim: str) -> str:
+        """A name or a year may stand anywhere in the excerpt."""
+        grounds = dict.fromkeys(line.ground for line in lines)
+        return passage_of((line for ground in grounds for line in ground.lines), is_dated=has_a_date(claim))
+
+    def _verdict(self, passage: str, claim: str) -> Verdict | None:
+        pair = as_prose(passage), claim
+        if pair not in self._verdicts:
+            self._verdicts[pair] = self.judge(*pair)
+        return self._verdicts[pair]
+
+
+def _before(line: Line) -> list[Line]:
+    return line.ground.lines[: line.ground.lines.index(line)][-1:]
