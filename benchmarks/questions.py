@@ -86,9 +86,9 @@ def mark_prompts(items, ask, chat, log):
     for item in (item for item in items.values() if item["evidence"]):
         chat.requests.clear()
         started = time.perf_counter()
-        ask(item)
+        answer = ask(item)
         seconds.append(time.perf_counter() - started)
-        prompt = "\n".join(map(prompt_of, chat.chats))
+        prompt = "\n".join(map(prompt_of, chat.chats)) or answer  # Code may give the whole answer.
         found.append(has_the_evidence(item, prompt))
         new = [it["content"] for call in chat.chats for it in call["messages"] if it["role"] != "system"]
         sizes.append(sum(len(tokenizer.encode(text).ids) + 5 for text in new))  # A turn's own marks take five.

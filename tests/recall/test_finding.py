@@ -170,3 +170,20 @@ def test_show_prompt_says_why_each_piece_is_in_or_out(cli, tell):
     chosen, left_out = output.split("Chosen:\n")[1].split("Near, but left out:\n")
     assert "it has the question's words" in chosen
     assert "it is a copy of a better one" in left_out
+
+
+@pytest.mark.parametrize("typed", ["warrranty", "waranty", "warratny"])
+def test_a_slip_of_the_finger_still_finds_the_note(shown, typed):
+    assert "seven years" in shown({"roof.md": "The warranty runs for seven years."}, typed)
+
+
+def test_a_name_leads_to_its_note_in_the_possessive_too(shown):
+    notes = {
+        "boiler.md": "The cellar boiler was Ines Vogel's first job for us.",
+        "Ines Vogel.md": "# Ines Vogel\n\nShe lives in Ulm.",
+    }
+    assert "Ulm" in shown(notes, "Which town is home to whoever did the cellar boiler job?")
+
+
+def test_a_correction_of_the_last_message_keeps_its_subject(shown):
+    assert "204 pounds" in shown(HALLS, POLISHING, "I meant the hall called Elmstead")

@@ -7,6 +7,7 @@ from stillhouse.llm.budget import REQUIRED, Section
 from stillhouse.llm.prompts import fill
 from stillhouse.memory.cases import Case
 from stillhouse.persona.rules import Rule
+from stillhouse.recall import Evidence
 
 
 def acknowledgement(scene: Scene, prompts: dict[str, str]) -> Iterator[Section]:
@@ -31,6 +32,12 @@ def in_reading_order(scene: Scene) -> list[Case]:
     """For the same reason: of two answers the later comes last, but of two labels the nearer."""
     shown = [case for case in reversed(scene.cases) if case.comment or not scene.found.is_settled]
     return shown if scene.found.choices else sorted(shown, key=lambda case: case.at)
+
+
+def notes_in_reading_order(scene: Scene, notes: list[list[Evidence]]) -> list[tuple[int, list[Evidence]]]:
+    """Likewise, each with its rank: the latest comes last, and of undated ones for a fact, the best."""
+    ranked = list(enumerate(notes))[:: 1 if scene.found.is_whole else -1]
+    return sorted(ranked, key=lambda pair: (pair[1][0].is_dated, pair[1][0].is_dated and pair[1][0].at))
 
 
 def after_the_cases(prompts: dict[str, str], priority: float = REQUIRED) -> Section:

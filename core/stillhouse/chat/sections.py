@@ -3,7 +3,14 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from stillhouse.chat.coaxing import acknowledgement, after_the_cases, cases_come_first, in_reading_order, is_said_last
+from stillhouse.chat.coaxing import (
+    acknowledgement,
+    after_the_cases,
+    cases_come_first,
+    in_reading_order,
+    is_said_last,
+    notes_in_reading_order,
+)
 from stillhouse.chat.scenes import Exchange, Scene
 from stillhouse.llm.budget import Section, estimate_tokens, within
 from stillhouse.llm.fence import Fence
@@ -83,8 +90,7 @@ def _recalled(scene: Scene, prompts: dict[str, str], fence: Fence) -> Iterator[S
 
     yield from (section("pattern", PATTERNS - n, [it], it.text) for n, it in enumerate(found.of("pattern")))
     yield from (section("episode", EPISODES - n, [it], it.text) for n, it in enumerate(found.of("message")))
-    notes = enumerate(_by_note(found.of("excerpt")))
-    for rank, note in sorted(notes, key=lambda pair: (pair[1][0].is_dated, pair[1][0].is_dated and pair[1][0].at)):
+    for rank, note in notes_in_reading_order(scene, _by_note(found.of("excerpt"))):
         yield section("excerpt", EXCERPTS - rank / 1000, note, "\n".join(_lines_of(note)))
     yield from (section("enclosed", ENCLOSED - n, [it], it.text) for n, it in enumerate(found.of("enclosed")))
 

@@ -14,6 +14,7 @@ EVERYWHERE = 2000  # A term with so many matches adds to a text's score, but is 
 MOST_CODES = 3
 
 _CODE = re.compile(r"\b[a-z\d]++(?:[-_/.][a-z\d]++)*+")
+_LONG_WORD = re.compile(r"\b[A-Za-z][a-z]{5,20}\b")
 
 
 class Keywords:
@@ -52,6 +53,18 @@ class Keywords:
             matches = self._matches(terms, COMMON)
             terms = sorted(filter(matches.get, terms), key=lambda term: (matches[term], -len(term)))[:MAX_QUERY_TERMS]
         return " OR ".join(dict.fromkeys([*terms, *(f'"{spelling}"' for spelling in _other_spellings(query))]))
+
+    def respelt(self, text: str) -> str:
+        """Each long word that no text has, as the commonest one that is a slip of the finger away."""
+
+        def respell(word: re.Match[str]) -> str:
+            typed = f'"{word[0]}"'
+            if self._matches([typed], 1)[typed]:
+                return word[0]
+            matches = self._matches([f'"{spelling}"' for spelling in _slips_from(word[0])], COMMON)
+            return max(filter(matches.get, matches), key=matches.__getitem__, default=typed).strip('"')
+
+        return _LONG_WORD.sub(respell, text, MAX_QUERY_TERMS)
 
     def ranked(self, match: str, limit: int, among: Collection[int] | None = None) -> dict[int, float]:
         """BM25 scores by number, best first."""
@@ -110,6 +123,14 @@ def _other_spellings(query: str) -> Iterator[str]:
     for code in islice(codes, MOST_CODES):
         runs = re.findall(r"[a-z]+|\d+", code)
         yield from ("".join(runs), " ".join(runs))
+
+
+def _slips_from(word: str) -> Iterator[str]:
+    """Two letters swapped, or one doubled or not. Any other change too often gives another word."""
+    for at in range(1, len(word) - 1):
+        before, first, second, after = word[:at], word[at], word[at + 1], word[at + 2 :]
+        yield before + first + after if first == second else before + second + first + after
+        yield before + first + first + second + after
 
 
 def _indexed(text: str) -> str:

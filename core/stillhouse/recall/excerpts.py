@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from math import inf
 
 from stillhouse.memory.excerpt import Excerpt
 from stillhouse.recall.evidence import Evidence, Weighed
@@ -25,6 +26,7 @@ FOLLOWED = 2
 LINKED = 2
 MOST_NAMES = 12
 
+_POSSESSIVE = re.compile(r"['’]s\b(?! [A-Z])")
 _PROPER_NAME = re.compile(r"\b[A-Z][\w'’-]*+(?:(?: (?:of|the|and|&|de|van|von))?+ [A-Z\d][\w'’-]*+)*+")
 
 
@@ -69,9 +71,11 @@ class Selection:
         is_sure = (best.logit or 0) >= SURE_LOGIT and self.ranking.query.need == "fact"
         least = best.score * (SHARE_WHEN_SURE if is_sure else SHARE_OF_THE_BEST)
         near = [hit for place, hit in enumerate(hits) if place < FEWEST or hit.ranked.score >= least]
-        linked = self._linked(near[:FOLLOWED], near[: max(most - LINKED, 1)])[: most - 1]
-        taken = {hit.ranked.number for hit in linked}
-        chosen = [hit for hit in near if hit.ranked.number not in taken][: most - len(linked)] + linked
+        surely = near[: max(most - LINKED, 1)]
+        wanted = [*self._linked(near[:FOLLOWED], surely), *self._missing_from(surely, hits)]
+        added = list({hit.ranked.number: hit for hit in wanted}.values())[: most - 1]
+        taken = {hit.ranked.number for hit in added}
+        chosen = [hit for hit in near if hit.ranked.number not in taken][: most - len(added)] + added
         taken.update(hit.ranked.number for hit in chosen)
         for hit in (hit for hit in hits if hit.ranked.number not in taken):
             self._pass_over(hit, NO_ROOM if hit in near else BEHIND)
@@ -103,6 +107,22 @@ class Selection:
         is_a_repeat = episode.kind == "chat" and excerpt.text in query.text
         is_known = is_a_repeat or episode.details.get("answer") in query.known_answers
         return bool(excerpt.text) and not is_known and (self.shows_outsiders or not excerpt.is_outside)
+
+    def _missing_from(self, chosen: Sequence[Hit], hits: Sequence[Hit]) -> Iterator[Hit]:
+        """What a fused rank can pass over: the rest of the best note, a named note, and a match in other words."""
+        query = self.ranking.query
+        best = chosen[0].ranked
+        others = [hit for hit in hits if hit not in chosen]
+        beside = [hit for hit in others if hit.ranked.placed.note == best.placed.note]
+        lacking = subject_of(query.own_words) - stems(" ".join(hit.excerpt.searched for hit in chosen))
+        yield from [hit for hit in beside if lacking & stems(hit.excerpt.text)][:1]
+        for name in (name for name in self.ranking.names if name.kind == "path"):
+            named = [hit for hit in hits if name.holds(hit.ranked.number, hit.ranked.placed)]
+            yield from (hit for hit in named[:1] if hit in others)
+        if (best.logit or 0) <= 0:
+            nearest = max(hits, key=lambda hit: hit.ranked.cosine)
+            likeliest = max(hits, key=lambda hit: -inf if hit.ranked.logit is None else hit.ranked.logit)
+            yield from (hit for hit in (nearest, likeliest) if hit in others)
 
     def _linked(self, best: Sequence[Hit], chosen: Sequence[Hit]) -> list[Hit]:
         """The second step: the best excerpts name someone or something, and another note is about that."""
@@ -137,7 +157,8 @@ class Selection:
 
 
 def _names_in(text: str) -> Iterator[str]:
-    return iter(dict.fromkeys(phrase(name) for name in _PROPER_NAME.findall(text) if subject_of(name)))
+    names = _PROPER_NAME.findall(_POSSESSIVE.sub("", text))
+    return iter(dict.fromkeys(phrase(name) for name in names if subject_of(name)))
 
 
 def _is_named(title: str, told: str, asked: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -91,6 +91,7 @@ class Recall:
 
     def _excerpts(self, query: Query, room: int) -> tuple[Gathered, Sequence[Hit]]:
         workspace = self.workspace
+        query = replace(query, text=workspace.memory.excerpts.keywords.respelt(query.text))
         ranking = excerpt_ranking(
             workspace, self.reader, query, self.vectors.of_questions([query.own_words, query.in_context])
         )

@@ -113,7 +113,7 @@ FOR_GOOD = _listed("from_now_on from_here_on going_forward henceforth")
 
 # What a question asks of recall.
 FIRST_PERSON = _listed("i my we our")
-GOING_ON = _listed("and but also so then ok okay yes yeah no what_about how_about what_if why_not")
+GOING_ON = _listed("and but also so then ok okay yes yeah no what_about how_about what_if why_not i_mean i_meant")
 POINTING_BACK = _listed(
     """it its it's that that's this they them their they're those these he him his she her there one ones same other
     others another else more too instead either such former latter above"""
@@ -121,8 +121,8 @@ POINTING_BACK = _listed(
 FILLERS = _listed(
     """yes yeah yep no ok okay sure please pls thanks thank go ahead on do tell say said show give get know like want
     need more much many else again also too just now one ones other others same continue explain elaborate detail
-    details mean put turn make write draft rewrite email mail letter message reply memo short shorter shorten longer
-    brief briefly simpler simple formal friendly bullet bullets point points sentence sentences words translate
+    details mean meant put turn make write draft rewrite email mail letter message reply memo short shorter shorten
+    longer brief briefly simpler simple formal friendly bullet bullets point points sentence sentences words translate
     note notes file files folder document documents anything something thing things there any some really good great
     sounds hear today yesterday"""
 )
@@ -133,7 +133,10 @@ SUMMING_UP = _listed(
 COUNTING = _listed("how_many count number_of total add_up sum_of altogether in_all")
 HOW_MANY = _listed("how_many count_the count_all count_my count_our in_total total_of altogether add_up sum_of")
 TO_LIST = _listed("list enumerate itemise itemize")
-LISTING = _listed("a_list list_of_all full_list complete_list whole_list which_of_our which_of_my which_of_the")
+LISTING = _listed(
+    """a_list list_of_all full_list complete_list whole_list which_of_our which_of_my which_of_the what_kinds_of
+    which_kinds_of what_types_of which_types_of what_sorts_of"""
+)
 EVERY = _listed("all every everything everyone everybody each_of")
 OURS = _listed("our my the")
 PLURAL_VERBS = _listed("are do have need mention use")
