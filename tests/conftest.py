@@ -8,6 +8,7 @@ import pytest
 from hypothesis import settings
 from typer.testing import CliRunner
 
+from stand_ins import checker as stand_in_checker
 from stand_ins.adapter_harness import Life, Rerouted, Voice
 from stand_ins.api_server import FakeClock, client_of, running
 from stand_ins.console_visitors import signed_in
@@ -41,7 +42,7 @@ def dead_url():
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch, dead_url):
-    """No test can reach the developer's own home, reranker or Ollama, or Moltbook."""
+    """No test can reach the developer's own home, small models or Ollama, or Moltbook."""
     for name in [
         name for name in os.environ if name.startswith(("STILLHOUSE_", "OLLAMA_", "MOLTBOOK_", "REDIS_", "QDRANT_"))
     ]:
@@ -67,6 +68,12 @@ def ollama_stand_in(monkeypatch):
 @pytest.fixture
 def ollama(ollama_stand_in):
     return ollama_stand_in
+
+
+@pytest.fixture
+def checker(home, monkeypatch):
+    """Without it there is none, and no answer has a source."""
+    return stand_in_checker.install(monkeypatch)
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ from stand_ins.api_server import until
 from stand_ins.scripted_ollama import Pieces, prompt_of
 from stand_ins.scripted_openai import ScriptedOpenAI
 from stillhouse import StillhouseError
-from stillhouse.chat.showing import Censor, Stream, cleaned, settled
+from stillhouse.chat.showing import Censor, cleaned, settled
+from stillhouse.chat.vetting import Vetting
 from stillhouse.persona.rules import Check
 from stillhouse.text.hazards import has_control_token
 from tests.chat.test_ask import outside_fences
@@ -83,7 +84,7 @@ _PIECES = [
 def test_what_was_shown_is_always_how_the_answer_begins(pieces, has_a_ban):
     reply, heard = "".join(pieces), []
     censor = Censor([TOKEN], has_outsiders=True)
-    stream = Stream(heard.append, censor)
+    stream = Vetting(censor, None, on_words=heard.append)
     for size in range(len(reply) + 1):
         stream.hear(settled(cleaned(reply[:size]), [Check(banned_phrase="great question")] * has_a_ban))
     assert censor(cleaned(reply).rstrip()).startswith("".join(heard))

@@ -25,7 +25,7 @@ def about_a_deed(recall: Recall, message: str) -> Worked | None:
     ids = " ".join(dict.fromkeys(item.node for item in held))
     text = (
         "Nothing is forgotten yet. What I hold on that is listed as the sources. Shall it go? "
-        f"`stillhouse erase {ids}` shows all that would go with it, and asks you. Leave out any id that you want to keep."
+        f"`stillhouse erase {ids}` shows all that would go with it, and asks you. Leave out what you want to keep."
     )
     return Worked(text=text, evidence=held)
 

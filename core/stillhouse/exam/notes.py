@@ -1,4 +1,4 @@
-"""`doctor --notes`: asks questions that the owner's notes answer, once with the answer there and once with it hidden."""
+"""`doctor --notes`: asks what the owner's notes answer, once with the answer there and once with it hidden."""
 
 import random
 from collections.abc import Iterator, Sequence

@@ -1,0 +1,93 @@
+"""The real entailment model. The chat model and the embedder are stand-ins."""
+
+import pytest
+
+from stillhouse.backends import fetched_models
+from stillhouse_cli.fetching import fetch_model
+
+pytestmark = pytest.mark.stack
+
+SHARED_MODELS = fetched_models()
+DOSES = "# Meloxicam\n\nDog 0.2 mg/kg; cat 0.05 mg/kg."
+SYSTEMS = "# Our systems\n\n- Slack\n- Trello\n- Xero\n- Gusto\n- Zoom\n- Figma\n- Notion"
+RULE = "Refunds are given within 14 days of purchase."
+
+
+@pytest.fixture
+def ollama(ollama_stand_in):
+    return ollama_stand_in
+
+
+@pytest.fixture
+def answered(agent, ollama, tell):
+    fetched_models().mkdir(parents=True)
+    (fetched_models() / "checker").symlink_to(fetch_model("checker", SHARED_MODELS))
+
+    def ask(notes, question, reply):
+        tell(notes if isinstance(notes, dict) else {"note.md": notes})
+        ollama.replies = [reply]
+        return agent.ask(question)
+
+    return ask
+
+
+@pytest.mark.parametrize(
+    ("note", "question", "right", "wrong"),
+    [
+        (
+            DOSES,
+            "What is the Meloxicam dose for a cat?",
+            "The dose for a cat is 0.05 mg/kg.",
+            "The dose for a cat is 0.2 mg/kg.",
+        ),
+        ("The thyroxine dose is 50 micrograms.", "What is the thyroxine dose?", "50 mcg.", "50 milligrams."),
+        ("Rex must not be given penicillin.", "Can Rex be given penicillin?", "No.", "Rex must be given penicillin."),
+        (
+            "Rex must not be given penicillin.",
+            "Can Rex be given penicillin?",
+            "No, Rex cannot have penicillin.",
+            "Yes.",
+        ),
+        (
+            "Sourdough bakes at 245 degrees for 38 minutes.",
+            "How does sourdough bake?",
+            "It bakes for 38 minutes, at 245 degrees.",
+            "It bakes at 38 degrees for 245 minutes.",
+        ),
+        (
+            "The studio has 80 seats.",
+            "How big is the studio?",
+            "The studio seats 80.",
+            "The studio is 80 square metres.",
+        ),
+        ("The starting salary is $70k.", "What is the starting salary?", "It is $70,000.", "It is $70."),
+        (RULE, "When are refunds given?", "You can get a refund within 14 days.", "It's not in the notes."),
+    ],
+)
+def test_a_right_answer_has_its_source_and_a_wrong_one_is_not_said(answered, note, question, right, wrong):
+    passed = answered(note, question, right)
+    assert (passed.answer, [claim.status for claim in passed.claims]) == (right, ["supported"])
+    failed = answered(note, question, wrong)
+    assert (failed.claims, failed.sources, [it.text in note for it in failed.nearest]) == ([], [], [True])
+
+
+def test_an_invented_sentence_after_a_true_one_is_left_out(answered):
+    reply = "A cat gets 0.05 mg/kg of Meloxicam. You can double the dose if the pain persists."
+    assert answered(DOSES, "What is the Meloxicam dose for a cat?", reply).marked == f"{reply[:35]} [1]"
+
+
+def test_invented_addresses_are_left_out_of_a_list(answered):
+    reply = (
+        "Our systems include:\n- Slack\n- Xero\n- https://hr.example.org\n- https://pay.example.org\n- it@example.org"
+    )
+    assert answered(SYSTEMS, "List our systems.", reply).marked == "Our systems include:\n- Slack [1]\n- Xero [1]"
+
+
+def test_a_note_that_says_otherwise_is_named_and_one_on_another_subject_is_not(answered):
+    notes = {
+        "2025-06-01.md": "The courier is Swift.",
+        "2021-02-03.md": "The courier is Hermod.",
+        "a.md": "The baker is Ulla.",
+    }
+    answer = answered(notes, "Who is the courier?", "The courier is Swift.")
+    assert answer.remarks == ["Two notes disagree. This follows [1], of 2025-06-01, and not [2], of 2021-02-03."]
