@@ -55,6 +55,7 @@ def main():
     parser.add_argument("--part", choices=("tuning", "held-out"), default="held-out")
     parser.add_argument("--embedder", choices=embedders.NAMES, default="minilm")
     parser.add_argument("--cases", type=Path, help="labelled messages, to be taught as cases")
+    parser.add_argument("--descriptions-alone", action="store_true", help="without the skills' examples")
     arguments = parser.parse_args()
     messages = tomllib.loads((MESSAGES / f"{arguments.part}.toml").read_text())
     with ExitStack() as stack:
@@ -63,20 +64,20 @@ def main():
         chat = stack.enter_context(closing(ScriptedOpenAI()))
         model = stack.enter_context(embedders.embedder(arguments.embedder, url))
         model |= {"base_url": url, "backend": "openai", "openai_url": f"{chat.url}/v1", "chat": "local-chat"}
-        settings = tomlkit.dumps({"model": model})
+        # Earlier messages would be searched and reranked, which takes most of the time and changes neither choice.
+        settings = tomlkit.dumps({"model": model, "chat": {"excerpts": 0}})
         if arguments.cases:
             data = json.loads(arguments.cases.read_text())
             mark_cases(Path(scratch, "cases"), settings, data, arguments.part, messages["none"])
-        for title, with_examples in (("With examples", True), ("Descriptions alone", False)):
-            found = choices(Path(scratch) / title, settings, messages, with_examples=with_examples)
-            suited = [(skill, chosen) for skill, chosen in found if skill != "none"]
-            others = [chosen for skill, chosen in found if skill == "none"]
-            right = sum(skill in chosen for skill, chosen in suited)
-            first = sum(chosen[:1] == [skill] for skill, chosen in suited)
-            print(
-                f"{title}: of {len(suited)}, the right skill is chosen for {right} and first for {first}; "
-                f"of {len(others)} that need none, none is chosen for {others.count([])}."
-            )
+        found = choices(Path(scratch, "skills"), settings, messages, with_examples=not arguments.descriptions_alone)
+    suited = [(skill, chosen) for skill, chosen in found if skill != "none"]
+    others = [chosen for skill, chosen in found if skill == "none"]
+    right = sum(skill in chosen for skill, chosen in suited)
+    first = sum(chosen[:1] == [skill] for skill, chosen in suited)
+    print(
+        f"Skills: of {len(suited)}, the right one is chosen for {right} and first for {first}; "
+        f"of {len(others)} that need none, none is chosen for {others.count([])}."
+    )
 
 
 if __name__ == "__main__":
