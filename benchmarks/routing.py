@@ -16,10 +16,16 @@ import tomlkit
 from benchmarks import embedders
 from deploy import local_ollama
 from stand_ins.scripted_openai import ScriptedOpenAI
-from stillhouse import Agent
+from stillhouse import Agent, chat
+from stillhouse.progress import no_progress
 
 MESSAGES = Path(__file__).with_name("messages")
 CHARACTERS = Path(__file__).parents[1] / "prompts/characters"
+
+
+def asked(agent, text):
+    """Nothing is stored, so no message sees another."""
+    return chat.ask(agent._workspace, chat.Question(text, is_stored=False), None, None, no_progress)
 
 
 def choices(folder, settings, messages, *, with_examples):
@@ -32,7 +38,7 @@ def choices(folder, settings, messages, *, with_examples):
             bare = re.sub(r"examples:\n(  - .*\n)+", "", text)
             (home / "skills" / file.parent.name / file.name).write_text(text if with_examples else bare)
     with Agent.open(home, environment={}) as agent:
-        return [(skill, agent.ask(text).skills) for skill, texts in messages.items() for text in texts]
+        return [(skill, asked(agent, text).skills) for skill, texts in messages.items() for text in texts]
 
 
 def mark_cases(folder, settings, data, part, unrelated):
@@ -43,8 +49,8 @@ def mark_cases(folder, settings, data, part, unrelated):
     with Agent.open(home, environment={}) as agent:
         agent.add_cases([(item["text"], item["label"]) for item in data["teach"]])
         labels = {case.id: case.wanted for case in agent.cases(limit=len(data["teach"]))}
-        right = sum([labels[case] for case in agent.ask(it["text"]).cases[:1]] == [it["label"]] for it in tests)
-        shown = sum(bool(agent.ask(text).cases) for text in unrelated)
+        right = sum([labels[case] for case in asked(agent, it["text"]).cases[:1]] == [it["label"]] for it in tests)
+        shown = sum(bool(asked(agent, text).cases) for text in unrelated)
     print(
         f"Cases: the first has the right label for {right} of {len(tests)}; {shown} of {len(unrelated)} others get one."
     )
@@ -61,11 +67,10 @@ def main():
     with ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory())
         url = stack.enter_context(local_ollama.serving())
-        chat = stack.enter_context(closing(ScriptedOpenAI()))
+        stand_in = stack.enter_context(closing(ScriptedOpenAI()))
         model = stack.enter_context(embedders.embedder(arguments.embedder, url))
-        model |= {"base_url": url, "backend": "openai", "openai_url": f"{chat.url}/v1", "chat": "local-chat"}
-        # Earlier messages would be searched and reranked, which takes most of the time and changes neither choice.
-        settings = tomlkit.dumps({"model": model, "chat": {"excerpts": 0}})
+        model |= {"base_url": url, "backend": "openai", "openai_url": f"{stand_in.url}/v1", "chat": "local-chat"}
+        settings = tomlkit.dumps({"model": model})
         if arguments.cases:
             data = json.loads(arguments.cases.read_text())
             mark_cases(Path(scratch, "cases"), settings, data, arguments.part, messages["none"])
