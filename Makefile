@@ -16,7 +16,8 @@ setup: .venv/installed
 	@$(PYTHON) -m venv .venv >/dev/null 2>&1 \
 		|| { $(PYTHON) -m venv --without-pip .venv && $(PYTHON) -m pip --python $(BIN)/python install --quiet pip; } \
 		|| { echo "This Python has neither venv nor pip. On Debian or Ubuntu: apt install python3-venv" >&2; exit 1; }
-	$(PIP) --require-hashes -r requirements.lock
+	@# The lock is complete. Left to resolve, an older pip looks past it for a package that is asked for with an extra.
+	$(PIP) --require-hashes --no-deps -r requirements.lock
 	$(PIP) --no-deps --no-build-isolation --editable .
 	@$(BIN)/python -m compileall -q core services
 	@$(BIN)/stillhouse fetch || echo "Run $(BIN)/stillhouse fetch when there is a connection." >&2

@@ -12,7 +12,7 @@ RUN mkdir /adapter && mv /core/services/stillhouse_moltbook /adapter/ && chmod -
 
 FROM ${PYTHON_IMAGE} AS adapter
 COPY deploy/adapter.lock /opt/
-RUN python3 -m pip install --quiet --no-cache-dir --require-hashes --only-binary :all: -r /opt/adapter.lock
+RUN python3 -m pip install --quiet --no-cache-dir --require-hashes --no-deps --only-binary :all: -r /opt/adapter.lock
 COPY --from=source /adapter /opt/stillhouse
 COPY --from=source /core/deploy/containers/stillhouse-adapter /usr/local/bin/stillhouse
 ENV PYTHONPATH=/opt/stillhouse
@@ -21,7 +21,7 @@ CMD ["python3", "-m", "stillhouse_moltbook"]
 
 FROM ${PYTHON_IMAGE} AS core
 COPY deploy/core.lock /opt/
-RUN python3 -m pip install --quiet --no-cache-dir --require-hashes --only-binary :all: -r /opt/core.lock
+RUN python3 -m pip install --quiet --no-cache-dir --require-hashes --no-deps --only-binary :all: -r /opt/core.lock
 # Fetched here, since none of our Python has a way out once it runs. Search works without it.
 COPY services/stillhouse_cli/fetching.py /opt/fetch_reranker.py
 RUN python3 /opt/fetch_reranker.py /opt/reranker || true
