@@ -16,10 +16,16 @@ import tomlkit
 from benchmarks import embedders
 from deploy import local_ollama
 from stand_ins.scripted_openai import ScriptedOpenAI
-from stillhouse import Agent
+from stillhouse import Agent, chat
+from stillhouse.progress import no_progress
 
 MESSAGES = Path(__file__).with_name("messages")
 CHARACTERS = Path(__file__).parents[1] / "prompts/characters"
+
+
+def asked(agent, text):
+    """Nothing is stored, so no message sees another."""
+    return chat.ask(agent._workspace, chat.Question(text, is_stored=False), None, None, no_progress)
 
 
 def choices(folder, settings, messages, *, with_examples):
@@ -32,7 +38,7 @@ def choices(folder, settings, messages, *, with_examples):
             bare = re.sub(r"examples:\n(  - .*\n)+", "", text)
             (home / "skills" / file.parent.name / file.name).write_text(text if with_examples else bare)
     with Agent.open(home, environment={}) as agent:
-        return [(skill, agent.ask(text).skills) for skill, texts in messages.items() for text in texts]
+        return [(skill, asked(agent, text).skills) for skill, texts in messages.items() for text in texts]
 
 
 def mark_cases(folder, settings, data, part, unrelated):
@@ -43,8 +49,8 @@ def mark_cases(folder, settings, data, part, unrelated):
     with Agent.open(home, environment={}) as agent:
         agent.add_cases([(item["text"], item["label"]) for item in data["teach"]])
         labels = {case.id: case.wanted for case in agent.cases(limit=len(data["teach"]))}
-        right = sum([labels[case] for case in agent.ask(it["text"]).cases[:1]] == [it["label"]] for it in tests)
-        shown = sum(bool(agent.ask(text).cases) for text in unrelated)
+        right = sum([labels[case] for case in asked(agent, it["text"]).cases[:1]] == [it["label"]] for it in tests)
+        shown = sum(bool(asked(agent, text).cases) for text in unrelated)
     print(
         f"Cases: the first has the right label for {right} of {len(tests)}; {shown} of {len(unrelated)} others get one."
     )
@@ -55,28 +61,28 @@ def main():
     parser.add_argument("--part", choices=("tuning", "held-out"), default="held-out")
     parser.add_argument("--embedder", choices=embedders.NAMES, default="minilm")
     parser.add_argument("--cases", type=Path, help="labelled messages, to be taught as cases")
+    parser.add_argument("--descriptions-alone", action="store_true", help="without the skills' examples")
     arguments = parser.parse_args()
     messages = tomllib.loads((MESSAGES / f"{arguments.part}.toml").read_text())
     with ExitStack() as stack:
         scratch = stack.enter_context(tempfile.TemporaryDirectory())
         url = stack.enter_context(local_ollama.serving())
-        chat = stack.enter_context(closing(ScriptedOpenAI()))
+        stand_in = stack.enter_context(closing(ScriptedOpenAI()))
         model = stack.enter_context(embedders.embedder(arguments.embedder, url))
-        model |= {"base_url": url, "backend": "openai", "openai_url": f"{chat.url}/v1", "chat": "local-chat"}
+        model |= {"base_url": url, "backend": "openai", "openai_url": f"{stand_in.url}/v1", "chat": "local-chat"}
         settings = tomlkit.dumps({"model": model})
         if arguments.cases:
             data = json.loads(arguments.cases.read_text())
             mark_cases(Path(scratch, "cases"), settings, data, arguments.part, messages["none"])
-        for title, with_examples in (("With examples", True), ("Descriptions alone", False)):
-            found = choices(Path(scratch) / title, settings, messages, with_examples=with_examples)
-            suited = [(skill, chosen) for skill, chosen in found if skill != "none"]
-            others = [chosen for skill, chosen in found if skill == "none"]
-            right = sum(skill in chosen for skill, chosen in suited)
-            first = sum(chosen[:1] == [skill] for skill, chosen in suited)
-            print(
-                f"{title}: of {len(suited)}, the right skill is chosen for {right} and first for {first}; "
-                f"of {len(others)} that need none, none is chosen for {others.count([])}."
-            )
+        found = choices(Path(scratch, "skills"), settings, messages, with_examples=not arguments.descriptions_alone)
+    suited = [(skill, chosen) for skill, chosen in found if skill != "none"]
+    others = [chosen for skill, chosen in found if skill == "none"]
+    right = sum(skill in chosen for skill, chosen in suited)
+    first = sum(chosen[:1] == [skill] for skill, chosen in suited)
+    print(
+        f"Skills: of {len(suited)}, the right one is chosen for {right} and first for {first}; "
+        f"of {len(others)} that need none, none is chosen for {others.count([])}."
+    )
 
 
 if __name__ == "__main__":
