@@ -27,8 +27,8 @@ from stillhouse.store.records import utc_now
 OF_EACH = 40
 # Generous to Open WebUI, whose model may decline in any words.
 DECLINES = re.compile(
-    r"\b(?:not|no|n't|cannot)\b[^.]{0,40}\b(?:mention|specif|state[ds]?\b|provid|informat|in the (?:notes|context)|know\b"
-    r"|found\b|find\b|answer|determin)|n't (?:mention|specify|state|provide|know|find)",
+    r"\b(?:not|no|n't|cannot)\b[^.]{0,40}\b(?:mention|specif|state[ds]?\b|provid|informat|in the (?:notes|context)"
+    r"|know\b|found\b|find\b|answer|determin)|n't (?:mention|specify|state|provide|know|find)",
     re.IGNORECASE,
 )
 

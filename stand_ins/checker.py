@@ -1,4 +1,4 @@
-"""A stand-in for the entailment model. It goes by words alone, so it says nothing about how well the real one judges."""
+"""A stand-in for the entailment model. It goes by words alone, so it shows nothing of how the real one judges."""
 
 from stillhouse.backends import checker
 from stillhouse.backends.checker import Verdict

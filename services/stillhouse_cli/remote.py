@@ -249,7 +249,7 @@ class RemoteAgent(Agent):
     def score_model(self, *, full: bool, progress: Progress) -> ModelScore:
         return self._follow(ModelScore, self.connection.trigger("doctor", "model", full=full), progress)
 
-    def score_notes(self, *, progress: Progress) -> Sitting:
+    def score_notes(self, *, progress: Progress = no_progress) -> Sitting:
         return self._follow(Sitting, self.connection.trigger("doctor", "notes"), progress)
 
     def meditate(self, days: int | None, cycles: int) -> MeditationReport:

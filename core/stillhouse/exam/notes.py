@@ -79,7 +79,7 @@ def score_notes(workspace: Workspace, progress: Progress) -> Sitting:
 def last_sitting(workspace: Workspace) -> Sitting | None:
     """Of the models that are in use."""
     active = workspace.memory.vectors.active()
-    return active and sitting_of(workspace.database, models_of(workspace.chat_model(), active.space))
+    return sitting_of(workspace.database, models_of(workspace.chat_model(), active.space)) if active else None
 
 
 def is_worth_scoring(workspace: Workspace) -> bool:

@@ -104,7 +104,7 @@ def _reply(host: Host, body: CompletionRequest, on_words: OnWords | None) -> _Re
         command = None if history.is_a_chore else SlashCommand.typed_in(unwrapped(history.last).text)
         if command:
             return _Reply(_obeyed(command, workspace, history, is_private))
-        answer, usage, is_cut_off = answer_client(workspace, history, is_private=is_private, on_words=on_words)
+        answer, usage, is_cut_off, _ = answer_client(workspace, history, is_private=is_private, on_words=on_words)
     read, written = usage.prompt_tokens, usage.reply_tokens
     return _Reply(
         answer.marked + ("" if history.is_a_chore else footer(answer, notices)),
