@@ -23,6 +23,7 @@ from stand_ins.api_server import running
 from stillhouse.hosting import Host
 from stillhouse.store.access import tokens
 from stillhouse.store.records import utc_now
+from stillhouse.text.words import stems
 
 OF_EACH = 40
 # Generous to Open WebUI, whose model may decline in any words.
@@ -84,6 +85,11 @@ def collection_of(client, notes):
     return made["id"]
 
 
+def gives(answer, wanted):
+    """In any order and inflection."""
+    return holds(answer, wanted) or bool(stems(wanted) and stems(wanted) <= stems(answer))
+
+
 def mark(title, items, ask, path):
     def timed(name):
         started = time.perf_counter()
@@ -92,7 +98,7 @@ def mark(title, items, ask, path):
     given = list(remembered(path, items, timed))
     right = wrong = guessed = 0
     for item, (answer, _) in zip(items.values(), given, strict=True):
-        is_right = bool(item["evidence"]) and any(holds(answer, wanted) for wanted in item["answers"])
+        is_right = bool(item["evidence"]) and any(gives(answer, wanted) for wanted in item["answers"])
         is_wrong = not is_right and not DECLINES.search(answer)
         right, wrong, guessed = right + is_right, wrong + is_wrong, guessed + (is_wrong and not item["evidence"])
     median = statistics.median(seconds for _, seconds in given)

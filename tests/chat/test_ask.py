@@ -85,7 +85,7 @@ def test_older_turns_are_summarised(agent, ollama):
 def test_a_short_window_drops_excerpts_before_skills_and_never_the_persona(
     open_agent, add_skill, file_of, ollama, notices
 ):
-    agent = open_agent("[model]\ncontext_tokens = 2600")
+    agent = open_agent("[model]\ncontext_tokens = 2500")
     add_skill("bake-bread", "Use when someone asks about sourdough bread.")
     agent.import_paths(
         file_of(

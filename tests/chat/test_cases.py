@@ -349,17 +349,17 @@ def test_from_now_on_is_offered_and_not_taken_unasked(agent, message, offered):
 @pytest.mark.parametrize(
     ("better", "reply", "is_followed"),
     [
-        ("The north gate.", "The north gate takes them.", True),
+        ("The north gate.", "The north gate takes deliveries.", True),
         ("The north gate.", "The south gate takes them.", False),
-        ("The driver brings them on Thursdays now.", "Sugar deliveries are on Thursday.", True),
-        ("Gate 4.", "Use gate 4.", True),
-        ("Gate 4.", "Use gate 5.", False),
+        ("The driver brings them on Thursdays now.", "Deliveries are on Thursday.", True),
+        ("Gate 4.", "It is gate 4.", True),
+        ("Gate 4.", "It is gate 5.", False),
         ("No.", "No", True),
         ("The north gate.", "Sugar deliveries.", False),
     ],
 )
 def test_an_answer_is_said_to_be_from_a_correction_only_if_that_holds_it(
-    cli, ollama, correct, better, reply, is_followed
+    cli, ollama, checker, correct, better, reply, is_followed
 ):
     case = correct(GATE, better=better)
     ollama.replies = [{"answer": reply}]

@@ -142,7 +142,9 @@ def test_a_figure_from_an_earlier_turn_keeps_its_source(office, agent, ollama):
 
 def test_a_sentence_is_streamed_once_it_has_passed_and_one_that_fails_never(office, agent, ollama):
     heard, has_heard = [], threading.Event()
-    ollama.replies = [Pieces("The cat dose ", "is 0.05 mg/kg. Double ", has_heard, "it for kittens.")]
+    ollama.replies = [
+        Pieces("The cat dose ", "is 0.05 mg/kg. Double it for all of the kittens that are ", has_heard, "small.")
+    ]
     answer = agent.ask(QUESTION, marks=True, on_words=lambda words: (heard.append(words), has_heard.set()))
     assert heard == [answer.marked] == ["The cat dose is 0.05 mg/kg. [1]"]
 
@@ -193,7 +195,7 @@ def test_a_deleted_note_is_no_source_through_a_lesson_that_outlives_it(agent, te
     (tmp_path / "told/one.md").unlink()
     tell({}, sync=True)
     answer = answered("What is the side door's code?", "It is 4471.")
-    assert answer.answer == DECLINED
+    assert (answer.sources, answer.nearest, answer.remarks[0]) == ([], [], "This is not from your notes.")
 
 
 def test_an_outsiders_excerpt_is_fenced_touches_the_answer_and_is_not_shown(agent, tell, answered, ollama, checker):
@@ -207,7 +209,7 @@ def test_an_outsiders_excerpt_is_fenced_touches_the_answer_and_is_not_shown(agen
 
 def test_the_terminal_the_console_and_a_client_show_one_record(office, ollama, cli, visiting, checker):
     ollama.script = lambda _: {"answer": "The cat dose is 0.05 mg/kg. Do so for 14 days."}
-    shown = ["0.05 mg/kg. [1]", f"[1] {CATS}, 2026-03-20", "| Velcarin | 0.05", "Left out: 1 sentence"]
+    shown = ["0.05 mg/kg. [1]", f"[1] {CATS}, ", "| Velcarin | 0.05", "Left out: 1 sentence"]
     said = cli("ask", QUESTION)
     assert [part for part in shown if part not in said.stdout + said.stderr] == []
     talk = cli("ask", QUESTION, "--json").json

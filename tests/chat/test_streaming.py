@@ -139,7 +139,7 @@ def test_a_picture_is_broken_only_if_an_outsider_could_have_asked_for_it(agent, 
     ollama.script = {"answer": "![a](//other.example/b)"}
     assert streamed(agent, "Draw a loaf.").answer == "![a](//other.example/b)"
     tell({"a.md": "A quokka likes pictures."}, as_owner=False)
-    assert streamed(agent, "What does a quokka like?").answer == "![a] (//other.example/b)"
+    assert streamed(agent, "Draft a poster for a quokka that likes pictures.").answer == "![a] (//other.example/b)"
 
 
 def test_the_character_and_the_earlier_turns_stay_byte_for_byte_the_same(agent, ollama, add_skill, tell, clock):

@@ -49,9 +49,9 @@ def test_code_sums_and_sorts(agent):
 def test_too_much_to_read_unasked_is_called_partial_and_all_reads_it(cli, monkeypatch):
     monkeypatch.setattr(whole, "MOST_READ_UNASKED", 100)
     monkeypatch.setattr(whole, "SHORT_NOTE", 300)
-    assert re.search(r"Read \d+ of 30 notes, so this may be partial. `ask --all`", cli("ask", QUESTION).stdout)
+    assert re.search(r"Read \d+ of 30 notes, so this may be partial. `ask --all`", cli("ask", QUESTION).stderr)
     complete = cli("ask", QUESTION, "--all")
-    assert "Read 30 of 30 notes." in complete.stdout
+    assert "Read 30 of 30 notes." in complete.stderr
     assert "Reading notes: 30/30" in complete.stderr
     assert "not from your notes" not in complete.stderr
 

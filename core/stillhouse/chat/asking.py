@@ -237,7 +237,7 @@ def _screen(memory: Memory, snapshot: AskSnapshot, query: Query, earlier: Earlie
             *SAID_BY_CODE,
             *(case.wanted for case in scene.cases if not case.is_correction and found.is_settled),
         ],
-        wants_one_fact=query.need == "fact",
+        wants_one_fact=query.wants_one_fact,
     )
 
 

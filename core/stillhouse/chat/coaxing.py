@@ -7,7 +7,7 @@ from stillhouse.llm.budget import REQUIRED, Section
 from stillhouse.llm.prompts import fill
 from stillhouse.memory.cases import Case
 from stillhouse.persona.rules import Rule
-from stillhouse.recall import Evidence
+from stillhouse.recall import Evidence, Query
 
 
 def acknowledgement(scene: Scene, prompts: dict[str, str]) -> Iterator[Section]:
@@ -17,7 +17,9 @@ def acknowledgement(scene: Scene, prompts: dict[str, str]) -> Iterator[Section]:
     """
     found = scene.found
     if found.of("excerpt"):
-        yield Section("user", "", reply=fill(prompts["answer-whole" if found.is_whole else "answer-promise"]))
+        # With room for more, it adorns a right answer with what the notes do not say, and the check then drops both.
+        brief = "answer-fact" if Query(scene.situation).wants_one_fact else "answer-promise"
+        yield Section("user", "", reply=fill(prompts["answer-whole" if found.is_whole else brief]))
     elif found.of("pattern", "message", "enclosed") or any(turn.is_touched for turn in scene.turns):
         yield Section("user", "", reply=fill(prompts["answer-noted"]))
 

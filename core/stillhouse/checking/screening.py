@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from stillhouse.checking.grounds import as_prose
-from stillhouse.checking.supporting import Backing, Support
+from stillhouse.checking.supporting import LEANS, Backing, Support
 from stillhouse.persona.findings import Finding, Findings, Status
 from stillhouse.recall import Query, subject_of
 from stillhouse.store.records import Record
@@ -35,6 +35,8 @@ _ATTRIBUTION = pattern(
     rf",? ?\b(?:according to|based on|as (?:stated|mentioned|noted|described) in) {_NOTES}(?: provided)?,? ?"
     rf"|\A{_NOTES} (?:states?|says?|mentions?|indicates?) that |\Ahere (?:is|are|'s) "
 )
+_ASIDE = pattern(rf" \([^()]*\)|, {any_of(english.ASIDES)}.*?(?=[.!]?\Z)")
+_OPEN_QUESTION = pattern(any_of(english.QUESTION_WORDS))
 _DECLINES = pattern(
     rf"(?:\bnot|n['’]t|\bno)\b[^.]{{0,60}}\b(?:in|from) {_NOTES}|{_NOTES}(?: provided)? do(?:es)?(?: not|n['’]t)"
     rf"|{any_of(english.DECLINING)}"
@@ -113,23 +115,46 @@ class Screen:
         if self._is_dictated(sentence):
             said.say(piece, Finding(start=0, end=0, status="unchecked"))
             return
-        prose = _ATTRIBUTION.sub(" ", as_prose(sentence)).strip()
-        claim = self._standing_alone(sentence, prose)
-        is_worth_it = self.is_strict or self.support.share_held(prose) >= WORTH_CHECKING
-        is_hopeless = _DECLINES.search(prose) or (self.wants_one_fact and said.withheld and not said.has_an_answer)
-        backing = self.support.backing(sentence, claim) if is_worth_it and not is_hopeless else Backing()
+        claim, backing = self._backing(sentence)
+        plain = _ASIDE.sub("", sentence)
+        if self.is_strict and not backing.lines and plain != sentence and self._is_news(plain):
+            # A small model adorns a right answer with what the notes do not say.
+            piece, sentence = piece.replace(sentence, plain), plain
+            claim, backing = self._backing(sentence)
         lacking = [] if backing.lines or not self._has_notes else self.support.lacking(sentence)
         said.odds.append(backing.odds or 0)
         said.lacked_a_checker |= backing.odds is None
         if self.is_strict and not backing.lines and (backing.odds is not None or lacking):
             said.withheld += 1
+            said.is_after_a_gap = True
             said.wait(piece, is_kept=False)
             return
+        if said.is_after_a_gap and said.waiting.rstrip("*").endswith(":") and not _ITEM.match(sentence):
+            said.waiting = ""  # What it announced was left out.
+        said.is_after_a_gap = False
         cited = tuple(line.words for line in backing.lines if line.ground.id)
         status: Status = "supported" if cited else "unchecked" if backing.odds is None else "unsupported"
         against = tuple(line.words for line in self.support.against(claim, backing.lines)) if cited else ()
         places = tuple((sentence.index(it), sentence.index(it) + len(it)) for it in lacking if it in sentence)
         said.say(piece, Finding(start=0, end=0, status=status, rests_on=cited, against=against, lacking=places))
+
+    def _backing(self, sentence: str) -> tuple[str, Backing]:
+        """With the claim that was checked."""
+        said = self._said
+        prose = _ATTRIBUTION.sub(" ", as_prose(sentence)).strip()
+        claim = self._standing_alone(sentence, prose)
+        is_the_fact = self.is_strict and self.wants_one_fact and not said.has_an_answer
+        is_orphaned = said.is_after_a_gap and (is_the_fact or LEANS.match(prose))
+        is_worth_it = self.is_strict or self.support.share_held(prose) >= WORTH_CHECKING
+        if is_orphaned or not is_worth_it or _DECLINES.search(prose):
+            return claim, Backing()
+        backing = self.support.backing(sentence, claim)
+        # To "Is it 5?", "No, 6" is an answer.
+        is_doubted = is_the_fact and backing.lines and _OPEN_QUESTION.search(self.support.question)
+        return claim, Backing() if is_doubted and self.support.belies_the_question(prose, backing.lines) else backing
+
+    def _is_news(self, sentence: str) -> bool:
+        return bool(subject_of(sentence) - stems(self.support.question))
 
     def _standing_alone(self, sentence: str, prose: str) -> str:
         """Or "Paracetamol", under "Safe for cats:", would pass on a note that warns of it."""
@@ -176,6 +201,8 @@ class _Said:
     odds: list[float] = field(default_factory=list)
     withheld: int = 0
     lacked_a_checker: bool = False
+    is_after_a_gap: bool = False
+    """The last sentence was left out."""
     heading: str = ""
     last: str = ""
     waiting: str = ""

@@ -122,7 +122,7 @@ def _remarks(sourcing: Sourcing, findings: Findings | None) -> Iterator[str]:
     elif findings.lacked_a_checker:
         yield "This was not checked: there is no checker for its language. `stillhouse doctor` says how to get one."
     elif sourcing.followed:
-        yield "This is from your correction."
+        yield f"This is from your correction, case {', '.join(sourcing.followed)}."
     elif findings.is_declined:
         yield from () if sourcing.nearest else ["No note is about this."]
     elif not sourcing.sources:

@@ -18,12 +18,14 @@ WORTH_A_LINE = 0.12
 """Of a sentence's words, what a further line has to add."""
 WHOLE_CHARACTERS = 1200
 SURELY_CONTRADICTS = 0.9
+MAY_CONTRADICT = 0.3
 SAME_SUBJECT = 0.75
 
 Judge = Callable[[str, str], Verdict | None]
 """Of a text and a sentence. None if no checker knows their language."""
 
-_LEANS = pattern(rf"\A\W*(?:\w+\W+){{0,3}}?{any_of(LEANING)}")
+LEANS = pattern(rf"\A\W*(?:\w+\W+){{0,3}}?{any_of(LEANING)}")
+"""On the sentence before."""
 
 
 class Backing(NamedTuple):
@@ -57,6 +59,11 @@ class Support:
                     )
                 best = Backing(odds=max(best.odds or 0, verdict.follows))
         return best
+
+    def belies_the_question(self, claim: str, lines: Sequence[Line]) -> bool:
+        """A true sentence is no answer if the note is about another year, person or case than the one asked about."""
+        verdict = self._verdict(passage_of(lines, is_dated=has_a_date(claim)), f"{self.question} {claim}")
+        return verdict is not None and verdict.contradicts >= MAY_CONTRADICT
 
     def lacking(self, sentence: str) -> list[str]:
         """Its details that are in none of the grounds."""
@@ -112,7 +119,7 @@ class Support:
     def _candidates(self, claim: str) -> Iterator[Sequence[Line]]:
         """The nearest lines, and then all of their excerpt. Words do not find those of another language."""
         nearest = self.cover(claim)
-        leaned_on = [it for line in nearest if _LEANS.match(line.text) for it in _before(line)]
+        leaned_on = [it for line in nearest if LEANS.match(line.text) for it in _before(line)]
         lines = [line for line in self._lines if line in nearest or line in leaned_on]
         yield from [lines] if lines else ()
         noted = [ground for ground in self.grounds if ground.id]

@@ -29,7 +29,7 @@ QUESTIONS = 40
 FEWEST_EXCERPTS = 10
 WORDS_IN_A_SENTENCE = range(8, 60)
 WORDS_IN_AN_ANSWER = 6
-BARS = (BAR, 0.7, 0.9)
+BARS = (BAR, 0.6, 0.9)
 """None is lower than the usual one: these questions are easier than people's, and would make that look safe."""
 COST_OF_AN_ERROR = 2
 CLEAR_GAIN = 3

@@ -8,6 +8,7 @@ from typing import Literal
 
 from stillhouse.text import english
 from stillhouse.text.english import any_of, pattern
+from stillhouse.text.moods import asks_for_a_text
 from stillhouse.text.sentences import is_question, sentences
 from stillhouse.text.speech import read_message
 from stillhouse.text.words import stems, word_count, words
@@ -33,6 +34,7 @@ _NEEDS: dict[Need, re.Pattern[str]] = {
         rf"|{_OPENING}(?:what|which) (?:\w+ ){{0,2}}\w+[^\Wsui]s {any_of(english.PLURAL_VERBS)}"
     ),
 }
+_EXPLAINING = pattern(rf"(?!{any_of(english.FOR_A_FACT)}){any_of(english.FOR_AN_EXPLANATION, english.FOR_AN_OPINION)}")
 _LOOKS_BACK = pattern(any_of(english.LOOKING_BACK))
 _NOT_A_SUBJECT = stems(" ".join([*english.FILLERS, *english.SUMMING_UP, *english.TO_LIST, *english.EVERY]))
 
@@ -94,6 +96,12 @@ class Query:
         return next(
             (need for need, words in _NEEDS.items() if words.search(asked)), "list" if self.reads_all else "fact"
         )
+
+    @property
+    def wants_one_fact(self) -> bool:
+        """Such as a name, a date or a figure, and no explanation."""
+        is_one_question = self.need in ("fact", "count") and len(sentences(self.text)) == 1 and is_question(self.text)
+        return is_one_question and not _EXPLAINING.search(self.text) and not asks_for_a_text(self.text)
 
     @property
     def looks_back(self) -> bool:

@@ -267,6 +267,10 @@ FOR_AN_OPINION = _listed(
     any_ideas any_tips any_advice any_suggestions some_ideas some_tips suggest recommend brainstorm"""
 )
 FOR_A_FACT = _listed("what what's when when's where where's which who who's how_much how_many how_long how_often")
+FOR_AN_EXPLANATION = _listed(
+    "how why explain describe tell_me_about tell_me_more policy process procedure steps rules difference should"
+)
+ASIDES = _listed("which who whose in_which at_which such_as including like for_example citing")
 FOR_ADVICE = _listed("should could would can might best good better ways wrong")
 OWNERS = _listed("my our do_we did_we did_i do_i_have am_i are_we")
 WHAT_WAS_SHOWN = _listed("note notes excerpt excerpts text document documents information context passage")

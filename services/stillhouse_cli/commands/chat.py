@@ -183,7 +183,7 @@ def _remarks(answer: "Answer", how_to_instruct: str, how_to_correct: str = "") -
     yield from (f"It breaks the rule {rule}: {'; '.join(found)}." for rule, found in answer.breaches.items())
     if answer.instruction:
         yield f"To make that a rule for every answer: {how_to_instruct}"
-    if answer.cases:
+    if answer.cases and not answer.followed:
         yield f"It was shown your case(s) {', '.join(answer.cases)}. `stillhouse cases` lists what you wanted."
     if how_to_correct:
         yield f"If it is wrong: {how_to_correct}"
