@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from stillhouse.errors import CallFailed
 from stillhouse.llm.budget import Section
-from stillhouse.llm.chat import Chat, Task
+from stillhouse.llm.chat import Chat
 from stillhouse.llm.choices import YES_OR_NO, odds_of
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.prompts import fill
@@ -25,9 +25,10 @@ PIECE_CHARACTERS = 2000
 PIECES_IN_A_STEP = 4
 QUESTION_CHARACTERS = 1000
 LINES_FOR_A_SUMMARY = 2
-LEAST_ODDS = 0.5
+LEAST_ODDS = 0.15
+"""Low, since the prompt is strict. That parts the notes better than a mild prompt with a high bar."""
 
-_PROMPTS = ("read", "read-lines", "read-figure", "repair")
+_PROMPTS = ("read", "read-summary", "read-lines", "read-figure", "repair")
 
 
 class Piece(Record):
@@ -103,7 +104,7 @@ def read_in_steps(blank: ReadStep, notes: Sequence[Evidence], steps: Steps, prog
     return Reading(
         quotations=[Quotation(lines[it.line - 1], it.figure) for lines, picked in results for it in picked or ()],
         unread=len({lines[0].place[0] for lines, picked in results if picked is None}),
-        prompt=tuple(Message(role="user", content=_request(task, blank.question, piece)) for piece in pieces),
+        prompt=tuple(Message(role="user", content=_request(blank, piece)) for piece in pieces),
     )
 
 
@@ -128,9 +129,10 @@ def _piece(lines: Sequence[Evidence]) -> Piece:
     return Piece(text="\n".join([*dated, *shown]), lines=[line.text for line in lines])
 
 
-def _request(task: Task, question: str, piece: Piece) -> str:
-    fence = Fence(task.seed)
-    return fill(task.prompts["read"], question=fence.defuse(question), note=fence.around(piece.text))
+def _request(step: ReadStep, piece: Piece) -> str:
+    fence = Fence(step.task.seed)
+    prompt = step.task.prompts["read-summary" if step.is_for_a_summary else "read"]
+    return fill(prompt, question=fence.defuse(step.question), note=fence.around(piece.text))
 
 
 def _read(step: ReadStep, model: Model) -> Picks:
@@ -144,7 +146,7 @@ def _read(step: ReadStep, model: Model) -> Picks:
 
 
 def _picks(step: ReadStep, piece: Piece, chat: Chat) -> list[Picked]:
-    request = _request(step.task, step.question, piece)
+    request = _request(step, piece)
     reply, tokens = chat.choose([Section("user", request)], _Belongs, {"belongs": {"enum": [*YES_OR_NO]}})
     if odds_of(reply.belongs, tokens, "belongs", YES_OR_NO).get("yes", 0) < LEAST_ODDS:
         return []
