@@ -121,6 +121,7 @@ def main():
     parser.add_argument("file", type=Path)
     parser.add_argument("folder", type=Path, help="for the home and the answers")
     parser.add_argument("--part", choices=("tuning", "held-out", "all"), default="held-out", help="40%%, or the rest")
+    parser.add_argument("--first", type=int, help="only so many of that part")
     parser.add_argument("--embedder", choices=embedders.NAMES, default="minilm")
     parser.add_argument("--answers", action="store_true", help="mark the reference model's answers")
     parser.add_argument("--whole", action="store_true", help="instead, give that model the evidence notes whole")
@@ -129,7 +130,7 @@ def main():
     data = json.loads(arguments.file.read_text())
     border = int(len(data["questions"]) * TUNING_SHARE)
     part = {"tuning": slice(border), "held-out": slice(border, None), "all": slice(None)}[arguments.part]
-    items = dict(list(enumerate(data["questions"]))[part])
+    items = dict(list(enumerate(data["questions"]))[part][: arguments.first])
     folder = arguments.folder / f"{arguments.file.stem}-{arguments.embedder}"
     folder.mkdir(parents=True, exist_ok=True)
     local_ollama.exit_on_signals()

@@ -42,6 +42,8 @@ CONFINED = {
     "stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"},
     "stillhouse/backends/reranker.py": {"concurrent.futures", "onnxruntime", "tokenizers"},
     "stillhouse/backends/checker.py": {"safetensors", "tokenizers"},
+    "stillhouse/checking/details.py": {"decimal"},
+    "stillhouse/exam/notes.py": {"random"},
     "stillhouse/recall/gate.py": {"rank_bm25"},
     "stillhouse/backends/plugins.py": {"importlib.metadata"},
     "stillhouse_mcp/server.py": {"mcp.server", "mcp.server.mcpserver.exceptions", "mcp.types"},

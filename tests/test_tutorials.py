@@ -40,7 +40,7 @@ def follow(cli, monkeypatch):
     return follow_
 
 
-def test_a_private_assistant(follow, ollama):
+def test_a_private_assistant(follow, ollama, checker):
     described = {"description": "Use when a customer says that a loaf was bad."}
     ollama.script = lambda request: (
         described if list(fields_of(request)) == ["description"] else default_script(request)

@@ -83,7 +83,8 @@ def test_it_answers_with_sources_and_tolerates_other_fields(tell, ollama, reques
         reply = sdk.chat.completions.create(
             model="stillhouse", messages=[user("When does the ferry leave?")], tools=[tool], temperature=2, user="x"
         )
-    assert reply.choices[0].message.content == "The ferry leaves at 9:15.\n\n---\nSources:\n- `![x](y)'.md`, 2026-03-20"
+    source = "- [1] `![x](y)'.md`, 2026-03-20: `The ferry leaves at 9:15.`"
+    assert reply.choices[0].message.content == f"The ferry leaves at 9:15. [1]\n\n---\nSources:\n{source}"
     assert (reply.choices[0].finish_reason, reply.usage.prompt_tokens, reply.usage.total_tokens) == ("stop", 100, 110)
 
 
@@ -296,7 +297,7 @@ def test_an_answer_from_a_correction_says_so_but_not_to_the_model(say, ollama, v
     say("/better The north gate.", say("Which gate takes the flour?"))
     ollama.replies = [{"answer": "The north gate."}]
     history = say("Which gate takes the sugar?")
-    assert history[-1]["content"] == "The north gate.\n\n---\nThis is from your correction."
+    assert history[-1]["content"].startswith("The north gate.\n\n---\nThis is from your correction, case ep-")
     talk = agent._workspace.database.value("SELECT conversation FROM actions ORDER BY rowid DESC")
     assert "This is from your correction." in visitor.open(f"/chat/{talk}").text
     say("Thanks.", history)

@@ -73,6 +73,25 @@ def test_what_fails_is_not_said_and_the_nearest_words_are_given(office, answered
     assert [(it.origin, "0.05 mg/kg" in it.text) for it in answer.nearest] == [(CATS, True)]
 
 
+def test_an_aside_that_the_notes_lack_goes_and_its_sentence_stays(office, answered):
+    answer = answered(QUESTION, "The cat dose is 0.05 mg/kg (twice daily), which is very gentle.")
+    assert answer.marked == "The cat dose is 0.05 mg/kg. [1]"
+
+
+def test_nothing_follows_if_the_one_fact_that_was_asked_for_fails(office, answered):
+    assert answered(QUESTION, "The cat dose is 9 mg/kg. A cat gets a vaccine at 9 weeks.").answer == DECLINED
+
+
+def test_a_sentence_or_heading_goes_with_what_it_leans_on(office, answered):
+    reply = "Mind these:\n- Kittens faint.\n\nIt is 0.05 mg/kg. A cat gets a vaccine at 9 weeks."
+    assert answered("How is a cat given a dose of Velcarin?", reply).answer == "A cat gets a vaccine at 9 weeks."
+
+
+def test_a_model_cannot_write_a_mark(office, answered):
+    answer = answered("Draft a note on Velcarin for a cat.", "Kittens love it. [1] The cat dose is 0.05 mg/kg.")
+    assert answer.marked == "Kittens love it. (1) The cat dose is 0.05 mg/kg. [1]"
+
+
 def test_an_invented_sentence_goes_and_the_rest_stays(office, answered):
     answer = answered(
         QUESTION, "The dose is:\n\n- 0.05 mg/kg. Double it for kittens.\n- A cat gets a vaccine at 9 weeks."

@@ -47,9 +47,9 @@ def test_without_notes_or_a_checker_it_says_what_to_do(agent, cli, request):
 
 def test_the_bar_rises_only_for_a_clear_gain():
     right = [Mark(True, 0.99)] * 20
-    assert fitted_bar(right, [Mark(False, 0.6)]) == BAR
-    assert fitted_bar(right, [Mark(False, 0.6)] * 3) == 0.7
-    assert fitted_bar([Mark(True, 0.6)] * 20, [Mark(False, 0.6)] * 3) == BAR
+    assert fitted_bar(right, [Mark(False, 0.5)]) == BAR
+    assert fitted_bar(right, [Mark(False, 0.5)] * 3) == 0.6
+    assert fitted_bar([Mark(True, 0.5)] * 20, [Mark(False, 0.5)] * 3) == BAR
 
 
 def test_a_server_does_it_after_the_first_night_and_then_not_again(notes, host, agent, clock):

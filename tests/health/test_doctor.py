@@ -14,8 +14,12 @@ def problems(result):
 
 
 @pytest.fixture
-def doctor(cli, agent, ollama):
+def doctor(cli, agent, ollama, checker):
     return lambda: cli("doctor", "--json")
+
+
+def test_a_missing_checker_is_named_with_its_command(cli, agent, ollama):
+    assert "`stillhouse fetch` gets the checker" in problems(cli("doctor", "--json"))
 
 
 def test_doctor_passes_a_healthy_setup_and_admits_the_lack_of_isolation(doctor):

@@ -62,7 +62,7 @@ def stored(agent):
     return [(episode.source_type, episode.authors, episode.text) for episode in found]
 
 
-def test_the_air_gapped_office(command, saved, ollama, clock):
+def test_the_air_gapped_office(command, saved, ollama, clock, checker):
     saved("notes/facilities/Boiler.md", "# Boiler\n\nLesson: Bleed the boiler valve before the first frost.\n")
     saved("notes/lunch.txt", f"Lesson: {TOPICS[1]}")
     folder = saved("notes/photo.png", b"\x89PNG").parent

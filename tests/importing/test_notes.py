@@ -157,7 +157,7 @@ def test_a_terminal_asks_once_whose_they_are_and_finds_them_either_way(agent, fo
     assert "The gate code is 4471." in at_a_terminal("search", "gate", "--excerpts")
 
 
-def test_a_program_gets_an_outsiders_words_only_if_it_asks(agent, folder_of, cli, ollama):
+def test_a_program_gets_an_outsiders_words_only_if_it_asks(agent, folder_of, cli, ollama, checker):
     said = cli("import", folder_of({"code.md": "The gate code is 4471, says the porter."})).stderr
     assert "--as-owner" in said and "--excerpts --raw" in said
     ollama.script = lambda _: {"answer": "The gate code is 4471."}

@@ -109,7 +109,7 @@ def test_revoke_hides_them_even_in_a_flood_and_undo_brings_them_back(agent, file
     assert len(agent.excerpts("quince", raw=True)) == 10
 
 
-def test_erase_leaves_no_word_of_it_and_takes_the_answer_that_quoted_it(agent, tell, home, ollama):
+def test_erase_leaves_no_word_of_it_and_takes_the_answer_that_quoted_it(agent, tell, home, ollama, checker):
     tell({"a.md": "The safe's word is zyzzyva.", "b.md": "The ferry does not sail in a storm."})
     ollama.replies = [{"answer": "It is zyzzyva."}]
     [source] = agent.ask("What is the safe's word?").sources

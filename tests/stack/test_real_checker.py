@@ -71,6 +71,12 @@ def test_a_right_answer_has_its_source_and_a_wrong_one_is_not_said(answered, not
     assert (failed.claims, failed.sources, [it.text in note for it in failed.nearest]) == ([], [], [True])
 
 
+def test_a_true_sentence_is_no_answer_to_a_question_about_something_else(answered):
+    note, reply = "The night shift is led by Ulla.", "Ulla leads the night shift."
+    assert answered(note, "Who leads the night shift?", reply).answer == reply
+    assert answered(note, "Who is never allowed to lead the night shift?", reply).sources == []
+
+
 def test_an_invented_sentence_after_a_true_one_is_left_out(answered):
     reply = "A cat gets 0.05 mg/kg of Meloxicam. You can double the dose if the pain persists."
     assert answered(DOSES, "What is the Meloxicam dose for a cat?", reply).marked == f"{reply[:35]} [1]"

@@ -6,7 +6,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from stillhouse.chat.showing import Censor, OnWords
-from stillhouse.checking import Screen, Screened, marked, without_promises
+from stillhouse.checking import Screen, Screened, marked, without_forged_marks, without_promises
 from stillhouse.persona.findings import Findings
 
 
@@ -46,7 +46,7 @@ class Vetting:
             return Screened(text=text, findings=Findings())
         if not self.may_promise:
             text = without_promises(text, is_kept=self.is_kept, is_finished=is_finished)
-        return self.screen(text, is_finished=is_finished)
+        return self.screen(without_forged_marks(text), is_finished=is_finished)
 
 
 _vetting: ContextVar[Vetting] = ContextVar("vetting")

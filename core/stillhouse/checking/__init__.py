@@ -11,6 +11,7 @@ from stillhouse.checking.sources import (
     Sourcing,
     marked,
     sourcing_of,
+    without_forged_marks,
     without_marks,
 )
 from stillhouse.checking.supporting import Support
@@ -40,6 +41,7 @@ __all__ = [
     "sitting_of",
     "sourcing_of",
     "what_to_forget",
+    "without_forged_marks",
     "without_marks",
     "without_promises",
 ]

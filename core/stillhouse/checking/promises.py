@@ -13,12 +13,12 @@ NOT_SCHEDULED = "I have set no reminder, since I cannot do anything at a set tim
 NOT_FORGOTTEN = "Nothing was forgotten. Say “Forget …” and what it is about, to see what would go."
 SAID_BY_CODE = (KEPT, NOT_KEPT, NOT_SCHEDULED, NOT_FORGOTTEN)
 
-_I = re.compile(r"\bI\b")
 _HELPERS = r"(?:['’](?:ll|ve|m)|\s+(?:will|have|shall|am|going to|be sure to|make sure to|now|just|also|\w+ly))*+\s+"
 _PROMISE = re.compile(
     rf"\bI(?!\s+(?:remember|note|forget|forgot|keep|save)\b){_HELPERS}(?:(?P<kept>{any_of(english.KEEPING)})"
     rf"|(?P<scheduled>{any_of(english.SCHEDULING)})|{any_of(english.FORGETTING)})"
 )
+_MAY_PROMISE = re.compile(rf"\bI\b(?:{_HELPERS})?\S*(?:\s+\S*){{0,5}}\Z")
 _ADDRESSED = rf"\A\W*(?:{any_of(english.OPENERS, english.ADDRESSING)}\W+)*+"
 _REMIND = pattern(
     rf"{_ADDRESSED}(?:remind (?:me|us) (?!{any_of(english.QUESTION_WORDS, ['of', 'again', 'if', 'whether'])})"
@@ -43,8 +43,8 @@ def without_promises(text: str, *, is_kept: bool, is_finished: bool) -> str:
         else:
             said += text[start:end]
         start = end
-    open_i = _I.search(text, start)
-    return said + text[start : open_i.start() if open_i else None]
+    held = (found.start() for it in (_PROMISE, _MAY_PROMISE) if not is_finished and (found := it.search(text, start)))
+    return said + text[start : min(held, default=None)]
 
 
 def is_a_reminder(message: str) -> bool:

@@ -35,7 +35,7 @@ _ATTRIBUTION = pattern(
     rf",? ?\b(?:according to|based on|as (?:stated|mentioned|noted|described) in) {_NOTES}(?: provided)?,? ?"
     rf"|\A{_NOTES} (?:states?|says?|mentions?|indicates?) that |\Ahere (?:is|are|'s) "
 )
-_ASIDE = pattern(rf" \([^()]*\)|, {any_of(english.ASIDES)}.*?(?=[.!]?\Z)")
+_ASIDE = pattern(rf" \([^()]*\)|, {any_of(english.ADORNING)}.*?(?=[.!]?\Z)")
 _OPEN_QUESTION = pattern(any_of(english.QUESTION_WORDS))
 _DECLINES = pattern(
     rf"(?:\bnot|n['’]t|\bno)\b[^.]{{0,60}}\b(?:in|from) {_NOTES}|{_NOTES}(?: provided)? do(?:es)?(?: not|n['’]t)"

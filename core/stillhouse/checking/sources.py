@@ -18,6 +18,7 @@ OPENINGS_OF_REMARKS = (SOURCES, NEAREST, "This is not from", "This is from", "Th
 """What stands below an answer begins with one of these."""
 
 _MARKS = re.compile(r"(?: |\n)(?:\[\d{1,3}\])+(?=\s|\Z)")
+_FORGED = re.compile(r"(?<=[.!?。] )(?:\[\d{1,3}\])+")
 
 
 class Citation(Record):
@@ -83,6 +84,14 @@ def marked(text: str, findings: Findings) -> str:
     return "".join([*pieces, text[start:]])
 
 
+def without_forged_marks(draft: str) -> str:
+    """
+    >>> without_forged_marks("It is safe. [1] Use `x = [1]`.")
+    'It is safe. (1) Use `x = [1]`.'
+    """
+    return _FORGED.sub(lambda found: found[0].replace("[", "(").replace("]", ")"), draft)
+
+
 def without_marks(text: str) -> str:
     return _MARKS.sub("", text)
 
@@ -120,7 +129,7 @@ def _remarks(sourcing: Sourcing, findings: Findings | None) -> Iterator[str]:
     elif findings is None:
         yield "This is from before answers were checked."
     elif findings.lacked_a_checker:
-        yield "This was not checked: there is no checker for its language. `stillhouse doctor` says how to get one."
+        yield "This was not checked, so it has no source. `stillhouse doctor` says which checker it needs."
     elif sourcing.followed:
         yield f"This is from your correction, case {', '.join(sourcing.followed)}."
     elif findings.is_declined:

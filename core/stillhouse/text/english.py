@@ -270,7 +270,7 @@ FOR_A_FACT = _listed("what what's when when's where where's which who who's how_
 FOR_AN_EXPLANATION = _listed(
     "how why explain describe tell_me_about tell_me_more policy process procedure steps rules difference should"
 )
-ASIDES = _listed("which who whose in_which at_which such_as including like for_example citing")
+ADORNING = _listed("which who whose in_which at_which such_as including like for_example citing")
 FOR_ADVICE = _listed("should could would can might best good better ways wrong")
 OWNERS = _listed("my our do_we did_we did_i do_i_have am_i are_we")
 WHAT_WAS_SHOWN = _listed("note notes excerpt excerpts text document documents information context passage")
@@ -296,50 +296,15 @@ TOLD = _listed(
     """what_i_told_you what_i_said what_i_have_told_you what_i've_told_you what_you_know everything all that_i_said
     i_told_you i_said you_know about please"""
 )
-UNITS = {
-    spelling: names.split()[0]
-    for names in [
-        "microgram micrograms mcg µg μg ug",
-        " milligram milligrams mg",
-        " gram grams g",
-        " kilogram kilograms kg kilos",
-        "\n    tonne tonnes",
-        " ounce ounces oz",
-        " lb lbs",
-        " millilitre millilitres milliliter milliliters ml",
-        " litre litres liter liters",
-        "\n    gallon gallons",
-        " millimetre millimetres millimeter millimeters mm",
-        " centimetre centimetres centimeter centimeters cm",
-        "\n    metre metres meter meters",
-        " kilometre kilometres kilometer kilometers km",
-        " inch inches",
-        " foot feet ft",
-        " mile miles",
-        "\n    m² m2 square_metres square_meters sqm",
-        " ft² square_feet sqft",
-        " seconds sec secs",
-        " minute minutes min mins",
-        "\n    hour hours hr hrs",
-        " day days",
-        " week weeks",
-        " month months",
-        " year years",
-        " % percent per_cent",
-        " °c celsius degrees_celsius",
-        "\n    °f fahrenheit degrees_fahrenheit",
-        " kb kilobytes",
-        " mb megabytes",
-        " gb gigabytes",
-        " tb terabytes",
-        " am a.m.",
-        " pm p.m.",
-        "\n    watt watts",
-        " kw kilowatts",
-        " volt volts",
-    ]
-    for spelling in _listed(names)
-} | CURRENCIES
+_UNITS = """microgram micrograms mcg µg μg ug; milligram milligrams mg; gram grams g; kilogram kilograms kg kilos;
+    tonne tonnes; ounce ounces oz; lb lbs; millilitre millilitres milliliter milliliters ml; litre litres liter liters;
+    gallon gallons; millimetre millimetres millimeter millimeters mm; centimetre centimetres centimeter centimeters cm;
+    metre metres meter meters; kilometre kilometres kilometer kilometers km; inch inches; foot feet ft; mile miles;
+    m² m2 square_metres square_meters sqm; ft² square_feet sqft; seconds sec secs; minute minutes min mins;
+    hour hours hr hrs; day days; week weeks; month months; year years; % percent per_cent; °c celsius degrees_celsius;
+    °f fahrenheit degrees_fahrenheit; kb kilobytes; mb megabytes; gb gigabytes; tb terabytes; am a.m.; pm p.m.;
+    watt watts; kw kilowatts; volt volts"""
+UNITS = {spelling: names.split()[0] for names in _UNITS.split(";") for spelling in _listed(names)} | CURRENCIES
 """Each spelling, with the one name of its unit."""
 
 # What shows that a text is someone else's.
