@@ -87,9 +87,15 @@ def test_a_sentence_or_heading_goes_with_what_it_leans_on(office, answered):
     assert answered("How is a cat given a dose of Velcarin?", reply).answer == "A cat gets a vaccine at 9 weeks."
 
 
+def test_a_lists_item_may_be_a_title_if_it_stands_under_what_is_listed(tell, checker, answered):
+    tell({"Benefits/Sabbatical.md": "Take twelve weeks.", "Benefits/Lunch.md": "It is free.", "Fines.md": "Pay up."})
+    answer = answered("List our benefits.", "Here are the benefits:\n- Sabbatical\n- Fines\n- Lunch")
+    assert answer.marked == "Here are the benefits:\n- Sabbatical [1]\n- Lunch [2]"
+
+
 def test_a_model_cannot_write_a_mark(office, answered):
     answer = answered("Draft a note on Velcarin for a cat.", "Kittens love it. [1] The cat dose is 0.05 mg/kg.")
-    assert answer.marked == "Kittens love it. (1) The cat dose is 0.05 mg/kg. [1]"
+    assert answer.marked == "Kittens love it. The cat dose is 0.05 mg/kg. [1]"
 
 
 def test_an_invented_sentence_goes_and_the_rest_stays(office, answered):

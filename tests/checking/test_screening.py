@@ -72,12 +72,12 @@ def test_an_item_is_checked_with_its_heading():
 @pytest.mark.parametrize(
     ("message", "with_notes", "without"),
     [
-        ("What is the dose?", True, False),
-        ("wifi password", True, False),
-        ("Summarise the leave policy.", True, False),
+        ("What is the dose?", True, None),
+        ("wifi password", True, None),
+        ("Summarise the leave policy.", True, None),
         ("When is my flight?", True, True),
         ("How many desks do we have?", True, True),
-        ("What should my cat eat?", True, False),
+        ("What should my cat eat?", True, None),
         ("Can you draft an email about our leave policy?", False, False),
         ("What do you think of our leave policy?", False, False),
         ("The gate code is 4471.", False, False),

@@ -227,10 +227,11 @@ def _screen(memory: Memory, snapshot: AskSnapshot, query: Query, earlier: Earlie
     moods += ("request", "supposition") if read_message(query.text).makes_up else ()
     said = [read_message(text).said(*moods) for text in (*earlier.asked[-TURNS_CITED * 3 :], query.text)]
     grounds = [*grounds_behind(memory, [*found.evidence, *snapshot.to_read], cited), *map(Ground, filter(None, said))]
-    is_free = bool(found.choices or found.of("enclosed"))
+    is_strict = is_about_the_notes(query, are_on_the_subject=found.is_on_the_subject)
+    is_free = found.choices or found.of("enclosed") or (is_strict is None and not found.of("excerpt"))
     return Screen(
         Support(query.own_words, grounds, verdict_on, bar),
-        is_strict=not is_free and is_about_the_notes(query, are_on_the_subject=found.is_on_the_subject),
+        is_strict=False if is_free else is_strict,
         declined=fill(snapshot.task.prompts["answer-declined"]),
         own_words=[
             *scene.persona.values(),

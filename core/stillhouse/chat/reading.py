@@ -26,15 +26,19 @@ PIECES_IN_A_STEP = 4
 QUESTION_CHARACTERS = 1000
 LINES_FOR_A_SUMMARY = 2
 LEAST_ODDS = 0.15
-"""Low, since the prompt is strict. That parts the notes better than a mild prompt with a high bar."""
+SURE_ODDS = 0.9
+"""Between the two, the lines that were picked get a second look."""
+LEAST_ODDS_ALONE = 1 / 3
 
-_PROMPTS = ("read", "read-summary", "read-lines", "read-figure", "repair")
+_PROMPTS = ("read", "read-summary", "read-lines", "read-again", "read-figure", "repair")
 
 
 class Piece(Record):
     text: str
     """With its headings, and its lines numbered from 1."""
     lines: list[str]
+    header: list[str] = []
+    """Of each table among them."""
 
 
 class ReadStep(Step):
@@ -126,7 +130,8 @@ def _piece(lines: Sequence[Evidence]) -> Piece:
     for (origin, header), section in groupby(enumerate(lines, 1), lambda pair: (pair[1].origin, pair[1].header)):
         shown += [origin, *filter(None, [header]), *(f"{number}. {line.text}" for number, line in section)]
     dated = [f"{lines[0].at:%Y-%m-%d}"] if lines[0].at and lines[0].is_dated else []
-    return Piece(text="\n".join([*dated, *shown]), lines=[line.text for line in lines])
+    headers = [*dict.fromkeys(line.header for line in lines if line.header)]
+    return Piece(text="\n".join([*dated, *shown]), lines=[line.text for line in lines], header=headers)
 
 
 def _request(step: ReadStep, piece: Piece) -> str:
@@ -145,10 +150,15 @@ def _read(step: ReadStep, model: Model) -> Picks:
     return Picks(by_piece=by_piece)
 
 
+def _odds_of_belonging(request: str, chat: Chat) -> float:
+    reply, tokens = chat.choose([Section("user", request)], _Belongs, {"belongs": {"enum": [*YES_OR_NO]}})
+    return odds_of(reply.belongs, tokens, "belongs", YES_OR_NO).get("yes", 0)
+
+
 def _picks(step: ReadStep, piece: Piece, chat: Chat) -> list[Picked]:
     request = _request(step, piece)
-    reply, tokens = chat.choose([Section("user", request)], _Belongs, {"belongs": {"enum": [*YES_OR_NO]}})
-    if odds_of(reply.belongs, tokens, "belongs", YES_OR_NO).get("yes", 0) < LEAST_ODDS:
+    odds = _odds_of_belonging(request, chat)
+    if odds < LEAST_ODDS:
         return []
     so_far = Section("user", request, reply='{"belongs": "yes"}')
     numbers = range(1, len(piece.lines) + 1)
@@ -160,6 +170,12 @@ def _picks(step: ReadStep, piece: Piece, chat: Chat) -> list[Picked]:
         picked = (
             sorted(set(chat.ask([so_far, asking], _Lines, {"lines": limits}).lines).intersection(numbers)) or picked
         )
+    if odds < SURE_ODDS and not step.is_for_a_summary:
+        fence = Fence(step.task.seed)
+        lines = fence.around("\n".join([*piece.header, *(piece.lines[number - 1] for number in picked)]))
+        again = fill(step.task.prompts["read-again"], question=fence.defuse(step.question), note=lines)
+        if _odds_of_belonging(again, chat) < LEAST_ODDS_ALONE:
+            return []
     figures = {number: amounts_in(piece.lines[number - 1]) if step.needs_figures else [] for number in picked}
     for number, options in figures.items():
         if len(options) > 1:

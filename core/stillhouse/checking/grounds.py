@@ -12,12 +12,14 @@ from stillhouse.memory.excerpt import Excerpt, episode_of
 from stillhouse.memory.memory import Memory
 from stillhouse.persona.findings import Words
 from stillhouse.recall import Evidence
+from stillhouse.text.lines import cells_in
 from stillhouse.text.periods import day_of, with_dates
 from stillhouse.text.sentences import sentence_ends
-from stillhouse.text.words import stems
+from stillhouse.text.words import stems, words
 
 EPISODES_BEHIND = 8
 
+_BETWEEN_TITLES = re.compile(r"/|(?:\.\w{1,5})?(?: > |\n|\Z)")
 _LINK = re.compile(r"\[([^\[\]\n]*)\]\([^()\s]*\)")
 _EMPHASIS = re.compile(r"\*+|`+|^\s*(?:#+|[-+•>]|\d{1,3}[.)])\s+", re.MULTILINE)
 
@@ -54,6 +56,11 @@ class Ground:
         return [line for line in lines if line.stems]
 
     @cached_property
+    def titles(self) -> list[list[str]]:
+        """The words of each folder, file's name and heading."""
+        return [words(title) for title in _BETWEEN_TITLES.split(self.context)]
+
+    @cached_property
     def subject(self) -> frozenset[str]:
         return stems(f"{self.context} {self.header}")
 
@@ -83,8 +90,21 @@ def passage_of(lines: Iterable[Line], *, is_dated: bool = False) -> str:
     parts = []
     for ground, own in groupby(lines, lambda line: line.ground):
         dated = f"Written on {ground.day:%A, %-d %B %Y} ({ground.day})" if is_dated and ground.day else ""
-        parts += [ground.context, dated, ground.header, *(line.text for line in own)]
+        parts += [ground.context, dated, *(_in_sentences(ground.header, line.text) for line in own)]
     return "\n".join(filter(None, parts))
+
+
+def _in_sentences(header: str, row: str) -> str:
+    """The checker cannot count columns, and would pass any cell under any name.
+
+    >>> _in_sentences("| Drug | Dog | Cat |", "| Velcarin | 2 mg | 1 mg |")
+    'Drug: Velcarin. For Velcarin, the Dog is 2 mg. For Velcarin, the Cat is 1 mg.'
+    """
+    names, cells = cells_in(header.strip()), cells_in(row)
+    if not header or not cells or len(names) != len(cells):
+        return f"{header}\n{row}".strip()
+    said = (f"For {cells[0]}, the {name} is {cell}." for name, cell in zip(names[1:], cells[1:], strict=True) if cell)
+    return " ".join([f"{names[0]}: {cells[0]}.", *said])
 
 
 def as_prose(text: str) -> str:

@@ -19,8 +19,6 @@ from stillhouse.text.words import phrase, stems, word_count, words
 LONGEST_KEYWORDS = 4
 SHORTEST_SENTENCE = 6
 """In words. Anything shorter needs its question or its heading."""
-WORTH_CHECKING = 0.5
-"""In a draft, the share of a sentence's words that the notes must have."""
 
 _OPINION = pattern(any_of(english.FOR_AN_OPINION))
 _OWN_AFFAIRS = pattern(
@@ -48,8 +46,11 @@ class Screened(Record):
     findings: Findings
 
 
-def is_about_the_notes(query: Query, *, are_on_the_subject: bool) -> bool:
-    """Whether only what they bear out may be said. Not so for a draft, an opinion or general knowledge."""
+def is_about_the_notes(query: Query, *, are_on_the_subject: bool) -> bool | None:
+    """Whether only what they bear out may be said. Not so for a draft, an opinion or general knowledge.
+
+    None if the question does not show it.
+    """
     speech = read_message(query.text)
     if speech.quotes or speech.spans("supposition") or query.looks_back or _OPINION.search(query.text):
         return False
@@ -58,13 +59,14 @@ def is_about_the_notes(query: Query, *, are_on_the_subject: bool) -> bool:
     is_asked = bool(asked) or query.need != "fact" or (is_keywords and not query.subject_is_thin)
     if not is_asked or (asks_for_a_text(query.text) and query.need != "summary"):
         return False
-    return are_on_the_subject or bool(_OWN_AFFAIRS.search(asked))
+    return are_on_the_subject or bool(_OWN_AFFAIRS.search(asked)) or None
 
 
 @dataclass
 class Screen:
     support: Support
-    is_strict: bool
+    is_strict: bool | None
+    """With None, it is if the first sentence draws on the notes."""
     declined: str = ""
     """What is said if nothing passes."""
     own_words: Sequence[str] = ()
@@ -80,7 +82,9 @@ class Screen:
         for start, end in _sentences(draft, len(said.draft)):
             if is_finished or draft[end:].strip():
                 self._take(draft[start:end])
-        if not self.is_strict:
+        if self.is_strict is None and is_finished:
+            self._decide("")
+        if self.is_strict is False:
             return Screened(text=said.text + draft[len(said.draft) :], findings=self._findings())
         if is_finished and not said.has_an_answer:
             return self._declining()
@@ -99,19 +103,30 @@ class Screen:
         said.last = sentence.splitlines()[-1] if sentence else ""
         if _HEADING.fullmatch(sentence) or is_a_header:
             said.heading = as_prose(sentence)
+            said.waiting = "" if said.is_after_a_gap else said.waiting
+            said.is_after_a_gap = False
             is_wrong = self.is_strict and self.support.lacking(said.heading.lower())
             said.wait(piece, is_kept=not is_wrong)
-            if not self.is_strict:
+            if self.is_strict is False:
                 said.say("", None)
         elif self._claims_nothing(sentence):
             said.wait(piece)
-            if said.has_an_answer or not self.is_strict:
+            if said.has_an_answer or self.is_strict is False:
                 said.say("", None)
         else:
             self._judge(piece, sentence)
 
+    def _decide(self, sentence: str) -> None:
+        self.is_strict = bool(sentence) and (
+            bool(self._backing(sentence)[1].lines) or self.support.lends_a_figure(as_prose(sentence))
+        )
+        if not self.is_strict:
+            self._said.say("", None)
+
     def _judge(self, piece: str, sentence: str) -> None:
         said = self._said
+        if self.is_strict is None:
+            self._decide(sentence)
         if self._is_dictated(sentence):
             said.say(piece, Finding(start=0, end=0, status="unchecked"))
             return
@@ -145,7 +160,7 @@ class Screen:
         claim = self._standing_alone(sentence, prose)
         is_the_fact = self.is_strict and self.wants_one_fact and not said.has_an_answer
         is_orphaned = said.is_after_a_gap and (is_the_fact or LEANS.match(prose))
-        is_worth_it = self.is_strict or self.support.share_held(prose) >= WORTH_CHECKING
+        is_worth_it = self.is_strict or self.support.has_the_words_of(prose)
         if is_orphaned or not is_worth_it or _DECLINES.search(prose):
             return claim, Backing()
         backing = self.support.backing(sentence, claim)

@@ -18,7 +18,7 @@ OPENINGS_OF_REMARKS = (SOURCES, NEAREST, "This is not from", "This is from", "Th
 """What stands below an answer begins with one of these."""
 
 _MARKS = re.compile(r"(?: |\n)(?:\[\d{1,3}\])+(?=\s|\Z)")
-_FORGED = re.compile(r"(?<=[.!?。] )(?:\[\d{1,3}\])+")
+_FORGED = re.compile(r"(?<=[.!?。]) (?:\[\d{1,3}\])+")
 
 
 class Citation(Record):
@@ -87,9 +87,9 @@ def marked(text: str, findings: Findings) -> str:
 def without_forged_marks(draft: str) -> str:
     """
     >>> without_forged_marks("It is safe. [1] Use `x = [1]`.")
-    'It is safe. (1) Use `x = [1]`.'
+    'It is safe. Use `x = [1]`.'
     """
-    return _FORGED.sub(lambda found: found[0].replace("[", "(").replace("]", ")"), draft)
+    return _FORGED.sub("", draft)
 
 
 def without_marks(text: str) -> str:

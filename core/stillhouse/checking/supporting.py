@@ -45,6 +45,9 @@ class Support:
 
     def backing(self, sentence: str, claim: str) -> Backing:
         """`claim` is the sentence with what it leans on, so that it can stand alone."""
+        titled = self._titled(sentence, claim)
+        if titled:
+            return Backing(titled, 1)
         best = Backing()
         for lines in self._candidates(claim):
             passage = passage_of(lines, is_dated=has_a_date(claim))
@@ -69,10 +72,15 @@ class Support:
         """Its details that are in none of the grounds."""
         return lacking_in(passage_of(self._lines, is_dated=has_a_date(sentence)), sentence, self.question)
 
-    def share_held(self, text: str) -> float:
-        """Of its words, how many the nearest lines have."""
+    def has_the_words_of(self, text: str) -> bool:
+        """Whether the nearest lines have half of them."""
         wanted = stems(text)
-        return len(wanted & stems(passage_of(self.cover(text)))) / len(wanted) if wanted else 0
+        return bool(wanted) and len(wanted & stems(passage_of(self.cover(text)))) * 2 >= len(wanted)
+
+    def lends_a_figure(self, text: str) -> bool:
+        """Rightly or wrongly."""
+        held = {it.value for line in self.cover(text) for it in figures_in(line.text) if not it.is_in_words}
+        return self.has_the_words_of(text) and any(it.value in held for it in figures_in(text))
 
     def against(self, claim: str, lines: Sequence[Line]) -> list[Line]:
         """The checker takes another subject for a contradiction, so the words have to show that it is the same."""
@@ -84,7 +92,7 @@ class Support:
             line
             for line in others
             if subject and subject <= line.stems | line.ground.subject
-            if len(said & line.stems) >= SAME_SUBJECT * min(len(said), len(line.stems) - len(figures_in(line.text)))
+            if len(said & line.stems) >= int(SAME_SUBJECT * min(len(said), sum(map(str.isalpha, line.stems))))
         ]
         verdicts = ((line, self._verdict(passage_of([line]), claim)) for line in alike[:MOST_LINES])
         return [line for line, verdict in verdicts if verdict and verdict.contradicts >= SURELY_CONTRADICTS][:1]
@@ -115,6 +123,12 @@ class Support:
     @cached_property
     def _lines(self) -> list[Line]:
         return [line for ground in self.grounds for line in ground.lines]
+
+    def _titled(self, sentence: str, claim: str) -> list[Line]:
+        """A list's item may be a note's title or heading, if that stands under what the list is of."""
+        item = words(as_prose(sentence))
+        grounds = (it for it in self.grounds if item in it.titles and subject_of(claim) <= it.subject)
+        return next((ground.lines[:1] for ground in grounds if "#" in ground.id and ground.lines), [])
 
     def _candidates(self, claim: str) -> Iterator[Sequence[Line]]:
         """The nearest lines, and then all of their excerpt. Words do not find those of another language."""
