@@ -93,6 +93,11 @@ def test_a_lists_item_may_be_a_title_if_it_stands_under_what_is_listed(tell, che
     assert answer.marked == "Here are the benefits:\n- Sabbatical [1]\n- Lunch [2]"
 
 
+def test_a_lists_numbers_are_no_figures(office, answered):
+    reply = "1. The dose of Velcarin for a cat is 0.05 mg/kg.\n2. A cat gets a vaccine at 9 weeks."
+    assert answered("How is a cat given a dose of Velcarin?", reply).answer == reply
+
+
 def test_a_model_cannot_write_a_mark(office, answered):
     answer = answered("Draft a note on Velcarin for a cat.", "Kittens love it. [1] The cat dose is 0.05 mg/kg.")
     assert answer.marked == "Kittens love it. The cat dose is 0.05 mg/kg. [1]"

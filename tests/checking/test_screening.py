@@ -65,8 +65,8 @@ def test_a_block_of_code_is_one_claim_and_its_mark_stays_outside():
 
 def test_an_item_is_checked_with_its_heading():
     checker = WordChecker()
-    Screen(Support("", [NOTE], checker.verdict, BAR), is_strict=True)("Safe for cats:\n- Oven")
-    assert checker.asked[0][1] == "Safe for cats: Oven"
+    Screen(Support("", [NOTE], checker.verdict, BAR), is_strict=True)("Safe:\n- Oven")
+    assert checker.asked[0][1] == "Safe: Oven"
 
 
 @pytest.mark.parametrize(

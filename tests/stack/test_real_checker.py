@@ -83,6 +83,11 @@ def test_a_true_sentence_is_no_answer_to_a_question_about_something_else(answere
     assert answered(note, "Who is never allowed to lead the night shift?", reply).sources == []
 
 
+def test_what_is_true_but_in_no_note_has_no_source(answered):
+    reply = "An earthquake can cause landslides, fires, floods and tsunamis."
+    assert answered("Not all earthquakes cause tsunamis.", "What can an earthquake cause?", reply).sources == []
+
+
 def test_an_invented_sentence_after_a_true_one_is_left_out(answered):
     reply = "A cat gets 0.05 mg/kg of Meloxicam. You can double the dose if the pain persists."
     assert answered(DOSES, "What is the Meloxicam dose for a cat?", reply).marked == f"{reply[:35]} [1]"

@@ -8,7 +8,7 @@ from stillhouse.store.database import Database
 from stillhouse.store.records import digest
 from stillhouse.store.shelf import Shelf, Shelved
 
-BAR = 0.3
+BAR = 0.4
 """How likely the checker must find it that a sentence follows, until a bar has been fitted."""
 
 

@@ -31,6 +31,7 @@ _ADDRESS = re.compile(
     r"\b(?:https?://[^\s<>()\[\]`\"]{1,300}|(?:[\w.+-]{1,64}@)?(?:[a-z\d-]{1,63}\.){1,6}[a-z]{2,12}\b(?:/[\w./-]{0,300})?)"
 )
 _NAME = re.compile(r"(?<=[\w,;] )[A-Z][^\W\d_]+")
+_ITEMS_NUMBER = re.compile(r"\A[\s*#]*\d{1,3}[.)]\s")
 _QUOTATION = re.compile(r'["“«„]([^"“”«»„\n]{1,500})["”»“]')
 _DATE = re.compile(rf"\b(?:19|20)\d\d\b|{any_of(map(str.title, (*english.MONTHS, *english.WEEKDAYS)))}")
 
@@ -77,7 +78,7 @@ def has_a_date(text: str) -> bool:
 def lacking_in(passage: str, sentence: str, question: str) -> list[str]:
     """The sentence's details that the passage does not have. The checker judges what it does with the question's."""
     addresses = [it.rstrip(".,;:!?/") for it in _ADDRESS.findall(sentence) if it.count(".") != len(it) // 2]
-    rest = _ADDRESS.sub(" ", sentence)
+    rest = _ADDRESS.sub(" ", _ITEMS_NUMBER.sub("", sentence))
     known = f"{passage}\n{question}"
     return [
         *(it for it in addresses if it.casefold().partition("://")[2 if "://" in it else 0] not in known.casefold()),

@@ -19,6 +19,8 @@ from stillhouse.text.words import phrase, stems, word_count, words
 LONGEST_KEYWORDS = 4
 SHORTEST_SENTENCE = 6
 """In words. Anything shorter needs its question or its heading."""
+ODDS_OF_A_BARE_ANSWER = 0.6
+"""Code has nothing to check in a "Yes", so the checker has to be surer."""
 
 _OPINION = pattern(any_of(english.FOR_AN_OPINION))
 _OWN_AFFAIRS = pattern(
@@ -34,6 +36,7 @@ _ATTRIBUTION = pattern(
     rf"|\A{_NOTES} (?:states?|says?|mentions?|indicates?) that |\Ahere (?:is|are|'s) "
 )
 _ASIDE = pattern(rf" \([^()]*\)|, {any_of(english.ADORNING)}.*?(?=[.!]?\Z)")
+_COURTESY = pattern(any_of(english.COURTESIES))
 _OPEN_QUESTION = pattern(any_of(english.QUESTION_WORDS))
 _DECLINES = pattern(
     rf"(?:\bnot|n['’]t|\bno)\b[^.]{{0,60}}\b(?:in|from) {_NOTES}|{_NOTES}(?: provided)? do(?:es)?(?: not|n['’]t)"
@@ -164,6 +167,8 @@ class Screen:
         if is_orphaned or not is_worth_it or _DECLINES.search(prose):
             return claim, Backing()
         backing = self.support.backing(sentence, claim)
+        if _is_yes_or_no(prose) and backing.lines and (backing.odds or 0) < ODDS_OF_A_BARE_ANSWER:
+            return claim, Backing()
         # To "Is it 5?", "No, 6" is an answer.
         is_doubted = is_the_fact and backing.lines and _OPEN_QUESTION.search(self.support.question)
         return claim, Backing() if is_doubted and self.support.belies_the_question(prose, backing.lines) else backing
@@ -182,14 +187,13 @@ class Screen:
         return f"{self.support.question} {prose}" if self.is_strict else prose
 
     def _claims_nothing(self, sentence: str) -> bool:
-        is_a_courtesy = not subject_of(sentence) - stems(" ".join(english.COURTESIES))
+        is_a_courtesy = bool(_COURTESY.search(sentence)) and not subject_of(_COURTESY.sub("", sentence))
         is_an_answer = not self._said.has_an_answer and not {"yes", "no"}.isdisjoint(words(sentence))
         return (is_a_courtesy and not is_an_answer) or (is_question(sentence) and not self.support.lacking(sentence))
 
     def _is_dictated(self, sentence: str) -> bool:
         """Such as a label, or a closing line."""
-        is_yes_or_no = words(sentence) in (["yes"], ["no"])
-        return not is_yes_or_no and any(phrase(sentence) in phrase(text) for text in self.own_words)
+        return not _is_yes_or_no(sentence) and any(phrase(sentence) in phrase(text) for text in self.own_words)
 
     @property
     def _has_notes(self) -> bool:
@@ -243,6 +247,10 @@ class _Said:
             start = len(self.text) - len(piece.strip())
             lacking = tuple((start + first, start + last) for first, last in finding.lacking)
             self.findings.append(finding.model_copy(update={"start": start, "end": len(self.text), "lacking": lacking}))
+
+
+def _is_yes_or_no(sentence: str) -> bool:
+    return words(sentence) in (["yes"], ["no"])
 
 
 def _sentences(draft: str, start: int) -> Iterator[tuple[int, int]]:

@@ -11,6 +11,7 @@ from stillhouse.checking.details import figures_in, has_a_date, lacking_in
 from stillhouse.checking.grounds import Ground, Line, as_prose, passage_of
 from stillhouse.recall import subject_of
 from stillhouse.text.english import LEANING, any_of, pattern
+from stillhouse.text.languages import is_english
 from stillhouse.text.words import stems, words
 
 MOST_LINES = 4
@@ -51,7 +52,8 @@ class Support:
         best = Backing()
         for lines in self._candidates(claim):
             passage = passage_of(lines, is_dated=has_a_date(claim))
-            if not lacking_in(self._around(lines, claim), sentence, self.question):
+            around = self._around(lines, claim)
+            if _is_about(around, claim) and not lacking_in(around, sentence, self.question):
                 is_copied = len(lines) == 1 and words(claim) == words(as_prose(lines[0].text))
                 verdict = Verdict(1, 0) if is_copied else self._verdict(passage, claim)
                 if verdict is None:
@@ -151,6 +153,13 @@ class Support:
         if pair not in self._verdicts:
             self._verdicts[pair] = self.judge(*pair)
         return self._verdicts[pair]
+
+
+def _is_about(text: str, claim: str) -> bool:
+    """Given a text that only touches its subject, the checker passes a claim that it knows to be true or likely."""
+    subject = subject_of(claim)
+    has_its_words = len(subject & stems(text)) * 2 >= max(len(subject), 1)
+    return has_its_words or not (is_english(text) and is_english(claim))
 
 
 def _before(line: Line) -> list[Line]:

@@ -280,7 +280,9 @@ DECLINING = _listed(
 )
 LEANING = _listed("it its he his him she her they their them this these those that such both then also")
 """With one of these near its start, a sentence needs the one before it."""
-COURTESIES = _listed("certainly course absolutely happy glad help helps hope let further questions feel free ask here")
+COURTESIES = _listed(
+    "sure certainly course absolutely happy glad help helps hope let further question questions feel free ask here"
+)
 KEEPING = _listed(
     """remember remembered memorised memorized noted note_that note_it note_this make_a_note made_a_note save_that
     save_it save_this saved stored recorded keep_that_in_mind keep_it_in_mind keep_this_in_mind keep_in_mind
