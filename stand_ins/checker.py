@@ -3,6 +3,7 @@
 from stillhouse.backends import checker
 from stillhouse.backends.checker import Verdict
 from stillhouse.backends.fetched import CHECKER, fetched_models
+from stillhouse.health import doctor
 from stillhouse.text.sentences import sentences
 from stillhouse.text.words import stems
 
@@ -25,5 +26,6 @@ def install(monkeypatch):
     folder.mkdir(parents=True)
     (folder / checker.WEIGHTS_FILE).touch()
     real = checker.checker_in
-    monkeypatch.setattr(checker, "checker_in", lambda place: stand_in if place == folder else real(place))
+    for module in (checker, doctor):
+        monkeypatch.setattr(module, "checker_in", lambda place: stand_in if place == folder else real(place))
     return stand_in

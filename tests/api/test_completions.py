@@ -299,7 +299,7 @@ def test_an_answer_from_a_correction_says_so_but_not_to_the_model(say, ollama, v
     history = say("Which gate takes the sugar?")
     assert history[-1]["content"].startswith("The north gate.\n\n---\nThis is from your correction, case ep-")
     talk = agent._workspace.database.value("SELECT conversation FROM actions ORDER BY rowid DESC")
-    assert "This is from your correction." in visitor.open(f"/chat/{talk}").text
+    assert "This is from your correction, case" in visitor.open(f"/chat/{talk}").text
     say("Thanks.", history)
     assert "from your correction" not in prompt_of(ollama.chats[-1])
 

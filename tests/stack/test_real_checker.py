@@ -63,7 +63,7 @@ def answered(agent, ollama, tell):
         (
             "The studio has 80 seats.",
             "How big is the studio?",
-            "The studio seats 80.",
+            "There are 80 seats in the studio.",
             "The studio is 80 square metres.",
         ),
         ("The starting salary is $70k.", "What is the starting salary?", "It is $70,000.", "It is $70."),

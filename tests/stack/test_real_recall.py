@@ -47,5 +47,7 @@ def test_what_bears_on_a_message_is_shown_and_nothing_else(embedder, real_url, o
             assert word in prompt_of(chat.chats[-1])
         assert len(agent.ask("I am still waiting for my new card").cases) == 1
         assert agent.ask("My guitar's low string sounds flat. How do I tune it?").skills == ["tune-a-guitar"]
-        for answer in map(agent.ask, UNRELATED):
-            assert (answer.recalled, answer.cases, "tune-a-guitar" in answer.skills) == ([], [], False)
+        answers = list(map(agent.ask, UNRELATED))
+        assert [answer for answer in answers if answer.cases or "tune-a-guitar" in answer.skills] == []
+        # The gate is set to let in one unrelated passage in a hundred, and these are 18 pairs.
+        assert sum(len(answer.recalled) for answer in answers) <= 1

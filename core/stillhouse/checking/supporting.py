@@ -53,8 +53,8 @@ class Support:
         for lines in self._candidates(claim):
             passage = passage_of(lines, is_dated=has_a_date(claim))
             around = self._around(lines, claim)
-            if _is_about(around, claim) and not lacking_in(around, sentence, self.question):
-                is_copied = len(lines) == 1 and words(claim) == words(as_prose(lines[0].text))
+            is_copied = len(lines) == 1 and words(claim) == words(as_prose(lines[0].text))
+            if (is_copied or _is_about(around, claim)) and not lacking_in(around, sentence, self.question):
                 verdict = Verdict(1, 0) if is_copied else self._verdict(passage, claim)
                 if verdict is None:
                     return Backing(odds=None)
