@@ -45,7 +45,7 @@ def open_webui(program, folder, ollama_url, chat_url):
         "DATA_DIR": str(folder),
         "OFFLINE_MODE": "true",
         "ENABLE_PERSISTENT_CONFIG": "false",  # The servers' ports change from run to run.
-        "OLLAMA_BASE_URL": ollama_url,
+        "ENABLE_OLLAMA_API": "false",  # Ollama has a model of the same name, and would be preferred to `chat_url`.
         "OPENAI_API_BASE_URL": chat_url,
         "RAG_EMBEDDING_ENGINE": "ollama",
         "RAG_OLLAMA_BASE_URL": ollama_url,
