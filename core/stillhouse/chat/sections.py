@@ -152,6 +152,9 @@ def _outsiders_request(scene: Scene, persona: Persona, prompts: dict[str, str], 
         yield Section("user", fill(prompts["outward-thread"], text=fence.around(said)), priority)
     request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
     yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))
+    orders = "\n".join(f"- {rule.text}" for rule in persona.rules if rule.repeat)
+    if orders:
+        yield Section("user", fill(prompts["outward-rules"], rules=orders))
 
 
 def exchange_text(turn: Exchange, scene: Scene, prompts: dict[str, str], fence: Fence) -> str:
