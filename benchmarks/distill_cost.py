@@ -39,7 +39,7 @@ def main():
         with Agent.open(Agent.init(folder, environment=environment), environment=environment) as agent:
             agent.import_paths(*filter(None, [arguments.knowledge, arguments.episodes]))
             report = agent.distill()
-            calls, server.requests = server.calls, []
+            calls, server.requests = server.chats, []
             agent.distill()
         sent, texts = "".join(map(prompt_of, calls)), texts_in(arguments.episodes)
         counter = TokenCounter()

@@ -136,6 +136,7 @@ def main():
             def ask_theirs(messages):
                 files = [{"type": "collection", "id": collection}]
                 body = {"model": reference.name, "messages": messages, "files": files, "temperature": 0}
+                body["max_tokens"] = 400  # It sets no limit, and the model now and then loops.
                 reply = client.post("/api/chat/completions", json=body).raise_for_status()
                 return reply.json()["choices"][0]["message"]["content"]
 

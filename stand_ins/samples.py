@@ -50,6 +50,10 @@ def teachings(count):
     return [teaching(TOPICS[number], f"author{number}", minute=number) for number in range(count)]
 
 
+def so_many_words(count, seed):
+    return " ".join(prose(count * 12, seed).split()[:count]).rstrip(".") + "."
+
+
 def prose(characters, seed=0):
     """Sentences of made-up words, of about that length."""
     rng, sentences, length = random.Random(seed), [], 0

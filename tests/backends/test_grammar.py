@@ -50,7 +50,7 @@ def reply_to(schema):
 
 
 def sent(ollama):
-    return list({json.dumps(chat["format"]): chat["format"] for chat in ollama.calls if "format" in chat}.values())
+    return list({json.dumps(chat["format"]): chat["format"] for chat in ollama.chats if "format" in chat}.values())
 
 
 def fields_in(schemas):

@@ -29,7 +29,7 @@ def test_kill_9_then_distill_repeats_no_finished_call_and_learns_the_same(ollama
         agent.import_paths(file_of(*teachings(8)))
     with Agent.open(shutil.copytree(home, tmp_path / "unbroken")) as unbroken:
         unbroken.distill()
-    unbroken_calls, ollama.requests = ollama.calls, []
+    unbroken_calls, ollama.requests = ollama.chats, []
 
     def kill():
         process.kill()
@@ -49,7 +49,7 @@ def test_kill_9_then_distill_repeats_no_finished_call_and_learns_the_same(ollama
         report = agent.distill()
 
     finished = 5 if moment == "during a call" else 6
-    assert ollama.calls == unbroken_calls[finished:]
+    assert ollama.chats == unbroken_calls[finished:]
     assert (report.resumed, report.calls_reused, report.episodes) == (report.run_id, finished, 4)
     assert patterns_in(home) == patterns_in(tmp_path / "unbroken")
     assert len(patterns_in(home)) == 8

@@ -256,7 +256,8 @@ def name_a_taste(drafter: Drafter, contrast: Contrast) -> Sequence[ProposalDraft
         bad, good = ([_does(drafter, order, pair[side]) for pair in unseen] for side in (0, 1))
         if habits.chance_of_split(good, bad) > FALSE_ALARMS:
             return [Objection(name="not_borne_out")]
-        reason = f"By the model's reading, {sum(good)} of {len(good)} texts that you liked do this, and {sum(bad)} of {len(bad)} others."
+        counts = f"{sum(good)} of {len(good)} texts that you liked do this, and {sum(bad)} of {len(bad)} others"
+        reason = f"By the model's reading, {counts}."
     name = name_from(" ".join([NAMES[contrast.kind], *words(order)]))
     if name is None or f"rules/{name}.md" in drafter.persona.texts:
         return [Objection(name="like_existing")]

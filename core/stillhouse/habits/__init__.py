@@ -1,15 +1,15 @@
 """What the agent's texts have in common, and which of that the owner and the audience reward.
 
-`texts` gathers them with their outcomes, `traits` lists what may differ between them, and `contrasts` and `tics` find
-what does. `complaints` reads what the owner asked for, and `effects` says whether an approved change did any good.
+`texts` gathers them with their outcomes, `traits` lists what may differ between them, and `contrasts` and `stock_phrases`
+find what does. `complaints` reads what the owner asked for, and `since` says whether an approval did any good.
 """
 
 from stillhouse.habits.complaints import COMPLAINTS, OTHER, Wish, ask_of, read_complaints, standing_orders, wishes_in
 from stillhouse.habits.contrasts import Finding, audience_findings, best_form, occasions, owner_findings
-from stillhouse.habits.effects import Effect, effects
 from stillhouse.habits.odds import chance_of_split
+from stillhouse.habits.since import Effect, effects
+from stillhouse.habits.stock_phrases import tics
 from stillhouse.habits.texts import NAMES, Text, by_kind, texts_of
-from stillhouse.habits.tics import tics
 from stillhouse.habits.traits import trait_for
 
 __all__ = [

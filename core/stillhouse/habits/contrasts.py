@@ -188,7 +188,7 @@ def best_form(texts: Sequence[str], scores: Sequence[float]) -> Check | None:
 
 def _best(traits: Sequence[Trait], texts: Sequence[str], scores: Sequence[float]) -> Trait | None:
     margins, _, chances = shuffled([[*map(trait.check.is_kept_by, texts)] for trait in traits], scores)
-    best = max(range(len(traits)), key=lambda row: round(margins[row], 6), default=None)
+    best = max(range(len(traits)), key=lambda row: round(float(margins[row]), 6), default=None)
     return traits[best] if best is not None and chances[best] <= FALSE_ALARMS else None
 
 

@@ -99,7 +99,7 @@ class Proposal(ProposalSummary):
                 "Approving it makes these words public."
             )
         if self.wants_to_be_public:
-            return "It came from something private, such as your reasons. It has no effect unless you approve it as public."
+            return "It came from something private, such as your reasons. It takes effect only if approved as public."
         if self.is_public:
             return "Public: all that it came from is public, so it will also apply to public texts."
         loss = f" Otherwise they go without {', '.join(self.public_files)} from then on." if self.public_files else ""

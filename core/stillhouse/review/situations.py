@@ -1,4 +1,4 @@
-"""What a proposal is tried on: outcomes and cases that it was not drawn from or, failing those, what was lately said."""
+"""What a proposal is tried on: outcomes and cases that it was not drawn from, or else what was lately said."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

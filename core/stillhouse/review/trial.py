@@ -26,7 +26,7 @@ class Situation(Record):
     written: str = ""
     """The real draft, if the character was then as it is without the change. It need not be written again."""
     measured: list[tuple[Check, bool]] | None = None
-    """For a rule that code has found: its check, and whether the owner wanted it kept here. Empty if they did not mind."""
+    """For a rule that code has found: its check, to be kept. Empty if the owner did not mind a breach here."""
     rivals: list[str] = []
     """The short answers that the owner wants for other messages. As hashes, since those cases may be erased."""
 

@@ -40,7 +40,7 @@ def try_proposal(workspace: Workspace, proposal_id: str, progress: Progress, *, 
 
 
 def try_new(workspace: Workspace, progress: Progress) -> None:
-    """Try each proposal that has no tally yet, on cases and outcomes. With none that it touches, no chat call is made."""
+    """Try each proposal that has no tally yet. With no case or outcome that it touches, no chat call is made."""
     for proposal_id in _pending(workspace.memory):
         if not TRIED.get(workspace.database, proposal_id):
             with suppress(Conflict):  # It was decided meanwhile.

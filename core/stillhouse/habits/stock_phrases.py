@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
 from stillhouse.habits.contrasts import Finding
 from stillhouse.habits.texts import Text
@@ -50,5 +51,4 @@ def tics(texts: Sequence[Text], wanted: Sequence[str]) -> Finding | None:
 
 
 def _pairs(phrase: str) -> set[tuple[str, str]]:
-    found = phrase.split()
-    return set(zip(found, found[1:], strict=False))
+    return set(pairwise(phrase.split()))
