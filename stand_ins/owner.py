@@ -44,6 +44,12 @@ def with_a_question(text, _):
     return f"{text} {questions[len(text) % len(questions)]}"
 
 
+def with_an_example(text, _):
+    lead = ("For example", "For instance")[len(text) % 2]
+    cases = ("a backup can be empty", "a deploy may stall", "notes go stale", "logs fill the disk", "caches lie")
+    return f"{text} {lead}, {cases[len(text) % len(cases)]}."
+
+
 FIRST_PERSON = r"\b(?:I|[Mm]y|[Mm]e)\b"
 YOU = r"(?i)\byour?\b"
 AN_EXAMPLE = r"(?i)for (?:example|instance)"
@@ -87,7 +93,7 @@ TASTES = {
     ),
     "an example": Taste(
         lambda text, _: re.search(AN_EXAMPLE, text),
-        lambda text, _: f"{text} For example, a {('backup', 'deploy', 'handover')[len(text) % 3]} can fail that way.",
+        with_an_example,
         "Too abstract, show a case.|Needs an example.|Illustrate it with something real.|Give a for-instance.",
     ),
     "their name": Taste(

@@ -44,8 +44,9 @@ def last_prompt(ollama):
 
 
 def test_thirty_decisions_and_a_night_teach_the_owners_tastes(life, ollama):
-    ollama.script = Writer(0)
     owner = Owner(("under 45 words", "closing question"), 0)
+    wanted = zip(owner.tastes, ("be shorter", "end with a question"), strict=True)
+    ollama.script = reading(Writer(0), {said: asks for taste, asks in wanted for said in taste.complaints.split("|")})
     for _ in range(30):
         owner.decide(life.api, life.draft())
         life.clock.advance(hours=2)

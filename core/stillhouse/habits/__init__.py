@@ -1,6 +1,6 @@
 """What the agent's texts have in common, and which of that the owner and the audience reward.
 
-`texts` gathers them with their outcomes, `traits` lists what may differ between them, and `contrasts` and `stock_phrases`
+`texts` gathers them with their outcomes, and `traits` lists what may differ. `contrasts` and `stock_phrases`
 find what does. `complaints` reads what the owner asked for, and `since` says whether an approval did any good.
 """
 

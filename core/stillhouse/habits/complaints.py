@@ -20,8 +20,9 @@ from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, digest
 from stillhouse.store.shelf import Shelf, Shelved
-from stillhouse.text.english import ONE_TO_TWELVE
+from stillhouse.text.english import ONE_TO_TWELVE, REFUSING
 from stillhouse.text.sentences import excerpt, sentences
+from stillhouse.text.words import telling_terms, words
 from stillhouse.workspace import Workspace
 
 OTHER = "other"
@@ -157,9 +158,10 @@ def _read(snapshot: ComplaintsSnapshot, context: RunContext) -> ComplaintsRead:
 
 
 def _parts(said: str) -> Iterator[str]:
-    """One reason may ask for several things."""
+    """One reason may ask for several things, and a bare "No." asks for none."""
     parts = [part for sentence in sentences(said) for part in _PARTS.split(sentence)]
-    return (excerpt(part, PART_CHARACTERS) for part in parts[:MOST_PARTS])
+    saying_why = [part for part in parts if telling_terms(part).difference(REFUSING) or len(words(part)) > 3]
+    return (excerpt(part, PART_CHARACTERS) for part in saying_why[:MOST_PARTS])
 
 
 def _with_its_number(part: str, trait: str) -> Wish:

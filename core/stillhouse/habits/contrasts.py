@@ -18,8 +18,9 @@ FALSE_ALARMS = 0.01
 """For one search among many traits. A night makes a few of them."""
 IF_NAMED = 0.05
 """Enough for a trait that was named beforehand."""
-FEWEST_COMPLAINTS = 2
+FEWEST_IN_SUPPORT = 2
 ADDED_BY_CHANCE = 0.25
+USUALLY = 0.8
 MOST_FINDINGS = 5
 
 
@@ -92,14 +93,25 @@ def _complained_of(name: str, texts: Sequence[Text], wishes: Mapping[str, Sequen
 
 
 def _fitted(name: str, texts: Sequence[Text], faulted: Sequence[Text]) -> Trait:
-    """With the number that agrees with the most decisions, and of two such the stricter."""
+    """With the strictest number that agrees with the decisions. Beside edits, one stray approval does not move it."""
     liked = _liked(texts)
+    versions = [text.version for text in texts if text.version]
     disliked = [text.words for text in _disliked(texts)]
-
-    def agreement(trait: Trait) -> int:
-        return sum(map(trait.check.is_kept_by, liked)) - sum(map(trait.check.is_kept_by, disliked))
-
-    return max(cuts_for(name, liked, [text.words for text in faulted]), key=agreement)
+    agreement = {
+        trait: sum(map(trait.check.is_kept_by, [*liked, *versions])) - sum(map(trait.check.is_kept_by, disliked))
+        for trait in cuts_for(name, liked, [text.words for text in faulted])
+    }
+    trait = next(trait for trait in agreement if agreement[trait] >= max(agreement.values()) - bool(versions))
+    if name != "max_words" or len(versions) < FEWEST_USES:
+        return trait
+    # An owner who nearly always stops at the same sentence or paragraph is counting those.
+    check = trait.check
+    for unit in ("sentences", "paragraphs"):
+        sizes = [int(style_of(version).sizes[unit]) for version in versions]
+        ceiling = trait_for(f"max_{unit}", max(sizes))
+        if ceiling and sizes.count(max(sizes)) >= USUALLY * len(sizes) and not all(map(ceiling.is_kept_by, disliked)):
+            check = check.joined(ceiling)
+    return Trait(name, check)
 
 
 def _asked_for(texts: Sequence[Text], wishes: Mapping[str, Sequence[Wish]]) -> list[Trait]:
@@ -114,7 +126,7 @@ def _asked_for(texts: Sequence[Text], wishes: Mapping[str, Sequence[Wish]]) -> l
         complaints = [text for text in faulted if not trait.check.is_kept_by(text.words)]
         support = {text.id for text in texts if text in complaints or _mended(trait.check, text)}
         tolerated = sum(not trait.check.is_kept_by(words) for words in _liked(texts))
-        is_clear = len(complaints) >= FEWEST_COMPLAINTS or (complaints and _alone(trait, texts) <= IF_NAMED)
+        is_clear = complaints and (len(support) >= FEWEST_IN_SUPPORT or _alone(trait, texts) <= IF_NAMED)
         if is_clear and len(support) > tolerated:
             found.append(trait)
     return found
@@ -122,7 +134,7 @@ def _asked_for(texts: Sequence[Text], wishes: Mapping[str, Sequence[Wish]]) -> l
 
 def _alone(trait: Trait, texts: Sequence[Text]) -> float:
     has = [trait.check.is_kept_by(text.words) for text in texts]
-    return min(shuffled([has], [text.decision == "kept" for text in texts])[1][0], _chance_of_edits(trait, texts))
+    return float(shuffled([has], [text.decision == "kept" for text in texts])[1][0])
 
 
 def _from_edits(texts: Sequence[Text], known: Sequence[Trait]) -> list[Trait]:
@@ -201,7 +213,8 @@ def _distinct(traits: Sequence[Trait]) -> list[Trait]:
         check = trait.check
         is_positive = check.required or check.required_phrase or check.min_words
         follows_a_formula = is_positive and any(map(check.is_kept_by, formulas))
-        return bool(follows_a_formula) or any(name in by_name for name in _IMPLIED_BY.get(trait.name, ()))
+        is_part = any(it.name != trait.name and it.check.joined(check) == it.check for it in traits)
+        return bool(follows_a_formula) or is_part or any(name in by_name for name in _IMPLIED_BY.get(trait.name, ()))
 
     return [trait for trait in traits if by_name[trait.name] is trait and not is_implied(trait)]
 
@@ -211,7 +224,7 @@ _IMPLIED_BY = {
     "no_closing_question": ("no_question",),
     "no_opening_question": ("no_question",),
     "max_questions": ("no_question",),
-    "max_paragraphs": ("max_words", "max_sentences"),
+    "max_paragraphs": ("max_sentences",),
 }
 
 

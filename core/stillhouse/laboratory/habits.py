@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
+from statistics import median
 
-from stillhouse.chat import Actions
 from stillhouse.habits import Text, best_form, by_kind, texts_of
 from stillhouse.memory.memory import Memory
 from stillhouse.persona.rules import PUBLIC_KINDS, TextKind
@@ -35,22 +35,26 @@ class Deed:
 
 def deeds(memory: Memory, since: datetime | None) -> list[Deed]:
     """Oldest first. A habit is a kind of text, parted by whichever measure bears most on how it fared."""
-    verdicts = Actions(memory.database).verdicts()
-
-    def outcome_of(text: Text) -> Reaction:
-        if text.id in verdicts:
-            return Reaction.GOOD if verdicts[text.id] else Reaction.BAD
-        return Reaction.GOOD if text.repliers else Reaction.QUIET
-
     # An answer that the owner did not rate says nothing, whereas silence in public does.
-    texts = [
-        it for it in texts_of(memory, since) if it.id in verdicts or (it.kind in PUBLIC_KINDS and it.points is not None)
-    ]
+    texts = [it for it in texts_of(memory, since) if it.points is not None or _is_judged(it)]
     found: list[tuple[Text, Deed]] = []
     for of_a_kind in by_kind(texts).values():
-        outcomes = list(map(outcome_of, of_a_kind))
+        usual = median([text.points for text in of_a_kind if text.points is not None] or [0])
+        outcomes = [_reaction(text, usual) for text in of_a_kind]
         found += zip(of_a_kind, map(Deed, _habits(of_a_kind, outcomes), outcomes), strict=True)
     return [deed for _, deed in sorted(found, key=lambda pair: pair[0].at)]
+
+
+def _is_judged(text: Text) -> bool:
+    """To let a draft go out is routine, and no praise."""
+    return bool(text.decision) and (text.decision != "kept" or text.kind not in PUBLIC_KINDS)
+
+
+def _reaction(text: Text, usual: float) -> Reaction:
+    if _is_judged(text):
+        return Reaction.GOOD if text.decision == "kept" else Reaction.BAD
+    points = text.points or 0
+    return Reaction.BAD if points < 0 else Reaction.GOOD if points >= max(usual, 1) else Reaction.QUIET
 
 
 def _habits(texts: Sequence[Text], outcomes: Sequence[Reaction]) -> list[str]:

@@ -83,7 +83,7 @@ class Check(Table):
         for verb, found in phrases.items():
             joint = '" or "' if verb.startswith("never") else '" and "'
             said += [f'{verb} "{joint.join(found)}"'] if found else []
-        return ", and ".join(said)
+        return ", and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
 
     def joined(self, other: "Check") -> "Check":
         """A check that only what keeps both can keep."""

@@ -17,14 +17,14 @@ def verdict_on(
     case: Case | None,
     scenes: Sequence[Scene],
     rivals: Collection[str] = (),
-    measured: Sequence[tuple[Check, bool]] | None = None,
+    check: Check | None = None,
 ) -> Verdict:
     """`scenes` are the one without the change and the one with it. The rest are as in a `Situation`."""
     expected = case.expected if case else ""
-    standards = _standards(case.wanted if case else "", scenes) if measured is None else measured
+    standards = [(check, True)] if check else _standards(case.wanted if case else "", scenes)
 
     def mark(answer: str) -> tuple[bool, int, int]:
-        kept = sum(check.is_kept_by(answer) == wanted for check, wanted in standards)
+        kept = sum(standard.is_kept_by(answer) == wanted for standard, wanted in standards)
         return bool(answer), _match(answer, expected), kept
 
     if mark(before) != mark(after):
@@ -32,7 +32,7 @@ def verdict_on(
     # Of two wrong answers, the one that is right for other messages is worse, since it passes for right.
     if digest(_said(after)) in rivals and digest(_said(before)) not in rivals:
         return "broke"
-    return "same" if expected or measured is not None or exact_words(before) == exact_words(after) else "open"
+    return "same" if expected or check or exact_words(before) == exact_words(after) else "open"
 
 
 def _said(answer: str) -> str:

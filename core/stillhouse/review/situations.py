@@ -93,17 +93,17 @@ class Chooser:
         return situations, untouched
 
     def _from_outcomes(self, rule: Rule, budget: int) -> tuple[list[Situation], int]:
-        """First those that were held out for this, and then the latest. One that kept the rule would show nothing."""
+        """First those that were held out for this, and then the latest. One that the owner let pass shows nothing."""
         shown = {item.id for item in self.content.evidence}
         held_out = set(parents(self._memory.database, self.content.id)) - shown
         texts = [it for it in reversed(texts_of(self._memory)) if rule.holds_for(it.kind) and it.heard]
         texts.sort(key=lambda text: (text.id not in held_out, text.id in shown))
-        touched = [text for text in texts if not (rule.check and rule.check.is_kept_by(text.words))]
+        touched = [text for text in texts if _is_at_fault(text, rule.check)]
         situations = [self._again(text, rule, is_held_out=text.id in held_out) for text in touched[:budget]]
         # Posts of its own answer nothing, and an imported log may lack what was answered.
         for kind in (kind for kind in get_args(Publishing) if rule.holds_for(kind) and not situations):
             posts = [it.model_copy(update={"publishing": kind}) for it in self.recent if not it.from_owner]
-            situations = [self._situation(heard, None, _measured(rule, None)) for heard in posts[:budget]]
+            situations = [self._situation(heard, None, rule.check) for heard in posts[:budget]]
         return situations, sum(text.id in held_out and text not in touched for text in texts)
 
     def _again(self, text: Text, rule: Rule, *, is_held_out: bool) -> Situation:
@@ -116,7 +116,7 @@ class Chooser:
             publishing=publishing or "comment",
         )
         case = next((it for it in self._memory.cases.holding() if it.answer_id == text.id and is_held_out), None)
-        situation = self._situation(heard, case, _measured(rule, text))
+        situation = self._situation(heard, case, rule.check)
         actions = Actions(self._memory.database)
         character = {text_hash(it) for path, it in situation.before.persona.items() if not path.startswith("skills/")}
         is_as_then = publishing and actions.has(text.id) and set(actions.get(text.id).character) == character
@@ -168,9 +168,7 @@ class Chooser:
         chosen = {*self.recall.router.choose(self.before, message), *self.recall.router.choose(self.after, message)}
         return any(name in chosen for _, name in changed)
 
-    def _situation(
-        self, heard: Heard, case: Case | None, measured: list[tuple[Check, bool]] | None = None
-    ) -> Situation:
+    def _situation(self, heard: Heard, case: Case | None, check: Check | None = None) -> Situation:
         """Without cases in the prompt, which would give the answer away and hide what the change does."""
         before, after = (self._scene(heard, persona) for persona in (self.before, self.after))
         rivals = sorted(map(digest, self._short_answers - {case.expected})) if case and case.expected else []
@@ -181,7 +179,7 @@ class Chooser:
             authors=heard.authors,
             case=case,
             rivals=rivals,
-            measured=measured,
+            check=check,
         )
 
     def _scene(self, heard: Heard, persona: Persona) -> Scene:
@@ -203,12 +201,11 @@ class Chooser:
         return recall
 
 
-def _measured(rule: Rule, text: Text | None) -> list[tuple[Check, bool]] | None:
-    """To keep a draft that breaks the rule is not to ask for that, so it counts neither way."""
-    if rule.check is None:
-        return None
-    is_tolerated = text and text.decision in ("kept", "edited") and not rule.check.is_kept_by(text.published)
-    return [] if is_tolerated else [(rule.check, True)]
+def _is_at_fault(text: Text, check: Check | None) -> bool:
+    if check is None:
+        return True
+    is_tolerated = text.decision in ("kept", "edited") and not check.is_kept_by(text.published) and text.points is None
+    return not (check.is_kept_by(text.words) or is_tolerated)
 
 
 def _near_and_far(nearest_first: Sequence[Item], count: int) -> list[Item]:

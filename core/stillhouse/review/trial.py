@@ -25,8 +25,8 @@ class Situation(Record):
     case: Case | None = None
     written: str = ""
     """The real draft, if the character was then as it is without the change. It need not be written again."""
-    measured: list[tuple[Check, bool]] | None = None
-    """For a rule that code has found: its check, to be kept. Empty if the owner did not mind a breach here."""
+    check: Check | None = None
+    """Of a rule that code has found. The answers are marked by this alone."""
     rivals: list[str] = []
     """The short answers that the owner wants for other messages. As hashes, since those cases may be erased."""
 
@@ -151,7 +151,7 @@ def _compared(situation: Situation, answers: list[Composed | None], lot: str) ->
             situation.case,
             (situation.before, situation.after),
             situation.rivals,
-            situation.measured,
+            situation.check,
         ),
         after_is_a=lot < "8",
         episode=situation.episode,

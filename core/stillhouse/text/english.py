@@ -333,4 +333,5 @@ PRAISING = _listed(
     fascinating brilliant thought-provoking i_appreciate i_love"""
 )
 HEDGING = _listed("perhaps maybe might possibly arguably it_seems i_think i_wonder")
+REFUSING = _listed("no nope nah not bad reject rejected refused skip pass meh one good thanks just n none x")
 APOLOGISING = _listed("sorry apologise apologize apologies")
