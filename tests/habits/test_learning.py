@@ -12,13 +12,13 @@ from stand_ins.scripted_ollama import default_script, fields_of, prompt_of
 CONCRETE = "Name one concrete thing."
 
 
-def reading(script, asks, order=CONCRETE):
-    """`asks` says what the model makes of a reason, by a word in it."""
+def reading(script, subjects, order=CONCRETE):
+    """`subjects` says what the model makes of a reason, by a word in it."""
 
     def read(request):
-        if "asks" in fields_of(request):
+        if "about" in fields_of(request):
             said = request["messages"][-1]["content"]
-            return {"asks": next((it for word, it in asks.items() if word in said), "nothing in particular")}
+            return {"about": next((it for word, it in subjects.items() if word in said), "not about writing")}
         return {"order": order} if "order" in fields_of(request) else script(request)
 
     return read
@@ -45,8 +45,8 @@ def last_prompt(ollama):
 
 def test_thirty_decisions_and_a_night_teach_the_owners_tastes(life, ollama):
     owner = Owner(("under 45 words", "closing question"), 0)
-    wanted = zip(owner.tastes, ("be shorter", "end with a question"), strict=True)
-    ollama.script = reading(Writer(0), {said: asks for taste, asks in wanted for said in taste.complaints.split("|")})
+    wanted = zip(owner.tastes, ("too long", "asking questions"), strict=True)
+    ollama.script = reading(Writer(0), {said: about for taste, about in wanted for said in taste.complaints.split("|")})
     for _ in range(30):
         owner.decide(life.api, life.draft())
         life.clock.advance(hours=2)
@@ -59,19 +59,19 @@ def test_thirty_decisions_and_a_night_teach_the_owners_tastes(life, ollama):
 
 
 def test_complaints_are_of_one_kind_by_what_they_ask_for_and_are_the_owners_word(life, ollama, voice):
-    ollama.script = reading(voice, {"bstract": "change the content", "vague": "change the content"})
+    ollama.script = reading(voice, {"bstract": "vagueness", "vague": "vagueness"})
     refuse(life, "Too abstract.", "So vague.", "Abstract again.")
     [proposal] = proposed(life)
     assert proposal["title"] == f"In comments: {CONCRETE}"
     assert {(it["source_type"], it["trust_score"]) for it in proposal["evidence"]} == {("owner", 1)}
-    [asked] = [prompt_of(chat) for chat in ollama.chats if "order" in fields_of(chat)]
+    [asked] = [prompt_of(chat) for chat in ollama.chats if list(fields_of(chat)) == ["order"]]
     assert "So vague." in asked
     assert "worth 0.8" not in asked
     assert run(life.api, "distill")["result"]["model_calls"] == 0
 
 
 def test_a_rule_from_reasons_is_tried_on_posts_and_holds_only_for_comments_once_public(life, ollama, voice, cli):
-    ollama.script = reading(voice, {"long": "be shorter"})
+    ollama.script = reading(voice, {"long": "too long"})
     refuse(life, "Too long, keep it under 20 words.", "Far too long.")
     [proposal] = proposed(life)
     assert (proposal["title"], proposal["is_public"]) == ("In comments, stay under 20 words", False)
@@ -87,18 +87,18 @@ def test_a_rule_from_reasons_is_tried_on_posts_and_holds_only_for_comments_once_
 
 
 def test_a_refused_rule_returns_only_once_its_evidence_has_doubled(life, ollama, voice):
-    ollama.script = reading(voice, {"ask": "end with a question"})
+    ollama.script = reading(voice, {"ask": "asking questions"})
     refuse(life, *["Do ask something."] * 2)
     life.api.post(f"/proposals/{proposed(life)[0]['id']}/reject", json={"reason": "Not always."})
     refuse(life, "Do ask something.")
     assert proposed(life) == []
     refuse(life, *["Do ask something."] * 2)
     assert len(proposed(life)) == 1
-    assert sum("asks" in fields_of(chat) for chat in ollama.chats) == 1
+    assert sum("about" in fields_of(chat) for chat in ollama.chats) == 1
 
 
 def test_a_rule_that_did_no_good_is_proposed_for_retirement(life, ollama, voice, visitor):
-    ollama.script = reading(voice, {"ask": "end with a question"})
+    ollama.script = reading(voice, {"ask": "asking questions"})
     refuse(life, *["Do ask something."] * 2)
     approve(life, proposed(life)[0])
     refuse(life, *["No."] * 20)
@@ -140,7 +140,7 @@ def test_fifteen_edits_teach_a_way_with_answers_on_any_subject(agent, ollama):
     ("said", "check"), [("Never use emoji.", "banned:\n  - emoji"), ("Never lend the ladder to anyone.", None)]
 )
 def test_an_always_or_never_about_writing_becomes_a_proposed_rule(agent, ollama, said, check):
-    ollama.script = reading(default_script, {"emoji": "stop using emoji"})
+    ollama.script = reading(default_script, {"emoji": "emoji"})
     agent.ask(said)
     contents = [agent.proposal(it.id).content for it in agent.grow("corrections").proposals]
     assert [check in content and said in content for content in contents] == [True] * bool(check)
@@ -157,7 +157,7 @@ def test_what_the_model_names_must_hold_for_texts_that_it_has_not_seen(agent, ol
             else default_script(request)
         )
 
-    ollama.script = reading(judging, {"kind": "change the tone"}, order="Be kind.")
+    ollama.script = reading(judging, {"kind": "tone"}, order="Be kind.")
     for number in range(9):
         ollama.replies = [{"answer": so_many_words(30, number)}]
         answer = agent.ask(f"What is {so_many_words(3, -number - 1)[:-1]}?")

@@ -69,7 +69,7 @@ class _Kind:
             lacks = "a word from you in prompts/domain.md"
             self.planner.waiting.append(Theme(id=texts[-1].id, text=f"{refused} {occasion}.", lacks=lacks))
             judged = [text for text in judged if text not in texts]
-        wishes = {text.id: habits.wishes_in(self.planner.memory.database, text.reason) for text in judged}
+        wishes = {text.id: habits.wishes_in(self.planner.memory.database, text.reason, text.words) for text in judged}
         findings = habits.owner_findings(judged, wishes) if judged else []
         for finding in findings:
             yield from self._proposed(finding, held_out)
@@ -250,7 +250,7 @@ def name_a_taste(drafter: Drafter, contrast: Contrast) -> Sequence[ProposalDraft
         return []
     reason = ""
     if not contrast.said:
-        if habits.ask_of(drafter.chat, order) != OTHER:  # Code has measured that, and knows better.
+        if habits.subject_of(drafter.chat, order) != OTHER:  # Code has measured that, and knows better.
             return [Objection(name="not_borne_out")]
         unseen = contrast.pairs[PAIRS_SHOWN:]
         bad, good = ([_does(drafter, order, pair[side]) for pair in unseen] for side in (0, 1))

@@ -4,7 +4,15 @@
 find what does. `complaints` reads what the owner asked for, and `since` says whether an approval did any good.
 """
 
-from stillhouse.habits.complaints import COMPLAINTS, OTHER, Wish, ask_of, read_complaints, standing_orders, wishes_in
+from stillhouse.habits.complaints import (
+    COMPLAINTS,
+    OTHER,
+    Wish,
+    read_complaints,
+    standing_orders,
+    subject_of,
+    wishes_in,
+)
 from stillhouse.habits.contrasts import Finding, audience_findings, best_form, occasions, owner_findings
 from stillhouse.habits.odds import chance_of_split
 from stillhouse.habits.since import Effect, effects
@@ -20,7 +28,6 @@ __all__ = [
     "Finding",
     "Text",
     "Wish",
-    "ask_of",
     "audience_findings",
     "best_form",
     "by_kind",
@@ -30,6 +37,7 @@ __all__ = [
     "owner_findings",
     "read_complaints",
     "standing_orders",
+    "subject_of",
     "texts_of",
     "tics",
     "trait_for",

@@ -20,9 +20,10 @@ from stillhouse.runs.pipeline import Pipeline, RunContext, one_result
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record, digest
 from stillhouse.store.shelf import Shelf, Shelved
-from stillhouse.text.english import ONE_TO_TWELVE, REFUSING
+from stillhouse.text.english import FORBIDDING, ONE_TO_TWELVE, REFUSING, any_of, pattern
 from stillhouse.text.sentences import excerpt, sentences
-from stillhouse.text.words import telling_terms, words
+from stillhouse.text.style import SIGNS, Feature, style_of
+from stillhouse.text.words import stems, telling_terms, words
 from stillhouse.workspace import Workspace
 
 OTHER = "other"
@@ -33,41 +34,35 @@ MOST_PARTS = 4
 MOST_IN_A_RUN = 60
 ORDERS_LAST = timedelta(days=30)
 
-# What the model may answer, and the trait that it stands for.
-_ASKS = {
-    "be shorter": "max_words",
-    "be longer": "min_words",
-    "use shorter sentences": "max_sentence_words",
-    "write one paragraph": "max_paragraphs",
-    "end with a question": "closing_question",
-    "open with a question": "opening_question",
-    "stop asking questions": "no_question",
-    "use a list": "list",
-    "stop using lists": "no_list",
-    "stop using bold type": "no_bold",
-    "speak in the first person": "first_person",
-    "stop saying I": "no_first_person",
-    "address the reader": "second_person",
-    "stop saying you": "no_second_person",
-    "give a number": "figure",
-    "give an example": "example",
-    "use an exclamation mark": "exclamation",
-    "stop using exclamation marks": "no_exclamation",
-    "use an emoji": "emoji",
-    "stop using emoji": "no_emoji",
-    "stop using dashes": "no_dash",
-    "stop quoting": "no_quotation",
-    "greet": "greeting",
-    "stop greeting": "no_greeting",
-    "stop praising": "no_praise",
-    "stop hedging": "no_hedge",
-    "stop apologising": "no_apology",
-    "change the tone": OTHER,
-    "change the content": OTHER,
-    "change the wording": OTHER,
-    "correct a fact": NOTHING,
-    "nothing in particular": NOTHING,
+# What a reason may be about. A small model confuses "more" with "less", so code decides that, from the faulted text.
+_SUBJECTS = {
+    "too long": "max_words",
+    "too short": "min_words",
+    "paragraphs": "max_paragraphs",
+    "asking questions": "closing_question",
+    "bullet lists": "list",
+    "bold type": "bold",
+    "talking about itself": "first_person",
+    "second person": "second_person",
+    "numbers": "figure",
+    "examples": "example",
+    "exclamation marks": "exclamation",
+    "emoji": "emoji",
+    "dashes": "dash",
+    "greetings": "greeting",
+    "flattery": "praise",
+    "hedging": "hedge",
+    "apologies": "apology",
+    "tone": OTHER,
+    "vagueness": OTHER,
+    "names": OTHER,
+    "stance": OTHER,
+    "wording": OTHER,
+    "wrong fact": NOTHING,
+    "not about writing": NOTHING,
 }
+_OFTEN_WANTED = ("closing_question", "example", "figure")
+_AGAINST = pattern(any_of(FORBIDDING))
 _LIMIT = re.compile(rf"\b(\d{{1,4}}|{'|'.join(ONE_TO_TWELVE)})[ -](word|sentence|paragraph)s?\b", re.IGNORECASE)
 _PARTS = re.compile(r"; |, (?:and|but|also|plus) ")
 
@@ -86,14 +81,14 @@ class Wish(Record):
 class _Read(Shelved):
     """Its id is a hash of the sentence, so there is nothing in it to erase."""
 
-    trait: str
+    measure: str
 
 
 _READ = Shelf("complaints", _Read, 10_000)
 
 
-class _Asks(Record):
-    asks: str
+class _About(Record):
+    about: str
 
 
 class ComplaintsSnapshot(Record):
@@ -112,10 +107,31 @@ class ComplaintsRead(Record):
         return Counter(self.counts | {"complaints_read": len(self.read)})
 
 
-def wishes_in(database: Database, said: str) -> list[Wish]:
-    """Of the parts that have been read."""
+def wishes_in(database: Database, said: str, faulted: str | None = None) -> list[Wish]:
+    """Of the parts that have been read. `faulted` is the text of which it was said."""
     found = ((part, _READ.get(database, digest(part))) for part in _parts(said))
-    return [_with_its_number(part, read.trait) for part, read in found if read and read.trait != NOTHING]
+    return [_wish(part, read.measure, faulted) for part, read in found if read and read.measure != NOTHING]
+
+
+def _wish(part: str, measure: str, faulted: str | None) -> Wish:
+    feature = next((name for name in SIGNS if name == measure), None)
+    return Wish(text=part, trait=_direction(part, feature, faulted)) if feature else _with_its_number(part, measure)
+
+
+def _direction(part: str, feature: Feature, faulted: str | None) -> str:
+    """The owner wants the opposite of what the text did. With no text, a word such as "never" decides."""
+    is_against = bool(_AGAINST.search(part))
+    has = is_against if faulted is None else style_of(faulted).features[feature]
+    if feature == "closing_question":
+        asks_anything = faulted is None or style_of(faulted).features["question"]
+        if has or (is_against and asks_anything):
+            return "no_closing_question" if stems(part) & stems("end ending close finish last") else "no_question"
+        return "opening_question" if stems(part) & stems("open start begin") else feature
+    if has:
+        return f"no_{feature}"
+    # Few want more dashes or apologies, so that is more likely a misreading, unless they are named.
+    is_named = any(stems(subject) & stems(part) for subject, name in _SUBJECTS.items() if name == feature)
+    return feature if feature in _OFTEN_WANTED or (is_named and not is_against) else OTHER
 
 
 def standing_orders(memory: Memory, now: datetime) -> list[tuple[Logged, str]]:
@@ -136,15 +152,15 @@ def read_complaints(workspace: Workspace, texts: Sequence[Text], task: Task, pro
         workspace.run_once(COMPLAINTS, snapshot, progress, in_background=True)
 
 
-def ask_of(chat: Chat, said: str) -> str:
-    """The trait that these words ask for."""
+def subject_of(chat: Chat, said: str) -> str:
+    """The measure that these words are about."""
     prompts = chat.task.prompts
     sections = [
-        Section("system", fill(prompts["complaint"], choices="; ".join(_ASKS))),
+        Section("system", fill(prompts["complaint"], choices="; ".join(_SUBJECTS))),
         Section("examples", fill(prompts["complaint-examples"]), priority=0),
         Section("user", Fence.defuse(said)),
     ]
-    return _ASKS.get(chat.ask(sections, _Asks, {"asks": {"enum": [*_ASKS]}}).asks, NOTHING)
+    return _SUBJECTS.get(chat.ask(sections, _About, {"about": {"enum": [*_SUBJECTS]}}).about, NOTHING)
 
 
 def _read(snapshot: ComplaintsSnapshot, context: RunContext) -> ComplaintsRead:
@@ -153,7 +169,7 @@ def _read(snapshot: ComplaintsSnapshot, context: RunContext) -> ComplaintsRead:
     read = []
     for number in counted(context.progress, "Reading your reasons", range(len(parts))):
         with suppress(CallFailed):  # It stays unread, for the next run.
-            read.append(_Read(id=digest(parts[number]), trait=ask_of(chat, parts[number])))
+            read.append(_Read(id=digest(parts[number]), measure=subject_of(chat, parts[number])))
     return ComplaintsRead(read=read, counts=+chat.counts)
 
 

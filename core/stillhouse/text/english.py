@@ -334,4 +334,5 @@ PRAISING = _listed(
 )
 HEDGING = _listed("perhaps maybe might possibly arguably it_seems i_think i_wonder")
 REFUSING = _listed("no nope nah not bad reject rejected refused skip pass meh one good thanks just n none x")
+FORBIDDING = _listed("never no not don't stop avoid without drop lose skip enough fewer instead")
 APOLOGISING = _listed("sorry apologise apologize apologies")
