@@ -42,8 +42,9 @@ def own_post(content, **fields):
 
 
 def teaching(lesson, author="wren", **fields):
-    """An engagement from which the scripted model draws this lesson."""
-    return comment(f"Lesson: {lesson}", author, **fields)
+    """An engagement from which the scripted model draws this lesson. Backwards, it is no quotation."""
+    post = f"{fields.pop('post', '')}\nBackwards: {' '.join(reversed(lesson.split(' ')))}".strip()
+    return comment(f"Lesson: {lesson}", author, post, **fields)
 
 
 def teachings(count):

@@ -139,12 +139,16 @@ def fenced(request):
     return found
 
 
+def _forwards(text):
+    return re.sub(r"Backwards: (.+)", lambda found: f"Lesson: {' '.join(reversed(found[1].split(' ')))}", text)
+
+
 def marked_lessons(request):
     """The rest of each line that begins with "Lesson:" is a lesson of its episode."""
     found = [
         lessons(lesson, cite=[label])["lessons"][0]
         for label, texts in fenced(request).items()
-        for lesson in re.findall(r"^Lesson: (.+)", "\n".join(texts), re.MULTILINE)
+        for lesson in re.findall(r"^Lesson: (.+)", _forwards("\n".join(texts)), re.MULTILINE)
     ]
     return {"lessons": found}
 

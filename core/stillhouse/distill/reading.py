@@ -192,10 +192,11 @@ def _fenced(piece: Piece, fence: Fence) -> str:
 def _constraints(pieces: Sequence[Piece], least_worth: float) -> Constraints:
     characters = sum(piece.characters for piece in pieces)
     episodes = labels(len(pieces))
+    is_own = pieces[0].logged.episode.source_type == "own"
     return {
         "keep": one_choice_each(episodes, YES_OR_NO if least_worth else ["yes"]),
         # Without a ceiling a weak model loops until its reply is cut off.
-        "lessons": {"maxItems": max(2, len(pieces), characters // CHARACTERS_PER_LESSON)},
+        "lessons": {"maxItems": 2 if is_own else max(2, len(pieces), characters // CHARACTERS_PER_LESSON)},
         "text": {"maxLength": MAX_LESSON_CHARACTERS},
         "entities": {"maxItems": MAX_ENTITIES},
         "name": {"maxLength": MAX_ENTITY_CHARACTERS},

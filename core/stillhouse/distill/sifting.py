@@ -52,11 +52,12 @@ class _Echoes(Record):
 
 
 def _own_texts(episode: Episode) -> Iterator[Span]:
-    """Nothing can be learned from one text of its own. `corrections` reads them together, with the owner's reasons."""
+    """What it wrote to someone, and the owner's verdict on that. `corrections` reads those together."""
     is_a_verdict = episode.kind == "feedback" and episode.details.get("answer", "").startswith("out-")
+    is_to_someone = episode.kind in _WRITTEN and episode.source_type == "mixed"
     start = 0
-    for passage in episode.passages if is_a_verdict or episode.kind in _WRITTEN else ():
-        if is_a_verdict or passage.voice == "own" or (passage.voice == "owner" and episode.source_type != "owner"):
+    for passage in episode.passages:
+        if is_a_verdict or (is_to_someone and passage.voice != "external"):
             yield start, start + len(passage.text)
         start += len(passage.text)
 
