@@ -91,7 +91,7 @@ def accepted(name, arm, posts, model, embed):
         life.session()
         if arm == "learning":
             model.first_drafts = False
-            run(life.api, "cycle", seconds=7200)
+            assert run(life.api, "corrections", seconds=7200)["status"] == "finished"
             for proposal in owner.review(life.api):
                 print(f"  {proposal['title']}\n    {proposal['reason']} {(proposal['tally'] or {}).get('summary')}")
         if arm == "complaints":
@@ -123,7 +123,7 @@ def main():
 
         @cache
         def embed(text):
-            body = {"model": small_models.EMBEDDER.name, "input": re.sub(r"^search_\w+: ", "", text)}
+            body = {"model": small_models.EMBEDDER.name, "input": re.sub(r"^search_\w+: ", "", text)[:600]}
             return httpx.post(f"{url}/api/embed", json=body, timeout=120, trust_env=False).json()["embeddings"][0]
 
         model = Forwarding(chat_url, arguments.folder / "replies.jsonl")

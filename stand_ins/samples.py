@@ -37,6 +37,11 @@ def comment(content, author="wren", post="", **fields):
     return activity("comment", content, target_agent=author, original_post=post, **fields)
 
 
+def answered(post, author="wren", **fields):
+    """A stranger's post, with a comment of the agent's that says nothing."""
+    return comment("Quite so.", author, post, **fields)
+
+
 def own_post(content, **fields):
     return activity("post", content, **fields)
 

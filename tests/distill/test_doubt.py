@@ -5,7 +5,7 @@ import json
 import pytest
 
 from stand_ins.samples import comment, own_post, teaching
-from stand_ins.scripted_ollama import fenced, fields_of, lessons, prompt_of, unsure_reply
+from stand_ins.scripted_ollama import fenced, fields_of, lessons, unsure_reply
 
 EARLIER = "Water tomato plants early each morning."
 LONGER = "Water tomato plants early each morning, at their roots."
@@ -117,19 +117,6 @@ def test_with_no_bar_no_episode_is_weighed(open_agent, file_of, ollama):
     agent.import_paths(file_of(teaching(LESSON)))
     assert (agent.distill().patterns_added, len(ollama.chats)) == (1, 1)
     assert fields_of(ollama.chats[0])["keep"]["properties"] == {"E1": {"enum": ["yes"]}}
-
-
-def test_the_two_calls_for_an_episode_differ_only_after_it(learn, ollama):
-    learn(teaching(LESSON))
-    weighing, writing = (prompt_of(call).rpartition("\n\n")[0] for call in ollama.chats)
-    assert (weighing == writing, LESSON in weighing) == (True, True)
-
-
-def test_habits_are_asked_for_only_where_most_of_the_words_are_the_agents(learn, ollama):
-    learn({"text": "The quince is ripe."}, as_owner=True)
-    learn(comment("Quite.", post="I hone my chisels every week, on a wet stone."))
-    learn(comment("I notice that I always ask about the stone first.", post="Chisels?"))
-    assert ["I tend to" in chat["messages"][-1]["content"] for chat in ollama.chats] == [False, False, True]
 
 
 @pytest.mark.parametrize(

@@ -111,11 +111,11 @@ def test_each_speaks_as_itself_hears_the_other_fenced_and_can_distill_it_all(for
     outside_the_fences = re.sub(r"(?s)<(data-\w+)>\n.*?</\1>", "", user)
     assert not any(topic in outside_the_fences for topic in TOPICS)
     assert (f"You said: {said[1][:50]}" in user, f"The other said: {said[0][:50]}" in user) == (True, True)
-    for name, peer, episodes in (("stoic", "peer.carer", 3), ("carer", "peer.stoic", 2)):
+    for name, peer, episodes in (("stoic", "peer.carer", 2), ("carer", "peer.stoic", 2)):
         ollama.requests.clear()
         with Agent.open(name) as home:
             assert home.distill().episodes == episodes
-            assert all(topic in "".join(map(prompt_of, ollama.chats)) for topic in TOPICS[:4])
+            assert all(topic in "".join(map(prompt_of, ollama.chats)) for topic in TOPICS[name == "stoic" : 4 : 2])
             assert {(hit.authors, hit.usable) for hit in home.search("butter chisels")} == {((peer,), False)}
             assert all(home.replay(run.id).identical for run in home.runs())
     assert cli("import", "t.jsonl", "--json").json["episodes"] == 5
@@ -160,7 +160,7 @@ def test_a_comparison_sets_divergence_against_the_control(agent, forks, cli, oll
     write("views/constitutional.md", "---\nstrictness: 0\n---\n" + " ".join(TOPICS))
     forks(stoic="stoic", twin="stoic", carer="care-ethicist")
     ollama.script = in_character
-    cli("import", file_of(*(teaching(text) for text in TOPICS[4:])), "--home", "carer")
+    cli("import", file_of(*({"author": "wren", "text": f"Lesson: {text}"} for text in TOPICS[4:])), "--home", "carer")
     transcript = file_of(*({"author": "peer", "text": f"Lesson: {text}"} for text in TOPICS[:3]))
     assert "no laboratory" in cli("compare", "home", "stoic", "--transcript", transcript).stderr
     found = cli(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
-from statistics import median
+from statistics import fmean
 
 from stillhouse.habits import Text, best_form, by_kind, texts_of
 from stillhouse.memory.memory import Memory
@@ -39,7 +39,7 @@ def deeds(memory: Memory, since: datetime | None) -> list[Deed]:
     texts = [it for it in texts_of(memory, since) if it.points is not None or _is_judged(it)]
     found: list[tuple[Text, Deed]] = []
     for of_a_kind in by_kind(texts).values():
-        usual = median([text.points for text in of_a_kind if text.points is not None] or [0])
+        usual = fmean([text.points for text in of_a_kind if text.points is not None] or [0])
         outcomes = [_reaction(text, usual) for text in of_a_kind]
         found += zip(of_a_kind, map(Deed, _habits(of_a_kind, outcomes), outcomes), strict=True)
     return [deed for _, deed in sorted(found, key=lambda pair: pair[0].at)]
@@ -54,7 +54,7 @@ def _reaction(text: Text, usual: float) -> Reaction:
     if _is_judged(text):
         return Reaction.GOOD if text.decision == "kept" else Reaction.BAD
     points = text.points or 0
-    return Reaction.BAD if points < 0 else Reaction.GOOD if points >= max(usual, 1) else Reaction.QUIET
+    return Reaction.BAD if points < 0 else Reaction.GOOD if points > max(usual, 0) else Reaction.QUIET
 
 
 def _habits(texts: Sequence[Text], outcomes: Sequence[Reaction]) -> list[str]:
