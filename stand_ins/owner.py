@@ -150,7 +150,7 @@ class Owner:
                     author = next(iter(it["authors"]), "")
                     before, after = (len(self.faults(it[side]["answer"], author)) for side in ("before", "after"))
                     choice = "neither" if before == after else "a" if (after < before) == it["after_is_a"] else "b"
-                    api.post(f"{address}/pick", json={"number": number, "choice": choice}).raise_for_status()
+                    api.post(f"{address}/picks", json={"number": number, "choice": choice}).raise_for_status()
             seen.append(api.get(address).json())
         for proposal in seen:
             if proposal["tally"] and proposal["tally"]["fixes"] > proposal["tally"]["breaks"]:

@@ -101,10 +101,9 @@ class _Kind:
         said = {text.id: " ".join(it.text for it in wishes[text.id] if it.trait == OTHER) for text in fresh}
         complained = [text for text in fresh if said[text.id]][:MOST_COMPLAINTS]
         kept = [text for text in fresh if text.decision == "kept"]
-        refused = [
-            it for it in fresh if it.decision == "refused" and all(f.check.is_kept_by(it.words) for f in findings)
-        ]
-        pairs = [(text, text) for text in fresh if text.version] + list(zip(refused, kept, strict=False))
+        unexplained = [text for text in fresh if all(it.check.is_kept_by(text.words) for it in findings)]
+        refused = [text for text in unexplained if text.decision == "refused"]
+        pairs = [(text, text) for text in unexplained if text.version] + list(zip(refused, kept, strict=False))
         # A post can steer its draft, and the draft the model that reads it. So no one author's are shown alone.
         if self.kind in PUBLIC_KINDS and len({worse.authors for worse, _ in pairs[: PAIRS_SHOWN + 1]}) < LEAST_AUTHORS:
             pairs = []

@@ -234,12 +234,12 @@ def _owners_finding(trait: Trait, texts: Sequence[Text], wishes: Mapping[str, Se
     keeping = [text for text in texts if check.is_kept_by(text.words)]
     breaking = [text for text in texts if text not in keeping]
     kept, others = (sum(text.decision == "kept" for text in side) for side in (keeping, breaking))
-    if keeping:
+    if keeping and kept / len(keeping) > others / max(len(breaking), 1):
         said = [
             f"You kept {kept} of {len(keeping)} {things} that {check.wording}, and {others} of {len(breaking)} others."
         ]
     else:
-        said = [f"You kept {others} of {len(breaking)} {things}, and all of them break this rule."]
+        said = [f"{len(breaking)} of {len(texts)} {things} broke this rule, and you kept {others} of those."]
     edits = [text for text in breaking if text.version]
     mended = [text for text in edits if _mended(check, text)]
     complaints = _complained_of(trait.name, breaking, wishes)
