@@ -125,7 +125,8 @@ def main():
         small_models.ensure(url, reference, small_models.EMBEDDER)
         model = {"base_url": url, "chat": reference.name, "embedding": small_models.EMBEDDER.name}
         if arguments.llama_server:
-            serving = llama_server.serving(reference, *LLAMA_OPTIONS, program=arguments.llama_server)
+            # Open WebUI sets no limit on a reply, and the model now and then loops.
+            serving = llama_server.serving(reference, *LLAMA_OPTIONS, "-n", "400", program=arguments.llama_server)
             model |= {"backend": "openai", "openai_url": stack.enter_context(serving)}
         chat_url = model.get("openai_url", f"{url}/v1")
         with open_webui(arguments.program, folder / "open-webui", url, chat_url) as client:
@@ -136,7 +137,6 @@ def main():
             def ask_theirs(messages):
                 files = [{"type": "collection", "id": collection}]
                 body = {"model": reference.name, "messages": messages, "files": files, "temperature": 0}
-                body["max_tokens"] = 400  # It sets no limit, and the model now and then loops.
                 reply = client.post("/api/chat/completions", json=body).raise_for_status()
                 return reply.json()["choices"][0]["message"]["content"]
 
