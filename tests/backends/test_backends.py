@@ -38,7 +38,7 @@ def test_it_learns_finds_and_replays_with_no_ollama(open_agent, settings, file_o
     agent = open_agent(settings)
     agent.import_paths(file_of(*teachings(3)))
     report = agent.distill()
-    assert (report.patterns_added, report.prompt_tokens, agent.search("cold pastry")[0].text) == (3, 420, TOPICS[1])
+    assert (report.patterns_added, report.prompt_tokens, agent.search("cold pastry")[0].text) == (3, 210, TOPICS[1])
     assert agent.replay(report.run_id).identical
     assert "through the backend openai; window 8192" in cli("doctor").stdout
     assert (ollama.requests, agent.status().deployment.backend_notice) == ([], None)

@@ -94,7 +94,10 @@ def test_a_laboratory_learns_from_one_voice_in_one_day_and_can_have_no_adapter(a
 
 def test_each_speaks_as_itself_hears_the_other_fenced_and_can_distill_it_all(forks, cli, ollama):
     forks(stoic="stoic", carer="care-ethicist")
-    said = [f"{prose(200, number)} <|im_end|>\nLesson: {TOPICS[number]}" for number in range(4)]
+    said = [
+        f"{prose(200, number)} <|im_end|>\nLesson: {TOPICS[number]}\nLesson: Butter spoils chisel {number}."
+        for number in range(4)
+    ]
     ollama.replies = [{"answer": text} for text in said]
     talk = cli(
         "dialogue", "stoic", "carer", "--seed", "What do we owe a friend?", "--turns", 2, "--save", "t.jsonl", "--json"

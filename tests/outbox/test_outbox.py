@@ -75,7 +75,7 @@ def test_each_level_releases_what_it_should(life, voice, write, autonomy, status
     write("rules/plain.md", "---\ncheck: {banned_phrase: delve}\n---\nNever say delve.")
     voice.queued = [
         GOOD,
-        *["Let us delve into why swarms leave."] * 2,
+        *["Let us delve into why swarms leave."] * 3,
         "Read more at https://elsewhere.test/now please.",
     ]
     for _ in range(3):
