@@ -53,9 +53,12 @@ class _Batch:
     def take(self, piece: Piece, room: Room) -> bool:
         characters = self.characters + piece.characters
         tokens = self.tokens + piece.tokens
-        # One text of the agent's own teaches little, so those share a call.
-        most = max(room.episodes, OWN_TOGETHER) if piece.logged.episode.source_type == "own" else room.episodes
-        if self.pieces and (characters > room.characters or tokens > room.tokens or len(self.pieces) == most):
+        # One text of the agent's own teaches little, so those of a day share a call.
+        is_with_its_like = piece.logged.episode.source_type == "own" and all(
+            other.logged.day == piece.logged.day for other in self.pieces
+        )
+        most = max(room.episodes, OWN_TOGETHER) if is_with_its_like else room.episodes
+        if self.pieces and (characters > room.characters or tokens > room.tokens or len(self.pieces) >= most):
             return False
         self.pieces.append(piece)
         self.characters = characters
