@@ -168,9 +168,9 @@ class PrivateLife:
 
     @contextmanager
     def _in_public(self):
-        before = len(self.ollama.chats)
+        before = len(self.ollama.calls)
         yield
-        self.public_calls += self.ollama.chats[before:]
+        self.public_calls += self.ollama.calls[before:]
 
     # The ways in.
 

@@ -71,7 +71,6 @@ class Tally(BaseModel):
     id: str
     score: int | None
     replies: int = 0
-    repliers: list[str] = []
 
 
 class _Wanted(BaseModel):
