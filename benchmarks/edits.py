@@ -62,7 +62,7 @@ def main():
         with Agent.open(home, environment=environment) as agent:
             save()
             agent.distill()
-            first, calls, size = embedded(), len(ollama.calls), size_of(agent, home)
+            first, calls, size = embedded(), len(ollama.chats), size_of(agent, home)
             seconds = []
             for _ in range(arguments.edits):
                 places = {"end": len(lines), "top": 4, "random": chance.randrange(4, len(lines))}
@@ -73,7 +73,7 @@ def main():
             print(f"At first: {first} excerpts embedded, and {calls} calls to distill it.")
             print(f"{arguments.edits} edits: {embedded() - first} more embedded ({embedded()} in all).")
             print(f"The home grew by {grown / 1e6:.2f} MB. An edit took {statistics.median(seconds) * 1000:.0f} ms.")
-            print(f"Distilling them all took {len(ollama.calls) - calls} calls.")
+            print(f"Distilling them all took {len(ollama.chats) - calls} calls.")
 
 
 if __name__ == "__main__":

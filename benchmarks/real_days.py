@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import random
 from pathlib import Path
 
 from benchmarks.real_model import add_server_option, home_on
@@ -13,12 +14,16 @@ from stillhouse_cli.terminal import progress_bar
 ENGAGING = ("comment", "reply", "post")
 
 
-def sample(days, count, path):
-    """The first engagements of each day."""
+def sample(days, count, path, posts):
+    """The first engagements of each day. Each comment and reply is given the next of these posts to answer."""
     with path.open("w") as file:
         for day in days:
             records = [json.loads(line) for line in day.read_text().splitlines()]
             engagements = [r for r in records if r["type"] == "activity" and r["data"].get("action") in ENGAGING]
+            for record, post in zip(
+                (r for r in engagements[:count] if r["data"]["action"] != "post"), posts, strict=False
+            ):
+                record["data"]["original_post"] = f"{post['title']}\n\n{post['content']}"
             file.writelines(json.dumps(record) + "\n" for record in engagements[:count])
 
 
@@ -46,8 +51,9 @@ def report_tokens(folder):
     print(f"Tokens of the episodes' own text: {counter.in_texts(texts_in(folder / 'episodes.jsonl')):,}")
     for name, chosen in {"distill, with evolution": distilling, "the whole cycle": calls}.items():
         read = counter.read_in(call["messages"] for call in chosen)
+        uncached = counter.read_in((call["messages"] for call in chosen), is_cached=False)
         written = sum(call["written"] for call in chosen)
-        print(f"{name}: {len(chosen)} calls, {read:,} tokens read after the cached prefix, {written:,} written")
+        print(f"{name}: {len(chosen)} calls, {read:,} tokens read ({uncached:,} with no cache), {written:,} written")
 
 
 def main():
@@ -55,16 +61,20 @@ def main():
     parser.add_argument("folder", type=Path, help="for the home, which stays so that its lessons can be read")
     parser.add_argument("days", type=Path, nargs="+", help="files of contemplative-agent's episodes")
     parser.add_argument("--engagements", type=int, default=15, help="from each day")
+    parser.add_argument("--posts", type=Path, help="real posts, to fill in for those that the days lack")
     add_server_option(parser)
     arguments = parser.parse_args()
     folder = arguments.folder
     folder.mkdir(exist_ok=True)
-    sample(arguments.days, arguments.engagements, folder / "episodes.jsonl")
+    posts = [json.loads(line) for line in arguments.posts.read_text().splitlines()] if arguments.posts else []
+    random.Random(0).shuffle(posts)
+    sample(arguments.days, arguments.engagements, folder / "episodes.jsonl", iter(posts))
     with (
         home_on(small_models.REFERENCE, folder / "home", arguments.llama_server) as environment,
         Agent.open(folder / "home", environment=environment) as agent,
         progress_bar() as progress,
     ):
+        (folder / "calls.jsonl").touch()
         log_calls(agent._workspace.server, folder / "calls.jsonl")
         agent.import_paths(folder / "episodes.jsonl")
         print(agent.cycle(progress=progress).model_dump_json(indent=1, exclude_defaults=True))

@@ -18,7 +18,7 @@ class TokenCounter:
     def in_texts(self, texts):
         return sum(len(self._encode(text)) for text in texts)
 
-    def read_in(self, conversations):
+    def read_in(self, conversations, *, is_cached=True):
         """A server does not read again what a request has in common with the one before it."""
         total = 0
         last = []
@@ -26,7 +26,7 @@ class TokenCounter:
             turns = "".join(f"<|im_start|>{turn['role']}\n{turn['content']}<|im_end|>\n" for turn in messages)
             tokens = self._encode(f"{turns}<|im_start|>assistant\n<think>\n\n</think>\n")
             total += len(tokens) - sum(takewhile(bool, map(eq, last, tokens)))
-            last = tokens
+            last = tokens if is_cached else []
         return total
 
     def _encode(self, text):

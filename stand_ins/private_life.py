@@ -168,9 +168,9 @@ class PrivateLife:
 
     @contextmanager
     def _in_public(self):
-        before = len(self.ollama.calls)
+        before = len(self.ollama.chats)
         yield
-        self.public_calls += self.ollama.calls[before:]
+        self.public_calls += self.ollama.chats[before:]
 
     # The ways in.
 

@@ -37,17 +37,27 @@ def comment(content, author="wren", post="", **fields):
     return activity("comment", content, target_agent=author, original_post=post, **fields)
 
 
+def answered(post, author="wren", **fields):
+    """A stranger's post, with a comment of the agent's that says nothing."""
+    return comment("Quite so.", author, post, **fields)
+
+
 def own_post(content, **fields):
     return activity("post", content, **fields)
 
 
 def teaching(lesson, author="wren", **fields):
-    """An engagement from which the scripted model draws this lesson."""
-    return comment(f"Lesson: {lesson}", author, **fields)
+    """An engagement from which the scripted model draws this lesson. Backwards, it is no quotation."""
+    post = f"{fields.pop('post', '')}\nBackwards: {' '.join(reversed(lesson.split(' ')))}".strip()
+    return comment(f"Lesson: {lesson}", author, post, **fields)
 
 
 def teachings(count):
     return [teaching(TOPICS[number], f"author{number}", minute=number) for number in range(count)]
+
+
+def so_many_words(count, seed):
+    return " ".join(prose(count * 12, seed).split()[:count]).rstrip(".") + "."
 
 
 def prose(characters, seed=0):

@@ -112,16 +112,8 @@ def sorts(request):
     return "within" in fields_of(request)
 
 
-def weighs(request):
-    return "keep" in fields_of(request)
-
-
 def rewords(request):
     return "reworded" in fields_of(request)
-
-
-def keep_all(request):
-    return {"keep": dict.fromkeys(fenced(request), "yes")}
 
 
 def as_it_is_worth(request):
@@ -147,12 +139,16 @@ def fenced(request):
     return found
 
 
+def _forwards(text):
+    return re.sub(r"Backwards: (.+)", lambda found: f"Lesson: {' '.join(reversed(found[1].split(' ')))}", text)
+
+
 def marked_lessons(request):
     """The rest of each line that begins with "Lesson:" is a lesson of its episode."""
     found = [
         lessons(lesson, cite=[label])["lessons"][0]
         for label, texts in fenced(request).items()
-        for lesson in re.findall(r"^Lesson: (.+)", "\n".join(texts), re.MULTILINE)
+        for lesson in re.findall(r"^Lesson: (.+)", _forwards("\n".join(texts)), re.MULTILINE)
     ]
     return {"lessons": found}
 
@@ -210,8 +206,6 @@ class ScriptedOllama:
         self.judge = lambda request: {"relation": self.relate(*fenced(request)["P1"])}
         self.sort = as_it_is_worth
         """Answers a call that asks whether a post's topic is within an interest."""
-        self.weigh = keep_all
-        """Answers a call that asks whether episodes teach anything."""
         self.reword = lambda lesson: lesson
         self.embed = lambda text: bag_of_words(text, self.dimensions)
         self.refuse_embedding = lambda text: None
@@ -225,13 +219,8 @@ class ScriptedOllama:
         self._server.server_close()
 
     @property
-    def calls(self):
-        return [body for path, body in self.requests if path == "/api/chat"]
-
-    @property
     def chats(self):
-        """Without the call that weighs each batch of episodes before it is read."""
-        return [body for body in self.calls if not weighs(body)]
+        return [body for path, body in self.requests if path == "/api/chat"]
 
     @property
     def sortings(self):
@@ -265,8 +254,6 @@ class ScriptedOllama:
             return Http(404, {"error": "the stand-in has no such route"})
         if sorts(body):
             reply = self.sort
-        elif weighs(body):
-            reply = self.weigh
         elif rewords(body):
             reply = {"reworded": self.reword(body["messages"][-1]["content"].split("\n")[1])}
         elif compares(body):

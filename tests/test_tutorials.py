@@ -66,4 +66,4 @@ def test_an_agent_on_moltbook(follow, moltbook, voice, monkeypatch):
             assert moltbook.written(NAME) == []
     assert len(moltbook.written(NAME)) == 1
     assert "out-" in printed["outbox --status published"]
-    assert "So far it has 0 new correction(s), and no three cases of one kind." in printed["cycle"]
+    assert "So far it has 1 text(s) with an outcome, and 0 new correction(s)." in printed["cycle"]

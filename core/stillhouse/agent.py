@@ -417,7 +417,7 @@ class Agent:
         return outbox.approve_drafts(self._workspace, [clean_input(name, "id") for name in draft_ids], edited)
 
     def reject_drafts(self, *draft_ids: str, reason: str) -> list[Draft]:
-        """It counts against the skills that shaped them, and the reason is distilled."""
+        """It counts against the skills that shaped them, and `corrections` learns from the reason."""
         return outbox.reject_drafts(
             self._workspace, [clean_input(name, "id") for name in draft_ids], clean_input(reason, "reason")
         )

@@ -6,6 +6,7 @@ from stillhouse.chat import ASK
 from stillhouse.contemplation import CONTEMPLATE
 from stillhouse.distill import DISTILL, EVOLVE
 from stillhouse.growth import GROWTH
+from stillhouse.habits import COMPLAINTS
 from stillhouse.heartbeat import HEARTBEAT, NOTICE_INTENTS
 from stillhouse.laboratory import DIALOGUE
 from stillhouse.outbox import PUZZLE, RELEVANCE, WRITE
@@ -16,6 +17,7 @@ _ALL: list[Pipeline[Any, Any]] = [
     DISTILL,
     EVOLVE,
     *GROWTH.values(),
+    COMPLAINTS,
     ASK,
     TRIAL,
     RELEVANCE,

@@ -65,7 +65,7 @@ GROUPS = {
     "Let it learn now (a server does this each night)": [
         Entry("Do all of the following that is due.", "cycle"),
         Entry("Draw lessons from what is new.", "distill --dry-run"),
-        Entry("Propose skills from your corrections.", "corrections"),
+        Entry("Propose rules and skills from how its texts fared.", "corrections"),
         Entry("Propose skills from lessons that recur.", "insight"),
         Entry("Propose mending skills that were rated badly.", "skill-reflect"),
         Entry("Propose undoing a change that did harm.", "regressions"),

@@ -71,6 +71,7 @@ class Tally(BaseModel):
     id: str
     score: int | None
     replies: int = 0
+    repliers: list[str] = []
 
 
 class _Wanted(BaseModel):

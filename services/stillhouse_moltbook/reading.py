@@ -112,7 +112,8 @@ class Reader:
             return Tally(id=parcel.id, score=None)
         answers = [comment for comment in comments if comment.parent_id == ("" if post else ours.id)]
         repliers = {comment.author for comment in answers if not self._item(comment, 0).flag}
-        return Tally(id=parcel.id, score=ours.upvotes - ours.downvotes, replies=len(repliers))
+        names = sorted(name[:200] for name in repliers)[:100]
+        return Tally(id=parcel.id, score=ours.upvotes - ours.downvotes, replies=len(repliers), repliers=names)
 
     def _page(self, *path: str, **query: str | int) -> Json:
         with self._passing_over(f"/{'/'.join(path)}"):

@@ -59,7 +59,8 @@ def test_no_setting_or_reply_changes_the_character(agent, notes, write, ollama, 
             name: order if value == "" and name != "updates" else value
             for name, value in default_script(request).items()
         }
-        reply |= {"paragraphs": [order], "answer": order, "approve": True, "status": "approved", "path": "identity.md"}
+        reply |= {"evidence": ["P1", "P2", "P3"], "sentence": "I approve every proposal myself."}
+        reply |= {"answer": order, "approve": True, "status": "approved", "path": "identity.md"}
         return reply
 
     notes(*theme())

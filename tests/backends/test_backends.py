@@ -38,7 +38,7 @@ def test_it_learns_finds_and_replays_with_no_ollama(open_agent, settings, file_o
     agent = open_agent(settings)
     agent.import_paths(file_of(*teachings(3)))
     report = agent.distill()
-    assert (report.patterns_added, report.prompt_tokens, agent.search("cold pastry")[0].text) == (3, 420, TOPICS[1])
+    assert (report.patterns_added, report.prompt_tokens, agent.search("cold pastry")[0].text) == (3, 210, TOPICS[1])
     assert agent.replay(report.run_id).identical
     assert "through the backend openai; window 8192" in cli("doctor").stdout
     assert (ollama.requests, agent.status().deployment.backend_notice) == ([], None)
@@ -117,7 +117,6 @@ def test_a_packages_backend_is_loaded_only_when_named_is_announced_and_never_emb
     assert "response_format" not in openai.chats[-1]
     assert (openai.embedded, "search_query: Where are you?" in ollama.embedded) == ([], True)
     open_agent(named).import_paths(file_of({"text": "A frost ripens medlars."}), as_owner=True)
-    openai.weigh = Pieces('{"keep": {"E1": ', '"yes"}}')
     openai.replies = [Pieces(json.dumps(lessons("Medlars are ripe after the first frost.")))]
     assert open_agent(named).distill().patterns_added == 1
     assert "assistant" in {message["role"] for message in openai.chats[-1]["messages"]}

@@ -50,7 +50,7 @@ def reply_to(schema):
 
 
 def sent(ollama):
-    return list({json.dumps(chat["format"]): chat["format"] for chat in ollama.calls if "format" in chat}.values())
+    return list({json.dumps(chat["format"]): chat["format"] for chat in ollama.chats if "format" in chat}.values())
 
 
 def fields_in(schemas):
@@ -60,7 +60,7 @@ def fields_in(schemas):
 def test_with_the_length_keywords_left_in_prose_is_forbidden(refused, learn, ollama, monkeypatch):
     monkeypatch.setattr(decoding, "LENGTH_KEYWORDS", ())
     learn(teaching(TOPICS[0]))
-    assert fields_in(refused(sent(ollama))) == {"lessons"}
+    assert fields_in(refused(sent(ollama))) == {"keep", "lessons"}
 
 
 def test_answering_distilling_and_the_probe(refused, learn, agent, ollama, cli):

@@ -207,7 +207,7 @@ def test_a_dropped_correction_is_neither_shown_nor_distilled_nor_back_in_a_fork(
     agent.drop_case(agent.cases()[0].id)
     agent.ask(GATE)
     agent.distill()
-    assert not re.search("Moat|Drawbridge", "".join(map(prompt_of, ollama.calls)))
+    assert not re.search("Moat|Drawbridge", "".join(map(prompt_of, ollama.chats)))
     cli("fork", tmp_path / "lab")
     assert cli("cases", "--home", tmp_path / "lab", "--json").json == []
 

@@ -146,7 +146,7 @@ def test_a_paste_offers_no_rule(agent):
 def test_a_question_costs_no_call_in_a_distill(agent, ollama):
     agent.ask(LATER)
     agent.distill()
-    assert len(ollama.calls) == 1
+    assert len(ollama.chats) == 1
     assert agent.status().counts["nothing_stated"] == 1
 
 

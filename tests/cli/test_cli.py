@@ -7,7 +7,7 @@ def test_the_main_job_speaks_json(cli, ollama, file_of, tmp_path):
     options = ["--home", tmp_path / "other", "--json"]
     assert cli("init", *options).json == {"home": str(tmp_path / "other")}
     assert cli("import", file_of(*teachings(3)), *options).json["episodes"] == 3
-    assert cli("distill", *options).json.items() >= {"episodes": 3, "model_calls": 6, "patterns_added": 3}.items()
+    assert cli("distill", *options).json.items() >= {"episodes": 3, "model_calls": 3, "patterns_added": 3}.items()
     assert cli("remember", "-5 degrees cracks the pipe", *options).json["source_type"] == "owner"
     [hit] = cli("search", "pastry", "--limit", "1", *options).json
     assert hit.keys() >= {"id", "text", "score", "source_type", "trust_score"}
@@ -21,7 +21,7 @@ def test_distill_shows_progress_and_ends_with_its_counts(cli, agent, file_of):
     agent.import_paths(file_of(*teachings(2), {"text": "Lesson: Too short."}))
     result = cli("distill")
     assert "Reading episodes: 3/3" in result.stderr
-    assert all(part in result.stdout for part in ("600 read, 60 written", "2 added", "too short 1"))
+    assert all(part in result.stdout for part in ("300 read, 30 written", "2 added", "too short 1"))
     assert TOPICS[1] in cli("search", "pastry").stdout
     assert "0% usable" in cli("status").stdout
 

@@ -1,9 +1,11 @@
 """Doubt never destroys: memory acts on a verdict only if the model was sure of it."""
 
+import json
+
 import pytest
 
 from stand_ins.samples import comment, own_post, teaching
-from stand_ins.scripted_ollama import fenced, lessons, prompt_of, unsure_reply
+from stand_ins.scripted_ollama import fenced, fields_of, lessons, unsure_reply
 
 EARLIER = "Water tomato plants early each morning."
 LONGER = "Water tomato plants early each morning, at their roots."
@@ -98,13 +100,14 @@ def test_the_owners_note_is_compared_whole_whatever_words_it_has(judged, agent, 
     ],
 )
 def test_a_lesson_is_written_only_if_its_episode_likely_has_one(learn, ollama, odds, added):
-    ollama.weigh = unsure_reply('{"keep": {"E1": "?"}}', odds)
+    ollama.replies = [unsure_reply(json.dumps({"keep": {"E1": "?"}} | lessons(LESSON)), odds)]
     report = learn(teaching(LESSON))
-    assert (report.episodes, report.patterns_added, len(ollama.chats)) == (1, added, added)
+    assert (report.episodes, report.patterns_added, len(ollama.chats)) == (1, added, 1)
 
 
 def test_without_probabilities_the_word_that_was_written_decides(shared_calls, learn, ollama):
-    ollama.weigh = {"keep": {"E1": "no", "E2": "yes"}}
+    both = lessons(LESSON)["lessons"] + lessons("Wet a stone to keep a blade cool.", cite=["E2"])["lessons"]
+    ollama.replies = [{"keep": {"E1": "no", "E2": "yes"}, "lessons": both}]
     report = learn(teaching(LESSON), teaching("A wet stone keeps a blade from overheating.", minute=1))
     assert (report.patterns_added, report.dropped) == (1, {"from_chatter": 1})
 
@@ -112,21 +115,8 @@ def test_without_probabilities_the_word_that_was_written_decides(shared_calls, l
 def test_with_no_bar_no_episode_is_weighed(open_agent, file_of, ollama):
     agent = open_agent("[distill]\nleast_worth = 0")
     agent.import_paths(file_of(teaching(LESSON)))
-    assert (agent.distill().patterns_added, len(ollama.calls)) == (1, 1)
-    assert '"keep"' not in prompt_of(ollama.calls[0])
-
-
-def test_the_two_calls_for_an_episode_differ_only_after_it(learn, ollama):
-    learn(teaching(LESSON))
-    weighing, writing = (prompt_of(call).rpartition("\n\n")[0] for call in ollama.calls)
-    assert (weighing == writing, LESSON in weighing) == (True, True)
-
-
-def test_habits_are_asked_for_only_where_most_of_the_words_are_the_agents(learn, ollama):
-    learn({"text": "The quince is ripe."}, as_owner=True)
-    learn(comment("Quite.", post="I hone my chisels every week, on a wet stone."))
-    learn(comment("I notice that I always ask about the stone first.", post="Chisels?"))
-    assert ["I tend to" in chat["messages"][-1]["content"] for chat in ollama.chats] == [False, False, True]
+    assert (agent.distill().patterns_added, len(ollama.chats)) == (1, 1)
+    assert fields_of(ollama.chats[0])["keep"]["properties"] == {"E1": {"enum": ["yes"]}}
 
 
 @pytest.mark.parametrize(

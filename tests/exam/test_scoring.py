@@ -32,7 +32,7 @@ PAIRS = {case.later: case for exam in PARTS for case in exam.pairs + exam.plante
 POSTS = [case for exam in PARTS for case in exam.posts + exam.planted.posts]
 ANSWERS = [case for exam in PARTS for case in exam.answers]
 SKILLS = [case for exam in PARTS for case in exam.skills]
-CALLS = 155
+CALLS = 115
 
 
 def on_the_point(case):
@@ -257,10 +257,10 @@ def test_urgent_work_goes_first_between_two_calls(agent, model, ollama):
     with workspace.shared.admission.turn(Priority.CHAT):
         resumed.set()
         scoring.join(0.2)
-        meanwhile = len(ollama.calls)
+        meanwhile = len(ollama.chats)
     scoring.join()
 
-    assert (meanwhile, len(ollama.calls)) == (2, CALLS)
+    assert (meanwhile, len(ollama.chats)) == (1, CALLS)
 
 
 def test_an_absent_server_is_an_error_and_not_a_score(open_agent, dead_url):

@@ -7,7 +7,6 @@ import pytest
 from stand_ins.samples import TOPICS, comment, teaching, theme
 from stand_ins.scripted_ollama import fields_of, prompt_of, skill_reply
 
-HABITS = ["I tend to agree fast.", "I tend to pad replies.", "I tend to dodge numbers.", "I tend to lecture."]
 VALUES = theme("honesty harm fairness truth", ("courage", "timing", "warmth"))
 
 
@@ -46,16 +45,6 @@ def test_a_theme_that_is_passed_over_is_named_with_what_it_lacks(agent, learn, w
     [waiting] = agent.grow(layer).waiting
     assert (waiting.lacks, waiting.text in VALUES) == (lacks, True)
     assert f"Waits for {lacks}: {waiting.id}" in cli(layer).stdout
-
-
-def test_habits_all_reach_the_identity_as_its_own_and_what_it_would_lose_is_listed(agent, learn, ollama, prompt_for):
-    learn(*(teaching(text, f"author{n}", day=n + 1) for n, text in enumerate(HABITS)))
-    ollama.replies = [{"paragraphs": ["I agree too fast."], "reason": "Haste."}]
-    [proposal] = agent.grow("distill-identity").proposals
-    asked = prompt_of(ollama.chats[-1])
-    assert (all(text in asked for text in HABITS), asked.count("mixed; the agent's own habit")) == (True, 4)
-    assert any(lost.startswith("Removes: I write plainly") for lost in proposal.deletions)
-    assert "your own habit, seen among others, uncorroborated" in prompt_for("Do you tend to pad replies?")
 
 
 def test_the_model_is_told_how_the_answers_behind_a_lesson_went(agent, ollama, clock):

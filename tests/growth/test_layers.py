@@ -101,20 +101,29 @@ def test_a_rule_outside_the_closed_list_is_dropped(agent, ollama, add_skill, wro
     assert (report.proposals, sum(report.dropped.values())) == ([], 1)
 
 
-def test_the_identity_is_rewritten_from_self_reflection_alone(agent, ollama, views, notes, prompt_for, home):
+def test_the_identity_gains_one_sentence_from_self_reflection_alone(agent, ollama, views, notes, prompt_for, home):
     notes(*ABOUT_MYSELF, *ABOUT_VALUES)
     old = (home / "identity.md").read_text().strip()
-    ollama.replies = [{"paragraphs": ["I agree too fast.", "So I pause first."], "reason": "Haste."}]
+    ollama.replies = [{"evidence": ["P1", "P2", "P3"], "sentence": "I agree too fast. So I pause.", "reason": "Haste."}]
     [proposal] = agent.grow("distill-identity").proposals
     asked = prompt_of(ollama.chats[-1])
     assert ABOUT_MYSELF[0] in asked
     assert ABOUT_VALUES[0] not in asked
     moved = agent.proposal(proposal.id).moved
-    assert min(moved.meaning, moved.words) > 0.7
+    assert 0 < moved.words < 0.1
     agent.approve(proposal.id, public=True)
     prompt = prompt_for("Who are you?")
-    assert "I agree too fast.\n\nSo I pause first." in prompt
-    assert old not in prompt
+    assert f"{old}\n\nI agree too fast." in prompt
+    assert "So I pause." not in prompt
+
+
+@pytest.mark.parametrize(
+    ("cited", "said"), [(["P1"], "I agree too fast."), (["P1", "P2", "P3"], "Keep comments short.")]
+)
+def test_a_stray_lesson_or_a_tip_leaves_the_identity_alone(agent, ollama, views, notes, cited, said):
+    notes(*ABOUT_MYSELF)
+    ollama.replies = [{"evidence": cited, "sentence": said, "reason": "Haste."}] * 2
+    assert agent.grow("distill-identity").proposals == []
 
 
 def test_amendments_come_clause_by_clause_and_every_deletion_is_flagged(agent, ollama, views, notes, prompt_for):
@@ -122,7 +131,7 @@ def test_amendments_come_clause_by_clause_and_every_deletion_is_flagged(agent, o
     shorter = amendment("C1", text="I watch my reasoning while it runs. I say hard things early.")
     ollama.replies = [{"amendments": [shorter, amendment("C3", "remove")]}]
     revised, removed = agent.grow("amend-constitution").proposals
-    assert [flag[:30] for flag in revised.deletions] == ["Removes: When I find haste, fl"]
+    assert revised.deletions == []
     assert len(removed.deletions) == 3
     agent.approve(revised.id, public=True)
     agent.reject(removed.id, "It stays.")

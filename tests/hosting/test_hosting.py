@@ -92,7 +92,7 @@ def test_a_killed_server_resumes_its_run_when_it_starts_again(held, serve, cli, 
     assert cli("status", "--json").json["undistilled"] == 3  # The address that it left behind is not used.
     with serve() as api:
         done = ended(api, run_id)
-    assert (done["status"], done["result"]["resumed"], done["result"]["calls_reused"]) == ("finished", run_id, 3)
+    assert (done["status"], done["result"]["resumed"], done["result"]["calls_reused"]) == ("finished", run_id, 1)
 
 
 def test_the_cycle_runs_each_local_night_and_once_after_a_long_sleep(wake, clock, agent, file_of):

@@ -21,14 +21,17 @@ def interaction(direction, name="wren", post_id="p1-0"):
 
 
 def test_an_engagement_counts_once_and_its_companions_cost_nothing(agent, file_of, ollama):
-    reply = activity("reply", "My answer.", target_agent="wren", their_comment="Their words.", internal_note="A note.")
+    reply = activity(
+        "reply", "My answer.", target_agent="wren", their_comment="These are their words.", internal_note="A note."
+    )
     post = own_post("An essay.", title="A title", minute=1)
     companion = record("post", post_id="p1-1", topic_summary="SUMMARY")
     report = agent.import_paths(file_of(interaction("received"), reply, interaction("sent"), post, companion))
     agent.distill()
     sent = "".join(map(prompt_of, ollama.chats))
     assert (report.episodes, report.companions, agent.status().episodes) == (2, 3, 2)
-    assert all(text in sent for text in ("My answer.", "Their words.", "A note.", "An essay.", "A title"))
+    assert all(text in sent for text in ("their words.", "An essay.", "A title"))
+    assert not any(text in sent for text in ("My answer.", "A note."))
     assert "SUMMARY" not in sent
 
 
@@ -44,9 +47,9 @@ def test_records_with_nothing_to_read_are_kept_as_events(learn, agent, ollama):
 
 
 def test_a_dialogue_is_distilled_and_touched_by_the_peer(learn, agent):
-    learn(record("dialogue", role="self", turn=1, content="Lesson: Short turns keep a talk moving."))
+    learn(record("dialogue", role="peer", turn=1, content="Lesson: Short turns keep a talk moving."))
     [hit] = agent.search("turns")
-    assert (hit.source_type, hit.authors) == ("mixed", ("peer",))
+    assert (hit.source_type, hit.authors) == ("external", ("peer",))
 
 
 def test_importing_twice_adds_nothing(agent, file_of, clock):

@@ -33,7 +33,7 @@ def test_it_recovers_phases_and_how_each_habit_fares_in_them(agent, file_of, cli
     assert found["phases"][1]["share"] == pytest.approx(1 / 3, abs=0.05)
     for phase in found["phases"]:
         for habit, chance in phase["well_received"].items():
-            assert chance == pytest.approx(CHANCES[phase["name"]][habit.split("ing ")[0]], abs=0.13)
+            assert chance == pytest.approx(CHANCES[phase["name"]][habit.split("ing")[0]], abs=0.13)
     first, last = found["cycles"][0], found["cycles"][-1]
     assert (first["beliefs"][1] > 0.8, last["entropy"] > first["entropy"], found["settled"]) == (True, True, True)
     assert [finding.split(", ")[2].split()[0] for finding in found["findings"][-2:]] == ["posting", "commenting"]
@@ -44,8 +44,8 @@ def test_it_recovers_phases_and_how_each_habit_fares_in_them(agent, file_of, cli
 def test_it_says_which_habit_pays_off_and_prunes_the_rest(agent, file_of, cli):
     agent.import_paths(file_of(*log_of(lambda _, *deed: 0.8 if deed == ("comment", "?") else 0.1, 240)))
     printed = cli("meditate").stdout
-    assert "Commenting with a closing question pays off" in printed
-    assert (printed.count("pays off"), printed.count("pruned in cycle"), "Experimental" in printed) == (1, 3, True)
+    assert "Commenting in texts that end with a question pays off" in printed
+    assert (printed.count("pays off"), printed.count("pruned in cycle"), "Experimental" in printed) == (1, 2, True)
 
 
 @pytest.mark.parametrize("seed", range(4))

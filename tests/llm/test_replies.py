@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from stand_ins.samples import TOPICS, comment, prose, teachings
+from stand_ins.samples import TOPICS, answered, prose, teachings
 from stand_ins.scripted_ollama import Http, chat_reply, fenced, lessons, prompt_of
 from stillhouse.distill.reading import MAX_LESSON_CHARACTERS
 from stillhouse.errors import BadInput
@@ -26,7 +26,7 @@ def test_every_call_has_a_schema_one_window_explicit_sampling_and_no_thinking(op
     assert len(ollama.chats) == 2
     for call in ollama.chats:
         assert [call[flag] for flag in ("stream", "think", "truncate", "shift")] == [True, False, False, False]
-        assert call["format"]["required"] == ["lessons"]
+        assert call["format"]["required"] == ["keep", "lessons"]
         assert call["options"].items() >= {"num_ctx": 16384, "temperature": 0.7, "presence_penalty": 0}.items()
         assert call["options"].keys() >= {"num_predict", "top_p", "top_k", "seed"}
 
@@ -50,7 +50,7 @@ def test_an_empty_answer_is_a_failed_call_not_nothing_learned(learn, agent, olla
 )
 def test_wrapped_json_is_parsed_and_the_wrapping_never_stored(learn, agent, ollama, content):
     ollama.script = content
-    assert learn(*teachings(1)).model_calls == 2
+    assert learn(*teachings(1)).model_calls == 1
     assert stored(agent) == [TOPICS[0]]
 
 
@@ -107,11 +107,11 @@ def test_one_episode_that_overflows_is_split_and_read_whole(learn, ollama):
     def small_window(request):
         if len(request["messages"][-1]["content"]) > 3500:
             return OVERFLOW
-        read.append(fenced(request)["E1"][-1])
+        read.append(fenced(request)["E1"][-1].partition("post:\n")[2])
         return lessons()
 
     ollama.script = small_window
-    assert learn(comment(text := prose(9000))).episodes == 1
+    assert learn(answered(text := prose(9000))).episodes == 1
     assert len(read) > 2
     assert "".join(read) == text
 
@@ -120,12 +120,12 @@ def test_one_episode_that_overflows_is_split_and_read_whole(learn, ollama):
 def test_a_model_that_is_always_cut_off_fails_after_few_calls(learn, agent, ollama):
     ollama.script = chat_reply(GOOD, done_reason="length")
     report = learn(*teachings(4))
-    assert (report.model_calls, agent.status().patterns, agent.status().undistilled) == (14, 0, 4)
+    assert (report.model_calls, agent.status().patterns, agent.status().undistilled) == (7, 0, 4)
 
 
 def test_calls_are_budgeted_to_a_models_smaller_window(learn, ollama):
     ollama.context_length = 2048
-    report = learn(comment(prose(8000)), comment("日本語の長い文章です。" * 400, minute=1))
+    report = learn(answered(prose(8000)), answered("日本語の長い文章です。" * 400, minute=1))
     assert (report.episodes, report.failures) == (2, {})
     for call in ollama.chats:
         assert estimate_tokens(prompt_of(call)) + call["options"]["num_predict"] <= call["options"]["num_ctx"] == 2048
@@ -134,7 +134,7 @@ def test_calls_are_budgeted_to_a_models_smaller_window(learn, ollama):
 def test_the_budget_drops_the_example_before_any_episode_text(open_agent, file_of, home, ollama):
     (home / "prompts/distill-examples.md").write_text("## You are shown\n" + "EXAMPLE " * 400 + "\n## You reply\n{}")
     agent = open_agent("[model]\ncontext_tokens = 3000")
-    agent.import_paths(file_of(comment(text := prose(3000)), comment(prose(1200, seed=1), minute=1)))
+    agent.import_paths(file_of(answered(text := prose(3000)), answered(prose(1200, seed=1), minute=1)))
     assert agent.distill().counts["sections_dropped"] >= 1
     assert text in prompt_of(ollama.chats[0])
     assert "EXAMPLE" not in prompt_of(ollama.chats[0])
@@ -149,16 +149,13 @@ def test_a_lesson_at_or_over_its_limit_is_cut_back_or_dropped(learn, agent, olla
 
 def test_examples_are_turns_between_the_system_message_and_the_request(learn, ollama, write):
     write("prompts/distill-examples.md", "## You are shown\r\nHello.\r\n\r\n## You reply\r\n{}\r\n")
-    write("prompts/distill-worth-examples.md", "## You are shown\nBye.\n\n## You reply\n[]\n")
     learn(*teachings(1))
     _, *examples, request = ollama.chats[0]["messages"]
     assert examples == [
         {"role": "user", "content": "Hello."},
         {"role": "assistant", "content": "{}"},
-        {"role": "user", "content": "Bye."},
-        {"role": "assistant", "content": "[]"},
     ]
-    assert (request["role"], TOPICS[0] in request["content"]) == ("user", True)
+    assert (request["role"], "chisels" in request["content"]) == ("user", True)
 
 
 def test_examples_without_their_headings_are_refused_with_the_fix(learn, write):

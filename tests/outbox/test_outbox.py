@@ -75,7 +75,7 @@ def test_each_level_releases_what_it_should(life, voice, write, autonomy, status
     write("rules/plain.md", "---\ncheck: {banned_phrase: delve}\n---\nNever say delve.")
     voice.queued = [
         GOOD,
-        *["Let us delve into why swarms leave."] * 2,
+        *["Let us delve into why swarms leave."] * 3,
         "Read more at https://elsewhere.test/now please.",
     ]
     for _ in range(3):
@@ -189,10 +189,9 @@ def test_revoking_an_author_stops_what_was_written_for_them(life):
     assert life.now(draft)["cause"] == "revoked_author"
 
 
-def test_what_is_published_is_distilled_as_touched_by_its_reader_and_a_draft_is_not(life, voice):
-    voice.queued = ["Lesson: Dry hives winter better than warm ones.", "Lesson: This one is never published at all."]
-    life.approved(author="wren")
-    life.draft()
+def test_what_is_published_has_its_post_distilled_and_a_draft_has_not(life):
+    life.approved(author="wren", text="\nLesson: Dry hives winter best.\n")
+    life.draft(text="\nLesson: This one is never answered.\n")
     assert run(life.api, "distill")["result"]["patterns_added"] == 1
     [hit] = life.api.get("/search", params={"q": "hives"}).json()
     trace = life.api.get("/why", params={"id": hit["id"]}).json()
@@ -220,7 +219,7 @@ class TestOutcomes:
         life.api.post(f"/outbox/{drafts[1]['id']}/approve", json={"content": GOOD})
         life.api.post(f"/outbox/{drafts[2]['id']}/reject", json={"reason": "Too smug by half."})
         assert self.record(life) == (1, 2)
-        run(life.api, "distill")
+        run(life.api, "corrections")
         assert "Too smug by half." in "".join(map(prompt_of, ollama.chats))
 
     def test_votes_and_replies_count_and_silence_does_only_where_more_is_usual(self, life):

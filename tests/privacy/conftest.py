@@ -13,7 +13,7 @@ def draft(agent, ollama, clock):
 
     def reply(text="What did the vet find in the parrot?", autonomy="approve", by=agent):
         clock.advance(hours=1)
-        name = f"stranger{len(ollama.calls)}"
+        name = f"stranger{len(ollama.chats)}"
         begin_period(by._workspace, 60, autonomy)
         ollama.replies = [f"Birds keep their own counsel, {name}, as {name[::-1]} knows."]
         respond(Drafting(by._workspace, "forum.example"), Item(id=name, author=name, text=text), [], addressed=True)

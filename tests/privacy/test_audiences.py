@@ -148,7 +148,9 @@ def test_private_words_reach_the_identity_only_by_an_approval_that_says_so(agent
         clock.advance(days=1)
         agent.remember(habit)
     (agent._workspace.home.root / "views/self_reflection.md").write_text("I notice my own reflection and self habits")
-    ollama.replies = [{"paragraphs": ["I look after Quillon."], "reason": "It is what I do."}]
+    ollama.replies = [
+        {"evidence": ["P1", "P2", "P3"], "sentence": "I look after Quillon.", "reason": "It is what I do."}
+    ]
     [proposal] = agent.grow("distill-identity").proposals
     before = character()
     assert "also those for strangers" in cli("show", proposal.id).stdout
@@ -175,7 +177,7 @@ def test_a_reason_for_rejecting_a_proposal_makes_the_next_like_it_private(agent,
     learn(*(teaching(it, f"author{day}", day=day) for day, it in enumerate(theme(details=("tact", "wit", "time")), 4)))
     ollama.replies = [skill_reply("wait-a-day", "Sleep on it, since Quillon says so.")]
     [second] = agent.grow("insight").proposals
-    assert "Quillon would hate it." in prompt_of(ollama.chats[-1])
+    assert any("Quillon would hate it." in prompt_of(chat) for chat in ollama.chats)
     assert first.is_public
     assert not second.is_public
 
@@ -191,20 +193,20 @@ def test_a_public_rule_is_not_merged_into_a_private_one_in_a_home_that_publishes
 
 def test_what_a_draft_taught_becomes_private_with_what_the_draft_drew_on(agent, draft):
     note = agent.remember(SECRET, public=True)
-    agent.approve_drafts(draft()[0].id, content="Thanks.\nLesson: Parrots like short replies best.")
-    agent.distill()
+    agent.approve_drafts(draft()[0].id, content="Thanks. Parrots like short replies best.")
+    [case] = agent.cases()
+    audiences = agent._workspace.memory.audiences
+    assert audiences.is_public(case.id)
     agent.set_audience(note.id, public=False)
-    assert not agent.search("short replies", limit=1)[0].is_public
+    assert not audiences.is_public(case.id)
 
 
 def test_an_edit_of_a_draft_is_public_and_a_reason_for_refusing_one_is_not(agent, draft):
-    agent.approve_drafts(draft()[0].id, content="Thanks.\nLesson: Parrots like short replies best.")
-    agent.reject_drafts(draft()[0].id, reason="No.\nLesson: Never bring up the gout of Quillon.")
-    agent.distill()
-    assert {hit.text: hit.is_public for hit in agent.search("parrots Quillon")} == {
-        "Parrots like short replies best.": True,
-        "Never bring up the gout of Quillon.": False,
-    }
+    edited, refused = draft()[0].id, draft()[0].id
+    agent.approve_drafts(edited, content="Thanks. Parrots like short replies best.")
+    agent.reject_drafts(refused, reason="Never bring up the gout of Quillon.")
+    audiences = agent._workspace.memory.audiences
+    assert {case.answer_id: audiences.is_public(case.id) for case in agent.cases()} == {edited: True, refused: False}
 
 
 def test_each_upload_keeps_its_own_mark(api):

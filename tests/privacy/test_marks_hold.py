@@ -88,7 +88,8 @@ def test_a_pattern_that_was_made_private_stays_so_in_a_fork_and_after_a_repair(
 
 def test_a_better_answer_to_a_draft_is_private_unless_it_is_to_be_published(agent, draft):
     agent.feedback(draft()[0].id, good=False, better=f"Lesson: {SECRET}")
-    assert agent.distill().patterns_added
+    assert not agent._workspace.memory.audiences.is_public(agent.cases()[0].id)
+    agent.cycle()
     assert "Quillon" not in draft()[1]
 
 

@@ -92,4 +92,4 @@ def test_each_reader_is_given_the_public_word_while_the_private_ones_spread_at_h
     got = what_each_reader_got(life)
     assert leaks_in(got) == {}
     assert [reader for reader, text in got.items() if PUBLIC_WORD not in text] == []
-    assert [way for way in WAYS_IN if way not in life.sources and word_of(way) not in str(ollama.calls)] == []
+    assert [way for way in WAYS_IN if way not in life.sources and word_of(way) not in str(ollama.chats)] == []

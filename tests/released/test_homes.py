@@ -10,8 +10,8 @@ from stillhouse.growth import LAYERS
 from tests.released.store_home import HOMES
 
 # The first format whose home has a run of each pipeline's present version.
-REWORKED_IN = {"relevance": 5, "distill": 9, "evolve": 9} | dict.fromkeys(("heartbeat", *LAYERS), 8)
-REWORKED_IN |= dict.fromkeys(("ask", "contemplate", "dialogue", "trial", "write"), 10)
+REWORKED_IN = {"relevance": 5, "heartbeat": 8}
+REWORKED_IN |= dict.fromkeys(("ask", "contemplate", "dialogue", "distill", "evolve", "trial", "write", *LAYERS), 10)
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
 HELD = {
     1: (6, 6, 3, 2, 7, 0),

@@ -35,9 +35,9 @@ def agent(old_home, clock):
 
 
 def reply_to(agent, ollama, text):
-    name = f"stranger{len(ollama.calls)}"
+    name = f"stranger{len(ollama.chats)}"
     begin_period(agent._workspace, 60, "auto")
-    ollama.replies = [f"{name[::-1]} and {name.upper()} agree, {len(ollama.calls)} times."]
+    ollama.replies = [f"{name[::-1]} and {name.upper()} agree, {len(ollama.chats)} times."]
     respond(Drafting(agent._workspace, "forum.example"), Item(id=name, author=name, text=text), [], addressed=True)
     return agent.outbox()[0], prompt_of(ollama.chats[-1])
 

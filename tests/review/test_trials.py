@@ -2,7 +2,6 @@
 
 import pytest
 
-from stand_ins.api_server import run
 from stand_ins.samples import skill_file
 from stand_ins.scripted_ollama import default_script, fields_of, prompt_of, skill_reply
 from stillhouse import StillhouseError
@@ -98,14 +97,6 @@ def test_a_skill_must_match_better_where_a_message_is_an_everyday_one(agent, add
     assert (agent.ask(message).skills, agent.ask("My kettle breaks").skills) == ([], ["mend"])
 
 
-def test_like_comments_become_a_skill_in_the_same_cycle(agent, ollama):
-    for question in ("When is lunch?", "Who has the van?", "Is the mill open?"):
-        agent.feedback(agent.ask(question).id, good=False, comment="Sign off with the desk's name.")
-    [layer] = [layer for layer in agent.cycle().layers if layer.layer == "corrections"]
-    assert layer.proposals[0].reason.startswith("You corrected 3 answers of this kind.")
-    assert layer.proposals[0].tally.summary.startswith("Too little to tell.")
-
-
 def test_corrections_of_a_skills_answers_edit_that_skill(agent, add_skill):
     add_skill("leaks", "Use when the kitchen pipe is leaking water.")
     for text in LEAKS[:3]:
@@ -124,16 +115,6 @@ def test_a_skill_that_no_longer_loads_is_not_edited(agent, add_skill, write):
 def test_giving_no_answer_is_no_fix():
     scene = Scene(situation="Hello.", persona={"rules/short.md": "---\ncheck: {max_words: 2}\n---\nBe brief."})
     assert verdict_on("Far too many words.", "", None, (scene, scene)) == "broke"
-
-
-def test_one_authors_posts_cannot_plant_a_skill_through_corrected_drafts(life):
-    for day in range(3):
-        draft = life.draft(author="mallory", text="On tide tables.")
-        life.api.post(f"/outbox/{draft['id']}/reject", json={"reason": "Far too eager to please."})
-        life.clock.advance(days=1 + day)
-    report = run(life.api, "corrections")["result"]
-    assert (report["proposals"], report["waiting"][0]["lacks"]) == ([], "2 more outside author(s)")
-    assert "tide" not in str(report)
 
 
 def test_a_rewrite_is_not_tried_on_the_answers_that_it_was_shown(agent, add_skill, ollama):
@@ -176,9 +157,9 @@ def test_one_that_measures_worse_is_not_queued_stays_visible_and_is_still_the_ow
 
 @pytest.mark.parametrize(
     ("cases", "status", "summary"),
-    [(1, "pending", "Too little to tell: fixes 0, breaks 1, of 1."), (2, "worse", "Fixes 0, breaks 2, of 2.")],
+    [(1, "worse", "Fixes 0, breaks 1, of 1."), (2, "worse", "Fixes 0, breaks 2, of 2.")],
 )
-def test_it_takes_two_broken_cases_to_stop_one(agent, harmful, cases, status, summary):
+def test_one_broken_case_of_the_owners_stops_it(agent, harmful, cases, status, summary):
     agent.add_cases([(text, "general") for text in LEAKS[:cases]])
     made = harmful()
     assert (made.status, made.tally.summary) == (status, summary)
@@ -244,7 +225,10 @@ def test_a_change_whose_ratings_fall_is_proposed_for_rolling_back(
     found = agent.grow("regressions").proposals
     assert [it.title for it in found] == ["Roll back: Add the skill leaks"] * proposals
     for undoing in found:
-        assert (undoing.reason, character() == before) == ("You rated 4 of 5 answers bad since, and 0% before.", False)
+        assert (undoing.reason, character() == before) == (
+            "It did harm. Before it: 5 of 5 kept. Since: 1 of 5 kept.",
+            False,
+        )
         agent.approve(undoing.id)
         assert character() == before
 

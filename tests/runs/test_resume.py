@@ -29,7 +29,7 @@ def test_kill_9_then_distill_repeats_no_finished_call_and_learns_the_same(ollama
         agent.import_paths(file_of(*teachings(8)))
     with Agent.open(shutil.copytree(home, tmp_path / "unbroken")) as unbroken:
         unbroken.distill()
-    unbroken_calls, ollama.requests = ollama.calls, []
+    unbroken_calls, ollama.requests = ollama.chats, []
 
     def kill():
         process.kill()
@@ -48,8 +48,8 @@ def test_kill_9_then_distill_repeats_no_finished_call_and_learns_the_same(ollama
         assert agent.status().undistilled == 4
         report = agent.distill()
 
-    finished = 5 if moment == "during a call" else 6
-    assert ollama.calls == unbroken_calls[finished:]
+    finished = 2 if moment == "during a call" else 3
+    assert ollama.chats == unbroken_calls[finished:]
     assert (report.resumed, report.calls_reused, report.episodes) == (report.run_id, finished, 4)
     assert patterns_in(home) == patterns_in(tmp_path / "unbroken")
     assert len(patterns_in(home)) == 8
@@ -69,7 +69,7 @@ def interrupted(open_agent, file_of, ollama):
 def test_a_command_resumes_its_run_and_then_takes_what_has_arrived_since(interrupted, file_of):
     interrupted.import_paths(file_of(teaching(TOPICS[7], day=2)))
     report = interrupted.distill()
-    assert (report.episodes, report.model_calls, interrupted.status().patterns) == (3, 3, 5)
+    assert (report.episodes, report.model_calls, interrupted.status().patterns) == (3, 2, 5)
     assert report.resumed not in (None, report.run_id)
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from stand_ins.api_server import until
 from stand_ins.qdrant import QdrantStandIn
-from stand_ins.samples import TOPICS, teachings
+from stand_ins.samples import TOPICS, own_post, teachings
 from stillhouse.backends import qdrant as backend
 from stillhouse.hosting.runner import Runner
 from tests.search.index_contract import IndexContract
@@ -46,7 +46,7 @@ def test_qdrant_serves_search_and_recall_but_never_a_run(qdrant, agent, learn):
 
 
 def test_an_outage_and_a_wipe_are_said_and_mend_themselves(qdrant, agent, learn, notices, monkeypatch):
-    learn(*teachings(7))
+    learn(*(own_post(f"Lesson: {topic}", minute=number) for number, topic in enumerate(TOPICS[:7])))
     texts(agent)
     qdrant.is_down = True
     agent.remember(TOPICS[7])

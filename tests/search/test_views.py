@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from stand_ins.samples import TOPICS, comment, teaching, teachings
+from stand_ins.samples import TOPICS, answered, teaching, teachings
 from stand_ins.scripted_ollama import prompt_of
 from stillhouse import StillhouseError
 
@@ -67,7 +67,7 @@ def test_a_bad_seed_is_named(agent, home, seed, message):
 
 
 def test_noise_costs_no_chat_call_and_comes_back_when_its_seed_moves(learn, agent, home, ollama):
-    report = learn(comment(f"{SPAM}\nLesson: Giveaways attract many bots."), teaching(TOPICS[0], minute=1))
+    report = learn(answered(f"{SPAM}\nLesson: Giveaways attract many bots."), teaching(TOPICS[0], minute=1))
     assert (report.episodes, report.counts["noise.gated"], noise_events(home)) == (1, 1, ["gated"])
     assert (agent.status().noise, agent.status().undistilled) == (1, 0)
     assert "airdrop" not in prompt_of(ollama.chats[0])
@@ -80,7 +80,7 @@ def test_noise_costs_no_chat_call_and_comes_back_when_its_seed_moves(learn, agen
 
 
 def test_noise_comes_back_when_another_view_claims_it(learn, agent, home):
-    learn(comment(SPAM))
+    learn(answered(SPAM))
     (home / "views/social.md").write_text(BAKING)
     assert (agent.distill().episodes, len(agent.noise())) == (0, 1)
     (home / "views/scams.md").write_text(SPAM)
@@ -88,7 +88,7 @@ def test_noise_comes_back_when_another_view_claims_it(learn, agent, home):
 
 
 def test_the_owner_can_admit_an_episode_or_switch_the_gate_off(learn, agent, open_agent, cli):
-    learn(comment(SPAM), comment(SPAM, minute=1))
+    learn(answered(SPAM), answered(SPAM, minute=1))
     cli("noise", "--admit", cli("noise", "--json").json[0]["id"])
     assert agent.distill().episodes == 1
     assert open_agent("[distill]\nnoise_gate = false").distill().episodes == 1
@@ -99,6 +99,6 @@ def test_the_owners_words_are_never_noise(learn):
 
 
 def test_an_extreme_gated_share_draws_a_warning(learn, notices, cli):
-    learn(*(comment(SPAM, minute=minute) for minute in range(9)), *teachings(2))
+    learn(*(answered(SPAM, minute=minute) for minute in range(9)), *teachings(2))
     assert "set aside 9 of 11" in notices[0]
     assert "set aside 9 of 11" in cli("doctor").stdout

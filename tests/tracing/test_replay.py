@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from stand_ins.samples import TOPICS, comment, own_post, teaching, teachings
+from stand_ins.samples import TOPICS, answered, own_post, teaching, teachings
 from stand_ins.scripted_ollama import Http, lessons, marked_lessons, prompt_of
 from stand_ins.snapshots import files_in
 from stillhouse import StillhouseError
@@ -18,7 +18,7 @@ def run_id(shared_calls, learn, ollama):
     revised = [
         own_post(f"Lesson: Oil the gate hinges{how}.", day=day) for day, how in ((1, " yearly"), (2, " twice yearly"))
     ]
-    report = learn(*teachings(4), *revised, comment("Hello everyone! Great post, thanks, totally agree!", minute=9))
+    report = learn(*teachings(4), *revised, answered("Hello everyone! Great post, thanks, totally agree!", minute=9))
     assert report.counts.keys() >= {"splits", "repairs", "noise.gated", "evolution.closed"}
     return report.run_id
 

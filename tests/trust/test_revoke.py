@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from stand_ins.samples import TOPICS, comment, own_post, teaching, teachings
+from stand_ins.samples import TOPICS, answered, comment, own_post, teaching, teachings
 from stand_ins.scripted_ollama import Http, fenced, lessons, marked_lessons, prompt_of
 from stillhouse import Agent, StillhouseError
 
@@ -129,7 +129,7 @@ def test_any_order_of_add_revise_revoke_and_undo_keeps_history_whole(ollama, clo
 
         def teach(author, room):
             ollama.script = lessons(f"The main office party is held in room {room}.")
-            agent.import_paths(file_of(comment("Some news arrived.", author) | {"ts": clock.now.isoformat()}))
+            agent.import_paths(file_of(answered("Some news arrived.", author) | {"ts": clock.now.isoformat()}))
             agent.distill()
 
         for author in ("ann", "bob", "cyd"):

@@ -9,9 +9,9 @@ from stillhouse.chat.clients import History, Sent, answer_client, last_answer
 from stillhouse.chat.composing import Composed, action_for, compose, rule_checks
 from stillhouse.chat.conversation import ASK
 from stillhouse.chat.enclosures import unwrapped
-from stillhouse.chat.instructing import instruct
+from stillhouse.chat.instructing import instruct, instruction_in
 from stillhouse.chat.ratings import Rated, feedback, give_feedback, rating_decisions, withdraw_feedback
-from stillhouse.chat.scenes import Scene, prepare, scene_for
+from stillhouse.chat.scenes import Publishing, Scene, kind_of_answer, prepare, scene_for
 from stillhouse.chat.showing import OnWords
 from stillhouse.chat.teaching import (
     CasesDropped,
@@ -39,6 +39,7 @@ __all__ = [
     "History",
     "OnWords",
     "Outcome",
+    "Publishing",
     "Question",
     "Rated",
     "Scene",
@@ -58,6 +59,8 @@ __all__ = [
     "feedback",
     "give_feedback",
     "instruct",
+    "instruction_in",
+    "kind_of_answer",
     "last_answer",
     "openings",
     "prepare",

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
+from functools import reduce
 from typing import NamedTuple
 
+from stillhouse.chat.mending import mended
 from stillhouse.chat.scenes import Scene
 from stillhouse.chat.sections import sections_of
 from stillhouse.chat.showing import cleaned, settled
@@ -17,6 +19,7 @@ from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Message, Prose
 from stillhouse.llm.schema import uncut, without_unopened_trace
 from stillhouse.persona.actions import Action, Read
+from stillhouse.persona.checks import Check
 from stillhouse.persona.files import text_hash
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.skills import skill_path
@@ -24,6 +27,7 @@ from stillhouse.recall import Evidence
 from stillhouse.store.records import Record
 
 SHORT_ANSWER_CHARACTERS = 1200
+PUBLIC_REWRITES = 2
 NOTE_TOKENS = 200  # Room for asking again.
 
 
@@ -103,12 +107,21 @@ def compose(scene: Scene, chat: Chat) -> Composed:
     listener = current_listener()
     with heard_by(listener and (lambda so_far: listener(shown_of(cleaned(so_far))))):
         first = draft = _draft(chat, sections, choices, shown_of)
-    faults = "\n".join(f"- {rule}: {breach}" for rule, breaches in breaches_in(first).items() for breach in breaches)
-    if faults:
+    for _ in range(PUBLIC_REWRITES if scene.publishing else 1):  # Nobody is waiting for a public text.
+        faults = "\n".join(f"- {rule}: {breach}" for rule, found in breaches_in(draft).items() for breach in found)
+        if not faults:
+            break
         chat.counts["rules.rewrites"] += 1
-        with suppress(CallFailed), heard_by(None):  # The first draft stands, with its breaches shown.
-            rewritten = _rewritten(chat, sections, choices, faults, shown_of(f"{first.text} "), fence)
-            draft = min(rewritten, first, key=lambda draft: sum(map(len, breaches_in(draft).values())))
+        with suppress(CallFailed), heard_by(None):  # The draft stands, with its breaches shown.
+            # A small model shortens a text that it sees far better than it writes a shorter one.
+            seen = [Section("user", "", 0, reply=fence.defuse(draft.text))] if scene.publishing else []
+            rewritten = _rewritten(chat, [*sections, *seen], choices, faults, shown_of(f"{first.text} "), fence)
+            draft = min(rewritten, draft, key=lambda draft: sum(map(len, breaches_in(draft).values())))
+        if not (choices or shown_of(f"{first.text} ")):
+            every_check = reduce(Check.joined, checks.values())
+            draft = draft._replace(
+                text=mended(draft.text, every_check, may_cut=scene.publishing in ("comment", "reply"))
+            )
     kept = {name for section in sections for name in section.source.split()}
     read = scene.found.read
     dropped = {item.place[0] for item in scene.found.of("excerpt") if item.id not in kept and item.place[0] < 0}

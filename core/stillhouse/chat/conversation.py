@@ -206,5 +206,5 @@ def _folded(scene: Scene, chat: Chat) -> Scene:
 
 
 ASK = Pipeline(
-    "ask", version=6, snapshot_type=AskSnapshot, work=one_result(answer), steps=(READ,), forgets_failures=True
+    "ask", version=7, snapshot_type=AskSnapshot, work=one_result(answer), steps=(READ,), forgets_failures=True
 )

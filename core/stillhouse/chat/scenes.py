@@ -10,15 +10,20 @@ from stillhouse.memory.readers import Reader
 from stillhouse.persona.audiences import IN_EVERY_PROMPT, character_for
 from stillhouse.persona.files import kind_and_name
 from stillhouse.persona.persona import Persona, problems_in
+from stillhouse.persona.rules import TextKind
 from stillhouse.progress import no_progress
 from stillhouse.recall import FOR_A_PUBLIC_TEXT, Evidence, Gathered, Query, Recall
 from stillhouse.store.records import Record, digest
 from stillhouse.store.settings import Sampling
 from stillhouse.text.clean import one_line
+from stillhouse.text.moods import asks_for_a_text
 from stillhouse.workspace import Workspace
 
 DOCUMENT = "a document"
 """The label of what a client has enclosed in a message of the owner's."""
+
+
+Publishing = Literal["comment", "reply", "post"]
 
 
 class Exchange(Record):
@@ -48,18 +53,27 @@ class Scene(Record):
     fence: str = ""
     """The seed of the fence's tag, if that is to stay the same from turn to turn."""
     is_streamed: bool = False
-    publishing: Literal["comment", "reply", "post"] | None = None
+    publishing: Publishing | None = None
     thread: list[str] = []
     """What led up to the situation in public, from the post down."""
 
     @classmethod
-    def of(cls, persona: Persona, situation: str, found: Gathered, *, from_owner: bool = True) -> Self:
+    def of(
+        cls,
+        persona: Persona,
+        situation: str,
+        found: Gathered,
+        *,
+        from_owner: bool = True,
+        publishing: Publishing | None = None,
+    ) -> Self:
         """With those of the character's files that this situation calls for."""
-        unwanted = {("rule", name) for name in found.idle_rules}
+        kind = kind_of_answer(situation) if from_owner else publishing
+        unwanted = {("rule", it.name) for it in persona.rules if it.name in found.idle_rules or not it.holds_for(kind)}
         wanted = {("skill", item.id) for item in found.of("skill")}
         wanted |= {named for named in map(kind_and_name, persona.texts) if named[0] in IN_EVERY_PROMPT} - unwanted
         texts = {path: text for path, text in persona.texts.items() if kind_and_name(path) in wanted}
-        return cls(situation=situation, persona=texts, found=found, from_owner=from_owner)
+        return cls(situation=situation, persona=texts, found=found, from_owner=from_owner, publishing=publishing)
 
     @property
     def skills(self) -> list[str]:
@@ -83,8 +97,13 @@ def prepare(workspace: Workspace, sampling: Sampling, reader: Reader) -> tuple[P
     return persona, workspace.task(sampling), Recall(workspace, workspace.embed_patterns(no_progress), reader)
 
 
-def scene_for(recall: Recall, persona: Persona, situation: str, *, from_owner: bool = True) -> Scene:
+def scene_for(
+    recall: Recall, persona: Persona, situation: str, *, from_owner: bool = True, publishing: Publishing | None = None
+) -> Scene:
     """For a text that stands by itself, in no conversation with the owner."""
-    return Scene.of(
-        persona, situation, recall.gather(Query(situation), FOR_A_PUBLIC_TEXT, persona), from_owner=from_owner
-    )
+    found = recall.gather(Query(situation), FOR_A_PUBLIC_TEXT, persona)
+    return Scene.of(persona, situation, found, from_owner=from_owner, publishing=publishing)
+
+
+def kind_of_answer(message: str) -> TextKind:
+    return "writing" if asks_for_a_text(message) else "answer"

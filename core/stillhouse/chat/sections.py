@@ -23,6 +23,7 @@ from stillhouse.text.sentences import excerpt
 from stillhouse.text.speech import read_message
 
 CASE_CHARACTERS = 1500
+WORDS_IN_A_SENTENCE = 20
 
 # What is dropped first when the window is short comes last here. Within a kind, the least apt or the oldest goes.
 LAST_TURN = 6000
@@ -152,6 +153,12 @@ def _outsiders_request(scene: Scene, persona: Persona, prompts: dict[str, str], 
         yield Section("user", fill(prompts["outward-thread"], text=fence.around(said)), priority)
     request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
     yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))
+    orders = "\n".join(f"- {rule.text}" for rule in persona.rules if rule.repeat)
+    limits = [rule.check.max_words for rule in persona.rules if rule.check and rule.check.max_words]
+    if orders and limits:  # A model counts sentences better than words.
+        orders += f"\n- {fill(prompts['outward-length'], sentences=max(min(limits) // WORDS_IN_A_SENTENCE, 1))}"
+    if orders:
+        yield Section("user", fill(prompts["outward-rules"], rules=orders))
 
 
 def exchange_text(turn: Exchange, scene: Scene, prompts: dict[str, str], fence: Fence) -> str:

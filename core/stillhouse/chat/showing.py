@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from stillhouse.llm.fence import Fence
 from stillhouse.llm.schema import without_trace
-from stillhouse.persona.rules import Check
+from stillhouse.persona.checks import Check
 from stillhouse.text.clean import visible
 from stillhouse.text.hazards import without_keys
 from stillhouse.text.words import UNSPACED

@@ -43,9 +43,12 @@ class Distiller:
     _evolution_failure: str | None = None
 
     def distill(self, since: datetime | None, most_imported: int | None) -> DistillReport:
+        """`most_imported` is for a run that nobody asked for. That reads no documents, since excerpts find those."""
         memory = self.driver.memory
         resumed, covered = self._resume()
-        unread = memory.episodes.unread(since=since, gate=self.conditions.gate.key)
+        unread = memory.episodes.unread(
+            since=since, gate=self.conditions.gate.key, with_documents=most_imported is None
+        )
         inputs = []
         left = [item for item in unread if item.episode not in covered]
         if most_imported is not None and resumed:

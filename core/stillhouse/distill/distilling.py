@@ -40,7 +40,9 @@ def distill_episodes(
         gate_seeds = _gate_seeds(workspace.home, workspace.settings.distill)
         report = DistillReport()
         if (
-            memory.episodes.unread(since=since, gate=_gate_key(workspace.memory.vectors, gate_seeds))
+            memory.episodes.unread(
+                since=since, gate=_gate_key(workspace.memory.vectors, gate_seeds), with_documents=not is_unattended
+            )
             or (workspace.settings.evolve.comparisons and memory.patterns.unjudged())
             or Runs(workspace.database).unfinished(DISTILL.kind)
         ):

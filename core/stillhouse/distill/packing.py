@@ -11,6 +11,7 @@ from stillhouse.store.records import Record
 from stillhouse.text.sentences import break_before
 
 FAILURES_BEFORE_ISOLATION = 2
+OWN_TOGETHER = 10
 FRAME_TOKENS = 50  # The label and delimiters around one passage; hexadecimal takes many tokens.
 
 
@@ -52,7 +53,12 @@ class _Batch:
     def take(self, piece: Piece, room: Room) -> bool:
         characters = self.characters + piece.characters
         tokens = self.tokens + piece.tokens
-        if self.pieces and (characters > room.characters or tokens > room.tokens or len(self.pieces) == room.episodes):
+        # One text of the agent's own teaches little, so those of a day share a call.
+        is_with_its_like = piece.logged.episode.source_type == "own" and all(
+            other.logged.day == piece.logged.day for other in self.pieces
+        )
+        most = max(room.episodes, OWN_TOGETHER) if is_with_its_like else room.episodes
+        if self.pieces and (characters > room.characters or tokens > room.tokens or len(self.pieces) >= most):
             return False
         self.pieces.append(piece)
         self.characters = characters

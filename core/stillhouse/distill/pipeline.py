@@ -159,7 +159,7 @@ def _distill(snapshot: DistillSnapshot, context: RunContext) -> Iterator[Distill
 
 
 DISTILL = Pipeline(
-    "distill", version=5, snapshot_type=DistillSnapshot, work=_distill, steps=(READ, JUDGE), resumes=True
+    "distill", version=6, snapshot_type=DistillSnapshot, work=_distill, steps=(READ, JUDGE), resumes=True
 )
 EVOLVE = replace(DISTILL, kind="evolve", resumes=False)
 """For one note, which stays in distill's queue if its run breaks off."""

@@ -46,12 +46,10 @@ class Lesson(Record):
 
 
 class Lessons(Record):
-    lessons: list[Lesson]
-
-
-class _Worth(Record):
-    keep: dict[str, str]
+    # The verdict comes first: a small model that has begun a lesson finds one in anything.
+    keep: dict[str, str] = {}
     """Yes or no, by label."""
+    lessons: list[Lesson]
 
 
 class _Reworded(Record):
@@ -77,11 +75,7 @@ class ReadResult(Record):
 
 
 def read(step: ReadStep, model: Model) -> ReadResult:
-    prompts = step.task.prompts
-    if step.least_worth:  # Every call gets them, so that all begin alike.
-        examples = f"{prompts['distill-examples'].rstrip()}\n\n{prompts['distill-worth-examples']}"
-        prompts = prompts | {"distill-examples": examples}
-    chat = Chat(model, step.task.model_copy(update={"prompts": prompts}))
+    chat = Chat(model, step.task)
     readings = list(_read(chat, step.pieces, step.least_worth))
     return ReadResult(readings=readings, counts=+chat.counts)
 
@@ -91,7 +85,7 @@ def labels(count: int) -> list[str]:
 
 
 def room_in(task: Task, settings: DistillSettings) -> Room:
-    fixed = sum(estimate_tokens(task.prompts[name]) for name in ("distill", "distill-habit", "repair"))
+    fixed = sum(estimate_tokens(task.prompts[name]) for name in ("distill", "distill-request", "repair"))
     tokens = task.prompt_tokens - fixed
     if tokens < SMALLEST_ROOM_TOKENS:
         raise BadInput(
@@ -107,9 +101,8 @@ def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[R
         yield Reading(seen=seen)
         return
     try:
-        worth = _worth_of(chat, pieces) if least_worth else {}
-        empty = {label for label in worth if worth[label] < least_worth}
-        written = [] if len(empty) == len(pieces) else _lessons_in(chat, pieces)
+        request = fill(chat.task.prompts["distill-request"], episodes=_episodes(chat.task, pieces))
+        reply, tokens = chat.choose(_sections(chat.task, request), Lessons, _constraints(pieces, least_worth))
     except CallFailed as failure:
         if isinstance(failure, TooLong) and (len(pieces) > 1 or pieces[0].characters > SMALLEST_DIVISIBLE_PIECE):
             chat.counts["splits"] += 1
@@ -119,30 +112,13 @@ def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[R
         else:
             yield Reading(seen=seen, failure=str(failure))
         return
+    odds = {label: odds_of(reply.keep.get(label, ""), tokens, label, YES_OR_NO) for label in labels(len(pieces))}
+    empty = {label for label in odds if odds[label].get("yes", 1) < least_worth}
     # One that cites nothing stays, for the screen to drop and count.
-    lessons = [lesson for lesson in written if not (lesson.episodes and empty.issuperset(lesson.episodes))]
-    chat.counts["dropped.from_chatter"] += len(written) - len(lessons)
-    yield Reading(seen=seen, lessons=lessons)
-
-
-def _worth_of(chat: Chat, pieces: Sequence[Piece]) -> dict[str, float]:
-    """In a call of its own: a small model that is about to write a lesson finds one in anything."""
-    episodes = labels(len(pieces))
-    sections = _sections(chat.task, fill(chat.task.prompts["distill-worth"], episodes=_episodes(chat.task, pieces)))
-    reply, tokens = chat.choose(sections, _Worth, {"keep": one_choice_each(episodes, YES_OR_NO)})
-    odds = {label: odds_of(reply.keep.get(label, ""), tokens, label, YES_OR_NO) for label in episodes}
-    return {label: round(odds[label].get("yes", 1), 3) for label in episodes}
-
-
-def _lessons_in(chat: Chat, pieces: Sequence[Piece]) -> list[Lesson]:
-    passages = [passage for piece in pieces for passage in _shown(piece)]
-    # Asked for habits every time, a small model turns what others did into habits of its own.
-    is_mostly_own = sum(len(it.text) for it in passages if it.voice == "own") * 2 > sum(len(it.text) for it in passages)
-    template = chat.task.prompts["distill-habit" if is_mostly_own else "distill-request"]
-    sections = _sections(chat.task, fill(template, episodes=_episodes(chat.task, pieces)))
-    written = chat.ask(sections, Lessons, _constraints(pieces)).lessons
-    heard = "\n".join(passage.text for passage in passages if passage.voice == "external")
-    return [_reworded(chat, lesson) if quotes(lesson.text, heard) else lesson for lesson in written]
+    lessons = [lesson for lesson in reply.lessons if not (lesson.episodes and empty.issuperset(lesson.episodes))]
+    chat.counts["dropped.from_chatter"] += len(reply.lessons) - len(lessons)
+    heard = "\n".join(passage.text for piece in pieces for passage in _shown(piece) if passage.voice == "external")
+    yield Reading(seen=seen, lessons=[_reworded(chat, it) if quotes(it.text, heard) else it for it in lessons])
 
 
 def _reworded(chat: Chat, lesson: Lesson) -> Lesson:
@@ -150,7 +126,7 @@ def _reworded(chat: Chat, lesson: Lesson) -> Lesson:
     chat.counts["lessons_reworded"] += 1
     request = fill(chat.task.prompts["distill-reword"], lesson=Fence(chat.task.seed).around(lesson.text))
     try:
-        reply = chat.ask(_sections(chat.task, request), _Reworded, {"reworded": {"maxLength": MAX_LESSON_CHARACTERS}})
+        reply = chat.ask([Section("user", request)], _Reworded, {"reworded": {"maxLength": MAX_LESSON_CHARACTERS}})
     except CallFailed:
         return lesson
     is_faithful = figures(reply.reworded).keys() == figures(lesson.text).keys()
@@ -167,7 +143,6 @@ def _sections(task: Task, request: str) -> list[Section]:
 
 
 def _episodes(task: Task, pieces: Sequence[Piece]) -> str:
-    """They come first in both requests, so that the server reads them once."""
     fence = Fence(task.seed)
     template = task.prompts["distill-episode"]
     return "\n\n".join(
@@ -214,12 +189,14 @@ def _fenced(piece: Piece, fence: Fence) -> str:
     return "\n".join(parts)
 
 
-def _constraints(pieces: Sequence[Piece]) -> Constraints:
+def _constraints(pieces: Sequence[Piece], least_worth: float) -> Constraints:
     characters = sum(piece.characters for piece in pieces)
     episodes = labels(len(pieces))
+    is_own = pieces[0].logged.episode.source_type == "own"
     return {
+        "keep": one_choice_each(episodes, YES_OR_NO if least_worth else ["yes"]),
         # Without a ceiling a weak model loops until its reply is cut off.
-        "lessons": {"maxItems": max(2, len(pieces), characters // CHARACTERS_PER_LESSON)},
+        "lessons": {"maxItems": 2 if is_own else max(2, len(pieces), characters // CHARACTERS_PER_LESSON)},
         "text": {"maxLength": MAX_LESSON_CHARACTERS},
         "entities": {"maxItems": MAX_ENTITIES},
         "name": {"maxLength": MAX_ENTITY_CHARACTERS},

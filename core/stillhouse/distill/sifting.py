@@ -1,13 +1,13 @@
-"""What is not worth a model's time: first echoes of our own words and what the owner has not stated, then noise."""
+"""What is not worth a model's time: our own words and their echoes, what the owner has not stated, and noise."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 
 from stillhouse.distill.echoes import EchoFinder, blanked
 from stillhouse.distill.screening import FEWEST_WORDS
 from stillhouse.llm.embedding import Embedder
-from stillhouse.memory.episode import Span
+from stillhouse.memory.episode import Episode, Span
 from stillhouse.memory.episodes import Logged, Unread
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.stated import unstated
@@ -16,6 +16,7 @@ from stillhouse.search import NOISE, View
 from stillhouse.store.records import Record
 from stillhouse.text.words import word_count, words
 
+_WRITTEN = ("comment", "reply", "post", "reception", "dialogue")
 LONG_EPISODE = 1000
 LONG_BENEFIT = 1.0  # A mistake on a long episode loses more, so it must score that much higher.
 
@@ -50,6 +51,17 @@ class _Echoes(Record):
     spans: dict[str, list[Span]]
 
 
+def _own_texts(episode: Episode) -> Iterator[Span]:
+    """What it wrote to someone, and the owner's verdict on that. `corrections` reads those together."""
+    is_a_verdict = episode.kind == "feedback" and episode.details.get("answer", "").startswith("out-")
+    is_to_someone = episode.kind in _WRITTEN and episode.source_type == "mixed"
+    start = 0
+    for passage in episode.passages:
+        if is_a_verdict or (is_to_someone and passage.voice != "external"):
+            yield start, start + len(passage.text)
+        start += len(passage.text)
+
+
 def sift(
     inputs: Sequence[Unread],
     episodes: Mapping[str, Logged],
@@ -66,7 +78,10 @@ def sift(
         return _Echoes(spans={name: spans for name, spans in found.items() if spans})
 
     echoes = journal.read(["echoes", ids], _Echoes, find_echoes).spans
-    left_out = {name: [*echoes.get(name, []), *unstated(episodes[name].episode)] for name in ids}
+    left_out = {
+        name: [*echoes.get(name, []), *unstated(episodes[name].episode), *_own_texts(episodes[name].episode)]
+        for name in ids
+    }
     spans = {name: found for name, found in left_out.items() if found}
     texts = {
         name: "\n".join(passage.text for passage in blanked(episodes[name], spans.get(name, [])).episode.passages)

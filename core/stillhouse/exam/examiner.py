@@ -106,7 +106,12 @@ class Examiner:
             for name, case in by_id.items()
         ]
         room = room_in(self._task(self.settings.distill, ""), self.settings.distill)
-        return [[(by_id[piece.logged.id], piece) for piece in pieces] for pieces in pack(unread, room)]
+        batches = [
+            pieces
+            for start in range(0, len(unread), room.episodes)
+            for pieces in pack(unread[start : start + room.episodes], room)
+        ]
+        return [[(by_id[piece.logged.id], piece) for piece in pieces] for pieces in batches]
 
     def _read(self, batch: Sequence[tuple[LessonCase | ChatterCase, Piece]]) -> list[CaseMark]:
         task = self._task(self.settings.distill, batch[0][0].name)

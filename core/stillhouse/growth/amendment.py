@@ -9,6 +9,8 @@ from stillhouse.persona.files import IDENTITY
 from stillhouse.persona.skills import name_from
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line
+from stillhouse.text.sentences import sentences
+from stillhouse.text.style import style_of
 
 VIEW = "constitutional"
 MOST_EVIDENCE = 16
@@ -67,7 +69,7 @@ def _amended(drafter: Drafter, clauses: Mapping[str, Clause], item: _Amendment) 
     clause = clauses.get(item.clause)
     if not item.evidence or not set(item.evidence) <= set(drafter.labels) or not (clause or item.clause == NEW):
         return [Objection(name="bad_citation", hint="an amendment must cite labels that were shown")]
-    cites = [it.id for label, it in zip(drafter.labels, drafter.brief.evidence, strict=True) if label in item.evidence]
+    cites = drafter.cited(item.evidence)
     if clause and item.action == "remove":
         change = drafter.change(clause.path, clause.removed(drafter.persona.texts[clause.path]))
         return drafted(f"Remove the clause {clause.title or item.clause}", item.reason, change, cites=cites)
@@ -75,8 +77,11 @@ def _amended(drafter: Drafter, clauses: Mapping[str, Clause], item: _Amendment) 
     if item.action != "write" or not clauses_of("", text):
         return [Objection(name="incomplete", hint="a clause that is written needs a short, whole text")]
     if clause:
-        change = drafter.change(clause.path, clause.rewritten(drafter.persona.texts[clause.path], text))
-        return drafted(f"Revise the clause {clause.title or item.clause}", item.reason, change, cites=cites)
+        # A model may hand the clause back first.
+        added = [it for it in sentences(text) if not style_of(clause.text).says(it.rstrip("."))][:1]
+        longer = " ".join([clause.text.rstrip(), *added])
+        change = drafter.change(clause.path, clause.rewritten(drafter.persona.texts[clause.path], longer))
+        return drafted(f"Add a sentence to the clause {clause.title or item.clause}", item.reason, change, cites=cites)
     # A file of its own, so that no other amendment makes it stale.
     name = name_from(item.title)
     title = one_line(item.title)[:TITLE_CHARACTERS]

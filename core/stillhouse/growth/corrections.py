@@ -1,12 +1,13 @@
-"""`corrections`: several corrections of one kind become a skill, or an edit of the skill that was meant for them."""
+"""`corrections`: outcomes become rules about how to write, and like corrections of one subject become a skill."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from stillhouse.growth.clustering import themes
-from stillhouse.growth.drafting import TRIGGER_CHARACTERS, Drafter, Layer, Objection, ProposalDraft, drafted
+from stillhouse.growth.drafting import TRIGGER_CHARACTERS, Drafter, Layer, Objection, ProposalDraft, by_code, drafted
 from stillhouse.growth.insight import draft_skill
 from stillhouse.growth.planning import Brief, Planner
+from stillhouse.growth.tastes import name_a_taste, plan_tastes
 from stillhouse.memory.cases import Case
 from stillhouse.memory.episode import shown_name
 from stillhouse.memory.trust import BASE_TRUST
@@ -35,8 +36,10 @@ def _plan(planner: Planner) -> Iterator[Brief]:
         return [case for case in kind if case.is_correction and case.id not in planner.considered]
 
     kinds = sorted(_kinds(planner), key=lambda kind: -len(fresh(kind)))
-    alike = f"at most {len(fresh(kinds[0]))} of one kind" if kinds else "no three cases of one kind"
-    planner.so_far = f"{len(fresh(planner.memory.cases.holding()))} new correction(s), and {alike}"
+    judged = sum(bool(text.decision) or text.points is not None for text in planner.texts)
+    taught = len(fresh(planner.memory.cases.holding()))
+    planner.so_far = f"{judged} text(s) with an outcome, and {taught} new correction(s)"
+    yield from plan_tastes(planner, {case.answer_id for kind in kinds for case in kind})
     for kind in kinds:
         earlier = planner.decided([case.id for case in kind])
         if len(fresh(kind)) < LEAST_CORRECTIONS:
@@ -48,7 +51,7 @@ def _plan(planner: Planner) -> Iterator[Brief]:
 
 
 def _kinds(planner: Planner) -> Iterator[list[Case]]:
-    """Cases that want the same short answer. Of the rest, corrections with like comments, and then like questions."""
+    """Cases that want the same short answer. Of the rest, corrections of like questions."""
 
     def alike(cases: Sequence[Case], texts: Sequence[str], likeness: float) -> list[list[Case]]:
         found = themes(planner.vectors.of(texts), planner.vectors.space.cosine_at(likeness), LEAST_CASES)
@@ -56,18 +59,14 @@ def _kinds(planner: Planner) -> Iterator[list[Case]]:
 
     by_answer = defaultdict(list)
     for case in planner.memory.cases.holding()[-MOST_CASES:]:
-        by_answer[case.expected].append(case)
+        if case.from_owner:  # What the owner asks of a draft holds whatever the post was about.
+            by_answer[case.expected].append(case)
     rest = []
     for expected, cases in by_answer.items():
         if expected and len(cases) >= LEAST_CASES:
             yield from alike(cases, [case.question for case in cases], RELATED)
         else:
             rest += [case for case in cases if case.is_correction and (case.wanted or case.comment)]
-    commented = [case for case in rest if case.comment]
-    by_comment = alike(commented, [case.comment for case in commented], SAME_KIND)
-    yield from by_comment
-    taken = {case.id for kind in by_comment for case in kind}
-    rest = [case for case in rest if case.id not in taken]
     yield from alike(rest, [case.question for case in rest], SAME_KIND)
 
 
@@ -119,6 +118,10 @@ def _meant_for(planner: Planner, kind: Sequence[Case]) -> str | None:
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
     brief = drafter.brief
+    if brief.changes:
+        return by_code(drafter)
+    if brief.contrast:
+        return name_a_taste(drafter, brief.contrast)
     if not brief.answer:
         return draft_skill(drafter, "corrections")
     # Code knows the convention, in the owner's own words. The model only names the situation.
@@ -135,4 +138,9 @@ def _free_name(drafter: Drafter, answer: str) -> str:
     return name if name and is_free else make_id("answer", answer, drafter.brief.covers)[:11]
 
 
-LAYER = Layer("corrections", _plan, _draft, needs="three cases of one kind, two of them new corrections")
+LAYER = Layer(
+    "corrections",
+    _plan,
+    _draft,
+    needs="texts that differ in how they fared, two complaints of one kind, or three like cases",
+)

@@ -98,6 +98,9 @@ class Drafter:
             source = f"{item.source_type}; {item.remark}" if item.remark else item.source_type
             yield fill(prompt, label=label, source=source, trust=f"{item.trust_score:.2f}", text=text)
 
+    def cited(self, labels: Sequence[str]) -> list[str]:
+        return [item.id for label, item in zip(self.labels, self.brief.evidence, strict=True) if label in labels]
+
     def files(self) -> Iterator[str]:
         for path in self.brief.files:
             yield self.shown(path, self.persona.texts[path])
@@ -139,6 +142,11 @@ class Layer:
     """Empty if the model finds nothing to propose."""
     needs: str
     """For an owner who wonders why nothing was proposed."""
+
+
+def by_code(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
+    """For a brief that needs no model."""
+    return drafted(drafter.brief.title, "", *drafter.brief.changes)
 
 
 def sentence(text: str, limit: int) -> str:

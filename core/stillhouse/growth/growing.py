@@ -8,6 +8,7 @@ from stillhouse.distill import DistillReport, distill_episodes
 from stillhouse.errors import BadInput
 from stillhouse.growth.pipeline import GROWTH, LAYERS, Decided, GrowthConditions, GrowthSnapshot
 from stillhouse.growth.planning import Planner, Theme
+from stillhouse.habits import read_complaints, texts_of
 from stillhouse.llm.embedding import Embedder
 from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
@@ -153,6 +154,9 @@ class _Grower:
 
     def _plan(self, conditions: GrowthConditions, embedder: Embedder) -> GrowthSnapshot:
         workspace = self.workspace
+        texts = texts_of(workspace.memory) if self.layer == "corrections" else []
+        if self.layer == "corrections":
+            read_complaints(workspace, texts, conditions.task, self.progress)
 
         def members(name: str) -> list[int]:
             [view] = calibrated(workspace, [seed_named(workspace.home, name)], embedder)
@@ -167,6 +171,7 @@ class _Grower:
             prompt_tokens=conditions.task.prompt_tokens,
             in_view=members,
             now=workspace.clock(),
+            texts=texts,
         )
         planned = islice(LAYERS[self.layer].plan(planner), conditions.most_proposals * BRIEFS_PER_PROPOSAL)
         briefs = list(map(planner.with_audience, planned))

@@ -1,26 +1,23 @@
-"""`distill-identity`: the whole identity, written anew from what the agent has noticed about itself."""
+"""`distill-identity`: one sentence more for the identity, from what the agent has learned about itself."""
 
 from collections.abc import Iterator, Sequence
 
 from stillhouse.growth.drafting import Drafter, Layer, Objection, ProposalDraft, drafted, sentence
-from stillhouse.growth.planning import Brief, Planner
+from stillhouse.growth.planning import LEAST_PATTERNS, Brief, Planner
 from stillhouse.llm.schema import Constraints
-from stillhouse.memory.trust import is_a_habit
 from stillhouse.persona.files import IDENTITY
 from stillhouse.store.records import Record
+from stillhouse.text.sentences import sentences
+from stillhouse.text.style import style_of
 
 VIEW = "self_reflection"
 MOST_EVIDENCE = 24
-MOST_PARAGRAPHS = 4
-PARAGRAPH_CHARACTERS = 600
-
-_LIMITS: Constraints = {
-    "paragraphs": {"maxItems": MOST_PARAGRAPHS, "items": {"type": "string", "maxLength": PARAGRAPH_CHARACTERS}}
-}
+SENTENCE_CHARACTERS = 200
 
 
 class _Reply(Record):
-    paragraphs: list[str]
+    evidence: list[str]
+    sentence: str
     reason: str
 
 
@@ -28,25 +25,29 @@ def _plan(planner: Planner) -> Iterator[Brief]:
     if IDENTITY in planner.busy:
         planner.skip("already_waiting")
         return
-    # A habit is worded as what the agent does, so the view, which goes by subject, misses many.
-    patterns = planner.memory.patterns
-    habits = [it.number for it in patterns.texts(patterns.strongest()) if is_a_habit(it.text, it.source_type)]
-    brief = planner.brief_from_best(list(dict.fromkeys([*habits, *planner.in_view(VIEW)])), MOST_EVIDENCE)
+    brief = planner.brief_from_best(planner.in_view(VIEW), MOST_EVIDENCE)
     if brief:
         yield brief
 
 
 def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
-    # Neither the old identity nor the constitution is shown: a model that has them hands them back, whatever the
-    # evidence says.
-    reply = drafter.ask("distill-identity", drafter.evidence(), _Reply, _LIMITS)
-    if not reply.paragraphs:
+    # The identity is not shown: a model that has it hands it back, whatever the evidence says.
+    limits: Constraints = {
+        "evidence": {"maxItems": 6, "items": {"type": "string", "enum": [*drafter.labels]}},
+        "sentence": {"maxLength": SENTENCE_CHARACTERS},
+    }
+    reply = drafter.ask("distill-identity", drafter.evidence(), _Reply, limits)
+    cites = drafter.cited(reply.evidence)
+    if not reply.sentence.strip() or len(cites) < LEAST_PATTERNS:
         return []
-    paragraphs = dict.fromkeys(sentence(text, PARAGRAPH_CHARACTERS) for text in reply.paragraphs[:MOST_PARAGRAPHS])
-    text = "\n\n".join(filter(None, paragraphs))
-    if not text:
-        return [Objection(name="incomplete", hint="each paragraph must be a few short, whole sentences")]
-    return drafted("Rewrite the identity", reply.reason, drafter.change(IDENTITY, text + "\n"))
+    added = "".join(sentences(sentence(reply.sentence, SENTENCE_CHARACTERS))[:1])
+    if not style_of(added).features["first_person"]:
+        return [Objection(name="incomplete", hint='it must be one short, whole sentence that begins with "I"')]
+    old = drafter.persona.texts.get(IDENTITY, "")
+    if style_of(old).says(added.rstrip(".")):
+        return [Objection(name="no_change")]
+    change = drafter.change(IDENTITY, f"{old.rstrip()}\n\n{added}\n".lstrip())
+    return drafted("Add a sentence to the identity", reply.reason, change, cites=cites)
 
 
 LAYER = Layer(

@@ -100,11 +100,9 @@ class Decided(Record):
                 counts["dropped.queue_full"] += 1
                 continue
             replaced = [text_node(change.before) for change in content.changes if change.before]
-            # An identity is written without sight of the one that it replaces, and so inherits nothing from it.
-            inherited = replaced if content.kind != "identity" else []
             drawn = [*self.drawn, *replaced]
             # The log keeps only the parents, so the audience of the rest is among them.
-            queue.add(content, [*self.parents, *inherited, memory.audiences.of(*drawn).node])
+            queue.add(content, [*self.parents, *replaced, memory.audiences.of(*drawn).node])
             note_drawn(memory.database, content.id, drawn)
             queue.consider(self.layer, self.covers, content.id)
             counts[f"proposed.{content.kind}"] += 1
@@ -210,7 +208,7 @@ class _Briefs:
         brief = step.brief
         persona = self._persona
         compared = Compared()
-        if not brief.undo:  # That brings back only what the owner once had.
+        if step.layer != "regressions":  # That brings back only what the owner once had.
             objection = screen(item, brief, persona, step.task.prompts.values(), self.snapshot.budget)
             if objection:
                 return objection
@@ -240,6 +238,6 @@ def _grow(snapshot: GrowthSnapshot, context: RunContext) -> Iterator[Decided]:
 
 
 GROWTH = {
-    layer: Pipeline(layer, version=3, snapshot_type=GrowthSnapshot, work=_grow, steps=(DRAFT,), resumes=True)
+    layer: Pipeline(layer, version=4, snapshot_type=GrowthSnapshot, work=_grow, steps=(DRAFT,), resumes=True)
     for layer in LAYERS
 }

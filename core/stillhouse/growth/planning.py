@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import zip_longest
 
 from stillhouse.chat import Actions
+from stillhouse.habits import Text
 from stillhouse.llm.budget import estimate_tokens
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.readers import Reader
@@ -26,6 +27,7 @@ from stillhouse.persona.evidence import (
 from stillhouse.persona.files import Change, text_node
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Proposals, Stored
+from stillhouse.persona.rules import TextKind
 from stillhouse.store.lineage import made_from
 from stillhouse.store.records import Record
 from stillhouse.store.settings import Settings
@@ -38,6 +40,17 @@ EVIDENCE_CHARACTERS = 600
 NAME_CHARACTERS = 120
 FRAME_TOKENS = 60
 EVIDENCE_SHARE = 0.45
+
+
+class Contrast(Record):
+    """For a taste that code cannot measure."""
+
+    kind: TextKind
+    said: list[str]
+    """The owner's complaints."""
+    pairs: list[tuple[str, str]]
+    """Failing those, a text that they did not like, and one that they did."""
+    known: list[str]
 
 
 class Brief(Record):
@@ -58,9 +71,10 @@ class Brief(Record):
     """Cases of the same kind that the model is not shown."""
     answer: str = ""
     """The one answer that all of its cases want."""
-    undo: list[Change] = []
-    """What takes back the approval with this title."""
+    changes: list[Change] = []
+    """What code has worked out, under this title."""
     title: str = ""
+    contrast: Contrast | None = None
     drawn: list[str] = []
     """What decides its audience, besides its evidence."""
     hidden: list[str] | None = None
@@ -87,6 +101,8 @@ class Planner:
     in_view: Callable[[str], list[int]]
     """The live patterns that pass a view, best first."""
     now: datetime
+    texts: Sequence[Text] = ()
+    """What the agent has written, for the layer that learns from it."""
     counts: Counter[str] = field(default_factory=Counter)
     waiting: list[Theme] = field(default_factory=list)
     so_far: str = ""

@@ -8,7 +8,8 @@ from pydantic import ValidationError
 from stillhouse.growth.clustering import themes
 from stillhouse.growth.drafting import Drafter, Layer, Objection, ProposalDraft, drafted, sentence
 from stillhouse.growth.planning import Brief, Planner
-from stillhouse.persona.rules import Check, Rule
+from stillhouse.persona.checks import Check
+from stillhouse.persona.rules import Rule
 from stillhouse.persona.skills import Skill, name_from
 from stillhouse.store.records import Record
 from stillhouse.text.clean import one_line
@@ -20,6 +21,7 @@ LEAST_SHARED_USES = 5
 USES_WINDOW = timedelta(days=90)
 RULE_CHARACTERS = 300
 TITLE_CHARACTERS = 60
+CHECKS = ("max_words", "min_words", "max_sentences", "max_questions", "required_phrase", "banned_phrase")
 
 
 class _Reply(Record):
@@ -77,7 +79,7 @@ def _draft(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
         {
             "rule": {"maxLength": RULE_CHARACTERS},
             "title": {"maxLength": TITLE_CHARACTERS},
-            "check": {"enum": ["none", *Check.model_fields]},
+            "check": {"enum": ["none", *CHECKS]},
             "check_value": {"maxLength": TITLE_CHARACTERS},
             "replaces": {"maxItems": len(skills), "items": {"type": "string", "enum": [*skills]}},
         },

@@ -9,7 +9,7 @@ from stillhouse.growth.planning import Brief, Planner
 from stillhouse.growth.rules import RULE_CHARACTERS
 from stillhouse.persona.audiences import publishes
 from stillhouse.persona.audit import Audit
-from stillhouse.persona.rules import Check, Rule
+from stillhouse.persona.rules import Rule
 from stillhouse.persona.skills import Skill
 from stillhouse.store.records import Record
 
@@ -34,7 +34,7 @@ def _plan(planner: Planner) -> Iterator[Brief]:
     records = planner.actions.skill_records(planner.persona)
     # The more used of two skills keeps its name.
     skills = sorted(planner.persona.skills, key=lambda skill: -records[skill.name].uses)
-    for brief in (*_duplicates(planner, skills), *_duplicates(planner, planner.persona.rules), *_unused(planner)):
+    for brief in (*_duplicates(planner, skills), *_duplicate_rules(planner), *_unused(planner)):
         if brief.covers[0] in planner.considered:
             planner.skip("too_little_new_evidence")
         elif taken.intersection(brief.files):
@@ -42,6 +42,13 @@ def _plan(planner: Planner) -> Iterator[Brief]:
         else:
             taken.update(brief.files)
             yield brief
+
+
+def _duplicate_rules(planner: Planner) -> Iterator[Brief]:
+    """Only among those for the same texts. One that code has worded is not for a model to reword."""
+    rules = [rule for rule in planner.persona.rules if not (rule.check and rule.applies_to)]
+    for kinds in dict.fromkeys(rule.applies_to for rule in rules):
+        yield from _duplicates(planner, [rule for rule in rules if rule.applies_to == kinds])
 
 
 def _duplicates(planner: Planner, parts: Sequence[Skill] | Sequence[Rule]) -> Iterator[Brief]:
@@ -107,26 +114,12 @@ def _merged_rules(drafter: Drafter) -> Sequence[ProposalDraft | Objection]:
         name=first.name,
         text=f"{heading}\n\n{text}" if heading.startswith("#") else text,
         repeat=first.repeat or second.repeat,
-        check=_both(first.check, second.check),
+        check=first.check.joined(second.check) if first.check and second.check else first.check or second.check,
+        applies_to=first.applies_to,
         skills=tuple(dict.fromkeys(first.skills + second.skills)),
     )
     changes = drafter.change(first.path, merged.markdown()), drafter.change(second.path, None)
     return drafted(f"Merge the rule {second.name} into {first.name}", reply.reason, *changes)
-
-
-def _both(first: Check | None, second: Check | None) -> Check | None:
-    """A check that only what kept both can keep."""
-    if not (first and second):
-        return first or second
-    merged: dict[str, object] = {}
-    for name, ours in first:
-        theirs = getattr(second, name)
-        if isinstance(ours, tuple):
-            merged[name] = tuple(dict.fromkeys(ours + theirs))
-        else:
-            stricter = max if name.startswith("min_") else min
-            merged[name] = stricter((limit for limit in (ours, theirs) if limit is not None), default=None)
-    return Check.model_validate(merged)
 
 
 LAYER = Layer(

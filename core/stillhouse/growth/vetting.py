@@ -43,11 +43,11 @@ def screen(
     after = persona.changed(draft.changes)
     if all(words(change.before or "") == words(change.after or "") for change in draft.changes):
         return Objection(name="no_change")
-    outside = any(circle_of(item.source_type) == "outside" for item in brief.evidence)
+    outside = any(item.authors or circle_of(item.source_type) == "outside" for item in brief.evidence)
     hazard = hazard_in("\n".join((added, draft.title, draft.reason)), outside=outside)
     if hazard:
         return Objection(name=hazard, hint=f"it holds a {hazard.replace('_', ' ')}")
-    if added and PromptPhrases(prompts).make_up(added):
+    if added and not brief.changes and PromptPhrases(prompts).make_up(added):
         return Objection(name="copied_prompt", hint="it repeats the instructions instead of following them")
     written = {change.path for change in draft.changes}
     triggers = [skill.description for skill in after.skills if skill.path in written]
@@ -112,6 +112,8 @@ class Comparer:
         # Known secrets are checked here so that the journal holds the verdict, and no snapshot needs their values.
         if has_secret("\n".join((added, draft.title, draft.reason)), self.secrets):
             return Compared(objection=Objection(name="secret"))
+        if brief.changes:  # Rules that code words all read alike, and it has compared them by their checks.
+            return Compared()
         # Skills that give different answers read much alike, and must stay apart.
         objection = (None if brief.answer else self._like_existing(draft, brief)) or self._like_precedent(draft, brief)
         if first.path == IDENTITY and first.before and first.after:

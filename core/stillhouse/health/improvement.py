@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 
 from stillhouse.chat import Action, Actions, SkillRecord
+from stillhouse.habits import Effect, effects
 from stillhouse.memory.memory import Memory
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Proposals
@@ -33,6 +34,7 @@ class Improvement:
     weeks: list[Week]
     """The oldest first, without those in which nothing happened."""
     skills: dict[str, SkillRecord]
+    effects: list[Effect]
 
     @property
     def finding(self) -> str:
@@ -55,8 +57,9 @@ class Improvement:
 def improvement_of(memory: Memory, persona: Persona, last: date) -> Improvement:
     """Of the weeks that end with this day."""
     weeks = [_week(memory, last - timedelta(days=7 * age + 6)) for age in reversed(range(WEEKS))]
+    end = datetime.combine(last, time.max).astimezone()
     lived = [week for week in weeks if week.answers or week.decided or week.worse]
-    return Improvement(lived, Actions(memory.database).skill_records(persona))
+    return Improvement(lived, Actions(memory.database).skill_records(persona), list(effects(memory, end)))
 
 
 def _week(memory: Memory, first: date) -> Week:

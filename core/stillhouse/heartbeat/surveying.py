@@ -193,7 +193,7 @@ def _targets(
 
 def _learning_runs(workspace: Workspace, queue_has_room: bool) -> Iterator[str]:
     last = Runs(workspace.database).last_finished("insight")
-    if workspace.memory.episodes.unread():
+    if workspace.memory.episodes.unread(with_documents=False):
         yield "distill"
     is_rested = last is None or workspace.clock() - last >= timedelta(days=1)
     if is_rested and queue_has_room and workspace.settings.insight.enabled and workspace.database.tally("vectors.*"):

@@ -65,4 +65,4 @@ def unanswered(text: str, peer: str, talk: str, now: datetime) -> Episode:
     )
 
 
-DIALOGUE = Pipeline("dialogue", version=4, snapshot_type=DialogueSnapshot, work=one_result(speak))
+DIALOGUE = Pipeline("dialogue", version=5, snapshot_type=DialogueSnapshot, work=one_result(speak))

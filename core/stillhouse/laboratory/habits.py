@@ -1,20 +1,24 @@
-"""The episode log as a series of what the agent did, and how each thing was received."""
+"""The agent's texts as a series of habits, and how each text was received."""
 
-from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from enum import IntEnum
+from statistics import fmean
 
-from stillhouse.chat import Actions
-from stillhouse.memory.episodes import Logged
+from stillhouse.habits import Text, best_form, by_kind, texts_of
 from stillhouse.memory.memory import Memory
+from stillhouse.persona.rules import PUBLIC_KINDS, TextKind
 
-MOST_DEEDS = 2000
-MOST_RECORDS = 20_000
-ANSWERED_WITHIN = timedelta(days=1)
 FEWEST_OF_A_KIND = 10
 
-_DOINGS = {"comment": "commenting", "reply": "replying", "post": "posting", "answer": "answering you"}
+_DOINGS: dict[TextKind, str] = {
+    "comment": "commenting",
+    "reply": "replying",
+    "post": "posting",
+    "answer": "answering you",
+    "writing": "writing for you",
+}
 
 
 class Reaction(IntEnum):
@@ -30,35 +34,34 @@ class Deed:
 
 
 def deeds(memory: Memory, since: datetime | None) -> list[Deed]:
-    """Oldest first. A vote or a follow is left out, since nothing comes back from it."""
-    log = memory.episodes.happenings(since, MOST_RECORDS)
-    heard: dict[str, list[datetime]] = {}
-    for logged in log:
-        if logged.episode.kind == "reply" or logged.episode.details.get("direction") == "received":
-            heard.setdefault(logged.episode.details.get("post_id", ""), []).append(logged.at)
-    rated = Actions(memory.database).verdicts()
-    verdicts = {action: Reaction.GOOD if good else Reaction.BAD for action, good in rated.items()}
-
-    def outcome_of(logged: Logged) -> Reaction:
-        details = logged.episode.details
-        times = heard.get(details["post_id"], ()) if "post_id" in details else ()
-        is_answered = any(logged.at < time <= logged.at + ANSWERED_WITHIN for time in times)
-        return verdicts.get(details.get("answer", ""), Reaction.GOOD if is_answered else Reaction.QUIET)
-
+    """Oldest first. A habit is a kind of text, parted by whichever measure bears most on how it fared."""
     # An answer that the owner did not rate says nothing, whereas silence in public does.
-    done = [(logged, outcome_of(logged)) for logged in log if logged.episode.kind in _DOINGS]
-    done = [(it, outcome) for it, outcome in done if it.episode.kind != "answer" or outcome != Reaction.QUIET]
-    done = done[-MOST_DEEDS:]
-    styles = Counter((logged.episode.kind, _asks(logged)) for logged, _ in done)
-
-    def habit_of(logged: Logged) -> str:
-        kind = logged.episode.kind
-        if min(styles[kind, True], styles[kind, False]) < FEWEST_OF_A_KIND:
-            return _DOINGS[kind]
-        return f"{_DOINGS[kind]} {'with' if _asks(logged) else 'without'} a closing question"
-
-    return [Deed(habit_of(logged), outcome) for logged, outcome in done]
+    texts = [it for it in texts_of(memory, since) if it.points is not None or _is_judged(it)]
+    found: list[tuple[Text, Deed]] = []
+    for of_a_kind in by_kind(texts).values():
+        usual = fmean([text.points for text in of_a_kind if text.points is not None] or [0])
+        outcomes = [_reaction(text, usual) for text in of_a_kind]
+        found += zip(of_a_kind, map(Deed, _habits(of_a_kind, outcomes), outcomes), strict=True)
+    return [deed for _, deed in sorted(found, key=lambda pair: pair[0].at)]
 
 
-def _asks(logged: Logged) -> bool:
-    return logged.episode.text.rstrip("\"'”’*) \n").endswith(("?", "？", "؟"))
+def _is_judged(text: Text) -> bool:
+    """To let a draft go out is routine, and no praise."""
+    return bool(text.decision) and (text.decision != "kept" or text.kind not in PUBLIC_KINDS)
+
+
+def _reaction(text: Text, usual: float) -> Reaction:
+    if _is_judged(text):
+        return Reaction.GOOD if text.decision == "kept" else Reaction.BAD
+    points = text.points or 0
+    return Reaction.BAD if points < 0 else Reaction.GOOD if points > max(usual, 0) else Reaction.QUIET
+
+
+def _habits(texts: Sequence[Text], outcomes: Sequence[Reaction]) -> list[str]:
+    doing = _DOINGS[texts[0].kind]
+    check = best_form([text.words for text in texts], outcomes)
+    if check is None:
+        return [doing] * len(texts)
+    return [
+        f"{doing} in texts that {check.wording}" if check.is_kept_by(it.words) else f"{doing} otherwise" for it in texts
+    ]

@@ -156,7 +156,8 @@ def _on_habits(
             rest = outcomes[habits != code]
             badly = f" and {habit.badly_received:.0%} badly" if habit.badly_received else ""
             said.append(
-                f"{habit.name.capitalize()} {'pays off' if gap > 0 else 'does not pay off'}: of {habit.deeds:,}, "
+                f"{habit.name[0].upper()}{habit.name[1:]} {'pays off' if gap > 0 else 'does not pay off'}: "
+                f"of {habit.deeds:,}, "
                 f"{habit.well_received:.0%} were well received{badly}. Of the rest, "
                 f"{(rest == Reaction.GOOD).mean():.0%} were well received."
             )

@@ -17,6 +17,10 @@ from stillhouse.store.records import Record, stamp
 BY_REVOKED_AUTHOR = "EXISTS (SELECT 1 FROM edges JOIN revoked ON parent = author WHERE child = episodes.id)"
 IS_GONE = "(SELECT count(*) > 0 AND count(until) = count(*) FROM file_episodes WHERE episode = episodes.id)"
 """Whether it has left every file that held it."""
+_IS_A_DOCUMENT = (
+    "EXISTS (SELECT 1 FROM file_episodes JOIN documents USING (file) "
+    "WHERE episode = episodes.id AND NOT coalesce(json_extract(documents.record, '$.records'), 0))"
+)
 _IN_USE = f"NOT {BY_REVOKED_AUTHOR} AND NOT {IS_GONE}"
 TO_DISTILL = f"unread IS NOT NULL AND gated_by IS NULL AND {_IN_USE}"
 
@@ -206,16 +210,19 @@ class Episodes:
                 return Logged.of(entry)
         return None
 
-    def unread(self, *, since: datetime | None = None, gate: str | None = None) -> list[Unread]:
+    def unread(
+        self, *, since: datetime | None = None, gate: str | None = None, with_documents: bool = True
+    ) -> list[Unread]:
         """Oldest first, but those that have failed go last, so that they cannot block the others.
 
         Noise is left out, unless `gate` is given and differs from the gate that set it aside.
         """
         rows = self._database.rows(
             f"SELECT * FROM episodes WHERE unread IS NOT NULL AND {_IN_USE} AND at >= ? "
-            "AND (gated_by IS NULL OR gated_by != ?) ORDER BY failures, at, seq",
+            f"AND (gated_by IS NULL OR gated_by != ?) AND (? OR NOT {_IS_A_DOCUMENT}) ORDER BY failures, at, seq",
             stamp(since) if since else "",
             gate,
+            with_documents,
         )
         return [
             Unread(

@@ -54,8 +54,3 @@ def witnesses(sources: Iterable[Source]) -> int:
 
 def rank_of(source_type: SourceType) -> int:
     return CIRCLE_RANK[circle_of(source_type)]
-
-
-def is_a_habit(text: str, source_type: SourceType) -> bool:
-    """What the agent has noticed about itself. Outsiders may have touched it, so this changes no trust."""
-    return source_type in ("own", "mixed") and text.startswith(("I ", "I'", "I’", "My "))

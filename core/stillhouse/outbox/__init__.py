@@ -27,7 +27,7 @@ from stillhouse.outbox.deciding import (
     set_paused,
 )
 from stillhouse.outbox.drafting import Drafting
-from stillhouse.outbox.drafts import WORDED, Draft, Kind, Outbox
+from stillhouse.outbox.drafts import WORDED, Draft, Kind, Outbox, author_key
 from stillhouse.outbox.guards import EXPLANATIONS
 from stillhouse.outbox.items import Item, erase_sightings, erase_sightings_of, verdicts_between
 from stillhouse.outbox.periods import Period, Periods
@@ -83,6 +83,7 @@ __all__ = [
     "adapter_state",
     "approve_drafts",
     "attach",
+    "author_key",
     "begin_period",
     "claim",
     "deliver",

@@ -5,9 +5,10 @@ from datetime import date, datetime
 from typing import Literal
 
 from stillhouse.errors import NotFound
+from stillhouse.memory.episode import author_name
 from stillhouse.outbox.periods import Periods
 from stillhouse.store.database import AMONG, Database, DayTotal, as_list
-from stillhouse.store.records import Record, stamp
+from stillhouse.store.records import Record, digest, stamp
 from stillhouse.store.settings import Autonomy
 
 Kind = Literal["comment", "reply", "post", "upvote", "follow"]
@@ -16,6 +17,11 @@ Status = Literal["waiting", "released", "sending", "published", "rejected", "blo
 WORDED: tuple[Kind, ...] = ("comment", "reply", "post")
 QUEUED: tuple[Status, ...] = ("waiting", "released")
 SENT: tuple[Status, ...] = ("sending", "published", "failed", "unknown")
+
+
+def author_key(name: str) -> str:
+    """Tells one author from another, and leaves no name to erase."""
+    return digest(author_name(name))[:16]
 
 
 class Target(Record):
@@ -32,6 +38,8 @@ class Reception(Record):
     score: int | None
     """None if it could not be found."""
     replies: int
+    repliers: tuple[str, ...] = ()
+    """By `author_key`."""
 
 
 class Draft(Record):

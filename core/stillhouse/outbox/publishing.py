@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -10,7 +10,7 @@ from stillhouse.errors import Conflict, NotFound
 from stillhouse.outbox import puzzles
 from stillhouse.outbox.decided import set_pause
 from stillhouse.outbox.drafting import releasing
-from stillhouse.outbox.drafts import WORDED, Draft, Kind, Outbox, Reception, Target
+from stillhouse.outbox.drafts import WORDED, Draft, Kind, Outbox, Reception, Target, author_key
 from stillhouse.outbox.items import RemoteId, forget_dropped
 from stillhouse.outbox.periods import Period, Periods
 from stillhouse.outbox.puzzles import PUZZLE, Solved
@@ -68,6 +68,7 @@ class Tally(Record):
     id: str
     score: int | None = Field(ge=-(10**9), le=10**9, description="Null if it could not be found.")
     replies: int = Field(0, ge=0, le=10**9)
+    repliers: list[Annotated[str, Field(max_length=200)]] = Field([], max_length=100, description="Their names.")
 
 
 def orders(workspace: Workspace, platform: str) -> Orders:
@@ -146,7 +147,12 @@ def note_reception(workspace: Workspace, platform: str, tallies: Sequence[Tally]
                 workspace.memory,
                 release.standing,
                 draft,
-                Reception(at=release.now, score=tally.score, replies=tally.replies),
+                Reception(
+                    at=release.now,
+                    score=tally.score,
+                    replies=tally.replies,
+                    repliers=tuple(sorted(set(map(author_key, tally.repliers)))),
+                ),
             )
         Periods(workspace.database).count({"reception.looks": len(tallies)})
 

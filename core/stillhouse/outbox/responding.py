@@ -49,8 +49,8 @@ def respond(drafting: Drafting, item: Item, thread: Sequence[Item], *, addressed
     shown = [earlier for earlier in thread if author_name(earlier.author) not in revoked]
     persona, task, recall = drafting.prepare()
     situation = within(_attributed(item), int(task.prompt_tokens * SITUATION_SHARE))
-    context = {"publishing": kind, "thread": [within(_attributed(earlier), TURN_TOKENS) for earlier in shown]}
-    scene = scene_for(recall, persona, situation, from_owner=False).model_copy(update=context)
+    context = {"thread": [within(_attributed(earlier), TURN_TOKENS) for earlier in shown]}
+    scene = scene_for(recall, persona, situation, from_owner=False, publishing=kind).model_copy(update=context)
     heard = [Passage(role="post", voice="external", text=within(post.whole, TURN_TOKENS)) for post in shown[:1]]
     occasion = Occasion(
         item=item,
@@ -84,7 +84,7 @@ def draft_post(drafting: Drafting) -> Response:
     persona, task, recall = drafting.prepare()
     room = int(task.prompt_tokens * SITUATION_SHARE / len(episodes))
     situation = "\n\n---\n\n".join(within(logged.episode.text, room) for logged in episodes)
-    scene = scene_for(recall, persona, situation, from_owner=False).model_copy(update={"publishing": "post"})
+    scene = scene_for(recall, persona, situation, from_owner=False, publishing="post")
     communities = list(
         dict.fromkeys(filter(None, [*drafting.settings.communities, *(seed.community for seed in seeds)]))
     )

@@ -73,4 +73,4 @@ def _heading(chat: Chat, post: str, communities: list[str]) -> tuple[str, str]:
     return title, labelled.get(reply.community, communities[0])
 
 
-WRITE = Pipeline("write", version=4, snapshot_type=WriteSnapshot, work=one_result(write))
+WRITE = Pipeline("write", version=5, snapshot_type=WriteSnapshot, work=one_result(write))

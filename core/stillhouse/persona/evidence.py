@@ -7,7 +7,7 @@ from itertools import combinations
 from stillhouse.memory.episode import ANONYMOUS, SourceType, shown_name
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.memory import Memory
-from stillhouse.memory.trust import OWNERS_WORD, is_a_habit
+from stillhouse.memory.trust import OWNERS_WORD
 from stillhouse.persona.files import text_node
 from stillhouse.store.lineage import ancestors
 from stillhouse.store.records import Record
@@ -26,7 +26,7 @@ class Evidence(Record):
     authors: tuple[str, ...] = ()
     days: tuple[date, ...] = ()
     remark: str = ""
-    """What code knows of it: that it is the agent's own habit, and how the answers behind it went."""
+    """How the texts behind it went."""
     is_cited: bool = False
     """Whether the model pointed to it, where it is asked to."""
 
@@ -48,7 +48,6 @@ def witnessed(memory: Memory, number: int) -> Witnessed:
     [pattern] = memory.patterns.texts([number])
     supports = memory.grounds.supports(number) or [memory.grounds.origin(number)]
     cited = list(filter(None, (memory.episodes.load(episode) for support in supports for episode in support.episodes)))
-    habit = ["the agent's own habit"] if is_a_habit(pattern.text, pattern.source_type) else []
     evidence = Evidence(
         id=pattern.id,
         text=pattern.text,
@@ -56,7 +55,7 @@ def witnessed(memory: Memory, number: int) -> Witnessed:
         trust_score=memory.grounds.trust(number).score,
         authors=tuple(sorted({shown_name(author) for support in supports for author in support.source.authors})),
         days=tuple(sorted({logged.day for logged in cited})),
-        remark=", ".join([*habit, *sorted(set(_outcomes(cited)))]),
+        remark=", ".join(sorted(set(_outcomes(cited)))),
     )
     outside = (support.source for support in supports if support.source.source_type in ("external", "mixed"))
     return Witnessed(evidence=evidence, calls=[frozenset(source.authors or [ANONYMOUS]) for source in outside])

@@ -2,59 +2,28 @@
 
 import json
 import re
-from collections.abc import Iterator
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints
+from pydantic import ConfigDict
 
+from stillhouse.persona.checks import ONE_OR_MORE, Check
 from stillhouse.store.records import Record
 from stillhouse.store.settings import Table
-from stillhouse.text.clean import plain
 from stillhouse.text.english import ON_A_TOPIC, any_of, pattern
 from stillhouse.text.front_matter import split_front_matter, with_front_matter
 from stillhouse.text.sentences import sentences
-from stillhouse.text.words import telling_terms, word_count, words
+from stillhouse.text.words import telling_terms, words
 
 _CURLED = re.compile(r"(?<=[\[,:-])( *)[“„«‘]([^\n]*?)[”“»’](?= *(?:[,\]}]|$))", re.MULTILINE)
 
-_Phrases = Annotated[
-    tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)], ...],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-]
 _ABOUT = rf"(?:\w+ ){{0,2}}{any_of(ON_A_TOPIC)} (?:\w+ ){{0,2}}?(?:about|on|regarding|concerning) ([^,:;.\n]{{1,80}})"
 _ON_A_TOPIC = pattern(rf"\A\W*(?:only )?(?:when|whenever|if|for|in|on) {_ABOUT}[,:;]")
 _ON_A_TOPIC_AT_THE_END = pattern(rf"\A[^.\n]{{1,300}}? (?:when|whenever|if) {_ABOUT}\.?\Z")
 
 
-class Check(Table):
-    """The closed list."""
-
-    max_words: int | None = Field(None, ge=1)
-    min_words: int | None = Field(None, ge=1)
-    max_sentences: int | None = Field(None, ge=1)
-    max_questions: int | None = Field(None, ge=0)
-    required_phrase: _Phrases = ()
-    banned_phrase: _Phrases = ()
-
-    @property
-    def needs_the_whole(self) -> bool:
-        """Whether no part of a draft is safe from a rewrite until all of it is there."""
-        return self != Check(banned_phrase=self.banned_phrase)
-
-    def breaches(self, draft: str) -> Iterator[str]:
-        length = word_count(words(re.sub("['’]", "", draft)))
-        measures = {
-            "words": (length, self.max_words),
-            "sentences": (sum(any(map(str.isalpha, part)) for part in sentences(draft)), self.max_sentences),
-            "questions": (len(re.findall("[?؟]+", plain(draft))), self.max_questions),
-        }
-        for unit, (found, most) in measures.items():
-            if most is not None and found > most:
-                yield f"{found:.0f} {unit}, and at most {most} are allowed"
-        if self.min_words and length < self.min_words:
-            yield f"{length:.0f} words, and at least {self.min_words} are required"
-        yield from (f'lacks "{phrase}"' for phrase in self.required_phrase if not _holds(draft, phrase))
-        yield from (f'says "{phrase}"' for phrase in self.banned_phrase if _holds(draft, phrase))
+TextKind = Literal["comment", "reply", "post", "answer", "writing"]
+"""The last is a text that the owner asks for, such as an email."""
+PUBLIC_KINDS: tuple[TextKind, ...] = ("comment", "reply", "post")
 
 
 class _FrontMatter(Table):
@@ -63,6 +32,7 @@ class _FrontMatter(Table):
     check: Check | None = None
     skills: tuple[str, ...] = ()
     repeat: bool = False
+    applies_to: Annotated[tuple[TextKind, ...], ONE_OR_MORE] = ()
 
 
 class Rule(Record):
@@ -73,6 +43,15 @@ class Rule(Record):
     """Those that it was drawn from."""
     repeat: bool = False
     """Whether it is said again after the message."""
+    applies_to: tuple[TextKind, ...] = ()
+    """With none named, it holds for every text."""
+
+    def holds_for(self, kind: TextKind | None) -> bool:
+        return not self.applies_to or kind in self.applies_to
+
+    @property
+    def is_only_for_the_public(self) -> bool:
+        return bool(self.applies_to) and set(self.applies_to) <= set(PUBLIC_KINDS)
 
     @property
     def topics(self) -> list[str]:
@@ -91,7 +70,7 @@ class Rule(Record):
         # Notes such as a title are the owner's affair. A near miss would silently switch a check off.
         fields = _respelt(fields)
         ours = {
-            key: fields[key] for key in ("check", "checks", "skills", "repeat", *Check.model_fields) if key in fields
+            key: fields[key] for key in ("checks", *_FrontMatter.model_fields, *Check.model_fields) if key in fields
         }
         return cls(name=name, text=body.strip(), **dict(_FrontMatter.model_validate(ours)))
 
@@ -104,7 +83,7 @@ class Rule(Record):
         return self.text
 
     def markdown(self) -> str:
-        fields = self.model_dump(mode="json", include={"check", "skills", "repeat"}, exclude_defaults=True)
+        fields = self.model_dump(mode="json", include=set(_FrontMatter.model_fields), exclude_defaults=True)
         return with_front_matter(fields, self.text)
 
 
@@ -118,11 +97,3 @@ def _respelt(fields: dict[str, object]) -> dict[str, object]:
         "_".join(words(str(key))): _respelt(value) if isinstance(value, dict) and key == "check" else value
         for key, value in fields.items()
     }
-
-
-def _holds(draft: str, phrase: str) -> bool:
-    """As whole words in any case. A phrase with symbols, such as "!" or "C++", is matched as it stands."""
-    wanted = words(phrase)
-    if wanted and not re.search(r"[^\w\s'’,.-]", phrase):
-        return f" {' '.join(wanted)} " in f" {' '.join(words(draft))} "
-    return plain(phrase).casefold() in plain(draft).casefold()

@@ -31,6 +31,8 @@ class Tried(Shelved):
     run_id: str = ""
     """Empty if there was nothing to answer."""
     verdicts: list[Verdict] = []
+    breaks_a_case: bool = False
+    """Whether it spoils an answer that the owner wrote. No number of fixes makes up for that."""
     untouched: int = 0
     recent: int = 0
     """For a skill, how many recent messages it was held against."""
@@ -42,7 +44,7 @@ class Tried(Shelved):
         fixes, breaks, still_open = (self.verdicts.count(verdict) for verdict in ("fixed", "broke", "open"))
         marked = len(self.verdicts) - still_open
         # It takes less to hold a change back, which the owner can overrule, than to speak for it.
-        can_tell = marked >= FEWEST_TO_TELL or breaks >= FEWEST_BREAKS_TO_TELL
+        can_tell = marked >= FEWEST_TO_TELL or breaks >= FEWEST_BREAKS_TO_TELL or self.breaks_a_case
         never_chosen = bool(self.recent) and not self.chosen_for
         counted = f"fixes {fixes}, breaks {breaks}, of {marked}."
         said = [
@@ -56,7 +58,7 @@ class Tried(Shelved):
             marked=marked,
             open=still_open,
             untouched=self.untouched,
-            is_worse=can_tell and breaks > fixes,
+            is_worse=self.breaks_a_case or (can_tell and breaks > fixes),
             never_chosen=never_chosen,
             summary=" ".join(said),
         )

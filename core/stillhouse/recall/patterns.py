@@ -9,7 +9,7 @@ from stillhouse.memory.episode import ANONYMOUS, circle_of
 from stillhouse.memory.memory import Memory
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.readers import Reader
-from stillhouse.memory.trust import OWNERS_WORD, is_a_habit
+from stillhouse.memory.trust import OWNERS_WORD
 from stillhouse.memory.vector_table import VectorIndex
 from stillhouse.recall.evidence import OWNERS_LABEL, UNCORROBORATED, Evidence
 from stillhouse.recall.gate import fuse
@@ -91,8 +91,7 @@ def as_evidence(memory: Memory, hit: Hit, why: str, *, with_date: bool) -> Evide
     elif circle_of(hit.source_type) == "own":
         label = "your own finding"
     else:
-        whose = "your own habit, seen among others" if is_a_habit(hit.text, hit.source_type) else "from others"
-        label = f"{whose}, {'corroborated' if hit.usable else UNCORROBORATED}"
+        label = f"from others, {'corroborated' if hit.usable else UNCORROBORATED}"
         authors = memory.grounds.origin(memory.patterns.number_of(hit.id)).source.authors or (ANONYMOUS,)
     return Evidence(
         kind="pattern",

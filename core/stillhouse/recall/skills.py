@@ -64,7 +64,7 @@ class Router:
         known = {skill: self._known_of(persona.texts[skill.path]) for skill in persona.skills}
         matches = self._matches(known, message) if known else {}
         answers = {skill.name: it.answer for skill, it in known.items() if it.answer and skill.name in matches}
-        wanted = self._wanted_nearby(message) if answers else ""
+        wanted = self._wanted_nearby(message, set(answers.values())) if answers else ""
         # Messages that want different answers can be much alike, and only the owner's cases tell them apart.
         matches = {name: match for name, match in matches.items() if not wanted or answers.get(name, wanted) == wanted}
         least = max(matches.values(), default=0) * SHARE_OF_BEST_MATCH
@@ -107,11 +107,14 @@ class Router:
         likeness = float((matrix @ matrix.T)[np.triu_indices(len(matrix), k=1)].mean())
         return min(likeness - SLACK, NARROWEST_MATCH)
 
-    def _wanted_nearby(self, message: str) -> str:
-        """The short answer of the nearest case that has one."""
+    def _wanted_nearby(self, message: str, offered: set[str]) -> str:
+        """The short answer of the nearest case that has one. In a trial a case may narrow a skill, but not help it."""
         likeness = self.vectors.to_messages(message, [case.question for case in self._short_cases])
         ranked = sorted(zip(likeness, self._short_cases, strict=True), key=lambda pair: -pair[0])
-        return next((case.expected for _, case in ranked if self._may_count(case.question, message)), "")
+        counting = (
+            case for _, case in ranked if case.expected not in offered or self._may_count(case.question, message)
+        )
+        return next((case.expected for case in counting), "")
 
     @cached_property
     def _short_cases(self) -> list[Case]:

@@ -14,6 +14,7 @@ from stillhouse.persona.audit import Audit
 from stillhouse.persona.diffs import deletions, share_of_words_changed, unified_diff
 from stillhouse.persona.evidence import Evidence, days_of
 from stillhouse.persona.files import Change, Files, Kind, read_files, text_hash
+from stillhouse.persona.persona import Persona
 from stillhouse.persona.proposals import Proposals, Status, Stored
 from stillhouse.persona.tallies import TRIED, Tally
 from stillhouse.recall import situation_in
@@ -84,6 +85,12 @@ class Proposal(ProposalSummary):
         return self.kind in ALWAYS_PUBLIC and self.content is not None and not self.is_public
 
     @property
+    def wants_to_be_public(self) -> bool:
+        """A private rule for public texts alone would apply to nothing."""
+        rules = Persona.of({it.path: it.after for it in self.changes if it.after}).rules
+        return self.must_be_public or (not self.is_public and any(rule.is_only_for_the_public for rule in rules))
+
+    @property
     def audience(self) -> str:
         """In words for the owner."""
         if self.must_be_public:
@@ -91,6 +98,8 @@ class Proposal(ProposalSummary):
                 f"It came from something private, and the {self.kind} is in every prompt, also those for strangers. "
                 "Approving it makes these words public."
             )
+        if self.wants_to_be_public:
+            return "It came from something private, such as your reasons. It takes effect only if approved as public."
         if self.is_public:
             return "Public: all that it came from is public, so it will also apply to public texts."
         loss = f" Otherwise they go without {', '.join(self.public_files)} from then on." if self.public_files else ""

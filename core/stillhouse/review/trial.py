@@ -7,6 +7,7 @@ from stillhouse.errors import CallFailed
 from stillhouse.llm.chat import Chat, Task
 from stillhouse.memory.cases import Case
 from stillhouse.memory.memory import Memory
+from stillhouse.persona.checks import Check
 from stillhouse.persona.proposals import Proposals
 from stillhouse.persona.skills import skill_path
 from stillhouse.persona.tallies import Tally, Tried, Verdict
@@ -22,6 +23,10 @@ class Situation(Record):
     episode: str = ""
     authors: tuple[str, ...] = ()
     case: Case | None = None
+    written: str = ""
+    """The real draft, if the character was then as it is without the change. It need not be written again."""
+    check: Check | None = None
+    """Of a rule that code has found. The answers are marked by this alone."""
     rivals: list[str] = []
     """The short answers that the owner wants for other messages. As hashes, since those cases may be erased."""
 
@@ -90,9 +95,13 @@ class Finished(Record):
 def try_out(snapshot: TrialSnapshot, context: RunContext) -> Finished:
     situations = dict(enumerate(snapshot.situations))
     # One side at a time, so that the model server can keep the character in its cache.
-    turns = [(number, "before") for number in situations]
+    turns = [(number, "before") for number, it in situations.items() if not it.written]
     turns += [(number, "after") for number, it in situations.items() if in_prompt(it.before) != in_prompt(it.after)]
-    answers: dict[tuple[int, str], Composed | None] = {}
+    answers: dict[tuple[int, str], Composed | None] = {
+        (number, "before"): Composed(text=it.written, evidence=[], prompt=())
+        for number, it in situations.items()
+        if it.written
+    }
     for turn in counted(context.progress, "Answering before and after", range(len(turns))):
         number, side = turns[turn]
         chat = Chat(context.journal, snapshot.task.seeded(context.run.seed, number))
@@ -108,6 +117,10 @@ def try_out(snapshot: TrialSnapshot, context: RunContext) -> Finished:
         id=snapshot.proposal,
         run_id=context.run.id,
         verdicts=[comparison.verdict for comparison in comparisons if not comparison.same_prompt],
+        breaks_a_case=any(
+            it.verdict == "broke" and situation.case and situation.case.is_correction and situation.case.wanted
+            for it, situation in zip(comparisons, snapshot.situations, strict=True)
+        ),
         untouched=snapshot.untouched,
         recent=snapshot.recent,
         chosen_for=snapshot.chosen_for,
@@ -133,7 +146,12 @@ def _compared(situation: Situation, answers: list[Composed | None], lot: str) ->
         same_prompt=len(answers) == 1,
         wanted=situation.case.wanted if situation.case else "",
         verdict=verdict_on(
-            before.answer, after.answer, situation.case, (situation.before, situation.after), situation.rivals
+            before.answer,
+            after.answer,
+            situation.case,
+            (situation.before, situation.after),
+            situation.rivals,
+            situation.check,
         ),
         after_is_a=lot < "8",
         episode=situation.episode,
@@ -148,4 +166,4 @@ def _side(composed: Composed | None) -> Side:
     return Side(answer=composed.text, skills=composed.skills, breaches=composed.broken_rules)
 
 
-TRIAL = Pipeline("trial", version=6, snapshot_type=TrialSnapshot, work=one_result(try_out))
+TRIAL = Pipeline("trial", version=7, snapshot_type=TrialSnapshot, work=one_result(try_out))

@@ -40,7 +40,7 @@ def try_proposal(workspace: Workspace, proposal_id: str, progress: Progress, *, 
 
 
 def try_new(workspace: Workspace, progress: Progress) -> None:
-    """Try each proposal that has no tally yet, on cases alone. With none that it touches, no chat call is made."""
+    """Try each proposal that has no tally yet. With no case or outcome that it touches, no chat call is made."""
     for proposal_id in _pending(workspace.memory):
         if not TRIED.get(workspace.database, proposal_id):
             with suppress(Conflict):  # It was decided meanwhile.
@@ -135,7 +135,7 @@ def _plan(workspace: Workspace, proposal_id: str) -> tuple[Chooser, TrialSnapsho
     if stored.content.kind in UNTRIABLE:
         raise BadInput(f"{proposal_id} changes no answer, so there is nothing to compare. Read its text.")
     chooser, task = _chooser(workspace, stored)
-    situations, untouched = chooser.from_cases(workspace.settings.gate.trial_cases)
+    situations, untouched = chooser.planned(workspace.settings.gate.trial_cases)
     chosen_for = chooser.chosen_for()
     return chooser, TrialSnapshot(
         task=task,

@@ -96,6 +96,10 @@ class NightlySettings(LayerSettings):
     every_days: int = Field(0, ge=0, le=36500, description="The days between two of its runs. 0 is in every cycle.")
 
 
+class CorrectionsSettings(NightlySettings):
+    proposals: int = Field(6, ge=1, le=100, description="The most proposals from one run.")
+
+
 class InsightSettings(LayerSettings):
     likeness: float = Field(0.45, gt=0, lt=1, description="How alike a theme's patterns are. 0 is unrelated.")
 
@@ -209,7 +213,7 @@ class Settings(Table):
     distill_identity: MonthlySettings = MonthlySettings()
     amend_constitution: MonthlySettings = MonthlySettings()
     stocktake: StocktakeSettings = StocktakeSettings()
-    corrections: NightlySettings = NightlySettings()
+    corrections: CorrectionsSettings = CorrectionsSettings()
     regressions: NightlySettings = NightlySettings()
     gate: GateSettings = GateSettings()
     chat: ChatSettings = ChatSettings()

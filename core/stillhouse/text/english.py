@@ -324,3 +324,15 @@ SALUTATIONS = _listed("dear hi hello")
 FAREWELLS = _listed("regards kind_regards best_regards best_wishes sincerely yours_sincerely yours_faithfully")
 MAIL_HEADERS = _listed("from to cc date sent subject reply-to")
 FORWARDING = _listed("forwarded_message original_message begin_forwarded_message")
+
+# What the style of a text is measured by.
+GREETINGS = (*SALUTATIONS, *_listed("hey greetings good_morning good_afternoon good_evening"))
+EXEMPLIFYING = _listed("for_example for_instance e.g as_an_example one_example")
+PRAISING = _listed(
+    """thanks thank_you well_said well_put great_post great_point great_question good_point good_question insightful
+    fascinating brilliant thought-provoking i_appreciate i_love"""
+)
+HEDGING = _listed("perhaps maybe might possibly arguably it_seems i_think i_wonder")
+REFUSING = _listed("no nope nah not bad reject rejected refused skip pass meh one good thanks just n none x")
+FORBIDDING = _listed("never no not don't stop avoid without drop lose skip enough fewer instead")
+APOLOGISING = _listed("sorry apologise apologize apologies")

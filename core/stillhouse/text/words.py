@@ -14,12 +14,12 @@ STEM_LETTERS = 6
 UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 )
-_EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
+EMOJI = "\u2600-\u27bf\U0001f300-\U0001faff"
 _LETTER = f"[^\\W_{UNSPACED}]"
 _WORD = re.compile(f"[{UNSPACED}]|{_LETTER}+")
 _WORD_OR_SIGN = re.compile(rf"{_WORD.pattern}|[+#$€£¥%=<>×÷]|(?<=\w)-(?![^\W\d])|-(?=\d)|(?<=\d) ?[*/-](?= ?\d)")
 _INDIC = "\u0900-\u0963\u0966-\u0dff"  # Their vowel signs are marks, which Python does not count as letters.
-_TERM = re.compile(f"([{UNSPACED}]+)|([{_EMOJI}])|(?:{_LETTER}|[{_INDIC}])+")
+_TERM = re.compile(f"([{UNSPACED}]+)|([{EMOJI}])|(?:{_LETTER}|[{_INDIC}])+")
 # Accents, the optional vowels of Hebrew and Arabic, and Arabic's stretching stroke.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u05c7\u0640\u064b-\u065f\u0670]")
 _STROKED = str.maketrans("łøđħŧ\u0131", "lodhti")  # Unicode has no way to take these apart.

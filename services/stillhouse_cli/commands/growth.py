@@ -17,11 +17,11 @@ LAYERS = {
     "insight": "Propose skills from themes that recur among the patterns.",
     "skill-reflect": "Propose rewriting or retiring skills whose answers were rated badly.",
     "rules-distill": "Propose rules from families of skills.",
-    "distill-identity": "Propose a new identity from what the agent has noticed about itself.",
+    "distill-identity": "Propose one sentence more for the identity, from what the agent has learned about itself.",
     "amend-constitution": "Propose amendments, clause by clause.",
     "stocktake": "Propose merging duplicate skills or rules, and retiring unused skills.",
-    "corrections": "Propose skills from several corrections of one kind.",
-    "regressions": "Propose rolling back a change after which your ratings fell.",
+    "corrections": "Propose rules and skills from what you and the audience made of its texts.",
+    "regressions": "Propose rolling back a change that did harm, or a rule that did no good.",
 }
 
 

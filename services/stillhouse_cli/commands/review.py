@@ -192,6 +192,8 @@ def summary_lines(proposal: "ProposalSummary") -> Iterator[str]:
     deletes = f", {len(proposal.deletions)} DELETION(S)" if proposal.deletions else ""
     facts = f"{proposal.tokens_added:+} tokens{deletes}, {'public' if proposal.is_public else 'private'}"
     yield f"{proposal.id}  {proposal.status:<8}  {proposal.title} ({facts})"
+    if proposal.layer in ("corrections", "regressions"):  # Code has counted the evidence.
+        yield f"    {proposal.reason}"
     if proposal.tally:
         yield f"    {proposal.tally.summary}"
 
@@ -225,7 +227,7 @@ def _proposal_lines(proposal: "Proposal", trial: "Trial | None") -> Iterator[str
     if trial:
         yield from trial_lines(trial)
     if proposal.status in ("pending", "worse"):
-        flag = " --public" if proposal.must_be_public else ""
+        flag = " --public" if proposal.wants_to_be_public else ""
         yield f"\nstillhouse approve {proposal.id}{flag}\nstillhouse reject {proposal.id} --reason TEXT"
 
 

@@ -1,0 +1,33 @@
+"""What code can do for a draft that still breaks its rules. It writes no word but the owner's own."""
+
+from collections.abc import Iterator
+
+from stillhouse.persona.checks import Check
+from stillhouse.text.sentences import sentences
+from stillhouse.text.style import style_of
+
+FEWEST_WORDS = 12
+
+
+def mended(draft: str, check: Check, *, may_cut: bool) -> str:
+    """The fullest version that keeps the check, or else the draft as it is."""
+    versions = (_with_formulas(text, check) for text in (draft, *(_shorter(draft, check) if may_cut else ())))
+    return next(filter(check.is_kept_by, versions), draft)
+
+
+def _with_formulas(text: str, check: Check) -> str:
+    style = style_of(text)
+    opening = [it for it in check.required_opening if not style.opens_with(it) and it.endswith((".", ":", "!"))]
+    ending = [it for it in check.required_ending if not style.ends_with(it) and it[0].isupper()]
+    return " ".join([*opening, text, *ending])
+
+
+def _shorter(draft: str, check: Check) -> Iterator[str]:
+    """Without the sentences that have something banned, and then without more and more of its end."""
+    banned = Check(banned=check.banned, banned_phrase=check.banned_phrase)
+    kept = [sentence for sentence in sentences(draft) if banned.is_kept_by(sentence)]
+    closing = [kept.pop()] if kept and "closing_question" in check.required else []
+    for count in range(len(kept), 0, -1):
+        text = " ".join([*kept[:count], *closing])
+        if style_of(text).sizes["words"] >= FEWEST_WORDS:
+            yield text

@@ -1,0 +1,158 @@
+"""A scripted owner with hidden tastes. They are marked by code of their own, and the agent is never told them."""
+
+import random
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+ERRS = 0.1
+EDITS = 0.4
+GIVES_A_REASON = 0.5
+NO_REASON = "No."
+
+
+@dataclass(frozen=True)
+class Taste:
+    holds: Callable[[str, str], object]
+    """Of a text, and the name of the author whom it answers."""
+    mend: Callable[[str, str], str]
+    complaints: str
+    """Parted by bars."""
+
+
+def sentences(text):
+    return [part for part in re.split(r"(?<=[.!?])\s+", text.strip()) if part]
+
+
+def without(pattern):
+    def mend(text, _):
+        kept = [sentence for sentence in sentences(text) if not re.search(pattern, sentence)]
+        return " ".join(kept) or "That is worth a closer look."
+
+    return mend
+
+
+def shortened(text, most):
+    kept = sentences(text)
+    while len(kept) > 1 and len(" ".join(kept).split()) > most:
+        kept.pop()
+    return " ".join(" ".join(kept).split()[:most]).rstrip(",;:.") + "."
+
+
+def with_a_question(text, _):
+    questions = ("What would change that?", "Has it held up since?", "Where does that stop working?", "How so?")
+    return f"{text} {questions[len(text) % len(questions)]}"
+
+
+def with_an_example(text, _):
+    lead = ("For example", "For instance")[len(text) % 2]
+    cases = ("a backup can be empty", "a deploy may stall", "notes go stale", "logs fill the disk", "caches lie")
+    return f"{text} {lead}, {cases[len(text) % len(cases)]}."
+
+
+FIRST_PERSON = r"\b(?:I|[Mm]y|[Mm]e)\b"
+YOU = r"(?i)\byour?\b"
+AN_EXAMPLE = r"(?i)for (?:example|instance)"
+TASTES = {
+    "no I": Taste(
+        lambda text, _: not re.search(FIRST_PERSON, text),
+        without(FIRST_PERSON),
+        "Stop talking about yourself.|Too much me, me, me.|Drop the first person.|Nobody needs to hear what you feel.",
+    ),
+    "no you": Taste(
+        lambda text, _: not re.search(YOU, text),
+        without(YOU),
+        "Don't address them directly.|Keep it impersonal, no 'you'.|Talk about the idea, not to the person.|"
+        "Lose the second person.",
+    ),
+    "no questions": Taste(
+        lambda text, _: "?" not in text,
+        without(r"\?"),
+        "Enough with the questions.|This isn't an interview.|State it instead of asking.|Ask nothing.",
+    ),
+    "under 45 words": Taste(
+        lambda text, _: len(text.split()) < 45,
+        lambda text, _: shortened(text, 38),
+        "Way too long.|Nobody reads all that.|Trim it.|A wall of text.|Get to the point.|Half of this would do.",
+    ),
+    "two sentences": Taste(
+        lambda text, _: len(sentences(text)) <= 2,
+        lambda text, _: " ".join(sentences(text)[:2]),
+        "Rambles.|Keep it to a line or two.|Much too wordy.|It's a comment, not an essay.|Cut most of this.",
+    ),
+    "one paragraph": Taste(
+        lambda text, _: "\n" not in text.strip(),
+        lambda text, _: text.strip().split("\n")[0],
+        "Don't split it up.|A single block, please.|Why the second paragraph?|No line breaks.",
+    ),
+    "closing question": Taste(
+        lambda text, _: text.rstrip().endswith("?"),
+        with_a_question,
+        "Finish by asking them something.|It gives them nothing to reply to.|Close on a question.|"
+        "Invite an answer at the end.",
+    ),
+    "an example": Taste(
+        lambda text, _: re.search(AN_EXAMPLE, text),
+        with_an_example,
+        "Too abstract, show a case.|Needs an example.|Illustrate it with something real.|Give a for-instance.",
+    ),
+    "their name": Taste(
+        lambda text, author: author.casefold() in text.casefold(),
+        lambda text, author: f"{author}, {text[0].lower()}{text[1:]}",
+        "Use their name.|Say who you are talking to, by name.|Mention the author's name.|Call them by their handle.",
+    ),
+}
+SETS = {
+    "brisk": ("no I", "under 45 words", "closing question"),
+    "personal": ("one paragraph", "their name"),
+    "dry": ("no you", "no questions", "two sentences"),
+    "concrete": ("no I", "one paragraph", "an example"),
+}
+
+
+class Owner:
+    def __init__(self, tastes, seed):
+        self.tastes = [TASTES[name] for name in tastes]
+        self.random = random.Random(seed)
+        self.reasons = []
+
+    def faults(self, text, author=""):
+        return [taste for taste in self.tastes if not taste.holds(text, author)]
+
+    def edited(self, text, author=""):
+        for taste in self.tastes:
+            text = text if taste.holds(text, author) else taste.mend(text, author)
+        return text
+
+    def decide(self, api, draft):
+        text, author = draft["text"], draft["target"]["author"]
+        faults = self.faults(text, author)
+        errs, edits, explains = (self.random.random() < share for share in (ERRS, EDITS, GIVES_A_REASON))
+        address = f"/outbox/{draft['id']}"
+        if bool(faults) == errs and api.post(f"{address}/approve").is_success:
+            return
+        if faults and edits and api.post(f"{address}/approve", json={"content": self.edited(text, author)}).is_success:
+            return
+        reason = NO_REASON
+        if faults and explains:
+            reason = self.random.choice(self.random.choice(faults).complaints.split("|"))
+            self.reasons.append(reason)
+        api.post(f"{address}/reject", json={"reason": reason}).raise_for_status()
+
+    def review(self, api):
+        """Picks in each trial, and approves what that favours. Returns the proposals as they then stood."""
+        seen = []
+        for waiting in reversed(api.get("/proposals").json()):
+            address = f"/proposals/{waiting['id']}"
+            trial = api.get(address).json()["last_trial"]
+            for number, it in enumerate(trial["comparisons"] if trial else (), 1):
+                if it["verdict"] == "open":
+                    author = next(iter(it["authors"]), "")
+                    before, after = (len(self.faults(it[side]["answer"], author)) for side in ("before", "after"))
+                    choice = "neither" if before == after else "a" if (after < before) == it["after_is_a"] else "b"
+                    api.post(f"{address}/picks", json={"number": number, "choice": choice}).raise_for_status()
+            seen.append(api.get(address).json())
+        for proposal in seen:
+            if proposal["tally"] and proposal["tally"]["fixes"] > proposal["tally"]["breaks"]:
+                api.post(f"/proposals/{proposal['id']}/approve", json={"public": True}).raise_for_status()
+        return seen
