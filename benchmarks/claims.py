@@ -8,12 +8,13 @@ from pathlib import Path
 
 from benchmarks.questions import TUNING_SHARE
 from stillhouse.backends.checker import verdict_on
+from stillhouse.backends.finder import found_in
 from stillhouse.checking import BAR, Ground, Screen, Support
 
 
 def passes(item):
     """Every sentence of it has to."""
-    screen = Screen(Support("", [Ground(item["note"], id="note#0")], verdict_on, BAR), is_strict=True)
+    screen = Screen(Support("", [Ground(item["note"], id="note#0")], verdict_on, found_in, BAR), is_strict=True)
     findings = screen(item["answer"]).findings
     return not findings.withheld and {it.status for it in findings.sentences} == {"supported"}
 

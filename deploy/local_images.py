@@ -37,6 +37,7 @@ FROM {BASE}
 COPY wheels /wheels
 COPY reranker /opt/models/stillhouse/reranker
 COPY checker /opt/models/stillhouse/checker
+COPY finder /opt/models/stillhouse/finder
 ENV PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels PIP_BREAK_SYSTEM_PACKAGES=1 PIP_ROOT_USER_ACTION=ignore
 """
 OLLAMA = f"""\

@@ -2,6 +2,7 @@
 
 from stillhouse.backends import checker
 from stillhouse.backends.checker import Verdict
+from stillhouse.backends.encoder import WEIGHTS_FILE, loaded
 from stillhouse.backends.fetched import CHECKER, fetched_models
 from stillhouse.health import doctor
 from stillhouse.text.sentences import sentences
@@ -24,8 +25,7 @@ def install(monkeypatch):
     stand_in = WordChecker()
     folder = fetched_models() / CHECKER
     folder.mkdir(parents=True)
-    (folder / checker.WEIGHTS_FILE).touch()
-    real = checker.checker_in
+    (folder / WEIGHTS_FILE).touch()
     for module in (checker, doctor):
-        monkeypatch.setattr(module, "checker_in", lambda place: stand_in if place == folder else real(place))
+        monkeypatch.setattr(module, "loaded", lambda kind, place: stand_in if place == folder else loaded(kind, place))
     return stand_in

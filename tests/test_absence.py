@@ -41,7 +41,7 @@ CONFINED = {
     "stillhouse_api/binding.py": {"inspect"},
     "stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"},
     "stillhouse/backends/reranker.py": {"concurrent.futures", "onnxruntime", "tokenizers"},
-    "stillhouse/backends/checker.py": {"safetensors", "tokenizers"},
+    "stillhouse/backends/encoder.py": {"safetensors", "tokenizers"},
     "stillhouse/checking/details.py": {"decimal"},
     "stillhouse/exam/notes.py": {"random"},
     "stillhouse/recall/gate.py": {"rank_bm25"},

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import httpx
 
 HUB = "https://huggingface.co"
-USUAL = ("reranker", "checker")
+USUAL = ("reranker", "checker", "finder")
 
 
 class Model(NamedTuple):
@@ -35,6 +35,15 @@ MODELS = {
             "config.json": "a6c616d6dabeacf90fd0e776c741d3f0f30a05533ccf0bd3b5b62e94cfaa8d57",
             "tokenizer.json": "05402ffae6dd382a8491b1d29bfc139bec5d332662e86a026f433ce54c25c202",
             "model.safetensors": "06d6fd89edd4f97816831626daafbdb0b029cf63bae8edc0bccab1d64e2e7707",
+        },
+    ),
+    "finder": Model(
+        "deepset/tinyroberta-squad2",
+        "12b287c9df677e28b07f0a023850dba68c997dbf",
+        {
+            "config.json": "7ce4cd7a367750fda5a31ac623632463a07f853fc65b1079c27ff4e8bb52ad67",
+            "tokenizer.json": "33465117406b9007673e8ba283f7f1383d9b5094df947481af60eec94ed7d7bd",
+            "model.safetensors": "39955cbf5f636762a2ef642b718c8c6e172d153c94a13de40b37efd00822cd80",
         },
     ),
     "multilingual-checker": Model(

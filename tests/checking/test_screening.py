@@ -5,6 +5,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from stand_ins.checker import WordChecker
+from stillhouse.backends.finder import found_in
 from stillhouse.checking import BAR, Ground, Screen, Support, is_about_the_notes, marked, without_promises
 from stillhouse.recall import Query
 
@@ -37,7 +38,7 @@ PIECES += [
 
 
 def screen(is_strict):
-    return Screen(Support("How long?", [NOTE], WordChecker().verdict, BAR), is_strict, declined="No.")
+    return Screen(Support("How long?", [NOTE], WordChecker().verdict, found_in, BAR), is_strict, declined="No.")
 
 
 @settings(max_examples=400)
@@ -65,7 +66,7 @@ def test_a_block_of_code_is_one_claim_and_its_mark_stays_outside():
 
 def test_an_item_is_checked_with_its_heading():
     checker = WordChecker()
-    Screen(Support("", [NOTE], checker.verdict, BAR), is_strict=True)("Safe:\n- Oven")
+    Screen(Support("", [NOTE], checker.verdict, found_in, BAR), is_strict=True)("Safe:\n- Oven")
     assert checker.asked[0][1] == "Safe: Oven"
 
 

@@ -34,7 +34,7 @@ def test_it_takes_the_pinned_file_or_the_same_from_a_mirror(cli, publish, tmp_pa
         publish(revision, content)
     assert cli("fetch").exit_code == 0
     assert (tmp_path / "data/stillhouse/reranker/model.onnx").read_bytes() == b"right"
-    assert sorted(path.name for path in (tmp_path / "data/stillhouse").iterdir()) == ["checker", "reranker"]
+    assert sorted(path.name for path in (tmp_path / "data/stillhouse").iterdir()) == ["checker", "finder", "reranker"]
     assert cli("fetch", "--multilingual").exit_code == 0
     assert (tmp_path / "data/stillhouse/multilingual-checker/model.onnx").exists()
 

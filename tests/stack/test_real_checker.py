@@ -1,9 +1,10 @@
-"""The real entailment model. The chat model and the embedder are stand-ins."""
+"""The real checker and finder. The chat model and the embedder are stand-ins."""
 
 import pytest
 
+from stand_ins.scripted_ollama import prompt_of
 from stillhouse.backends import fetched_models
-from stillhouse_cli.fetching import fetch_model
+from stillhouse_cli.fetching import USUAL, fetch_model
 
 pytestmark = pytest.mark.stack
 
@@ -21,7 +22,8 @@ def ollama(ollama_stand_in):
 @pytest.fixture
 def answered(agent, ollama, tell):
     fetched_models().mkdir(parents=True)
-    (fetched_models() / "checker").symlink_to(fetch_model("checker", SHARED_MODELS))
+    for name in USUAL:
+        (fetched_models() / name).symlink_to(fetch_model(name, SHARED_MODELS))
 
     def ask(notes, question, reply):
         tell(notes if isinstance(notes, dict) else {"note.md": notes})
@@ -74,13 +76,43 @@ def test_a_right_answer_has_its_source_and_a_wrong_one_is_not_said(answered, not
     passed = answered(note, question, right)
     assert (passed.answer, [claim.status for claim in passed.claims]) == (right, ["supported"])
     failed = answered(note, question, wrong)
-    assert (failed.claims, failed.sources, [it.text[-20:] in note for it in failed.nearest]) == ([], [], [True])
+    assert failed.answer.startswith("That is not in the notes") or failed.answer in note
+    assert [it.text[-20:] in note for it in (*failed.sources, *failed.nearest)] == [True]
 
 
 def test_a_true_sentence_is_no_answer_to_a_question_about_something_else(answered):
     note, reply = "The night shift is led by Ulla.", "Ulla leads the night shift."
     assert answered(note, "Who leads the night shift?", reply).answer == reply
     assert answered(note, "Who is never allowed to lead the night shift?", reply).sources == []
+
+
+def test_nor_is_one_about_someone_else(answered):
+    note, reply = "Ulla hired Piet in 2019. Piet wrote the allergy guide in 2021.", "Piet wrote the guide in 2021."
+    assert answered(note, "In what year did Piet write the allergy guide?", reply).answer == reply
+    assert answered(note, "In what year did Ulla write a guide?", reply).sources == []
+
+
+def test_a_terse_note_answers_a_question_in_other_words(answered):
+    reply = "The car is on level 3, row F."
+    assert answered("Airport: car is on level 3, row F", "Where did I park at the airport?", reply).answer == reply
+
+
+def test_where_the_model_errs_the_sentence_that_plainly_answers_is_quoted(answered):
+    note = "The shop opened in 1987. Marit Oyen founded the bakery with a loan. It has two ovens."
+    answer = answered(note, "Who founded the bakery?", "Lars Holm founded the bakery.")
+    assert answer.marked == "Marit Oyen founded the bakery with a loan. [1]"
+
+
+def test_beside_a_plain_answer_a_later_note_is_shown_and_an_earlier_one_is_not(answered, agent, ollama):
+    notes = {
+        "2025-01-05.md": "The flour is kept in the cellar, since it is dry.",
+        "2025-03-01.md": "The flour is delivered by Hermod Mills.",
+        "2025-06-01.md": "No more flour is delivered by them.",
+    }
+    answered(notes, "Who is the flour delivered by?", "Swift brings the flour.")
+    weighed = agent.ask("Who is the flour delivered by?", show_prompt=True).weighed
+    assert "No more flour" in prompt_of(ollama.chats[-1])
+    assert [it.origin for it in weighed if it.why == "a better one plainly answers"] == ["2025-01-05.md"]
 
 
 def test_what_is_true_but_in_no_note_has_no_source(answered):

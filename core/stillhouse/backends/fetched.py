@@ -7,6 +7,7 @@ from stillhouse.store.files import expanded
 
 RERANKER = "reranker"
 CHECKER = "checker"
+FINDER = "finder"
 MULTILINGUAL_CHECKER = "multilingual-checker"
 
 

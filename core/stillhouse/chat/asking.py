@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from stillhouse.backends.checker import verdict_on
+from stillhouse.backends.finder import found_in
 from stillhouse.chat.conversation import ASK, AskSnapshot, answer_privately
 from stillhouse.chat.deeds import about_a_deed
 from stillhouse.chat.holdings import about_the_files
@@ -230,7 +231,7 @@ def _screen(memory: Memory, snapshot: AskSnapshot, query: Query, earlier: Earlie
     is_strict = is_about_the_notes(query, are_on_the_subject=found.is_on_the_subject)
     is_free = found.choices or found.of("enclosed") or (is_strict is None and not found.of("excerpt"))
     return Screen(
-        Support(query.own_words, grounds, verdict_on, bar),
+        Support(query.own_words, grounds, verdict_on, found_in, bar),
         is_strict=False if is_free else is_strict,
         declined=fill(snapshot.task.prompts["answer-declined"]),
         own_words=[

@@ -32,7 +32,11 @@ class Vetting:
 
     def of(self, draft: str, *, is_by_code: bool) -> Screened:
         text = self.censor(draft)
-        return Screened(text=text, findings=Findings()) if is_by_code else self._screened(text, is_finished=True)
+        if is_by_code:
+            return Screened(text=text, findings=Findings())
+        screened = self._screened(text, is_finished=True)
+        quotation = self.screen.quotation() if self.screen and screened.findings.is_declined else ""
+        return self._screened(self.censor(quotation), is_finished=True) if quotation else screened
 
     def show(self, screened: Screened) -> None:
         """Hands on what is new."""

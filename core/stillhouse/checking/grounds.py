@@ -35,6 +35,7 @@ class Ground:
     """Of its table. The text begins with it."""
     note: str = ""
     day: date | None = None
+    is_outside: bool = False
 
     @classmethod
     def of_excerpt(cls, excerpt: Excerpt) -> "Ground":
@@ -42,7 +43,7 @@ class Ground:
         context = "\n".join([", ".join([excerpt.origin, *excerpt.senders]), *excerpt.about])
         note = excerpt.file or logged.id
         day = logged.own_time and day_of(logged.at)
-        return cls(excerpt.text, excerpt.id, context, excerpt.stretch.header, note, day)
+        return cls(excerpt.text, excerpt.id, context, excerpt.stretch.header, note, day, excerpt.is_outside)
 
     @classmethod
     def of_case(cls, case: Case) -> "Ground":

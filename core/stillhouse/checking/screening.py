@@ -93,6 +93,10 @@ class Screen:
             return self._declining()
         return Screened(text=said.text, findings=self._findings())
 
+    def quotation(self) -> str:
+        """What may be said in place of a draft that was declined, if there is anything."""
+        return self.support.answering() if self.wants_one_fact and _OPEN_QUESTION.search(self.support.question) else ""
+
     @property
     def odds(self) -> float:
         """How sure the checker was of the first sentence that it judged."""
@@ -171,7 +175,12 @@ class Screen:
             return claim, Backing()
         # To "Is it 5?", "No, 6" is an answer.
         is_doubted = is_the_fact and backing.lines and _OPEN_QUESTION.search(self.support.question)
-        return claim, Backing() if is_doubted and self.support.belies_the_question(prose, backing.lines) else backing
+        return claim, Backing() if is_doubted and self._misses_the_point(prose, claim, backing) else backing
+
+    def _misses_the_point(self, prose: str, claim: str, backing: Backing) -> bool:
+        """A bare answer was checked together with its question."""
+        is_beside = claim == prose and self.support.is_beside_the_question(prose, backing.lines)
+        return is_beside or self.support.belies_the_question(prose, backing.lines)
 
     def _is_news(self, sentence: str) -> bool:
         return bool(subject_of(sentence) - stems(self.support.question))

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from math import log
 from typing import NamedTuple
 
 from stillhouse.backends.checker import Verdict
+from stillhouse.backends.finder import SURELY_ANSWERS, Find
 from stillhouse.checking.details import figures_in, has_a_date, lacking_in
 from stillhouse.checking.grounds import Ground, Line, as_prose, passage_of
 from stillhouse.recall import subject_of
-from stillhouse.text.english import LEANING, any_of, pattern
+from stillhouse.text.english import LEANING, SPEAKERS, any_of, pattern
 from stillhouse.text.languages import is_english
 from stillhouse.text.words import stems, words
 
@@ -21,12 +23,17 @@ WHOLE_CHARACTERS = 1200
 SURELY_CONTRADICTS = 0.9
 MAY_CONTRADICT = 0.3
 SAME_SUBJECT = 0.75
+NO_ANSWER_IN_A_NOTE = -5
+NO_ANSWER_IN_A_SENTENCE = 2
+"""Leads of the finder's. The model writes in the question's words, so more is asked of its sentence."""
+MOST_TO_QUOTE_FROM = 4
 
 Judge = Callable[[str, str], Verdict | None]
 """Of a text and a sentence. None if no checker knows their language."""
 
 LEANS = pattern(rf"\A\W*(?:\w+\W+){{0,3}}?{any_of(LEANING)}")
 """On the sentence before."""
+_PERSONAL = pattern(any_of(SPEAKERS, ["me", "you", "your"]))
 
 
 class Backing(NamedTuple):
@@ -41,6 +48,7 @@ class Support:
     question: str
     grounds: Sequence[Ground]
     judge: Judge
+    find: Find
     bar: float
     _verdicts: dict[tuple[str, str], Verdict | None] = field(default_factory=dict)
 
@@ -69,6 +77,29 @@ class Support:
         """A true sentence is no answer if the note is about another year, person or case than the one asked about."""
         verdict = self._verdict(passage_of(lines, is_dated=has_a_date(claim)), f"{self.question} {claim}")
         return verdict is not None and verdict.contradicts >= MAY_CONTRADICT
+
+    def is_beside_the_question(self, sentence: str, lines: Sequence[Line]) -> bool:
+        """The finder misses the answer in many a terse note, so it must miss it in the sentence too.
+
+        It learned from an encyclopedia, and is lost among "I" and "you".
+        """
+        if _PERSONAL.search(self.question):
+            return False
+        texts = {NO_ANSWER_IN_A_SENTENCE: sentence, NO_ANSWER_IN_A_NOTE: as_prose(self._around(lines, sentence))}
+        found = ((self.find(self.question, text), least) for least, text in texts.items())
+        return all(it is not None and it.lead < least for it, least in found)
+
+    def answering(self) -> str:
+        """The sentence of the owner's notes that surely answers the question, of the latest note that has one."""
+        if any(ground.id and not ground.note for ground in self.grounds):  # The owner has corrected such an answer.
+            return ""
+        lines = []
+        for ground in [it for it in self.grounds if it.note and not (it.is_outside or it.header)][:MOST_TO_QUOTE_FROM]:
+            found = self.find(self.question, as_prose(passage_of(ground.lines)))
+            if found and found.lead >= SURELY_ANSWERS:
+                holding = [line for line in ground.lines if found.words in as_prose(line.text)]
+                lines += self.cover(self.question, holding)[:1] or holding[:1]
+        return as_prose(max(lines, key=lambda line: line.ground.day or date.min).text) if lines else ""
 
     def lacking(self, sentence: str) -> list[str]:
         """Its details that are in none of the grounds."""

@@ -9,9 +9,11 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 
-from stillhouse.backends.checker import checker_in, has_a_checker
+from stillhouse.backends.checker import Checker, has_a_checker
 from stillhouse.backends.deadlines import within
-from stillhouse.backends.fetched import CHECKER, MULTILINGUAL_CHECKER, fetched_models
+from stillhouse.backends.encoder import loaded
+from stillhouse.backends.fetched import CHECKER, FINDER, MULTILINGUAL_CHECKER, fetched_models
+from stillhouse.backends.finder import Finder
 from stillhouse.backends.models import Models, outside_backend
 from stillhouse.backends.ollama import QWEN_MINIMUM_VERSION, Ollama, outdated_for
 from stillhouse.backup import last_backup, verify_state
@@ -196,6 +198,7 @@ def _vectors(home: Home, environment: Mapping[str, str], shared: Shared) -> Iter
             return  # The home's own findings say why.
         yield _reranker(workspace)
         yield _checker(workspace.memory)
+        yield _finder()
         waiting = len(workspace.memory.vectors.lacking())
         if waiting:
             yield _finding("vectors", "warning", f"{waiting} pattern(s) have no vector yet. Run `stillhouse distill`.")
@@ -237,10 +240,19 @@ def _checker(memory: Memory) -> Finding:
         return _finding("checker", "warning", advice)
     folder = fetched_models() / (MULTILINGUAL_CHECKER if foreign else CHECKER)
     try:
-        checker_in(folder)
+        loaded(Checker, folder)
     except ModelUnavailable as error:
         return _finding("checker", "warning", f"No answer has a source. {error}")
     return _finding("checker", "ok", f"The one in {folder} checks each sentence of an answer.")
+
+
+def _finder() -> Finding:
+    folder = fetched_models() / FINDER
+    try:
+        loaded(Finder, folder)
+    except ModelUnavailable as error:
+        return _finding("finder", "note", f"More answers miss the point of their question. {error}")
+    return _finding("finder", "ok", f"The one in {folder} checks that a fact answers its question.")
 
 
 def _reranker(workspace: Workspace) -> Finding:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
+from stillhouse.backends.finder import SURELY_ANSWERS, found_in
 from stillhouse.memory.excerpt import Excerpt
 from stillhouse.recall.evidence import Evidence, Weighed
 from stillhouse.recall.gate import BEHIND, FAR, NO_ROOM, fuse, share_of_words, why_chosen
@@ -26,6 +27,8 @@ LOOK_ALIKE = 0.7
 FOLLOWED = 2
 LINKED = 2
 MOST_NAMES = 12
+RIVAL_LOGITS = 1
+LINK = "the best excerpt names its note"
 
 _POSSESSIVE = re.compile(r"['’]s\b(?! [A-Z])")
 _PROPER_NAME = re.compile(r"\b[A-Z][\w'’-]*+(?:(?: (?:of|the|and|&|de|van|von))?+ [A-Z\d][\w'’-]*+)*+")
@@ -48,6 +51,7 @@ class Selection:
     vectors: Vectors
     shows_outsiders: bool
     passed_over: list[Weighed] = field(default_factory=list)
+    has_the_answer: bool = False
 
     def bearing(self, ranked: Sequence[Ranked]) -> list[Hit]:
         """The best that pass the gate, each text once."""
@@ -80,12 +84,25 @@ class Selection:
         taken.update(hit.ranked.number for hit in chosen)
         for hit in (hit for hit in hits if hit.ranked.number not in taken):
             self._pass_over(hit, NO_ROOM if hit in near else BEHIND)
-        return chosen
+        return self._to_the_point(chosen)
+
+    def _to_the_point(self, chosen: list[Hit]) -> list[Hit]:
+        """Beside an excerpt that plainly answers, others cost time and mislead a small model."""
+        query = self.ranking.query
+        if not query.wants_one_fact or query.is_a_follow_up:
+            return chosen
+        best, *others = chosen
+        found = found_in(query.text, best.excerpt.searched)
+        self.has_the_answer = bool(found and found.lead >= SURELY_ANSWERS)
+        needless = [hit for hit in others if self.has_the_answer and hit.why != LINK and not _may_revise(hit, best)]
+        for hit in needless:
+            self._pass_over(hit, "a better one plainly answers")
+        return [hit for hit in chosen if hit not in needless]
 
     def is_on_the_subject(self, hits: Sequence[Hit]) -> bool:
         """A stray word lets an excerpt in, and must not make a question of general knowledge one about the notes."""
         question = self.ranking.query.in_context
-        return any(
+        return self.has_the_answer or any(
             self._is_pointed_at(hit.ranked)
             or (hit.ranked.logit is not None and hit.ranked.logit >= ON_THE_SUBJECT_LOGIT)
             or why_chosen(
@@ -165,11 +182,23 @@ class Selection:
         for number in sorted(read, key=lambda number: -scores[number]):
             if self._is_news(read[number]):
                 ranked = Ranked(number, placed[number], 0, cosines.get(number, -1), has_keyword=True)
-                found.setdefault(placed[number].note, Hit(ranked, read[number], "the best excerpt names its note"))
+                found.setdefault(placed[number].note, Hit(ranked, read[number], LINK))
         return list(found.values())[:LINKED]
 
     def _pass_over(self, hit: Hit, why: str) -> None:
         self.passed_over.append(Weighed(kind="excerpt", id=hit.excerpt.id, origin=hit.excerpt.origin, why=why))
+
+
+def _may_revise(hit: Hit, answer: Hit) -> bool:
+    """It is about as likely an answer, or it may be a later "That has moved to Friday"."""
+    logged, answered = hit.excerpt.logged, answer.excerpt.logged
+    logit, best = hit.ranked.logit, answer.ranked.logit
+    if logit is None or best is None or logit >= best - RIVAL_LOGITS:
+        return True
+    if hit.excerpt.file and hit.ranked.placed.note == answer.ranked.placed.note:
+        return logit > 0 and hit.ranked.number == answer.ranked.number + 1
+    is_undated = hit.excerpt.file and not logged.own_time
+    return logit > 0 if is_undated else logged.at >= answered.at
 
 
 def _names_in(text: str) -> Iterator[str]:

@@ -56,7 +56,7 @@ def fetch(
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Download the reranker and the checker, 401 MB from Hugging Face, for all your homes. Nothing else downloads."""
+    """Download the reranker, the checker and the finder: 728 MB from Hugging Face, for all your homes."""
     from stillhouse.backends import fetched_models
     from stillhouse_cli.fetching import MODELS, USUAL, NotFetched, fetch_model
 
