@@ -64,6 +64,13 @@ def test_a_block_of_code_is_one_claim_and_its_mark_stays_outside():
     assert marked(screened.text, screened.findings) == "```\nrun bake --now\n```\n[1]"
 
 
+def test_a_closing_line_is_not_said_in_place_of_an_answer():
+    closing = screen(True)
+    closing.own_words = ['End with "Ask Sam for more."']
+    assert closing("The oven needs 80 minutes. Ask Sam for more.").text == "No."
+    assert closing("The oven needs 90 minutes. Ask Sam for more.").text.endswith("more.")
+
+
 def test_an_item_is_checked_with_its_heading():
     checker = WordChecker()
     Screen(Support("", [NOTE], checker.verdict, found_in, BAR), is_strict=True)("Safe:\n- Oven")

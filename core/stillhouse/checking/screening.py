@@ -135,7 +135,8 @@ class Screen:
         if self.is_strict is None:
             self._decide(sentence)
         if self._is_dictated(sentence):
-            said.say(piece, Finding(start=0, end=0, status="unchecked"))
+            if said.has_an_answer or not said.withheld:  # A closing line is no answer.
+                said.say(piece, Finding(start=0, end=0, status="unchecked"))
             return
         claim, backing = self._backing(sentence)
         plain = _ASIDE.sub("", sentence)

@@ -26,6 +26,8 @@ RELATED_SHARE = 0.5
 BEST_SHARE = 0.75
 NAMING_HITS = 12
 SHORT_NOTE = 6000
+MOST_UNNAMED = 12_000
+"""Characters. A long note takes minutes on a processor, so it is read whole only if the question names it."""
 EXCERPT_OVERHEAD = 30
 WHOLE = "the question needs the whole"
 
@@ -142,13 +144,14 @@ class Whole:
         """Each whole if it is short, and otherwise the sections that match."""
         taken: dict[int, Placed] = {}
         whole = set()
+        most = min(self.room, MOST_UNNAMED)
         for hit in (hit for hit in hits if hit.ranked.number not in taken):
             note = self.ranking.in_use(self.ranking.memory.notes.beside([hit.ranked.number]))
             headings = hit.excerpt.stretch.headings
             is_worth_it = hit is hits[0] or _size(taken) < SHORT_NOTE
-            is_long = _size(note) > (self.room // 2 if hit is hits[0] and not headings[1:] else SHORT_NOTE)
+            is_long = _size(note) > (most if hit is hits[0] and not headings[1:] else SHORT_NOTE)
             part = self._in_section(note, headings) if is_long and _size(note) < MOST_READ_UNASKED else note
-            if is_worth_it and _size(taken | part) <= (self.room if hit is hits[0] else SHORT_NOTE * 2):
+            if is_worth_it and _size(taken | part) <= most:
                 taken |= part
                 whole |= {hit.ranked.placed.note} if len(part) == len(note) else set()
         return Gathered(evidence=self._in_order(taken), read=Read(notes=len(whole), of=max(in_scope, len(whole))))
