@@ -195,8 +195,12 @@ def _constraints(pieces: Sequence[Piece], least_worth: float) -> Constraints:
     is_own = pieces[0].logged.episode.source_type == "own"
     return {
         "keep": one_choice_each(episodes, YES_OR_NO if least_worth else ["yes"]),
-        # Without a ceiling a weak model loops until its reply is cut off.
-        "lessons": {"maxItems": 2 if is_own else max(2, len(pieces), characters // CHARACTERS_PER_LESSON)},
+        "lessons": {
+            # A model too small to judge what is worth keeping copies the examples that have no lesson.
+            "minItems": 0 if least_worth else 1,
+            # Without a ceiling a weak model loops until its reply is cut off.
+            "maxItems": 2 if is_own else max(2, len(pieces), characters // CHARACTERS_PER_LESSON),
+        },
         "text": {"maxLength": MAX_LESSON_CHARACTERS},
         "entities": {"maxItems": MAX_ENTITIES},
         "name": {"maxLength": MAX_ENTITY_CHARACTERS},
