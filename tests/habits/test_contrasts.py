@@ -89,6 +89,14 @@ def test_a_complaint_counts_only_where_its_text_has_that_fault():
     assert names(owner_findings(texts, wishes)) == ["closing_question"]
 
 
+def test_a_draft_that_was_kept_by_a_lapse_does_not_speak_against_a_taste():
+    decisions = ["refused"] * 6 + ["kept"] * 2
+    texts = [text(n, f"{so_many_words(30, n)} Wow!", decision=it) for n, it in enumerate(decisions)]
+    wishes = {it.id: [Wish(text="", trait="closing_question")] for it in texts[:4]}
+    wishes |= {it.id: [Wish(text="", trait="no_exclamation")] for it in texts[4:6]}
+    assert names(owner_findings(texts, wishes)) == ["closing_question", "no_exclamation"]
+
+
 def test_a_subject_that_the_owner_refuses_is_named():
     subjects = ["Buy this token today" if n % 3 == 0 else so_many_words(8, n) for n in range(30)]
     texts = [

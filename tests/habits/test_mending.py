@@ -1,6 +1,6 @@
 import pytest
 
-from stillhouse.chat.mending import mended
+from stillhouse.chat.mending import mended, takes_over, without_echo
 from stillhouse.persona.checks import Check
 
 FIRST = "A backup is proved only by a restore, and few people ever try one."
@@ -19,3 +19,21 @@ DRAFT = f"{FIRST} I learned that late.\n\nIt costs an hour a month at the most. 
 )
 def test_code_cuts_or_adds_only_where_that_keeps_every_check(check, may_cut, text):
     assert mended(DRAFT, check, may_cut=may_cut) == text
+
+
+def test_a_cut_does_not_end_on_the_number_of_an_item():
+    draft = f"1. {FIRST}\n2. It costs an hour a month at the most."
+    assert mended(draft, Check(max_words=16), may_cut=True) == FIRST
+
+
+def test_a_rewrite_must_not_claim_what_the_other_did():
+    assert takes_over("You lost the data.", "I lost the data.")
+    assert not takes_over("You lost the data.", "The data was lost.")
+
+
+@pytest.mark.parametrize(
+    ("opening", "stays"),
+    [("wren: On backups\n\n", False), ("On Backups\n====\nMine failed.\n", False), ("> Mine failed.\n", True)],
+)
+def test_a_draft_does_not_begin_with_a_copy_of_the_post(opening, stays):
+    assert without_echo(opening + FIRST, "wren: On backups\n\nMine failed.") == opening * stays + FIRST

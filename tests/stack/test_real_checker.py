@@ -103,16 +103,14 @@ def test_where_the_model_errs_the_sentence_that_plainly_answers_is_quoted(answer
     assert answer.marked == "Marit Oyen founded the bakery with a loan. [1]"
 
 
-def test_beside_a_plain_answer_a_later_note_is_shown_and_an_earlier_one_is_not(answered, agent, ollama):
+@pytest.mark.parametrize(("day", "is_shown"), [("2025-06-01", True), ("2025-01-05", False)])
+def test_beside_a_plain_answer_a_later_note_is_shown_and_an_earlier_one_is_not(answered, ollama, day, is_shown):
     notes = {
-        "2025-01-05.md": "The flour is kept in the cellar, since it is dry.",
         "2025-03-01.md": "The flour is delivered by Hermod Mills.",
-        "2025-06-01.md": "No more flour is delivered by them.",
+        f"{day}.md": "The flour is dearer. We dropped them, and Swift brings the flour now.",
     }
     answered(notes, "Who is the flour delivered by?", "Swift brings the flour.")
-    weighed = agent.ask("Who is the flour delivered by?", show_prompt=True).weighed
-    assert "No more flour" in prompt_of(ollama.chats[-1])
-    assert [it.origin for it in weighed if it.why == "a better one plainly answers"] == ["2025-01-05.md"]
+    assert ("Swift" in prompt_of(ollama.chats[-1])) == is_shown
 
 
 def test_what_is_true_but_in_no_note_has_no_source(answered):

@@ -4,10 +4,10 @@ Their makers publish only the weights. These few lines of NumPy run them, and so
 """
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -85,9 +85,7 @@ Kind = TypeVar("Kind", bound=Encoder)
 
 def loaded(kind: type[Kind], folder: Path) -> Kind:
     """Once in a process."""
-    encoder = _loaded(kind, folder)
-    assert isinstance(encoder, kind)
-    return encoder
+    return cast(Kind, _loaded(cast(Hashable, kind), folder))
 
 
 @cache

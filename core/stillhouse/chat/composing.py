@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import reduce
 from typing import NamedTuple
 
-from stillhouse.chat.mending import mended
+from stillhouse.chat.mending import mended, takes_over, without_echo
 from stillhouse.chat.scenes import Scene
 from stillhouse.chat.sections import sections_of
 from stillhouse.chat.showing import cleaned, settled
@@ -104,9 +104,12 @@ def compose(scene: Scene, chat: Chat) -> Composed:
     def shown_of(draft: str) -> str:
         return settled(draft, list(checks.values())) if scene.is_streamed and not choices else ""
 
+    def own(draft: _Draft) -> _Draft:
+        return draft._replace(text=without_echo(draft.text, scene.situation)) if scene.publishing else draft
+
     listener = current_listener()
     with heard_by(listener and (lambda so_far: listener(shown_of(cleaned(so_far))))):
-        first = draft = _draft(chat, sections, choices, shown_of)
+        first = draft = own(_draft(chat, sections, choices, shown_of))
     for _ in range(PUBLIC_REWRITES if scene.publishing else 1):  # Nobody is waiting for a public text.
         faults = "\n".join(f"- {rule}: {breach}" for rule, found in breaches_in(draft).items() for breach in found)
         if not faults:
@@ -115,8 +118,9 @@ def compose(scene: Scene, chat: Chat) -> Composed:
         with suppress(CallFailed), heard_by(None):  # The draft stands, with its breaches shown.
             # A small model shortens a text that it sees far better than it writes a shorter one.
             seen = [Section("user", "", 0, reply=fence.defuse(draft.text))] if scene.publishing else []
-            rewritten = _rewritten(chat, [*sections, *seen], choices, faults, shown_of(f"{first.text} "), fence)
-            draft = min(rewritten, draft, key=lambda draft: sum(map(len, breaches_in(draft).values())))
+            rewritten = own(_rewritten(chat, [*sections, *seen], choices, faults, shown_of(f"{first.text} "), fence))
+            if not takes_over(draft.text, rewritten.text):
+                draft = min(rewritten, draft, key=lambda draft: sum(map(len, breaches_in(draft).values())))
         if not (choices or shown_of(f"{first.text} ")):
             every_check = reduce(Check.joined, checks.values())
             draft = draft._replace(

@@ -1,10 +1,12 @@
 """What code can do for a draft that still breaks its rules. It writes no word but the owner's own."""
 
 from collections.abc import Iterator
+from itertools import dropwhile
 
 from stillhouse.persona.checks import Check
 from stillhouse.text.sentences import sentences
 from stillhouse.text.style import style_of
+from stillhouse.text.words import words
 
 FEWEST_WORDS = 12
 
@@ -13,6 +15,19 @@ def mended(draft: str, check: Check, *, may_cut: bool) -> str:
     """The fullest version that keeps the check, or else the draft as it is."""
     versions = (_with_formulas(text, check) for text in (draft, *(_shorter(draft, check) if may_cut else ())))
     return next(filter(check.is_kept_by, versions), draft)
+
+
+def without_echo(draft: str, heard: str) -> str:
+    """A small model may begin by copying what it answers, with or without the name before it."""
+    theirs = [words(line) for line in (*heard.splitlines(), heard.partition("\n")[0].partition(":")[2])]
+    own = dropwhile(lambda line: not line.startswith((">", '"')) and words(line) in [[], *theirs], draft.splitlines())
+    return "\n".join(own) or draft
+
+
+def takes_over(draft: str, rewritten: str) -> bool:
+    """Told to drop "you", a small model turns "You lost the data" into "I lost the data"."""
+    before, after = style_of(draft).features, style_of(rewritten).features
+    return before["second_person"] > after["second_person"] and before["first_person"] < after["first_person"]
 
 
 def _with_formulas(text: str, check: Check) -> str:
@@ -25,7 +40,8 @@ def _with_formulas(text: str, check: Check) -> str:
 def _shorter(draft: str, check: Check) -> Iterator[str]:
     """Without the sentences that have something banned, and then without more and more of its end."""
     banned = Check(banned=check.banned, banned_phrase=check.banned_phrase)
-    kept = [sentence for sentence in sentences(draft) if banned.is_kept_by(sentence)]
+    # A list's number may stand as a sentence by itself.
+    kept = [it for it in sentences(draft) if banned.is_kept_by(it) and any(map(str.isalpha, it))]
     closing = [kept.pop()] if kept and "closing_question" in check.required else []
     for count in range(len(kept), 0, -1):
         text = " ".join([*kept[:count], *closing])

@@ -116,7 +116,7 @@ def _fitted(name: str, texts: Sequence[Text], faulted: Sequence[Text]) -> Trait:
 
 def _asked_for(texts: Sequence[Text], wishes: Mapping[str, Sequence[Wish]]) -> list[Trait]:
     """A complaint counts only where its text has that fault, so a misreading of it seldom does."""
-    found = []
+    found: list[Trait] = []
     everything = [wish for text in texts for wish in wishes.get(text.id, ()) if wish.is_measurable]
     for name, _ in Counter(wish.trait for wish in everything).most_common():
         faulted = _complained_of(name, texts, wishes)
@@ -125,7 +125,9 @@ def _asked_for(texts: Sequence[Text], wishes: Mapping[str, Sequence[Wish]]) -> l
         trait = Trait(name, given) if given else _fitted(name, texts, faulted)
         complaints = [text for text in faulted if not trait.check.is_kept_by(text.words)]
         support = {text.id for text in texts if text in complaints or _mended(trait.check, text)}
-        tolerated = sum(not trait.check.is_kept_by(words) for words in _liked(texts))
+        # A text that was let through against a clearer taste was a lapse, and shows nothing of this one.
+        meant = [words for words in _liked(texts) if all(it.check.is_kept_by(words) for it in found)]
+        tolerated = sum(not trait.check.is_kept_by(words) for words in meant)
         is_clear = complaints and (len(support) >= FEWEST_IN_SUPPORT or _alone(trait, texts) <= IF_NAMED)
         if is_clear and len(support) > tolerated:
             found.append(trait)

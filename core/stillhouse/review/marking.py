@@ -20,7 +20,7 @@ def verdict_on(
     check: Check | None = None,
 ) -> Verdict:
     """`scenes` are the one without the change and the one with it. The rest are as in a `Situation`."""
-    expected = case.expected if case else ""
+    expected = case.expected if case and not scenes[0].publishing else ""  # A comment is no label, however short.
     standards = [(check, True)] if check else _standards(case.wanted if case else "", scenes)
 
     def mark(answer: str) -> tuple[bool, int, int]:
