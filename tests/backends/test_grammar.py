@@ -45,7 +45,7 @@ def reply_to(schema):
     if "properties" in schema:
         return {name: reply_to(field) for name, field in schema["properties"].items()}
     if schema["type"] == "array":
-        return [reply_to(schema["items"])] * schema.get("minItems", min(1, schema.get("maxItems", 1)))
+        return [reply_to(schema["items"])] * (schema.get("minItems") or min(1, schema.get("maxItems", 1)))
     return {"string": PROSE, "boolean": True}.get(schema["type"], schema.get("minimum", 1))
 
 

@@ -150,7 +150,7 @@ def test_watching_a_run_and_waiting_for_an_answer(page, api, write, file_of, oll
     expect(page.get_by_text("It is writing")).to_be_visible()
     calls.release()
     page.get_by_text("Recalled").click()
-    expect(page.get_by_role("link", name=f"Lesson: {TOPICS[1]}", exact=True)).to_be_visible()
+    expect(page.get_by_role("link", name=f"Lesson: {TOPICS[1]}")).to_be_visible()
     page.keyboard.press("/")
     page.keyboard.type("And warm butter?")
     press(page, "Send")

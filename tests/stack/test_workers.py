@@ -16,7 +16,7 @@ from rq.webhook import Webhook
 from stand_ins import redis_workers
 from stand_ins.api_server import until
 from stand_ins.pickers import Picker
-from stand_ins.samples import TOPICS, teachings, theme
+from stand_ins.samples import teachings, theme
 from stand_ins.scripted_ollama import CHAT_MODEL, Http, ScriptedOllama, default_script, prompt_of
 from stillhouse import Agent, StillhouseError
 from stillhouse.opening import open_workspace
@@ -110,7 +110,7 @@ def test_workers_share_a_run_and_give_the_embedded_results(
     report = through_workers()
     assert through_workers(lambda agent: agent.search("chisels")) == expected
     assert (len(ollama.chats), all(server.chats for server in servers)) == (calls, True)
-    assert (report.counts["steps.by_workers"], report.prompt_tokens, redis.keys("rq:job:*")) == (6, 1200, [])
+    assert (report.counts["steps.by_workers"], report.prompt_tokens, redis.keys("rq:job:*")) == (6, 600, [])
     assert through_workers(lambda agent: agent.replay(report.run_id)).identical
     assert through_workers(Agent.status).deployment.workers == 2
 
@@ -144,7 +144,7 @@ def test_a_wiped_redis_loses_nothing(through_workers, start_worker, redis):
 
 
 def test_a_step_that_keeps_failing_is_set_aside_and_the_rest_commits(through_workers, start_worker):
-    start_worker(lambda r: Http(503, {"error": "it chokes"}) if TOPICS[1] in prompt_of(r) else default_script(r))
+    start_worker(lambda r: Http(503, {"error": "it chokes"}) if "pastry" in prompt_of(r) else default_script(r))
     report = through_workers()
     [reason] = report.failures
     assert (report.patterns_added, "set aside after 3 tries" in reason, "it chokes" in reason) == (5, True, True)

@@ -129,7 +129,9 @@ def test_any_order_of_add_revise_revoke_and_undo_keeps_history_whole(ollama, clo
 
         def teach(author, room):
             ollama.script = lessons(f"The main office party is held in room {room}.")
-            agent.import_paths(file_of(answered("Some news arrived.", author) | {"ts": clock.now.isoformat()}))
+            agent.import_paths(
+                file_of(answered("Some news about the party arrived.", author) | {"ts": clock.now.isoformat()})
+            )
             agent.distill()
 
         for author in ("ann", "bob", "cyd"):
