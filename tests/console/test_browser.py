@@ -150,7 +150,8 @@ def test_watching_a_run_and_waiting_for_an_answer(page, api, write, file_of, oll
     expect(page.get_by_text("It is writing")).to_be_visible()
     calls.release()
     page.get_by_text("Recalled").click()
-    expect(page.get_by_role("link", name=f"Lesson: {TOPICS[1]}")).to_be_visible()
+    recalled = f"Backwards: butter. soft than pastry flakier makes butter Cold Lesson: {TOPICS[1]}"
+    expect(page.get_by_role("link", name=recalled, exact=True)).to_be_visible()
     page.keyboard.press("/")
     page.keyboard.type("And warm butter?")
     press(page, "Send")

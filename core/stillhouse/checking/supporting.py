@@ -85,9 +85,13 @@ class Support:
         """
         if _PERSONAL.search(self.question):
             return False
-        texts = {NO_ANSWER_IN_A_SENTENCE: sentence, NO_ANSWER_IN_A_NOTE: as_prose(self._around(lines, sentence))}
-        found = ((self.find(self.question, text), least) for least, text in texts.items())
-        return all(it is not None and it.lead < least for it, least in found)
+
+        def lacks_an_answer(text: str, least_lead: float) -> bool:
+            found = self.find(self.question, text)
+            return found is not None and found.lead < least_lead
+
+        note = as_prose(self._around(lines, sentence))
+        return lacks_an_answer(sentence, NO_ANSWER_IN_A_SENTENCE) and lacks_an_answer(note, NO_ANSWER_IN_A_NOTE)
 
     def answering(self) -> str:
         """The sentence of the owner's notes that surely answers the question, of the latest note that has one."""
