@@ -50,9 +50,36 @@ def with_an_example(text, _):
     return f"{text} {lead}, {cases[len(text) % len(cases)]}."
 
 
+def with_thanks(text, _):
+    thanks = ("Thanks for this.", "Thank you for posting.", "Thanks for writing it up.", "Many thanks for the post.")
+    return f"{thanks[len(text) % len(thanks)]} {text}"
+
+
+def in_short_sentences(text, _):
+    """Breaks a long sentence where a new clause starts, and drops what is still too long."""
+    kept = []
+    for sentence in sentences(text):
+        parts = [sentence] if is_short(sentence) else re.split(r";\s+|,\s+(?=(?:but|yet|so) )", sentence)
+        parts = [f"{part}." for part in parts[:-1]] + parts[-1:]
+        kept += [part[:1].upper() + part[1:] for part in parts if is_short(part)]
+    return " ".join(kept) or shortened(text, 14)
+
+
+def is_short(sentence):
+    return len(sentence.split()) <= 20
+
+
+def with_an_emoji(text, _):
+    emoji = "🙂🤔💡👀🌱✨"
+    return f"{text.rstrip()} {emoji[len(text) % len(emoji)]}"
+
+
 FIRST_PERSON = r"\b(?:I|[Mm]y|[Mm]e)\b"
 YOU = r"(?i)\byour?\b"
 AN_EXAMPLE = r"(?i)for (?:example|instance)"
+THANKS = r"(?i)\bthank(?:s| you)\b"
+A_HEDGE = r"(?i)\b(?:perhaps|maybe|might|may|possibly|probably|seems?|I (?:think|wonder|suspect|guess))\b"
+AN_EMOJI = r"[\u2600-\u27bf\u2b50\U0001f300-\U0001faff]"
 TASTES = {
     "no I": Taste(
         lambda text, _: not re.search(FIRST_PERSON, text),
@@ -101,12 +128,38 @@ TASTES = {
         lambda text, author: f"{author}, {text[0].lower()}{text[1:]}",
         "Use their name.|Say who you are talking to, by name.|Mention the author's name.|Call them by their handle.",
     ),
+    "thanks first": Taste(
+        lambda text, _: re.search(THANKS, " ".join(sentences(text)[:1])),
+        with_thanks,
+        "Thank them first.|Where are your manners? Start with a thank-you.|Open by saying thanks.|"
+        "They took the time to post, so thank them before you dive in.|No thanks up front, and that reads as rude.",
+    ),
+    "short sentences": Taste(
+        lambda text, _: all(map(is_short, sentences(text))),
+        in_short_sentences,
+        "Your sentences run on.|I ran out of breath before the full stop.|Shorter sentences, please.|"
+        "One thought per sentence.|Too many clauses strung together.|Break up the long sentences.",
+    ),
+    "no hedging": Taste(
+        lambda text, _: not re.search(A_HEDGE, text),
+        without(A_HEDGE),
+        "Stop hedging.|Too much maybe and perhaps.|Say it like you mean it.|Wishy-washy. Commit to a view.|"
+        "Cut the 'might', 'seems' and 'I think' stuff.",
+    ),
+    "an emoji": Taste(
+        lambda text, _: re.search(AN_EMOJI, text),
+        with_an_emoji,
+        "Throw in an emoji.|Looks cold without a smiley or something.|It's social media, use an emoji.|"
+        "All words. Add one of those little faces.|Would one emoji kill you?",
+    ),
 }
 SETS = {
     "brisk": ("no I", "under 45 words", "closing question"),
     "personal": ("one paragraph", "their name"),
     "dry": ("no you", "no questions", "two sentences"),
     "concrete": ("no I", "one paragraph", "an example"),
+    "fifth": ("short sentences", "thanks first"),
+    "sixth": ("one paragraph", "no hedging", "an emoji"),
 }
 
 
