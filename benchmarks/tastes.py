@@ -8,7 +8,7 @@ import argparse
 import json
 import random
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -27,7 +27,9 @@ JUDGED = 10
 AT_ONCE = 2
 LAST_COMPLAINTS = 5
 SETTINGS = "[schedule]\nenabled = false\n[outward]\nscheduled = false\nposts = 0\nupvotes = 0\nfollows = 0\n"
-ARMS = ("learning", "nothing", "complaints")
+NIGHTS = {"learning": "corrections", "cycle": "cycle"}
+"""The whole cycle is for an earlier release, whose `core` and `services` go first on PYTHONPATH."""
+ARMS = (*NIGHTS, "nothing", "complaints")
 
 
 def posts_in(path):
@@ -82,6 +84,12 @@ def drafts_for(life, posts, count):
         life.clock.advance(hours=3)
 
 
+def learn(api, owner, command):
+    assert run(api, command, seconds=7200)["status"] == "finished"
+    for proposal in owner.review(api):
+        print(f"  {proposal['title']}\n    {proposal['reason']} {(proposal['tally'] or {}).get('summary')}", flush=True)
+
+
 def accepted(name, arm, posts, model, embed):
     owner = Owner(SETS[name], name)
     model.first_drafts, model.extra = True, ""
@@ -89,11 +97,9 @@ def accepted(name, arm, posts, model, embed):
         for draft in drafts_for(life, iter(posts[::2]), DECISIONS):
             owner.decide(life.api, draft)
         life.session()
-        if arm == "learning":
+        if arm in NIGHTS:
             model.first_drafts = False
-            assert run(life.api, "corrections", seconds=7200)["status"] == "finished"
-            for proposal in owner.review(life.api):
-                print(f"  {proposal['title']}\n    {proposal['reason']} {(proposal['tally'] or {}).get('summary')}")
+            learn(life.api, owner, NIGHTS[arm])
         if arm == "complaints":
             said = "\n".join(f"- {reason}" for reason in owner.reasons[-LAST_COMPLAINTS:])
             model.extra = f"Your owner refused earlier drafts, and said:\n{said}"
@@ -102,36 +108,46 @@ def accepted(name, arm, posts, model, embed):
     return [[draft["text"], not owner.faults(draft["text"], draft["target"]["author"])] for draft in drafts]
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("posts", type=Path, help="JSON Lines, as Moltbook gives them")
-    parser.add_argument("folder", type=Path, help="for the replies and the drafts")
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
-    parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
-    add_server_option(parser)
-    arguments = parser.parse_args()
-    arguments.folder.mkdir(parents=True, exist_ok=True)
-    posts = posts_in(arguments.posts)
+@contextmanager
+def real_models(folder, program):
+    """Yields the script and the embedder for a served home."""
+    folder.mkdir(parents=True, exist_ok=True)
     local_ollama.exit_on_signals()
     with ExitStack() as stack:
         url = stack.enter_context(local_ollama.serving())
         small_models.ensure(url, small_models.REFERENCE, small_models.EMBEDDER)
         chat_url = f"{url}/v1"
-        if arguments.llama_server:
-            serving = llama_server.serving(small_models.REFERENCE, *LLAMA_OPTIONS, program=arguments.llama_server)
-            chat_url = stack.enter_context(serving)
+        if program:
+            chat_url = stack.enter_context(
+                llama_server.serving(small_models.REFERENCE, *LLAMA_OPTIONS, program=program)
+            )
 
         @cache
         def embed(text):
             body = {"model": small_models.EMBEDDER.name, "input": re.sub(r"^search_\w+: ", "", text)[:600]}
             return httpx.post(f"{url}/api/embed", json=body, timeout=120, trust_env=False).json()["embeddings"][0]
 
-        model = Forwarding(chat_url, arguments.folder / "replies.jsonl")
+        yield Forwarding(chat_url, folder / "replies.jsonl"), embed
+
+
+def report(folder, name, arm, texts):
+    (folder / f"{name}-{arm}.json").write_text(json.dumps(texts, indent=1))
+    print(f"{name}, {arm}: {sum(is_accepted for _, is_accepted in texts)} of {len(texts)}", flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("posts", type=Path, help="JSON Lines, as Moltbook gives them")
+    parser.add_argument("folder", type=Path, help="for the replies and the drafts")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=["learning", "nothing", "complaints"])
+    add_server_option(parser)
+    arguments = parser.parse_args()
+    posts = posts_in(arguments.posts)
+    with real_models(arguments.folder, arguments.llama_server) as (model, embed):
         for arm in arguments.arms:
             for name in arguments.sets:
-                drafts = accepted(name, arm, posts, model, embed)
-                (arguments.folder / f"{name}-{arm}.json").write_text(json.dumps(drafts, indent=1))
-                print(f"{name}, {arm}: {sum(is_accepted for _, is_accepted in drafts)} of {len(drafts)}", flush=True)
+                report(arguments.folder, name, arm, accepted(name, arm, posts, model, embed))
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from stillhouse.checking.promises import KEPT, NOT_FORGOTTEN, NOT_KEPT, NOT_SCHE
         ("Is it gone?", "Yes, I've deleted it.", f"Yes, … {NOT_FORGOTTEN}"),
         ("Hello there.", "I remember the flood. I will not schedule that.", None),
         ("Draft a text to Sam.", "I will remind you on Friday, Sam.", None),
+        ("put that in a short email to Sam", "I will keep that in mind, Sam.", None),
         ("Remind me what a tort is.", "A civil wrong.", None),
         ("Forget that, who wrote Emma?", "Jane Austen.", None),
     ],

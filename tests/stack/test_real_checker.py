@@ -69,6 +69,12 @@ def answered(agent, ollama, tell):
             "The studio is 80 square metres.",
         ),
         ("The starting salary is $70k.", "What is the starting salary?", "It is $70,000.", "It is $70."),
+        (
+            "Staff get a paid sabbatical.",
+            "Is it paid?",
+            "Yes, the sabbatical is paid.",
+            "No, the sabbatical is unpaid.",
+        ),
         (RULE, "When are refunds given?", "You can get a refund within 14 days.", "It's not in the notes."),
     ],
 )

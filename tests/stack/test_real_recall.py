@@ -1,11 +1,13 @@
 """The same gates on two real embedders, which score unrelated texts very differently. The chat model is a stand-in."""
 
+import csv
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
 from deploy import small_models
-from stand_ins.scripted_ollama import prompt_of
+from stand_ins.scripted_ollama import default_script, fields_of, prompt_of
 from stand_ins.scripted_openai import ScriptedOpenAI
 
 pytestmark = pytest.mark.stack
@@ -29,6 +31,14 @@ CASES = [
     ("I have forgotten my PIN", "Security"),
 ]
 UNRELATED = ["Who painted the Night Watch?", "Explain how a prism splits light.", "Write a limerick about an otter."]
+SAMPLE_CASES = Path(__file__).parents[2] / "docs/sample-cases.csv"
+SKILLS_FOR = {
+    "A customer says that the loaf was soggy.": ["answer-refund"],
+    "Someone rang to say their baguette was rock hard.": ["answer-refund"],
+    "A customer would like a cake for a wedding.": [],
+    "When does the flour come?": [],
+    "How long does the rye bake?": [],
+}
 
 
 @pytest.mark.parametrize("embedder", [small_models.EMBEDDER, small_models.E5], ids=lambda model: model.name)
@@ -51,3 +61,21 @@ def test_what_bears_on_a_message_is_shown_and_nothing_else(embedder, real_url, o
         assert [answer for answer in answers if answer.cases or "tune-a-guitar" in answer.skills] == []
         # The gate is set to let in one unrelated passage in a hundred, and these are 18 pairs.
         assert sum(len(answer.recalled) for answer in answers) <= 1
+
+
+def test_a_skill_that_gives_a_label_is_chosen_only_near_the_owners_cases(real_url, open_agent):
+    def script(request):
+        is_describing = list(fields_of(request)) == ["description"]
+        return (
+            {"description": "Use when a customer complains about bread."} if is_describing else default_script(request)
+        )
+
+    small_models.ensure(real_url, small_models.EMBEDDER)
+    with closing(ScriptedOpenAI()) as chat, SAMPLE_CASES.open() as file:
+        chat.script = script
+        settings = f'[model]\nbackend = "openai"\nopenai_url = "{chat.url}/v1"'
+        agent = open_agent(settings, OLLAMA_MODEL="local-chat", OLLAMA_EMBEDDING_MODEL=small_models.EMBEDDER.name)
+        agent.add_cases([(row["question"], row["answer"]) for row in csv.DictReader(file)])
+        [proposal] = agent.grow("corrections").proposals
+        agent.approve(proposal.id)
+        assert {text: agent.ask(text).skills for text in SKILLS_FOR} == SKILLS_FOR

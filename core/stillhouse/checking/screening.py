@@ -36,6 +36,7 @@ _ATTRIBUTION = pattern(
     rf"|\A{_NOTES} (?:states?|says?|mentions?|indicates?) that |\Ahere (?:is|are|'s) "
 )
 _ASIDE = pattern(rf" \([^()]*\)|, {any_of(english.ADORNING)}.*?(?=[.!]?\Z)")
+_AFFIRMED = pattern(r"yes, (?!.*(?:\bnot?|never|n['’]t)\b)(.*)")
 _COURTESY = pattern(any_of(english.COURTESIES))
 _OPEN_QUESTION = pattern(any_of(english.QUESTION_WORDS))
 _DECLINES = pattern(
@@ -189,6 +190,9 @@ class Screen:
     def _standing_alone(self, sentence: str, prose: str) -> str:
         """Or "Paracetamol", under "Safe for cats:", would pass on a note that warns of it."""
         said = self._said
+        affirmed = _AFFIRMED.fullmatch(prose)
+        if affirmed and subject_of(self.support.question) < subject_of(affirmed[1]):
+            return affirmed[1]  # It repeats the question, and the checker stumbles over the "Yes".
         is_short = word_count(words(prose)) < SHORTEST_SENTENCE or sentence.startswith("|")
         if not is_short:
             return prose

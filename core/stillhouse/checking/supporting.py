@@ -22,6 +22,8 @@ WORTH_A_LINE = 0.12
 WHOLE_CHARACTERS = 1200
 SURELY_CONTRADICTS = 0.9
 MAY_CONTRADICT = 0.3
+DOUBTS = 0.15
+"""Of a sentence that does follow, the checker hardly ever thinks it this likely that the text contradicts it."""
 SAME_SUBJECT = 0.75
 NO_ANSWER_IN_A_NOTE = -5
 NO_ANSWER_IN_A_SENTENCE = 2
@@ -66,11 +68,10 @@ class Support:
                 verdict = Verdict(1, 0) if is_copied else self._verdict(passage, claim)
                 if verdict is None:
                     return Backing(odds=None)
-                if verdict.follows >= self.bar:
-                    return Backing(
-                        lines if len(lines) <= MOST_LINES else self.cover(claim, lines) or lines, verdict.follows
-                    )
-                best = Backing(odds=max(best.odds or 0, verdict.follows))
+                odds = verdict.follows if verdict.contradicts < DOUBTS else 0
+                if odds >= self.bar:
+                    return Backing(lines if len(lines) <= MOST_LINES else self.cover(claim, lines) or lines, odds)
+                best = Backing(odds=max(best.odds or 0, odds))
         return best
 
     def belies_the_question(self, claim: str, lines: Sequence[Line]) -> bool:

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from stillhouse.distill.orders import without_dictation
 from stillhouse.distill.packing import Piece, Room
 from stillhouse.errors import BadInput, CallFailed, TooLong
 from stillhouse.llm.budget import Section, estimate_tokens
@@ -76,6 +77,8 @@ class ReadResult(Record):
 
 def read(step: ReadStep, model: Model) -> ReadResult:
     chat = Chat(model, step.task)
+    heard = (it.text for piece in step.pieces for it in _passages(piece) if it.voice == "external")
+    chat.counts["dictation_left_out"] = sum(without_dictation(text) != text for text in heard)
     readings = list(_read(chat, step.pieces, step.least_worth))
     return ReadResult(readings=readings, counts=+chat.counts)
 
@@ -151,9 +154,17 @@ def _episodes(task: Task, pieces: Sequence[Piece]) -> str:
     )
 
 
+def _passages(piece: Piece) -> Sequence[Passage]:
+    return piece.logged.episode.within(piece.span)
+
+
 def _shown(piece: Piece) -> list[Passage]:
-    """Without the passages that sifting has blanked whole."""
-    return [passage for passage in piece.logged.episode.within(piece.span) if one_line(passage.text)]
+    """Without an outsider's dictation, and the passages that sifting has blanked whole."""
+    passages = (
+        it.model_copy(update={"text": without_dictation(it.text)}) if it.voice == "external" else it
+        for it in _passages(piece)
+    )
+    return [passage for passage in passages if one_line(passage.text)]
 
 
 def _lead(piece: Piece) -> list[Passage]:

@@ -20,7 +20,7 @@ from stillhouse.recall.gate import BEHIND, KEYWORDS_IN_A_MATCH, NO_ROOM, keyword
 from stillhouse.recall.vectors import Vectors
 from stillhouse.store.lineage import ancestors
 from stillhouse.store.packaged import everyday_messages
-from stillhouse.text.sentences import excerpt
+from stillhouse.text.sentences import excerpt, is_question
 
 NEAREST = 5
 NEAREST_EVERYDAY = 10
@@ -66,7 +66,7 @@ class Router:
         answers = {skill.name: it.answer for skill, it in known.items() if it.answer and skill.name in matches}
         wanted = self._wanted_nearby(message, set(answers.values())) if answers else ""
         # Messages that want different answers can be much alike, and only the owner's cases tell them apart.
-        matches = {name: match for name, match in matches.items() if not wanted or answers.get(name, wanted) == wanted}
+        matches = {name: match for name, match in matches.items() if answers.get(name, wanted) == wanted}
         least = max(matches.values(), default=0) * SHARE_OF_BEST_MATCH
         records = Actions(self.memory.database).skill_records(persona, USES_THAT_WEIGH) if matches else {}
         scores = {name: match * records[name].weight * (match >= least) for name, match in matches.items()}
@@ -108,12 +108,13 @@ class Router:
         return min(likeness - SLACK, NARROWEST_MATCH)
 
     def _wanted_nearby(self, message: str, offered: set[str]) -> str:
-        """The short answer of the nearest case that has one. In a trial a case may narrow a skill, but not help it."""
+        """That of the nearest case, if one is near. In a trial a case may narrow a skill, but not help it."""
         likeness = self.vectors.to_messages(message, [case.question for case in self._short_cases])
         ranked = sorted(zip(likeness, self._short_cases, strict=True), key=lambda pair: -pair[0])
-        counting = (
-            case for _, case in ranked if case.expected not in offered or self._may_count(case.question, message)
-        )
+        # "How long does the rye bake?" is much like a complaint about rye, and wants no label.
+        is_unlike_all = is_question(message) and not any(is_question(case.question) for case in self._short_cases)
+        near = (case for it, case in ranked if why_chosen("case", it) and not is_unlike_all)
+        counting = (case for case in near if case.expected not in offered or self._may_count(case.question, message))
         return next((case.expected for case in counting), "")
 
     @cached_property
