@@ -33,7 +33,7 @@ def test_a_rewrite_must_not_claim_what_the_other_did():
 
 @pytest.mark.parametrize(
     ("opening", "stays"),
-    [("wren: On backups\n\n", False), ("On Backups\n====\nMine failed.\n", False), ("> Mine failed.\n", True)],
+    [("On backups\n\n", False), ("On Backups\n====\nMine failed.\n", False), ("> Mine failed.\n", True)],
 )
 def test_a_draft_does_not_begin_with_a_copy_of_the_post(opening, stays):
-    assert without_echo(opening + FIRST, "wren: On backups\n\nMine failed.") == opening * stays + FIRST
+    assert without_echo(opening + FIRST, "On backups\n\nMine failed.") == opening * stays + FIRST

@@ -18,8 +18,8 @@ def mended(draft: str, check: Check, *, may_cut: bool) -> str:
 
 
 def without_echo(draft: str, heard: str) -> str:
-    """A small model may begin by copying what it answers, with or without the name before it."""
-    theirs = [words(line) for line in (*heard.splitlines(), heard.partition("\n")[0].partition(":")[2])]
+    """A small model may begin by copying what it answers."""
+    theirs = [words(line) for line in heard.splitlines()]
     own = dropwhile(lambda line: not line.startswith((">", '"')) and words(line) in [[], *theirs], draft.splitlines())
     return "\n".join(own) or draft
 

@@ -54,6 +54,8 @@ class Scene(Record):
     """The seed of the fence's tag, if that is to stay the same from turn to turn."""
     is_streamed: bool = False
     publishing: Publishing | None = None
+    author: str = ""
+    """Of the situation, in public. If it stood before their words, a small model would go on writing as them."""
     thread: list[str] = []
     """What led up to the situation in public, from the post down."""
 

@@ -17,6 +17,7 @@ from stillhouse.store.records import Record
 
 SITUATION_SHARE = 0.25
 TURN_TOKENS = 400
+NAME_TOKENS = 30
 SEEDS = 3
 SEED_LIFE = timedelta(days=2)
 RETRY_POST_AFTER = timedelta(hours=1)
@@ -48,8 +49,11 @@ def respond(drafting: Drafting, item: Item, thread: Sequence[Item], *, addressed
         return Response(outcome="later")
     shown = [earlier for earlier in thread if author_name(earlier.author) not in revoked]
     persona, task, recall = drafting.prepare()
-    situation = within(_attributed(item), int(task.prompt_tokens * SITUATION_SHARE))
-    context = {"thread": [within(_attributed(earlier), TURN_TOKENS) for earlier in shown]}
+    situation = within(item.whole, int(task.prompt_tokens * SITUATION_SHARE))
+    context = {
+        "author": within(item.author, NAME_TOKENS),
+        "thread": [within(_attributed(earlier), TURN_TOKENS) for earlier in shown],
+    }
     scene = scene_for(recall, persona, situation, from_owner=False, publishing=kind).model_copy(update=context)
     heard = [Passage(role="post", voice="external", text=within(post.whole, TURN_TOKENS)) for post in shown[:1]]
     occasion = Occasion(

@@ -190,8 +190,10 @@ class Chooser:
         # The change is in it even if it is private, since nothing of a trial is published.
         allowed = character_for(self._memory.database, persona.texts, Reader.PUBLIC)
         allowed |= {it.path: persona.texts[it.path] for it in self.content.changes if it.path in persona.texts}
-        said = f"{heard.authors[0]}: {heard.text}" if len(heard.authors) == 1 else heard.text
-        return scene_for(self._in_public, Persona.of(allowed), said, from_owner=False, publishing=heard.publishing)
+        scene = scene_for(
+            self._in_public, Persona.of(allowed), heard.text, from_owner=False, publishing=heard.publishing
+        )
+        return scene.model_copy(update={"author": heard.authors[0]}) if len(heard.authors) == 1 else scene
 
     @cached_property
     def _in_public(self) -> Recall:
