@@ -75,7 +75,7 @@ def test_a_rule_from_reasons_is_tried_on_posts_and_holds_only_for_comments_once_
     refuse(life, "Too long, keep it under 20 words.", "Far too long.")
     [proposal] = proposed(life)
     assert (proposal["title"], proposal["is_public"]) == ("In comments, stay under 20 words", False)
-    assert "Write a comment of" in last_prompt(ollama)
+    assert "Write a comment to" in last_prompt(ollama)
     assert "Stay under 20 words." in last_prompt(ollama)
     assert (len(life.drafts()), life.written) == (2, [])
     assert f"approve {proposal['id']} --public" in cli("show", proposal["id"]).stdout

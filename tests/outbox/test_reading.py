@@ -160,7 +160,7 @@ def test_a_reply_is_answered_once_with_its_thread(life, ollama, era):
     life.session()
     [reply] = life.drafts(kind="reply")
     assert (reply["target"]["item"], reply["target"]["root"]) == (theirs, post)
-    for part in ("Hives need wrapping.", f"You: {ours['text']}", "wren: Why do you think so?"):
+    for part in ("Hives need wrapping.", f"Author: you\n{ours['text']}", "Author: wren\nWhy do you think so?"):
         assert part in last_writing(ollama)
     life.close()
     (life.folder.path / "ledger.json").unlink()

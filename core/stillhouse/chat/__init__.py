@@ -11,7 +11,7 @@ from stillhouse.chat.conversation import ASK
 from stillhouse.chat.enclosures import unwrapped
 from stillhouse.chat.instructing import instruct, instruction_in
 from stillhouse.chat.ratings import Rated, feedback, give_feedback, rating_decisions, withdraw_feedback
-from stillhouse.chat.scenes import Publishing, Scene, kind_of_answer, prepare, scene_for
+from stillhouse.chat.scenes import Publishing, Scene, attributed, kind_of_answer, prepare, scene_for
 from stillhouse.chat.showing import OnWords
 from stillhouse.chat.teaching import (
     CasesDropped,
@@ -52,6 +52,7 @@ __all__ = [
     "answer_client",
     "ask",
     "asked",
+    "attributed",
     "case_episode",
     "change_case",
     "compose",

@@ -54,8 +54,6 @@ class Scene(Record):
     """The seed of the fence's tag, if that is to stay the same from turn to turn."""
     is_streamed: bool = False
     publishing: Publishing | None = None
-    author: str = ""
-    """Of the situation, in public. If it stood before their words, a small model would go on writing as them."""
     thread: list[str] = []
     """What led up to the situation in public, from the post down."""
 
@@ -105,6 +103,11 @@ def scene_for(
     """For a text that stands by itself, in no conversation with the owner."""
     found = recall.gather(Query(situation), FOR_A_PUBLIC_TEXT, persona)
     return Scene.of(persona, situation, found, from_owner=from_owner, publishing=publishing)
+
+
+def attributed(author: str, text: str) -> str:
+    """Given "Name: words", a small model goes on writing as that person."""
+    return f"Author: {author}\n{text}"
 
 
 def kind_of_answer(message: str) -> TextKind:

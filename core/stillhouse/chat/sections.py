@@ -151,8 +151,6 @@ def _outsiders_request(scene: Scene, persona: Persona, prompts: dict[str, str], 
     for number, said in enumerate(scene.thread, 1):
         priority = LAST_TURN if number in (1, len(scene.thread)) else TURNS + number
         yield Section("user", fill(prompts["outward-thread"], text=fence.around(said)), priority)
-    if scene.author:
-        yield Section("user", fill(prompts["outward-author"], name=fence.around(scene.author)))
     request = prompts[f"outward-{scene.publishing}" if scene.publishing else "answer-outsider"]
     yield Section("user", fill(request, tag=fence.tag, message=fence.around(scene.situation)))
     orders = "\n".join(f"- {rule.text}" for rule in persona.rules if rule.repeat)

@@ -93,7 +93,7 @@ def _complained_of(name: str, texts: Sequence[Text], wishes: Mapping[str, Sequen
 
 
 def _fitted(name: str, texts: Sequence[Text], faulted: Sequence[Text]) -> Trait:
-    """With the strictest number that agrees with the decisions. Beside edits, one stray approval does not move it."""
+    """With the strictest number that agrees with the decisions. A few strays among the edits do not move it."""
     liked = _liked(texts)
     versions = [text.version for text in texts if text.version]
     disliked = [text.words for text in _disliked(texts)]
@@ -101,7 +101,7 @@ def _fitted(name: str, texts: Sequence[Text], faulted: Sequence[Text]) -> Trait:
         trait: sum(map(trait.check.is_kept_by, [*liked, *versions])) - sum(map(trait.check.is_kept_by, disliked))
         for trait in cuts_for(name, liked, [text.words for text in faulted])
     }
-    trait = next(trait for trait in agreement if agreement[trait] >= max(agreement.values()) - bool(versions))
+    trait = next(trait for trait in agreement if agreement[trait] >= max(agreement.values()) - len(versions) // 2)
     if name != "max_words" or len(versions) < FEWEST_USES:
         return trait
     # An owner who nearly always stops at the same sentence or paragraph is counting those.

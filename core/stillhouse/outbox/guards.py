@@ -83,7 +83,7 @@ def guard_against(draft: Draft, rivals: Sequence[Draft], secrets: Iterable[str])
 
 def objections_to(composed: Composed, scene: Scene) -> Iterator[str]:
     tokens = words(composed.text)
-    heard = "\n".join([scene.author, scene.situation, *scene.thread])
+    heard = "\n".join([scene.situation, *scene.thread])
     runs = set(runs_of(tokens, COPIED_WORDS))
     private = "\n".join([composed.prompt[0].content, *(item.text for item in composed.evidence)])
     if composed.broken_rules:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Literal
 
-from stillhouse.chat import scene_for
+from stillhouse.chat import attributed, scene_for
 from stillhouse.errors import CallFailed
 from stillhouse.llm.budget import within
 from stillhouse.memory.episode import Passage, author_name
@@ -17,7 +17,6 @@ from stillhouse.store.records import Record
 
 SITUATION_SHARE = 0.25
 TURN_TOKENS = 400
-NAME_TOKENS = 30
 SEEDS = 3
 SEED_LIFE = timedelta(days=2)
 RETRY_POST_AFTER = timedelta(hours=1)
@@ -49,11 +48,8 @@ def respond(drafting: Drafting, item: Item, thread: Sequence[Item], *, addressed
         return Response(outcome="later")
     shown = [earlier for earlier in thread if author_name(earlier.author) not in revoked]
     persona, task, recall = drafting.prepare()
-    situation = within(item.whole, int(task.prompt_tokens * SITUATION_SHARE))
-    context = {
-        "author": within(item.author, NAME_TOKENS),
-        "thread": [within(_attributed(earlier), TURN_TOKENS) for earlier in shown],
-    }
+    situation = within(_attributed(item), int(task.prompt_tokens * SITUATION_SHARE))
+    context = {"thread": [within(_attributed(earlier), TURN_TOKENS) for earlier in shown]}
     scene = scene_for(recall, persona, situation, from_owner=False, publishing=kind).model_copy(update=context)
     heard = [Passage(role="post", voice="external", text=within(post.whole, TURN_TOKENS)) for post in shown[:1]]
     occasion = Occasion(
@@ -121,4 +117,4 @@ def _pass_over(drafting: Drafting, item: Item, why: str) -> Response:
 
 
 def _attributed(item: Item) -> str:
-    return f"{'You' if item.flag == 'own' else item.author or 'Someone'}: {item.whole}"
+    return attributed("you" if item.flag == "own" else item.author or "someone", item.whole)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar, get_args
 
-from stillhouse.chat import Actions, Publishing, Scene, scene_for
+from stillhouse.chat import Actions, Publishing, Scene, attributed, scene_for
 from stillhouse.habits import Text, texts_of
 from stillhouse.llm.budget import within
 from stillhouse.memory.cases import Case, key_of
@@ -190,10 +190,8 @@ class Chooser:
         # The change is in it even if it is private, since nothing of a trial is published.
         allowed = character_for(self._memory.database, persona.texts, Reader.PUBLIC)
         allowed |= {it.path: persona.texts[it.path] for it in self.content.changes if it.path in persona.texts}
-        scene = scene_for(
-            self._in_public, Persona.of(allowed), heard.text, from_owner=False, publishing=heard.publishing
-        )
-        return scene.model_copy(update={"author": heard.authors[0]}) if len(heard.authors) == 1 else scene
+        said = attributed(heard.authors[0], heard.text) if len(heard.authors) == 1 else heard.text
+        return scene_for(self._in_public, Persona.of(allowed), said, from_owner=False, publishing=heard.publishing)
 
     @cached_property
     def _in_public(self) -> Recall:
