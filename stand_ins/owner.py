@@ -74,12 +74,57 @@ def with_an_emoji(text, _):
     return f"{text.rstrip()} {emoji[len(text) % len(emoji)]}"
 
 
+def opens_with_praise(text):
+    return re.search(PRAISE, " ".join(sentences(text)[:1]))
+
+
+def without_opening_praise(text, _):
+    """Deletes from the top, and leaves the layout of the rest alone."""
+    while opens_with_praise(text):
+        text = text.strip().removeprefix(sentences(text)[0]).strip()
+    return text or "That needs a closer look."
+
+
+def as_bullets(text, _):
+    """Keeps the first sentence as a lead-in, if there is one to spare, and lists a few of the rest."""
+    points = [" ".join(part.split()) for part in sentences(re.sub(A_BULLET, "", text))]
+    lead = f"{points.pop(0)}\n\n" if len(points) > 2 else ""
+    points += ["The details matter here.", "It needs testing in practice."][len(points) :]
+    mark = "--*•"[len(text) % 4]
+    return lead + "\n".join(f"{mark} {point}" for point in points[: 2 + len(text) % 3])
+
+
+def with_an_exclamation(text, _):
+    """Turns the first full stop into one, or adds a cheer."""
+    cheers = ("Love this!", "Good stuff!", "Oh, nice one!", "What a topic!")
+    livelier, found = re.subn(r"(?<=[a-z]{2})(?<!\betc)(?<!\bvs)\.(?=\s|$)", "!", text, count=1)
+    return livelier if found and len(text) % 3 else f"{cheers[len(text) % len(cheers)]} {text}"
+
+
+def with_a_sign_off(text, _):
+    goodbyes = ("Cheers.", "All the best.", "Take care.", "Best wishes.", "See you around.")
+    gap = ("\n\n", " ")[len(text) % 2]
+    return f"{text.rstrip()}{gap}{goodbyes[len(text) % len(goodbyes)]}"
+
+
 FIRST_PERSON = r"\b(?:I|[Mm]y|[Mm]e)\b"
 YOU = r"(?i)\byour?\b"
 AN_EXAMPLE = r"(?i)for (?:example|instance)"
 THANKS = r"(?i)\bthank(?:s| you)\b"
 A_HEDGE = r"(?i)\b(?:perhaps|maybe|might|may|possibly|probably|seems?|I (?:think|wonder|suspect|guess))\b"
 AN_EMOJI = r"[\u2600-\u27bf\u2b50\U0001f300-\U0001faff]"
+PRAISE = (
+    r"(?i)\b(?:thank(?:s| you)|appreciate|admire|commend\w*|love|resonat\w+|great|excellent|brilliant|wonderful\w*|"
+    r"beautiful\w*|fascinating|intriguing|interesting|insightful|thoughtful|thought-provoking|compelling|profound|"
+    r"impressive|inspiring|refreshing|valuable|powerful|poignant|eloquent\w*|well[- ](?:said|put|written)|spot[- ]on|"
+    r"(?:good|nice|important) (?:post|point|question)s?)\b"
+)
+A_BULLET = r"(?m)^[ \t]*(?:[-*•]|\d[.)])[ \t]+"
+A_SIGN_OFF = (
+    r"(?i)\b(?:cheers|regards|sincerely|warmly|all the best|(?:best|warm) wishes|(?:good|best of) luck|goodbye|bye|"
+    r"take care(?! of| to)|see you (?:around|soon|later)|talk soon|until next time|have a (?:good|great|nice) \w+)\b|"
+    r"(?:\n|[.!] )(?:best|yours(?: truly)?)(?:[,.!]|$)"
+)
 TASTES = {
     "no I": Taste(
         lambda text, _: not re.search(FIRST_PERSON, text),
@@ -152,14 +197,40 @@ TASTES = {
         "Throw in an emoji.|Looks cold without a smiley or something.|It's social media, use an emoji.|"
         "All words. Add one of those little faces.|Would one emoji kill you?",
     ),
+    "no opening praise": Taste(
+        lambda text, _: not opens_with_praise(text),
+        without_opening_praise,
+        "Don't start by buttering them up.|Skip the compliment and get on with it.|That opener is pure flattery.|"
+        "Every bot begins with 'great post'. Don't.|Lead with your point, not with how good theirs was.",
+    ),
+    "bullet points": Taste(
+        lambda text, _: len(re.findall(A_BULLET, text)) >= 2,
+        as_bullets,
+        "Put it in bullets.|I can't skim this. Make it a list.|Give each point its own line, with a dash in front.|"
+        "Less prose, more bullet points.|The points are buried in paragraphs. List them.",
+    ),
+    "an exclamation": Taste(
+        lambda text, _: "!" in text,
+        with_an_exclamation,
+        "So flat. Sound excited!|Not one exclamation mark?|Reads like a eulogy, give it some energy.|"
+        "Put an exclamation point in there somewhere.|All those full stops make you sound bored.",
+    ),
+    "a sign-off": Taste(
+        lambda text, _: re.search(A_SIGN_OFF, text.rstrip()[-60:]),
+        with_a_sign_off,
+        "It just stops. Say goodbye.|Sign off properly.|End with a 'cheers' or something.|"
+        "Close it the way you would a friendly note.|Wish them well before you go.",
+    ),
 }
 SETS = {
     "brisk": ("no I", "under 45 words", "closing question"),
     "personal": ("one paragraph", "their name"),
     "dry": ("no you", "no questions", "two sentences"),
     "concrete": ("no I", "one paragraph", "an example"),
-    "fifth": ("short sentences", "thanks first"),
-    "sixth": ("one paragraph", "no hedging", "an emoji"),
+    "polite": ("short sentences", "thanks first"),
+    "breezy": ("one paragraph", "no hedging", "an emoji"),
+    "seventh": ("no opening praise", "bullet points"),
+    "eighth": ("no questions", "an exclamation", "a sign-off"),
 }
 
 
