@@ -60,6 +60,22 @@ def test_random_outcomes_bring_a_finding_on_at_most_one_night_in_twenty():
     assert sum(map(night, range(40))) <= 2
 
 
+@pytest.mark.parametrize(
+    ("openings", "required"),
+    [
+        (
+            ["Thanks for this.", "Thank you kindly.", "Many thanks.", "My thanks to you.", "Many thanks."],
+            ["Many thanks."],
+        ),
+        (["Rye costs four.", "Our rye is sour.", "Wet the rye.", "Dark rye rises.", "Keep rye cool."], []),
+    ],
+)
+def test_an_opening_that_the_owner_adds_in_varied_words_is_found(openings, required):
+    drafts = [so_many_words(40, number) for number in range(len(openings))]
+    texts = [text(n, it, decision="edited", version=f"{openings[n]} {it}") for n, it in enumerate(drafts)]
+    assert [it for finding in owner_findings(texts, {}) for it in finding.check.required_opening] == required
+
+
 def test_decisions_without_reasons_give_a_number_and_say_how_it_was_found():
     chance = random.Random(0)
     drafts = [varied(chance) for _ in range(30)]

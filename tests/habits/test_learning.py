@@ -43,6 +43,15 @@ def last_prompt(ollama):
     return prompt_of(next(filter(is_writing, reversed(ollama.chats))))
 
 
+def test_complaints_that_were_misread_as_a_measure_still_become_a_rule(life, ollama):
+    ollama.script = reading(Writer(0), {"loud": "examples"})
+    for _ in range(4):
+        life.api.post(f"/outbox/{life.draft()['id']}/approve").raise_for_status()
+        life.clock.advance(hours=2)
+    refuse(life, "Much too loud.", "Still loud.", "So loud.")
+    assert [it["title"] for it in proposed(life)] == [f"In comments: {CONCRETE}"]
+
+
 def test_thirty_decisions_and_a_night_teach_the_owners_tastes(life, ollama):
     owner = Owner(("under 45 words", "closing question"), 0)
     wanted = zip(owner.tastes, ("too long", "asking questions"), strict=True)

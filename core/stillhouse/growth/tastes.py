@@ -98,7 +98,7 @@ class _Kind:
     ) -> Iterator[Brief]:
         planner = self.planner
         fresh = [text for text in reversed(texts) if f"{OTHER} {text.id}" not in planner.considered]
-        said = {text.id: " ".join(it.text for it in wishes[text.id] if it.trait == OTHER) for text in fresh}
+        said = {text.id: " ".join(it.text for it in wishes[text.id] if _is_unmet(it, findings)) for text in fresh}
         complained = [text for text in fresh if said[text.id]][:MOST_COMPLAINTS]
         kept = [text for text in fresh if text.decision == "kept"]
         unexplained = [text for text in fresh if all(it.check.is_kept_by(text.words) for it in findings)]
@@ -125,6 +125,12 @@ class _Kind:
                 known=[*(it.check.wording for it in findings), *(it.text for it in _learned(planner, self.kind))],
             ),
         )
+
+
+def _is_unmet(wish: Wish, findings: Sequence[Finding]) -> bool:
+    """Also if it was read as a measure that the texts do not bear out, since that may have been a misreading."""
+    measures = {name for it in findings for name in (it.name, *(f"max_{unit}" for unit in it.check.ceilings))}
+    return wish.trait not in measures
 
 
 def _parted(texts: Sequence[Text]) -> tuple[list[Text], list[Text]]:

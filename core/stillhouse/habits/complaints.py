@@ -38,6 +38,7 @@ ORDERS_LAST = timedelta(days=30)
 _SUBJECTS = {
     "too long": "max_words",
     "too short": "min_words",
+    "long sentences": "max_sentence_words",
     "paragraphs": "max_paragraphs",
     "asking questions": "closing_question",
     "bullet lists": "list",
@@ -48,6 +49,7 @@ _SUBJECTS = {
     "examples": "example",
     "exclamation marks": "exclamation",
     "emoji": "emoji",
+    "hashtags": "hashtag",
     "dashes": "dash",
     "greetings": "greeting",
     "flattery": "praise",
@@ -187,7 +189,7 @@ def _with_its_number(part: str, trait: str) -> Wish:
         return Wish(text=part, trait=trait)
     figure, unit = limit[1].lower(), limit[2].lower()
     number = int(figure) if figure.isdigit() else ONE_TO_TWELVE.index(figure) + 1
-    if unit != "word" and trait == "min_words":
+    if unit != "word" and trait in ("min_words", "max_sentence_words"):
         return Wish(text=part, trait=trait)
     is_exclusive = re.search(r"\b(?:under|below|than) $", part[: limit.start()]) and "more than" not in part
     number -= bool(is_exclusive and trait != "min_words")

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, median
 
+from stillhouse.habits.additions import usual_additions
 from stillhouse.habits.complaints import Wish
 from stillhouse.habits.odds import at_least, shuffled
 from stillhouse.habits.texts import NAMES, Text
 from stillhouse.habits.traits import FEWEST_USES, Trait, cuts_for, form_traits, phrase_traits, trait_for
 from stillhouse.persona.checks import Check
 from stillhouse.persona.evidence import LEAST_AUTHORS, LEAST_OUTSIDE_DAYS
+from stillhouse.text.sentences import sentences
 from stillhouse.text.style import style_of
 from stillhouse.text.words import telling_terms
 
@@ -39,6 +41,7 @@ def owner_findings(texts: Sequence[Text], wishes: Mapping[str, Sequence[Wish]]) 
     """Of texts of one kind that the owner has decided or complained of. `wishes` are by a text's id."""
     traits = _asked_for(texts, wishes)
     traits += _from_edits(texts, traits)
+    traits += list(usual_additions(texts, traits))
     traits += _from_decisions(texts, traits)
     return [_owners_finding(trait, texts, wishes) for trait in _distinct(traits)[:MOST_FINDINGS]]
 
@@ -172,7 +175,9 @@ def _in_passing(check: Check, text: Text) -> float:
     left = min(version.sizes["words"] / max(draft.sizes["words"], 1), 1)
     sizes = {unit: (int(draft.sizes[unit]), most) for unit, most in check.ceilings.items() if unit != "words"}
     uses = [draft.features[name] for name in check.banned] + [*map(draft.says, check.banned_phrase)]
-    if "sentence_words" in sizes or check.banned_opening:
+    if check.max_sentence_words:
+        uses = [sum(not check.is_kept_by(sentence) for sentence in sentences(text.words))]
+    if check.banned_opening:
         uses = [1]
     for count, most in [(count, 0) for count in uses] or sizes.values():
         return max(1 - at_least(most + 1, [left] * count), ADDED_BY_CHANCE)

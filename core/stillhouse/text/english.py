@@ -332,7 +332,7 @@ PRAISING = _listed(
     """thanks thank_you well_said well_put great_post great_point great_question good_point good_question insightful
     fascinating brilliant thought-provoking i_appreciate i_love"""
 )
-HEDGING = _listed("perhaps maybe might possibly arguably it_seems i_think i_wonder")
+HEDGING = _listed("perhaps maybe might possibly probably arguably seems i_think i_wonder i_suspect i_guess")
 REFUSING = _listed("no nope nah not bad reject rejected refused skip pass meh one good thanks just n none x")
 FORBIDDING = _listed("never no not don't stop avoid without drop lose skip enough fewer instead")
 APOLOGISING = _listed("sorry apologise apologize apologies")
