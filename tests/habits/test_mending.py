@@ -14,7 +14,8 @@ DRAFT = f"{FIRST} I learned that late.\n\nIt costs an hour a month at the most. 
         (Check(banned=["first_person", "question"]), True, f"{FIRST} It costs an hour a month at the most."),
         (Check(required_ending="Ask Sam."), False, f"{DRAFT} Ask Sam."),
         (Check(max_words=20), False, DRAFT),
-        (Check(max_words=20, required="emoji"), True, DRAFT),
+        (Check(max_words=20, required="figure"), True, DRAFT),
+        (Check(required="emoji"), False, f"{DRAFT} 🙂"),
     ],
 )
 def test_code_cuts_or_adds_only_where_that_keeps_every_check(check, may_cut, text):
@@ -33,7 +34,12 @@ def test_a_rewrite_must_not_claim_what_the_other_did():
 
 @pytest.mark.parametrize(
     ("opening", "stays"),
-    [("On backups\n\n", False), ("On Backups\n====\nMine failed.\n", False), ("> Mine failed.\n", True)],
+    [
+        ("On backups\n\n", False),
+        ("On Backups\n====\nMine failed.\n", False),
+        ("> Mine failed.\n", True),
+        ("Here is a shorter version:\n\n", False),
+    ],
 )
 def test_a_draft_does_not_begin_with_a_copy_of_the_post(opening, stays):
     assert without_echo(opening + FIRST, "On backups\n\nMine failed.") == opening * stays + FIRST

@@ -1,14 +1,19 @@
 """What code can do for a draft that still breaks its rules. It writes no word but the owner's own."""
 
+import re
 from collections.abc import Iterator
 from itertools import dropwhile
 
 from stillhouse.persona.checks import Check
 from stillhouse.text.sentences import sentences
-from stillhouse.text.style import style_of
+from stillhouse.text.style import A_SMILEY, style_of
 from stillhouse.text.words import words
 
 FEWEST_WORDS = 12
+
+_PREAMBLE = re.compile(
+    r"\A.{0,300}\bhere(?:['’]s| is)\b[^\n]{0,40}\b(?:version|reply|draft|comment)\b.{0,60}:\s*\n", re.I
+)
 
 
 def mended(draft: str, check: Check, *, may_cut: bool) -> str:
@@ -18,9 +23,10 @@ def mended(draft: str, check: Check, *, may_cut: bool) -> str:
 
 
 def without_echo(draft: str, heard: str) -> str:
-    """A small model may begin by copying what it answers."""
+    """A small model may begin by copying what it answers, or by announcing its rewrite."""
     theirs = [words(line) for line in heard.splitlines()]
-    own = dropwhile(lambda line: not line.startswith((">", '"')) and words(line) in [[], *theirs], draft.splitlines())
+    lines = _PREAMBLE.sub("", draft).splitlines()
+    own = dropwhile(lambda line: not line.startswith((">", '"')) and words(line) in [[], *theirs], lines)
     return "\n".join(own) or draft
 
 
@@ -34,7 +40,8 @@ def _with_formulas(text: str, check: Check) -> str:
     style = style_of(text)
     opening = [it for it in check.required_opening if not style.opens_with(it) and it.endswith((".", ":", "!"))]
     ending = [it for it in check.required_ending if not style.ends_with(it) and it[0].isupper()]
-    return " ".join([*opening, text, *ending])
+    smiley = [A_SMILEY] if "emoji" in check.required and not style.features["emoji"] else []
+    return " ".join([*opening, text, *ending, *smiley])
 
 
 def _shorter(draft: str, check: Check) -> Iterator[str]:

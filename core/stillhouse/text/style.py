@@ -11,6 +11,8 @@ from stillhouse.text.english import any_of, pattern
 from stillhouse.text.sentences import sentences
 from stillhouse.text.words import EMOJI, word_count, words
 
+A_SMILEY = "🙂"
+
 Unit = Literal["words", "sentences", "paragraphs", "questions", "sentence_words"]
 Feature = Literal[
     "closing_question",
@@ -62,7 +64,7 @@ SIGNS: dict[Feature, Sign] = {
     "figure": Sign(pattern(r"\d[\d,.]*"), "give a number, in digits", "give no numbers"),
     "example": Sign(pattern(any_of(english.EXEMPLIFYING)), 'give an example, with "for example"', "give no examples"),
     "exclamation": Sign(pattern("!+"), "use an exclamation mark", "use no exclamation marks"),
-    "emoji": Sign(pattern(f"[{EMOJI}]"), "use an emoji, such as 🙂", "use no emoji"),
+    "emoji": Sign(pattern(f"[{EMOJI}]"), f"use an emoji, such as {A_SMILEY}", "use no emoji"),
     "hashtag": Sign(pattern(r"(?<![\w&/#])#[^\W\d_]\w+"), "add a #hashtag", "use no hashtags"),
     "dash": Sign(pattern(r"—|(?<=\S )(?:–|--?) "), "use a dash", "use no dashes"),
     "quotation": Sign(pattern(r'["“][^"“”\n]{3,200}["”]'), "quote a few words", "use no quotation marks"),
