@@ -26,10 +26,12 @@ DECISIONS = 30
 JUDGED = 10
 AT_ONCE = 2
 LAST_COMPLAINTS = 5
+LAST_VERSIONS = 3
+LIKE_THESE = "Write yours on the new post, with the same layout, length, tone, opening and ending."
 SETTINGS = "[schedule]\nenabled = false\n[outward]\nscheduled = false\nposts = 0\nupvotes = 0\nfollows = 0\n"
 NIGHTS = {"learning": "corrections", "cycle": "cycle"}
 """The whole cycle is for an earlier release, whose `core` and `services` go first on PYTHONPATH."""
-ARMS = (*NIGHTS, "nothing", "complaints")
+ARMS = (*NIGHTS, "nothing", "complaints", "examples")
 
 
 def posts_in(path):
@@ -103,6 +105,9 @@ def accepted(name, arm, posts, model, embed):
         if arm == "complaints":
             said = "\n".join(f"- {reason}" for reason in owner.reasons[-LAST_COMPLAINTS:])
             model.extra = f"Your owner refused earlier drafts, and said:\n{said}"
+        if arm == "examples":
+            shown = "\n\n".join(f"Example:\n{text}" for text in owner.versions[-LAST_VERSIONS:])
+            model.extra = f"Your owner wrote these on other posts.\n\n{shown}\n\n{LIKE_THESE}"
         life.clock.advance(days=1)
         drafts = list(drafts_for(life, iter(posts[1::2]), JUDGED))
     return [[draft["text"], not owner.faults(draft["text"], draft["target"]["author"])] for draft in drafts]
@@ -140,7 +145,7 @@ def main():
     parser.add_argument("posts", type=Path, help="JSON Lines, as Moltbook gives them")
     parser.add_argument("folder", type=Path, help="for the replies and the drafts")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
-    parser.add_argument("--arms", nargs="+", choices=ARMS, default=["learning", "nothing", "complaints"])
+    parser.add_argument("--arms", nargs="+", choices=ARMS, default=[arm for arm in ARMS if arm != "cycle"])
     add_server_option(parser)
     arguments = parser.parse_args()
     posts = posts_in(arguments.posts)

@@ -229,8 +229,8 @@ SETS = {
     "concrete": ("no I", "one paragraph", "an example"),
     "polite": ("short sentences", "thanks first"),
     "breezy": ("one paragraph", "no hedging", "an emoji"),
-    "seventh": ("no opening praise", "bullet points"),
-    "eighth": ("no questions", "an exclamation", "a sign-off"),
+    "skimmable": ("no opening praise", "bullet points"),
+    "cheery": ("no questions", "an exclamation", "a sign-off"),
 }
 
 
@@ -239,6 +239,7 @@ class Owner:
         self.tastes = [TASTES[name] for name in tastes]
         self.random = random.Random(seed)
         self.reasons = []
+        self.versions = []
 
     def faults(self, text, author=""):
         return [taste for taste in self.tastes if not taste.holds(text, author)]
@@ -255,7 +256,9 @@ class Owner:
         address = f"/outbox/{draft['id']}"
         if bool(faults) == errs and api.post(f"{address}/approve").is_success:
             return
-        if faults and edits and api.post(f"{address}/approve", json={"content": self.edited(text, author)}).is_success:
+        version = self.edited(text, author)
+        if faults and edits and api.post(f"{address}/approve", json={"content": version}).is_success:
+            self.versions.append(version)
             return
         reason = NO_REASON
         if faults and explains:

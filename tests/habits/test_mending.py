@@ -27,6 +27,12 @@ def test_a_cut_does_not_end_on_the_number_of_an_item():
     assert mended(draft, Check(max_words=16), may_cut=True) == FIRST
 
 
+def test_a_list_that_is_cut_stays_a_list():
+    items = [f"- The {it} is checked each night by whoever is on call." for it in ("backup", "queue", "disk")]
+    assert mended("\n".join(items), Check(max_words=25, required="list"), may_cut=True) == "\n".join(items[:2])
+    assert not Check(required="list").is_kept_by(items[0])
+
+
 def test_a_rewrite_must_not_claim_what_the_other_did():
     assert takes_over("You lost the data.", "I lost the data.")
     assert not takes_over("You lost the data.", "The data was lost.")

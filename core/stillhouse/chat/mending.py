@@ -6,7 +6,7 @@ from itertools import dropwhile
 
 from stillhouse.persona.checks import Check
 from stillhouse.text.sentences import sentences
-from stillhouse.text.style import A_SMILEY, style_of
+from stillhouse.text.style import A_SMILEY, ITEM, style_of
 from stillhouse.text.words import words
 
 FEWEST_WORDS = 12
@@ -51,6 +51,6 @@ def _shorter(draft: str, check: Check) -> Iterator[str]:
     kept = [it for it in sentences(draft) if banned.is_kept_by(it) and any(map(str.isalpha, it))]
     closing = [kept.pop()] if kept and "closing_question" in check.required else []
     for count in range(len(kept), 0, -1):
-        text = " ".join([*kept[:count], *closing])
+        text = "".join(("\n" if re.match(ITEM, it) else " ") + it for it in [*kept[:count], *closing]).strip()
         if style_of(text).sizes["words"] >= FEWEST_WORDS:
             yield text

@@ -12,6 +12,7 @@ from stillhouse.text.sentences import sentences
 from stillhouse.text.words import EMOJI, word_count, words
 
 A_SMILEY = "🙂"
+ITEM = r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]+\S"
 
 Unit = Literal["words", "sentences", "paragraphs", "questions", "sentence_words"]
 Feature = Literal[
@@ -51,7 +52,7 @@ SIGNS: dict[Feature, Sign] = {
         pattern(r"\A[^.!?؟。\n]*[?؟]"), "open with a question", "open with a statement, not a question"
     ),
     "question": Sign(pattern("[?؟]+"), "ask a question", "ask no questions"),
-    "list": Sign(pattern(r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]+\S"), "use a list with bullet points", "use no lists"),
+    "list": Sign(pattern(rf"{ITEM}(?s:.*?){ITEM}"), "use a list with bullet points", "use no lists"),
     "bold": Sign(pattern(r"\*\*[^*\n]+\*\*|^#{1,6} "), "use bold type or headings", "use no bold type or headings"),
     "first_person": Sign(
         re.compile(r"\b(?:I(?!\.\w|/)|[Mm]y|[Mm]e|[Mm]yself)\b"),
