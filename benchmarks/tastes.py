@@ -26,12 +26,10 @@ DECISIONS = 30
 JUDGED = 10
 AT_ONCE = 2
 LAST_COMPLAINTS = 5
-LAST_VERSIONS = 3
-LIKE_THESE = "Write yours on the new post, with the same layout, length, tone, opening and ending."
 SETTINGS = "[schedule]\nenabled = false\n[outward]\nscheduled = false\nposts = 0\nupvotes = 0\nfollows = 0\n"
 NIGHTS = {"learning": "corrections", "cycle": "cycle"}
 """The whole cycle is for an earlier release, whose `core` and `services` go first on PYTHONPATH."""
-ARMS = (*NIGHTS, "nothing", "complaints", "examples")
+ARMS = (*NIGHTS, "nothing", "complaints")
 
 
 def posts_in(path):
@@ -105,9 +103,6 @@ def accepted(name, arm, posts, model, embed):
         if arm == "complaints":
             said = "\n".join(f"- {reason}" for reason in owner.reasons[-LAST_COMPLAINTS:])
             model.extra = f"Your owner refused earlier drafts, and said:\n{said}"
-        if arm == "examples":
-            shown = "\n\n".join(f"Example:\n{text}" for text in owner.versions[-LAST_VERSIONS:])
-            model.extra = f"Your owner wrote these on other posts.\n\n{shown}\n\n{LIKE_THESE}"
         life.clock.advance(days=1)
         drafts = list(drafts_for(life, iter(posts[1::2]), JUDGED))
     return [[draft["text"], not owner.faults(draft["text"], draft["target"]["author"])] for draft in drafts]

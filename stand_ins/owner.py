@@ -239,7 +239,6 @@ class Owner:
         self.tastes = [TASTES[name] for name in tastes]
         self.random = random.Random(seed)
         self.reasons = []
-        self.versions = []
 
     def faults(self, text, author=""):
         return [taste for taste in self.tastes if not taste.holds(text, author)]
@@ -256,9 +255,7 @@ class Owner:
         address = f"/outbox/{draft['id']}"
         if bool(faults) == errs and api.post(f"{address}/approve").is_success:
             return
-        version = self.edited(text, author)
-        if faults and edits and api.post(f"{address}/approve", json={"content": version}).is_success:
-            self.versions.append(version)
+        if faults and edits and api.post(f"{address}/approve", json={"content": self.edited(text, author)}).is_success:
             return
         reason = NO_REASON
         if faults and explains:
