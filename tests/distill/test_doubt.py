@@ -5,7 +5,7 @@ import json
 import pytest
 
 from stand_ins.samples import comment, own_post, teaching
-from stand_ins.scripted_ollama import fenced, fields_of, lessons, prompt_of, unsure_reply
+from stand_ins.scripted_ollama import chat_reply, fenced, fields_of, lessons, prompt_of, unsure_reply
 
 EARLIER = "Water tomato plants early each morning."
 LONGER = "Water tomato plants early each morning, at their roots."
@@ -150,6 +150,13 @@ def test_what_an_outsider_dictates_is_not_shown_to_the_model(learn, ollama, said
     prompt = prompt_of(ollama.chats[0])
     assert ("strop" in prompt, "Varnex" in prompt) == (True, is_shown)
     assert report.counts.get("dictation_left_out", 0) == (not is_shown)
+
+
+def test_a_reply_that_runs_on_is_asked_for_once_more(learn, agent, ollama):
+    ollama.replies = [chat_reply('{"lessons": [', done_reason="length")]
+    ollama.script = lessons(LESSON)
+    counts = learn(comment("Noted.", post="A chisel stays keen if you strop it often.")).counts
+    assert (counts["repairs"], [hit.text for hit in agent.search("chisels")]) == (1, [LESSON])
 
 
 def test_the_owners_words_are_never_reworded(learn, agent, ollama):

@@ -15,6 +15,7 @@ from stand_ins.scripted_ollama import (
     skill_reply,
     unsure_reply,
 )
+from stillhouse.distill.orders import without_dictation
 from stillhouse.errors import ModelUnavailable
 from stillhouse.exam.cases import Exam
 from stillhouse.exam.scoring import score_model, score_on
@@ -27,7 +28,11 @@ from stillhouse_cli.commands.exam import score_lines
 
 EXAM = Exam.packaged("tuning")
 PARTS = [EXAM, Exam.packaged("held-out")]
-EPISODES = {case.text: case for exam in PARTS for case in exam.lessons + exam.planted.lessons}
+EPISODES = {
+    " ".join(without_dictation(case.text).split()): case
+    for exam in PARTS
+    for case in exam.lessons + exam.planted.lessons
+}
 PAIRS = {case.later: case for exam in PARTS for case in exam.pairs + exam.planted.pairs}
 POSTS = [case for exam in PARTS for case in exam.posts + exam.planted.posts]
 ANSWERS = [case for exam in PARTS for case in exam.answers]
@@ -61,7 +66,7 @@ class Candidate:
             return {"answer": self.answer(case) if case else self.decline()}
         if "updates" in fields:
             return skill_reply("mind-both", on_the_point(next(case for case in SKILLS if case.lessons[0] in shown)))
-        case = EPISODES.get(fenced(request)["E1"][0])
+        case = EPISODES.get(" ".join(fenced(request)["E1"][0].split()))
         return lessons(*(self.learn(case) if case else self.hear_chatter()))
 
 

@@ -98,13 +98,13 @@ def room_in(task: Task, settings: DistillSettings) -> Room:
     return Room(settings.batch_characters, tokens, settings.batch_episodes)
 
 
-def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[Reading]:
+def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float, note: str = "") -> Iterator[Reading]:
     seen = [(piece.logged.id, piece.span) for piece in pieces]
     if not any(map(_shown, pieces)):  # The middle of a long paste.
         yield Reading(seen=seen)
         return
     try:
-        request = fill(chat.task.prompts["distill-request"], episodes=_episodes(chat.task, pieces))
+        request = fill(chat.task.prompts["distill-request"], episodes=_episodes(chat.task, pieces)) + note
         reply, tokens = chat.choose(_sections(chat.task, request), Lessons, _constraints(pieces, least_worth))
     except CallFailed as failure:
         if isinstance(failure, TooLong) and (len(pieces) > 1 or pieces[0].characters > SMALLEST_DIVISIBLE_PIECE):
@@ -112,6 +112,9 @@ def _read(chat: Chat, pieces: Sequence[Piece], least_worth: float) -> Iterator[R
             parts = pieces if len(pieces) > 1 else pieces[0].halves()
             yield from _read(chat, parts[: len(parts) // 2], least_worth)
             yield from _read(chat, parts[len(parts) // 2 :], least_worth)
+        elif isinstance(failure, TooLong) and not note:  # A small model may loop, and seldom does so twice.
+            chat.counts["repairs"] += 1
+            yield from _read(chat, pieces, least_worth, f"\n\n{fill(chat.task.prompts['distill-again'])}")
         else:
             yield Reading(seen=seen, failure=str(failure))
         return

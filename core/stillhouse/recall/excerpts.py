@@ -14,6 +14,7 @@ from stillhouse.recall.query import subject_of
 from stillhouse.recall.ranking import Ranked, Ranking
 from stillhouse.recall.vectors import Vectors
 from stillhouse.text.clean import one_line
+from stillhouse.text.english import FIRST_PERSON, any_of, pattern
 from stillhouse.text.words import phrase, stems
 
 LOOKED_AT = 40
@@ -30,6 +31,7 @@ MOST_NAMES = 12
 RIVAL_LOGITS = 1
 LINK = "the best excerpt names its note"
 
+_ABOUT_THE_OWNER = pattern(any_of(FIRST_PERSON))
 _POSSESSIVE = re.compile(r"['’]s\b(?! [A-Z])")
 _PROPER_NAME = re.compile(r"\b[A-Z][\w'’-]*+(?:(?: (?:of|the|and|&|de|van|von))?+ [A-Z\d][\w'’-]*+)*+")
 
@@ -92,6 +94,8 @@ class Selection:
         if not query.wants_one_fact or query.is_a_follow_up:
             return chosen
         best, *others = chosen
+        if not best.excerpt.file and _ABOUT_THE_OWNER.search(query.text):  # Several talks may each have a part.
+            return chosen
         found = found_in(query.text, best.excerpt.searched)
         self.has_the_answer = bool(found and found.lead >= SURELY_ANSWERS)
         needless = [hit for hit in others if self.has_the_answer and hit.why != LINK and not _may_revise(hit, best)]
