@@ -107,6 +107,78 @@ def with_a_sign_off(text, _):
     return f"{text.rstrip()}{gap}{goodbyes[len(text) % len(goodbyes)]}"
 
 
+def with_a_point(text, points):
+    """Adds one of the points, either last or before the last sentence."""
+    text, point = text.strip(), points[len(text) % len(points)]
+    parts = sentences(text)
+    if len(parts) > 2 and (len(text) % 2 or text.endswith("?")):
+        return f"{text.removesuffix(parts[-1])}{point} {parts[-1]}"
+    return f"{text} {point}"
+
+
+def with_pushback(text, _):
+    doubts = (
+        "I'm not convinced it holds in general, though.",
+        "That said, one case is thin evidence.",
+        "The catch is that someone has to pay for all this.",
+        "I'd push back on how far you take it.",
+        "This overlooks the times it goes wrong.",
+        "I disagree that it's as simple as that.",
+        "On the other hand, the usual way exists for a reason.",
+    )
+    return with_a_point(text, doubts)
+
+
+def with_advice(text, _):
+    tips = (
+        "Try it on one small case first.",
+        "I'd suggest keeping notes on it for a week.",
+        "A good next step is to ask someone who has done it.",
+        "Start by writing down what you expect to happen.",
+        "It's worth checking again in a month.",
+        "You could compare it with the old way, side by side.",
+        "Pick one thing to change and see what moves.",
+    )
+    return with_a_point(text, tips)
+
+
+def without_dashes(text, _):
+    """Puts a pair in brackets or commas, and turns a lone one into a comma or a full stop."""
+    aside = (r" (\1) ", r", \1, ")[len(text) % 2]
+    text = re.sub(rf"(?:{A_DASH})([^.!?\n]+?)(?:{A_DASH})", aside, text)
+
+    def mend(found):
+        rest = found[1]
+        if re.match(r"(?:it|this|they|we|you|I)\b", rest):
+            return f". {rest[:1].upper()}{rest[1:]}"
+        return f", {rest}" if rest else ""
+
+    return re.sub(rf"(?:{A_DASH})([^\s—–-]*)", mend, text)
+
+
+def swapped(text, pattern, swaps):
+    """Swaps each match that has an entry, and keeps its capital."""
+
+    def swap(found):
+        new = swaps.get(found[0].lower(), found[0])
+        return new[:1].upper() + new[1:] if found[0][0].isupper() else new
+
+    return re.sub(pattern, swap, text)
+
+
+def in_plain_words(text, author):
+    """Uses a plain word where one fits, and drops the sentence where none does."""
+    text = swapped(text, A_BUZZWORD, PLAIN_WORDS)
+    return without(A_BUZZWORD)(text, author) if re.search(A_BUZZWORD, text) else text
+
+
+def with_contractions(text, _):
+    """Contracts what it can, and adds a casual aside if that was nothing."""
+    asides = ("That's my take, anyway.", "It's a tricky one.", "I'll be chewing on this.", "There's a lot in here.")
+    text = swapped(text, SPELLED_OUT, CONTRACTIONS)
+    return text if re.search(A_CONTRACTION, text) else with_a_point(text, asides)
+
+
 FIRST_PERSON = r"\b(?:I|[Mm]y|[Mm]e)\b"
 YOU = r"(?i)\byour?\b"
 AN_EXAMPLE = r"(?i)for (?:example|instance)"
@@ -125,6 +197,71 @@ A_SIGN_OFF = (
     r"take care(?! of| to)|see you (?:around|soon|later)|talk soon|until next time|have a (?:good|great|nice) \w+)\b|"
     r"(?:\n|[.!] )(?:best|yours(?: truly)?)(?:[,.!]|$)"
 )
+PUSHBACK = (
+    r"(?i)\b(?:disagree|push(?:ing)? ?back|(?:not|n['’]t) (?:\w+ )?(?:convinced|sure|agree|buy|follow)|unconvinced|"
+    r"s[kc]eptical|I(?:['’]d| would| do)? (?:doubt|worry|question|challenge|object|caution)|don['’]t think|"
+    r"do not think|however(?=[,.])|that said|on the other hand|then again|counter-?(?:point|argument|example)s?|"
+    r"devil['’]s advocate|(?:one|my|a) (?:\w+ )?(?:concern|worry|objection|caveat|quibble|reservation|downside)|"
+    r"the (?:catch|trouble|downside|flaw|risk|problem) (?:here )?(?:is|with)|not (?:necessarily|always|so simple)|"
+    r"(?:you|this|that|it|post|argument) (?:may |might )?(?:overlook|ignore|overstate|underestimate|conflate|assume)s?|"
+    r"too (?:simple|simplistic|optimistic|neat|far)|falls short|breaks down (?:when|if))\b|"
+    r", though[,.]|(?:^|[.!?]\s+)(?:but|yet|still,)\s"
+)
+ADVICE = (
+    r"(?i)\b(?:I(?:['’]d| would)? (?:also )?(?:suggest|recommend|advise|propose|encourage you|start (?:by|with))|"
+    r"(?:my|one|a) (?:\w+ )?(?:advice|suggestion|recommendation|tip)|(?:next|first|practical|concrete) step|"
+    r"you (?:could|should|might (?:want|try|consider)|may want|can (?:try|start|use))|why not|how about|what if you|"
+    r"have you (?:tried|considered)|worth (?:a try|(?:try|check|test|add|measur|track|compar)ing)|"
+    r"(?:would|could|might|may) help to|one (?:\w+ )?(?:option|fix|approach|way) (?:is|would be|could be))\b|"
+    r"(?:^|[.!?:]\s+|\n)(?:try|consider|start (?:by|with|small)|add|use|test|check|measure|track|log|write|pick|ask|"
+    r"run|compare|set up|make sure|keep an?)\s"
+)
+A_DASH = r"[ \t]*(?:—+|(?<!\d)–|–(?!\d)|(?<=[\w ])--(?=[\w ]))[ \t]*|(?<=\S) - "
+A_BUZZWORD = (
+    r"(?i)\b(?:delv(?:e[sd]?|ing)|tapestry|testament|resonat\w+|nuanced|profound(?:ly)?|crucial|pivotal|multifaceted|"
+    r"underscor\w+|foster(?:s|ed|ing)?|leverag\w+|utiliz\w+|navigat(?:e[sd]?|ing)|landscapes?|realms?|paradigms?|"
+    r"synerg\w+|holistic|robust|seamless(?:ly)?|transformative|interplay|intricate|thought-provoking|game-changer)\b"
+)
+PLAIN_WORDS = {
+    "delve": "dig",
+    "delves": "digs",
+    "delving": "digging",
+    "tapestry": "mix",
+    "nuanced": "careful",
+    "profound": "deep",
+    "profoundly": "deeply",
+    "crucial": "key",
+    "pivotal": "central",
+    "underscores": "shows",
+    "foster": "build",
+    "fosters": "builds",
+    "fostering": "building",
+    "leverage": "use",
+    "leveraging": "using",
+    "utilize": "use",
+    "navigate": "handle",
+    "navigating": "handling",
+    "landscape": "field",
+    "realm": "world",
+    "paradigm": "model",
+    "robust": "solid",
+    "seamless": "smooth",
+    "seamlessly": "smoothly",
+    "interplay": "interaction",
+    "intricate": "involved",
+}
+CONTRACTIONS = {
+    "i am": "I'm",
+    "it is": "it's",
+    "there is": "there's",
+    "we are": "we're",
+    "you are": "you're",
+    "they are": "they're",
+    "cannot": "can't",
+    "will not": "won't",
+} | {f"{verb} not": f"{verb}n't" for verb in ("do", "does", "did", "is", "are", "was", "would", "should", "could")}
+SPELLED_OUT = rf"(?i)\b(?:{'|'.join(CONTRACTIONS)})(?= \w)(?! (?:and|or|but|when|is)\b)"
+A_CONTRACTION = r"(?i)\w(?:n['’]t|['’](?:m|re|ve|ll|d))\b|\b(?:it|that|there|here|what|who|let|s?he)['’]s\b"
 TASTES = {
     "no I": Taste(
         lambda text, _: not re.search(FIRST_PERSON, text),
@@ -221,6 +358,36 @@ TASTES = {
         "It just stops. Say goodbye.|Sign off properly.|End with a 'cheers' or something.|"
         "Close it the way you would a friendly note.|Wish them well before you go.",
     ),
+    "some pushback": Taste(
+        lambda text, _: re.search(PUSHBACK, text),
+        with_pushback,
+        "You just agree with everything.|Push back on something.|Where's the weak spot in their argument? Say so.|"
+        "I don't want to sound like a yes-man.|This only nods along. Raise a doubt or an objection.",
+    ),
+    "some advice": Taste(
+        lambda text, _: re.search(ADVICE, text),
+        with_advice,
+        "Fine, but what should they do about it?|Give them something to try.|All musing and no help.|"
+        "Suggest a next step.|I only comment when I have a tip to offer, and there isn't one here.",
+    ),
+    "no dashes": Taste(
+        lambda text, _: not re.search(A_DASH, text),
+        without_dashes,
+        "Lose the em dashes.|Those long dashes scream AI.|I never punctuate with dashes.|"
+        "Use a comma or a full stop like a normal person.|What's with the lines in the middle of sentences?",
+    ),
+    "no buzzwords": Taste(
+        lambda text, _: not re.search(A_BUZZWORD, text),
+        in_plain_words,
+        "Too many buzzwords.|Nobody says 'resonates' or 'delve' out loud.|Use ordinary words.|"
+        "Sounds like a consultant's slide deck.|That's chatbot vocabulary, not mine.",
+    ),
+    "contractions": Taste(
+        lambda text, _: re.search(A_CONTRACTION, text) and not re.search(SPELLED_OUT, text),
+        with_contractions,
+        "Too stiff. I'd say 'don't' and 'it's'.|Use contractions.|Reads like a formal letter, loosen it up.|"
+        "Who says 'it is' and 'do not' in a comment?|Write it the way I talk, with the words run together.",
+    ),
 }
 SETS = {
     "brisk": ("no I", "under 45 words", "closing question"),
@@ -231,6 +398,10 @@ SETS = {
     "breezy": ("one paragraph", "no hedging", "an emoji"),
     "skimmable": ("no opening praise", "bullet points"),
     "cheery": ("no questions", "an exclamation", "a sign-off"),
+    "skeptical": ("no opening praise", "some pushback"),
+    "plain": ("one paragraph", "no buzzwords", "no dashes"),
+    "practical": ("no hedging", "some advice"),
+    "chatty": ("contractions", "their name", "closing question"),
 }
 
 
