@@ -30,7 +30,12 @@ def test_a_cut_does_not_end_on_the_number_of_an_item():
 def test_a_list_that_is_cut_stays_a_list():
     items = [f"- The {it} is checked each night by whoever is on call." for it in ("backup", "queue", "disk")]
     assert mended("\n".join(items), Check(max_words=25, required="list"), may_cut=True) == "\n".join(items[:2])
-    assert not Check(required="list").is_kept_by(items[0])
+
+
+def test_one_item_is_too_few_for_a_list_and_too_many_for_a_ban():
+    item = "- It costs an hour a month."
+    assert not Check(required="list").is_kept_by(item)
+    assert mended(f"{FIRST}\n{item}", Check(banned="list"), may_cut=True) == FIRST
 
 
 def test_a_rewrite_must_not_claim_what_the_other_did():

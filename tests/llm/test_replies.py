@@ -120,7 +120,9 @@ def test_one_episode_that_overflows_is_split_and_read_whole(learn, ollama):
 def test_a_model_that_is_always_cut_off_fails_after_few_calls(learn, agent, ollama):
     ollama.script = chat_reply(GOOD, done_reason="length")
     report = learn(*teachings(4))
-    assert (report.model_calls, agent.status().patterns, agent.status().undistilled) == (7, 0, 4)
+    halvings, second_tries = 1 + 2 + 4, 4
+    assert report.model_calls == halvings + second_tries
+    assert (agent.status().patterns, agent.status().undistilled) == (0, 4)
 
 
 def test_calls_are_budgeted_to_a_models_smaller_window(learn, ollama):

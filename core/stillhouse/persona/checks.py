@@ -55,7 +55,7 @@ class Check(Table):
                 yield f"{style.sizes[unit]:.0f} {counted}, and at most {most} are allowed"
         if self.min_words and style.sizes["words"] < self.min_words:
             yield f"{style.sizes['words']:.0f} words, and at least {self.min_words} are required"
-        yield from (f"it must {SIGNS[name].present}" for name in self.required if not style.features[name])
+        yield from (f"it must {SIGNS[name].present}" for name in self.required if not style.has(name))
         yield from (f"it must {SIGNS[name].absent}" for name in self.banned if style.features[name])
         yield from self._breaches_of_wording(style)
 

@@ -14,7 +14,6 @@ from stillhouse.recall.query import subject_of
 from stillhouse.recall.ranking import Ranked, Ranking
 from stillhouse.recall.vectors import Vectors
 from stillhouse.text.clean import one_line
-from stillhouse.text.english import FIRST_PERSON, any_of, pattern
 from stillhouse.text.words import phrase, stems
 
 LOOKED_AT = 40
@@ -31,7 +30,6 @@ MOST_NAMES = 12
 RIVAL_LOGITS = 1
 LINK = "the best excerpt names its note"
 
-_ABOUT_THE_OWNER = pattern(any_of(FIRST_PERSON))
 _POSSESSIVE = re.compile(r"['’]s\b(?! [A-Z])")
 _PROPER_NAME = re.compile(r"\b[A-Z][\w'’-]*+(?:(?: (?:of|the|and|&|de|van|von))?+ [A-Z\d][\w'’-]*+)*+")
 
@@ -94,7 +92,7 @@ class Selection:
         if not query.wants_one_fact or query.is_a_follow_up:
             return chosen
         best, *others = chosen
-        if not best.excerpt.file and _ABOUT_THE_OWNER.search(query.text):  # Several talks may each have a part.
+        if not best.excerpt.file and query.is_personal:  # Several talks may each have a part.
             return chosen
         found = found_in(query.text, best.excerpt.searched)
         self.has_the_answer = bool(found and found.lead >= SURELY_ANSWERS)

@@ -21,6 +21,7 @@ LONGEST_FOLLOW_UP = 25
 Need = Literal["fact", "list", "count", "summary"]
 
 _GOES_ON = pattern(rf"\A\W*{any_of(english.GOING_ON)}")
+_FIRST_PERSON = pattern(rf"\b(?:{'|'.join(english.FIRST_PERSON)})\b")
 _POINTS_BACK = pattern(any_of(english.POINTING_BACK))
 _OPENING = rf"(?:\A|[.?!:,] )\W*(?:{any_of(english.OPENERS, english.ADDRESSING)}\W+)*"
 _NEEDS: dict[Need, re.Pattern[str]] = {
@@ -60,6 +61,10 @@ class Query:
     @cached_property
     def is_a_follow_up(self) -> bool:
         return bool(self.asked_before) and _leans(self.text)
+
+    @property
+    def is_personal(self) -> bool:
+        return bool(_FIRST_PERSON.search(self.text))
 
     @property
     def subject_is_thin(self) -> bool:

@@ -16,7 +16,6 @@ from stillhouse.recall.gate import fuse
 from stillhouse.recall.indexes import SearchIndex
 from stillhouse.recall.naming import Name, names_in
 from stillhouse.recall.query import TURN_CHARACTERS, Query
-from stillhouse.text.english import FIRST_PERSON, pattern
 from stillhouse.text.languages import is_english
 from stillhouse.text.periods import day_of
 
@@ -33,8 +32,6 @@ REPEATS_COUNTED = 3
 RERANKED = 30
 WORTH_OF_A_LOGIT = 0.05
 TURNS_WITH_NAMES = 100
-
-_FIRST_PERSON = pattern(rf"\b(?:{'|'.join(FIRST_PERSON)})\b")
 
 
 @dataclass
@@ -170,13 +167,12 @@ class Ranking:
         """These only multiply, so they decide between excerpts that match, and never make one match."""
         numbers = [item.number for item in ranked]
         earlier = fuse({}, self.memory.excerpts.keywords.ranked(self._earlier, len(numbers), numbers), worth=1)
-        is_personal = bool(_FIRST_PERSON.search(self.query.text))
         weights = {}
         for item in ranked:
             item.names = sum(name.holds(item.number, item.placed) for name in self.names)
             weight = 1 + NAME_BONUS * item.names + EARLIER_BONUS * earlier.get(item.number, 0)
             weight += CARRIED_BONUS * any(name.holds(item.number, item.placed) for name in carried)
-            weights[item.number] = weight * (1 + OWNERS_BONUS * (is_personal and item.placed.is_owners))
+            weights[item.number] = weight * (1 + OWNERS_BONUS * (self.query.is_personal and item.placed.is_owners))
         return weights
 
     def _rerank(self, best: Sequence[Ranked], weights: dict[int, float]) -> None:

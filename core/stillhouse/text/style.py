@@ -44,6 +44,8 @@ class Sign:
     found_by: re.Pattern[str]
     present: str
     absent: str
+    enough: int = 1
+    """So many meet a demand for it. One is enough to break a ban."""
 
 
 SIGNS: dict[Feature, Sign] = {
@@ -52,7 +54,7 @@ SIGNS: dict[Feature, Sign] = {
         pattern(r"\A[^.!?؟。\n]*[?؟]"), "open with a question", "open with a statement, not a question"
     ),
     "question": Sign(pattern("[?؟]+"), "ask a question", "ask no questions"),
-    "list": Sign(pattern(rf"{ITEM}(?s:.*?){ITEM}"), "use a list with bullet points", "use no lists"),
+    "list": Sign(pattern(ITEM), "use a list with bullet points", "use no lists", enough=2),
     "bold": Sign(pattern(r"\*\*[^*\n]+\*\*|^#{1,6} "), "use bold type or headings", "use no bold type or headings"),
     "first_person": Sign(
         re.compile(r"\b(?:I(?!\.\w|/)|[Mm]y|[Mm]e|[Mm]yself)\b"),
@@ -97,6 +99,9 @@ class Style:
     def features(self) -> dict[Feature, int]:
         """How often it has each."""
         return {name: len(sign.found_by.findall(self.text)) for name, sign in SIGNS.items()}
+
+    def has(self, feature: Feature) -> bool:
+        return self.features[feature] >= SIGNS[feature].enough
 
     @cached_property
     def words(self) -> list[str]:
