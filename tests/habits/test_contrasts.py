@@ -76,6 +76,36 @@ def test_an_opening_that_the_owner_adds_in_varied_words_is_found(openings, requi
     assert [it for finding in owner_findings(texts, {}) for it in finding.check.required_opening] == required
 
 
+def test_sign_offs_that_share_no_word_are_found_and_any_of_them_will_do():
+    endings = ["Cheers.", "Take care.", "Cheers.", "Be well.", "Take care.", "Until then."]
+    drafts = [so_many_words(40, number) for number in range(len(endings))]
+    texts = [text(n, it, decision="edited", version=f"{it}\n\n{endings[n]}") for n, it in enumerate(drafts)]
+    assert [it.check for it in owner_findings(texts, {})] == [Check(required_ending=["Cheers.", "Take care."])]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "found"),
+    [("utilize", "use", [Check(swaps=[("utilize", "use")])]), ("Monday", "Friday", []), ("12", "15", [])],
+)
+def test_a_word_that_the_owner_swaps_twice_is_found_unless_it_is_a_fact(old, new, found):
+    drafts = [f"{so_many_words(20, n)} We {old} it. {so_many_words(20, -n)}" for n in (1, 2)]
+    texts = [text(n, it, decision="edited", version=it.replace(old, new)) for n, it in enumerate(drafts)]
+    assert [it.check for it in owner_findings(texts, {})] == found
+
+
+def test_edits_that_only_drop_a_sentence_at_random_seldom_show_a_taste_in_wording():
+    def night(seed):
+        chance = random.Random(seed)
+        extras = ["I have seen it.", "Does it last?", "Perhaps so.", "You know it.", "It took 12 days.", "Wow!"]
+        drafts = [[so_many_words(12, chance.random()), *chance.sample(extras, 4)] for _ in range(12)]
+        versions = [[it for it in draft if it is not gone] for draft in drafts for gone in [chance.choice(draft[1:])]]
+        pairs = enumerate(zip(drafts, versions, strict=True))
+        texts = [text(n, " ".join(draft), decision="edited", version=" ".join(kept)) for n, (draft, kept) in pairs]
+        return any(not it.name.startswith("max_") for it in owner_findings(texts, {}))
+
+    assert sum(map(night, range(40))) <= 2
+
+
 def test_decisions_without_reasons_give_a_number_and_say_how_it_was_found():
     chance = random.Random(0)
     drafts = [varied(chance) for _ in range(30)]
@@ -142,6 +172,8 @@ def test_a_stock_phrase_is_one_that_others_do_not_use(heard, found):
         ({"max_paragraphs": 1}, "One.\nTwo.", "One.\n\nTwo."),
         ({"max_sentence_words": 3}, "It is so. It is not.", "It is not so."),
         ({"required_ending": "Ask Sam."}, "Unsure? ask Sam", "Ask Sam first."),
+        ({"required": "name"}, "Hi maru_bot, it is.", "However, it is."),
+        ({"required": "name"}, "Kelly: it is.", "Typically, it is."),
         ({"banned_opening": "Indeed"}, "It is indeed.", "Indeed, it is."),
     ],
 )

@@ -89,8 +89,7 @@ def test_a_rule_from_reasons_is_tried_on_posts_and_holds_only_for_comments_once_
     assert (len(life.drafts()), life.written) == (2, [])
     assert f"approve {proposal['id']} --public" in cli("show", proposal["id"]).stdout
     approve(life, proposal)
-    life.draft()
-    assert "at most 19 are allowed" in last_prompt(ollama)
+    assert len(life.draft()["text"].split()) < 20
     life.api.post("/ask", json={"text": "Why is the sky blue?"}).raise_for_status()
     assert "Stay under" not in prompt_of(ollama.chats[-1])
 

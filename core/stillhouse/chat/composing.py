@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
-from functools import reduce
+from functools import partial, reduce
 from typing import NamedTuple
 
-from stillhouse.chat.mending import mended, takes_over, without_echo
+from stillhouse.chat.mending import Mender
 from stillhouse.chat.scenes import Scene
 from stillhouse.chat.sections import sections_of
 from stillhouse.chat.showing import cleaned, settled
+from stillhouse.chat.slips import takes_over, without_echo
 from stillhouse.errors import CallFailed, TooLong
 from stillhouse.llm.budget import Section, fit
 from stillhouse.llm.chat import CUT_OFF, Chat, messages_of
@@ -27,6 +28,7 @@ from stillhouse.recall import Evidence
 from stillhouse.store.records import Record
 
 SHORT_ANSWER_CHARACTERS = 1200
+SENTENCE_CHARACTERS = 200
 PUBLIC_REWRITES = 2
 NOTE_TOKENS = 200  # Room for asking again.
 
@@ -34,6 +36,10 @@ NOTE_TOKENS = 200  # Room for asking again.
 class _Draft(NamedTuple):
     text: str
     is_cut_off: bool = False
+
+
+class _Sentence(Record):
+    sentence: str
 
 
 class Composed(Record):
@@ -109,7 +115,17 @@ def compose(scene: Scene, chat: Chat) -> Composed:
 
     listener = current_listener()
     with heard_by(listener and (lambda so_far: listener(shown_of(cleaned(so_far))))):
-        first = draft = own(_draft(chat, sections, choices, shown_of))
+        first = own(_draft(chat, sections, choices, shown_of))
+    may_cut = scene.publishing in ("comment", "reply")
+    mender = Mender(
+        reduce(Check.joined, checks.values(), Check()), partial(_sentence, chat, fence), may_cut, scene.addressee
+    )
+
+    def mended(draft: _Draft) -> _Draft:
+        """What the owner has read stays as it is, and so does a label."""
+        return draft if choices or shown_of(f"{first.text} ") else draft._replace(text=mender(draft.text))
+
+    draft = mended(first)
     for _ in range(PUBLIC_REWRITES if scene.publishing else 1):  # Nobody is waiting for a public text.
         faults = "\n".join(f"- {rule}: {breach}" for rule, found in breaches_in(draft).items() for breach in found)
         if not faults:
@@ -120,12 +136,7 @@ def compose(scene: Scene, chat: Chat) -> Composed:
             seen = [Section("user", "", 0, reply=fence.defuse(draft.text))] if scene.publishing else []
             rewritten = own(_rewritten(chat, [*sections, *seen], choices, faults, shown_of(f"{first.text} "), fence))
             if not takes_over(draft.text, rewritten.text):
-                draft = min(rewritten, draft, key=lambda draft: sum(map(len, breaches_in(draft).values())))
-        if not (choices or shown_of(f"{first.text} ")):
-            every_check = reduce(Check.joined, checks.values())
-            draft = draft._replace(
-                text=mended(draft.text, every_check, may_cut=scene.publishing in ("comment", "reply"))
-            )
+                draft = min(mended(rewritten), draft, key=lambda draft: sum(map(len, breaches_in(draft).values())))
     kept = {name for section in sections for name in section.source.split()}
     read = scene.found.read
     dropped = {item.place[0] for item in scene.found.of("excerpt") if item.id not in kept and item.place[0] < 0}
@@ -152,6 +163,16 @@ def _fitted(scene: Scene, persona: Persona, chat: Chat, fence: Fence) -> list[Se
         last = {item.id for item in excerpts[-max(len(excerpts) // 10, 1) :]}
         chat.counts["sections_dropped"] += len(last)
         scene = scene.with_evidence([item for item in scene.found.evidence if item.id not in last])
+
+
+def _sentence(chat: Chat, fence: Fence, text: str, check: Check) -> str:
+    chat.counts["rules.sentences_added"] += 1
+    request = fill(chat.task.prompts["answer-sentence"], text=fence.around(text), order=check.wording)
+    with suppress(CallFailed), heard_by(None):
+        return cleaned(
+            chat.ask([Section("user", request)], _Sentence, {"sentence": {"maxLength": SENTENCE_CHARACTERS}}).sentence
+        )
+    return ""
 
 
 def _rewritten(

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from stillhouse.llm.chat import Task
 from stillhouse.memory.cases import Case
+from stillhouse.memory.episode import shown_name
 from stillhouse.memory.readers import Reader
 from stillhouse.persona.audiences import IN_EVERY_PROMPT, character_for
 from stillhouse.persona.files import kind_and_name
@@ -21,7 +22,8 @@ from stillhouse.workspace import Workspace
 
 DOCUMENT = "a document"
 """The label of what a client has enclosed in a message of the owner's."""
-
+SOMEONE = "someone"
+_AUTHOR = "Author: "
 
 Publishing = Literal["comment", "reply", "post"]
 
@@ -80,6 +82,13 @@ class Scene(Record):
         return [item.id for item in self.found.of("skill")]
 
     @property
+    def addressee(self) -> str:
+        """The author of the outsider's text, if that name is a plain one."""
+        first = self.situation.partition("\n")[0]
+        name = first.removeprefix(_AUTHOR) if first.startswith(_AUTHOR) and self.publishing else ""
+        return name if name == shown_name(name) and name != SOMEONE else ""
+
+    @property
     def cases(self) -> list[Case]:
         """The nearest first."""
         return [item.case for item in self.found.evidence if item.case]
@@ -107,7 +116,7 @@ def scene_for(
 
 def attributed(author: str, text: str) -> str:
     """Given "Name: words", a small model goes on writing as that person."""
-    return f"Author: {author}\n{text}"
+    return f"{_AUTHOR}{author or SOMEONE}\n{text}"
 
 
 def kind_of_answer(message: str) -> TextKind:

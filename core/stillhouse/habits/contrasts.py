@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean, median
 
-from stillhouse.habits.additions import usual_additions
 from stillhouse.habits.complaints import Wish
-from stillhouse.habits.odds import at_least, shuffled
+from stillhouse.habits.edits import usual_additions, usual_swaps
+from stillhouse.habits.odds import at_least, discoveries, shuffled
 from stillhouse.habits.texts import NAMES, Text
 from stillhouse.habits.traits import FEWEST_USES, Trait, cuts_for, form_traits, phrase_traits, trait_for
 from stillhouse.persona.checks import Check
@@ -22,6 +22,8 @@ IF_NAMED = 0.05
 """Enough for a trait that was named beforehand."""
 FEWEST_IN_SUPPORT = 2
 ADDED_BY_CHANCE = 0.25
+FALSE_FINDINGS = 0.05
+"""Of what edits seem to show, the share that may be chance."""
 USUALLY = 0.8
 MOST_FINDINGS = 5
 
@@ -41,7 +43,7 @@ def owner_findings(texts: Sequence[Text], wishes: Mapping[str, Sequence[Wish]]) 
     """Of texts of one kind that the owner has decided or complained of. `wishes` are by a text's id."""
     traits = _asked_for(texts, wishes)
     traits += _from_edits(texts, traits)
-    traits += list(usual_additions(texts, traits))
+    traits = [*usual_swaps(texts), *usual_additions(texts, traits), *traits]
     traits += _from_decisions(texts, traits)
     return [_owners_finding(trait, texts, wishes) for trait in _distinct(traits)[:MOST_FINDINGS]]
 
@@ -151,9 +153,9 @@ def _from_edits(texts: Sequence[Text], known: Sequence[Trait]) -> list[Trait]:
     phrases = phrase_traits([(text.words, text.heard) for text in edited], versions)
     found: dict[str, Trait] = {}
     for family in (phrases, forms):  # A formula such as "Any questions?" says more than the form that it has.
-        chances = {trait: _chance_of_edits(trait, edited) for trait in family}
-        bar = FALSE_ALARMS / max(len(family), 1)
-        for trait in sorted((trait for trait in family if chances[trait] <= bar), key=lambda trait: chances[trait]):
+        testable = [it for it in family if sum(not it.check.is_kept_by(text.words) for text in edited) >= FEWEST_USES]
+        chances = {trait: _chance_of_edits(trait, edited) for trait in testable}
+        for trait in discoveries(chances, FALSE_FINDINGS):
             mended = [text for text in edited if _mended(trait.check, text)]
             found.setdefault(trait.name, _fitted(trait.name, texts, mended) if family is forms else trait)
     return [trait for name, trait in found.items() if name not in {it.name for it in known}]
@@ -214,19 +216,24 @@ def _best(traits: Sequence[Trait], texts: Sequence[str], scores: Sequence[float]
 def _distinct(traits: Sequence[Trait]) -> list[Trait]:
     """Without those that say what another does, as "ask a question" does beside "end with a question"."""
     by_name = {trait.name: trait for trait in reversed(traits)}
+    swapped = Check(banned_phrase=tuple(old for it in traits for old, _ in it.check.swaps))
     formulas = [phrase for it in traits for phrase in (*it.check.required_opening, *it.check.required_ending)]
 
     def is_implied(trait: Trait) -> bool:
         check = trait.check
         is_positive = check.required or check.required_phrase or check.min_words
         follows_a_formula = is_positive and any(map(check.is_kept_by, formulas))
-        is_part = any(it.name != trait.name and it.check.joined(check) == it.check for it in traits)
+        is_part = not all(map(swapped.is_kept_by, check.banned_phrase)) or any(
+            it.name != trait.name and it.check.joined(check) == it.check for it in traits
+        )
         return bool(follows_a_formula) or is_part or any(name in by_name for name in _IMPLIED_BY.get(trait.name, ()))
 
     return [trait for trait in traits if by_name[trait.name] is trait and not is_implied(trait)]
 
 
 _IMPLIED_BY = {
+    "no_opening_praise": ("no_praise",),
+    "praise": ("opening_praise",),
     "question": ("closing_question", "opening_question"),
     "no_closing_question": ("no_question",),
     "no_opening_question": ("no_question",),

@@ -1,7 +1,8 @@
 """How likely a difference is to be chance."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import comb
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +11,7 @@ SHUFFLES = 2000
 FEWEST_ON_A_SIDE = 4
 
 Floats = NDArray[np.float64]
+Item = TypeVar("Item")
 
 
 def shuffled(has: Sequence[Sequence[bool]], scores: Sequence[float]) -> tuple[Floats, Floats, Floats]:
@@ -39,6 +41,13 @@ def at_least(count: int, chances: Sequence[float]) -> float:
     for chance in chances:
         spread = np.convolve(spread, [1 - chance, chance])
     return float(spread[count:].sum())
+
+
+def discoveries(chances: Mapping[Item, float], false_share: float) -> list[Item]:
+    """The least likely first, as long as only that share of them is expected to be chance (Benjamini and Hochberg)."""
+    ranked = sorted(chances, key=lambda item: chances[item])
+    passing = [rank for rank, item in enumerate(ranked, 1) if chances[item] <= false_share * rank / len(ranked)]
+    return ranked[: max(passing, default=0)]
 
 
 def chance_of_split(good: Sequence[bool], bad: Sequence[bool]) -> float:

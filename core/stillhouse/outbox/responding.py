@@ -117,4 +117,4 @@ def _pass_over(drafting: Drafting, item: Item, why: str) -> Response:
 
 
 def _attributed(item: Item) -> str:
-    return attributed("you" if item.flag == "own" else item.author or "someone", item.whole)
+    return attributed("you" if item.flag == "own" else item.author, item.whole)

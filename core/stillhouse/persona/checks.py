@@ -9,7 +9,8 @@ from stillhouse.store.settings import Table
 from stillhouse.text.style import SIGNS, Feature, Style, Unit, style_of
 
 ONE_OR_MORE = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-_Phrases = Annotated[tuple[Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)], ...], ONE_OR_MORE]
+_Phrase = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+_Phrases = Annotated[tuple[_Phrase, ...], ONE_OR_MORE]
 _Features = Annotated[tuple[Feature, ...], ONE_OR_MORE]
 
 
@@ -27,6 +28,9 @@ class Check(Table):
     required_opening: _Phrases = ()
     banned_opening: _Phrases = ()
     required_ending: _Phrases = ()
+    """Of several openings or endings, any one will do."""
+    swaps: tuple[tuple[_Phrase, _Phrase], ...] = ()
+    """Words that are banned, each with those to use instead."""
 
     @property
     def needs_the_whole(self) -> bool:
@@ -43,6 +47,20 @@ class Check(Table):
             "sentence_words": self.max_sentence_words,
         }
         return {unit: most for unit, most in limits.items() if most is not None}
+
+    @property
+    def bans(self) -> "Check":
+        """The part of it that one sentence can break."""
+        fields = {"banned", "banned_phrase", "banned_opening", "max_questions", "max_sentence_words"}
+        return Check.model_validate(self.model_dump(include=fields))
+
+    @property
+    def demands(self) -> list["Check"]:
+        """Each thing that a text must have. Those for its very start and end come last."""
+        found = [Check(required_phrase=(it,)) for it in self.required_phrase]
+        found += [Check(required=(it,)) for it in sorted(self.required, key=lambda name: "_" in name)]
+        found += [Check(required_opening=self.required_opening), Check(required_ending=self.required_ending)]
+        return [it for it in found if it != Check()]
 
     def is_kept_by(self, text: str) -> bool:
         return not any(self.breaches(text))
@@ -62,9 +80,12 @@ class Check(Table):
     def _breaches_of_wording(self, style: Style) -> Iterator[str]:
         yield from (f'lacks "{phrase}"' for phrase in self.required_phrase if not style.says(phrase))
         yield from (f'says "{phrase}"' for phrase in self.banned_phrase if style.says(phrase))
-        yield from (f'it must open with "{it}"' for it in self.required_opening if not style.opens_with(it))
+        yield from (f'says "{old}", and not "{new}"' for old, new in self.swaps if style.says(old))
         yield from (f'opens with "{phrase}"' for phrase in self.banned_opening if style.opens_with(phrase))
-        yield from (f'it must end with "{it}"' for it in self.required_ending if not style.ends_with(it))
+        if self.required_opening and not any(map(style.opens_with, self.required_opening)):
+            yield f"it must open with {_quoted(self.required_opening, 'or')}"
+        if self.required_ending and not any(map(style.ends_with, self.required_ending)):
+            yield f"it must end with {_quoted(self.required_ending, 'or')}"
 
     @property
     def wording(self) -> str:
@@ -80,9 +101,10 @@ class Check(Table):
             "never open with": self.banned_opening,
             "end with": self.required_ending,
         }
-        for verb, found in phrases.items():
-            joint = '" or "' if verb.startswith("never") else '" and "'
-            said += [f'{verb} "{joint.join(found)}"'] if found else []
+        said += [
+            f"{verb} {_quoted(found, 'and' if verb == 'say' else 'or')}" for verb, found in phrases.items() if found
+        ]
+        said += [f'write "{new}" for "{old}"' for old, new in self.swaps]
         return ", and ".join(filter(None, [", ".join(said[:-1]), *said[-1:]]))
 
     def joined(self, other: "Check") -> "Check":
@@ -96,6 +118,10 @@ class Check(Table):
                 stricter = max if name.startswith("min_") else min
                 merged[name] = stricter((limit for limit in (ours, theirs) if limit is not None), default=None)
         return Check.model_validate(merged)
+
+
+def _quoted(phrases: tuple[str, ...], joint: str) -> str:
+    return f" {joint} ".join(f'"{phrase}"' for phrase in phrases)
 
 
 def _ceiling(unit: Unit, most: int) -> str:

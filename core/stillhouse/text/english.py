@@ -280,6 +280,11 @@ DECLINING = _listed(
 )
 LEANING = _listed("it its he his him she her they their them this these those that such both then also")
 """With one of these near its start, a sentence needs the one before it."""
+FOLLOWING_ON = _listed(
+    """this these those that they such it and but yet so also however instead still then thus therefore moreover
+    furthermore additionally similarly otherwise for_example for_instance"""
+)
+"""A sentence that begins with one of these makes no sense once the one before it is cut."""
 COURTESIES = _listed(
     "sure certainly course absolutely happy glad help helps hope let further question questions feel free ask here"
 )
@@ -332,7 +337,12 @@ PRAISING = _listed(
     """thanks thank_you well_said well_put great_post great_point great_question good_point good_question insightful
     fascinating brilliant thought-provoking i_appreciate i_love"""
 )
-HEDGING = _listed("perhaps maybe might possibly probably arguably seems i_think i_wonder i_suspect i_guess")
+ADMIRING = _listed(
+    """great excellent good_point nice wonderful beautiful beautifully interesting intriguing intrigued compelling
+    thoughtful impressive inspiring refreshing valuable powerful poignant profound love admire appreciate resonates"""
+)
+"""These are praise in a first sentence, and seldom elsewhere."""
+HEDGING = _listed("perhaps maybe may might possibly probably arguably seem seems i_think i_wonder i_suspect i_guess")
 REFUSING = _listed("no nope nah not bad reject rejected refused skip pass meh one good thanks just n none x")
 FORBIDDING = _listed("never no not don't stop avoid without drop lose skip enough fewer instead")
 APOLOGISING = _listed("sorry apologise apologize apologies")

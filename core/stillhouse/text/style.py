@@ -12,7 +12,9 @@ from stillhouse.text.sentences import sentences
 from stillhouse.text.words import EMOJI, word_count, words
 
 A_SMILEY = "🙂"
-ITEM = r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]+\S"
+ITEM = r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]+(?=\S)"
+_PLAIN_WORD = any_of(english.STOP_WORDS, english.OPENERS, english.FOLLOWING_ON, english.ADMIRING, ["indeed", "true"])
+_NO_NAME = rf"{_PLAIN_WORD}|[a-z]{{4,}}ly\b"
 
 Unit = Literal["words", "sentences", "paragraphs", "questions", "sentence_words"]
 Feature = Literal[
@@ -31,7 +33,9 @@ Feature = Literal[
     "dash",
     "quotation",
     "greeting",
+    "name",
     "praise",
+    "opening_praise",
     "hedge",
     "apology",
 ]
@@ -44,6 +48,8 @@ class Sign:
     found_by: re.Pattern[str]
     present: str
     absent: str
+    instead: str | None = None
+    """What can take its place, where it is banned. Otherwise its sentence has to go."""
     enough: int = 1
     """So many meet a demand for it. One is enough to break a ban."""
 
@@ -54,8 +60,13 @@ SIGNS: dict[Feature, Sign] = {
         pattern(r"\A[^.!?؟。\n]*[?؟]"), "open with a question", "open with a statement, not a question"
     ),
     "question": Sign(pattern("[?؟]+"), "ask a question", "ask no questions"),
-    "list": Sign(pattern(ITEM), "use a list with bullet points", "use no lists", enough=2),
-    "bold": Sign(pattern(r"\*\*[^*\n]+\*\*|^#{1,6} "), "use bold type or headings", "use no bold type or headings"),
+    "list": Sign(pattern(ITEM), "use a list with bullet points", "use no lists", instead="", enough=2),
+    "bold": Sign(
+        pattern(r"\*\*([^*\n]+)\*\*|^#{1,6} "),
+        "use bold type or headings",
+        "use no bold type or headings",
+        instead=r"\1",
+    ),
     "first_person": Sign(
         re.compile(r"\b(?:I(?!\.\w|/)|[Mm]y|[Mm]e|[Mm]yself)\b"),
         'speak in the first person, with "I"',
@@ -66,12 +77,24 @@ SIGNS: dict[Feature, Sign] = {
     ),
     "figure": Sign(pattern(r"\d[\d,.]*"), "give a number, in digits", "give no numbers"),
     "example": Sign(pattern(any_of(english.EXEMPLIFYING)), 'give an example, with "for example"', "give no examples"),
-    "exclamation": Sign(pattern("!+"), "use an exclamation mark", "use no exclamation marks"),
-    "emoji": Sign(pattern(f"[{EMOJI}]"), f"use an emoji, such as {A_SMILEY}", "use no emoji"),
-    "hashtag": Sign(pattern(r"(?<![\w&/#])#[^\W\d_]\w+"), "add a #hashtag", "use no hashtags"),
-    "dash": Sign(pattern(r"—|(?<=\S )(?:–|--?) "), "use a dash", "use no dashes"),
+    "exclamation": Sign(pattern(r"!+(?![=\[])"), "use an exclamation mark", "use no exclamation marks", instead="."),
+    "emoji": Sign(
+        pattern(f" ?[{EMOJI}][\ufe0f\u200d]*"), f"use an emoji, such as {A_SMILEY}", "use no emoji", instead=""
+    ),
+    "hashtag": Sign(pattern(r"(?<![\w&/#])#([^\W\d_]\w+)"), "add a #hashtag", "use no hashtags", instead=r"\1"),
+    "dash": Sign(pattern(r"(?<=[^\s\d])(?: ?— ?| (?:–|--?) )"), "use a dash", "use no dashes", instead=", "),
     "quotation": Sign(pattern(r'["“][^"“”\n]{3,200}["”]'), "quote a few words", "use no quotation marks"),
     "greeting": Sign(pattern(rf"\A\W*{any_of(english.GREETINGS)}"), "open with a greeting", "open without a greeting"),
+    "name": Sign(
+        pattern(rf"\A(?:{any_of(english.GREETINGS)},? )?@?(?!{_NO_NAME})\w[\w.-]*[,:]\s"),
+        "begin with the name of the person whom you answer",
+        "do not begin with anyone's name",
+    ),
+    "opening_praise": Sign(
+        pattern(rf"\A[^.!?]*?{any_of(english.PRAISING, english.ADMIRING)}"),
+        "open with thanks or a compliment",
+        "open with your own point, not with thanks or a compliment",
+    ),
     "praise": Sign(pattern(any_of(english.PRAISING)), "thank or praise the other person", "give no praise or thanks"),
     "hedge": Sign(
         pattern(any_of(english.HEDGING)), "say where it is uncertain", 'avoid hedges such as "perhaps" and "might"'
