@@ -86,6 +86,21 @@ def test_a_right_answer_has_its_source_and_a_wrong_one_is_not_said(answered, not
     assert [it.text[-20:] in note for it in (*failed.sources, *failed.nearest)] == [True]
 
 
+def test_the_figure_of_one_note_is_not_lent_to_the_subject_of_another(answered):
+    notes = {
+        "Sabbatical.md": "Before taking a sabbatical, tell the team 4 weeks ahead.",
+        "Home office.md": "You should give everyone on the team as much notice as possible, but at least 7 days.",
+    }
+    reply = "You should give the team at least 7 days' notice before taking a sabbatical."
+    assert "7 days" not in answered(notes, "How much notice do I give the team for a sabbatical?", reply).answer
+
+
+def test_two_notes_bear_out_one_sentence_if_one_names_the_other(answered):
+    notes = {"Rye.md": "Our rye flour comes from Aldmoor Mill.", "Aldmoor Mill.md": "The mill delivers on Tuesdays."}
+    reply = "Aldmoor Mill, which our rye flour comes from, delivers on Tuesdays."
+    assert len(answered(notes, "When does the mill that our rye flour comes from deliver?", reply).sources) == 2
+
+
 def test_a_true_sentence_is_no_answer_to_a_question_about_something_else(answered):
     note, reply = "The night shift is led by Ulla.", "Ulla leads the night shift."
     assert answered(note, "Who leads the night shift?", reply).answer == reply

@@ -11,6 +11,7 @@ from stillhouse.backends.checker import Verdict
 from stillhouse.backends.finder import SURELY_ANSWERS, Find
 from stillhouse.checking.details import figures_in, has_a_date, lacking_in
 from stillhouse.checking.grounds import Ground, Line, as_prose, passage_of
+from stillhouse.memory.excerpt import episode_of
 from stillhouse.recall import subject_of
 from stillhouse.text.english import LEANING, SPEAKERS, any_of, pattern
 from stillhouse.text.languages import is_english
@@ -173,6 +174,7 @@ class Support:
         nearest = self.cover(claim)
         leaned_on = [it for line in nearest if LEANS.match(line.text) for it in _before(line)]
         lines = [line for line in self._lines if line in nearest or line in leaned_on]
+        lines = [line for line in lines if _may_be_joined(line.ground, lines, f"{self.question} {claim}")]
         yield from [lines] if lines else ()
         noted = [ground for ground in self.grounds if ground.id]
         for ground in [*dict.fromkeys(line.ground for line in nearest)][:2] or noted[:2]:
@@ -196,6 +198,18 @@ def _is_about(text: str, claim: str) -> bool:
     subject = subject_of(claim)
     has_its_words = len(subject & stems(text)) * 2 >= max(len(subject), 1)
     return has_its_words or not (is_english(text) and is_english(claim))
+
+
+def _may_be_joined(ground: Ground, lines: Sequence[Line], said: str) -> bool:
+    """Given two notes as one text, the checker lends the figure of one to the subject of the other.
+
+    So a file with a title counts beside another only if that other, the question or the sentence names it.
+    """
+    others = [line.ground.text for line in lines if line.ground.note not in ("", ground.note)]
+    named = stems(" ".join([said, *others]))
+    titles = [title for it in ground.titles if (title := stems(" ".join(filter(str.isalpha, it))))]
+    is_a_file = ground.note not in ("", episode_of(ground.id))
+    return not (others and is_a_file and titles) or any(len(title & named) * 2 > len(title) for title in titles)
 
 
 def _before(line: Line) -> list[Line]:
