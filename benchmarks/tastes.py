@@ -24,6 +24,7 @@ from stillhouse.store.records import digest
 
 DECISIONS = 30
 JUDGED = 10
+POST_CHARACTERS = 200
 AT_ONCE = 2
 LAST_COMPLAINTS = 5
 SETTINGS = "[schedule]\nenabled = false\n[outward]\nscheduled = false\nposts = 0\nupvotes = 0\nfollows = 0\n"
@@ -56,8 +57,9 @@ class Forwarding:
         if is_writing(request) and self.extra:
             messages = [*messages[:-1], messages[-1] | {"content": f"{messages[-1]['content']}\n\n{self.extra}"}]
         said = re.sub(r"data-[0-9a-f]{16}", "data", json.dumps(messages))
-        if is_writing(request) and self.first_drafts:  # By the post alone, and by whether it is a rewrite.
-            said = said.rpartition("Someone posted this")[2]
+        if is_writing(request) and self.first_drafts:  # By the post's end, which every release words alike.
+            said, _, order = said.rpartition("</data>")
+            said = [said[-POST_CHARACTERS:], "broke your rules" in order]
         [reply] = remembered(self.path, [digest([said, request.get("format")])], lambda _: self._ask(request, messages))
         return reply
 

@@ -449,5 +449,6 @@ class Owner:
             seen.append(api.get(address).json())
         for proposal in seen:
             if proposal["tally"] and proposal["tally"]["fixes"] > proposal["tally"]["breaks"]:
-                api.post(f"/proposals/{proposal['id']}/approve", json={"public": True}).raise_for_status()
+                body = {"public": True} if "is_public" in proposal else {}  # An earlier release had no audiences.
+                api.post(f"/proposals/{proposal['id']}/approve", json=body).raise_for_status()
         return seen
