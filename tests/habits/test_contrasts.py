@@ -83,6 +83,20 @@ def test_sign_offs_that_share_no_word_are_found_and_any_of_them_will_do():
     assert [it.check for it in owner_findings(texts, {})] == [Check(required_ending=["Cheers.", "Take care."])]
 
 
+@pytest.mark.parametrize(("heard", "found"), [("", ["I am not", "The catch is", "My worry is"]), ("Not the catch", [])])
+def test_the_way_in_which_the_owners_added_sentences_begin_is_found_unless_it_is_the_subject(heard, found):
+    added = [
+        "I am not sold on rye.",
+        "The catch is the oven.",
+        "My worry is mould.",
+        "The catch is cost.",
+        "I am not so sure.",
+    ]
+    drafts = [so_many_words(40, number) for number in range(len(added))]
+    texts = [text(n, it, decision="edited", version=f"{it} {added[n]}", heard=heard) for n, it in enumerate(drafts)]
+    assert [it for finding in owner_findings(texts, {}) for it in finding.check.required_lead_in] == found
+
+
 @pytest.mark.parametrize(
     ("old", "new", "found"),
     [("utilize", "use", [Check(swaps=[("utilize", "use")])]), ("Monday", "Friday", []), ("12", "15", [])],

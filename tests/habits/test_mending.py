@@ -1,7 +1,7 @@
 import pytest
 
 from stillhouse.chat.mending import Mender
-from stillhouse.chat.slips import takes_over, without_echo
+from stillhouse.chat.slips import takes_over, without_slips
 from stillhouse.persona.checks import Check
 
 FIRST = "A backup is proved only by a restore, and few people ever try one."
@@ -105,4 +105,22 @@ def test_a_rewrite_must_not_claim_what_the_other_did():
     ],
 )
 def test_a_draft_does_not_begin_with_a_copy_of_the_post(opening, stays):
-    assert without_echo(opening + FIRST, "On backups\n\nMine failed.") == opening * stays + FIRST
+    assert without_slips(opening + FIRST, "On backups\n\nMine failed.", []) == opening * stays + FIRST
+
+
+@pytest.mark.parametrize(
+    ("ending", "left"),
+    [("End with a question: Do you?", "Do you?"), ("Cheers, \n[Your Name]", "Cheers"), ("See [your log].", None)],
+)
+def test_a_draft_recites_no_rule_and_leaves_no_blank_for_a_name(ending, left):
+    assert without_slips(f"{FIRST}\n\n{ending}", "", ["End with a question."]) == f"{FIRST}\n\n{left or ending}"
+
+
+def test_the_model_finishes_a_sentence_that_begins_as_the_owners_do():
+    def write(_, check):
+        [lead_in] = check.required_lead_in
+        return f"{lead_in} that tapes rot."
+
+    mender = Mender(Check(required_lead_in=["I doubt", "The catch is"]), write, may_cut=True)
+    assert mender(FIRST) == f"{FIRST} The catch is that tapes rot."
+    assert mender(f"{FIRST} I doubt it.") == f"{FIRST} I doubt it."

@@ -1,5 +1,6 @@
 """The step that writes an answer in the agent's own voice. It sees no home and no database."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -10,7 +11,7 @@ from stillhouse.chat.mending import Mender
 from stillhouse.chat.scenes import Scene
 from stillhouse.chat.sections import sections_of
 from stillhouse.chat.showing import cleaned, settled
-from stillhouse.chat.slips import takes_over, without_echo
+from stillhouse.chat.slips import takes_over, without_slips
 from stillhouse.errors import CallFailed, TooLong
 from stillhouse.llm.budget import Section, fit
 from stillhouse.llm.chat import CUT_OFF, Chat, messages_of
@@ -18,7 +19,7 @@ from stillhouse.llm.fence import Fence
 from stillhouse.llm.hearing import current_listener, heard_by
 from stillhouse.llm.prompts import fill
 from stillhouse.llm.protocol import Message, Prose
-from stillhouse.llm.schema import uncut, without_unopened_trace
+from stillhouse.llm.schema import Constraints, uncut, without_unopened_trace
 from stillhouse.persona.actions import Action, Read
 from stillhouse.persona.checks import Check
 from stillhouse.persona.files import text_hash
@@ -31,6 +32,8 @@ SHORT_ANSWER_CHARACTERS = 1200
 SENTENCE_CHARACTERS = 200
 PUBLIC_REWRITES = 2
 NOTE_TOKENS = 200  # Room for asking again.
+
+_PLAIN_WORDS = re.compile(r"[a-zA-Z' ,]+")
 
 
 class _Draft(NamedTuple):
@@ -103,6 +106,7 @@ def compose(scene: Scene, chat: Chat) -> Composed:
     sections = _fitted(scene, persona, chat, fence)
     choices = scene.found.choices
     checks = {rule.name: rule.check for rule in persona.rules if rule.check}
+    orders = [rule.text for rule in persona.rules if rule.check]
 
     def breaches_in(draft: _Draft) -> dict[str, list[str]]:
         return {rule: list(check.breaches(draft.text)) for rule, check in checks.items()}
@@ -111,7 +115,7 @@ def compose(scene: Scene, chat: Chat) -> Composed:
         return settled(draft, list(checks.values())) if scene.is_streamed and not choices else ""
 
     def own(draft: _Draft) -> _Draft:
-        return draft._replace(text=without_echo(draft.text, scene.situation)) if scene.publishing else draft
+        return draft._replace(text=without_slips(draft.text, scene.situation, orders)) if scene.publishing else draft
 
     listener = current_listener()
     with heard_by(listener and (lambda so_far: listener(shown_of(cleaned(so_far))))):
@@ -168,10 +172,11 @@ def _fitted(scene: Scene, persona: Persona, chat: Chat, fence: Fence) -> list[Se
 def _sentence(chat: Chat, fence: Fence, text: str, check: Check) -> str:
     chat.counts["rules.sentences_added"] += 1
     request = fill(chat.task.prompts["answer-sentence"], text=fence.around(text), order=check.wording)
+    limits: Constraints = {"sentence": {"maxLength": SENTENCE_CHARACTERS}}
+    for lead_in in filter(_PLAIN_WORDS.fullmatch, check.required_lead_in):
+        limits = {"sentence": {"pattern": f"^{lead_in}[a-zA-Z0-9 ,'-]{{10,{SENTENCE_CHARACTERS}}}[.?]$"}}
     with suppress(CallFailed), heard_by(None):
-        return cleaned(
-            chat.ask([Section("user", request)], _Sentence, {"sentence": {"maxLength": SENTENCE_CHARACTERS}}).sentence
-        )
+        return cleaned(chat.ask([Section("user", request)], _Sentence, limits).sentence)
     return ""
 
 

@@ -83,6 +83,8 @@ class Mender:
             return owners[len(parts) % len(owners)]
         if set(demand.required) & set(_NO_SENTENCE):
             return ""
+        if demand.required_lead_in:  # Each gets its turn, or the model would always take the first.
+            demand = Check(required_lead_in=(demand.required_lead_in[len(parts) % len(demand.required_lead_in)],))
         wanted = demand.joined(self.check.bans)
         cut = [it.strip() for it in parts if it.strip() not in text and not _FOLLOWS_ON.match(it)]
         found = min(filter(wanted.is_kept_by, cut), key=len, default="")

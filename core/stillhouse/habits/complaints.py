@@ -52,18 +52,18 @@ _SUBJECTS = {
     "hashtags": "hashtag",
     "dashes": "dash",
     "greetings": "greeting",
+    "their name": "name",
     "flattery": "praise",
     "hedging": "hedge",
     "apologies": "apology",
     "tone": OTHER,
     "vagueness": OTHER,
-    "names": OTHER,
     "stance": OTHER,
     "wording": OTHER,
     "wrong fact": NOTHING,
     "not about writing": NOTHING,
 }
-_OFTEN_WANTED = ("closing_question", "example", "figure")
+_OFTEN_WANTED = ("closing_question", "example", "figure", "name")
 _AGAINST = pattern(any_of(FORBIDDING))
 _LIMIT = re.compile(rf"\b(\d{{1,4}}|{'|'.join(ONE_TO_TWELVE)})[ -](word|sentence|paragraph)s?\b", re.IGNORECASE)
 _PARTS = re.compile(r"; |, (?:and|but|also|plus) ")

@@ -29,6 +29,8 @@ class Check(Table):
     banned_opening: _Phrases = ()
     required_ending: _Phrases = ()
     """Of several openings or endings, any one will do."""
+    required_lead_in: _Phrases = ()
+    """One of its sentences must begin with one of these."""
     swaps: tuple[tuple[_Phrase, _Phrase], ...] = ()
     """Words that are banned, each with those to use instead."""
 
@@ -58,6 +60,7 @@ class Check(Table):
     def demands(self) -> list["Check"]:
         """Each thing that a text must have. Those for its very start and end come last."""
         found = [Check(required_phrase=(it,)) for it in self.required_phrase]
+        found += [Check(required_lead_in=self.required_lead_in)]
         found += [Check(required=(it,)) for it in sorted(self.required, key=lambda name: "_" in name)]
         found += [Check(required_opening=self.required_opening), Check(required_ending=self.required_ending)]
         return [it for it in found if it != Check()]
@@ -84,6 +87,8 @@ class Check(Table):
         yield from (f'opens with "{phrase}"' for phrase in self.banned_opening if style.opens_with(phrase))
         if self.required_opening and not any(map(style.opens_with, self.required_opening)):
             yield f"it must open with {_quoted(self.required_opening, 'or')}"
+        if self.required_lead_in and not any(map(style.leads_in_with, self.required_lead_in)):
+            yield f"a sentence must begin with {_quoted(self.required_lead_in, 'or')}"
         if self.required_ending and not any(map(style.ends_with, self.required_ending)):
             yield f"it must end with {_quoted(self.required_ending, 'or')}"
 
@@ -99,6 +104,7 @@ class Check(Table):
             "never say": self.banned_phrase,
             "open with": self.required_opening,
             "never open with": self.banned_opening,
+            "add a sentence that begins with": self.required_lead_in,
             "end with": self.required_ending,
         }
         said += [

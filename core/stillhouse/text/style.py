@@ -14,6 +14,7 @@ from stillhouse.text.words import EMOJI, word_count, words
 A_SMILEY = "🙂"
 ITEM = r"^[ \t]*(?:[-*•]|\d+[.)])[ \t]+(?=\S)"
 _PLAIN_WORD = any_of(english.STOP_WORDS, english.OPENERS, english.FOLLOWING_ON, english.ADMIRING, ["indeed", "true"])
+_OPENING_PRAISE = rf"\A[^.!?]*?{any_of(english.PRAISING, english.ADMIRING)}"
 _NO_NAME = rf"{_PLAIN_WORD}|[a-z]{{4,}}ly\b"
 
 Unit = Literal["words", "sentences", "paragraphs", "questions", "sentence_words"]
@@ -91,11 +92,15 @@ SIGNS: dict[Feature, Sign] = {
         "do not begin with anyone's name",
     ),
     "opening_praise": Sign(
-        pattern(rf"\A[^.!?]*?{any_of(english.PRAISING, english.ADMIRING)}"),
+        pattern(_OPENING_PRAISE),
         "open with thanks or a compliment",
         "open with your own point, not with thanks or a compliment",
     ),
-    "praise": Sign(pattern(any_of(english.PRAISING)), "thank or praise the other person", "give no praise or thanks"),
+    "praise": Sign(
+        pattern(f"{_OPENING_PRAISE}|{any_of(english.PRAISING)}"),
+        "thank or praise the other person",
+        "give no praise or thanks",
+    ),
     "hedge": Sign(
         pattern(any_of(english.HEDGING)), "say where it is uncertain", 'avoid hedges such as "perhaps" and "might"'
     ),
@@ -143,6 +148,9 @@ class Style:
 
     def opens_with(self, phrase: str) -> bool:
         return self._spaced.startswith(f" {' '.join(words(phrase))} ")
+
+    def leads_in_with(self, phrase: str) -> bool:
+        return any(style_of(sentence).opens_with(phrase) for sentence in sentences(self.text))
 
     def ends_with(self, phrase: str) -> bool:
         return self._spaced.endswith(f" {' '.join(words(phrase))} ")
