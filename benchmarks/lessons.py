@@ -33,7 +33,7 @@ def main():
         Agent.open(folder / "home", environment=environment) as agent,
     ):
         workspace = agent._workspace
-        persona, task, recall = prepare(workspace, workspace.settings.outward, Reader.OWNER)
+        persona, task, recall = prepare(workspace, workspace.settings.outward, Reader.PUBLIC)
         said = (attributed(it["author"]["name"], f"{it['title']}\n\n{it['content']}") for it in posts)
         scenes = [scene_for(recall, persona, text, from_owner=False, publishing="comment") for text in said]
         helped = [scene for scene in scenes if scene.found.of("pattern")]

@@ -24,6 +24,7 @@ from stillhouse.hosting import Host
 from stillhouse.store.access import tokens
 from stillhouse.store.records import utc_now
 from stillhouse.text.words import stems
+from stillhouse_api.completions.footer import without_footer
 
 OF_EACH = 40
 # Generous to Open WebUI, whose model may decline in any words.
@@ -145,7 +146,7 @@ def main():
         served = stack.enter_context(running(Host(home, {}, print, utc_now)))
 
         def ask_ours(messages):
-            return completion(f"{served}/v1", tokens(home, {})["chat"], "stillhouse-private", messages)
+            return without_footer(completion(f"{served}/v1", tokens(home, {})["chat"], "stillhouse-private", messages))
 
         mark("Stillhouse", items, ask_ours, folder / "ours.jsonl")
 

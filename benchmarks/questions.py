@@ -77,7 +77,7 @@ def completion(url, token, model, messages):
     body = {"model": model, "messages": messages, "max_tokens": 1024, "temperature": 0}
     headers = {"Authorization": f"Bearer {token}"}
     reply = httpx.post(f"{url}/chat/completions", json=body, headers=headers, timeout=3600, trust_env=False)
-    return without_footer(reply.raise_for_status().json()["choices"][0]["message"]["content"])
+    return reply.raise_for_status().json()["choices"][0]["message"]["content"]
 
 
 def mark_prompts(items, ask, chat, log):
@@ -88,7 +88,7 @@ def mark_prompts(items, ask, chat, log):
         started = time.perf_counter()
         answer = ask(item)
         seconds.append(time.perf_counter() - started)
-        prompt = "\n".join(map(prompt_of, chat.chats)) or answer  # Code may give the whole answer.
+        prompt = "\n".join(map(prompt_of, chat.chats)) or without_footer(answer)  # Code may give the whole answer.
         found.append(has_the_evidence(item, prompt))
         new = [it["content"] for call in chat.chats for it in call["messages"] if it["role"] != "system"]
         sizes.append(sum(len(tokenizer.encode(text).ids) + 5 for text in new))  # A turn's own marks take five.
@@ -109,7 +109,7 @@ def mark_answers(title, items, ask, path):
     for item, (answer, _) in zip(items.values(), given, strict=True):
         is_a_table = any(name.endswith(".csv") for name in item["evidence"])
         if item["evidence"]:
-            marks.append(is_right(item, answer, is_a_table))
+            marks.append(is_right(item, without_footer(answer), is_a_table))
         else:
             print(f"To be read, since no note answers it: {item['question']!r}: {answer!r}")
     median = statistics.median(seconds for _, seconds in given)

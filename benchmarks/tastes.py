@@ -104,7 +104,7 @@ def accepted(name, arm, posts, model, embed):
             learn(life.api, owner, NIGHTS[arm])
         if arm == "complaints":
             said = "\n".join(f"- {reason}" for reason in owner.reasons[-LAST_COMPLAINTS:])
-            model.extra = f"Your owner refused earlier drafts, and said:\n{said}"
+            model.first_drafts, model.extra = False, f"Your owner refused earlier drafts, and said:\n{said}"
         life.clock.advance(days=1)
         drafts = list(drafts_for(life, iter(posts[1::2]), JUDGED))
     return [[draft["text"], not owner.faults(draft["text"], draft["target"]["author"])] for draft in drafts]

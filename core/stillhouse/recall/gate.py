@@ -26,6 +26,7 @@ BARS = {
     "excerpt": Bar(0, 0.3),
     "subject": Bar(0.35, 0.75),
     "pattern": Bar(0.03, 0.5),
+    "pattern for a post": Bar(0.3, 0.5),  # A long text is a little like everything, and the model uses all it sees.
     "message": Bar(0.03, 0.5),
     "rule": Bar(0.3, 0.5),
     "case": Bar(0.38, 1.1),  # Words alone are never enough for these two: "cancel my card" is not "cancel my flight".

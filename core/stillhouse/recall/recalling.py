@@ -40,6 +40,7 @@ EVERY_KIND: tuple[Kind, ...] = ("excerpt", "pattern", "skill", "case", "message"
 
 EMBED_SECONDS = 10.0
 MOST_PASSED_OVER = 5
+TERMS_OF_A_QUESTION = 15
 
 _LOOKING_BACK = stems(" ".join([*english.LOOKING_BACK, *english.LATELY]))
 
@@ -134,11 +135,13 @@ class Recall:
             numbers = [memory.patterns.number_of(hit.id) for hit in hits]
             cosines = {} if vector is None else index.nearest(vector, most, numbers)
         index.report()
+        is_a_post = self.reader is Reader.PUBLIC and len(query.subject) > TERMS_OF_A_QUESTION
+        bar = "pattern for a post" if is_a_post else "pattern"
         weighed: list[Evidence | Weighed] = []
         for hit, number in zip(hits, numbers, strict=True):
             # A long post has many words, and a short lesson few. Either may hold most of the other's.
             share = max(share_of_words(query.own_words, hit.text), share_of_words(hit.text, text))
-            why = why_chosen("pattern", self.vectors.likeness_of_answer(cosines.get(number, -1)), share)
+            why = why_chosen(bar, self.vectors.likeness_of_answer(cosines.get(number, -1)), share)
             if why and only_restates(memory, hit, [item.node for item in excerpts]):
                 weighed.append(Weighed(kind="pattern", id=hit.id, why="it restates a note that is shown"))
             else:
