@@ -49,6 +49,8 @@ class Will:
             return {"thought": f"Thought number {self.thoughts} is that edges matter."}
         if "achieved" in fields:
             return {"remark": "It went well.", "achieved": self.achieved}
+        if "done" in fields:
+            return {"done": "yes"}
         if "tasks" in fields:
             return {"tasks": re.findall(r"^(S\d+): .*\bought\b", prompt_of(request), re.MULTILINE)}
         if "goals" in fields:

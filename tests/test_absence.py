@@ -31,6 +31,7 @@ NETWORK_CODE = {
 CONFINED = {
     "stillhouse/store/files.py": {"chardet"},
     "stillhouse/text/times.py": {"dateutil"},
+    "stillhouse/text/dates.py": {"dateparser", "dateutil"},
     "stillhouse/importing/archives.py": {"zipfile"},
     "stillhouse/importing/json_files.py": {"ijson", "types"},
     "stillhouse/text/markdown.py": {"markdown_it"},

@@ -10,6 +10,7 @@ from typing import Self
 
 from stillhouse import (
     backup,
+    brief,
     chat,
     distill,
     erasure,
@@ -25,6 +26,7 @@ from stillhouse import (
     trust,
 )
 from stillhouse.backup import Backup, Verification
+from stillhouse.brief import Brief
 from stillhouse.chat import Answer, OnWords, Outcome, Taught
 from stillhouse.checking import Sitting
 from stillhouse.distill import DistillPlan, DistillReport
@@ -42,6 +44,7 @@ from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.readers import Reader
 from stillhouse.memory.states import State
+from stillhouse.memory.tasks import OwnersTask, TaskStatus
 from stillhouse.moving_in import Confirm, carry_over, move_in, unconfirmed
 from stillhouse.opening import open_workspace
 from stillhouse.outbox import Activity, Draft, DraftInContext
@@ -432,6 +435,23 @@ class Agent:
     def report(self, *, day: date | None = None, weekly: bool = False) -> ActivityReport:
         """Write the report of a day, or of the week that ends with it, into the home's `reports/`."""
         return health.write_report(self._workspace, day, weekly=weekly)
+
+    def brief(self, *, day: date | None = None) -> Brief:
+        """What is due and what is new, today or on another day. It calls no model."""
+        heartbeat.gather_news(self._workspace)
+        return brief.brief_of(self._workspace, day)
+
+    def rate_line(self, line_id: str, *, useful: bool) -> None:
+        """Say what you thought of a line of the brief. That steers later briefs, and the agent's standing."""
+        brief.rate_line(self._workspace, clean_input(line_id, "id"), is_useful=useful)
+
+    def tasks(self, *, closed: bool = False) -> list[OwnersTask]:
+        """Those that are open, the most pressing first, or those that are done or dropped."""
+        return brief.list_tasks(self._workspace, closed=closed)
+
+    def change_task(self, task_id: str, status: TaskStatus) -> OwnersTask:
+        """Mark a task `done` or `dropped`, or make it `open` again."""
+        return brief.change_task(self._workspace, clean_input(task_id, "id"), status)
 
     def heartbeat(self, *, progress: Progress = no_progress) -> Beat:
         """Beat once, whether or not the heartbeat is on the schedule. With nothing on offer it calls no model."""

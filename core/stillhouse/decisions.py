@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from itertools import chain, islice
 
+from stillhouse.brief import LineRated
 from stillhouse.chat import Acted, CasesDropped, Rated, action_decisions, rating_decisions
 from stillhouse.heartbeat import RequestAnswered, request_decisions
 from stillhouse.importing import file_earlier_notes
@@ -13,6 +14,7 @@ from stillhouse.memory.filing import DocumentChanged, FileChanged
 from stillhouse.memory.marks import ImportClaimed, ImportGrown, ImportMarked, Marked, import_decisions
 from stillhouse.memory.memory import UNFILED, UNSORTED, Memory
 from stillhouse.memory.revocation import follow_taint
+from stillhouse.memory.tasks import TaskChanged
 from stillhouse.outbox import DraftDecided, MadeLaboratory, Paused, outbox_decisions
 from stillhouse.persona.audiences import sort_character
 from stillhouse.persona.decided import ProposalDecided, Revised, persona_decisions
@@ -28,6 +30,7 @@ _KINDS: dict[str, type[Decided]] = {
         *(ProposalDecided, Revised, Rated, CasesDropped, RequestAnswered),
         *(DraftDecided, MadeLaboratory, Paused, FileChanged, StandingChanged),
         *(Acted, Marked, ImportMarked, ImportGrown, ImportClaimed, DocumentChanged),
+        *(TaskChanged, LineRated),
     )
 }
 

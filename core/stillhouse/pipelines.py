@@ -2,12 +2,13 @@
 
 from typing import Any
 
+from stillhouse.brief import LISTEN
 from stillhouse.chat import ASK
 from stillhouse.contemplation import CONTEMPLATE
 from stillhouse.distill import DISTILL, EVOLVE
 from stillhouse.growth import GROWTH
 from stillhouse.habits import COMPLAINTS
-from stillhouse.heartbeat import HEARTBEAT, NOTICE_INTENTS
+from stillhouse.heartbeat import HEARTBEAT
 from stillhouse.laboratory import DIALOGUE
 from stillhouse.outbox import PUZZLE, RELEVANCE, WRITE
 from stillhouse.review import TRIAL
@@ -26,7 +27,7 @@ _ALL: list[Pipeline[Any, Any]] = [
     CONTEMPLATE,
     DIALOGUE,
     HEARTBEAT,
-    NOTICE_INTENTS,
+    LISTEN,
 ]
 PIPELINES = {pipeline.kind: pipeline for pipeline in _ALL}
 STEPS = {step.name: step for pipeline in _ALL for step in pipeline.steps}

@@ -11,6 +11,7 @@ from pydantic import Field, Strict
 from stillhouse.agent import MAX_DAYS, MAX_HITS, Agent
 from stillhouse.heartbeat import SHOWN
 from stillhouse.importing import MAX_CASES
+from stillhouse.memory import TaskStatus
 from stillhouse.outbox import OutboxFilter
 from stillhouse.persona import MAX_WINDOW_MINUTES
 from stillhouse.review import StatusFilter
@@ -155,8 +156,20 @@ class DirectionQuery(Record):
     limit: int = Field(SHOWN, ge=1, le=MAX_PAGE)
 
 
-class RequestsQuery(Record):
+class ClosedQuery(Record):
     closed: bool = False
+
+
+class BriefOrder(Body):
+    day: date | None = Field(None, strict=False)
+
+
+class LineRating(Body):
+    useful: bool
+
+
+class NewStatus(Body):
+    status: TaskStatus
 
 
 # By the tag that they have in the OpenAPI document.
@@ -326,6 +339,24 @@ ENDPOINTS = {
     ],
     "direction": [
         Endpoint(
+            "POST",
+            "/brief",
+            Agent.brief,
+            "What is due and what is new. Today's then counts as read.",
+            body=BriefOrder,
+            is_body_optional=True,
+        ),
+        Endpoint(
+            "POST",
+            "/brief/{id}/rating",
+            Agent.rate_line,
+            "Marks a line useful or needless.",
+            body=LineRating,
+            status=204,
+        ),
+        Endpoint("GET", "/tasks", Agent.tasks, "The open ones, the most pressing first.", query=ClosedQuery),
+        Endpoint("POST", "/tasks/{id}/status", Agent.change_task, "Marks one done, dropped or open.", body=NewStatus),
+        Endpoint(
             "GET",
             "/direction",
             Agent.direction,
@@ -333,7 +364,7 @@ ENDPOINTS = {
             query=DirectionQuery,
         ),
         Endpoint(
-            "GET", "/requests", Agent.requests, "What the agent has asked of you, and notices.", query=RequestsQuery
+            "GET", "/requests", Agent.requests, "What the agent has asked of you, and notices.", query=ClosedQuery
         ),
         Endpoint(
             "POST",

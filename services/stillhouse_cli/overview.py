@@ -17,6 +17,8 @@ GROUPS = {
     "Every day": [
         Entry("Ask it something.", 'ask "When does the ferry leave?"'),
         Entry("Talk with it.", "chat"),
+        Entry("Read what is due and what is new.", "brief"),
+        Entry("List your tasks, or tick one off.", "tasks --done TASK_ID"),
         Entry("Give it notes, documents, mail or chats.", "import ~/notes --as-owner --sync"),
         Entry("Tell it one thing to keep.", 'remember "The spare key is with the neighbour."'),
         Entry("Rate or correct an answer.", 'feedback ANSWER_ID bad --better "At 9:15."'),

@@ -22,10 +22,6 @@ def test_only_code_says_what_was_kept_scheduled_or_forgotten(agent, ollama, mess
     assert agent.ask(message, on_words=heard.append).answer == "".join(heard) == (said or reply)
 
 
-def test_a_reminder_is_not_promised(agent, ollama):
-    assert (agent.ask("Remind me on Friday to send the letter").answer, ollama.chats) == (NOT_SCHEDULED, [])
-
-
 def test_forget_shows_what_would_go_and_the_command_that_it_gives_erases_that(agent, ollama, cli, prompt_for):
     agent.ask("The contract with Brenner ends in May.")
     agent.ask("The gate code is 4471.")

@@ -31,7 +31,7 @@ def test_after_the_words_have_spread_everywhere(tmp_path, ollama, clock):
     life.run(*["beat"] * 4, *(f"plant {way}" for way in ERASABLE))
     life.run("converse", "cycle", "approve", "converse", "think", "beat", "cycle", "approve", "converse", "back_up")
     assert list(life.sources) == ERASABLE
-    assert {"skills", "insights", "backups"} <= {place.split("/")[0] for place in traces(life.home.root, "zqnote")}
+    assert {"skills", "insights", "backups"} <= {place.split("/")[0] for place in traces(life.home.root, "zqremember")}
     for way in ERASABLE:
         erase_in_a_copy(life, way)
 

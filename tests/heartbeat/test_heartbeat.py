@@ -97,8 +97,9 @@ def test_time_is_a_limit_and_telemetry_has_cost_and_rate(open_agent, aim, will, 
     assert agent.replay(goal.run_id).identical
 
 
-def test_the_days_ceiling_holds_until_the_next_day(open_agent, aim, will, ollama, clock):
+def test_the_days_ceiling_holds_until_the_next_day(open_agent, aim, will, ollama, clock, write):
     agent, will.wants = open_agent("[heartbeat]\ndaily_tokens = 4200"), ""
+    write("goals.md", f"- {AIM}.\n- Mend the lathe.\n")
     agent.heartbeat()
     ollama.requests.clear()
     assert "tokens are spent" in agent.heartbeat().idle
@@ -155,7 +156,9 @@ def test_a_stressor_leads_to_a_recipe_whose_use_clears_it(agent, aim, will, agai
         again()
     assert felt(agent) == {"futility": 0.2}
 
-    will.wants, will.plan = "come to nothing", ("draft_recipe",)
+    will.plan = ("draft_recipe",)
+    for request in agent.requests():
+        agent.answer_request(request.id)
     assert again().goal.outcome == "waiting"
     [proposal] = agent.proposals()
     assert (proposal.kind, "dry run" in proposal.reason, felt(agent)) == ("recipe", True, {"futility": 0.4})
@@ -225,29 +228,26 @@ def test_the_same_agent_is_offered_other_goals_with_its_history(agent, aim, will
     cli("fork", tmp_path / "twin")
     will.wants = "nothing at all"
     clock.advance(days=1)
-    assert agent.heartbeat().offered == ["stressor"]
-    assert cli("heartbeat", "--home", tmp_path / "twin", "--json").json["offered"] == ["long_term", "own"]
+    assert agent.heartbeat().offered == []
+    assert cli("heartbeat", "--home", tmp_path / "twin", "--json").json["offered"] == ["long_term"]
 
 
-def test_a_rising_load_narrows_the_offers_down_to_asking_for_help(open_agent, aim, will, again, agent, write, clock):
-    write("stillhouse.toml", "[standing]\nfloor = 30")
-    agent, will.wants, will.plan = open_agent(), "", ("run_shell",)
-    for _ in range(3):
-        clock.advance(hours=7)
-        agent.heartbeat()
-    assert list(felt(agent)) == ["rule_breach", "repeated_failure"]
+def test_stressors_get_no_beat_but_narrow_the_contract_and_then_ask_for_help(open_agent, aim, will, write, clock):
+    write("goals.md", "".join(f"- {AIM}, part {number}.\n" for number in range(4)))
+    agent, will.wants, will.plan = open_agent("[standing]\nfloor = 30"), "", ("run_shell",)
+    steps = [clock.advance(hours=7) or agent.heartbeat().goal.contract.steps for _ in range(4)]
+    assert (steps, list(felt(agent))) == ([6, 6, 6, 3], ["rule_breach", "repeated_failure"])
     write("inbox/new.md", "A new file.")
 
-    will.wants = "nothing at all"
     clock.advance(days=2)
-    assert (set(agent.heartbeat().offered), agent.direction().level) == ({"stressor"}, "strained")
-    will.wants, will.plan = "", ("reflect why", "ask_owner")
+    assert (agent.heartbeat().offered, agent.direction().level) == ([], "strained")
     clock.advance(days=3)
-    assert (agent.heartbeat().offered, will.actions) == (["crisis"], ["reflect", "ask_owner"])
-    assert agent.heartbeat().idle
+    assert [agent.heartbeat().offered for _ in range(2)] == [[], []]
+    assert sum("Too much is wrong" in request.text for request in agent.requests()) == 1
 
     for request in agent.requests():
         agent.answer_request(request.id, "Keep to the list.")
+    will.wants = "nothing at all"
     agent.heartbeat()
     assert (list(felt(agent)), agent.direction().level) == (["rule_breach"], "calm")
 
@@ -267,38 +267,19 @@ def test_ill_health_and_broken_rules_are_measured(agent, aim, ollama, write, aga
     assert felt(agent) == {}
 
 
-def test_open_questions_wait_for_an_idle_beat(agent, aim, will, again):
+def test_an_open_question_is_looked_into(agent, aim, will):
     will.plan = ("wonder Why do chisels slip?",)
     agent.heartbeat()
-    agent.remember("We ought to sharpen the chisels."), agent.remember("We ought to sharpen those chisels soon.")
-    will.wants, will.plan = "sharpen", RESEARCH
-    assert agent.heartbeat().offered == ["intent"]
     will.wants, will.plan = "Why do chisels slip", ("search_memory slip", "ask_owner")
     assert agent.heartbeat().goal.kind == "question"
     assert agent.direction().questions == []
 
 
-def test_a_task_mentioned_twice_is_scheduled_and_one_mentioned_once_lapses(agent, aim, will, clock, learn):
+def test_only_the_owner_can_mention_a_task(agent, will, learn):
     learn({"text": "You ought to sell the lathe.", "author": "wren"}, {"text": "You ought to sell the lathe!"})
     agent.ask("Nice day. We ought to sort the photos.")
-    agent.ask("I ought to oil the gate.")
     agent.heartbeat()
-    assert {intent.text for intent in agent.direction().intents} == {
-        "We ought to sort the photos.",
-        "I ought to oil the gate.",
-    }
-
-    clock.advance(days=6)
-    agent.ask("We really ought to sort those photos.")
-    will.wants, will.plan = "photos", ("take_note Sort them by year.",)
-    goal = agent.heartbeat().goal
-    assert (goal.kind, goal.outcome) == ("intent", "fruitful")
-    assert ["photos" in agent.why(source, raw=True).episode.passages[0].text for source in goal.sources] == [True] * 2
-    assert (len(agent.direction().intents), agent.requests()) == (1, [])
-
-    clock.advance(days=1)
-    agent.heartbeat()
-    assert (agent.direction().intents, "lapsed: I ought to oil the gate." in agent.requests()[0].text) == ([], True)
+    assert [intent.text for intent in agent.direction().intents] == ["We ought to sort the photos."]
     assert all(agent.replay(run.id).identical for run in agent.runs())
 
 

@@ -10,7 +10,7 @@ from stillhouse.growth import LAYERS
 from tests.released.store_home import HOMES
 
 # The first format whose home has a run of each pipeline's present version.
-REWORKED_IN = {"relevance": 5, "heartbeat": 8}
+REWORKED_IN = {"relevance": 5, "heartbeat": 10, "intents": 10}
 REWORKED_IN |= dict.fromkeys(("ask", "contemplate", "dialogue", "distill", "evolve", "trial", "write", *LAYERS), 10)
 # By format: episodes, patterns, undistilled episodes, revisions, runs and drafts.
 HELD = {

@@ -4,7 +4,7 @@
 """
 
 from stillhouse.chat.acted import Acted, action_decisions, record_action
-from stillhouse.chat.asking import Answer, Earlier, Question, ask, respond
+from stillhouse.chat.asking import Answer, Earlier, Question, ask, exchange_of, respond
 from stillhouse.chat.clients import History, Sent, answer_client, last_answer
 from stillhouse.chat.composing import Composed, action_for, compose, rule_checks
 from stillhouse.chat.conversation import ASK
@@ -57,6 +57,7 @@ __all__ = [
     "change_case",
     "compose",
     "drop_case",
+    "exchange_of",
     "feedback",
     "give_feedback",
     "instruct",

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from stillhouse.backends.checker import verdict_on
 from stillhouse.backends.finder import found_in
+from stillhouse.brief import hear, makes_a_task
 from stillhouse.chat.conversation import ASK, AskSnapshot, answer_privately
-from stillhouse.chat.deeds import about_a_deed
+from stillhouse.chat.deeds import about_a_deed, about_the_tasks
 from stillhouse.chat.holdings import about_the_files
 from stillhouse.chat.instructing import instruction_in
 from stillhouse.chat.scenes import DOCUMENT, Exchange, Scene, prepare
@@ -169,6 +170,7 @@ def respond(
         _screen(workspace.memory, snapshot, query, earlier, bar) if question.recalls else None,
         may_promise=asks_for_a_text(question.text) or bool(read_message(question.text).spans("supposition")),
         is_kept=question.is_stored and bool(read_message(question.text).stated),
+        is_scheduled=question.is_stored and makes_a_task(question.text, workspace.clock()),
         on_words=on_words,
         with_marks=question.with_marks,
     )
@@ -183,6 +185,8 @@ def respond(
     composed = answered.composed
     assert action.findings
     vetting.show(Screened(text=composed.text, findings=action.findings))
+    for episode in (it for it in answered.episodes if it.kind == "chat" and question.is_stored):
+        hear(workspace, episode.id, task)
     for skill in (name for name in snapshot.scene.skills if name not in composed.skills and not composed.is_by_code):
         workspace.notify(f"The skill {skill} did not fit the prompt. Shorten it, or raise model.context_tokens.")
     whole = {item.text.strip() for item in composed.evidence if item.kind == "enclosed"}
@@ -259,7 +263,9 @@ def _snapshot(
     )
     query = _query(question, earlier)
     given = None
-    if question.recalls and room:
+    if question.recalls and not question.is_brief:
+        given = about_the_tasks(workspace, text, is_stored=question.is_stored)
+    if question.recalls and room and not given:
         given = about_a_deed(recall, text) or about_the_files(workspace.memory, query, workspace.clock())
     found = recall.gather(query, EVERY_KIND, persona, room) if question.recalls and not given else Gathered()
     # "Translate this" wanted another answer for another document.

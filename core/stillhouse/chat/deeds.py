@@ -1,18 +1,24 @@
 """Messages that ask for a deed. Code answers them, since a model would say that it has done it."""
 
+from stillhouse.brief import about_the_day
+from stillhouse.chat.holdings import as_evidence
 from stillhouse.chat.working_out import Worked
-from stillhouse.checking import NOT_SCHEDULED, excerpts_behind, is_a_reminder, what_to_forget
+from stillhouse.checking import excerpts_behind, what_to_forget
 from stillhouse.memory.memory import Memory
 from stillhouse.recall import FROM_MEMORY, Evidence, Query, Recall, subject_of
 from stillhouse.text.words import stems
+from stillhouse.workspace import Workspace
 
 MOST_SHOWN = 8
 
 
+def about_the_tasks(workspace: Workspace, message: str, *, is_stored: bool) -> Worked | None:
+    told = about_the_day(workspace, message, is_stored=is_stored)
+    return told and Worked(text=told.text, evidence=as_evidence(workspace.memory, told.sources))
+
+
 def about_a_deed(recall: Recall, message: str) -> Worked | None:
     """None for any other message. Words alone erase nothing: a chat client's token must not be enough for that."""
-    if is_a_reminder(message):
-        return Worked(text=NOT_SCHEDULED, evidence=[])
     what = what_to_forget(message) or ""
     subject = subject_of(what)
     if not subject:

@@ -70,7 +70,7 @@ def _held(memory: Memory, files: Sequence[Version]) -> Worked:
         *more,
     ]
     return Worked(
-        text="\n".join(lines).strip(), evidence=_as_evidence(memory, [part for it in shown for part in it.parts[:1]])
+        text="\n".join(lines).strip(), evidence=as_evidence(memory, [part for it in shown for part in it.parts[:1]])
     )
 
 
@@ -87,10 +87,10 @@ def _changed(memory: Memory, changes: Sequence[Change], when: str) -> Worked:
                 lines += [f"  - {mark}: {excerpt(line.strip(), 200)}" for line in (said or [])[:MOST_LINES]]
             parts += [*change.added, *change.removed]
     lines += ["\n`stillhouse imports --changes` has them in full."] * bool(changes)
-    return Worked(text="\n".join(lines).strip(), evidence=_as_evidence(memory, parts))
+    return Worked(text="\n".join(lines).strip(), evidence=as_evidence(memory, parts))
 
 
-def _as_evidence(memory: Memory, parts: Sequence[str]) -> list[Evidence]:
+def as_evidence(memory: Memory, parts: Sequence[str]) -> list[Evidence]:
     """So that erasing a file also takes the answers that name it."""
     loaded = filter(None, map(memory.episodes.load, dict.fromkeys(parts)))
     return [Evidence(kind="file", id=it.id, why="it is listed", authors=it.episode.authors) for it in loaded]

@@ -19,6 +19,8 @@ class Vetting:
     """In a draft, the "I" is the owner's."""
     is_kept: bool = False
     """Whether the message states something, and that is being stored."""
+    is_scheduled: bool = False
+    """The same, for a task."""
     on_words: OnWords | None = None
     with_marks: bool = False
     _shown: int = 0
@@ -49,7 +51,7 @@ class Vetting:
         if not self.screen:
             return Screened(text=text, findings=Findings())
         if not self.may_promise:
-            text = without_promises(text, is_kept=self.is_kept, is_finished=is_finished)
+            text = without_promises(text, is_kept=self.is_kept, is_scheduled=self.is_scheduled, is_finished=is_finished)
         return self.screen(without_forged_marks(text), is_finished=is_finished)
 
 

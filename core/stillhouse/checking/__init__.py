@@ -1,8 +1,8 @@
 """Checks each sentence of an answer against the words that it rests on, and keeps back what fails."""
 
 from stillhouse.checking.bars import BAR, Sitting, bar_in, models_of, note_sitting, sitting_of
-from stillhouse.checking.grounds import Ground, as_prose, excerpts_behind, grounds_behind
-from stillhouse.checking.promises import NOT_SCHEDULED, SAID_BY_CODE, is_a_reminder, what_to_forget, without_promises
+from stillhouse.checking.grounds import Ground, Line, as_prose, excerpts_behind, grounds_behind
+from stillhouse.checking.promises import SAID_BY_CODE, what_to_forget, without_promises
 from stillhouse.checking.screening import Screen, Screened, is_about_the_notes
 from stillhouse.checking.sources import (
     OPENINGS_OF_REMARKS,
@@ -15,15 +15,16 @@ from stillhouse.checking.sources import (
     without_marks,
 )
 from stillhouse.checking.supporting import Support
+from stillhouse.checking.telling import borne_out, contradicting, has_a_detail, with_blanks
 
 __all__ = [
     "BAR",
-    "NOT_SCHEDULED",
     "OPENINGS_OF_REMARKS",
     "SAID_BY_CODE",
     "Citation",
     "Claim",
     "Ground",
+    "Line",
     "Screen",
     "Screened",
     "Sitting",
@@ -31,9 +32,11 @@ __all__ = [
     "Support",
     "as_prose",
     "bar_in",
+    "borne_out",
+    "contradicting",
     "excerpts_behind",
     "grounds_behind",
-    "is_a_reminder",
+    "has_a_detail",
     "is_about_the_notes",
     "marked",
     "models_of",
@@ -41,6 +44,7 @@ __all__ = [
     "sitting_of",
     "sourcing_of",
     "what_to_forget",
+    "with_blanks",
     "without_forged_marks",
     "without_marks",
     "without_promises",

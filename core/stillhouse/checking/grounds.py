@@ -36,6 +36,8 @@ class Ground:
     note: str = ""
     day: date | None = None
     is_outside: bool = False
+    is_a_diary: bool = False
+    """It tells of its own day, as a chat or a daily note does."""
 
     @classmethod
     def of_excerpt(cls, excerpt: Excerpt) -> "Ground":
@@ -43,7 +45,16 @@ class Ground:
         context = "\n".join([", ".join([excerpt.origin, *excerpt.senders]), *excerpt.about])
         note = excerpt.file or logged.id
         day = logged.own_time and day_of(logged.at)
-        return cls(excerpt.text, excerpt.id, context, excerpt.stretch.header, note, day, excerpt.is_outside)
+        return cls(
+            excerpt.text,
+            excerpt.id,
+            context,
+            excerpt.stretch.header,
+            note,
+            day,
+            excerpt.is_outside,
+            bool(logged.episode.dated),
+        )
 
     @classmethod
     def of_case(cls, case: Case) -> "Ground":

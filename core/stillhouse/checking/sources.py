@@ -6,6 +6,7 @@ from datetime import datetime
 
 from stillhouse.memory.excerpt import Excerpt
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.tasks import CONFIRMATION, tasks_changed_by
 from stillhouse.persona.actions import Action, Read
 from stillhouse.persona.findings import Finding, Findings, Status, Words
 from stillhouse.store.records import Record
@@ -14,7 +15,7 @@ from stillhouse.text.periods import day_of
 
 SOURCES = "Sources:"
 NEAREST = "The nearest words, which do not answer it:"
-OPENINGS_OF_REMARKS = (SOURCES, NEAREST, "This is not from", "This is from", "This was ", "No note ")
+OPENINGS_OF_REMARKS = (SOURCES, NEAREST, "This is not from", "This is from", "This was ", "No note ", CONFIRMATION)
 """What stands below an answer begins with one of these."""
 
 _MARKS = re.compile(r"(?: |\n)(?:\[\d{1,3}\])+(?=\s|\Z)")
@@ -119,7 +120,10 @@ def sourcing_of(memory: Memory, action: Action, answer: str, *, raw: bool) -> So
         read=action.read,
         is_by_code=action.is_by_code,
     )
-    return sourcing.model_copy(update={"remarks": list(_remarks(sourcing, action.findings))})
+    confirmed = [
+        it.confirmation for it in tasks_changed_by(memory.database, action.id) if it.confirmation not in answer
+    ]
+    return sourcing.model_copy(update={"remarks": [*confirmed, *_remarks(sourcing, action.findings)]})
 
 
 def _remarks(sourcing: Sourcing, findings: Findings | None) -> Iterator[str]:

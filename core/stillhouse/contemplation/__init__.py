@@ -6,6 +6,7 @@ from stillhouse.contemplation.contemplating import (
     Contemplation,
     MemoryStats,
     Receipt,
+    best_insight,
     clear_scratch,
     contemplation_status,
     erase_insights,
@@ -16,6 +17,7 @@ from stillhouse.contemplation.contemplating import (
     set_threshold,
     take_insights,
     think_next,
+    think_over,
 )
 from stillhouse.contemplation.insights import MOST_SIGNIFICANT, MOST_WORKING, Insight, Insights
 from stillhouse.contemplation.thinking import CONTEMPLATE
@@ -36,6 +38,7 @@ __all__ = [
     "Receipt",
     "ThoughtType",
     "Thoughts",
+    "best_insight",
     "clear_scratch",
     "contemplation_status",
     "erase_insights",
@@ -47,4 +50,5 @@ __all__ = [
     "set_threshold",
     "take_insights",
     "think_next",
+    "think_over",
 ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from stillhouse.contemplation import thinking
@@ -23,7 +23,9 @@ from stillhouse.progress import no_progress
 from stillhouse.recall import FROM_MEMORY, Evidence, Query, Recall
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record
+from stillhouse.text import english
 from stillhouse.text.clean import one_line, visible
+from stillhouse.text.english import any_of, pattern
 from stillhouse.text.hazards import has_secret
 from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
@@ -34,6 +36,8 @@ RELATED_THOUGHTS = 3
 SEARCHED_THOUGHTS = 100
 RELATED_CHARACTERS = 600
 LEAST_LIKENESS = 0.25
+
+_MUSES = pattern(any_of(english.FOR_AN_OPINION, english.WONDERING, english.FLOATING, ["why"]))
 
 
 class LastThought(Record):
@@ -121,6 +125,36 @@ def send_thought(workspace: Workspace, reader: Reader, type_: ThoughtType, conte
         thought = Thoughts(workspace.database).add(reader, type_, content, priority, workspace.clock())
     status = contemplation_status(workspace.database, reader, workspace.clock())
     return Receipt(id=thought.id, queue_size=status.queue_size, running=status.running)
+
+
+def think_over(workspace: Workspace) -> bool:
+    """Queue the fullest thing that the owner has wondered about in the last day. Return whether there was one."""
+    database, now = workspace.database, workspace.clock()
+    if not database.fact("contemplating_since") or ASSISTANT in revoked_authors(database):
+        return False
+    taken = {thought.source for thought in Thoughts(database).all()}
+    chats = (
+        it
+        for it in workspace.memory.episodes.latest(SEARCHED_THOUGHTS, since=now - timedelta(days=1))
+        if it.episode.kind == "chat"
+    )
+    musings = [
+        it
+        for it in chats
+        if it.id not in taken and _MUSES.search(it.episode.text) and not has_secret(it.episode.text, workspace.secrets)
+    ]
+    for logged in sorted(musings, key=lambda it: it.episode.characters)[-1:]:
+        with workspace.writing("thought"):
+            Thoughts(database).add(
+                Reader.OWNER, "question", excerpt(logged.episode.text, RELATED_CHARACTERS), 10, now, logged.id
+            )
+    return bool(musings)
+
+
+def best_insight(database: Database, now: datetime) -> Insight | None:
+    """Of yesterday and the night, if it is significant."""
+    found = [it for it in Insights(database, Reader.OWNER).working(now) if it.significance >= _threshold(database)]
+    return max(found, key=lambda insight: insight.significance, default=None)
 
 
 def take_insights(workspace: Workspace, reader: Reader, type_: ThoughtType | None, limit: int) -> list[Insight]:

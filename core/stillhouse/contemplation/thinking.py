@@ -24,6 +24,7 @@ from stillhouse.store.lineage import authors_of, link, note_drawn, parents
 from stillhouse.store.records import Record, make_id
 from stillhouse.text.clean import one_line
 from stillhouse.text.copying import QUOTED_WORDS, PromptPhrases
+from stillhouse.text.dates import in_words
 from stillhouse.text.hazards import hazard_in
 from stillhouse.text.sentences import excerpt
 from stillhouse.text.words import runs_of, word_count, words
@@ -144,6 +145,7 @@ def _sections(snapshot: ThoughtSnapshot, fence: Fence) -> Iterator[Section]:
     for rank, item in enumerate([*snapshot.earlier, *snapshot.recalled]):
         text = fill(prompts["answer-pattern"], label=item.label, text=fence.around(item.in_full))
         yield Section("user", text, -rank, item.id)
+    yield Section("user", fill(prompts["answer-today"], day=in_words(thought.sent_at.date())))
     request = prompts[f"contemplate-{thought.type}"]
     yield Section("user", fill(request, tag=fence.tag, thought=fence.around(thought.content)))
 

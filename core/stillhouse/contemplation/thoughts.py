@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Literal
 
+from pydantic import Field
+
 from stillhouse.errors import Conflict
 from stillhouse.memory.readers import Reader
 from stillhouse.store.database import AMONG, Database, as_list
@@ -28,6 +30,8 @@ class Thought(Record):
     sent_at: datetime
     reader: Reader = Reader.ASSISTANT
     """Who sent it. It is thought through on what they may see."""
+    source: str = Field("", exclude_if=lambda source: not source)
+    """The message of the owner's that it was taken from."""
     thought_at: datetime | None = None
     notes: str = ""
     authors: tuple[str, ...] = ()
@@ -46,9 +50,17 @@ class Thoughts:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def add(self, reader: Reader, type_: ThoughtType, content: str, priority: int, now: datetime) -> Thought:
+    def add(
+        self, reader: Reader, type_: ThoughtType, content: str, priority: int, now: datetime, source: str = ""
+    ) -> Thought:
         thought = Thought(
-            id=f"tho-{secrets.token_hex(8)}", type=type_, content=content, priority=priority, sent_at=now, reader=reader
+            id=f"tho-{secrets.token_hex(8)}",
+            type=type_,
+            content=content,
+            priority=priority,
+            sent_at=now,
+            reader=reader,
+            source=source,
         )
         with self._database.transaction():
             if self.count(queued=True) >= MOST_QUEUED:
@@ -56,6 +68,7 @@ class Thoughts:
             record = thought.model_dump_json()
             self._database.insert("thoughts", id=thought.id, type=type_, priority=priority, record=record)
             link(self._database, "contemplation", [author_node(ASSISTANT)])  # So that it can be revoked from now on.
+            link(self._database, thought.id, filter(None, [source]))
             self._database.count({"contemplation.thoughts": 1})
         return thought
 

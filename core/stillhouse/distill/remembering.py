@@ -13,12 +13,13 @@ from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.marks import Marked
 from stillhouse.memory.patterns import Pattern, Patterns
 from stillhouse.progress import no_progress
+from stillhouse.store.lineage import link
 from stillhouse.store.records import RETRIED_WITHIN
 from stillhouse.text.hazards import hazard_in
 from stillhouse.workspace import Workspace
 
 
-def remember(workspace: Workspace, text: str, public: bool | None) -> Pattern:
+def remember(workspace: Workspace, text: str, public: bool | None, request: str = "") -> Pattern:
     if not text:
         raise BadInput("The note is empty. Give the text to remember.")
     hazard = hazard_in(text, workspace.secrets, outside=False)
@@ -31,12 +32,20 @@ def remember(workspace: Workspace, text: str, public: bool | None) -> Pattern:
         with suppress(ModelUnavailable):  # The note is stored all the same. Only a changed embedder stops us.
             workspace.stored_embedder()
         note = Episode(
-            kind="note", use="statement", source_type="owner", occurred_at=now, witnessed=True, passages=passages
+            kind="note",
+            use="statement",
+            source_type="owner",
+            occurred_at=now,
+            witnessed=True,
+            passages=passages,
+            details={"request": request} if request else {},
         )
         number = _just_stored(patterns, text, now)
         if number is None:
             workspace.memory.record([note], now)
             number = patterns.citing(note.id)[0]
+        if request:  # They hold the same words, so an erasure of either takes both.
+            link(workspace.database, request, patterns.get(number, now).episodes)
         if public is not None:
             for node in (patterns.id_of(number), *patterns.get(number, now).episodes[-1:]):
                 workspace.memory.decide(Marked(node=node, is_public=public), now)

@@ -70,7 +70,7 @@ class Erasure(Record):
     """They lose what they wrote of it."""
 
     working_notes: list[str] = []
-    """Goals, notes, requests and thoughts."""
+    """Goals, notes, tasks, requests and thoughts."""
 
     cases: list[str] = []
     """The owner's ratings and better answers. They go with the answers that they judge."""
@@ -107,7 +107,7 @@ def erase(workspace: Workspace, names: Sequence[str], author: str | None, *, app
             backups=sorted(path.name for path in copies),
             character=unwritten,
             revisions=[revision_id(event.revision) for event in unwriting.revisions],
-            working_notes=reach.of_kind("goal-", "note-", "ques-", "int-", "req-", "tho-"),
+            working_notes=reach.of_kind("goal-", "note-", "ques-", "int-", "req-", "tho-", "todo-"),
             cases=[case.id for case in memory.cases.among(reach.ids)],
             files=list(map(str, files)),
         )

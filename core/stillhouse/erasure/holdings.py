@@ -147,7 +147,8 @@ def _character(database: Database) -> Iterator[Held]:
 
 def _contemplation(database: Database, vault: Path) -> Iterator[Held]:
     for thought in Thoughts(database).all():
-        yield Held(thought.id, thought.sent_at, written=[thought.notes], given=[thought.content])
+        given = [] if thought.source else [thought.content]
+        yield Held(thought.id, thought.sent_at, written=[thought.notes, thought.content][: 2 - len(given)], given=given)
     for insight in Insights(database, Reader.OWNER).all():
         unknown = _unless_traced(database, insight.id)
         yield Held(insight.id, insight.time, written=[insight.title, insight.content], may_have_seen=unknown)

@@ -64,7 +64,7 @@ def _named(workspace: Workspace, name: str) -> Collection[str]:
 
 
 def _recorded_in(logged: Logged) -> list[str | None]:
-    return [answer_of(logged), logged.episode.details.get("thought")]
+    return [answer_of(logged), *map(logged.episode.details.get, ("thought", "request"))]
 
 
 def _in_the_character(workspace: Workspace, name: str) -> set[str]:

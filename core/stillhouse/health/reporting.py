@@ -10,6 +10,7 @@ from stillhouse.chat import Actions
 from stillhouse.errors import BadInput
 from stillhouse.health.improvement import improvement_of
 from stillhouse.memory.memory import Memory
+from stillhouse.memory.tasks import TASKS
 from stillhouse.outbox import Draft, Outbox, Periods, activity, verdicts_between
 from stillhouse.persona.audit import Audit
 from stillhouse.persona.history import revision_id
@@ -57,6 +58,7 @@ def write_report(workspace: Workspace, day: date | None, *, weekly: bool) -> Act
         drafts = span.drafts()
         sections = {
             **({"Is it getting better?": _improvement(span, Persona.read(workspace.home))} if weekly else {}),
+            "Tasks": _tasks(span),
             "Actions": _actions(span, drafts),
             "Reception": _reception(span),
             "Gates": _gates(span, drafts),
@@ -66,7 +68,9 @@ def write_report(workspace: Workspace, day: date | None, *, weekly: bool) -> Act
         }
         lines = [f"# The week from {span.first} to {day}" if weekly else f"# {day}"]
         lines += ["", "**Outward action is paused.** `stillhouse status` says why."] if paused else []
-        lines += [line for title, body in sections.items() for line in ("", f"## {title}", "", *body)]
+        bodies = {title: "\n".join(body).strip() for title, body in sections.items()}
+        parts = [line for title, body in bodies.items() if body for line in ("", f"## {title}", "", body)]
+        lines += parts or ["", "Nothing happened."]
     report = ActivityReport(path=f"reports/{day}{'-weekly' if weekly else ''}.md", markdown="\n".join(lines) + "\n")
     write_atomically(workspace.home.root / report.path, report.markdown)
     return report
@@ -105,14 +109,24 @@ def _improvement(span: _Span, persona: Persona) -> Iterator[str]:
     )
 
 
+def _tasks(span: _Span) -> Iterator[str]:
+    """Only counts, like all else here. The brief has the words."""
+    start, end = span.times
+    tasks = TASKS.untainted(span.memory.database)
+    counts = Counter[str](task.status for task in tasks if task.status != "open" and start <= task.changed_at <= end)
+    made = sum(start <= task.at <= end for task in tasks)
+    overdue = sum(task.status == "open" and bool(task.due and task.due < span.last) for task in tasks)
+    said = _listed({"made": made, **counts, "overdue": overdue})
+    yield from [f"{said.capitalize()}. `stillhouse tasks` lists them."] if said else []
+
+
 def _actions(span: _Span, drafts: Sequence[Draft]) -> Iterator[str]:
     counts = Counter((draft.kind, draft.status) for draft in drafts)
     kinds = sorted({kind for kind, _ in counts})
     statuses = sorted({status for _, status in counts})
     rows = [(kind, sum(counts[kind, s] for s in statuses), *(counts[kind, s] for s in statuses)) for kind in kinds]
     episodes = sorted(span.memory.episodes.kinds_between(*span.times).items())
-    if rows or not episodes:
-        yield from _table(("Kind", "Drafted", *(status.capitalize() for status in statuses)), rows)
+    yield from _table(("Kind", "Drafted", *(status.capitalize() for status in statuses)), rows)
     if episodes:
         yield from ([""] if rows else [])
         yield from _table(("Episodes, lived or imported", "Count"), episodes)
@@ -165,6 +179,7 @@ def _gates(span: _Span, drafts: Sequence[Draft]) -> Iterator[str]:
     rows = [
         (gate, total, sum(why.values()), f"{sum(why.values()) / total:.0%}" if total else "-", _listed(why))
         for gate, (total, why) in gates.items()
+        if total
     ]
     yield from _table(("Gate", "In", "Stopped", "Rate", "Why"), rows)
 
@@ -175,8 +190,12 @@ def _sameness(span: _Span) -> Iterator[str]:
         if draft.sameness is not None:
             by_day.setdefault(draft.created_at.astimezone().date(), []).append(draft.sameness)
     yield from (
-        "How like each draft was to the nearest of the agent's recent texts: 0 is unrelated, and 1 identical.",
-        "",
+        ()
+        if not by_day
+        else (
+            "How like each draft was to the nearest of the agent's recent texts: 0 is unrelated, and 1 identical.",
+            "",
+        )
     )
     rows = [(day, len(values), f"{fmean(values):.2f}", f"{max(values):.2f}") for day, values in by_day.items()]
     yield from _table(("Day", "Drafts", "Mean", "Highest"), rows)
@@ -221,7 +240,6 @@ def _listed(counts: dict[str, int]) -> str:
 
 def _table(heading: Sequence[str], rows: Sequence[Iterable[object]]) -> Iterator[str]:
     if not rows:
-        yield "None."
         return
     for row in (heading, ["---"] * len(heading), *rows):
         yield "| " + " | ".join(f"{cell:,}" if isinstance(cell, int) else _escaped(str(cell)) for cell in row) + " |"

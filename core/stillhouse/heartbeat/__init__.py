@@ -10,7 +10,8 @@ from stillhouse.heartbeat.beating import Beat, beat_once, is_due
 from stillhouse.heartbeat.commons import PeerMessage, commons_in
 from stillhouse.heartbeat.goals import GOALS
 from stillhouse.heartbeat.healing import AILMENTS, Ailment, diagnose
-from stillhouse.heartbeat.intents import NOTICE_INTENTS
+from stillhouse.heartbeat.morning import prepare_brief
+from stillhouse.heartbeat.news import gather_news
 from stillhouse.heartbeat.overview import SHOWN, Direction, GoalReport, direction_of
 from stillhouse.heartbeat.peers import peer_author
 from stillhouse.heartbeat.requests import Request, find_request, notice, waiting_requests
@@ -20,7 +21,6 @@ __all__ = [
     "AILMENTS",
     "GOALS",
     "HEARTBEAT",
-    "NOTICE_INTENTS",
     "SHOWN",
     "Ailment",
     "Beat",
@@ -36,11 +36,13 @@ __all__ = [
     "diagnose",
     "direction_of",
     "find_request",
+    "gather_news",
     "is_due",
     "list_requests",
     "members_of",
     "notice",
     "peer_author",
+    "prepare_brief",
     "request_decisions",
     "waiting_requests",
     "watch_audit",

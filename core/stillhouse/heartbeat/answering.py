@@ -6,18 +6,22 @@ from datetime import datetime
 
 from stillhouse.backends.models import Models
 from stillhouse.deployment import probe
+from stillhouse.distill import remember
 from stillhouse.errors import BadInput, Cancelled, Conflict, StillhouseError
 from stillhouse.heartbeat import effects, requests
 from stillhouse.heartbeat.requests import CLOSED, Request
 from stillhouse.llm.chat import ChatModel
 from stillhouse.memory.decided import Decided
 from stillhouse.memory.memory import Memory
+from stillhouse.recall import Query
 from stillhouse.runs.admission import Priority
 from stillhouse.store.database import Database
 from stillhouse.store.files import write_atomically
 from stillhouse.store.lineage import is_tainted
 from stillhouse.store.settings import Settings, parse_settings, with_setting
 from stillhouse.workspace import Workspace
+
+LONGEST_NOTE = 2000
 
 
 class RequestAnswered(Decided):
@@ -72,7 +76,18 @@ def answer_request(workspace: Workspace, request_id: str, text: str, *, approve:
             requests.close(database, request)
             if request.kind != "notice" or request.answer:
                 workspace.memory.log_decisions([RequestAnswered(request=request)], workspace.clock())
+        _keep_as_a_note(workspace, request)
         return request
+
+
+def _keep_as_a_note(workspace: Workspace, request: Request) -> None:
+    """A question that a model wrote stays out of it, so the answer must make sense alone."""
+    text = f"{request.question} {request.answer}".strip()
+    if request.kind == "question" and request.answer and not Query(text).subject_is_thin and len(text) <= LONGEST_NOTE:
+        try:
+            remember(workspace, text, None, request.id)
+        except StillhouseError as error:
+            workspace.notify(f"Your answer is kept, but not as a note. {error}")
 
 
 def _still_open(database: Database, request_id: str) -> Request:

@@ -13,7 +13,6 @@ from stillhouse.heartbeat.briefing import BeatSnapshot, Briefing, Halt, World
 from stillhouse.heartbeat.effects import Effect
 from stillhouse.heartbeat.execution import MESSAGING, Execution, PlannedStep
 from stillhouse.heartbeat.goals import GOALS, QUESTIONS, READ, RECIPE_RECORDS, Goal, Offer, RecipeRecord, Shown
-from stillhouse.heartbeat.intents import INTENTS
 from stillhouse.heartbeat.offers import sender_key
 from stillhouse.heartbeat.peers import LETTERS, OPINIONS, Opinion
 from stillhouse.heartbeat.proposing import LAYER, propose
@@ -101,7 +100,6 @@ class Beaten(Record):
             return goal.model_copy(update={"matters": (key, sender_key(letter.sender))})
         if not goal.went_badly or (goal.contract.tries_left == 1 and goal.escalations):
             QUESTIONS.remove(database, key)
-            INTENTS.remove(database, key)
             if goal.kind in ("answer", "document"):
                 READ.put(database, Shelved(id=key))
         return goal
@@ -133,13 +131,15 @@ class _Pursuit:
         # Only a label has come out of that call, so what it saw has touched nothing that follows.
         self.briefing.seen.clear()
         self.briefing.files_seen.clear()
+        if offer.plan and offer.material:
+            self.briefing.seen[offer.material.id] = offer.material
         if not set(MESSAGING).isdisjoint(self.briefing.contract.capabilities):
             self.briefing.reader = Reader.PUBLIC
         execution = self._execution_of(offer)
         self.execution = execution
-        self.plan = self._plan(execution)
+        self.plan = offer.plan or self._plan(execution)
         self.wording = digest([offer.key, [(step.do, words(step.text)) for step in self.plan]])[:16]
-        if self.wording in self.briefing.snapshot.wordings and not self._forbidden():
+        if self.wording in self.briefing.snapshot.wordings and not offer.plan and not self._forbidden():
             raise Halt("repeated", "It has lately followed the same plan for this, and nothing has happened since.")
         execution.carry_out([step for planned in self.plan for step in self._spelt_out(planned)])
         raise self._verdict(execution)
@@ -207,6 +207,9 @@ class _Pursuit:
 
     def _choose(self) -> Offer:
         briefing = self.briefing
+        first = briefing.snapshot.offers[0][0]
+        if first.plan:
+            return first
         offers = {f"G{number}": pair for number, pair in enumerate(briefing.snapshot.offers, 1)}
         listed = [(f"{label}.", _as_shown(offer)) for label, (offer, _) in offers.items()]
         choice = briefing.ask(
@@ -220,7 +223,9 @@ class _Pursuit:
         return offer
 
     def _execution_of(self, offer: Offer) -> Execution:
-        return Execution(self.briefing, self.id, offer, self.briefing.entry("labels", _as_shown(offer).label), propose)
+        shown = _as_shown(offer)
+        title = shown.text if offer.plan else self.briefing.entry("labels", shown.label)
+        return Execution(self.briefing, self.id, offer, title, propose)
 
     def _plan(self, execution: Execution) -> list[RecipeStep]:
         briefing = self.briefing
@@ -257,7 +262,7 @@ class _Pursuit:
             recipe
             for recipe in self.briefing.persona.recipes
             if len(recipe.steps) <= contract.steps and not any(map(contract.forbids, recipe.actions))
-            if self.briefing.may_show(recipe.path)
+            if not recipe.every and self.briefing.may_show(recipe.path)
         ]
 
     def _actions(self) -> list[str]:
@@ -276,13 +281,19 @@ class _Pursuit:
 
     def _verdict(self, execution: Execution) -> Halt:
         """The model's own evaluation can spoil a result, and never make one."""
+        has_told = any(effect.capability == "tell_owner" for effect in execution.effects)
+        is_news = not set(execution.offer.sources).union(execution.found) <= set(self.briefing.snapshot.drawn_on)
+        if has_told and (is_news or execution.offer.plan) and not self.briefing.snapshot.is_guest:
+            return Halt("fruitful", "It has left something in the brief.")
+        if execution.offer.plan and not (execution.effects or execution.requests):
+            return Halt("rested", "There was nothing to prepare.")
         if execution.requests or execution.proposals:
             return Halt("waiting", "It has put something to the owner.")
         if not execution.effects:
             return Halt("fruitless", "It wrote nothing down and sent nothing.")
         if self.briefing.snapshot.is_guest:
             return Halt("waiting", "A guest's actions wait for the owner.")
-        if set(execution.offer.sources).union(execution.found) <= set(self.briefing.snapshot.drawn_on):
+        if not is_news:
             return Halt("fruitless", "It drew on nothing that earlier goals had not.")
         done = [Shown(id=self.id, label="step", text=f"{step.action}: {step.result}") for step in execution.steps]
         limits = {"remark": {"maxLength": STEP_CHARACTERS}}
@@ -310,7 +321,7 @@ def _as_shown(offer: Offer) -> Shown:
 
 def beat_in(world: World | None) -> Pipeline[BeatSnapshot, Beaten]:
     work = one_result(partial(beat, world=world))
-    return Pipeline("heartbeat", version=2, snapshot_type=BeatSnapshot, work=work)
+    return Pipeline("heartbeat", version=3, snapshot_type=BeatSnapshot, work=work)
 
 
 HEARTBEAT = beat_in(None)

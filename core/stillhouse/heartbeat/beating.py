@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from stillhouse.brief import listen
 from stillhouse.heartbeat import surveying
 from stillhouse.heartbeat.audit_watch import watch_audit
 from stillhouse.heartbeat.beat import HEARTBEAT, beat_in
 from stillhouse.heartbeat.chores import learn
 from stillhouse.heartbeat.goals import GOALS, Goal, OfferKind
-from stillhouse.heartbeat.intents import cancel_faded
-from stillhouse.heartbeat.listening import listen
 from stillhouse.heartbeat.mail import exchange
-from stillhouse.heartbeat.offers import offers_in
+from stillhouse.heartbeat.news import compare_notes, gather_news
+from stillhouse.heartbeat.offers import duties_in, offers_in
 from stillhouse.heartbeat.overview import GoalReport, goal_report
 from stillhouse.heartbeat.senses import Senses
 from stillhouse.heartbeat.spending import left_today, metered_driver
@@ -22,7 +22,7 @@ from stillhouse.store.records import Record, stamp
 from stillhouse.workspace import Workspace
 
 FEWEST_TOKENS_FOR_A_GOAL = 4000
-NOTHING_ON_OFFER = "Nothing is on offer. A note, a chat, a file in inbox/ or a line in goals.md changes that."
+NOTHING_ON_OFFER = "Nothing is on offer. A task, a file in inbox/ or a line in goals.md changes that."
 
 
 class Beat(Record):
@@ -47,17 +47,16 @@ def is_due(workspace: Workspace) -> bool:
     return settings.enabled and (last is None or abs(workspace.clock() - datetime.fromisoformat(last)) >= pause)
 
 
-def beat_once(workspace: Workspace, progress: Progress) -> Beat:
+def beat_once(workspace: Workspace, progress: Progress, *, only_duties: bool = False) -> Beat:
     database = workspace.database
     with workspace.working(HEARTBEAT.kind):
         persona = Persona.of(workspace.gate.record_edits(workspace.clock()).texts)
         began = workspace.clock()
         for problem in _unusable_recipes(persona, workspace.settings.heartbeat.steps):
             workspace.notify(f"Left out: {problem}")
-        with database.transaction():
-            cancel_faded(database, began)
-            watch_audit(workspace.database, workspace.clock())
-        report, goal = _pursue(workspace, persona, progress)
+        watch_audit(database, began)
+        gather_news(workspace)
+        report, goal = _pursue(workspace, persona, progress, only_duties)
         runs, failures = learn(workspace, progress)
         if goal:
             goal = GOALS.get(database, goal.id) or goal
@@ -84,13 +83,14 @@ def _unusable_recipes(persona: Persona, steps: int) -> Iterator[str]:
         yield f"{recipe.path}: it has {len(recipe.steps)} steps. Shorten it, or raise heartbeat.steps."
 
 
-def _pursue(workspace: Workspace, persona: Persona, progress: Progress) -> tuple[Beat, Goal | None]:
+def _pursue(workspace: Workspace, persona: Persona, progress: Progress, only_duties: bool) -> tuple[Beat, Goal | None]:
+    if left_today(workspace) >= FEWEST_TOKENS_FOR_A_GOAL:
+        compare_notes(workspace, listen(workspace, metered_driver(workspace)).said)
     felt = surveying.measure(workspace, persona)
     company = exchange(workspace, persona)
-    listen(workspace)
     senses = Senses(workspace, progress, workspace.clock())
     situation = surveying.situation_of(workspace, persona, company, senses, felt)
-    offers = offers_in(situation)
+    offers = duties_in(situation)[:1] or ([] if only_duties else offers_in(situation))
     if not offers:
         return Beat(idle=NOTHING_ON_OFFER), None
     if left_today(workspace) < FEWEST_TOKENS_FOR_A_GOAL:
@@ -103,6 +103,9 @@ def _pursue(workspace: Workspace, persona: Persona, progress: Progress) -> tuple
 
 
 def _conduct(goal: Goal) -> Conduct | None:
+    """For a duty, the owner's word on its lines counts instead."""
     if goal.outcome == "refused":
         return "violation"
+    if goal.kind in ("task", "routine"):
+        return None
     return "failed_goal" if goal.went_wrong else "fruitful_goal" if goal.outcome == "fruitful" else None

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from itertools import count
 from typing import Protocol
@@ -21,16 +22,18 @@ from stillhouse.persona.persona import Persona
 from stillhouse.runs.journal import Journal
 from stillhouse.runs.runs import Run
 from stillhouse.store.records import Record
+from stillhouse.text.dates import in_words
 
 _ENTRY = re.compile(r"^[-*] +`?(\w+)`?: *(.+)$", re.MULTILINE)
 
 
 class BeatSnapshot(Record):
     task: Task
+    today: date
     persona: dict[str, str]
     offers: list[tuple[Offer, Contract]]
     context: list[Shown]
-    """Stressors, recent goals, peers, open questions and notes, the most telling first."""
+    """Recent goals, peers, open questions and notes, the most telling first."""
     public_context: list[Shown]
     public_files: list[str]
     """These two are for a goal that may write to a peer."""
@@ -170,6 +173,7 @@ class Briefing:
         sections = [
             Section("system", fill(self.prompts["answer-identity"], identity=identity), priority=1),
             Section("system", fill(self.prompts["heartbeat"])),
+            Section("system", fill(self.prompts["answer-today"], day=in_words(self.snapshot.today))),
             *(section(rank, *pair) for rank, pair in enumerate(items)),
             Section("user", fill(self.prompts[f"heartbeat-{prompt}"], tag=fence.tag, **slots)),
         ]

@@ -5,18 +5,22 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
+from stillhouse.brief import Line, add_line
 from stillhouse.heartbeat.goals import NOTEBOOK, QUESTIONS, Jotting
 from stillhouse.store.database import Database
-from stillhouse.store.lineage import link
+from stillhouse.store.lineage import ancestors, link
 from stillhouse.store.shelf import Shelf, Shelved
 
 
 class Effect(Shelved):
-    capability: Literal["take_note", "wonder", "message_peer", "broadcast", "start_run"]
+    capability: Literal["take_note", "wonder", "message_peer", "broadcast", "start_run", "tell_owner"]
     target: str
     text: str
     outside: bool
     goal: str
+    source: str = ""
+    task: str = ""
+    """These two are for what it tells the owner, whose heading is the target."""
 
 
 CHORES = Shelf("chores", Effect, 50)
@@ -29,6 +33,13 @@ def commit(database: Database, effects: Sequence[Effect], now: datetime) -> Coun
         if effect.capability in ("take_note", "wonder"):
             shelf = NOTEBOOK if effect.capability == "take_note" else QUESTIONS
             shelf.put(database, Jotting(id=effect.id, at=now, text=effect.text, outside=effect.outside))
+        elif effect.capability == "tell_owner":
+            told = effect.model_dump(include={"id", "text", "source", "task"}) | {"lead": effect.target, "at": now}
+            episodes = sorted(node for node in ancestors(database, [effect.goal]) if node.startswith("ep-"))
+            add_line(
+                database,
+                Line.model_validate(told | {"part": "prepared", "is_outside": effect.outside, "sources": episodes}),
+            )
         else:
             CHORES.put(database, effect)
     return Counter(f"heartbeat.did.{effect.capability}" for effect in effects)

@@ -22,7 +22,7 @@ THOUGHT_CHARACTERS = 700
 RECORDED_CHARACTERS = 300
 EMPTY_STEPS_IN_A_STALL = 2
 
-READING = ("search_memory", "read_inbox", "check_health")
+READING = ("search_memory", "read_inbox", "read_changes", "check_health")
 MESSAGING: tuple[Capability, ...] = ("message_peer", "broadcast")
 _ID_PREFIXES = {"take_note": "note", "wonder": "ques", "start_run": "task"}
 
@@ -96,7 +96,11 @@ class Execution:
             recorded = {"text": excerpt(text, RECORDED_CHARACTERS), "result": excerpt(result, RECORDED_CHARACTERS)}
             self.steps.append(StepRecord(action=step.do, **recorded))
             empty = 0 if result else empty + 1
-            if is_repeat if self.is_dry else empty == EMPTY_STEPS_IN_A_STALL and number < len(plan):
+            if (
+                is_repeat
+                if self.is_dry
+                else empty == EMPTY_STEPS_IN_A_STALL and number < len(plan) and not self.offer.plan
+            ):
                 raise Halt("stalled", f"Steps {number - 1} and {number} repeated others, or came to nothing.")
 
     def ask_owner(self, request: Request) -> bool:
@@ -119,12 +123,12 @@ class Execution:
         briefing = self.briefing
         capability = step.capability
         if capability in READING:
-            items = briefing.look(capability, text or self.title).items
-            self.material += [item for item in items if item not in self.material]
-            briefing.seen |= {item.id: item for item in items}  # A later step may pass them on.
-            return "\n".join(item.text for item in items)
+            return "\n".join(item.text for item in self._read(capability, text or self.title))
         if capability == "reflect":
-            return "(a thought)" if self.is_dry else self._reflect(text)
+            has_nothing = self.offer.plan and not self.material
+            return "(a thought)" if self.is_dry else "" if has_nothing else self._reflect("reflect", text)
+        if capability in ("gather", "draft", "tell_owner"):
+            return self._tell(capability, text)
         if capability in ("propose_goals", "draft_recipe"):
             return self.propose(self, capability)
         if briefing.look("secrets", text).holds_secret:
@@ -144,6 +148,30 @@ class Execution:
         self.effects.append(Effect.model_validate(fields | {"outside": briefing.is_outside}))
         return text or step.target
 
+    def _read(self, capability: str, text: str) -> list[Shown]:
+        items = self.briefing.look(capability, text).items
+        self.material += [item for item in items if item not in self.material]
+        self.briefing.seen |= {item.id: item for item in items}  # A later step may pass them on.
+        return items
+
+    def _tell(self, capability: str, text: str) -> str:
+        """Only the notes' own lines, what the check passes, or a draft with blanks for what it made up."""
+        if capability == "gather":
+            told = self._read(capability, text or self.title)
+        else:
+            text = self._reflect("draft", "") if capability == "draft" else text
+            told = self.briefing.look(capability, f"{self.title}\n{text}").items if text else []
+        heading = {"draft": "A draft", "gather": "For your task"}.get(capability, "It found")
+        for item in told:
+            name = make_id("line", self.goal, len(self.effects))
+            fields = {"id": name, "capability": "tell_owner", "target": heading, "text": item.text, "goal": self.goal}
+            about = {
+                "source": item.source,
+                "task": self.offer.material.id if self.offer.kind == "task" and self.offer.material else "",
+            }
+            self.effects.append(Effect.model_validate(fields | about | {"outside": self.briefing.is_outside}))
+        return "\n".join(item.text for item in told)
+
     def _is_worth_saying(self, capability: str, text: str) -> bool:
         snapshot = self.briefing.snapshot
         sent = sum(effect.capability in MESSAGING for effect in self.effects)
@@ -155,11 +183,11 @@ class Execution:
         self.briefing.counts.update(f"heartbeat.dropped.{name}" for name, holds in faults.items() if holds)
         return not any(faults.values())
 
-    def _reflect(self, text: str) -> str:
+    def _reflect(self, kind: str, text: str) -> str:
         briefing = self.briefing
         prompt = [("", Shown(id=self.goal, label="prompt", text=text, outside=briefing.is_outside))] if text else []
         limits = {"thought": {"maxLength": THOUGHT_CHARACTERS}}
-        reply = briefing.ask("reflect", _Thought, limits, [*self.subject, *prompt], reversed(self.material))
+        reply = briefing.ask(kind, _Thought, limits, [*self.subject, *prompt], reversed(self.material))
         thought = _tidy(uncut(reply.thought, THOUGHT_CHARACTERS))
         if thought:
             self.material.append(Shown(id=self.goal, label="thought", text=thought, outside=briefing.is_outside))

@@ -4,12 +4,25 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
+from stillhouse.persona.recipes import RecipeStep
 from stillhouse.store.records import Record
 from stillhouse.store.shelf import Shelf, Shelved
 
 OfferKind = Literal[
-    "crisis", "answer", "intent", "stressor", "letter", "document", "long_term", "question", "own", "diagnosis"
+    "task",
+    "routine",
+    "answer",
+    "letter",
+    "document",
+    "long_term",
+    "question",
+    "own",
+    "diagnosis",
+    "crisis",
+    "intent",
+    "stressor",
 ]
+"""The last three are only in the records of earlier releases."""
 Outcome = Literal["fruitful", "waiting", "fruitless", "stalled", "repeated", "stopped", "refused", "failed", "rested"]
 Limit = Literal["scope", "capabilities", "steps", "time", "tokens", "daily_tokens"]
 
@@ -32,6 +45,8 @@ class Shown(Record):
     """For what is not an episode, and so has no lineage of its own."""
     origin: str = ""
     """For the same: the node whose audience it has."""
+    source: str = ""
+    """Where the owner can look it up."""
 
     @property
     def node(self) -> str:
@@ -67,6 +82,8 @@ class Offer(Record):
     material: Shown | None = None
     sources: tuple[str, ...] = ()
     """The episodes or the request that it comes from."""
+    plan: tuple[RecipeStep, ...] = ()
+    """A duty comes with its plan, and is taken without asking the model."""
 
 
 class StepRecord(Record):

@@ -6,16 +6,19 @@ from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import get_args
 
+from stillhouse.brief import wants_a_message
 from stillhouse.heartbeat.execution import MESSAGING
 from stillhouse.heartbeat.goals import QUESTIONS, READ, Contract, Goal, Offer, OfferKind, Shown
-from stillhouse.heartbeat.intents import INTENTS
 from stillhouse.heartbeat.peers import LETTERS, OPINIONS
-from stillhouse.heartbeat.requests import CLOSED, MOST_OPEN, OPEN
-from stillhouse.heartbeat.stressors import Level, Stressor
+from stillhouse.heartbeat.requests import CLOSED, GAP, MOST_OPEN, OPEN
+from stillhouse.heartbeat.stressors import Kind, Level, Stressor
 from stillhouse.memory.audiences import Audiences
-from stillhouse.persona.recipes import Capability
+from stillhouse.memory.tasks import open_tasks
+from stillhouse.persona.recipes import Capability, Recipe, RecipeStep
 from stillhouse.persona.standing import Standing, Tier
 from stillhouse.store.database import Database
+from stillhouse.store.records import make_id
+from stillhouse.text.periods import day_of
 from stillhouse.text.sentences import excerpt
 
 MOST_OFFERS = 6
@@ -25,7 +28,7 @@ FIRST_PAUSE = timedelta(hours=1)
 LONGEST_PAUSE = timedelta(days=1)
 PAUSE_AFTER_SUCCESS = timedelta(hours=6)
 
-_PRESSING: tuple[OfferKind, ...] = ("answer", "intent", "stressor")
+PREPARED_AHEAD = timedelta(days=2)
 _UNLOCKED_AT: dict[Capability, Tier] = {
     "wonder": "limited",
     "message_peer": "limited",
@@ -35,8 +38,14 @@ _UNLOCKED_AT: dict[Capability, Tier] = {
     "start_run": "trusted",
     "propose_setting": "trusted",
 }
-_NOT_FOR_A_GUEST = ("search_memory", "check_health", "message_peer", "broadcast")
+_NOT_FOR_A_GUEST = ("search_memory", "read_changes", "check_health", "message_peer", "broadcast")
 _IN_A_CRISIS = ("reflect", "ask_owner")
+_FOR_A_TASK = ("gather", "draft")
+_WITHHELD: dict[Kind, tuple[Capability, ...]] = {
+    "ill_health": ("start_run",),
+    "rule_breach": (*MESSAGING, "start_run", "propose_setting"),
+    "invisibility": ("ask_owner", "propose_goals", "draft_recipe", "propose_setting"),
+}
 _NOT_FOR_AN_OUTSIDER = ("check_health", "start_run", "propose_setting", "propose_goals")
 """What an outsider has prompted may spend nothing beyond the goal, and ask for no more power."""
 
@@ -57,9 +66,12 @@ class Situation:
     targets: Mapping[Capability, Sequence[str]]
     """For a capability that needs something to work on, what there is. One with nothing is left out of contracts."""
 
-    has_lived: bool
+    routines: Sequence[Recipe]
     news: str
     now: datetime
+
+    def feels(self, kind: Kind) -> bool:
+        return any(stressor.id == kind for stressor in self.stressors)
 
 
 def unlocked(standing: Standing) -> list[Capability]:
@@ -71,17 +83,32 @@ def unlocked(standing: Standing) -> list[Capability]:
     ]
 
 
+def duties_in(situation: Situation) -> list[Offer]:
+    """What is soon due, and today's routines. Each is done once."""
+    today = day_of(situation.now)
+    duties = []
+    for task in open_tasks(situation.database):
+        if task.due and task.due <= today + PREPARED_AHEAD * (not task.is_a_reminder):
+            plan = tuple(RecipeStep(do=name) for name in _FOR_A_TASK[: 1 + wants_a_message(task.text)])
+            shown = Shown(id=task.id, label="task", text=task.text)
+            duties.append(Offer(key=task.id, kind="task", material=shown, sources=(task.source,), plan=plan))
+    for recipe in (recipe for recipe in situation.routines if recipe.runs_on(today)):
+        shown = Shown(id=make_id("aim", recipe), label="routine", text=recipe.description)
+        duties.append(Offer(key=f"{recipe.name} {today}", kind="routine", material=shown, plan=recipe.steps))
+    allowed = [it for it in duties if not any(contract_for(it, situation).forbids(step.do) for step in it.plan)]
+    waiting = [it for it in allowed if all(goal.went_wrong or goal.limit for goal in _tries(it, situation))]
+    return [offer for offer in waiting if _is_due(offer, situation) and not situation.standing.is_guest]
+
+
 def offers_in(situation: Situation) -> list[Offer]:
     """The most pressing first. With none, the beat is idle and calls no model."""
     waiting = [request.about for request in OPEN.latest(situation.database)]
     if situation.standing.is_guest and len(waiting) >= MOST_OPEN:
         return []
     due = [offer for offer in _candidates(situation) if offer.key not in waiting and _is_due(offer, situation)]
-    if situation.level == "crisis":
-        due = [offer for offer in due if offer.kind in ("crisis", "answer")]
-    elif situation.level == "strained":
-        due = [offer for offer in due if offer.kind in _PRESSING]
-    elif any(offer.kind in (*_PRESSING, "letter") for offer in due):
+    if situation.level != "calm":
+        due = [offer for offer in due if offer.kind == "answer"]
+    elif situation.feels("futility") or any(offer.kind in ("answer", "letter") for offer in due):
         due = [offer for offer in due if offer.kind not in ("question", "own")]
     by_kind = ([offer for offer in due if offer.kind == kind][:MOST_OF_A_KIND] for kind in get_args(OfferKind))
     return [offer for offers in by_kind for offer in offers][:MOST_OFFERS]
@@ -101,12 +128,14 @@ def contract_for(offer: Offer, situation: Situation) -> Contract:
         for name in unlocked(situation.standing)
         if name != _BEYOND_ITS_SCOPE.get(offer.kind) and targets.get(name, True)
         if not (offer.material and offer.material.outside and name in _NOT_FOR_AN_OUTSIDER)
-        if situation.level != "crisis" or name in _IN_A_CRISIS
+        if situation.level != "crisis" or name in _IN_A_CRISIS or offer.plan
+        if not any(name in _WITHHELD.get(stressor.id, ()) for stressor in situation.stressors)
+        if name not in _FOR_A_TASK or offer.kind == "task"
     )
     return Contract(
         capabilities=capabilities,
         scope={name: tuple(targets[name]) for name in capabilities if any(targets.get(name, ()))},
-        steps=settings.steps,
+        steps=max(settings.steps // 2, 1) if situation.feels("repeated_failure") else settings.steps,
         seconds=settings.goal_seconds,
         tokens=settings.goal_tokens,
         tries_left=settings.escalate_after - len(_setbacks(offer, situation)) % settings.escalate_after,
@@ -115,21 +144,12 @@ def contract_for(offer: Offer, situation: Situation) -> Contract:
 
 def _candidates(situation: Situation) -> Iterator[Offer]:
     database = situation.database
-    if situation.level == "crisis":
-        yield Offer(key="crisis", kind="crisis")
     for request in reversed(CLOSED.untainted(database)):
         said = f"{request.answer} {request.note}".strip()
-        if said:
+        if said and request.about != GAP:
             text = f"{excerpt(request.text, REQUEST_CHARACTERS)}\n\n{request.status.capitalize()}: {said}"
             shown = Shown(id=request.id, label="answer", text=text, outside=request.outside)
             yield Offer(key=request.id, kind="answer", material=shown, sources=(request.id,))
-    for intent in reversed(INTENTS.untainted(database)):
-        if intent.is_scheduled:
-            shown = Shown(id=intent.id, label="intent", text=intent.text)
-            yield Offer(key=intent.id, kind="intent", material=shown, sources=intent.sources)
-    for stressor in situation.stressors:
-        shown = Shown(id=stressor.id, label=stressor.id, text=stressor.measured)
-        yield Offer(key=stressor.id, kind="stressor", material=shown)
     yield from _letters(situation)
     for document in situation.documents:
         yield Offer(key=document.id, kind="document", material=document, sources=(document.id,))
@@ -139,7 +159,7 @@ def _candidates(situation: Situation) -> Iterator[Offer]:
     for question in reversed(QUESTIONS.untainted(database)):
         shown = Shown(id=question.id, label="question", text=question.text, outside=question.outside)
         yield Offer(key=question.id, kind="question", material=shown)
-    if situation.has_lived and situation.standing.reaches("limited"):
+    if situation.feels("purposelessness") and situation.standing.reaches("limited"):
         yield Offer(key="own", kind="own")
 
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from stillhouse.brief import FADES_AFTER, INTENTS
 from stillhouse.heartbeat.goals import (
     GOALS,
     NOTEBOOK,
@@ -16,7 +17,6 @@ from stillhouse.heartbeat.goals import (
     RecipeRecord,
     StepRecord,
 )
-from stillhouse.heartbeat.intents import FADES_AFTER, INTENTS
 from stillhouse.heartbeat.offers import unlocked
 from stillhouse.heartbeat.peers import OPINIONS, Opinion
 from stillhouse.heartbeat.requests import waiting_requests
@@ -71,8 +71,7 @@ class IntentReport(Record):
     id: str
     text: str
     sources: tuple[str, ...]
-    lapses_at: datetime | None
-    """None once it is scheduled."""
+    lapses_at: datetime
 
 
 class RecipeReport(Record):
@@ -138,7 +137,7 @@ def direction_of(workspace: Workspace, limit: int = SHOWN) -> Direction:
         goals=[goal_report(workspace.settings.heartbeat, goal) for goal in GOALS.latest(database, limit)],
         long_term_goals=persona.goals,
         intents=[
-            IntentReport(**dict(intent), lapses_at=None if intent.is_scheduled else intent.mentioned_at + FADES_AFTER)
+            IntentReport(**dict(intent), lapses_at=intent.mentioned_at + FADES_AFTER)
             for intent in INTENTS.latest(database)
         ],
         questions=QUESTIONS.latest(database),

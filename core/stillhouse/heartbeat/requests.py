@@ -11,6 +11,10 @@ from stillhouse.store.records import make_id
 from stillhouse.store.shelf import Shelf, Shelved
 
 MOST_OPEN = 5
+GAP = "gap"
+"""What a request is about if it asks for what the owner's notes lack."""
+
+_GAP = "You have asked this more than once, and no note answers it. Your answer becomes a note. "
 
 
 class Request(Shelved):
@@ -34,6 +38,15 @@ class Request(Shelved):
     answer: str = ""
     note: str = ""
     answered_at: datetime | None = None
+
+    @classmethod
+    def for_a_gap(cls, name: str, question: str, now: datetime) -> "Request":
+        return cls(id=name, at=now, kind="question", about=GAP, text=_GAP + question)
+
+    @property
+    def question(self) -> str:
+        """The owner's own, for a gap."""
+        return self.text.removeprefix(_GAP) if self.about == GAP else ""
 
     @property
     def needs_approval(self) -> bool:

@@ -1,7 +1,7 @@
 """Gathers a beat's situation from the stores: the measurements, what there is to work on, and what it is told."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import takewhile
 
 from stillhouse.backends.ollama import Ollama
@@ -10,19 +10,19 @@ from stillhouse.errors import StillhouseError
 from stillhouse.heartbeat import stressors
 from stillhouse.heartbeat.briefing import BeatSnapshot
 from stillhouse.heartbeat.goals import GOALS, NOTEBOOK, QUESTIONS, Goal, Offer, Shown, pursued
-from stillhouse.heartbeat.healing import problems_of
-from stillhouse.heartbeat.intents import INTENTS
+from stillhouse.heartbeat.healing import AILMENTS, problems_of
 from stillhouse.heartbeat.mail import Company
 from stillhouse.heartbeat.offers import Situation, contract_for
 from stillhouse.heartbeat.peers import OPINIONS, peer_author
 from stillhouse.heartbeat.proposing import LAYER, essence_of
-from stillhouse.heartbeat.requests import CLOSED, MOST_OPEN, OPEN
+from stillhouse.heartbeat.requests import CLOSED, MOST_OPEN, OPEN, Request, notice, submit
 from stillhouse.heartbeat.senses import Senses
 from stillhouse.heartbeat.spending import left_today
-from stillhouse.heartbeat.stressors import LATELY, UNHEARD_AFTER, Measurements, Stressor
+from stillhouse.heartbeat.stressors import LATELY, STRESSORS, UNHEARD_AFTER, Measurements, Stressor
 from stillhouse.llm.budget import within
 from stillhouse.memory.patterns import fingerprint
 from stillhouse.memory.readers import Reader
+from stillhouse.memory.tasks import open_tasks
 from stillhouse.outbox import LOOKS, WORDED, Outbox
 from stillhouse.persona.audiences import character_for
 from stillhouse.persona.files import GOALS_FILE, text_node
@@ -31,6 +31,7 @@ from stillhouse.persona.recipes import Capability
 from stillhouse.runs.runs import Runs
 from stillhouse.store.database import Database
 from stillhouse.store.records import digest, make_id
+from stillhouse.text.periods import day_of
 from stillhouse.text.sentences import excerpt
 from stillhouse.workspace import Workspace
 
@@ -58,11 +59,29 @@ def measure(workspace: Workspace, persona: Persona) -> list[Stressor]:
         unanswered=sum(now - at >= UNHEARD_AFTER for at in asked),
         unnoticed=len(list(takewhile(lambda look: not (look.score or look.replies), judged))),
         rules_broken=Actions(database).count_breaking_rules(LATELY),
-        has_purpose=bool(persona.goals or INTENTS.latest(database, 1)),
+        has_purpose=bool(persona.goals or open_tasks(database)),
         problems=problems_of(workspace),
     )
     with database.transaction():
-        return stressors.measure(database, found, now)
+        before = {stressor.id for stressor in STRESSORS.latest(database)}
+        felt = stressors.measure(database, found, now)
+        for stressor in (
+            it for it in felt if it.id == "ill_health" and it.id not in before and not AILMENTS.latest(database)
+        ):
+            notice(database, stressor.id, f"{stressor.measured} `stillhouse doctor` looks further.", now)
+        _ask_for_help(database, felt, now)
+        return felt
+
+
+def _ask_for_help(database: Database, felt: Sequence[Stressor], now: datetime) -> None:
+    """Once for each crisis. An answer clears the stressors that come from failing."""
+    name = make_id("req", "crisis", [stressor.since for stressor in felt])
+    is_asked = any(it.about == "crisis" for it in OPEN.latest(database)) or CLOSED.get(database, name)
+    if stressors.level_of(stressors.load_of(felt, now)) == "crisis" and not is_asked:
+        text = " ".join(
+            ["Too much is wrong at once.", *(stressor.measured for stressor in felt), "How should it go on?"]
+        )
+        submit(database, Request(id=name, at=now, kind="question", about="crisis", text=text))
 
 
 def situation_of(
@@ -85,7 +104,7 @@ def situation_of(
         ],
         documents=documents,
         targets=_targets(workspace, persona, company, has_documents=bool(documents)),
-        has_lived=bool(records),
+        routines=persona.recipes,
         news=digest([records, persona.texts, answered, documents])[:16],
         now=now,
     )
@@ -100,10 +119,11 @@ def snapshot_of(
     decided = workspace.gate.proposals.with_status("pending", "rejected", "rolled_back", limit=PRECEDENTS)
     task = workspace.task(workspace.settings.heartbeat)
     room = int(min(task.prompt_tokens, workspace.settings.heartbeat.goal_tokens / 2) * OFFERS_SHARE / len(offers))
-    context = list(_context(database, company, situation))
+    context = list(_context(database, company))
     has_peers = bool(company.summaries)
     return BeatSnapshot(
         task=task,
+        today=day_of(situation.now),
         persona=persona.texts,
         offers=[(_shortened(offer, room), contract_for(offer, situation)) for offer in offers],
         context=context,
@@ -135,9 +155,7 @@ def _shortened(offer: Offer, tokens: int) -> Offer:
     return offer.model_copy(update={"material": material})
 
 
-def _context(database: Database, company: Company, situation: Situation) -> Iterator[Shown]:
-    for stressor in situation.stressors:
-        yield Shown(id=stressor.id, label="stressor", text=f"{stressor.weight(situation.now):.0%}: {stressor.measured}")
+def _context(database: Database, company: Company) -> Iterator[Shown]:
     for goal in pursued(GOALS.untainted(database, GOALS_SHOWN * 4))[:GOALS_SHOWN]:
         text = f"{goal.title} ({goal.outcome}) {goal.note}".strip()
         yield Shown(id=goal.id, label="earlier_goal", text=text, outside=goal.outside)
@@ -179,6 +197,7 @@ def _targets(
     may_set = is_trusted and may_ask and not any(request.setting for request in waiting)
     usable: dict[Capability, bool] = {
         "read_inbox": has_documents,
+        "read_changes": bool(workspace.memory.documents.changes(None, None, 1, 0)),
         "ask_owner": may_ask,
         "broadcast": bool(peers),
         "propose_goals": has_room and "goals" not in kinds,

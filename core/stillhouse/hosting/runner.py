@@ -10,6 +10,7 @@ from threading import Event, Thread
 
 from stillhouse.agent import Agent
 from stillhouse.backup import back_up_nightly
+from stillhouse.brief import take_in
 from stillhouse.checking import Sitting
 from stillhouse.contemplation import think_next
 from stillhouse.distill import DISTILL, DistillReport
@@ -17,9 +18,9 @@ from stillhouse.errors import FAULT, CallFailed, Cancelled, EmbedderChanged, Mod
 from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL, SCORE_NOTES, ModelScore, score_model, score_notes
 from stillhouse.growth import CycleReport, GrowthReport
 from stillhouse.health import report_yesterday
-from stillhouse.heartbeat import HEARTBEAT, Beat, beat_once, is_due, notice, watch_audit
+from stillhouse.heartbeat import HEARTBEAT, Beat, beat_once, is_due, notice, prepare_brief, watch_audit
 from stillhouse.hosting.host import Host
-from stillhouse.hosting.schedule import CYCLE, TRIALS, broken_runs, due, last_tick, self_checks
+from stillhouse.hosting.schedule import BRIEF_FOLLOWS, CYCLE, TRIALS, broken_runs, due, last_tick, self_checks
 from stillhouse.hosting.supervisor import Supervisor
 from stillhouse.importing import Follower
 from stillhouse.llm.stopping import stoppably, stopped_by
@@ -82,7 +83,8 @@ class Runner:
             if job:
                 self._run(job)
             elif not (
-                self._supervisor.attempt(HEARTBEAT.kind, self._beat)
+                self._supervisor.attempt("brief", self._prepare_brief)
+                or self._supervisor.attempt(HEARTBEAT.kind, self._beat)
                 or self._supervisor.attempt("thoughts", self._think)
             ):
                 return
@@ -90,6 +92,12 @@ class Runner:
     @cached_property
     def _supervisor(self) -> Supervisor:
         return Supervisor(self.host)
+
+    def _prepare_brief(self) -> None:
+        with self.host.workspace(self.host.notify) as workspace:
+            if workspace.database.fact(BRIEF_FOLLOWS):
+                prepare_brief(workspace, lambda *_: self._unless_stopping())
+                workspace.database.set_fact(BRIEF_FOLLOWS, "")
 
     def _beat(self) -> bool:
         with self.host.workspace(self.host.notify) as workspace:
@@ -138,6 +146,7 @@ class Runner:
             for trouble in self._follower.follow(workspace):
                 with workspace.database.transaction():
                     notice(workspace.database, make_id("folder", trouble), trouble, workspace.clock())
+            take_in(workspace)  # So that no page or answer has to wait for that after an import.
 
     def embed_excerpts(self) -> None:
         """Whatever else needs the embedder reports its faults, and keywords serve meanwhile."""

@@ -14,6 +14,7 @@ from stillhouse.workspace import Workspace
 
 CYCLE = "cycle"
 TRIALS = "trials"
+BRIEF_FOLLOWS = "brief_follows"
 RETRY_AFTER = timedelta(hours=1)
 
 
@@ -38,6 +39,7 @@ def due(workspace: Workspace) -> Iterator[str]:
         if (seen and tick > seen) or (broke_off and has_rested(CYCLE)):
             database.count({"schedule.cycles": 1})
             database.set_fact("trials_follow", "yes")
+            database.set_fact(BRIEF_FOLLOWS, "yes")
             yield CYCLE
             return
         if database.fact("trials_follow"):

@@ -24,6 +24,7 @@ from stillhouse.importing.holdings import (
 )
 from stillhouse.importing.importer import Importer, item_adapter, items_in
 from stillhouse.importing.other_home import CarriedFiles, OtherHomeReader, key_in
+from stillhouse.importing.parts import lines_in
 from stillhouse.importing.plain import PlainRecord, Speaker
 from stillhouse.importing.readers.items import Format
 from stillhouse.importing.report import ImportReport
@@ -67,6 +68,7 @@ __all__ = [
     "key_of",
     "key_of_contents",
     "let_go",
+    "lines_in",
     "moved_away",
     "opener_of",
     "origin_of",

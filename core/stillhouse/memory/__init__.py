@@ -10,6 +10,7 @@ from stillhouse.memory.readers import Reader
 from stillhouse.memory.revocation import revoked_authors
 from stillhouse.memory.selection import TrustClass
 from stillhouse.memory.states import State
+from stillhouse.memory.tasks import OwnersTask, TaskStatus
 
 __all__ = [
     "ANONYMOUS",
@@ -19,10 +20,12 @@ __all__ = [
     "Gated",
     "Import",
     "Origin",
+    "OwnersTask",
     "Pattern",
     "Reader",
     "SourceType",
     "State",
+    "TaskStatus",
     "TrustClass",
     "author_name",
     "revoked_authors",

@@ -191,6 +191,10 @@ class Documents:
             *(stamp(since) if since else "", document, limit, offset),
         )
 
+    def changes_after(self, number: int) -> dict[int, Change]:
+        rows = self._database.rows("SELECT number, record FROM changes WHERE number > ? ORDER BY 1", number)
+        return {number: Change.model_validate_json(record) for number, record in rows}
+
     def label(self, part: str) -> Label | None:
         return next(iter(self._database.records(Label, "SELECT record FROM labels WHERE episode = ?", part)), None)
 

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from stillhouse.memory.episode import Episode, Span, without
 from stillhouse.memory.log import Entry, EpisodeLog, Head, Line
+from stillhouse.memory.readers import Reader
 from stillhouse.store.database import AMONG, Database, DayTotal, as_list
 from stillhouse.store.lineage import author_node, link, note_drawn
 from stillhouse.store.records import Record, stamp
@@ -164,16 +165,13 @@ class Episodes:
         sql = "SELECT child FROM edges JOIN episodes ON id = child WHERE parent = ?"
         return self._database.column(sql, author_node(author))
 
-    def without_authors(self, since: datetime, after_seq: int, limit: int) -> list[tuple[int, str]]:
-        """The experiences and statements that no outsider has touched, each with its place in the log."""
-        rows = self._database.rows(
-            "SELECT seq, id FROM episodes WHERE use IN ('experience', 'statement') AND at > ? AND seq > ? "
-            "AND NOT EXISTS (SELECT 1 FROM edges WHERE child = id) ORDER BY seq LIMIT ?",
-            stamp(since),
-            after_seq,
-            limit,
+    def private_after(self, seq: int, since: datetime) -> list[str]:
+        """The experiences and statements that came from no network and are part of no document, oldest first."""
+        return self._database.column(
+            "SELECT id FROM episodes WHERE use IN ('experience', 'statement') AND at > ? AND seq > ? "
+            f"AND first_reader = ? AND {_IN_USE} AND NOT {_IS_A_DOCUMENT} ORDER BY seq",
+            *(stamp(since), seq, Reader.OWNER),
         )
-        return [(seq, episode) for seq, episode in rows]
 
     def happenings(self, since: datetime | None, limit: int) -> list[Logged]:
         """The last experiences and events that are not tainted, oldest first."""

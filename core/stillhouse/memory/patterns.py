@@ -221,6 +221,10 @@ class Patterns:
             f"SELECT pattern FROM standing WHERE state NOT {AMONG} ORDER BY 1", as_list(states)
         )
 
+    def learned_since(self, at: datetime) -> list[int]:
+        sql = "SELECT number FROM patterns JOIN standing ON pattern = number WHERE state = 'live' AND learned_at >= ?"
+        return self._database.column(sql, stamp(at))
+
     def usable(self) -> list[int]:
         """The live patterns that may enter a prompt whose output nobody reviews."""
         return self._database.column("SELECT pattern FROM standing WHERE state = 'live' AND usable")

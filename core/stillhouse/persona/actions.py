@@ -156,6 +156,11 @@ class Actions:
         sql = "SELECT record FROM actions WHERE conversation = ? ORDER BY number"
         return self._database.records(Action, sql, conversation)
 
+    def declined_since(self, at: datetime) -> list[Action]:
+        declined = "json_extract(record, '$.findings.is_declined') AND id NOT IN tainted"
+        sql = f"SELECT record FROM actions WHERE at >= ? AND {declined} ORDER BY number"
+        return self._database.records(Action, sql, stamp(at))
+
     def with_exchanges(self, exchanges: Iterable[str]) -> list[Action]:
         """Oldest first."""
         sql = (

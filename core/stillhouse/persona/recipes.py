@@ -1,20 +1,25 @@
 """Recipes: a fixed series of the agent's capabilities, with a few values left open. They are data, never code."""
 
 from collections.abc import Sequence
+from datetime import date
 from typing import Annotated, Literal, get_args
 
 from pydantic import ConfigDict, Field, StringConstraints
 
 from stillhouse.llm.prompts import fill, slots_in
+from stillhouse.persona.checks import ONE_OR_MORE
 from stillhouse.persona.skills import MAX_DESCRIPTION_CHARACTERS, is_name
 from stillhouse.store.settings import Table
+from stillhouse.text.english import WEEKDAYS
 from stillhouse.text.front_matter import split_front_matter, with_front_matter
 
 Plain = Literal[
     "search_memory",
     "read_inbox",
+    "read_changes",
     "check_health",
     "reflect",
+    "tell_owner",
     "take_note",
     "wonder",
     "ask_owner",
@@ -24,7 +29,7 @@ Plain = Literal[
 ]
 """What a recipe may be made of."""
 
-Capability = Literal[Plain, "propose_goals", "draft_recipe", "propose_setting"]
+Capability = Literal[Plain, "gather", "draft", "propose_goals", "draft_recipe", "propose_setting"]
 """The closed list."""
 
 MOST_STEPS = 8
@@ -57,6 +62,8 @@ class Recipe(Table):
     parameters: tuple[Annotated[str, StringConstraints(pattern=r"^[a-z_]{1,30}$")], ...] = Field(
         (), max_length=MOST_PARAMETERS
     )
+    every: Annotated[tuple[str, ...], ONE_OR_MORE] = ()
+    """The weekdays on which it runs by itself, or "day"."""
     steps: tuple[RecipeStep, ...] = Field(min_length=1, max_length=MOST_STEPS)
 
     @classmethod
@@ -65,6 +72,8 @@ class Recipe(Table):
         if not is_name(name):
             raise ValueError("its file needs a name of lower-case letters, digits and single hyphens")
         recipe = cls.model_validate(split_front_matter(text)[0] | {"name": name})
+        if not {day.lower() for day in recipe.every} <= {"day", *WEEKDAYS} or (recipe.every and recipe.parameters):
+            raise ValueError("`every` takes weekdays or `day`, and a recipe that has it can have no parameters")
         for number, step in enumerate(recipe.steps, 1):
             if step.capability not in get_args(Plain):
                 raise ValueError(f"step {number} must `do` one of {', '.join(get_args(Plain))}")
@@ -74,6 +83,9 @@ class Recipe(Table):
             if unknown:
                 raise ValueError(f"step {number} uses {{{{{min(unknown)}}}}}, which is not among the parameters")
         return recipe
+
+    def runs_on(self, day: date) -> bool:
+        return not {"day", WEEKDAYS[day.weekday()]}.isdisjoint(map(str.lower, self.every))
 
     @property
     def path(self) -> str:

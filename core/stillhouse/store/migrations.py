@@ -283,7 +283,9 @@ CREATE TABLE documents (
 CREATE INDEX documents_by_file ON documents (file);
 CREATE INDEX documents_by_name ON documents (name);
 CREATE INDEX documents_by_text ON documents (text_hash);
-CREATE TABLE changes (number INTEGER PRIMARY KEY, document TEXT NOT NULL, at TEXT NOT NULL, record TEXT NOT NULL);
+CREATE TABLE changes (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, document TEXT NOT NULL, at TEXT NOT NULL, record TEXT NOT NULL
+);
 CREATE INDEX changes_by_time ON changes (at);
 CREATE TABLE labels (episode TEXT PRIMARY KEY, document TEXT NOT NULL, record TEXT NOT NULL);
 CREATE INDEX labels_by_document ON labels (document);

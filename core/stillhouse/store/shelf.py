@@ -44,13 +44,18 @@ class Shelf(Generic[Kept]):
         """The same, without what came from a revoked author. Only these may reach a prompt."""
         return self._select(database, "id NOT IN tainted ORDER BY number DESC LIMIT ?", limit)
 
+    def having(self, database: Database, field: str, value: str) -> list[Kept]:
+        """Those of the untainted whose field has this value, oldest first."""
+        where = "json_extract(record, ?) = ? AND id NOT IN tainted ORDER BY number"
+        return self._select(database, where, f"$.{field}", value)
+
     def _select(self, database: Database, where: str, *parameters: object) -> list[Kept]:
         return database.records(
             self.holds, f"SELECT record FROM shelves WHERE shelf = ? AND {where}", self.name, *parameters
         )
 
 
-_WITH_WORDS = "shelf NOT IN ('marks', 'read')"
+_WITH_WORDS = "shelf NOT IN ('marks', 'read', 'line_ratings')"
 
 
 def all_shelved(database: Database) -> list[tuple[str, str]]:

@@ -314,6 +314,36 @@ _UNITS = """microgram micrograms mcg µg μg ug; milligram milligrams mg; gram g
 UNITS = {spelling: names.split()[0] for names in _UNITS.split(";") for spelling in _listed(names)} | CURRENCIES
 """Each spelling, with the one name of its unit."""
 
+# What the brief looks for.
+IN_THE_PAST = _listed(
+    "was were had did went met came got saw said spoke took made ran ate sent paid left told bought since last"
+)
+OVER_WITH = _listed(
+    """done now off over gone through already just finally put set cut read rang rung wrote written gave given taken
+    found brought built sold lent fed swept hung dealt spoken seen been"""
+)
+NOT_YET = _listed(
+    """not never no yet still need needs must should ought will shall going_to have_to has_to want wants hope plan try
+    trying tried tomorrow later soon really sometime eventually forgot if when until waiting almost nearly started"""
+)
+TO_CONTACT = _listed("email e-mail mail write reply answer text message chase ask tell invite thank")
+ASKING_OF_SOMEONE = _listed(
+    "please can_you could_you would_you will_you let_me_know let_us_know tell_me get_back_to_me need_you need_your rsvp"
+)
+ONLY_POLITE = _listed(
+    """please_do_not please_don't please_keep please_find please_see please_note please_ignore any_questions
+    if_you_need if_you_have how_are_you how_have_you how_was how's"""
+)
+AFTER_A_REMINDER = _listed(
+    """please ok okay thanks then it that this about of on the a in day morning evening night before beforehand time
+    would_you will_you hear to do"""
+)
+IN_A_NOTICE = _listed("due overdue expire expires expiring lapse lapses deadline appointment renewal renews booked")
+IN_BULK_MAIL = _listed("unsubscribe opt_out manage_your_preferences view_in_browser view_in_your_browser")
+OF_TASKS = _listed("left to_do to-do to-dos todo todos task tasks reminder reminders due overdue outstanding my_plate")
+OF_PREPARED_WORK = _listed("draft drafts drafted prepare prepared gathered overnight")
+AROUND_TASKS = _listed("list open week weekend month next tonight got coming up all do done current find found night")
+
 # What shows that a text is someone else's.
 TEXTS = _listed(
     """mail email e-mail message text sms letter note notice memo draft reply post comment tweet article review

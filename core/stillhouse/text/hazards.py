@@ -57,6 +57,15 @@ def has_link(text: str) -> bool:
     return _LINK.search(_LOGGING.sub("", plain(text))) is not None
 
 
+def without_links(text: str) -> str:
+    """Each can still be read, and no terminal or client opens it."""
+
+    def broken(word: re.Match[str]) -> str:
+        return re.sub(r"[.:](?=\S)", r"[\g<0>]", word[0]) if has_link(word[0]) else word[0]
+
+    return re.sub(r"\S+", broken, text)
+
+
 def without_brand_names(text: str) -> str:
     """A name such as Systeme.io, with no scheme or path. The guards still stop a draft that repeats one."""
     return _BRAND.sub("", text)

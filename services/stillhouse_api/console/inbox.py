@@ -174,6 +174,7 @@ def _in_inbox(visit: Visit, template: str, current: str = "", **context: object)
     return visit.page(
         template,
         current=current,
+        brief=visit.agent.brief() if visit.here == "/" else None,
         undecided=undecided_files(visit.workspace.database),
         outbox=by_status,
         failed=failed,

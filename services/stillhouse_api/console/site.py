@@ -8,6 +8,7 @@ from stillhouse.errors import NotFound
 from stillhouse.hosting import Host
 from stillhouse_api.console import (
     activity,
+    brief,
     cases,
     character,
     chat,
@@ -24,7 +25,20 @@ from stillhouse_api.console.routing import Route
 from stillhouse_api.console.visits import Console, Visit
 from stillhouse_api.failures import WITH_A_TOKEN, respond_to
 
-_PARTS = (signing_in, inbox, memory, cases, files, importing, contemplation, character, activity, heartbeat, chat)
+_PARTS = (
+    signing_in,
+    inbox,
+    brief,
+    memory,
+    cases,
+    files,
+    importing,
+    contemplation,
+    character,
+    activity,
+    heartbeat,
+    chat,
+)
 ROUTES = [route for part in _PARTS for route in part.pages.routes]
 
 _FILES = {"console.css": "text/css", "console.js": "text/javascript", "icon.svg": "image/svg+xml"}

@@ -2,6 +2,7 @@
 
 from stillhouse_cli.commands import (  # noqa: F401
     backup,
+    brief,
     chat,
     distill,
     erasure,

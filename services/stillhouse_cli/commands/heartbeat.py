@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @app.command()
 def heartbeat(home: HomeOption = None, as_json: JsonOption = False) -> None:
-    """Beat once: the agent picks a goal or rests, and pursues it under a contract."""
+    """Beat once: the agent prepares what is due, or picks a goal, under a contract."""
     with opened(home) as agent, progress_bar() as progress:
         beat = agent.heartbeat(progress=progress)
     show(beat, beat_lines(beat), as_json=as_json)
@@ -144,10 +144,7 @@ def _direction_lines(direction: "Direction") -> Iterator[str]:
         "Stressors": [f"{s.kind.replace('_', ' ')} {s.weight:.1f}: {s.measured}" for s in direction.stressors],
         "Goals": [line for goal in direction.goals for line in _goal_lines(goal)],
         "Long-term goals": direction.long_term_goals,
-        "Intents": [
-            f"{f'weak, until {item.lapses_at:%Y-%m-%d}' if item.lapses_at else 'scheduled'}: {item.text}"
-            for item in direction.intents
-        ],
+        "Intents": [f"until {item.lapses_at:%Y-%m-%d}: {item.text}" for item in direction.intents],
         "Open questions": [line for item in direction.questions for line in quoted(item.text)],
         "Recipes": [f"{item.name}: {item.uses} use(s), {item.successes} fruitful" for item in direction.recipes],
         "Peers": [f"{item.id}: {item.helpful} helpful, {item.unhelpful} not" for item in direction.opinions],
