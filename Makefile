@@ -6,7 +6,7 @@ PROCESSES ?= 3
 PIP := $(BIN)/python -m pip --disable-pip-version-check install --quiet
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
-.PHONY: setup demo ollama reference-model images-local bundle upgrade repair restore check-isolation test test-stack test-full lint typecheck lock reference wheel
+.PHONY: setup up demo ollama reference-model images-local bundle upgrade repair restore check-isolation test test-stack test-full lint typecheck lock reference wheel
 
 setup: .venv/installed
 
@@ -22,6 +22,9 @@ setup: .venv/installed
 	@$(BIN)/python -m compileall -q core services
 	@$(BIN)/stillhouse fetch || echo "Run $(BIN)/stillhouse fetch when there is a connection." >&2
 	@touch $@
+
+up:
+	@sh deploy/up.sh
 
 demo: setup
 	@$(BIN)/python -m deploy.demo $(if $(filter-out 0,$(SMALL)),--small) $(if $(EPISODES),--episodes "$(EPISODES)")

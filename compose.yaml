@@ -1,4 +1,4 @@
-# `docker compose up` needs no edit. docs/deployment.md has the variants and the variables.
+# `make up` or `docker compose up` needs no edit. docs/deployment.md has the variants and the variables.
 
 x-confined: &confined
   read_only: true
@@ -144,6 +144,7 @@ services:
       QDRANT_URL: http://qdrant:6333
       STILLHOUSE_TOKEN: ${STILLHOUSE_TOKEN:-}
       STILLHOUSE_ALLOWED_HOSTS: api
+      STILLHOUSE_CHOSEN: ${STILLHOUSE_CHOSEN:-}
       STILLHOUSE_VARIANT: standard
       STILLHOUSE_GREETING: >-
         Stillhouse is ready at http://127.0.0.1:${STILLHOUSE_PORT:-8765}.

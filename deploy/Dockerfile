@@ -22,10 +22,10 @@ CMD ["python3", "-m", "stillhouse_moltbook"]
 FROM ${PYTHON_IMAGE} AS core
 COPY deploy/core.lock /opt/
 RUN python3 -m pip install --quiet --no-cache-dir --require-hashes --no-deps --only-binary :all: -r /opt/core.lock
-# Fetched here, since none of our Python has a way out once it runs. If they are missing, `doctor` says so.
+# Fetched here, since none of our Python has a way out once it runs. A failure stops the build, or it would be cached.
 ARG MORE_MODELS=
 COPY services/stillhouse_cli/fetching.py /opt/fetching.py
-RUN python3 /opt/fetching.py /opt/models/stillhouse ${MORE_MODELS} || true
+RUN [ "${MORE_MODELS}" = none ] || python3 /opt/fetching.py /opt/models/stillhouse ${MORE_MODELS}
 COPY --from=source /core /opt/stillhouse
 RUN python3 -m compileall -q /opt/stillhouse && ln -s /opt/stillhouse/deploy/containers/stillhouse /usr/local/bin/
 # The working folder holds the owner's files, so nothing is imported from it.

@@ -15,6 +15,7 @@ from deploy.conda_forge import SetupFailed, say
 from stillhouse import Agent, StillhouseError
 from stillhouse.text.front_matter import split_front_matter
 from stillhouse.text.words import words
+from stillhouse_cli.commands.home import SAMPLES
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 COMPLAINT = "A customer says that the loaf was stale."
@@ -66,7 +67,7 @@ def demo(stack: ExitStack, home: Path, *, small: bool, episodes: Path | None) ->
     # The demo has its own home and state, whatever the shell says.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("STILLHOUSE_")}
     environment["STILLHOUSE_HOME"] = str(home)
-    stillhouse(environment, "init", *([] if episodes else ["--template", "assistant"]))
+    stillhouse(environment, "init", *(["--template", "contemplative"] if episodes else ["--purpose", "assistant"]))
     demo_models.get_ready(stack, home, environment, small=small)
     status = from_episodes(environment, episodes) if episodes else from_corrections(environment)
     with Agent.open(home, environment=environment) as agent:
@@ -83,7 +84,7 @@ def demo(stack: ExitStack, home: Path, *, small: bool, episodes: Path | None) ->
 
 def from_corrections(environment: dict[str, str]) -> int:
     say("\n1. It is given a bakery's notes, and answers from them.")
-    stillhouse(environment, "import", os.path.relpath(CHECKOUT / "docs/sample-notes"), "--as-owner")
+    stillhouse(environment, "import", os.path.relpath(SAMPLES / "notes"), "--as-owner")
     stillhouse(environment, "ask", "When does the flour come?")
 
     say("\n2. The bakery sorts complaints under one word. The agent cannot know that, so it is corrected.")
@@ -91,7 +92,7 @@ def from_corrections(environment: dict[str, str]) -> int:
     stillhouse(environment, "ask", COMPLAINT)
 
     say("\n3. From more such cases it drafts a skill, and tries it on those that it was not drafted from.")
-    stillhouse(environment, "teach", os.path.relpath(CHECKOUT / "docs/sample-cases.csv"))
+    stillhouse(environment, "teach", os.path.relpath(SAMPLES / "cases.csv"))
     return stillhouse(environment, "corrections", check=False)
 
 

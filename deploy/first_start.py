@@ -11,6 +11,7 @@ from pathlib import Path
 
 from deploy.sharing import give, share
 from stillhouse import Agent, StillhouseError
+from stillhouse.deployment import SMALLER_MODEL
 from stillhouse.errors import BadInput, DamagedState
 from stillhouse.health.doctor import GIGABYTE, machine_memory
 from stillhouse.store.access import live_server, tokens
@@ -25,19 +26,19 @@ OUR_USER = 10001
 REDIS_USER = 999
 QDRANT_USER = 1000
 
-SMALLER_MODEL = "qwen3.5:4b"
 DEFAULT_MODEL_MEMORY = 11 * GIGABYTE  # What is left of 12 GB once Docker's own machine has started.
-SMALLER_MODEL_MEMORY = 6 * GIGABYTE  # 3.7 GB of weights with the embedder's, and 2 GB beside them.
+SMALLER_MODEL_MEMORY = 7 * GIGABYTE  # An estimate: 3.7 GB of weights, the runner, and the other containers.
 FALLBACK_LINE = f'chat = "{SMALLER_MODEL}"  # Chosen for lack of memory. Remove this remark to make it your choice.\n'
+WINDOW_LINE = "context_tokens = 8192  # Chosen for lack of memory, likewise.\n"
 FALLBACK_NOTICE = """\
 Docker has {memory:.1f} GB of memory, which is too little for {default}, so {smaller} is used. To get {default}:
-  - on a Mac, install Ollama and run `deploy/variant.sh host-ollama`, which is also much faster; or
+  - on a Mac, install Ollama and run `make up`, which is also much faster; or
   - give Docker 12 GB or more (Settings, Resources), and run `docker compose up` again; or
   - put OLLAMA_MODEL={default} in .env, to try it all the same."""
 TOO_LITTLE_MEMORY = """\
 Docker has {memory:.1f} GB of memory, and even {smaller} needs {needed} GB, so nothing was started. You can:
-  - on a Mac, install Ollama and run `deploy/variant.sh host-ollama`; or
-  - give Docker 7 GB or more, or 12 GB for {default} (Settings, Resources), and run `docker compose up` again; or
+  - on a Mac, install Ollama and run `make up`; or
+  - give Docker 8 GB or more, or 12 GB for {default} (Settings, Resources), and run `docker compose up` again; or
   - name a model with OLLAMA_MODEL in .env, to try it all the same."""
 
 REDIS_SETTINGS = """\
@@ -117,7 +118,7 @@ def fit_model(home: Home, environment: Mapping[str, str], memory: int) -> str | 
     text = read_editable(home.settings_file)
     if environment.get("STILLHOUSE_VARIANT") == "air-gapped" and not _uses_hosts_ollama(environment):
         return None  # No other model could be fetched.
-    own = text.replace(FALLBACK_LINE, "")
+    own = text.replace(FALLBACK_LINE, "").replace(WINDOW_LINE, "")
     try:
         model = tomllib.loads(own).get("model", {})
     except tomllib.TOMLDecodeError:
@@ -129,8 +130,9 @@ def fit_model(home: Home, environment: Mapping[str, str], memory: int) -> str | 
         needed = SMALLER_MODEL_MEMORY // GIGABYTE
         raise BadInput(TOO_LITTLE_MEMORY.format(memory=memory / GIGABYTE, needed=needed, **names))
     if falls_back:
-        own, found = re.subn(r"(?m)^ *\[model\].*\n?", f"[model]\n{FALLBACK_LINE}", own, count=1)
-        own = own if found else f"{own}\n[model]\n{FALLBACK_LINE}"
+        chosen = f"[model]\n{FALLBACK_LINE}{WINDOW_LINE * ('context_tokens' not in model)}"
+        own, found = re.subn(r"(?m)^ *\[model\].*\n?", chosen, own, count=1)
+        own = own if found else f"{own}\n{chosen}"
     if own != text:
         write_atomically(home.settings_file, own)
     return FALLBACK_NOTICE.format(memory=memory / GIGABYTE, **names) if falls_back else None

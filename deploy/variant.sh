@@ -28,7 +28,7 @@ unset COMPOSE_FILE
 COMPOSE_FILE=$files docker compose config --quiet
 
 # Everything stops first, so that no dropped container or network outlives the switch. The volumes stay.
-docker compose down --remove-orphans
+grep -qsxF "COMPOSE_FILE=$files" .env || docker compose down --remove-orphans
 umask 077
 {
     [ ! -f .env ] || grep -v -E '^(export )?(COMPOSE_FILE|STILLHOUSE_CHOSEN)=' .env || true

@@ -142,4 +142,5 @@ class Visitor:
 def signed_in(api):
     with closing(Visitor(api)) as visitor:
         visitor.open(link_for(api))
+        visitor.open("/inbox")
         yield visitor

@@ -48,7 +48,7 @@ from stillhouse.memory.tasks import OwnersTask, TaskStatus
 from stillhouse.moving_in import Confirm, carry_over, move_in, unconfirmed
 from stillhouse.opening import open_workspace
 from stillhouse.outbox import Activity, Draft, DraftInContext
-from stillhouse.persona.templates import DEFAULT_CHARACTER, read_template
+from stillhouse.persona.templates import CHARACTER_FOR, DEFAULT_CHARACTER, read_template
 from stillhouse.pipelines import PIPELINES
 from stillhouse.progress import Progress, no_progress
 from stillhouse.recall import Hit
@@ -57,6 +57,7 @@ from stillhouse.search import ExcerptHit, ReindexReport, ViewReport
 from stillhouse.store.files import expanded
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
+from stillhouse.store.settings import Purpose, change_setting
 from stillhouse.text.inputs import as_file, clean_input
 from stillhouse.tracing import EpisodeOffspring, Lineage, PatternTrace, Replay, RunSummary
 from stillhouse.trust import RevocationReport
@@ -105,15 +106,19 @@ class Agent:
     def init(
         home: str | Path | None = None,
         *,
+        purpose: Purpose | None = None,
         template: str | None = None,
         environment: Mapping[str, str] = os.environ,
         notify: Notify = _log.warning,
     ) -> Path:
         """Make a home, or complete one. Files that exist are kept."""
         located = Home.locate(home, environment)
-        character = read_template(template or environment.get("STILLHOUSE_TEMPLATE") or DEFAULT_CHARACTER)
+        usual = CHARACTER_FOR.get(purpose, DEFAULT_CHARACTER) if purpose else DEFAULT_CHARACTER
+        character = read_template(template or environment.get("STILLHOUSE_TEMPLATE") or usual)
         if not create_home(located, character) and template:
-            notify(f"The home keeps the character that it has. For {template}, make another home with --home.")
+            notify(f"The home keeps the character that it has. `stillhouse persona --template {template}` changes it.")
+        if purpose:
+            change_setting(located.settings_file, "agent.purpose", purpose)
         return located.root
 
     def __enter__(self) -> Self:
@@ -337,6 +342,17 @@ class Agent:
     def persona(self) -> PersonaReport:
         """The character as it loads, with each skill's outcomes and each rule's compliance."""
         return review.persona_report(self._home, self._reader)
+
+    def use_template(self, template: str) -> Revision:
+        """Give it a packaged character, or the one in a folder, as `replace_character` does."""
+        return self.replace_character(read_template(template))
+
+    def replace_character(self, files: dict[str, str]) -> Revision:
+        """These texts, by their paths in a home, take the place of the identity and of what a template supplied.
+
+        What you have written or approved stays. It is one revision, so `rollback` undoes it.
+        """
+        return review.replace_character(self._workspace, files)
 
     def ask(
         self,

@@ -7,7 +7,7 @@ from stillhouse import review
 from stillhouse.errors import BadInput, Conflict, StillhouseError
 from stillhouse.importing import DOMAIN_FILE, CarriedFiles, ImportReport, OtherHomeReader, is_agents_home
 from stillhouse.persona.diffs import unified_diff
-from stillhouse.persona.files import Change, Files, kind_and_name, text_hash
+from stillhouse.persona.files import Change, Files, kind_and_name
 from stillhouse.persona.history import revision_id
 from stillhouse.review import FileKind
 from stillhouse.store.home import Home
@@ -81,18 +81,11 @@ def _character(workspace: Workspace, carried_files: CarriedFiles, files: Files) 
         "rule": carried_files.rules,
         "skill": carried_files.skills,
     }
-    wanted: dict[str, str | None] = {
-        change.path: None
-        for change in workspace.gate.history.audit.revisions()[0].changes
-        if parts.get(kind_and_name(change.path)[0]) and text_hash(files.texts.get(change.path, "")) == change.after
-    }
+    replaced = (path for path in review.as_supplied(workspace, files) if parts.get(kind_and_name(path)[0]))
+    wanted: dict[str, str | None] = dict.fromkeys(replaced)
     for kind, texts in parts.items():
         wanted |= {review.editable(workspace.home, kind, name).path: as_file(text) for name, text in texts.items()}
-    return [
-        Change(path=path, before=files.texts.get(path), after=text)
-        for path, text in sorted(wanted.items())
-        if not files.hold(path, text)
-    ]
+    return review.changes_to(files, wanted)
 
 
 def _guidance(workspace: Workspace, carried_files: CarriedFiles, moved: MovedIn) -> MovedIn:

@@ -32,6 +32,10 @@ class NewAudience(Body):
     public: bool
 
 
+class NewCharacter(Body):
+    files: dict[str, str] = Field(min_length=1, description="Such as `identity.md` and `rules/be-brief.md`.")
+
+
 class Rejection(Body):
     reason: str = Field(min_length=1)
 
@@ -221,6 +225,13 @@ ENDPOINTS = {
             Agent.persona,
             "The character, each skill's outcomes and each rule's compliance.",
             scopes=READERS,
+        ),
+        Endpoint(
+            "PUT",
+            "/persona",
+            Agent.replace_character,
+            "Replaces the identity and what a template supplied, as one revision.",
+            body=NewCharacter,
         ),
         Endpoint(
             "POST",

@@ -17,13 +17,17 @@ from stillhouse_api.failures import MCP, OPENAI, WITH_A_TOKEN, Refusal
 from stillhouse_api.throttle import Throttle
 
 PREFIX = "/api/v1"
-UPLOADS = (f"{PREFIX}/imports", "/memory/imports/files")
+UPLOADS = (f"{PREFIX}/imports", "/imports/files", "/chat-files")
 MAX_BODY_BYTES = 4_000_000
+MAX_BYTES_WITH_PICTURES = 100_000_000
 MAX_NESTING = 16
 LOOPBACK_NAMES = ("127.0.0.1", "localhost", "[::1]")
 
 # Not even the owner's token is taken, so that nobody hands another program the power to approve.
 _ONLY_FOR: dict[str, Scope] = {OPENAI: "chat", MCP: "assistant"}
+
+# A chat client sends every earlier picture again with each turn. Inside a text, the quotation marks are escaped.
+_PICTURE = re.compile(rb'"(?:url|image_url|file_data|data)"\s*:\s*"[^"\s]{1000,}+"')
 
 _SAFETY_HEADERS = {
     "cache-control": "no-store",
@@ -59,7 +63,9 @@ class Guard:
             )
             refusal = Refusal(429, "too_many_requests", message, {"Retry-After": "1"})
         if refusal is None and connection["path"] not in UPLOADS:  # Those stream, under a limit of their own.
-            body = await _read(headers, receive)
+            is_a_chat = connection["path"].startswith(OPENAI)
+            body = await _read(headers, receive, MAX_BYTES_WITH_PICTURES if is_a_chat else MAX_BODY_BYTES)
+            body = _PICTURE.sub(b'"data":""', body) if body and is_a_chat else body
             refusal = _beyond_limits(body)
             receive = _replaying(body or b"", receive)
             # `curl -d` calls its body a form. Only a bearer token gets this far, so no browser is misled by this.
@@ -104,23 +110,23 @@ def _from_another_origin() -> Response:
     return Refusal(403, "foreign_origin", "Pages from another origin may not call this server.")
 
 
-async def _read(headers: Headers, receive: Receive) -> bytes | None:
+async def _read(headers: Headers, receive: Receive, most_bytes: int) -> bytes | None:
     """None if it is too large."""
-    if int(headers.get("content-length", 0)) > MAX_BODY_BYTES:
+    if int(headers.get("content-length", 0)) > most_bytes:
         return None
     body = bytearray()
-    while len(body) <= MAX_BODY_BYTES:
+    while len(body) <= most_bytes:
         message = await receive()
         body += message.get("body", b"")
         if message["type"] == "http.disconnect":
             return None  # Half an approval must not be taken for one with no body.
-        if not message.get("more_body") and len(body) <= MAX_BODY_BYTES:
+        if not message.get("more_body") and len(body) <= most_bytes:
             return bytes(body)
     return None
 
 
 def _beyond_limits(body: bytes | None) -> Response | None:
-    if body is None:
+    if body is None or len(body) > MAX_BODY_BYTES:
         return Refusal(413, "too_large", f"A body may have {MAX_BODY_BYTES:,} bytes. Send less at a time.")
     if is_deeper(body, MAX_NESTING):
         return Refusal(400, "too_deep", f"JSON may be nested {MAX_NESTING} deep. Flatten it.")

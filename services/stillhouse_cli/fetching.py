@@ -105,4 +105,4 @@ if __name__ == "__main__":
         for wanted in (*USUAL, *sys.argv[2:]):
             fetch_model(wanted, Path(sys.argv[1]))
     except NotFetched as failure:
-        sys.exit(str(failure))
+        sys.exit(f"{failure} Start again to go on, or put MORE_MODELS=none in .env to do without checked answers.")

@@ -20,7 +20,7 @@ from stillhouse.errors import Notify, StillhouseError
 from stillhouse.exam import ModelScore
 from stillhouse.export import SUMMARY, Export
 from stillhouse.growth import CycleReport, GrowthReport
-from stillhouse.health import Finding
+from stillhouse.health import Finding, Part
 from stillhouse.heartbeat import SHOWN, Beat, Direction
 from stillhouse.importing import (
     CarriedFiles,
@@ -177,7 +177,9 @@ class RemoteAgent(Agent):
                 return event.answer
         raise StillhouseError("The server broke off in mid-answer. Ask again.")
 
-    teach = Agent.teach  # It reads the file here, and sends what that holds.
+    # Each reads the files here, and sends what they hold.
+    teach = Agent.teach
+    use_template = Agent.use_template
 
     def excerpts(
         self, query: str, *, limit: int = 10, as_of: datetime | date | str | None = None, raw: bool = False
@@ -242,8 +244,8 @@ class RemoteAgent(Agent):
 
     # What `Agent` does not have.
 
-    def doctor(self) -> Iterator[Finding]:
-        for part in ("home", "models"):
+    def doctor(self, only: Part | None = None) -> Iterator[Finding]:
+        for part in [only] if only else ["home", "models"]:
             yield from _read(list[Finding], self._get("doctor", part=part))
 
     def score_model(self, *, full: bool, progress: Progress) -> ModelScore:

@@ -326,6 +326,15 @@ def test_it_says_that_it_cannot_see_an_image(say):
         say([image])
 
 
+def test_a_photo_that_is_sent_again_with_each_turn_is_left_out_and_the_chat_goes_on(sdk):
+    photo = {"type": "image_url", "image_url": {"url": "data:image/jpeg;base64," + "QUJD" * 1_000_000}}
+    turn = [user([{"type": "text", "text": "And this?"}, photo]), {"role": "assistant", "content": "I cannot see it."}]
+    reply = sdk.chat.completions.create(model="stillhouse", messages=[*turn * 2, user("Hello.")])
+    assert "A scripted reply." in reply.choices[0].message.content
+    with pytest.raises(openai.APIStatusError, match="Send less"):
+        sdk.chat.completions.create(model="stillhouse", messages=[user("word " * 1_000_000)])
+
+
 def test_errors_have_openais_shape_and_a_failed_model_is_not_tried_thrice(say, sdk, ollama):
     with pytest.raises(openai.NotFoundError, match="stillhouse-private"):
         say("Hello.", model="gpt-4")

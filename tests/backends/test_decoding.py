@@ -7,10 +7,10 @@ from types import SimpleNamespace
 import pytest
 
 from stand_ins.samples import teachings
-from stand_ins.scripted_ollama import Http, chat_reply
+from stand_ins.scripted_ollama import Pieces, chat_reply
 from stand_ins.scripted_openai import ScriptedOpenAI
 from stillhouse import StillhouseError
-from stillhouse.backends.decoding import BLANK_RUNS, without_lengths
+from stillhouse.backends.decoding import runs_away, without_lengths
 from stillhouse.backends.logprobs import Logprob, as_tokens
 from stillhouse.backends.plugins import Plugin
 from stillhouse.llm.budget import Section
@@ -18,6 +18,7 @@ from stillhouse.llm.chat import Chat
 from stillhouse.llm.choices import odds_in
 from stillhouse.llm.protocol import ChatOptions, ChatReply, ChoiceRequest, Message, Prose
 
+PROSE = SimpleNamespace(reply_schema=None)
 RUNAWAY = chat_reply('{"answer":' + " \n" * 200, done_reason="length")
 
 
@@ -69,35 +70,31 @@ def test_another_packages_backend_gets_the_same_care():
     assert (type(heard[0]), heard[0].reply_schema, request.reply_schema) == (ChoiceRequest, {}, {"maxLength": 9})
 
 
-def test_long_blank_runs_stop_the_model(served):
+@pytest.mark.parametrize(
+    ("piece", "is_whole"), [("\n", True), ("\n  ", True), ("\t", True), (" " * 9, True), (" And so on, and on.", False)]
+)
+def test_blank_space_or_a_loop_is_cut_though_the_server_would_go_on(served, piece, is_whole):
     agent, server = served
-    agent.ask("Hello?")
-    [chat] = server.chats
-    assert chat.get("options", chat)["stop"] == list(BLANK_RUNS)
-    assert len(BLANK_RUNS) <= 4
+    server.replies = [endless := Pieces("Here.", *[piece] * 30, ending="hang")]
+    endless.pieces = endless.pieces[: 1 + next(n for n in range(30) if runs_away("Here." + piece * n, PROSE))]
+    workspace = agent._workspace
+    reply = Chat(workspace.server, workspace.task(workspace.settings.chat)).write([Section("user", "Hi.")])
+    assert (reply.complete, reply.content == "Here.", reply.reply_tokens > 0) == (is_whole, is_whole, True)
+    assert endless.dropped.wait(30)
 
 
 @pytest.mark.parametrize("indent", [None, 2, 4, "\t"])
-def test_no_stop_occurs_in_a_sound_reply(indent):
-    text = "Code:" + "\n" * 20 + "\t" * 20 + " " * 80 + "end"
-    written = json.dumps({"lessons": [{"text": text, "entities": [{"name": "A"}]}]}, indent=indent)
-    assert not any(run in written for run in BLANK_RUNS)
+def test_a_sound_reply_is_never_cut(indent):
+    text = "Code:" + "\n" * 20 + "\t" * 20 + " " * 80 + "end" + "| --- " * 30
+    written = json.dumps({"lessons": [{"text": text, "kinds": ["unrelated"] * 60}]}, indent=indent)
+    request = SimpleNamespace(reply_schema={})
+    assert not any(runs_away(written[:end], request) for end in range(len(written)))
 
 
-@pytest.mark.parametrize(
-    ("parameters", "stops"),
-    [
-        ('top_k      20\nstop       "<|end|>"\nstop       "\\nUser:"', ["<|end|>", "\nUser:", *BLANK_RUNS]),
-        ('stop       "\\x00"', None),
-    ],
-)
-def test_the_models_own_stops_are_never_lost(agent, ollama, parameters, stops):
-    answer = ollama.answer
-    ollama.answer = lambda path, body: (
-        Http(200, answer(path, body).body | {"parameters": parameters}) if path == "/api/show" else answer(path, body)
-    )
+def test_ollama_is_sent_our_repeat_penalty_and_keeps_the_models_own_stops(agent, ollama):
     agent.ask("Hello?")
-    assert ollama.chats[0]["options"].get("stop") == stops
+    options = ollama.chats[0]["options"]
+    assert (options["repeat_penalty"], "stop" in options) == (1.1, False)
 
 
 @pytest.mark.parametrize(

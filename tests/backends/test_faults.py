@@ -10,7 +10,7 @@ import pytest
 from redis import Redis
 
 from stand_ins.samples import teachings
-from stand_ins.scripted_ollama import CHAT_MODEL, Http, default_script
+from stand_ins.scripted_ollama import CHAT_MODEL, Http, Pieces, chat_reply, default_script
 from stand_ins.scripted_openai import ScriptedOpenAI
 from stillhouse.backends.ollama import Ollama
 from stillhouse.errors import ModelUnavailable
@@ -31,6 +31,14 @@ SMALLER = r"smaller model, lower model\.context_tokens"
         (Http(500, {"error": "failed to allocate a buffer: the context size is too large"}), SMALLER),
         (Http(500, {"error": "model requires more system memory (9 GiB) than is available"}), SMALLER),
         (NO_GRAMMAR, r"Homebrew.*Install Ollama from ollama\.com"),
+        (Http(500, {"error": "model requires 9 GiB but only 6 GiB are available"}), SMALLER),
+        (Http(500, {"error": "error was encountered while running the model: unexpected EOF"}), "Check its log"),
+        (Http(500, {"error": "llama runner process no longer running: -1"}), "Check its log"),
+        (Http(500, {"error": "timed out waiting for llama-server to start"}), "Check its log"),
+        (Http(200, {"error": "mlx runner failed"}), "Check its log"),
+        (Http(507, b"Something new"), "Check its log"),
+        (chat_reply('{"lessons": [', done=False, done_reason=None), "broke off"),
+        (Pieces('{"lessons": [', ending="break"), "broke off"),
     ],
 )
 def test_the_fix_is_named_and_no_episode_is_marked(learn, agent, ollama, cli, fault, advice):

@@ -42,6 +42,7 @@ def page(browser, api):
     context.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
     opened = context.new_page()
     opened.goto(link_for(api))
+    opened.goto(beside(opened, "/inbox"))
     yield opened
     context.close()
     assert [address for address in requests if not address.startswith(root(api, "/"))] == []
@@ -147,7 +148,7 @@ def test_watching_a_run_and_waiting_for_an_answer(page, api, write, file_of, oll
     follow(page, "Chat")
     page.get_by_label("Your message").fill("What about cold butter?")
     press(page, "Send")
-    expect(page.get_by_text("It is writing")).to_be_visible()
+    expect(page.get_by_text("It is reading")).to_be_visible()
     calls.release()
     page.get_by_text("Recalled").click()
     recalled = f"Backwards: butter. soft than pastry flakier makes butter Cold Lesson: {TOPICS[1]}"
@@ -155,7 +156,7 @@ def test_watching_a_run_and_waiting_for_an_answer(page, api, write, file_of, oll
     page.keyboard.press("/")
     page.keyboard.type("And warm butter?")
     press(page, "Send")
-    expect(page.get_by_text("It is writing")).to_be_visible()
+    expect(page.get_by_text("It is reading")).to_be_visible()
     calls.release()
     expect(page.get_by_label("Your message")).to_be_visible()
 
@@ -294,7 +295,7 @@ def test_a_zip_and_a_folder_are_previewed_and_imported(browser, page, api, tmp_p
     (tmp_path / "chats.zip").write_bytes(zipped(CHATS["ChatGPT"]))
     (tmp_path / "notes/Anna").mkdir(parents=True)
     (tmp_path / "notes/Anna/visit.md").write_text("All well.")
-    page.goto(beside(page, "/memory/imports"))
+    page.goto(beside(page, "/imports"))
     page.get_by_label(label).set_input_files(tmp_path / name)
     page.get_by_label("I wrote these").check()
     press(page, "Preview")

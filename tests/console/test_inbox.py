@@ -49,7 +49,7 @@ def test_the_first_steps_are_ticked_off(visitor, api, cli, ollama, tmp_path):
 def test_an_empty_inbox_explains_each_next_step(visitor, api):
     assert "stillhouse import PATH" in visitor.page.text
     api.post("/episodes", json={"text": "Lesson: Cold butter makes flakier pastry than soft butter."})
-    assert "1 episode yet to read" in visitor.open("/").text
+    assert "1 episode yet to read" in visitor.open("/inbox").text
     visitor.press("Run a cycle now")
     assert "Read 1 episode, and added 1 pattern." in visitor.wait().text
     assert "It needs three new patterns on one theme" in visitor.page.text
@@ -115,7 +115,7 @@ def test_a_trial_stays_with_its_proposal(proposal, visitor, api, ollama):
     visitor.press("Try it out")
     visitor.wait()
     calls = len(ollama.chats)
-    shown = visitor.open("/").text
+    shown = visitor.open("/inbox").text
     assert ("A Bluntly. B Gently." in shown or "A Gently. B Bluntly." in shown, "Skills: none" in shown) == (
         True,
         False,
@@ -150,7 +150,7 @@ def skilled(add_skill, life):
 def test_an_approved_draft_can_be_taken_back_until_it_goes(skilled, life, visitor):
     draft = life.draft(author="Wren", text="On tide tables.")
     for shown in ("Comment on a post by Wren", "On tide tables.", draft["text"], "weigh-worth"):
-        assert shown in visitor.open("/").text
+        assert shown in visitor.open("/inbox").text
     visitor.press("Approve")
     life.turn(seconds=29)
     assert (life.written, skilled()["good"]) == ([], 1)
@@ -166,7 +166,7 @@ def test_an_approved_draft_can_be_taken_back_until_it_goes(skilled, life, visito
 
 def test_an_undone_rejection_is_neither_counted_nor_learned(skilled, life, visitor, ollama):
     life.draft()
-    visitor.open("/")
+    visitor.open("/inbox")
     visitor.press("Reject it", reason="A slip of the hand.")
     assert skilled()["bad"] == 1
     visitor.press("Undo")
@@ -177,7 +177,7 @@ def test_an_undone_rejection_is_neither_counted_nor_learned(skilled, life, visit
 
 def test_an_edit_of_a_draft_outlasts_an_undo_and_a_guard_loses_nothing(skilled, life, visitor):
     life.draft()
-    visitor.open("/")
+    visitor.open("/inbox")
     refused = visitor.press("Approve my version", content="See https://other.example/page for more on this.")
     assert "links to another site" in refused.text
     assert "other.example" in refused.value("Approve my version", "content")
@@ -244,7 +244,7 @@ def test_an_undo_never_reaches_another_file(proposal, visitor, host, home, clock
 def test_an_undo_does_not_let_a_draft_expire(life, visitor):
     draft = life.draft()
     life.clock.advance(hours=47)
-    visitor.open("/")
+    visitor.open("/inbox")
     visitor.press("Approve")
     life.clock.advance(hours=2)
     assert "too old to wait again" in visitor.press("Undo").text

@@ -27,8 +27,9 @@ def fit(home):
 def test_too_little_memory_takes_the_smaller_model_and_says_how_to_get_the_larger(fit, home):
     before = (home / "stillhouse.toml").read_text()
     model, notice = fit(SMALL)
-    assert (model, "8.0 GB" in notice, "host-ollama" in notice) == ("qwen3.5:4b", True, True)
+    assert (model, "8.0 GB" in notice, "make up" in notice) == ("qwen3.5:4b", True, True)
     assert fit(SMALL) == (model, notice)
+    assert load_settings(home / "stillhouse.toml", {}).model.context_tokens == 8192
     assert fit(LARGE, STILLHOUSE_VARIANT="air-gapped") == (model, None)
     assert fit(SMALL, STILLHOUSE_VARIANT="air-gapped", STILLHOUSE_VARIANT_OLLAMA="nvidia") == (model, None)
     assert (fit(LARGE), (home / "stillhouse.toml").read_text()) == (("qwen3.5:9b", None), before)
@@ -36,8 +37,8 @@ def test_too_little_memory_takes_the_smaller_model_and_says_how_to_get_the_large
 
 def test_too_little_even_for_the_smaller_model_says_how_much_is_needed(fit, home):
     before = (home / "stillhouse.toml").read_text()
-    with pytest.raises(StillhouseError, match=r"has 4\.0 GB of memory, and even qwen3\.5:4b needs 6 GB"):
-        fit(SMALL // 2)
+    with pytest.raises(StillhouseError, match=r"has 6\.5 GB of memory, and even qwen3\.5:4b needs 7 GB"):
+        fit(65 * 10**8)
     assert (home / "stillhouse.toml").read_text() == before
     assert fit(SMALL // 2, OLLAMA_MODEL="tiny") == ("tiny", None)
     assert fit(SMALL // 2, STILLHOUSE_VARIANT_OLLAMA="host-ollama") == ("qwen3.5:9b", None)
@@ -56,6 +57,7 @@ def test_a_named_model_or_the_hosts_ollama_is_not_overruled(fit, environment):
         ('model = {chat = "mine"}', "mine"),
         ("", "qwen3.5:4b"),
         ("[model]", "qwen3.5:4b"),
+        ("[model]\ncontext_tokens = 4096", "qwen3.5:4b"),
         ("[model]\r\nretries = 1\r\n[chat]\r\nskills = 1", "qwen3.5:4b"),
     ],
 )

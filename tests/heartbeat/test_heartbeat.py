@@ -364,7 +364,7 @@ def test_the_console_shows_goals_and_takes_answers(aim, will, agent, visiting, w
         owner.open("/activity/goals")
         owner.press("Beat now")
         owner.wait()
-        owner.open("/")
+        owner.open("/inbox")
         assert "<b>May I?</b>" in owner.press("Approve").text
         owner.press("Answer", text="You may.")
         page = owner.open("/activity/goals")

@@ -125,10 +125,10 @@ def test_an_archive_with_any_one_byte_damaged_is_read_or_named_as_damaged(wrappe
 
 def test_the_console_previews_a_folder_and_imports_it_on_a_yes(visitor, api, home):
     def send(files):
-        fields = dict(visitor.open("/memory/imports").form("Preview").fields) | {"me": "Nobody; Wren"}
+        fields = dict(visitor.open("/imports").form("Preview").fields) | {"me": "Nobody; Wren"}
         parts = [("folder", (f"team/{name}", json.dumps(content))) for name, content in files.items()]
-        visitor.client.post("/memory/imports/files", data={"key": fields["key"], "me": fields["me"]}, files=parts)
-        visitor.open("/memory/imports")
+        visitor.client.post("/imports/files", data={"key": fields["key"], "me": fields["me"]}, files=parts)
+        visitor.open("/imports")
         return visitor.wait().text
 
     assert "It would import 2 episodes from 3 files" in send(GROUPS["Slack"])
@@ -142,7 +142,7 @@ def test_the_console_previews_a_folder_and_imports_it_on_a_yes(visitor, api, hom
 
 def test_the_console_takes_no_file_from_a_stranger_or_without_its_key(visitor, api, home):
     files = {"file": ("a.md", "A note.")}
-    replies = [client.post(f"{root(api)}/memory/imports/files", files=files) for client in (api, visitor.client)]
+    replies = [client.post(f"{root(api)}/imports/files", files=files) for client in (api, visitor.client)]
     assert ([reply.status_code for reply in replies], list((home / "state").glob(".upload-*"))) == ([403, 403], [])
 
 
@@ -154,13 +154,13 @@ def test_an_upload_may_be_a_zip(api):
 @pytest.mark.parametrize(("choice", "doses"), [("Replace the earlier", ["8"]), ("Keep both", ["5", "8"])])
 def test_the_console_offers_to_replace_an_earlier_upload(visitor, api, choice, doses):
     for dose, button in (("5", "Import it"), ("8", choice)):
-        key = visitor.open("/memory/imports").value("Preview", "key")
-        visitor.client.post("/memory/imports/files", data={"key": key}, files={"file": ("cat.md", f"Dose {dose}")})
-        visitor.open("/memory/imports")
+        key = visitor.open("/imports").value("Preview", "key")
+        visitor.client.post("/imports/files", data={"key": key}, files={"file": ("cat.md", f"Dose {dose}")})
+        visitor.open("/imports")
         visitor.wait()
         visitor.press(button)
         visitor.wait()
-    found = visitor.open("/memory/excerpts", q="dose").text
+    found = visitor.open("/search", q="dose").text
     assert [dose for dose in "58" if f"Dose {dose}" in found] == doses
 
 
@@ -170,7 +170,7 @@ def test_a_files_page_has_its_text_as_text_and_what_was_left_out(tell, visiting)
         as_owner=False,
     )
     with visiting() as visitor:
-        [link] = [it for it in visitor.open("/memory/files").links if "/doc-" in it]
+        [link] = [it for it in visitor.open("/documents").links if "/doc-" in it]
         page = visitor.open(link)
     assert "1 embedded picture(s) or drawing(s) were not read." in page.text
     assert "<b>Cat</b>" in page.text

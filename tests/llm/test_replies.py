@@ -89,7 +89,7 @@ def test_a_repair_names_the_problem_and_can_succeed(learn, ollama):
     "reply",
     [
         chat_reply(json.dumps(lessons("This came from a cut reply.")), done_reason="length"),
-        chat_reply(json.dumps(lessons("This came from a cut reply.")), done=False, done_reason=None),
+        chat_reply('{"lessons": [{"text": "This is' + " so" * 30, done=False, done_reason=None),
         OVERFLOW,
     ],
 )

@@ -2,13 +2,13 @@
 
 import csv
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
 from deploy import small_models
 from stand_ins.scripted_ollama import default_script, fields_of, prompt_of
 from stand_ins.scripted_openai import ScriptedOpenAI
+from stillhouse_cli.commands.home import SAMPLES
 
 pytestmark = pytest.mark.stack
 
@@ -31,7 +31,7 @@ CASES = [
     ("I have forgotten my PIN", "Security"),
 ]
 UNRELATED = ["Who painted the Night Watch?", "Explain how a prism splits light.", "Write a limerick about an otter."]
-SAMPLE_CASES = Path(__file__).parents[2] / "docs/sample-cases.csv"
+SAMPLE_CASES = SAMPLES / "cases.csv"
 SKILLS_FOR = {
     "A customer says that the loaf was soggy.": ["answer-refund"],
     "Someone rang to say their baguette was rock hard.": ["answer-refund"],

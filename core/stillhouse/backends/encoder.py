@@ -12,6 +12,7 @@ from typing import TypeVar, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from stillhouse.backends.fetched import fetch_command
 from stillhouse.errors import ModelUnavailable
 
 WEIGHTS_FILE = "model.safetensors"
@@ -93,8 +94,8 @@ def _loaded(kind: type[Encoder], folder: Path) -> Encoder:
     name = kind.__name__.lower()
     lacking = [file for file in FILES if not (folder / file).is_file()]
     if lacking:
-        raise ModelUnavailable(f"{folder} lacks {' and '.join(lacking)}. `stillhouse fetch` gets the {name}.")
+        raise ModelUnavailable(f"{folder} lacks {' and '.join(lacking)}. `{fetch_command()}` gets the {name}.")
     try:
         return kind(folder)
     except Exception as error:  # The libraries' errors share no base class.
-        raise ModelUnavailable(f"{folder} holds no usable {name}. Run `stillhouse fetch` again.") from error
+        raise ModelUnavailable(f"{folder} holds no usable {name}. Run `{fetch_command()}` again.") from error

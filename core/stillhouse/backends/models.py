@@ -2,9 +2,10 @@
 
 from functools import cached_property
 
+from stillhouse.backends.faults import ServerUnfit
 from stillhouse.backends.ollama import Ollama
 from stillhouse.backends.openai import OpenAICompatible
-from stillhouse.errors import Notify, unheard
+from stillhouse.errors import CallFailed, Notify, unheard
 from stillhouse.llm.protocol import ChatReply, ChatRequest, ChatServer, EmbedReply, EmbedRequest, ModelInfo
 from stillhouse.store.settings import ModelSettings
 
@@ -49,7 +50,12 @@ class Models:
         return self.for_chat.chat(request)
 
     def embed(self, request: EmbedRequest) -> EmbedReply:
-        return self.for_embeddings.embed(request)
+        try:
+            return self.for_embeddings.embed(request)
+        except ServerUnfit as failure:
+            # If one plain word gets through, it was these texts, and they must not hold up all that waits behind them.
+            self.for_embeddings.embed(request.model_copy(update={"texts": ("probe",)}))
+            raise CallFailed(str(failure)) from failure
 
     def close(self) -> None:
         for name in {"for_chat", "for_embeddings"} & vars(self).keys():

@@ -1,6 +1,5 @@
 """Ollama's chat and embed API."""
 
-import json
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -8,11 +7,11 @@ from typing import TypeVar
 
 from pydantic import JsonValue, ValidationError
 
-from stillhouse.backends.decoding import BLANK_RUNS, ended_if_blank, without_lengths
-from stillhouse.backends.faults import OUT_OF_MEMORY, ServerUnfit, out_of_memory
+from stillhouse.backends.decoding import is_given_up, settled, without_lengths
+from stillhouse.backends.faults import ServerUnfit, broken_off, failure_of
 from stillhouse.backends.logprobs import Logprob, as_tokens
 from stillhouse.backends.overhearing import Overhearing
-from stillhouse.backends.transport import OVERFLOW, HttpReply, Transport
+from stillhouse.backends.transport import HttpReply, Transport
 from stillhouse.errors import (
     BadInput,
     CallFailed,
@@ -20,7 +19,6 @@ from stillhouse.errors import (
     ModelUnavailable,
     Notify,
     StillhouseError,
-    TooLong,
     unheard,
 )
 from stillhouse.llm import vectors
@@ -39,6 +37,7 @@ from stillhouse.text.clean import one_line
 HOW_TO_START = "Start Ollama with `ollama serve`, or set OLLAMA_BASE_URL to where it runs."
 HOST_IS_AWAY = "Start Ollama on the host"  # The relay of the host-ollama variant answers with these words.
 NOTE_CHARACTERS = 500
+REPEAT_PENALTY = 1.1  # Ollama's own default has changed between its releases.
 QWEN_MINIMUM_VERSION = (0, 31, 2)  # Before it, qwen3.5 ignores the schema when thinking is off.
 
 
@@ -64,7 +63,6 @@ class _Tags(_Body):
 class _Shown(_Body):
     capabilities: tuple[str, ...] | None = None
     model_info: dict[str, JsonValue] | None = None
-    parameters: str | None = None
 
 
 class _Message(Record):
@@ -94,7 +92,6 @@ class Ollama:
         self._transport = Transport(settings, on_silence, how_to_start=HOW_TO_START)
         self._download_note = settings.download_note
         self._described: dict[str, ModelInfo] = {}
-        self._stops: dict[str, list[str]] = {}
         self.url = self._transport.url
 
     def close(self) -> None:
@@ -118,7 +115,6 @@ class Ollama:
         tag = self._tag(model)
         shown = self._look_up("/api/show", _Shown, model)
         windows = [value for key, value in (shown.model_info or {}).items() if key.endswith(".context_length")]
-        self._stops[model] = _stops_beside(shown.parameters or "")
         self._described[model] = ModelInfo(
             name=model,
             digest=tag.digest,
@@ -133,7 +129,6 @@ class Ollama:
         if info.lacks("completion"):
             raise ModelUnavailable(f"{request.model} cannot chat. Set OLLAMA_MODEL to a chat model.")
         options = request.options
-        stops = self._stops[request.model]
         body = {
             "model": request.model,
             "messages": [message.model_dump() for message in request.messages],
@@ -145,7 +140,7 @@ class Ollama:
             "options": {
                 "num_ctx": options.context_tokens,
                 "num_predict": options.reply_tokens,
-                **({"stop": stops} if stops else {}),
+                "repeat_penalty": REPEAT_PENALTY,
                 **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
             },
         }
@@ -153,7 +148,7 @@ class Ollama:
             body["format"] = without_lengths(request.reply_schema)
         if isinstance(request, ChoiceRequest):
             body |= {"logprobs": True, "top_logprobs": request.alternatives}
-        answer = self._transport.send("/api/chat", body, slow=True, overhearing=Overhearing.of(request, _words_in))
+        answer = self._transport.send("/api/chat", body, slow=True, overhearing=Overhearing(request, _words_in))
         lines = answer.body.splitlines() if answer.status == 200 and answer.body else [answer.body]
         parts = [self._read(HttpReply(answer.status, line), _Chatted, request.model) for line in lines]
         last = parts[-1]
@@ -165,7 +160,9 @@ class Ollama:
             reply_tokens=last.eval_count,
             tokens=as_tokens([token for part in parts for token in part.logprobs or ()]),
         )
-        return ended_if_blank(said, request)
+        if not last.done and not is_given_up(said.content, request):
+            raise broken_off(self.url)
+        return settled(said, request)
 
     def embed(self, request: EmbedRequest) -> EmbedReply:
         if self._tag(request.model).digest != request.digest:
@@ -198,7 +195,7 @@ class Ollama:
     def _look_up(self, path: str, body_type: type[Body], model: str = "") -> Body:
         try:
             return self._read(self._transport.send(path, {"model": model} if model else None), body_type, model)
-        except CallFailed as error:
+        except (CallFailed, ServerUnfit) as error:
             raise ModelUnavailable(f"{self.url} does not answer as Ollama should: {error} {HOW_TO_START}") from error
 
     def _read(self, answer: HttpReply, body_type: type[Body], model: str) -> Body:
@@ -221,15 +218,6 @@ def _words_in(line: bytes) -> str:
     return _Chatted.model_validate_json(line).message.content or ""
 
 
-def _stops_beside(parameters: str) -> list[str]:
-    """The option replaces the model's own stops, so those are sent too. If one cannot be read, none is sent."""
-    try:
-        own = [str(json.loads(quoted)) for quoted in re.findall(r"(?m)^stop\s+(.+)", parameters)]
-    except ValueError:
-        return []
-    return [*own, *BLANK_RUNS]
-
-
 def _failure(answer: HttpReply, model: str) -> StillhouseError:
     try:
         reason = one_line(_Body.model_validate_json(answer.body).error or "an unexpected reply")[:300]
@@ -239,20 +227,16 @@ def _failure(answer: HttpReply, model: str) -> StillhouseError:
         return _not_pulled(model)
     if HOST_IS_AWAY in reason:
         return ModelUnavailable(reason)
-    if OUT_OF_MEMORY.search(reason):
-        return out_of_memory("Ollama", reason)
     if "structured output is unavailable" in reason.lower():
         return ServerUnfit(
             f"This build of Ollama cannot hold {model} to a schema ({reason}). Homebrew's can lack the library for "
             "that. Install Ollama from ollama.com instead, or choose a GGUF build of the model."
         )
-    if OVERFLOW.search(reason):
-        return TooLong(f"Ollama refused the input as too long ({reason}). Raise model.context_tokens.")
     if answer.status == 400 and "think" in reason.lower():
         return ModelUnavailable(f"{model} refuses `think: false` ({reason}). Update Ollama, or choose another model.")
-    if answer.status in (401, 403, 429, 501, 502, 503, 504) or "does not support" in reason:
-        return ModelUnavailable(f"Ollama cannot serve {model or 'us'} (HTTP {answer.status}: {reason}). Check its log.")
-    return CallFailed(f"Ollama failed (HTTP {answer.status}: {reason}). Check its log.")
+    if "does not support" in reason:
+        return ModelUnavailable(f"Ollama cannot serve {model or 'us'} ({reason}). Choose another model.")
+    return failure_of("Ollama", answer.status, reason)
 
 
 def _not_pulled(model: str, download_note: str = "") -> ModelUnavailable:

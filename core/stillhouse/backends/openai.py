@@ -5,12 +5,12 @@ from typing import TypeVar
 
 from pydantic import AliasChoices, Field, JsonValue, ValidationError
 
-from stillhouse.backends.decoding import BLANK_RUNS, ended_if_blank, without_lengths
-from stillhouse.backends.faults import OUT_OF_MEMORY, out_of_memory
+from stillhouse.backends.decoding import is_given_up, settled, without_lengths
+from stillhouse.backends.faults import ServerUnfit, broken_off, failure_of
 from stillhouse.backends.logprobs import Logprob, as_tokens
 from stillhouse.backends.overhearing import Overhearing
-from stillhouse.backends.transport import OVERFLOW, HttpReply, Transport
-from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable, Notify, StillhouseError, TooLong, unheard
+from stillhouse.backends.transport import HttpReply, Transport
+from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable, Notify, StillhouseError, unheard
 from stillhouse.llm import vectors
 from stillhouse.llm.protocol import (
     ChatReply,
@@ -114,7 +114,7 @@ class OpenAICompatible:
     def describe(self, model: str) -> ModelInfo:
         try:
             listed = self._read(self._transport.send("/v1/models"), _Listing).data or []
-        except CallFailed as error:
+        except (CallFailed, ServerUnfit) as error:
             raise ModelUnavailable(f"{self.url} does not list its models. {error} {HOW_TO_START}") from error
         found = next((item for item in listed if item.id in (model, f"{model}:latest")), None)
         if found is None:
@@ -139,7 +139,6 @@ class OpenAICompatible:
             "max_tokens": options.reply_tokens,
             "stream": True,  # So that a slow model can be told from a hung one.
             "stream_options": {"include_usage": True},
-            "stop": BLANK_RUNS,
             "chat_template_kwargs": {"enable_thinking": False},
             **options.model_dump(exclude={"context_tokens", "reply_tokens"}),
         }
@@ -149,7 +148,7 @@ class OpenAICompatible:
         if isinstance(request, ChoiceRequest):
             body |= {"logprobs": True, "top_logprobs": request.alternatives}
         answer = self._transport.send(
-            "/v1/chat/completions", body, slow=True, overhearing=Overhearing.of(request, _words_in)
+            "/v1/chat/completions", body, slow=True, overhearing=Overhearing(request, _words_in)
         )
         parts = [self._read(event, _Chatted) for event in _events(answer)]
         choices = [choice for part in parts for choice in part.choices]
@@ -166,7 +165,9 @@ class OpenAICompatible:
                 [token for choice in choices if choice.logprobs for token in choice.logprobs.content or ()]
             ),
         )
-        return ended_if_blank(said, request)
+        if not any(choice.finish_reason for choice in choices) and not is_given_up(said.content, request):
+            raise broken_off(self.url)
+        return settled(said, request)
 
     def embed(self, request: EmbedRequest) -> EmbedReply:
         if self.describe(request.model).digest != request.digest:
@@ -196,18 +197,11 @@ class OpenAICompatible:
             said = failed.error.message if isinstance(failed.error, _Reason) else failed.error or failed.message
         except ValidationError:
             said = ""
-        reason = f"HTTP {answer.status}: {one_line(said)[:300] or 'an unexpected reply'}"
-        if OUT_OF_MEMORY.search(said):
-            return out_of_memory(self.url, reason)
-        if OVERFLOW.search(reason):
-            return TooLong(
-                f"The input is too long for {self.url} ({reason}). Match model.context_tokens to its window."
-            )
         if answer.status in (401, 403):
-            return ModelUnavailable(f"{self.url} wants a key ({reason}). Start it without one, on loopback.")
-        if answer.status in (404, 429, 501, 502, 503, 504):
-            return ModelUnavailable(f"{self.url} cannot serve this ({reason}). Check its log.")
-        return CallFailed(f"{self.url} failed ({reason}). Check its log.")
+            return ModelUnavailable(
+                f"{self.url} wants a key (HTTP {answer.status}). Start it without one, on loopback."
+            )
+        return failure_of(self.url, answer.status, one_line(said)[:300] or "an unexpected reply")
 
 
 def _words_in(line: bytes) -> str:

@@ -8,7 +8,7 @@ from threading import Event
 from typing import Protocol
 
 from stillhouse.backends.deadlines import within
-from stillhouse.backends.decoding import ended_if_blank, without_lengths
+from stillhouse.backends.decoding import settled, without_lengths
 from stillhouse.errors import BadInput, CallFailed, ModelUnavailable
 from stillhouse.llm.hearing import Listener, current_listener
 from stillhouse.llm.protocol import ChatReply, ChatRequest, ModelInfo
@@ -86,7 +86,7 @@ class Plugin:
                     break
                 if isinstance(piece, ChatReply):
                     # What has been shown is final, so the pieces outweigh what the reply says that they were.
-                    return ended_if_blank(piece.model_copy(update={"content": text or piece.content}), request)
+                    return settled(piece.model_copy(update={"content": text or piece.content}), request)
                 text += piece
                 if listener and piece:
                     listener(text)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from stillhouse.backends.fetched import fetch_command
 from stillhouse.errors import ModelUnavailable
 
 MODEL_FILE = "model.onnx"
@@ -48,12 +49,12 @@ class Reranker:
 def reranker_in(folder: Path) -> Reranker:
     """Loaded once in a process."""
     if not all((folder / name).is_file() for name in (MODEL_FILE, TOKENIZER_FILE)):
-        raise ModelUnavailable(f"{folder} lacks {MODEL_FILE} or {TOKENIZER_FILE}. `stillhouse fetch` gets both.")
+        raise ModelUnavailable(f"{folder} lacks {MODEL_FILE} or {TOKENIZER_FILE}. `{fetch_command()}` gets both.")
     try:
         reranker = Reranker(folder)
         reranker.scores("probe", ["probe"])
     except ImportError as error:
         raise ModelUnavailable("The reranker needs onnxruntime, which is not installed.") from error
     except Exception as error:  # The two libraries' errors share no base class.
-        raise ModelUnavailable(f"{folder} holds no usable cross-encoder. Run `stillhouse fetch` again.") from error
+        raise ModelUnavailable(f"{folder} holds no usable cross-encoder. Run `{fetch_command()}` again.") from error
     return reranker

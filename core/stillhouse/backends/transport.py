@@ -5,7 +5,6 @@ httpx is imported where it is used: it takes a tenth of a second, and most comma
 
 import ipaddress
 import json
-import re
 import socket
 import time
 from collections.abc import Mapping, Sequence
@@ -15,6 +14,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 from stillhouse.backends.deadlines import Silence, within
+from stillhouse.backends.faults import broken_off
 from stillhouse.backends.overhearing import Overhearing
 from stillhouse.errors import BadInput, ModelUnavailable, Notify, unheard
 from stillhouse.llm.stopping import stoppably, stopped_by
@@ -28,7 +28,6 @@ LOOKUP_SECONDS = 30.0
 FIRST_BACK_OFF_SECONDS = 0.5
 MAX_REPLY_BYTES = 32_000_000
 OLLAMA_SETTING = "OLLAMA_BASE_URL (model.base_url)"
-OVERFLOW = re.compile(r"context (length|size|window)|too (long|large)|exceeds? .*context", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -89,12 +88,14 @@ class Transport:
                     answer = self._send_once(path, content, seconds, overhearing)
                     if not answer.is_transient:
                         return answer
-                if overhearing and overhearing.text:  # Another try might say something else.
-                    raise ModelUnavailable(f"{self.url} broke off in mid-answer. Check its log, and ask again.")
-                overhearing = overhearing and Overhearing(overhearing.listener, overhearing.words_in)
+                if overhearing and overhearing.was_heard:  # Another try might say something else.
+                    raise broken_off(self.url)
+                overhearing = overhearing and overhearing.anew()
                 stoppably(partial(time.sleep, FIRST_BACK_OFF_SECONDS * 2**attempt))
             try:
                 return self._send_once(path, content, seconds, overhearing)
+            except (httpx.ReadError, httpx.RemoteProtocolError) as error:
+                raise broken_off(self.url) from error
             except httpx.RequestError as error:
                 raise ModelUnavailable(f"Nothing answers at {self.url} ({error}). {self._how_to_start}") from error
 
@@ -143,8 +144,9 @@ class Transport:
                 content += chunk
                 if len(content) > MAX_REPLY_BYTES:
                     raise ModelUnavailable(f"{self.url} sent over {MAX_REPLY_BYTES:,} bytes. Check {self._setting}.")
-                if overhearing and response.status_code == 200:
-                    overhearing.take(chunk)
+                if overhearing and response.status_code == 200 and not overhearing.take(chunk):
+                    del content[content.rindex(b"\n") :]
+                    break
             return HttpReply(response.status_code, bytes(content))
 
 

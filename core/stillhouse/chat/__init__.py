@@ -23,7 +23,7 @@ from stillhouse.chat.teaching import (
     drop_case,
     store_cases,
 )
-from stillhouse.chat.transcripts import openings, recollection, transcript
+from stillhouse.chat.transcripts import Turn, openings, recollection, transcript
 from stillhouse.persona.actions import Action, Actions, Compliance, Outcome, SkillRecord
 
 __all__ = [
@@ -46,6 +46,7 @@ __all__ = [
     "Sent",
     "SkillRecord",
     "Taught",
+    "Turn",
     "action_decisions",
     "action_for",
     "add_cases",

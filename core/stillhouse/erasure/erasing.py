@@ -78,6 +78,20 @@ class Erasure(Record):
     files: list[str] = []
     """The owner's own, in the followed folders. They stay, and are not taken in again unasked."""
 
+    def going(self) -> dict[str, list[str]]:
+        """The ids, under the titles by which the owner is shown them."""
+        return {
+            "Episodes": self.episodes,
+            "Patterns": self.patterns,
+            "Answers and drafts": self.answers,
+            "Your ratings and cases": self.cases,
+            "Proposals": self.proposals,
+            "Insights": self.insights,
+            "Goals, requests and thoughts": self.working_notes,
+            "Texts of revisions": self.revisions,
+            "Journals of runs": self.runs,
+        }
+
 
 def erase(workspace: Workspace, names: Sequence[str], author: str | None, *, apply: bool) -> Erasure:
     memory = workspace.memory

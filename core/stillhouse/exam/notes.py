@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from stillhouse.backends.checker import has_a_checker
+from stillhouse.backends.fetched import fetch_command
 from stillhouse.chat import Earlier, Question, respond
 from stillhouse.checking import BAR, Ground, Sitting, as_prose, models_of, note_sitting, sitting_of
 from stillhouse.errors import BadInput, CallFailed, ModelUnavailable
@@ -49,7 +50,7 @@ class Mark(NamedTuple):
 def score_notes(workspace: Workspace, progress: Progress) -> Sitting:
     """It stores the counts and the bar, and no question or answer."""
     if not has_a_checker():
-        raise ModelUnavailable("There is no checker to measure. Run `stillhouse fetch` first.")
+        raise ModelUnavailable(f"There is no checker to measure. Run `{fetch_command()}` first.")
     task = workspace.task(workspace.settings.chat).at_temperature_0()
     models = _models(workspace)
     there: list[Mark] = []

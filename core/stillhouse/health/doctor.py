@@ -12,12 +12,12 @@ from typing import Literal
 from stillhouse.backends.checker import Checker, has_a_checker
 from stillhouse.backends.deadlines import within
 from stillhouse.backends.encoder import loaded
-from stillhouse.backends.fetched import CHECKER, FINDER, MULTILINGUAL_CHECKER, fetched_models
+from stillhouse.backends.fetched import CHECKER, FINDER, MULTILINGUAL_CHECKER, fetch_command, fetched_models
 from stillhouse.backends.finder import Finder
 from stillhouse.backends.models import Models, outside_backend
 from stillhouse.backends.ollama import QWEN_MINIMUM_VERSION, Ollama, outdated_for
 from stillhouse.backup import last_backup, verify_state
-from stillhouse.deployment import deployment_of, probe
+from stillhouse.deployment import Speed, deployment_of, known_speed, probe, remark_on, time_model
 from stillhouse.errors import Cancelled, ModelUnavailable, StillhouseError, unheard
 from stillhouse.exam import last_sitting
 from stillhouse.health.languages import has_other_languages, language_advice
@@ -53,7 +53,7 @@ MAC_CACHE = (
 )
 
 Level = Literal["ok", "note", "warning", "problem"]
-Part = Literal["home", "models"]
+Part = Literal["home", "models", "speed"]
 
 _EXAM: dict[Fitness, tuple[Level, str]] = {
     "passed": ("ok", "has passed, so a new note of yours can replace one that it contradicts."),
@@ -69,7 +69,10 @@ class Finding(Record):
 
 
 def examine(home: Home, environment: Mapping[str, str], shared: Shared, part: Part | None = None) -> Iterator[Finding]:
-    """Each finding as its check ends. Only the part `models` waits for a model."""
+    """Each finding as its check ends. The part `home` waits for no model, and `speed` is done only by itself."""
+    if part == "speed":
+        yield from _guarded("speed", lambda: _timed(home, environment, shared))
+        return
     if part != "models":
         yield from _guarded("home", lambda: _home(home, environment, shared))
     if part == "home":
@@ -223,6 +226,7 @@ def _exam(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterato
             model = workspace.chat_model()
             fitness = fitness_of(workspace.database, model)
             sitting = last_sitting(workspace)
+            speed = known_speed(workspace)
     except Cancelled:
         raise
     except (StillhouseError, OSError):
@@ -231,12 +235,26 @@ def _exam(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterato
     yield _finding("exam", level, f"{model.name} {said}")
     unmeasured = "How often it errs on your notes has not been measured. Run `stillhouse doctor --notes`."
     yield _finding("notes", "ok", sitting.remark) if sitting else _finding("notes", "note", unmeasured)
+    yield _speed(speed, environment)
+
+
+def _timed(home: Home, environment: Mapping[str, str], shared: Shared) -> Iterator[Finding]:
+    with closing(open_workspace(home, environment, unheard, utc_now, shared)) as workspace:
+        with shared.admission.turn(Priority.CHAT):
+            speed = time_model(workspace)
+        yield _speed(speed, environment)
+
+
+def _speed(speed: Speed | None, environment: Mapping[str, str]) -> Finding:
+    if speed is None:
+        return _finding("speed", "note", "The model has not been timed. Run `stillhouse doctor --speed`.")
+    return _finding("speed", "warning" if speed.is_slow else "ok", remark_on(speed, environment))
 
 
 def _checker(memory: Memory) -> Finding:
     foreign = has_other_languages(memory)
     if foreign and not has_a_checker(MULTILINGUAL_CHECKER):
-        advice = f"{foreign}, so answers about them have no source. Run `stillhouse fetch --multilingual`."
+        advice = f"{foreign}, so answers about them have no source. Run `{fetch_command(MULTILINGUAL_CHECKER)}`."
         return _finding("checker", "warning", advice)
     folder = fetched_models() / (MULTILINGUAL_CHECKER if foreign else CHECKER)
     try:

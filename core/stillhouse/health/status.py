@@ -4,6 +4,7 @@ import sys
 
 from stillhouse.contemplation import Contemplation, contemplation_status
 from stillhouse.deployment import Deployment, deployment_of
+from stillhouse.health.beginning import is_on_moltbook
 from stillhouse.heartbeat import waiting_requests
 from stillhouse.llm.fitness import exam_notice
 from stillhouse.memory.episode import shown_name
@@ -42,6 +43,8 @@ class Status(Record):
     doubts: list[Doubt] = []
     undecided_files: list[str] = []
     """Rules that have become private. Every draft waits until the owner has called each public or private."""
+    is_on_moltbook: bool = True
+    """Whether that is its purpose, or it has ever had an account there."""
     activity: Activity
     contemplation: Contemplation
     deployment: Deployment
@@ -82,6 +85,7 @@ def status_of(workspace: Workspace, reader: Reader) -> Status:
             pending_requests=len(waiting_requests(workspace.database)),
             doubts=[it for it in doubts_in(memory) if memory.audiences.allows(reader, it.earlier.id, it.later.id)],
             undecided_files=undecided_files(workspace.database) if is_owner else [],
+            is_on_moltbook=is_on_moltbook(workspace),
             activity=outward,
             contemplation=contemplation_status(workspace.database, reader, workspace.clock()),
             deployment=deployment,

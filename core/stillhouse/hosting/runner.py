@@ -13,6 +13,7 @@ from stillhouse.backup import back_up_nightly
 from stillhouse.brief import take_in
 from stillhouse.checking import Sitting
 from stillhouse.contemplation import think_next
+from stillhouse.deployment import remark_on, time_model
 from stillhouse.distill import DISTILL, DistillReport
 from stillhouse.errors import FAULT, CallFailed, Cancelled, EmbedderChanged, ModelUnavailable, StillhouseError
 from stillhouse.exam import SCORE_MODEL, SCORE_MODEL_IN_FULL, SCORE_NOTES, ModelScore, score_model, score_notes
@@ -54,6 +55,7 @@ class Runner:
     host: Host
     _stopping: Event = field(default_factory=Event)
     _follower: Follower = field(default_factory=Follower)
+    _has_timed: bool = False
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -83,7 +85,8 @@ class Runner:
             if job:
                 self._run(job)
             elif not (
-                self._supervisor.attempt("brief", self._prepare_brief)
+                self._supervisor.attempt("timing", self._time_model)
+                or self._supervisor.attempt("brief", self._prepare_brief)
                 or self._supervisor.attempt(HEARTBEAT.kind, self._beat)
                 or self._supervisor.attempt("thoughts", self._think)
             ):
@@ -92,6 +95,14 @@ class Runner:
     @cached_property
     def _supervisor(self) -> Supervisor:
         return Supervisor(self.host)
+
+    def _time_model(self) -> None:
+        """Once, in Compose, where nobody has chosen where the model runs. It may still be downloading."""
+        if self.host.environment.get("STILLHOUSE_VARIANT") and not self._has_timed:
+            with self.host.workspace(self.host.notify) as workspace, suppress(ModelUnavailable, CallFailed):
+                speed = workspace.shared.admission.in_background(partial(time_model, workspace))
+                self.host.notify(remark_on(speed, self.host.environment))
+                self._has_timed = True
 
     def _prepare_brief(self) -> None:
         with self.host.workspace(self.host.notify) as workspace:

@@ -5,16 +5,19 @@ from collections.abc import Iterable
 from datetime import date, datetime
 
 from stillhouse.errors import NotFound
+from stillhouse.importing.filer import UPLOADED
 from stillhouse.importing.parts import lines_in
 from stillhouse.importing.syncing import InHome, key_of
+from stillhouse.importing.versions import UNPLACED
 from stillhouse.memory.documents import Action, Change, Version
 from stillhouse.memory.episode import SourceType, shown_name
 from stillhouse.memory.episodes import Logged
+from stillhouse.memory.excerpt import Excerpt
 from stillhouse.memory.memory import Memory
 from stillhouse.search import moment
 from stillhouse.store.files import expanded
 from stillhouse.store.records import Record
-from stillhouse.text.blocks import Block
+from stillhouse.text.blocks import Block, Paragraph
 from stillhouse.text.lines import blocks_of
 from stillhouse.workspace import Workspace
 
@@ -65,6 +68,15 @@ def held_files(workspace: Workspace, folder: str, limit: int, offset: int) -> li
     return [_held(workspace.memory, it) for it in _listed(workspace, folder, limit, offset)]
 
 
+def files_named(memory: Memory, part_of_a_name: str, limit: int, offset: int) -> list[HeldFile]:
+    return [_held(memory, it) for it in memory.documents.with_name(part_of_a_name, limit, offset)]
+
+
+def is_uploaded(version: Version) -> bool:
+    """If so, no folder keeps it up to date, and another upload can take its place."""
+    return version.file.startswith((UPLOADED, UNPLACED))
+
+
 def documents_in(workspace: Workspace, folder: str) -> list[str]:
     found = [version.document for version in _listed(workspace, folder, -1, 0)]
     if not found:
@@ -97,6 +109,18 @@ def contents_of(memory: Memory, document: str, raw: bool) -> Contents:
     blocks = blocks_of((line.kind, line.text) for part in parts for line in lines_in(part.episode))
     known = {"title": about.title, "aliases": about.aliases, "properties": about.properties}
     return contents.model_copy(update=known | {"blocks": blocks})
+
+
+def blocks_around(memory: Memory, excerpt: Excerpt) -> list[Block]:
+    """Its episode, with the parts of its document before and after that."""
+    episode = excerpt.logged.episode
+    if episode.kind != "document":
+        return [Paragraph(passage.text) for passage in episode.passages]
+    version = memory.documents.find(excerpt.label.document) if excerpt.label else None
+    parts = version.parts if version and excerpt.logged.id in version.parts else [excerpt.logged.id]
+    place = parts.index(excerpt.logged.id)
+    near = _loaded(memory, parts[max(place - 1, 0) : place + 2])
+    return blocks_of((line.kind, line.text) for part in near for line in lines_in(part.episode))
 
 
 def with_lines(memory: Memory, change: Change, raw: bool) -> FileChange:

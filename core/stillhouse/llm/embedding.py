@@ -8,7 +8,7 @@ import numpy as np
 from stillhouse.errors import CallFailed, EmbedderChanged, ModelUnavailable, TooLong
 from stillhouse.llm import vectors
 from stillhouse.llm.protocol import EmbedRequest, Model, ModelInfo
-from stillhouse.llm.vectors import Vector
+from stillhouse.llm.vectors import Matrix, Vector
 from stillhouse.store.records import Record
 from stillhouse.text.clean import visible
 from stillhouse.text.sentences import divide
@@ -107,7 +107,6 @@ def measure_space(model: Model, info: ModelInfo, unrelated_sentences: Sequence[s
             f"{info.name} gives unusable vectors. Choose another embedder, then `stillhouse reindex`."
         )
     matrix = np.stack([vectors.unit(sample) for sample in samples])
-    cosines = (matrix @ matrix.T)[np.triu_indices(len(matrix), k=1)]
     return Space(
         model=info.name,
         digest=info.digest,
@@ -115,8 +114,13 @@ def measure_space(model: Model, info: ModelInfo, unrelated_sentences: Sequence[s
         document_prefix=document_prefix,
         query_prefix=query_prefix,
         chunk_characters=min(info.context_tokens or LONGEST_WINDOW, LONGEST_WINDOW) * CHARACTERS_PER_TOKEN,
-        baseline=round(min(float(np.median(cosines)), 0.95), 3),
+        baseline=baseline_of(matrix),
     )
+
+
+def baseline_of(unrelated: Matrix) -> float:
+    cosines = (unrelated @ unrelated.T)[np.triu_indices(len(unrelated), k=1)]
+    return round(min(float(np.median(cosines)), 0.95), 3)
 
 
 def _blend(chunks: Sequence[str], found: Sequence[Vector | None]) -> Vector | None:

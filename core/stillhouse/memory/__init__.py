@@ -2,8 +2,10 @@
 
 from stillhouse.memory.cases import Case
 from stillhouse.memory.episode import ANONYMOUS, Episode, SourceType, author_name, shown_name
+from stillhouse.memory.excerpt import Excerpt
 from stillhouse.memory.grounds import Action
 from stillhouse.memory.imports import Import, Origin
+from stillhouse.memory.memory import Memory
 from stillhouse.memory.noise import Gated
 from stillhouse.memory.patterns import Pattern
 from stillhouse.memory.readers import Reader
@@ -17,8 +19,10 @@ __all__ = [
     "Action",
     "Case",
     "Episode",
+    "Excerpt",
     "Gated",
     "Import",
+    "Memory",
     "Origin",
     "OwnersTask",
     "Pattern",

@@ -124,13 +124,18 @@ class Documents:
         return self._select("is_removed AND origin = ? AND at >= ?", origin, stamp(now - SAME_IMPORT_WITHIN))
 
     def listed(self, folder: str, key: str, limit: int, offset: int) -> Iterator[Version]:
-        """`folder` is an import's id or name, a folder or a file as they are cited, or a key."""
+        """`folder` is a document's id, an import's id or name, a folder or a file as they are cited, or a key."""
         return self._select(
-            "NOT is_removed AND (?1 IN ('', origin) OR instr(file || '/', coalesce(nullif(?2, ''), ?1) || '/') = 1 "
+            "NOT is_removed AND (?1 IN ('', origin, id) "
+            "OR instr(file || '/', coalesce(nullif(?2, ''), ?1) || '/') = 1 "
             "OR instr('/' || name || '/', '/' || ?1 || '/') OR origin IN (SELECT id FROM imports WHERE name = ?1)) "
             "ORDER BY name, id LIMIT ?3 OFFSET ?4",
             *(folder, key, limit, offset),
         )
+
+    def with_name(self, part: str, limit: int, offset: int) -> Iterator[Version]:
+        where = "NOT is_removed AND instr(lower(name), lower(?)) ORDER BY name, id LIMIT ? OFFSET ?"
+        return self._select(where, part, limit, offset)
 
     def all(self) -> Iterator[Version]:
         return self._select("1 ORDER BY rowid")

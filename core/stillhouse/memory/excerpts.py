@@ -171,6 +171,16 @@ class Excerpts:
             for number, thread, at, is_owners, note, files, size in rows
         }
 
+    def said_by_the_owner(self, query: str, limit: int) -> list[int]:
+        """In no file, and best first."""
+        match = self.keywords.match_for(query)
+        sql = (
+            "SELECT number FROM excerpt_keywords(?) AS found CROSS JOIN excerpts ON number = found.rowid "
+            "WHERE is_owners AND NOT EXISTS (SELECT 1 FROM file_episodes WHERE episode = excerpts.episode) "
+            "ORDER BY bm25(excerpt_keywords), number DESC LIMIT ?"
+        )
+        return self._database.column(sql, match, limit) if match else []
+
     def between(self, first: date, last: date, limit: int) -> list[int]:
         """Of these days, as `day_of` tells them: local ones, unless only a date is known."""
         bounds = [datetime.combine(first, time.min), datetime.combine(last, time.max)]

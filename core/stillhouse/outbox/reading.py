@@ -75,7 +75,8 @@ def _shortlisted(drafting: Drafting, items: list[Item], task: Task, embedder: Em
     room = math.ceil(len(items) / POSTS_FOR_EACH_CALL) * relevance.BATCH
     if len(items) <= room:
         return items
-    interests = TextVectors(drafting.workspace.database, embedder).of(relevance.interests_in(task))
+    as_documents = TextVectors(drafting.workspace.database, embedder, embedder.space.document_prefix)
+    interests = as_documents.of(relevance.interests_in(task))
     vectors = embedder.queries([excerpt(item.whole, EMBEDDED_CHARACTERS) for item in items])
     nearness = [-1.0 if vector is None else float((interests @ vector).max()) for vector in vectors]
     ranked = [item for _, item in sorted(zip(nearness, items, strict=True), key=lambda pair: -pair[0])]

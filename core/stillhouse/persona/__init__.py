@@ -5,5 +5,16 @@ from stillhouse.persona.dependents import Dependent
 from stillhouse.persona.files import kind_and_name, read_files
 from stillhouse.persona.persona import Persona
 from stillhouse.persona.standing import MAX_WINDOW_MINUTES
+from stillhouse.persona.templates import CHARACTER_FOR, PURPOSES, characters
 
-__all__ = ["MAX_WINDOW_MINUTES", "Dependent", "Persona", "kind_and_name", "read_files", "undecided_files"]
+__all__ = [
+    "CHARACTER_FOR",
+    "MAX_WINDOW_MINUTES",
+    "PURPOSES",
+    "Dependent",
+    "Persona",
+    "characters",
+    "kind_and_name",
+    "read_files",
+    "undecided_files",
+]

@@ -5,10 +5,20 @@ from pathlib import Path
 from stillhouse.errors import BadInput
 from stillhouse.persona.files import IDENTITY, read_files, write_files
 from stillhouse.persona.persona import Persona
-from stillhouse.store.files import expanded
+from stillhouse.store.files import expanded, read_editable
 from stillhouse.store.packaged import PACKAGED
+from stillhouse.store.settings import Purpose
+from stillhouse.text.sentences import sentences
 
 DEFAULT_CHARACTER = "contemplative"
+PURPOSES: dict[Purpose, str] = {"assistant": "An assistant over your notes", "moltbook": "An agent on Moltbook"}
+CHARACTER_FOR: dict[Purpose, str] = {"assistant": "assistant", "moltbook": DEFAULT_CHARACTER}
+
+
+def characters() -> dict[str, str]:
+    """The packaged ones, each with the first sentence of its identity."""
+    identities = sorted(PACKAGED.glob(f"characters/*/{IDENTITY}"))
+    return {path.parent.name: sentences(read_editable(path))[0].strip() for path in identities}
 
 
 def read_template(template: str) -> dict[str, str]:

@@ -180,14 +180,20 @@ class Recall:
 
 
 def excerpt_ranking(
-    workspace: Workspace, reader: Reader, query: Query, vectors: Sequence[Vector | None], as_of: datetime | None = None
+    workspace: Workspace,
+    reader: Reader,
+    query: Query,
+    vectors: Sequence[Vector | None],
+    as_of: datetime | None = None,
+    *,
+    is_reranked: bool = True,
 ) -> Ranking:
     """Make it before its transaction, and have its index `report` after."""
     if vectors[0] is not None:
         _embed_the_latest(workspace)
     reranker = None
     with suppress(ModelUnavailable):  # `doctor` says why.
-        reranker = workspace.reranker()
+        reranker = workspace.reranker() if is_reranked else None
     index = SearchIndex.of(workspace, EXCERPTS)
     return Ranking(workspace.memory, reader, index, query, vectors, workspace.clock(), as_of, reranker)
 

@@ -27,6 +27,7 @@ from stillhouse.review.revisions import (
     timeline,
     undoing,
 )
+from stillhouse.review.templates import as_supplied, changes_to, replace_character
 from stillhouse.review.trial import TRIAL, Side, Situation, Trial, TrialSnapshot
 from stillhouse.review.trying import TrialsReport, last_trial, pick, try_new, try_proposal, try_untried, untried
 
@@ -48,7 +49,9 @@ __all__ = [
     "TrialSnapshot",
     "TrialsReport",
     "approve_proposal",
+    "as_supplied",
     "changes_of",
+    "changes_to",
     "editable",
     "history",
     "is_shown",
@@ -60,6 +63,7 @@ __all__ = [
     "proposal",
     "reject_proposal",
     "reopen_proposal",
+    "replace_character",
     "require_new_name",
     "revised",
     "revision_named",

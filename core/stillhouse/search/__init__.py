@@ -1,5 +1,6 @@
 """`search`, `views` and `reindex`: finding patterns and excerpts, and the upkeep of their indexes."""
 
+from stillhouse.search.everything import find_everything
 from stillhouse.search.excerpt_search import ExcerptHit, find_excerpts
 from stillhouse.search.indexing import ReindexReport, reindex
 from stillhouse.search.pattern_map import Place, map_regions
@@ -19,6 +20,7 @@ __all__ = [
     "browse",
     "calibrated",
     "find",
+    "find_everything",
     "find_excerpts",
     "in_view",
     "map_regions",

@@ -7,7 +7,14 @@ from stillhouse.store.home import Home
 from stillhouse.store.lineage import episodes_by_author
 from stillhouse.store.packaged import copies
 from stillhouse.store.records import Record, canonical, digest, utc_now
-from stillhouse.store.settings import MAX_PERIOD_MINUTES, Autonomy, ModelSettings, load_settings, with_environment
+from stillhouse.store.settings import (
+    MAX_PERIOD_MINUTES,
+    Autonomy,
+    ModelSettings,
+    change_setting,
+    load_settings,
+    with_environment,
+)
 
 __all__ = [
     "CHUNK_BYTES",
@@ -22,6 +29,7 @@ __all__ = [
     "announced",
     "atomic_writer",
     "canonical",
+    "change_setting",
     "copies",
     "digest",
     "episodes_by_author",

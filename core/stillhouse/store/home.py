@@ -1,5 +1,6 @@
 """A home: the owner's Markdown, the state folder, and the record that ties the two together."""
 
+import os
 import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from stillhouse.store.records import Record
 HOME_FORMAT = 2
 DAMAGED = "damaged-"
 """It begins the name of each folder in which a repair keeps what it replaced, among the backups."""
-REPAIR = "Run `stillhouse repair`. In Compose, run `make repair` in the checkout instead."
+REPAIR = "Run `make repair` in the checkout." if os.environ.get("STILLHOUSE_VARIANT") else "Run `stillhouse repair`."
 
 
 class NewerFormat(DamagedState):

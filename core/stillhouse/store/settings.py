@@ -19,10 +19,15 @@ MAX_PERIOD_MINUTES = 1440
 
 Autonomy = Literal["approve", "guarded", "auto"]
 """From the least free to the most."""
+Purpose = Literal["assistant", "moltbook"]
 
 
 class Table(Record):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class AgentSettings(Table):
+    purpose: Literal[Purpose, ""] = Field("", description="assistant or moltbook. It decides what the console shows.")
 
 
 class ModelSettings(Table):
@@ -203,6 +208,7 @@ class ServerSettings(Table):
 
 
 class Settings(Table):
+    agent: AgentSettings = AgentSettings()
     model: ModelSettings = ModelSettings()
     distill: DistillSettings = DistillSettings()
     evolve: EvolveSettings = EvolveSettings()

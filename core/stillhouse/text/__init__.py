@@ -7,7 +7,7 @@ from stillhouse.text.inputs import as_file, clean_input
 from stillhouse.text.lines import as_text
 from stillhouse.text.nesting import is_deeper
 from stillhouse.text.periods import day_of
-from stillhouse.text.sentences import excerpt
+from stillhouse.text.sentences import excerpt, sentence_ends
 from stillhouse.text.speech import as_quotation
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "inert",
     "is_deeper",
     "one_line",
+    "sentence_ends",
     "well_formed",
     "word_diff",
 ]

@@ -46,11 +46,13 @@ def overview(visit: Visit) -> Response:
     runs = run_summaries(workspace.database, Reader.OWNER, LATEST_RUNS, kinds=(DISTILL.kind, EVOLVE.kind, *LAYERS))
     if visit.is_poll:
         return visit.bare_page("activity/latest", runs=runs)
+    status = visit.agent.status()
     span = visit.choice("days", SPANS, _default_span(workspace))
+    hidden = () if status.is_on_moltbook else ("sameness", "reception")
     over_time = trends(workspace.memory, workspace.clock(), SPANS[span])
-    charts = [chart_of(over_time, series) for series in over_time.series]
+    charts = [chart_of(over_time, series) for series in over_time.series if series.measure not in hidden]
     problems = {"model_problem": model_problem(workspace.settings.model), "index_problem": index_problem(workspace)}
-    return visit.page("activity/overview", runs=runs, charts=charts, span=span, status=visit.agent.status(), **problems)
+    return visit.page("activity/overview", runs=runs, charts=charts, span=span, status=status, **problems)
 
 
 @pages.get("/activity/improvement")

@@ -1,5 +1,6 @@
 """The inbox: proposals and drafts, one at a time, and the pause switch."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import get_args
 
@@ -7,16 +8,16 @@ from starlette.responses import Response
 
 from stillhouse import heartbeat, outbox, review
 from stillhouse.chat import recollection
-from stillhouse.deployment import silent_calls
+from stillhouse.deployment import known_speed, remark_on, silent_calls
 from stillhouse.errors import BadInput
-from stillhouse.health import first_steps
 from stillhouse.llm import exam_notice
 from stillhouse.outbox import adapter_state
 from stillhouse.persona import undecided_files
 from stillhouse.review import StatusFilter, owners_version
-from stillhouse.runs import Jobs
+from stillhouse.runs import Job, Jobs
 from stillhouse.text import as_file, clean_input
-from stillhouse.trust import doubts_in
+from stillhouse.trust import Doubt, doubts_in
+from stillhouse.workspace import Workspace
 from stillhouse_api.console.rendering import counted, page_of, url
 from stillhouse_api.console.routing import Pages
 from stillhouse_api.console.visits import PAGE_SIZE, Undo, Visit
@@ -26,7 +27,7 @@ GRACE = timedelta(seconds=30)
 pages = Pages("inbox")
 
 
-@pages.get("/")
+@pages.get("/inbox")
 def first(visit: Visit) -> Response:
     if visit.inbox.proposals:
         return proposal(visit, visit.inbox.proposals[0].id)
@@ -34,10 +35,7 @@ def first(visit: Visit) -> Response:
         return draft(visit, visit.inbox.drafts[0].id)
     if visit.inbox.requests:
         return request(visit, visit.inbox.requests[0].id)
-    schedule = visit.workspace.settings.schedule
-    return _in_inbox(
-        visit, "inbox/empty", status=visit.agent.status(), schedule=schedule, steps=first_steps(visit.workspace)
-    )
+    return _in_inbox(visit, "inbox/empty", status=visit.agent.status(), schedule=visit.workspace.settings.schedule)
 
 
 @pages.get("/proposals")
@@ -163,30 +161,38 @@ def resume(visit: Visit) -> Response:
     return visit.go(visit.here, "Outward action goes on again.")
 
 
-def _in_inbox(visit: Visit, template: str, current: str = "", **context: object) -> Response:
-    by_status = outbox.activity(visit.workspace).outbox
-    failed = Jobs(visit.workspace.database).last_failure()
-    doubts = doubts_in(visit.workspace.memory)
-    notices = [
-        exam_notice(visit.workspace.database, visit.workspace.settings.model.chat),
-        *silent_calls(visit.workspace),
+@dataclass(frozen=True)
+class Warnings:
+    unknown_drafts: int
+    failed: Job | None
+    about_the_model: list[str]
+    undecided: list[str]
+    doubts: list[Doubt]
+
+
+def warnings_for(workspace: Workspace) -> Warnings:
+    speed = known_speed(workspace)
+    about_the_model = [
+        exam_notice(workspace.database, workspace.settings.model.chat),
+        remark_on(speed, workspace.environment) if speed and speed.is_slow else None,
+        *silent_calls(workspace),
     ]
-    return visit.page(
-        template,
-        current=current,
-        brief=visit.agent.brief() if visit.here == "/" else None,
-        undecided=undecided_files(visit.workspace.database),
-        outbox=by_status,
-        failed=failed,
-        doubts=doubts,
-        model_notices=notices,
-        **context,
+    return Warnings(
+        unknown_drafts=outbox.activity(workspace).outbox.get("unknown", 0),
+        failed=Jobs(workspace.database).last_failure(),
+        about_the_model=list(filter(None, about_the_model)),
+        undecided=undecided_files(workspace.database),
+        doubts=doubts_in(workspace.memory),
     )
+
+
+def _in_inbox(visit: Visit, template: str, current: str = "", **context: object) -> Response:
+    return visit.page(template, current=current, warnings=warnings_for(visit.workspace), **context)
 
 
 def _following(visit: Visit, item: str) -> str:
     following = visit.inbox.after(item)
-    return page_of(following) if following else "/"
+    return page_of(following) if following else "/inbox"
 
 
 def _chosen(visit: Visit) -> list[str]:

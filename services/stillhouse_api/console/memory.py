@@ -9,7 +9,7 @@ from stillhouse import trust
 from stillhouse.chat import recollection
 from stillhouse.errors import BadInput, NotFound, StillhouseError
 from stillhouse.memory import Action, Pattern, Reader, State, TrustClass, author_name, revoked_authors, shown_name
-from stillhouse.search import ExcerptHit, Filters, ViewReport, browse, find, map_regions, moment, view_names
+from stillhouse.search import Filters, ViewReport, browse, find, map_regions, moment, view_names
 from stillhouse.store import episodes_by_author
 from stillhouse.tracing import EpisodeOffspring, PatternTrace
 from stillhouse_api.console.rendering import counted, page_of, url
@@ -47,17 +47,6 @@ def search(visit: Visit) -> Response:
     return visit.page("memory/search", found=found, total=total, views=views, states=get_args(State))
 
 
-@pages.get("/memory/excerpts")
-def excerpts(visit: Visit) -> Response:
-    found: list[ExcerptHit] = []
-    try:
-        as_of = visit.text("as_of") or None
-        found = visit.agent.excerpts(visit.text("q"), limit=PAGE_SIZE, as_of=as_of, raw=visit.text("raw") != "no")
-    except StillhouseError as error:
-        visit.refuse(error)
-    return visit.page("memory/excerpts", found=found)
-
-
 @pages.get("/memory/patterns/{id}")
 def pattern(visit: Visit, id: str) -> Response:
     visit.workspace.memory.patterns.number_of(id)
@@ -83,8 +72,7 @@ def episode(visit: Visit, id: str) -> Response:
         raise NotFound(f"There is no episode {id}.")
     trace = visit.agent.why(id, raw=True)
     assert isinstance(trace, EpisodeOffspring)
-    cited = visit.workspace.memory.excerpts.named(f"{id}#{visit.text('excerpt').partition('#')[2]}")
-    return visit.page("memory/episode", trace=trace, cited=cited, label=visit.workspace.memory.documents.label(id))
+    return visit.page("memory/episode", trace=trace, label=visit.workspace.memory.documents.label(id))
 
 
 @pages.get("/memory/map")

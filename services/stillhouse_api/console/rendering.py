@@ -1,7 +1,7 @@
 """Templates. Whatever they print is escaped, and its hidden characters are spelt out."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from pathlib import Path
 from urllib.parse import quote, urlencode
@@ -22,6 +22,7 @@ GIST_CHARACTERS = 300
 _PAGES = {
     "pat": "/memory/patterns",
     "ep": "/memory/episodes",
+    "doc": "/documents",
     "prop": "/proposals",
     "out": "/drafts",
     "req": "/requests",
@@ -62,6 +63,16 @@ def _markdown(text: str) -> Markup:
     if len(text) > LONGEST_MARKDOWN:
         return Markup('<p class="text">{}</p>').format(inert(text))
     return Markup(re.sub(r"<(/?)h[1-6]>", r"<\1h4>", _MARKDOWN.render(inert(text))))  # Below all of the page's own.
+
+
+def _with_links(html: Markup, addresses: Mapping[int, str]) -> Markup:
+    """An answer's marks lead to their sources. What stands inside a tag is left alone."""
+
+    def link(mark: re.Match[str]) -> str:
+        address = addresses.get(int(mark[1]))
+        return f'<a class="cite" href="{escape(address)}">{mark[0]}</a>' if address else mark[0]
+
+    return Markup(re.sub(r"\[([0-9]{1,3})\](?![^<]*>)", link, html))
 
 
 def _dots(places: Iterable[Place], radius: int) -> Markup:
@@ -107,6 +118,7 @@ _TEMPLATES = Environment(
     auto_reload=False,
 )
 _TEMPLATES.globals.update(url=url, word_diff=word_diff, explanations=EXPLANATIONS, zip=zip)
+_TEMPLATES.tests.update(marked=lambda block, marker: marker.is_in(block))
 _TEMPLATES.filters.update(
     counted=counted,
     day=_day,
@@ -121,5 +133,6 @@ _TEMPLATES.filters.update(
     page=page_of,
     percent="{:.0%}".format,
     source=_SOURCES.get,
+    with_links=_with_links,
     spaced=lambda name: name.replace("_", " ").replace(".", ": "),
 )

@@ -8,17 +8,17 @@ from stillhouse.errors import NotFound
 from stillhouse.hosting import Host
 from stillhouse_api.console import (
     activity,
-    brief,
     cases,
     character,
     chat,
     contemplation,
-    files,
+    documents,
     heartbeat,
     importing,
     inbox,
     memory,
     signing_in,
+    today,
 )
 from stillhouse_api.console.rendering import FOLDER
 from stillhouse_api.console.routing import Route
@@ -28,10 +28,10 @@ from stillhouse_api.failures import WITH_A_TOKEN, respond_to
 _PARTS = (
     signing_in,
     inbox,
-    brief,
+    today,
     memory,
     cases,
-    files,
+    documents,
     importing,
     contemplation,
     character,

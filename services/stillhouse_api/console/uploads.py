@@ -4,6 +4,7 @@ import secrets
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from starlette.datastructures import UploadFile
@@ -33,15 +34,22 @@ class Upload:
                 shutil.copyfileobj(file.file, target)
             self._tree.add(file.filename or "", copy.stat().st_size, opener_of(copy))
 
+    @cached_property
+    def origin(self) -> Origin:
+        return Origin.of(key_of_contents(self._copies), ", ".join(self._tops))
+
+    @property
+    def _tops(self) -> list[str]:
+        return sorted({file.place.parts[0] for file in self._tree.files.values()})
+
     def read(self, workspace: Workspace, progress: Progress, *, dry_run: bool) -> ImportReport:
         report = ImportReport()
         files = list(self._tree.files.values())
-        tops = sorted({file.place.parts[0] for file in files})
-        origin = Origin.of(key_of_contents(self._copies), ", ".join(tops))
+        tops = self._tops
         for file in files if len(tops) == 1 else ():  # As `import FOLDER` cites them.
             file.name = "/".join(file.place.parts[1:]) or file.name
         with Finder(report, encoding=self.encoding) as finder:
-            inputs = finder.among(files, origin)
+            inputs = finder.among(files, self.origin)
             return import_inputs(workspace, inputs, replace(self.terms, dry_run=dry_run), report, progress)
 
     def discard(self) -> None:

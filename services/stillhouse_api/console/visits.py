@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from stillhouse import Agent, review
 from stillhouse.chat import Answer
 from stillhouse.errors import BadInput
-from stillhouse.health import Inbox, inbox_of
+from stillhouse.health import Inbox, inbox_of, is_on_moltbook
 from stillhouse.hosting import Host
 from stillhouse.importing import ImportReport
 from stillhouse.outbox import Periods
@@ -73,6 +73,7 @@ class Frame:
     section: str
     waiting: int
     paused: str | None
+    is_on_moltbook: bool
 
 
 @dataclass
@@ -146,7 +147,8 @@ class Visit:
         self.notices.append(Notice(str(error), "error"))
 
     def page(self, template: str, **context: object) -> Response:
-        frame = Frame(self.section, len(self.inbox.ids), Periods(self.workspace.database).paused)
+        workspace = self.workspace
+        frame = Frame(self.section, len(self.inbox.ids), Periods(workspace.database).paused, is_on_moltbook(workspace))
         earlier = [] if self.is_poll else self.console.notices.pop(self.session, [])
         self.notices = [*earlier, *(notice for notice in self.notices if notice not in earlier)]
         return self.bare_page(template, frame, **context)

@@ -40,18 +40,7 @@ def erase(
 
 
 def _erasure_lines(result: "Erasure") -> Iterator[str]:
-    going = {
-        "Episodes": result.episodes,
-        "Patterns": result.patterns,
-        "Answers and drafts": result.answers,
-        "Your ratings and cases": result.cases,
-        "Proposals": result.proposals,
-        "Insights": result.insights,
-        "Goals, requests and thoughts": result.working_notes,
-        "Texts of revisions": result.revisions,
-        "Journals of runs": result.runs,
-    }
-    yield from table({title: count_and_names(ids) for title, ids in going.items()})
+    yield from table({title: count_and_names(ids) for title, ids in result.going().items()})
     if result.same_words:
         alike = count_and_names(result.same_words)
         yield f"These have a passage that begins alike, and stay unless you name them too: {alike}"

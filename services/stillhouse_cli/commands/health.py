@@ -19,14 +19,15 @@ def doctor(
     model: Annotated[bool, typer.Option("--model", help="Score the chat model instead. It takes minutes.")] = False,
     full: Annotated[bool, typer.Option("--full", help="As --model, on three times as many cases.")] = False,
     notes: Annotated[bool, typer.Option("--notes", help="Measure its answers on your own notes instead.")] = False,
+    speed: Annotated[bool, typer.Option("--speed", help="Time the chat model instead.")] = False,
     home: HomeOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Check the home, Ollama, the models and the memory, and say how to mend each fault."""
-    from stillhouse.health import examine
+    from stillhouse.health import Part, examine
 
-    if notes and (model or full):
-        fail("--notes and --model are separate runs. Give one of them.")
+    if notes + speed + (model or full) > 1:
+        fail("--notes, --speed and --model are separate runs. Give one of them.")
     if notes:
         show_notes_score(home, as_json=as_json)
         return
@@ -34,8 +35,9 @@ def doctor(
         show_score(home, full=full, as_json=as_json)
         return
     findings = []
+    part: Part | None = "speed" if speed else None
     with expected_failures(), server_for(home) as server:
-        for finding in server.doctor() if server else examine(locate(home), os.environ, shared()):
+        for finding in server.doctor(part) if server else examine(locate(home), os.environ, shared(), part):
             findings.append(finding)
             if not as_json:
                 show(finding, [f"{finding.level:<8} {finding.subject:<11} {finding.message}"], as_json=False)
@@ -77,6 +79,8 @@ def status(home: HomeOption = None, as_json: JsonOption = False) -> None:
         "Outbox": listed(state.activity.outbox),
         "Last run": f"{run.id}, {run.started_at:%Y-%m-%d %H:%M} UTC, {run.status}" if run else "none",
     }
+    if not state.is_on_moltbook:
+        del rows["Adapter"], rows["Outbox"]
     lines = [
         *table(rows),
         *filter(None, [deployment.backend_notice, state.model_notice, thinking.problem]),

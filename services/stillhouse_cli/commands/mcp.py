@@ -31,7 +31,7 @@ def mcp(
     try:
         from stillhouse_mcp.server import create_server
     except ModuleNotFoundError:
-        fail("The MCP server is an extra. Install it with `pip install '.[mcp]'` in the checkout, or run `make setup`.")
+        fail("The MCP server is an extra. Install again with `[mcp]` after the name, or `--with mcp` for uv.")
     with expected_failures(), suppress(KeyboardInterrupt), ExitStack() as hosting:
         holder: Holder = "assistant_with_private" if with_private else "assistant"
         connect = partial(_as_assistant, home, holder, hosting, Lock())

@@ -170,9 +170,18 @@ def rollback(
 
 
 @app.command()
-def persona(home: HomeOption = None, as_json: JsonOption = False) -> None:
+def persona(
+    template: Annotated[str | None, typer.Option(help="Change to this character: a name or a folder.")] = None,
+    home: HomeOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """Show the character, with each skill's outcomes and each rule's compliance."""
     with opened(home) as agent:
+        if template:
+            revision = agent.use_template(template)
+            said = f"Changed. What you taught it stays. To undo it: `stillhouse rollback {revision.id}`."
+            show(revision, [said], as_json=as_json)
+            return
         report = agent.persona()
     show(report, _persona_lines(report), as_json=as_json)
 

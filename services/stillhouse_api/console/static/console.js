@@ -1,4 +1,4 @@
-// Every page works without this script. It adds the keys, keeps progress up to date, and finds the way back in.
+// Every page works without this script. It adds the keys, copying, dropping, live progress and the way back in.
 "use strict";
 
 const POLL_MILLISECONDS = 1000;
@@ -6,7 +6,10 @@ const WRITABLE = "textarea, select, input:not([type=hidden], [type=checkbox])";
 
 document.addEventListener("keydown", (event) => {
   const { key, target } = event;
-  if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.matches("textarea")) {
+  // A phone has no Shift for a new line, so there only the button sends.
+  const sends = target.matches(".composer textarea") && !event.shiftKey && matchMedia("(hover: hover)").matches;
+  if (key === "Enter" && (sends || event.ctrlKey || event.metaKey) && target.matches("textarea") && !event.isComposing) {
+    event.preventDefault();
     target.form?.requestSubmit();
   } else if (key === "Escape" && target.matches(WRITABLE)) {
     (target.closest("details")?.querySelector("summary") ?? document.querySelector("main")).focus({ preventScroll: true });
@@ -72,6 +75,36 @@ function findTheEntrance() {
   if (latest !== entrance && here.startsWith("/sign-in")) location.replace(latest + here);
 }
 
+function offerToCopy(button) {
+  button.hidden = !navigator.clipboard;
+  button.addEventListener("click", async () => {
+    await navigator.clipboard.writeText(button.dataset.copy);
+    button.textContent = "Copied";
+  });
+}
+
+// A file goes at once, wherever it is dropped. What has been typed waits for the page that follows.
+function takeFiles(form) {
+  const message = document.querySelector(".composer textarea");
+  const send = () => {
+    sessionStorage.typed = message.value;
+    form.requestSubmit();
+  };
+  message.value ||= sessionStorage.typed ?? "";
+  sessionStorage.removeItem("typed");
+  form.querySelector("button").hidden = true;
+  form.elements.file.addEventListener("change", send);
+  document.addEventListener("dragover", (event) => event.dataTransfer.types.includes("Files") && event.preventDefault());
+  document.addEventListener("drop", (event) => {
+    if (!event.dataTransfer.files.length) return;
+    event.preventDefault();
+    form.elements.file.files = event.dataTransfer.files;
+    send();
+  });
+}
+
+document.querySelectorAll("[data-copy]").forEach(offerToCopy);
+document.querySelectorAll("form.attach").forEach(takeFiles);
 document.querySelectorAll("[data-select]").forEach((field) => field.addEventListener("focus", () => field.select()));
 document.querySelectorAll("[data-live]").forEach(follow);
 findTheEntrance();
