@@ -90,9 +90,10 @@ def stand_in():
     return closing(ollama)
 
 
-def build(home, years):
+def build(home, days, until=None):
     rng, clock = random.Random(0), FakeClock()
-    clock.advance(days=-365 * years)
+    clock.now = until or clock.now
+    clock.advance(days=-days)
     with stand_in(), Agent.open(Agent.init(home), clock=clock) as agent, agent._workspace.writing("benchmark"):
         workspace = agent._workspace
         (home / "skills/answer").mkdir(parents=True)
@@ -100,7 +101,7 @@ def build(home, years):
         (home / "stillhouse.toml").write_text("schedule.enabled = false\nbackup.keep = 0\n")
         skills = {"answer": text_hash(read_files(home).texts["skills/answer/SKILL.md"])}
         workspace.embed_patterns(no_progress)
-        for _ in range(365 * years):
+        for _ in range(days):
             clock.advance(days=1)
             with workspace.database.transaction():
                 live_a_day(workspace, rng, clock(), skills)
@@ -125,7 +126,7 @@ def measure(home, name):
         if name == "inbox":
             host = Host(Home.locate(home, {}), os.environ, print, clock)
             with running(host) as url, client_of(url, tokens(host.home, {})["owner"]) as api, signed_in(api) as owner:
-                return report(name, lambda: owner.open("/"), again=True)
+                return report(name, lambda: owner.open("/inbox"), again=True)
         work = {
             "distill": lambda: distill(agent, home),
             "status": lambda: agent.status,
@@ -160,7 +161,7 @@ def main():
     for years in arguments.years:
         with tempfile.TemporaryDirectory() as scratch:
             if not (built := Path(arguments.keep or scratch, str(years))).exists():
-                alone(build, built, years)
+                alone(build, built, 365 * years)
             home = shutil.copytree(built, Path(scratch, "home"))
             log, database = megabytes(home.glob("state/episodes/*")), megabytes(home.glob("state/*.db"))
             print(f"{years} year(s), {years * 365 * A_DAY:,} engagements: log {log}, database {database}", flush=True)

@@ -12,14 +12,14 @@ from pathlib import Path
 
 from packaging.markers import Marker
 
-from deploy import local_ollama
+from deploy import conda_forge, local_ollama
 from deploy.conda_forge import STACK, SetupFailed, say
 from stillhouse.backends import fetched_models
 from stillhouse_cli.fetching import USUAL, NotFetched, fetch_model
 
 CHECKOUT = STACK.parent
 BASE = "stillhouse-local/debian"
-PACKAGES = "python3,python3-pip,redis-server,haproxy,ca-certificates,tzdata"
+PACKAGES = "python3,redis-server,haproxy,ca-certificates,tzdata"
 
 # compose.yaml gives each service its own entry point, so one image can stand for three.
 NAMES = {
@@ -32,13 +32,18 @@ NAMES = {
     "STILLHOUSE_ADAPTER_IMAGE": "stillhouse-local/adapter",
 }
 
+VERSION = re.findall(r"PYTHON_IMAGE=python:(\d+\.\d+)", (CHECKOUT / "deploy/Dockerfile").read_text())[0]
+
+# conda-forge's Python stays at the path that it was installed for.
 PYTHON = f"""\
 FROM {BASE}
+COPY ["python", "{STACK}/python"]
+RUN ln -s "{STACK}/python/bin/python3" /usr/local/bin/ && python3 -m ensurepip
 COPY wheels /wheels
 COPY reranker /opt/models/stillhouse/reranker
 COPY checker /opt/models/stillhouse/checker
 COPY finder /opt/models/stillhouse/finder
-ENV PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels PIP_BREAK_SYSTEM_PACKAGES=1 PIP_ROOT_USER_ACTION=ignore
+ENV PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels PIP_ROOT_USER_ACTION=ignore
 """
 OLLAMA = f"""\
 FROM {BASE}
@@ -52,7 +57,8 @@ def build() -> None:
         _import_debian()
     _download_wheels(STACK / "wheels")
     models = {name: fetch_model(name, fetched_models()) for name in USUAL}
-    derive(NAMES["PYTHON_IMAGE"], PYTHON, {"wheels": STACK / "wheels", **models})
+    python = conda_forge.program("python", f"{VERSION}.* *_cp{VERSION.replace('.', '')}").parent.parent
+    derive(NAMES["PYTHON_IMAGE"], PYTHON, {"python": python, "wheels": STACK / "wheels", **models})
     derive(NAMES["OLLAMA_IMAGE"], OLLAMA, {"ollama": local_ollama.install().parent.parent})
     for target, name in (("core", "STILLHOUSE_IMAGE"), ("adapter", "STILLHOUSE_ADAPTER_IMAGE")):
         options = [
@@ -69,7 +75,7 @@ def build() -> None:
 def derive(name: str, dockerfile: str, files: Mapping[str, Path]) -> None:
     def readable(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
         member.mode |= 0o055 if member.mode & 0o100 else 0o044
-        return None if "__pycache__" in member.name else member
+        return member
 
     with tarfile.open(fileobj=(context := io.BytesIO()), mode="w") as archive:
         (entry := tarfile.TarInfo("Dockerfile")).size = len(dockerfile.encode())
@@ -93,11 +99,11 @@ def _download_wheels(folder: Path) -> None:
     """For the image's Python, whichever one runs this. The build checks them against the lock file's hashes."""
     say("Downloading the wheels ...")
     pins = re.findall(r"^(\S+==\S+)(?: ; (.*))? \\$", (CHECKOUT / "deploy/core.lock").read_text(), re.MULTILINE)
-    python = {"python_version": "3.11", "python_full_version": "3.11.2"}
+    python = {"python_version": VERSION, "python_full_version": f"{VERSION}.0"}
     wanted = [pin for pin, marker in pins if not marker or Marker(marker).evaluate(python)]
     platforms = [f"--platform={tag}_{platform.machine()}" for tag in ("manylinux2014", "manylinux_2_28")]
-    options = ["--quiet", "--no-deps", "--only-binary=:all:", "--python-version=3.11", *platforms, f"--dest={folder}"]
-    subprocess.run([sys.executable, "-m", "pip", "download", *options, *wanted], check=True)
+    options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={VERSION}", *platforms]
+    subprocess.run([sys.executable, "-m", "pip", "download", *options, f"--dest={folder}", *wanted], check=True)
 
 
 def _import_debian() -> None:

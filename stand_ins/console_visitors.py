@@ -128,9 +128,9 @@ class Visitor:
         until(lambda: "data-busy" not in self.open(self.page.path).html)
         return self.page
 
-    def crawl(self):
+    def crawl(self, *starts):
         """Every page that links lead to, by its address."""
-        found, waiting = {}, ["/"]
+        found, waiting = {}, ["/", *starts]
         while waiting:
             if (address := waiting.pop().partition("#")[0]) and address not in found:
                 found[address] = self.open(address)

@@ -41,6 +41,8 @@ CONFINED = {
     "stillhouse_api/routes/mcp.py": {"asyncio"},
     "stillhouse_api/binding.py": {"inspect"},
     "stillhouse_api/console/rendering.py": {"jinja2", "markdown_it", "markupsafe"},
+    "stillhouse_api/console/citing.py": {"markupsafe"},
+    "stillhouse/deployment/speed.py": {"platform"},
     "stillhouse/backends/reranker.py": {"concurrent.futures", "onnxruntime", "tokenizers"},
     "stillhouse/backends/encoder.py": {"safetensors", "tokenizers"},
     "stillhouse/checking/details.py": {"decimal"},

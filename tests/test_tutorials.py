@@ -22,9 +22,9 @@ def clock():
 
 
 @pytest.fixture
-def follow(cli, monkeypatch):
+def follow(cli, monkeypatch, tmp_path):
     """Yields each command with what it printed. A placeholder is the first such id that was last printed."""
-    monkeypatch.chdir(DOCS.parent)
+    monkeypatch.chdir(tmp_path)
 
     def follow_(page):
         known = {"NAME": NAME}

@@ -250,6 +250,6 @@ def test_the_terminal_the_console_and_a_client_show_one_record(office, ollama, c
     with visiting() as visitor:
         page = visitor.open(f"/chat/{talk['conversation']}")
         assert ([part for part in shown if part not in page.text], checker.asked) == ([], [])
-        [link] = [link for link in page.links if "excerpt=" in link]
-        assert "Cats | Drug | Dose | | Velcarin | 0.05 mg/kg | The whole" in visitor.open(link).text
+        [link] = {link for link in page.links if "excerpt=" in link}
+        assert "Cats Drug Dose Velcarin 0.05 mg/kg" in visitor.open(link).text
         assert "2.5 mg/kg" in visitor.open("/search?q=Tromazide").text

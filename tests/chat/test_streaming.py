@@ -104,11 +104,18 @@ def test_after_a_late_banned_phrase_only_the_rest_is_written_again(agent, ollama
     assert OPENING.strip() in prompt_of(ollama.chats[-1])
 
 
-@pytest.mark.parametrize("check", ["max_words: 5", "required_phrase: warm", "max_sentences: 1"])
+@pytest.mark.parametrize("check", ["max_words: 5", "max_sentences: 1"])
 def test_a_check_of_the_whole_holds_the_whole_back(agent, ollama, write, check):
     write("rules/brief.md", f"---\ncheck: {{{check}}}\n---\nBe brief.")
     ollama.replies = [Pieces(*OPENING * 3), {"answer": "Keep it warm."}]
     assert streamed(agent).answer == "Keep it warm."
+
+
+def test_an_answer_that_lacks_a_required_phrase_is_shown_once_it_has_it(agent, ollama, write):
+    write("rules/warm.md", "---\ncheck: {required_phrase: warm}\n---\nSay what to keep warm.")
+    ollama.replies, heard = [Pieces(*OPENING), {"sentence": "Keep it warm."}], []
+    agent.ask("Why?", on_words=heard.append)
+    assert heard == [f"{OPENING}Keep it warm."]
 
 
 def test_a_streamed_answer_that_runs_out_of_room_stands_and_says_so(agent, ollama, notices):

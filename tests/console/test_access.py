@@ -101,8 +101,8 @@ def test_every_page_needs_a_session_and_every_form_its_key(api, stranger, visito
 )
 def test_a_page_elsewhere_is_refused_even_with_the_cookie_and_the_key(api, visitor, headers):
     visitor.client.headers.update(headers)
-    assert visitor.press("Pause posting").status == 403
-    assert not api.get("/activity").json()["paused"]
+    assert visitor.press("Run a cycle now").status == 403
+    assert api.get("/runs").json() == []
 
 
 @pytest.mark.parametrize("address", ["//other.example", "https://other.example", "/\\other.example", "/\r\nA: b", "/é"])
@@ -153,7 +153,7 @@ def test_with_no_server_the_command_serves_the_home_itself(agent):
                 page = Page(client.get(json.loads(server.stdout.readline())["url"]))
         finally:
             server.terminate()
-    assert "nothing to learn from yet" in page.text
+    assert "Which character?" in page.text
 
 
 def test_in_a_container_the_link_names_the_published_port(api, cli, monkeypatch):

@@ -120,7 +120,7 @@ def taught(learn):
 
 def test_searching_and_revoking_with_a_preview(taught, page, api):
     follow(page, "Memory")
-    page.get_by_role("searchbox").fill("pastry")
+    page.get_by_placeholder("Search the patterns").fill("pastry")
     press(page, "Search")
     expect(page.locator("#patterns li").first).to_contain_text(TOPICS[1])
     follow(page, TOPICS[1], "mallory", "Revoke mallory")
@@ -200,7 +200,7 @@ def test_markup_stays_text_on_every_page_and_none_is_wider_than_a_phone(life, vo
     with host.workspace(print) as workspace, workspace.database.transaction():
         notice(workspace.database, "markup", MARKUP, life.clock())
     with signed_in(api) as visitor:
-        found = visitor.crawl()
+        found = visitor.crawl("/search?q=bold")
     assert {address: it.status for address, it in found.items() if it.status != 200} == {}
     assert [address for address, it in found.items() if any(a.get("id") == "planted" for _, a in it.tags)] == []
 
@@ -253,7 +253,7 @@ def test_a_server_on_another_port_is_sent_nothing_of_the_session(browser, api):
 
 def test_the_bare_address_leads_in_until_the_owner_signs_out(page, api, cli):
     page.goto(root(api, "/memory?q=chisels"), wait_until="commit")
-    expect(page.locator("input[name=q]")).to_have_value("chisels")
+    expect(page.locator("main input[name=q]")).to_have_value("chisels")
     press(page, "Sign out")
     page.wait_for_url(lambda address: bool(ENTRANCE.search(address)) and address.endswith("/sign-in"))
     page.get_by_label("The owner's token").fill(cli("token").stdout.strip())
@@ -299,8 +299,8 @@ def test_a_zip_and_a_folder_are_previewed_and_imported(browser, page, api, tmp_p
     page.get_by_label(label).set_input_files(tmp_path / name)
     page.get_by_label("I wrote these").check()
     press(page, "Preview")
-    expect(page.get_by_role("heading", name=f"It would import {episodes}")).to_be_visible()
+    expect(page.get_by_role("heading", name=f"It would import 1 file, with {episodes}")).to_be_visible()
     press(page, "Import it")
-    expect(page.get_by_role("heading", name=f"Imported {episodes}")).to_be_visible()
+    expect(page.get_by_role("heading", name=f"Imported 1 file, with {episodes}")).to_be_visible()
     if name == "notes":
         assert api.post("/excerpts", json={"q": "all well"}).json()[0]["origin"] == "Anna/visit.md"

@@ -33,6 +33,8 @@ def test_the_first_steps_are_ticked_off(visitor, api, cli, ollama, tmp_path):
     def done():
         return visitor.open("/").html.count(">done<")
 
+    visitor.open("/")
+    visitor.press("Go on", purpose="assistant", character="usual")
     digests, ollama.digests = ollama.digests, {}
     assert (done(), "ollama pull qwen3.5:9b" in visitor.page.text) == (0, True)
     ollama.digests = digests
@@ -47,7 +49,7 @@ def test_the_first_steps_are_ticked_off(visitor, api, cli, ollama, tmp_path):
 
 
 def test_an_empty_inbox_explains_each_next_step(visitor, api):
-    assert "stillhouse import PATH" in visitor.page.text
+    assert "from your corrections" in visitor.page.text
     api.post("/episodes", json={"text": "Lesson: Cold butter makes flakier pastry than soft butter."})
     assert "1 episode yet to read" in visitor.open("/inbox").text
     visitor.press("Run a cycle now")
@@ -95,7 +97,7 @@ def test_each_decision_leads_on_to_the_next_and_comes_back_for_the_skipped(propo
         visitor.open(f"/proposals/{made[1].id}")
         assert visitor.press("Approve").path == f"/proposals/{made[2].id}"
         assert visitor.press("Reject it", reason="No.").path == f"/proposals/{made[0].id}"
-        assert visitor.press("Approve").path == "/"
+        assert visitor.press("Approve").path == "/inbox"
 
 
 def test_a_refused_edit_is_kept_and_an_unchanged_one_is_no_edit(proposal, visitor, api, home):

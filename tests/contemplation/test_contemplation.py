@@ -242,7 +242,7 @@ def test_a_title_never_repeats_a_thought(mind):
 
 def test_a_failing_server_puts_thoughts_off_and_one_that_always_fails_ends(mind, ollama, clock):
     ollama.script = lambda request: (
-        reply(TOPICS[0]) if is_well and "Aa" in prompt_of(request) else Http(500, {"error": "it broke"})
+        reply(TOPICS[0]) if is_well and "Aa" in prompt_of(request) else Http(400, {"error": "it broke"})
     )
     is_well = False
     for text in ("Aa", "Bb"):

@@ -70,7 +70,7 @@ def test_an_episode_that_spoils_its_calls_ends_up_alone(learn, agent, ollama):
 def test_a_run_stops_when_every_call_fails_and_the_untried_go_first_next_time(open_agent, file_of, ollama):
     agent = open_agent("[distill]\nbatch_episodes = 1\n[model]\nretries = 0")
     agent.import_paths(file_of(*teachings(8)))
-    ollama.script = Http(500, {"error": "runner died"})
+    ollama.script = Http(500, {"error": "failed to parse input"})
     report = agent.distill()
     assert (report.model_calls, report.counts["steps_not_tried"]) == (5, 3)
     agent.distill()

@@ -358,7 +358,7 @@ def test_the_commands_work_through_a_server_too(aim, will, cli, serve, clock, wr
 
 
 def test_the_console_shows_goals_and_takes_answers(aim, will, agent, visiting, write, clock):
-    write("stillhouse.toml", "[standing]\nfloor = 50\n[schedule]\nenabled = false")
+    write("stillhouse.toml", "agent.purpose = 'moltbook'\nstanding.floor = 50\nschedule.enabled = false")
     will.plan = ("search_memory chisels", "take_note", "ask_owner <b>May I?</b>", "draft_recipe")
     with visiting() as owner:
         owner.open("/activity/goals")

@@ -131,12 +131,12 @@ def test_the_console_previews_a_folder_and_imports_it_on_a_yes(visitor, api, hom
         visitor.open("/imports")
         return visitor.wait().text
 
-    assert "It would import 2 episodes from 3 files" in send(GROUPS["Slack"])
+    assert "It would import 3 files, with 2 episodes" in send(GROUPS["Slack"])
     visitor.press("Cancel")
     assert (api.get("/status").json()["episodes"], list((home / "state").glob(".upload-*"))) == (0, [])
     assert "Authors tern 1" in send(GROUPS["Slack"])
     visitor.press("Import it")
-    assert "Imported 2 episodes" in visitor.wait().text
+    assert "Imported 3 files, with 2 episodes" in visitor.wait().text
     assert (api.get("/imports").json()[0]["name"], list((home / "state").glob(".upload-*"))) == ("team", [])
 
 

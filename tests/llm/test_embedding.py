@@ -64,10 +64,11 @@ def test_an_embedder_replaced_in_mid_run_is_noticed(learn, agent, ollama):
 
 def test_a_broken_reindex_leaves_the_old_vectors_in_use(learn, agent, open_agent, ollama):
     learn(*teachings(2))
-    ollama.digests["other:latest"] = "other-1"
-    ollama.refuse_embedding = lambda text: "butter" in text and Http(503, {"error": "going down"})
+    ollama.digests["other:latest"], before = "other-1", len(ollama.requests)
+    ollama.refuse_embedding = lambda _: "butter" in str(ollama.requests[before:]) and Http(503, {"error": "down"})
     with pytest.raises(StillhouseError):
         open_agent(OLLAMA_EMBEDDING_MODEL="other").reindex()
+    before = 10**6  # It is up again.
     assert (agent.status().unembedded_patterns, len(agent.search("unrelated"))) == (0, 2)
 
 

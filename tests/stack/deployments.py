@@ -35,7 +35,7 @@ def build_images():
     local_images.derive(
         SCRIPTED["OLLAMA_IMAGE"],
         f"FROM {local_images.NAMES['STILLHOUSE_IMAGE']}\nCOPY . /opt/stand-ins\nCOPY entrypoint.sh /qdrant/\n"
-        "ENV PATH=/opt/stand-ins:/usr/bin:/bin\nWORKDIR /qdrant\n",
+        "ENV PATH=/opt/stand-ins:/usr/local/bin:/usr/bin:/bin\nWORKDIR /qdrant\n",
         files | {path.name: path for path in IN_CONTAINERS.iterdir() if path.is_file()},
     )
 

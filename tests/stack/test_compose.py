@@ -10,7 +10,7 @@ import openai
 import pytest
 import yaml
 
-from deploy.local_images import BASE
+from deploy.local_images import BASE, VERSION
 from stand_ins.console_visitors import Visitor
 from stand_ins.mcp_client import assistant_at
 from stand_ins.samples import TOPICS
@@ -57,8 +57,10 @@ def test_a_plain_start_makes_the_home_fetches_the_models_and_says_where_it_is(st
     assert (status["variant"], status["workers"], status["index"], status["problems"]) == ("standard", 1, "qdrant", [])
     assert (status["adapter"]["state"], "no Moltbook key" in status["adapter"]["detail"]) == ("idle", True)
     assert stack.stillhouse("doctor")["ok"]
+    assert stack.compose("exec", "-T", "api", "python3", "--version").startswith(f"Python {VERSION}.")
+    assert "An answer of qwen" in stack.compose("logs", "api")
     with stack.api() as api, closing(Visitor(api)) as visitor:
-        assert "nothing to learn from yet" in visitor.open(stack.stillhouse("console")["url"]).text
+        assert "Which character?" in visitor.open(stack.stillhouse("console")["url"]).text
         assert "Workers 1 connected" in visitor.open("/activity").text
 
 

@@ -2,6 +2,9 @@
 
 import json
 import os
+import socket
+import subprocess
+from contextlib import closing
 
 import pytest
 import yaml
@@ -10,6 +13,7 @@ from deploy.local_images import NAMES
 from deploy.local_ollama import free_port
 from stand_ins import redis_workers
 from stand_ins.samples import theme, when
+from stand_ins.scripted_ollama import ScriptedOllama
 from tests.stack.deployments import SCRIPTED, Deployment, deployed, finished, patiently
 
 pytestmark = pytest.mark.stack
@@ -132,6 +136,37 @@ def test_the_host_relay_passes_only_inference_and_a_worker_joins_from_outside(im
                 status = api.get("/status").json()
         assert (status["patterns"], bool(ollama_stand_in.chats)) == (3, True)
         assert status["deployment"]["variant"] == "standard + host-ollama + no-qdrant + remote-workers"
+
+
+@pytest.fixture
+def bridge(docker):
+    """This machine's address on Docker's own network."""
+    command = ["docker", "network", "inspect", "bridge", "--format", "{{(index .IPAM.Config 0).Gateway}}"]
+    return subprocess.check_output(command, text=True).strip()
+
+
+def test_make_up_uses_the_hosts_ollama_when_it_answers(images, tmp_path, bridge):
+    with closing(ScriptedOllama((bridge, 0))) as host:
+        host.digests["qwen3.5:4b"] = "chat-2"
+        with deployed(tmp_path, HOST_OLLAMA=f"host.docker.internal:{host.url.rpartition(':')[2]}") as stack:
+            said = stack.run("make", "up").stdout
+            assert ("this machine's own Ollama" in said, "An answer of" in said, bool(host.chats)) == (True,) * 3
+            assert "models" not in stack.services()
+            assert stack.check_isolation().returncode == 0
+
+
+@pytest.mark.slow
+def test_make_up_falls_back_to_the_container_and_keeps_an_air_gap(images, tmp_path, bridge):
+    with socket.socket() as silent:
+        silent.bind((bridge, 0))
+        with deployed(tmp_path, HOST_OLLAMA=f"host.docker.internal:{silent.getsockname()[1]}") as stack:
+            settings = (tmp_path / ".env").read_text()
+            assert "in a container" in stack.run("make", "up").stdout
+            assert stack.check_isolation().returncode == 0
+            stack.run("deploy/variant.sh", "air-gapped")
+            (tmp_path / ".env").write_text(settings)
+            assert "It stays air-gapped" in stack.run("make", "up").stdout
+            assert (stack.services(), stack.check_isolation().returncode) == (AIR_GAPPED, 0)
 
 
 def test_nvidia_asks_for_the_gpu_and_a_wrong_choice_changes_nothing(docker, tmp_path):

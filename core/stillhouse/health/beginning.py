@@ -58,6 +58,6 @@ def has_the_usual_character(workspace: Workspace) -> bool:
 
 
 def _has_had_an_account(workspace: Workspace) -> bool:
-    """In Compose an adapter runs in any case, but it attaches only with a key."""
+    """In Compose an adapter runs in any case, but without a key it is idle and does not attach."""
     adapter = workspace.database.fact_as(AdapterState, "adapter")
-    return bool(workspace.database.fact("period") or (adapter and adapter.attached))
+    return bool(workspace.database.fact("period") or (adapter and (adapter.attached or adapter.state != "idle")))

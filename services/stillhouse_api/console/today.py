@@ -30,8 +30,9 @@ def today(visit: Visit) -> Response:
 @pages.get("/purpose")
 def purpose(visit: Visit) -> Response:
     workspace = visit.workspace
+    warnings = warnings_for(workspace)
     shown = {"chosen": workspace.settings.agent.purpose, "keeps": not has_the_usual_character(workspace)}
-    return visit.page("today/purpose", purposes=PURPOSES, characters=characters(), **shown)
+    return visit.page("today/purpose", purposes=PURPOSES, characters=characters(), warnings=warnings, **shown)
 
 
 @pages.post("/purpose", purpose)
