@@ -26,6 +26,7 @@ from stand_ins.api_server import client_of, root
 from stand_ins.console_visitors import signed_in
 from stand_ins.samples import theme
 from stillhouse import Agent
+from stillhouse.store import Home, tokens
 
 SIZES = {"small": (20, 3), "large": (5000, 365)}
 """Documents, and days of use."""
@@ -45,6 +46,7 @@ def fill(home, documents, days):
         file.write_text("\n\n".join([f"# {text(rng, 3)}", *paragraphs]))
     with stand_in() as ollama, Agent.open(home) as agent:
         agent.import_paths(home.parent / f"{home.name}-notes", as_owner=True)
+        agent.reindex()
         for lesson in theme():
             agent.remember(lesson)
         ollama.script = lambda _: {"answer": text(rng, 14)}
@@ -82,17 +84,20 @@ def commands(home, fresh):
     }
 
 
-def requests(api, fresh):
+def requests(api, chat_token, fresh):
     def send(method, path, **options):
         return api.request(method, path, **options).raise_for_status().json()
 
     def complete(model):
         body = {"model": model, "messages": [{"role": "user", "content": fresh()}]}
-        return send("POST", root(api, "/v1/chat/completions"), json=body)
+        return send(
+            "POST", root(api, "/v1/chat/completions"), json=body, headers={"Authorization": f"Bearer {chat_token}"}
+        )
 
     answer = send("POST", "/ask", json={"text": fresh()})["id"]
     return {
-        **{f"API {name}": partial(send, "GET", f"/{name}") for name in ("status", "brief", "tasks", "proposals")},
+        **{f"API {name}": partial(send, "GET", f"/{name}") for name in ("status", "tasks", "proposals")},
+        "API brief": partial(send, "POST", "/brief"),
         "API ask": lambda: send("POST", "/ask", json={"text": fresh()}),
         "API search": lambda: send("GET", "/search", params={"q": fresh()}),
         "API remember": lambda: send("POST", "/notes", json={"text": fresh()}),
@@ -140,8 +145,9 @@ def measure(home):
     with stand_in():
         os.environ["STILLHOUSE_TOKEN"] = TOKEN
         times = {f"command {name}": ms for name, ms in timed(commands(home, fresh), 3).items()}
+        chat_token = tokens(Home.locate(home, {}), {})["chat"]
         with served(home) as api, signed_in(api) as visitor:
-            return times | timed(requests(api, fresh), 9) | timed(pages(visitor, fresh), 9)
+            return times | timed(requests(api, chat_token, fresh), 9) | timed(pages(visitor, fresh), 9)
 
 
 def main():

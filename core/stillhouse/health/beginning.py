@@ -28,7 +28,7 @@ def first_steps(workspace: Workspace) -> FirstSteps | None:
         return None
     return FirstSteps(
         model_problem=model_problem(workspace.settings.model),
-        has_notes=bool(workspace.memory.imports.latest(1, 0)),
+        has_notes=not workspace.memory.imports.is_empty(),
         has_an_answer=bool(Actions(workspace.database).openings(1)),
         corrections=sum(case.is_correction for case in workspace.memory.cases.holding()),
         has_an_account=_has_had_an_account(workspace),

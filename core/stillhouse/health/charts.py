@@ -38,7 +38,8 @@ class Trends:
 def trends(memory: Memory, now: datetime, days: int | None) -> Trends:
     """Of the last `days` days, or of the home's whole life."""
     today = now.astimezone().date()
-    daily = {measure: _by_age(by_day, today) for measure, by_day in _measured(memory).items()}
+    since = today - timedelta(days=days) if days else date(1970, 1, 1)
+    daily = {measure: _by_age(by_day, today) for measure, by_day in _measured(memory, since).items()}
     days = days or max([FEWEST_DAYS, *(age + 1 for by_age in daily.values() for age in by_age)])
     width = math.ceil(days / MOST_POINTS)
     spans = [range(start, min(start + width, days)) for start in range(0, days, width)][::-1]
@@ -53,15 +54,15 @@ def trends(memory: Memory, now: datetime, days: int | None) -> Trends:
     return Trends([today - timedelta(days=ages[-1]) for ages in spans], width, series)
 
 
-def _measured(memory: Memory) -> dict[Measure, dict[date, DayTotal]]:
+def _measured(memory: Memory, since: date) -> dict[Measure, dict[date, DayTotal]]:
     outbox = Outbox(memory.database)
     return {
-        "episodes": memory.episodes.by_day(),
-        "patterns": memory.patterns.by_day(),
-        "sameness": outbox.sameness_by_day(),
-        "reception": outbox.reception_by_day(),
-        "acceptance": Proposals(memory.database).acceptance_by_day(),
-        "tokens": Runs(memory.database).tokens_by_day(),
+        "episodes": memory.episodes.by_day(since),
+        "patterns": memory.patterns.by_day(since),
+        "sameness": outbox.sameness_by_day(since),
+        "reception": outbox.reception_by_day(since),
+        "acceptance": Proposals(memory.database).acceptance_by_day(since),
+        "tokens": Runs(memory.database).tokens_by_day(since),
     }
 
 

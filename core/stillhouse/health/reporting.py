@@ -209,7 +209,7 @@ def _tokens(span: _Span) -> Iterator[str]:
 def _knowledge(span: _Span) -> Iterator[str]:
     changes = span.memory.states.changes_between(*span.times)
     patterns = span.memory.patterns
-    dated = sum(total for day, (total, _) in patterns.by_day().items() if span.first <= day <= span.last)
+    dated = sum(total for day, (total, _) in patterns.by_day(span.first).items() if day <= span.last)
     changes += [("began to hold", int(dated))] if dated else []
     yield from _table(("Patterns", "Count"), changes)
     yield from (

@@ -1,6 +1,5 @@
 """The brief's lines about what has happened: to the files, to the owner's questions, and to the agent's own work."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from statistics import median
@@ -26,7 +25,6 @@ from stillhouse.trust import doubts_in
 from stillhouse.workspace import Workspace
 
 LATELY = timedelta(days=7)
-MOST_CHANGES = 10_000
 MOST_NAMED = 6
 MOST_COMPARED = 30
 MOST_LESSONS = 3
@@ -140,17 +138,15 @@ def _doubts(memory: Memory, now: datetime) -> Iterator[Line]:
 
 
 def _changed_files(memory: Memory, now: datetime) -> Iterator[Line]:
-    """One line for each whole day."""
-    by_day = defaultdict(list)
-    for change in reversed(memory.documents.changes(now - LATELY, None, MOST_CHANGES, 0)):
-        if not memory.documents.get(change.document).records:  # Letters have their own part.
-            by_day[day_of(change.at)].append(change)
-    for day, changes in by_day.items():
+    """One line for each whole day. Letters have their own part."""
+    for day in (day_of(now) - timedelta(days=age) for age in range(LATELY.days - 1, 0, -1)):
+        name = make_id("line", "changed", day)
+        changes = [] if LINES.get(memory.database, name) else memory.documents.changes_to_texts(day)
         named = list({change.name: change for change in changes}.values())
-        if day_of(now - LATELY) < day < day_of(now):
+        if named:
             shown = named[:MOST_NAMED]
             yield Line(
-                id=make_id("line", "changed", day),
+                id=name,
                 part="changed",
                 lead=f"{len(named):,} file{'s' * (len(named) > 1)} on {day:%A}",
                 text=", ".join([*(f"{it.name} {it.action}" for it in shown), *["…"] * (shown != named)]),
@@ -205,8 +201,7 @@ def _unanswered(memory: Memory, now: datetime) -> Iterator[Line]:
 
 def _received(memory: Memory, now: datetime) -> Iterator[Line]:
     yesterday = day_of(now) - timedelta(days=1)
-    published = Outbox(memory.database).with_status(["published"], since=now - 2 * LATELY)
-    looks = [it.reception for it in published if it.reception and day_of(it.reception.at) == yesterday]
+    looks = [it for it in Outbox(memory.database).receptions(now - 2 * LATELY) if day_of(it.at) == yesterday]
     scores = [look.score for look in looks if look.score is not None]
     if scores:
         replies = sum(look.replies for look in looks)

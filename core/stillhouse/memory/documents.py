@@ -1,7 +1,7 @@
 """The documents: for each file, its latest version and what changed on the way there. `filing` logs both."""
 
 from collections.abc import Collection, Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from pathlib import PurePosixPath
 from typing import Literal
 
@@ -194,6 +194,17 @@ class Documents:
             "SELECT record FROM changes WHERE at >= ? AND document = coalesce(?, document) "
             "ORDER BY at DESC, number DESC LIMIT ? OFFSET ?",
             *(stamp(since) if since else "", document, limit, offset),
+        )
+
+    def changes_to_texts(self, day: date) -> list[Change]:
+        """Those of one local day, in order. Letters and other records are left out."""
+        return self._database.records(
+            Change,
+            "SELECT changes.record FROM changes CROSS JOIN documents ON id = document "
+            "WHERE changes.at BETWEEN date(?1, '-1 day') AND date(?1, '+2 days') "
+            "AND date(changes.at, 'localtime') = ?1 AND NOT coalesce(json_extract(documents.record, '$.records'), 0) "
+            "ORDER BY changes.at, number",
+            day.isoformat(),
         )
 
     def changes_after(self, number: int) -> dict[int, Change]:

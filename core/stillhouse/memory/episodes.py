@@ -22,6 +22,7 @@ _IS_A_DOCUMENT = (
     "EXISTS (SELECT 1 FROM file_episodes JOIN documents USING (file) "
     "WHERE episode = episodes.id AND NOT coalesce(json_extract(documents.record, '$.records'), 0))"
 )
+_OF_THE_REVOKED = "SELECT child FROM revoked CROSS JOIN edges ON parent = author"
 _IN_USE = f"NOT {BY_REVOKED_AUTHOR} AND NOT {IS_GONE}"
 TO_DISTILL = f"unread IS NOT NULL AND gated_by IS NULL AND {_IN_USE}"
 
@@ -257,10 +258,14 @@ class Episodes:
         note_drawn(self._database, logged.id, filter(None, [logged.episode.written_in]))
 
     def count_unread(self) -> int:
-        return int(self._database.value(f"SELECT count(*) FROM episodes WHERE {TO_DISTILL}"))
+        """Few have a revoked author or have left a file, so only those are looked into."""
+        doubtful = f"id IN ({_OF_THE_REVOKED} UNION SELECT episode FROM file_episodes WHERE until NOT NULL)"
+        in_use = f"(NOT {doubtful} OR {_IN_USE})"
+        sql = f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND gated_by IS NULL AND {in_use}"
+        return int(self._database.value(sql))
 
     def count_ignored(self) -> int:
-        sql = f"SELECT count(*) FROM episodes WHERE unread IS NOT NULL AND {BY_REVOKED_AUTHOR}"
+        sql = f"SELECT count(*) FROM episodes WHERE id IN ({_OF_THE_REVOKED}) AND +unread IS NOT NULL"
         return int(self._database.value(sql))
 
     def set_read(self, episode_id: str, read: Iterable[Span]) -> bool:
@@ -292,8 +297,8 @@ class Episodes:
         found = map(self.load, self._database.column(sql, stamp(start), stamp(end)))
         return Counter(logged.episode.kind for logged in found if logged)
 
-    def by_day(self) -> dict[date, DayTotal]:
-        return self._database.by_day("SELECT at, 1 AS value FROM episodes WHERE use = 'experience'")
+    def by_day(self, since: date) -> dict[date, DayTotal]:
+        return self._database.by_day("SELECT at, 1 AS value FROM episodes WHERE use = 'experience'", since)
 
     def failures(self) -> dict[str, int]:
         """How many unread episodes have failed, by their last reason."""

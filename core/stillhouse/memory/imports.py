@@ -84,6 +84,9 @@ class Imports:
     def make_private(self) -> None:
         self._database.execute("UPDATE imports SET is_public = 0 WHERE is_public")
 
+    def is_empty(self) -> bool:
+        return not self._database.value("SELECT 1 FROM imports")
+
     def latest(self, limit: int, offset: int) -> list[Import]:
         rows = self._database.rows(
             "SELECT imports.id, name, imports.at, as_owner, NOT max(reader) AS is_public, "

@@ -271,8 +271,8 @@ class Patterns:
     def count_usable(self) -> int:
         return self._database.tally("patterns.live.1")
 
-    def by_day(self) -> dict[date, DayTotal]:
-        return self._database.by_day("SELECT valid_from AS at, 1 AS value FROM patterns")
+    def by_day(self, since: date) -> dict[date, DayTotal]:
+        return self._database.by_day("SELECT valid_from AS at, 1 AS value FROM patterns", since)
 
 
 def fingerprint(text: str) -> str:

@@ -153,13 +153,24 @@ class Outbox:
                 self.move(blank, "blocked", now, cause="erased")
         self._database.execute(f"UPDATE drafts SET author = '' WHERE id {AMONG}", as_list(ids))
 
-    def sameness_by_day(self) -> dict[date, DayTotal]:
-        return self._database.by_day("SELECT created_at AS at, json_extract(record, '$.sameness') AS value FROM drafts")
+    def receptions(self, since: datetime) -> list[Reception]:
+        """Of what was published since then."""
+        sql = (
+            "SELECT json_extract(record, '$.reception') AS found FROM drafts "
+            "WHERE status = 'published' AND changed_at >= ? AND found NOT NULL"
+        )
+        return self._database.records(Reception, sql, stamp(since))
 
-    def reception_by_day(self) -> dict[date, DayTotal]:
+    def sameness_by_day(self, since: date) -> dict[date, DayTotal]:
+        return self._database.by_day(
+            "SELECT created_at AS at, json_extract(record, '$.sameness') AS value FROM drafts", since
+        )
+
+    def reception_by_day(self, since: date) -> dict[date, DayTotal]:
         return self._database.by_day(
             "SELECT changed_at AS at, json_extract(record, '$.reception.score') AS value FROM drafts "
-            "WHERE status = 'published'"
+            "WHERE status = 'published'",
+            since,
         )
 
     def _select(self, where: str, *parameters: object) -> list[Draft]:

@@ -158,7 +158,7 @@ class Actions:
 
     def declined_since(self, at: datetime) -> list[Action]:
         declined = "json_extract(record, '$.findings.is_declined') AND id NOT IN tainted"
-        sql = f"SELECT record FROM actions WHERE at >= ? AND {declined} ORDER BY number"
+        sql = f"SELECT record FROM actions WHERE at >= ? AND {declined} ORDER BY +number"
         return self._database.records(Action, sql, stamp(at))
 
     def with_exchanges(self, exchanges: Iterable[str]) -> list[Action]:

@@ -78,10 +78,11 @@ class Proposals:
     def count_pending(self) -> int:
         return int(self._database.value("SELECT count(*) FROM proposals WHERE status = 'pending'"))
 
-    def acceptance_by_day(self) -> dict[date, DayTotal]:
+    def acceptance_by_day(self, since: date) -> dict[date, DayTotal]:
         return self._database.by_day(
             "SELECT json_extract(record, '$.created_at') AS at, status = 'approved' AS value FROM proposals "
-            "WHERE status IN ('approved', 'rejected', 'rolled_back')"
+            "WHERE status IN ('approved', 'rejected', 'rolled_back')",
+            since,
         )
 
     def statuses_between(self, start: datetime, end: datetime) -> Counter[str]:

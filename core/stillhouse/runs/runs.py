@@ -80,10 +80,11 @@ class Runs:
         )
         return int(self._database.value(sql, number, as_list(kinds)))
 
-    def tokens_by_day(self) -> dict[date, DayTotal]:
+    def tokens_by_day(self, since: date) -> dict[date, DayTotal]:
         return self._database.by_day(
             "SELECT clock AS at, amount AS value FROM runs CROSS JOIN counts ON run = id "
-            "WHERE name IN ('prompt_tokens', 'reply_tokens')"
+            "WHERE name IN ('prompt_tokens', 'reply_tokens')",
+            since,
         )
 
     def usage_between(self, start: datetime, end: datetime) -> list[tuple[str, int, int, int]]:

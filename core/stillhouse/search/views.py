@@ -90,14 +90,16 @@ def view_reports(workspace: Workspace) -> list[ViewReport]:
 
 def _report(name: str, threshold: float, scores: list[float]) -> ViewReport:
     passed = sum(score >= threshold for score in scores)
-    points = {"min": 0, "p10": 10, "median": 50, "p90": 90, "max": 100} if scores else {}
+    points = {"min": 0, "p10": 10, "median": 50, "p90": 90, "max": 100}
     return ViewReport(
         name=name,
         threshold=threshold,
         passed=passed,
         patterns=len(scores),
         pass_rate=round(passed / max(len(scores), 1), 4),
-        spread={label: round(float(np.percentile(scores, point)), 2) for label, point in points.items()},
+        spread=dict(zip(points, np.percentile(scores, [*points.values()]).round(2).tolist(), strict=True))
+        if scores
+        else {},
     )
 
 

@@ -126,11 +126,12 @@ class Database:
         """For a query whose first column is a record's JSON."""
         return list(map(record_type.model_validate_json, self.column(sql, *parameters)))
 
-    def by_day(self, samples: str) -> dict[date, DayTotal]:
+    def by_day(self, samples: str, since: date) -> dict[date, DayTotal]:
         """Add up a query that gives `at` and `value`, for each local day."""
         rows = self.rows(
             f"SELECT date(at, 'localtime') AS day, total(value), count(value) FROM ({samples}) "
-            "WHERE value NOT NULL GROUP BY day HAVING day >= '1970'"
+            "WHERE at >= date(?1, '-1 day') AND value NOT NULL GROUP BY day HAVING day >= ?1",
+            since.isoformat(),
         )
         return {date.fromisoformat(day): DayTotal(total, count) for day, total, count in rows}
 
