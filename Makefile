@@ -81,7 +81,7 @@ typecheck: setup
 
 lock:
 	$(LOCK) pyproject.toml --all-extras --group dev --output-file requirements.lock
-	$(LOCK) pyproject.toml --extra mcp --constraint requirements.lock --output-file deploy/core.lock
+	$(LOCK) pyproject.toml --all-extras --constraint requirements.lock --output-file deploy/core.lock
 	$(LOCK) --group adapter --constraint requirements.lock --output-file deploy/adapter.lock
 
 reference: setup

@@ -1,4 +1,4 @@
-"""`make reference`: writes cli.md, http.md and python.md from the code. A test checks that they are current."""
+"""`make reference`: writes the manual's reference pages from the code. A test checks that they are current."""
 
 import inspect
 from collections.abc import Iterator
@@ -14,6 +14,7 @@ from stillhouse import Agent
 from stillhouse.hosting.host import Host
 from stillhouse.store.home import Home
 from stillhouse.store.records import utc_now
+from stillhouse.store.settings import Settings, setting_names, settings_file
 from stillhouse.text.clean import one_line
 from stillhouse_api.app import create_app
 from stillhouse_api.guard import PREFIX
@@ -28,9 +29,13 @@ Each command takes `--home DIR` and `--json` after its name. Results go to stdou
 stderr. An expected failure is one message with its fix, and a non-zero exit. `stillhouse --install-completion` adds
 completion to your shell. [Deployment](deployment.md#commands) has each command's form in Compose."""
 
+SETTINGS_OPENING = """\
+These are all the settings of `stillhouse.toml`, at their defaults. Add a line to your file under the same heading.
+[Configuration](configuration.md) has the environment's variables."""
+
 HTTP_OPENING = f"""\
-The routes are under `{PREFIX}`, and need `Authorization: Bearer TOKEN`. [The API](api.md) has the tokens, paging and
-errors, and `/openapi.json` every type. A field in **bold** is required."""
+The routes are under `{PREFIX}`, and need `Authorization: Bearer TOKEN`. [Connecting](connecting.md#the-api)
+has the tokens, paging and errors, and `/openapi.json` every type. A field in **bold** is required."""
 
 PYTHON_OPENING = """\
 All that the commands do to one home, a program can do with `Agent`:
@@ -48,14 +53,19 @@ with Agent.open(Agent.init("my-home")) as agent:
 ```
 
 `Agent` and `StillhouseError` are the public names, with the fields of what `Agent`'s methods return. Those fields are
-also what `--json` prints. [The names for a backend](models.md#a-backend-from-another-package) are public too.
+also what `--json` prints. [The names for a backend](configuration.md#a-backend-from-another-package) are public too.
 Every other module is internal, and so are the records' class names. `Agent` runs steps in its own process, whatever
 `REDIS_URL` says."""
 
 
 def pages() -> dict[Path, str]:
-    written = {"cli.md": _cli(), "http.md": _http(), "python.md": _python()}
+    written = {"cli.md": _cli(), "http.md": _http(), "python.md": _python(), "settings.md": _settings()}
     return {DOCS / name: "\n".join(lines) + "\n" for name, lines in written.items()}
+
+
+def _settings() -> Iterator[str]:
+    listed = settings_file(Settings(), setting_names()).replace("\n# ", "\n").split("\n\n", 1)[1]
+    yield from (GENERATED, "# Settings", "", SETTINGS_OPENING, "", "```toml", f"{listed}```")
 
 
 def _cli() -> Iterator[str]:

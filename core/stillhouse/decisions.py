@@ -8,11 +8,10 @@ from stillhouse.brief import LineRated
 from stillhouse.chat import Acted, CasesDropped, Rated, action_decisions, rating_decisions
 from stillhouse.heartbeat import RequestAnswered, request_decisions
 from stillhouse.importing import file_earlier_notes
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.filing import DocumentChanged, FileChanged
 from stillhouse.memory.marks import ImportClaimed, ImportGrown, ImportMarked, Marked, import_decisions
-from stillhouse.memory.memory import UNFILED, UNSORTED, Memory
+from stillhouse.memory.memory import UNFILED, UNSORTED, Decided, Memory
 from stillhouse.memory.revocation import follow_taint
 from stillhouse.memory.tasks import TaskChanged
 from stillhouse.outbox import DraftDecided, MadeLaboratory, Paused, outbox_decisions

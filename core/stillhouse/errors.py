@@ -14,7 +14,8 @@ StillhouseError
     └── TooLong         the request or its reply did not fit, so split it
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from pydantic import ValidationError
 
@@ -89,3 +90,14 @@ def first_problem(error: Exception) -> str:
     field = ".".join(map(str, problem["loc"]))
     message = problem["msg"].removeprefix("Value error, ")
     return f"{field}: {message}" if field else message
+
+
+@contextmanager
+def from_the_extra(name: str) -> Iterator[None]:
+    """Around the import of what a plain install leaves out."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise BadInput(
+            f"This needs the package {error.name}. Install Stillhouse again, as `stillhouse[{name}] @ WHEEL_OR_URL`."
+        ) from error

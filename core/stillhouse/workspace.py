@@ -13,7 +13,15 @@ from stillhouse.backends.fetched import RERANKER, fetched_models
 from stillhouse.backends.models import Models
 from stillhouse.backends.numpy_index import LoadedVectors, NumpyIndex
 from stillhouse.backends.reranker import Reranker, reranker_in
-from stillhouse.errors import BadInput, DamagedState, EmbedderChanged, HomeBusy, ModelUnavailable, Notify
+from stillhouse.errors import (
+    BadInput,
+    DamagedState,
+    EmbedderChanged,
+    HomeBusy,
+    ModelUnavailable,
+    Notify,
+    from_the_extra,
+)
 from stillhouse.llm.chat import ChatModel, Task
 from stillhouse.llm.embedding import Embedder, Space, measure_space
 from stillhouse.llm.prompts import Prompts, slot_problem
@@ -182,7 +190,8 @@ class Workspace:
         url = self.environment.get("QDRANT_URL", "").strip()
         if not url:
             return {}
-        from stillhouse.backends.qdrant import QdrantIndex
+        with from_the_extra("qdrant"):
+            from stillhouse.backends.qdrant import QdrantIndex
 
         key = self.environment.get("QDRANT_API_KEY", "").strip()
         name = f"stillhouse-{self.home.manifest().state_id}"

@@ -105,14 +105,15 @@ def adapter_folder(home: Path | None) -> "Folder":
 
 
 def shared() -> "Shared":
+    from stillhouse.errors import from_the_extra
     from stillhouse.workspace import Shared
 
     url = os.environ.get("REDIS_URL", "").strip()
     if not url:
         return Shared()
-    from stillhouse_worker.dispatcher import RedisWorkers
+    with expected_failures(), from_the_extra("workers"):
+        from stillhouse_worker.dispatcher import RedisWorkers
 
-    with expected_failures():
         return Shared(RedisWorkers(url))
 
 

@@ -97,8 +97,8 @@ def test_solve_uses_the_model_only_when_the_parser_is_unsure(cli, ollama):
 
 
 def test_the_manuals_own_adapter_works(api, cli, tmp_path, voice):
-    page = (Path(__file__).parents[2] / "docs/adapters.md").read_text()
-    [example] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    page = (Path(__file__).parents[2] / "docs/connecting.md").read_text()
+    *_, example = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     (tmp_path / "letters").mkdir()
     (tmp_path / "letters/wren.txt").write_text("How do you keep a hive dry in winter?")
     environment = {"STILLHOUSE_URL": root(api), "ADAPTER_TOKEN": cli("token", "--scope", "adapter").stdout.strip()}

@@ -17,7 +17,7 @@ pytestmark = pytest.mark.stack
 
 
 @pytest.mark.parametrize("way", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
-def test_it_learns_and_serves_its_console(way, tmp_path, ollama_stand_in, home):
+def test_it_learns_and_serves_its_console(way, tmp_path, ollama_stand_in, home, dead_url):
     def run(*command):
         return subprocess.run(command, cwd=tmp_path, check=True, stdout=subprocess.PIPE, text=True).stdout
 
@@ -30,9 +30,16 @@ def test_it_learns_and_serves_its_console(way, tmp_path, ollama_stand_in, home):
     run(sys.executable, "-m", "pip", "--python", "venv/bin/python", "install", "--quiet", "--no-compile", source)
     command = tmp_path / "venv/bin/stillhouse"
     run(command, "init", "--template", "stoic")
+    run(command, "samples")
+    assert json.loads(run(command, "import", "bakery/notes", "--as-owner", "--dry-run", "--json"))["files"] == 3
     run(command, "import", write_lines(tmp_path / "episodes.jsonl", teachings(2)))
     assert json.loads(run(command, "distill", "--json"))["patterns_added"] == 2
     assert "chisels" in run(command, "search", "chisels")
+
+    for arguments, extra in ((["mcp"], "mcp"), (["worker"], "workers"), (["search", "chisels"], "qdrant")):
+        wanting = os.environ | {"QDRANT_URL": dead_url}
+        refusal = subprocess.run([command, *arguments], env=wanting, capture_output=True, text=True).stderr
+        assert f"stillhouse[{extra}]" in refusal
 
     typed = {"_STILLHOUSE_COMPLETE": "complete_bash", "COMP_WORDS": "stillhouse dist", "COMP_CWORD": "1"}
     offered = subprocess.run([command], env=os.environ | typed, capture_output=True, text=True).stdout

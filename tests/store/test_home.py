@@ -137,7 +137,7 @@ def test_the_environment_outranks_the_settings_file(open_agent):
 def test_the_settings_file_shows_the_true_defaults(tmp_path):
     uncommented = settings_file(Settings()).partition("\n")[2].replace("\n# ", "\n")
     (tmp_path / "settings.toml").write_text(uncommented)
-    assert "\ncontext_tokens = " in uncommented
+    assert (uncommented.count(" = "), "\ncontext_tokens = " in uncommented) == (12, True)
     assert load_settings(tmp_path / "settings.toml", {}) == Settings()
 
 

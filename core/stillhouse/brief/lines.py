@@ -5,8 +5,7 @@ from datetime import date, datetime, timedelta
 from typing import Literal
 
 from stillhouse.errors import NotFound
-from stillhouse.memory.decided import Decided
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.memory.tasks import TASKS
 from stillhouse.store.database import Database
 from stillhouse.store.lineage import link

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
 
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.memory.readers import Reader
 from stillhouse.persona.actions import Action, Actions
 from stillhouse.store.lineage import ERASED, note_drawn, parents

@@ -6,11 +6,10 @@ from typing import get_args
 
 from stillhouse.chat.teaching import CasesDropped
 from stillhouse.errors import DamagedState, NotFound
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.marks import Marked
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.persona.actions import Action, Actions, Judge, Outcome
 from stillhouse.store.database import Database
 from stillhouse.store.home import REPAIR

@@ -5,10 +5,9 @@ from datetime import datetime
 
 from stillhouse.errors import BadInput
 from stillhouse.memory.cases import Case, key_of
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode, Passage
 from stillhouse.memory.episodes import Logged
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.store.records import Record
 from stillhouse.text.inputs import clean_input
 from stillhouse.workspace import Workspace

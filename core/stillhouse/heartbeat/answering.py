@@ -11,8 +11,7 @@ from stillhouse.errors import BadInput, Cancelled, Conflict, StillhouseError
 from stillhouse.heartbeat import effects, requests
 from stillhouse.heartbeat.requests import CLOSED, Request
 from stillhouse.llm.chat import ChatModel
-from stillhouse.memory.decided import Decided
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.recall import Query
 from stillhouse.runs.admission import Priority
 from stillhouse.store.database import Database

@@ -7,10 +7,9 @@ from itertools import islice
 from stillhouse.importing.episodes import about_of
 from stillhouse.importing.parts import as_a_note, lines_in
 from stillhouse.importing.versions import UNPLACED, Arrival, first_version, text_hash, voice_of
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.episodes import Logged
 from stillhouse.memory.filing import DocumentChanged, file_holds
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.store.database import AMONG, as_list
 
 FILED_UP_TO = "filed_up_to"

@@ -19,12 +19,11 @@ from stillhouse.importing.report import ImportReport
 from stillhouse.importing.syncing import are_erased, remove
 from stillhouse.importing.terms import Terms
 from stillhouse.importing.versions import UNPLACED, Arrival, Revision, Versions, first_version, following
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.documents import About, Version, erased_as
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.filing import FileChanged, becoming
 from stillhouse.memory.imports import Origin
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 
 ERASED_EARLIER = "a file that you have erased"
 UPLOADED = "imp-"

@@ -9,11 +9,10 @@ from typing import NamedTuple
 from stillhouse.importing.finding import Input
 from stillhouse.importing.plain import Speaker
 from stillhouse.importing.syncing import keys_down_to
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.imports import Origin
 from stillhouse.memory.marks import ImportClaimed, ImportGrown, ImportMarked, Marked
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.text.copying import Originals
 
 

@@ -8,9 +8,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from stillhouse.importing.report import ImportReport
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.filing import becoming, file_holds
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.store.lineage import ERASED, parents
 from stillhouse.store.records import digest, make_id
 

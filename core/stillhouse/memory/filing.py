@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.documents import OWNERS, Action, Change, Version
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 
 
 class FileChanged(Decided):

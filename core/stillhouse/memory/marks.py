@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from datetime import datetime
 
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.imports import Origin
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 
 
 class Marked(Decided):

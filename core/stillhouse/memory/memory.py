@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime
 from itertools import count, islice
+from typing import ClassVar
 
 from stillhouse.errors import Notify
 from stillhouse.memory.audiences import Audiences
 from stillhouse.memory.cases import Cases
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.documents import Documents
 from stillhouse.memory.episode import Episode
 from stillhouse.memory.episodes import Episodes, Logged
@@ -28,7 +28,7 @@ from stillhouse.memory.text_vectors import forget_text_vectors
 from stillhouse.memory.vector_table import VectorIndex, VectorTable
 from stillhouse.store.database import Database
 from stillhouse.store.home import REPAIR
-from stillhouse.store.records import make_id
+from stillhouse.store.records import Record, make_id
 
 CATCH_UP_BATCH = 500
 UNINDEXED = "unindexed"
@@ -39,6 +39,25 @@ FROM_THE_PAST = "from_the_past"
 
 Redo = Callable[["Memory", Logged], None]
 """Makes again a decision that the log holds."""
+
+
+class Decided(Record):
+    """A decision of the owner's, as the log holds it, so that it outlives the database.
+
+    Each feature has its own kinds. It is logged as the last step of the transaction that makes it, since the log cannot
+    be rolled back. It is redone when the database turns out not to have it.
+    """
+
+    kind: ClassVar[str]
+    holds_in_a_fork: ClassVar[bool] = False
+
+    def quotes(self) -> Iterable[str]:
+        """The ids of what it holds the words of. An erasure that reaches one takes this record too."""
+        return ()
+
+    def redo(self, memory: "Memory", at: datetime) -> None:
+        """It adds nothing to the log, and changes nothing in a database that has the decision already."""
+        raise NotImplementedError
 
 
 class Memory:

@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Literal
 
-from stillhouse.memory.decided import Decided
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.store.database import Database
 from stillhouse.store.lineage import link
 from stillhouse.store.shelf import Shelf, Shelved

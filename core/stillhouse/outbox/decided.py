@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 
 from stillhouse.chat import Rated
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.episode import author_name
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.outbox.drafts import SENT, WORDED, Draft, Outbox
 from stillhouse.outbox.periods import Periods
 from stillhouse.store.database import Database

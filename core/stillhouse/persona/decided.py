@@ -4,9 +4,8 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import datetime
 
 from stillhouse.memory.audiences import Audiences
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.episodes import Logged
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.persona.audit import Audit, Event
 from stillhouse.persona.files import Change, text_node
 from stillhouse.persona.proposals import ERASED_TITLE, Content, Proposals, Status

@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 from typing import Literal, get_args
 
 from stillhouse.errors import BadInput, Conflict
-from stillhouse.memory.decided import Decided
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.store.database import Database
 from stillhouse.store.records import Record
 from stillhouse.store.settings import Autonomy, Settings

@@ -2,7 +2,7 @@
 
 import difflib
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -16,6 +16,20 @@ from stillhouse.store.upgrading import without_retired_settings
 
 SHORTEST_SECRET = 8
 MAX_PERIOD_MINUTES = 1440
+OFTEN_CHANGED = (
+    "agent.purpose",
+    "model.base_url",
+    "model.chat",
+    "model.embedding",
+    "model.context_tokens",
+    "memory.folders",
+    "outward.communities",
+    "outward.autonomy",
+    "heartbeat.enabled",
+    "schedule.hour",
+    "backup.keep",
+    "server.allowed_hosts",
+)
 
 Autonomy = Literal["approve", "guarded", "auto"]
 """From the least free to the most."""
@@ -279,16 +293,22 @@ def secret_values(environment: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(value.strip() for value in values if len(value.strip()) >= SHORTEST_SECRET)
 
 
-def settings_file(settings: Settings) -> str:
-    """Every setting. Those at their default are commented out, so that they follow later releases."""
-    lines = ["# Stillhouse settings, shown at their defaults. To change one, remove the # before its name."]
+def settings_file(settings: Settings, shown: Container[str] = OFTEN_CHANGED) -> str:
+    """Those that are not at their default, and commented out the `shown`, so that these follow later releases."""
+    lines = ["# To change a setting, remove the # before its name. The manual's page Settings has more."]
     for name, table in settings:
-        lines += ["", f"[{name}]"]
+        rows = []
         for key, field in type(table).model_fields.items():
             remark = f"  # {field.description}" if field.description else ""
             value = getattr(table, key)
-            lines.append(f"{'# ' if value == field.default else ''}{key} = {canonical(value).decode()}{remark}")
+            if value != field.default or f"{name}.{key}" in shown:
+                rows.append(f"{'# ' if value == field.default else ''}{key} = {canonical(value).decode()}{remark}")
+        lines += ["", f"[{name}]", *rows] if rows else []
     return "\n".join(lines) + "\n"
+
+
+def setting_names() -> list[str]:
+    return [f"{name}.{key}" for name, table in Settings() for key in type(table).model_fields]
 
 
 def with_setting(path: Path, name: str, value: object) -> str:
@@ -333,8 +353,8 @@ def _model_overrides(environment: Mapping[str, str]) -> dict[str, object]:
 def _refuse_unknown_names(path: Path, values: dict[str, Any], table: type[BaseModel], prefix: str = "") -> None:
     for key, value in values.items():
         if key not in table.model_fields:
-            known = [f"{name}.{field}" for name, section in Settings() for field in type(section).model_fields]
-            likely = difflib.get_close_matches(f"{prefix}{key}".lower(), [*Settings.model_fields, *known], 1, 0.5)
+            known = [*Settings.model_fields, *setting_names()]
+            likely = difflib.get_close_matches(f"{prefix}{key}".lower(), known, 1, 0.5)
             fix = f"Did you mean `{likely[0]}`?" if likely else "Remove it."
             raise BadInput(f"{path}: there is no setting `{prefix}{key}`. {fix}")
         inner = table.model_fields[key].default

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Iterator
 from datetime import datetime
 
-from stillhouse.memory.decided import Decided
 from stillhouse.memory.grounds import Action, Relation
-from stillhouse.memory.memory import Memory
+from stillhouse.memory.memory import Decided, Memory
 from stillhouse.memory.patterns import NewPattern
 from stillhouse.memory.revocation import revoked_authors, set_revoked
 from stillhouse.memory.sources import Source

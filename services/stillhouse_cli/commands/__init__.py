@@ -19,6 +19,7 @@ from stillhouse_cli.commands import (  # noqa: F401
     review,
     search,
     server,
+    society,
     teaching,
     tracing,
     trials,

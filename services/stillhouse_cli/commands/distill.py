@@ -33,7 +33,7 @@ def distill(
         report = agent.distill(days=days, progress=progress)
     show(report, distill_lines(report), as_json=as_json)
     if report.patterns_added and not as_json:
-        warn("Next: `stillhouse search WORDS` finds the lessons, and `stillhouse cycle` proposes changes from them.")
+        warn("Next: `stillhouse search WORDS` finds the patterns, and `stillhouse cycle` proposes changes from them.")
     fail_on(report.troubles())
 
 

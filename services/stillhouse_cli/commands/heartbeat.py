@@ -1,12 +1,11 @@
-"""The agent's self-direction: beats, goals, requests, and a society of homes."""
+"""The agent's self-direction: beats, goals and requests."""
 
 from collections.abc import Iterator
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, expected_failures, fail_on
+from stillhouse_cli.app import FREE_TEXT, HomeOption, JsonOption, app, fail_on
 from stillhouse_cli.homes import opened
 from stillhouse_cli.terminal import progress_bar, quoted, sections, show, table
 
@@ -70,27 +69,6 @@ def window(
     with opened(home) as agent:
         direction = agent.open_window(minutes)
     show(direction, [_standing_line(direction)], as_json=as_json)
-
-
-@app.command()
-def society(
-    folder: Annotated[Path, typer.Argument(help="Its homes. A new one gets a scout, an analyst and a builder.")] = Path(
-        "society"
-    ),
-    beats: Annotated[int | None, typer.Option(min=0, help="For each member. Default: until Ctrl-C.")] = None,
-    every: Annotated[
-        float, typer.Option(min=0, max=86_400, metavar="SECONDS", help="The pause when all are idle.")
-    ] = 30,
-    watch: Annotated[bool, typer.Option("--watch", help="Only show the monitor, for members that `serve`.")] = False,
-    home: HomeOption = None,
-    as_json: JsonOption = False,
-) -> None:
-    """Let several homes live side by side on one model, under a live monitor. New ones take --home's models."""
-    from stillhouse_cli.monitor import run_society
-
-    with expected_failures():
-        troubles = run_society(folder, home, beats, every, watch=watch, as_json=as_json)
-    fail_on(troubles)
 
 
 def beat_lines(beat: "Beat") -> Iterator[str]:

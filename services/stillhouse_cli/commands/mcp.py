@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures, fail
+from stillhouse_cli.app import HomeOption, JsonOption, app, expected_failures
 from stillhouse_cli.homes import is_local, locate, server_for, some_server
 from stillhouse_cli.terminal import warn
 
@@ -26,12 +26,10 @@ def mcp(
     as_json: JsonOption = False,
 ) -> None:
     """Give an MCP client contemplation and memory. With no server for the home, it hosts one while it runs."""
-    from stillhouse.errors import HomeBusy
+    from stillhouse.errors import HomeBusy, from_the_extra
 
-    try:
+    with expected_failures(), from_the_extra("mcp"):
         from stillhouse_mcp.server import create_server
-    except ModuleNotFoundError:
-        fail("The MCP server is an extra. Install again with `[mcp]` after the name, or `--with mcp` for uv.")
     with expected_failures(), suppress(KeyboardInterrupt), ExitStack() as hosting:
         holder: Holder = "assistant_with_private" if with_private else "assistant"
         connect = partial(_as_assistant, home, holder, hosting, Lock())

@@ -91,8 +91,11 @@ def worker(
     as_json: JsonOption = False,
 ) -> None:
     """Run steps from the queue at REDIS_URL on the Ollama at OLLAMA_BASE_URL. It needs no home."""
+    from stillhouse.errors import from_the_extra
     from stillhouse.store import ModelSettings, with_environment
-    from stillhouse_worker.worker import StepWorker
+
+    with expected_failures(), from_the_extra("workers"):
+        from stillhouse_worker.worker import StepWorker
 
     url = os.environ.get("REDIS_URL", "").strip()
     if not url:

@@ -59,7 +59,7 @@ def replay(
         result = agent.replay(run_id, live=live, progress=progress)
     if live:
         lines = [*(f"- {text}" for text in result.only_then), *(f"+ {text}" for text in result.only_now)]
-        show(result, lines or ["Today's model and prompts give the same lessons and verdicts."], as_json=as_json)
+        show(result, lines or ["Today's model and prompts give the same patterns and verdicts."], as_json=as_json)
         return
     show(result, [f"{result.matching} of {result.results} results are byte-identical."], as_json=as_json)
     if not result.identical:
