@@ -384,7 +384,7 @@ def test_the_owners_guidance_is_not_fenced_off(agent, tell, prompt_for):
 def test_the_console_corrects_instructs_and_keeps_cases(visitor, api):
     talk = api.post("/ask", json={"text": f"{GATE} From now on name the gate."}).json()["conversation"]
     visitor.open(f"/chat/{talk}")
-    visitor.press("Keep my answer", better="The <b>north</b> gate.")
+    visitor.press("Save my correction", better="The <b>north</b> gate.")
     assert "It is a rule now." in visitor.press("Make it a rule").text
     visitor.press("Undo")
     assert "name the gate" not in api.get("/persona").text

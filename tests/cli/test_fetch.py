@@ -1,12 +1,16 @@
 """`fetch`, against a stand-in for the hub."""
 
 import hashlib
+import subprocess
+import sys
 import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
+from pathlib import Path
 
 import pytest
 
+from deploy.local_images import CHECKOUT
 from stillhouse_cli import fetching
 
 PINNED, MAIN = "0123abc", "main"
@@ -46,3 +50,14 @@ def test_another_file_or_none_is_refused(cli, publish, tmp_path, published, said
     result = cli("fetch")
     assert (result.exit_code, said in result.stderr) == (1, True)
     assert list((tmp_path / "data/stillhouse/reranker").iterdir()) == []
+
+
+def test_the_images_build_stops_if_a_download_fails_so_that_docker_does_not_cache_it(tmp_path, dead_url):
+    [step] = [
+        line for line in (CHECKOUT / "deploy/Dockerfile").read_text().splitlines() if "python3 /opt/fetch" in line
+    ]
+    (tmp_path / "fetching.py").write_text(Path(fetching.__file__).read_text().replace(fetching.HUB, dead_url))
+    script = step.removeprefix("RUN ").replace("python3", sys.executable).replace("/opt", str(tmp_path))
+    built = subprocess.run(["sh", "-c", script], env={}, capture_output=True, text=True)
+    assert (built.returncode, "MORE_MODELS=none" in built.stderr) == (1, True)
+    assert subprocess.run(["sh", "-c", script], env={"MORE_MODELS": "none"}).returncode == 0

@@ -287,7 +287,8 @@ def test_the_back_button_does_not_hide_a_change_from_the_editor(page, api, write
 
 
 @pytest.mark.parametrize(
-    ("label", "name", "episodes"), [("Drop files", "chats.zip", "2 episodes"), ("Or a folder", "notes", "1 episode")]
+    ("label", "name", "episodes"),
+    [("Drop files", "chats.zip", "1 file, with 2 episodes"), ("Or a folder", "notes", "1 file")],
 )
 def test_a_zip_and_a_folder_are_previewed_and_imported(browser, page, api, tmp_path, label, name, episodes):
     if (name, browser.browser_type.name) == ("notes", "firefox"):
@@ -299,8 +300,8 @@ def test_a_zip_and_a_folder_are_previewed_and_imported(browser, page, api, tmp_p
     page.get_by_label(label).set_input_files(tmp_path / name)
     page.get_by_label("I wrote these").check()
     press(page, "Preview")
-    expect(page.get_by_role("heading", name=f"It would import 1 file, with {episodes}")).to_be_visible()
+    expect(page.get_by_role("heading", name=f"It would import {episodes}")).to_be_visible()
     press(page, "Import it")
-    expect(page.get_by_role("heading", name=f"Imported 1 file, with {episodes}")).to_be_visible()
+    expect(page.get_by_role("heading", name=f"Imported {episodes}")).to_be_visible()
     if name == "notes":
         assert api.post("/excerpts", json={"q": "all well"}).json()[0]["origin"] == "Anna/visit.md"

@@ -263,7 +263,7 @@ def test_chat_goes_on_shows_what_it_recalled_and_takes_a_rating(notes, visiting,
         visitor.press("Send", message="And where?")
         assert visitor.wait().html.count("<p>A scripted reply.</p>") == 2
         assert "When is the weekly review?" in prompt_of(ollama.chats[-1])
-        assert 'value="Too terse."' in visitor.press("Keep my comment", comment="Too terse.").html
+        assert 'value="Too terse."' in visitor.press("Save my comment", comment="Too terse.").html
     assert agent.status().counts["outcomes.bad"] == 1
 
 

@@ -42,7 +42,7 @@ def test_the_first_page_asks_what_it_is_for_and_shows_moltbook_only_then(visitor
     page = visitor.press("Go on", purpose=purpose, character="stoic")
     assert (page.path, "First steps" in page.text) == ("/", True)
     assert "promise-no-outcomes" in api.get("/persona").text
-    assert [part in page.text for part in ("Pause posting", "Give it an account")] == [is_on_moltbook] * 2
+    assert [part in page.text for part in ("Pause posting", "and an account")] == [is_on_moltbook] * 2
     if not is_on_moltbook:
         pages = {address: it for address, it in visitor.crawl().items() if not re.search("purpose|prompt", address)}
         assert [address for address, it in pages.items() if re.search("(?i)moltbook|adapter|outbox", it.text)] == []
@@ -55,6 +55,24 @@ def test_a_citation_opens_its_document_beside_the_answer_with_the_words_marked(o
     assert QUESTION in answer
     assert re.findall("<mark>(.*?)</mark>", beside) == [ANSWER]
     assert "Keep the door shut." in beside
+
+
+def test_a_citation_says_when_its_document_has_changed(owner, cli, tmp_path):
+    owner.open("/chat")
+    citation = link(ask(owner, QUESTION), "excerpt=")
+    assert "how it read then" not in owner.open(citation).text
+    (tmp_path / "told/shop/oven.md").write_text("The oven is serviced each May.")
+    cli("import", tmp_path / "told", "--as-owner")
+    assert "how it read then" in owner.open(citation).text
+
+
+def test_the_name_of_an_erased_file_does_not_stay_in_its_upload(owner):
+    form = owner.open("/chat").form("Add it")
+    files = [("file", ("diagnosis.md", "It is benign.")), ("file", ("ferry.md", "It leaves at nine."))]
+    owner.client.post(form.action, data=dict(form.fields), files=files)
+    owner.open(link(owner.open(link(owner.open("/documents", name="diagnosis"), "/doc-")), "/erasure/"))
+    owner.press("Erase it")
+    assert [address for address, page in owner.crawl().items() if "diagnosis" in page.text] == []
 
 
 def test_an_answer_is_rated_and_asked_again_with_one_click(owner):
@@ -81,7 +99,9 @@ def test_a_document_is_asked_about_alone_and_then_erased(owner, ollama):
     ask(owner, "What is serviced, and by whom?")
     assert [name in prompt_of(ollama.chats[-1]) for name in ("Kessler", "Okafor")] == [True, False]
     owner.open(link(owner.open(document), "/erasure/"))
+    assert "Erase shop/oven.md for good?" in owner.page.text
     assert "It is erased." in owner.press("Erase it").text
+    assert "This was erased." in owner.open(link(owner.open("/chat"), "/talk-")).text
     assert "Kessler" not in owner.open("/search", q="serviced").text
     assert "Okafor" in owner.page.text
 

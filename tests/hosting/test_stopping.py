@@ -148,7 +148,7 @@ def test_a_hung_model_shows_and_the_nightly_backup_is_made(hang, agent, visiting
         clock.advance(days=1)
         assert hang.began.wait(PATIENCE)
         until(lambda: "no word from the model" in cli("status").stdout)
-        assert "no word from the model" in visitor.open("/").text
+        assert "no word from the model" in visitor.open("/activity").text
         clock.advance(days=1)
         until(lambda: list(home.glob(f"backups/nightly-{clock.now:%Y-%m-%d}*")))
         assert not hang.dropped.is_set()

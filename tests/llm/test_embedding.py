@@ -76,3 +76,10 @@ def test_a_home_with_no_vectors_takes_another_embedder_without_reindex(agent, le
     agent._workspace.embed_patterns(no_progress)
     ollama.digests[EMBEDDER] = "embed-2"
     assert learn(*teachings(1)).patterns_added == 1
+
+
+def test_two_messages_are_compared_under_the_prefix_for_like_texts(agent, ollama):
+    answer = agent.ask("Which gate takes the flour?")
+    agent.feedback(answer.id, good=False, better="The north gate.")
+    agent.ask("Which gate is for flour?")
+    assert {"clustering: Which gate takes the flour?", "clustering: Which gate is for flour?"} <= set(ollama.embedded)

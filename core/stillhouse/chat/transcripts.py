@@ -15,7 +15,8 @@ from stillhouse.text.sentences import excerpt
 from stillhouse.text.speech import read_message
 
 RECALLED_CHARACTERS = 300
-MISSING = "This was erased, or the log's record is damaged. `stillhouse verify` tells which."
+ERASED = "This was erased."
+DAMAGED = "The log's record of this is damaged. Run `stillhouse verify`."
 
 
 class Recollection(Record):
@@ -61,14 +62,19 @@ def recollection(memory: Memory, item: str) -> Recollection:
         return Recollection(id=item, text=pattern.text, source_type=pattern.source_type)
     logged = memory.episodes.load(item)
     if logged is None:
-        return Recollection(id=item, text=MISSING, source_type="unknown")
+        return Recollection(id=item, text=_why_missing(memory, item), source_type="unknown")
     text = one_line(" ".join(passage.text[:RECALLED_CHARACTERS] for passage in logged.episode.passages))
     return Recollection(id=item, text=excerpt(text, RECALLED_CHARACTERS), source_type=logged.episode.source_type)
 
 
+def _why_missing(memory: Memory, episode: str) -> str:
+    return ERASED if memory.episodes.is_erased(episode) else DAMAGED
+
+
 def _turn(memory: Memory, action: Action) -> Turn:
     logged = memory.episodes.load(action.episode)
-    question, answer = [passage.text for passage in logged.episode.passages] if logged else ("", MISSING)
+    said = [passage.text for passage in logged.episode.passages] if logged else []
+    question, answer = said or ("", _why_missing(memory, action.episode))
     return Turn(
         id=action.id,
         conversation=action.conversation,

@@ -14,7 +14,7 @@ from stillhouse.text.clean import one_line
 from stillhouse.text.periods import day_of
 
 SOURCES = "Sources:"
-NEAREST = "The nearest words, which do not answer it:"
+NEAREST = "The nearest words in your notes:"
 OPENINGS_OF_REMARKS = (SOURCES, NEAREST, "This is not from", "This is from", "This was ", "No note ", CONFIRMATION)
 """What stands below an answer begins with one of these."""
 
@@ -129,7 +129,7 @@ def sourcing_of(memory: Memory, action: Action, answer: str, *, raw: bool) -> So
 def _remarks(sourcing: Sourcing, findings: Findings | None) -> Iterator[str]:
     statuses = {claim.status for claim in sourcing.claims}
     if sourcing.is_by_code:
-        yield "This was worked out by code."
+        yield from ["This was worked out by code."] if sourcing.sources or sourcing.read else ()
     elif findings is None:
         yield "This is from before answers were checked."
     elif findings.lacked_a_checker:

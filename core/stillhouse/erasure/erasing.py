@@ -87,9 +87,9 @@ class Erasure(Record):
             "Your ratings and cases": self.cases,
             "Proposals": self.proposals,
             "Insights": self.insights,
-            "Goals, requests and thoughts": self.working_notes,
+            "Tasks, goals and working notes": self.working_notes,
             "Texts of revisions": self.revisions,
-            "Journals of runs": self.runs,
+            "Records of model calls": self.runs,
         }
 
 

@@ -95,7 +95,8 @@ def drop_files(visit: Visit) -> Response:
     for trouble in troubles:
         visit.workspace.notify(trouble)
     page = url("/chat", *filter(None, [visit.text("conversation")]), within=upload.origin.id)
-    return visit.go(f"{page}#latest", "It is among your documents now, as private and as someone else's words.")
+    said = "It is kept as private, and as someone else's words. If you wrote it, add it under Documents instead."
+    return visit.go(f"{page}#latest", said)
 
 
 @pages.post("/chat/{id}/stop")

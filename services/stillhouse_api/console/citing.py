@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from stillhouse.errors import NotFound
 from stillhouse.importing import blocks_around
-from stillhouse.memory import Excerpt, Memory
+from stillhouse.memory import Excerpt, Memory, Reader
 from stillhouse.text import Block, Table, inert, sentence_ends
 
 CELLS_AT_ONCE = 500
@@ -61,6 +61,7 @@ class Source:
     excerpt: Excerpt
     blocks: list[Block]
     marker: Marker
+    is_outdated: bool
 
 
 def source_of(memory: Memory, excerpt_id: str, cited: str | None = None) -> Source:
@@ -71,7 +72,8 @@ def source_of(memory: Memory, excerpt_id: str, cited: str | None = None) -> Sour
     marker = Marker(cited or excerpt.text)
     blocks = list(in_short_pieces(blocks_around(memory, excerpt)))
     first = next((number for number, block in enumerate(blocks) if marker.is_in(block)), 0)
-    return Source(excerpt, blocks[max(first - BLOCKS_BEFORE, 0) :][:BLOCKS_SHOWN], marker)
+    is_outdated = not memory.excerpts.in_use(memory.excerpts.of_episode(excerpt.logged.id), Reader.OWNER, None)
+    return Source(excerpt, blocks[max(first - BLOCKS_BEFORE, 0) :][:BLOCKS_SHOWN], marker, is_outdated)
 
 
 def in_short_pieces(blocks: Iterable[Block]) -> Iterator[Block]:

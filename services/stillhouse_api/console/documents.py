@@ -55,7 +55,9 @@ def source(visit: Visit) -> Response:
 
 @pages.get("/erasure/{id}")
 def preview_erasure(visit: Visit, id: str) -> Response:
-    return visit.page("documents/erasure", id=id, erasure=visit.agent.erase(id))
+    document = visit.workspace.memory.documents.find(id)
+    name = document.about.name if document else "this conversation" if id.startswith("talk-") else "this"
+    return visit.page("documents/erasure", id=id, name=name, erasure=visit.agent.erase(id))
 
 
 @pages.post("/erasure/{id}")

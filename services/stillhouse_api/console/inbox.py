@@ -8,7 +8,6 @@ from starlette.responses import Response
 
 from stillhouse import heartbeat, outbox, review
 from stillhouse.chat import recollection
-from stillhouse.deployment import known_speed, remark_on, silent_calls
 from stillhouse.errors import BadInput
 from stillhouse.llm import exam_notice
 from stillhouse.outbox import adapter_state
@@ -165,22 +164,20 @@ def resume(visit: Visit) -> Response:
 class Warnings:
     unknown_drafts: int
     failed: Job | None
-    about_the_model: list[str]
+    about_the_model: str | None
+    is_reading: bool
+    """On Moltbook, with no draft yet to show for it."""
     undecided: list[str]
     doubts: list[Doubt]
 
 
 def warnings_for(workspace: Workspace) -> Warnings:
-    speed = known_speed(workspace)
-    about_the_model = [
-        exam_notice(workspace.database, workspace.settings.model.chat),
-        remark_on(speed, workspace.environment) if speed and speed.is_slow else None,
-        *silent_calls(workspace),
-    ]
+    activity = outbox.activity(workspace)
     return Warnings(
-        unknown_drafts=outbox.activity(workspace).outbox.get("unknown", 0),
+        unknown_drafts=activity.outbox.get("unknown", 0),
         failed=Jobs(workspace.database).last_failure(),
-        about_the_model=list(filter(None, about_the_model)),
+        about_the_model=exam_notice(workspace.database, workspace.settings.model.chat),
+        is_reading=activity.is_active and not activity.paused and not any(activity.outbox.values()),
         undecided=undecided_files(workspace.database),
         doubts=doubts_in(workspace.memory),
     )

@@ -5,6 +5,7 @@ from typing import get_args
 
 from starlette.responses import Response
 
+from stillhouse.deployment import known_speed, remark_on
 from stillhouse.errors import Conflict
 from stillhouse.health import first_steps, has_the_usual_character, is_undecided
 from stillhouse.memory import TaskStatus
@@ -24,7 +25,12 @@ def today(visit: Visit) -> Response:
     if is_undecided(workspace):
         return purpose(visit)
     steps = first_steps(workspace)
-    return visit.page("today/today", brief=visit.agent.brief(), steps=steps, warnings=warnings_for(workspace))
+    brief = visit.agent.brief()
+    later = {task.id for task in visit.agent.tasks()} - {line.id for line in brief.lines}
+    speed = known_speed(workspace)
+    slowness = remark_on(speed, workspace.environment) if speed and speed.is_slow else None
+    shown = {"brief": brief, "later": len(later), "steps": steps, "slowness": slowness}
+    return visit.page("today/today", warnings=warnings_for(workspace), **shown)
 
 
 @pages.get("/purpose")

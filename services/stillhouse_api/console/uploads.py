@@ -36,16 +36,18 @@ class Upload:
 
     @cached_property
     def origin(self) -> Origin:
-        return Origin.of(key_of_contents(self._copies), ", ".join(self._tops))
+        """Several files are only counted, or the name of one that is erased would stay here."""
+        tops = self.tops
+        return Origin.of(key_of_contents(self._copies), tops[0] if len(tops) == 1 else f"{len(tops):,} files")
 
     @property
-    def _tops(self) -> list[str]:
+    def tops(self) -> list[str]:
         return sorted({file.place.parts[0] for file in self._tree.files.values()})
 
     def read(self, workspace: Workspace, progress: Progress, *, dry_run: bool) -> ImportReport:
         report = ImportReport()
         files = list(self._tree.files.values())
-        tops = self._tops
+        tops = self.tops
         for file in files if len(tops) == 1 else ():  # As `import FOLDER` cites them.
             file.name = "/".join(file.place.parts[1:]) or file.name
         with Finder(report, encoding=self.encoding) as finder:
