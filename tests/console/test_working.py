@@ -54,7 +54,7 @@ def test_a_citation_opens_its_document_beside_the_answer_with_the_words_marked(o
     answer, beside = page.html.split('aria-label="The source"')
     assert QUESTION in answer
     assert re.findall("<mark>(.*?)</mark>", beside) == [ANSWER]
-    assert "Keep the door shut." in beside
+    assert ("It is <b>old</b>." in beside, "Keep the door shut." in beside) == (True, True)
 
 
 def test_a_citation_says_when_its_document_has_changed(owner, cli, tmp_path):

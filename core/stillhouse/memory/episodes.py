@@ -116,6 +116,9 @@ class Episodes:
         use: str | None = self._database.value("SELECT use FROM episodes WHERE id = ?", episode_id)
         return use
 
+    def has_left_its_files(self, episode_id: str) -> bool:
+        return bool(self._database.value(f"SELECT {IS_GONE} FROM episodes WHERE id = ?", episode_id))
+
     def is_erased(self, episode_id: str) -> bool:
         return self.use_of(episode_id) == "erased"
 

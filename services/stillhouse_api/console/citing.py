@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 
 from stillhouse.errors import NotFound
 from stillhouse.importing import blocks_around
-from stillhouse.memory import Excerpt, Memory, Reader
+from stillhouse.memory import Excerpt, Memory
 from stillhouse.text import Block, Table, inert, sentence_ends
 
 CELLS_AT_ONCE = 500
@@ -18,6 +18,7 @@ BLOCKS_BEFORE = 8
 BLOCKS_SHOWN = 30
 FEWEST_WORDS = 3
 
+_BOLD = re.compile(r"\*\*([^*\n]+)\*\*")
 _WORD = re.compile(r"\w+")
 _LIST_MARKER = re.compile(r"\A\s*\w{1,3}[.)]\s")
 
@@ -44,7 +45,8 @@ class Marker:
     def text(self, text: str) -> Markup:
         pieces = re.split(f"({self._pattern.pattern})", text) if self.cited else [text]
         shown = (escape(inert(piece)) for piece in pieces)
-        return Markup().join(Markup("<mark>{}</mark>").format(it) if n % 2 else it for n, it in enumerate(shown))
+        marked = "".join(f"<mark>{it}</mark>" if n % 2 else it for n, it in enumerate(shown))
+        return Markup(_BOLD.sub(r"<b>\1</b>", marked))
 
     def has_row(self, row: list[str]) -> bool:
         words = _WORD.findall(" ".join(row))
@@ -72,7 +74,7 @@ def source_of(memory: Memory, excerpt_id: str, cited: str | None = None) -> Sour
     marker = Marker(cited or excerpt.text)
     blocks = list(in_short_pieces(blocks_around(memory, excerpt)))
     first = next((number for number, block in enumerate(blocks) if marker.is_in(block)), 0)
-    is_outdated = not memory.excerpts.in_use(memory.excerpts.of_episode(excerpt.logged.id), Reader.OWNER, None)
+    is_outdated = memory.episodes.has_left_its_files(excerpt.logged.id)
     return Source(excerpt, blocks[max(first - BLOCKS_BEFORE, 0) :][:BLOCKS_SHOWN], marker, is_outdated)
 
 
