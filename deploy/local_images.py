@@ -34,11 +34,12 @@ NAMES = {
 
 VERSION = re.findall(r"PYTHON_IMAGE=python:(\d+\.\d+)", (CHECKOUT / "deploy/Dockerfile").read_text())[0]
 
-# conda-forge's Python stays at the path that it was installed for.
+# conda-forge's Python looks for certificates and time zones where it was installed, so it is shown Debian's.
 PYTHON = f"""\
 FROM {BASE}
-COPY ["python", "{STACK}/python"]
-RUN ln -s "{STACK}/python/bin/python3" /usr/local/bin/ && python3 -m ensurepip
+COPY python /opt/python
+ENV SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt PYTHONTZPATH=/usr/share/zoneinfo
+RUN ln -s /opt/python/bin/python3 /usr/local/bin/ && python3 -m ensurepip
 COPY wheels /wheels
 COPY reranker /opt/models/stillhouse/reranker
 COPY checker /opt/models/stillhouse/checker

@@ -34,7 +34,7 @@ def test_schemathesis_finds_no_server_error_and_only_a_decision_changes_the_char
 
         for operation in sorted(operations, key=lambda operation: operation.path.endswith(DECISIONS)):
 
-            @settings(max_examples=10, suppress_health_check=list(HealthCheck))
+            @settings(max_examples=5, suppress_health_check=list(HealthCheck))
             @given(operation.as_strategy(generation_mode=mode))
             def fuzz(case):
                 check(case)

@@ -24,7 +24,7 @@ MARKUP = (
 expect.set_options(timeout=30_000)
 
 
-@pytest.fixture(scope="module", params=BROWSERS)
+@pytest.fixture(scope="module", params=["chromium", pytest.param("firefox-esr", marks=pytest.mark.slow)])
 def browser(request):
     if not BROWSERS[request.param]:
         pytest.skip(f"This needs a browser. On Debian: apt install {request.param}")

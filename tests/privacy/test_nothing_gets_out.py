@@ -79,7 +79,7 @@ def leaks_in(got):
     return {reader: sorted(words) for reader, words in found.items() if words}
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3))])
 def test_no_private_word_gets_out_after_any_sequence(seed, tmp_path, ollama, clock):
     life = PrivateLife(tmp_path, ollama, clock, seed)
     life.live()

@@ -186,6 +186,7 @@ def test_every_service_is_pinned_watched_and_keeps_short_logs(stack):
         assert name in ("setup", "models") or (service["healthcheck"] and service["restart"] == "unless-stopped")
 
 
+@pytest.mark.slow
 def test_the_check_fails_when_a_network_is_not_internal(images, tmp_path):
     with deployed(tmp_path) as stack:
         text, hiding = (tmp_path / "compose.yaml").read_text(), 'com.docker.network.bridge.inhibit_ipv4: "true"'

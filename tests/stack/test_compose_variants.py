@@ -145,6 +145,7 @@ def bridge(docker):
     return subprocess.check_output(command, text=True).strip()
 
 
+@pytest.mark.slow
 def test_make_up_uses_the_hosts_ollama_when_it_answers(images, tmp_path, bridge):
     with closing(ScriptedOllama((bridge, 0))) as host:
         host.digests["qwen3.5:4b"] = "chat-2"

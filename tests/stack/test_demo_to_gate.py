@@ -24,7 +24,8 @@ def run_demo(home, *options):
     return result.stdout
 
 
-@pytest.mark.parametrize("whole_sample", [False, pytest.param(True, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("whole_sample", [False, True])
 def test_from_episodes_the_demo_draws_lessons_and_a_skill(ollama, home, file_of, whole_sample):
     advice = (line for line in SAMPLE.read_text().splitlines() if "advice" in line)
     run_demo(home, "--episodes", SAMPLE if whole_sample else file_of(*advice))

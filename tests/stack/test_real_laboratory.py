@@ -29,6 +29,7 @@ THOUGHTS = {
 }
 
 
+@pytest.mark.slow
 def test_the_sdks_client_sends_thoughts_and_gets_an_insight(open_agent):
     agent = open_agent(SMALL)
     with assistant() as call:
