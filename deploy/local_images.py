@@ -35,16 +35,13 @@ NAMES = {
 VERSION = re.findall(r"PYTHON_IMAGE=python:(\d+\.\d+)", (CHECKOUT / "deploy/Dockerfile").read_text())[0]
 
 # conda-forge's Python looks for certificates and time zones where it was installed, so it is shown Debian's.
+# Some storage drivers compare every file at every step, so there are few of both.
 PYTHON = f"""\
 FROM {BASE}
-COPY python /opt/python
-ENV SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt PYTHONTZPATH=/usr/share/zoneinfo
+COPY opt /opt
 RUN ln -s /opt/python/bin/python3 /usr/local/bin/ && python3 -m ensurepip
-COPY wheels /wheels
-COPY reranker /opt/models/stillhouse/reranker
-COPY checker /opt/models/stillhouse/checker
-COPY finder /opt/models/stillhouse/finder
-ENV PIP_NO_INDEX=1 PIP_FIND_LINKS=/wheels PIP_ROOT_USER_ACTION=ignore
+ENV PIP_NO_INDEX=1 PIP_FIND_LINKS=/opt/wheels PIP_ROOT_USER_ACTION=ignore \
+    SSL_CERT_FILE=/etc/ssl/certs/ca-certificates.crt PYTHONTZPATH=/usr/share/zoneinfo
 """
 OLLAMA = f"""\
 FROM {BASE}
@@ -57,9 +54,10 @@ def build() -> None:
     if subprocess.run(["docker", "image", "inspect", BASE], capture_output=True).returncode:
         _import_debian()
     _download_wheels(STACK / "wheels")
-    models = {name: fetch_model(name, fetched_models()) for name in USUAL}
+    files = {f"opt/models/stillhouse/{name}": fetch_model(name, fetched_models()) for name in USUAL}
     python = conda_forge.program("python", f"{VERSION}.* *_cp{VERSION.replace('.', '')}").parent.parent
-    derive(NAMES["PYTHON_IMAGE"], PYTHON, {"python": python, "wheels": STACK / "wheels", **models})
+    files |= {f"opt/python/{part}": python / part for part in ("bin", "lib")}
+    derive(NAMES["PYTHON_IMAGE"], PYTHON, files | {"opt/wheels": STACK / "wheels"})
     derive(NAMES["OLLAMA_IMAGE"], OLLAMA, {"ollama": local_ollama.install().parent.parent})
     for target, name in (("core", "STILLHOUSE_IMAGE"), ("adapter", "STILLHOUSE_ADAPTER_IMAGE")):
         options = [
