@@ -33,9 +33,9 @@ def test_the_first_steps_are_ticked_off(visitor, api, cli, ollama, tmp_path):
     def done():
         return visitor.open("/").html.count(">done<")
 
-    visitor.open("/")
-    visitor.press("Go on", purpose="assistant", character="usual")
     digests, ollama.digests = ollama.digests, {}
+    assert "ollama pull qwen3.5:9b" in visitor.open("/").text
+    visitor.press("Go on", purpose="assistant", character="usual")
     assert (done(), "ollama pull qwen3.5:9b" in visitor.page.text) == (0, True)
     ollama.digests = digests
     assert done() == 1

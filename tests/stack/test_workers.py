@@ -144,10 +144,10 @@ def test_a_wiped_redis_loses_nothing(through_workers, start_worker, redis):
 
 
 def test_a_step_that_keeps_failing_is_set_aside_and_the_rest_commits(through_workers, start_worker):
-    start_worker(lambda r: Http(500, {"error": "it chokes on NaN"}) if "pastry" in prompt_of(r) else default_script(r))
+    start_worker(lambda r: Http(307, {}) if "pastry" in prompt_of(r) else default_script(r))
     report = through_workers()
     [reason] = report.failures
-    assert (report.patterns_added, "set aside after 3 tries" in reason, "it chokes" in reason) == (5, True, True)
+    assert (report.patterns_added, "set aside after 3 tries" in reason, "redirect" in reason) == (5, True, True)
     assert through_workers(Agent.status).undistilled == 1
 
 

@@ -5,7 +5,7 @@ from typing import get_args
 
 from starlette.responses import Response
 
-from stillhouse.deployment import known_speed, remark_on
+from stillhouse.deployment import known_speed, model_problem, remark_on
 from stillhouse.errors import Conflict
 from stillhouse.health import first_steps, has_the_usual_character, is_undecided
 from stillhouse.memory import TaskStatus
@@ -36,9 +36,9 @@ def today(visit: Visit) -> Response:
 @pages.get("/purpose")
 def purpose(visit: Visit) -> Response:
     workspace = visit.workspace
-    warnings = warnings_for(workspace)
+    troubles = {"warnings": warnings_for(workspace), "model_problem": model_problem(workspace.settings.model)}
     shown = {"chosen": workspace.settings.agent.purpose, "keeps": not has_the_usual_character(workspace)}
-    return visit.page("today/purpose", purposes=PURPOSES, characters=characters(), warnings=warnings, **shown)
+    return visit.page("today/purpose", purposes=PURPOSES, characters=characters(), **troubles, **shown)
 
 
 @pages.post("/purpose", purpose)
