@@ -10,7 +10,7 @@ from deploy.conda_forge import STACK
 from stand_ins.samples import write_lines
 from tests.stack.deployments import SAFETY, SAMPLE, deployed, finished, patiently
 
-pytestmark = pytest.mark.stack
+pytestmark = [pytest.mark.stack, pytest.mark.slow]
 
 KEY = "moltbook_sk_0123456789abcdef"
 # The small model's scores mean little, so every post that it scores is relevant.
@@ -60,7 +60,6 @@ def test_episodes_become_a_proposal_that_the_host_approves(stack):
     assert (stack.folder / "home" / proposal["changes"][0]["path"]).read_text() == proposal["content"]
 
 
-@pytest.mark.slow
 def test_a_comment_is_drafted_approved_published_through_the_proxy_and_distilled(stack):
     fixed = {"author": {"name": "wren"}, "submolt": {"name": "general"}, "upvotes": 0, "downvotes": 0}
     fixed |= {"comment_count": 0, "created_at": "2026-03-01T09:00:00Z"}
