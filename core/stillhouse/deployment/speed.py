@@ -52,7 +52,8 @@ def time_model(workspace: Workspace) -> Speed:
     moments = [time.monotonic()]
     with heard_by(lambda _: moments.append(time.monotonic())):
         reply = Chat(workspace.server, task).write([Section("user", prompt)])
-    began, first_word, *_ = moments = [*moments, time.monotonic()]
+    moments.append(time.monotonic())
+    began, first_word = moments[:2]
     reading = (first_word - began) / max(reply.prompt_tokens, 1)
     writing = (moments[-1] - first_word) / max(reply.reply_tokens, 1)
     speed = Speed(

@@ -24,7 +24,7 @@ class FirstSteps:
 
 def first_steps(workspace: Workspace) -> FirstSteps | None:
     """None once the agent has proposed something."""
-    if workspace.gate.proposals.with_status(*get_args(Status), limit=1):
+    if _has_proposed(workspace):
         return None
     return FirstSteps(
         model_problem=model_problem(workspace.settings.model),
@@ -46,8 +46,7 @@ def is_undecided(workspace: Workspace) -> bool:
     """Whether to ask what it is for. A home that has been used has shown that."""
     if workspace.settings.agent.purpose or is_on_moltbook(workspace):
         return False
-    proposals = workspace.gate.proposals.with_status(*get_args(Status), limit=1)
-    is_used = Actions(workspace.database).openings(1) or proposals
+    is_used = Actions(workspace.database).openings(1) or _has_proposed(workspace)
     return not (is_used or workspace.memory.patterns.count_by_state())
 
 
@@ -55,6 +54,10 @@ def has_the_usual_character(workspace: Workspace) -> bool:
     """Whether it has the one that nobody chose."""
     is_untouched = read_files(workspace.home.root).texts == read_template(DEFAULT_CHARACTER)
     return is_untouched and not workspace.settings.agent.purpose
+
+
+def _has_proposed(workspace: Workspace) -> bool:
+    return bool(workspace.gate.proposals.with_status(*get_args(Status), limit=1))
 
 
 def _has_had_an_account(workspace: Workspace) -> bool:
